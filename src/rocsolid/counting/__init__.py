@@ -1,0 +1,1 @@
+"""A `Sample` becomes a `Tally`: the only step with several implementations."""

@@ -1,0 +1,68 @@
+"""The error for bad input, and the words in which each door names an option or a row."""
+
+import json
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_LONGEST_QUOTE = 80
+
+
+class InputError(ValueError):
+    """The data or the options cannot be evaluated as given. The message names the cause and the fix."""
+
+    __module__ = "rocsolid"
+
+
+_on_command_line = ContextVar("on_command_line", default=False)
+_row_namer: ContextVar[Callable[[int], str]] = ContextVar("row_namer", default=lambda row: f"position {row}")
+
+
+def quoted(value: object) -> str:
+    """A user's value as it stands in a message: text in double quotes, with control characters escaped."""
+    if not isinstance(value, str):
+        return str(value)
+    shown = value if len(value) <= _LONGEST_QUOTE else value[:_LONGEST_QUOTE] + "..."
+    return json.dumps(shown, ensure_ascii=False)
+
+
+def option(name: str, value: object = ...) -> str:
+    """An option as the caller would type it: `positive="Poor"` in Python, `--positive Poor` in a shell."""
+    if not _on_command_line.get():
+        return f"{name}=" if value is ... else f"{name}={quoted(value)}"
+    if (name, value) == ("missing", "drop"):
+        return "--drop-missing"
+    flag = "--" + {"labels": "label", "scores": "score"}.get(name, name).replace("_", "-")
+    return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
+
+
+def position(row: int) -> str:
+    """Where the caller finds the row with this 0-based index: a position in Python, a line of a file."""
+    return _row_namer.get()(row)
+
+
+@contextmanager
+def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Within this context, messages spell options as flags."""
+    with _setting(_on_command_line, True):
+        yield
+
+
+@contextmanager
+def rows_named_by(namer: Callable[[int], str]) -> Iterator[None]:
+    """Within this context, messages name a row as `namer` does."""
+    with _setting(_row_namer, namer):
+        yield

@@ -1,0 +1,1 @@
+"""Variances, intervals, the bootstrap and tests."""
