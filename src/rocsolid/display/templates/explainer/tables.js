@@ -1,0 +1,111 @@
+// The figures that stand in tables and sums.
+
+const tableRow = (heading, cells) => [html("th", {}, heading), cells.map((cell) => html("td", {}, cell))];
+
+function marks(style, many) {
+  const mark = html("span", { class: `mark ${style}`, role: "img", "aria-label": style });
+  return many > 0 && html("span", { class: `marks ${style}` }, mark, many > 1 && `×${count(many)}`);
+}
+
+function drawCounts({ tally }) {
+  const { P, N, tp, fp } = tally;
+  for (const [id, value] of Object.entries({ tp, fp, fn: P - tp, tn: N - fp })) fill(id, count(value));
+  fill("tpr", share(tp, P, 3));
+  fill("fpr", share(fp, N, 3));
+  fill("precision", share(tp, tp + fp, 3));
+  fill("accuracy", share(tp + N - fp, P + N, 3));
+}
+
+function drawTotals({ tally }) {
+  const { P, N } = tally;
+  fill("area", decimal(tally.area));
+  fill("won", share(tally.wonSoFar, P * N));
+  fill(
+    "verdict",
+    html("b", { id: "auc" }, `AUC ${P && N ? "= " : ""}${share(tally.won, P * N)}`),
+    html("span", { class: "aside" }, html("br", {}), outcomes(tally)),
+  );
+  if (byId("shown")) {
+    fill("shown", tableRow("These dots", [count(P), count(N), decimal(tally.auc), decimal(tally.averagePrecision)]));
+  }
+}
+
+function outcomes({ pairs, copies }) {
+  const [won, tied, lost] = [1, 0.5, 0].map((credit) => copies * pairs.filter((pair) => pair.credit === credit).length);
+  return `In all, ${counted(won, "pair")} won, ${count(tied)} tied and ${count(lost)} lost.`;
+}
+
+function drawSweep({ tally, line }) {
+  const { P, N } = tally;
+  const rate = (part, whole, places) => (whole ? decimal(part / whole, places) : "–");
+  const row = (step, name, current) => {
+    const cells = [
+      name,
+      [marks("positive", step.positives), marks("negative", step.negatives)],
+      count(step.tp),
+      count(step.fp),
+      rate(step.tp, P, 2),
+      rate(step.fp, N, 2),
+      step.negatives > 0 && rate(step.strip, P * N),
+      step.negatives > 0 && `+${count(step.won)}`,
+    ];
+    const attributes = { "data-stop": step.stop, class: step.taken ? "" : "ahead", "aria-current": current || undefined };
+    return html("tr", attributes, cells.map((cell) => html("td", {}, cell)));
+  };
+  fill(
+    "sweep",
+    row({ stop: line.stops.length, tp: 0, fp: 0, taken: true }, "none", !tally.current),
+    tally.steps.map((step) => row(step, line.stops[step.stop].text, step === tally.current)),
+  );
+  keepInView(byId("sweep-frame"), byId("sweep").querySelector("[aria-current]"));
+}
+
+/** Scroll `frame`, and not the page, until `row` shows below the heading. */
+function keepInView(frame, row) {
+  const { offsetTop, offsetHeight } = row;
+  frame.scrollTop = clamp(frame.scrollTop, offsetTop + offsetHeight - frame.clientHeight, offsetTop - 2 * offsetHeight);
+}
+
+function drawRanks({ tally }) {
+  const { P, N, rankSum } = tally;
+  const rising = [...tally.steps].reverse();
+  const chip = (style, many, rank) =>
+    many > 0 && html("li", { class: style }, html("small", {}, marks(style, many)), count(rank));
+  const chips = ({ negatives, positives, rank }) => [chip("negative", negatives, rank), chip("positive", positives, rank)];
+  fill("ranks", rising.map(chips));
+  const terms = rising
+    .filter((step) => step.positives)
+    .map((step) => (step.positives > 1 ? `${step.positives} × ` : "") + count(step.rank));
+  const own = (P * (P + 1)) / 2;
+  fill("rank-sum", P > 1 && `${addition(terms)} = `, bold(count(rankSum)));
+  fill("rank-floor", `${P} × ${P + 1} / 2 = `, bold(count(own)));
+  fill("rank-u", `${count(rankSum)} − ${count(own)} = `, bold(count(rankSum - own)));
+  fill("rank-auc", bold(share(rankSum - own, P * N)));
+}
+
+function drawAveragePrecision({ tally }) {
+  const terms = tally.taken
+    .filter((step) => step.positives)
+    .map((step) => `${fraction(step.positives, tally.P)}\u00a0×\u00a0${fraction(step.tp, step.tp + step.fp)}`);
+  const total = bold(decimal(tally.averagePrecision));
+  const working = terms.length ? `${addition(terms)} = ` : "";
+  const soFar = tally.P > 0 && `Strips so far: ${working}${decimal(tally.averagePrecisionSoFar)}`;
+  fill("ap", html("p", {}, soFar), html("p", {}, "Average precision, the sum of all the strips: ", total));
+}
+
+/** The same dots before and after their negatives are multiplied, at the threshold that flags every positive. */
+function drawCopied({ dots, copies }) {
+  const threshold = Math.min(...dots.filter((dot) => dot.positive).map((dot) => dot.stop));
+  const tallies = [1, copies].map((times) => analyse(dots, times, threshold));
+  const row = (name, figure) => html("tr", {}, tableRow(name, tallies.map(figure)));
+  fill(
+    "copied",
+    html("tr", {}, html("td", {}), ["As drawn", `Negatives ×${copies}`].map((name) => html("th", {}, name))),
+    row("Negatives", ({ N }) => count(N)),
+    row("Pairs won", ({ won, P, N }) => `${count(won)} of ${count(P * N)}`),
+    row("AUC", ({ auc }) => bold(decimal(auc))),
+    row("False alarms, to catch every positive", ({ fp }) => count(fp)),
+    row("Precision there", ({ tp, fp }) => decimal(tp / (tp + fp))),
+    row("Average precision", ({ averagePrecision }) => bold(decimal(averagePrecision))),
+  );
+}
