@@ -18,6 +18,7 @@ COLOURS = {
     "area": "#00755a",
     "area-fill": "#7cc7b2",
     "area-tint": "#e3f3ee",
+    "pointer": "#9c2a78",
     "highlight": "#ffd95e",
     "highlight-tint": "#fff5d1",
 }

@@ -86,11 +86,12 @@ def _to_scale(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
     step = Decimal(1).scaleb(((values[-1] - values[0]) / 40).adjusted())
     tick = next(size * step for size in (10, 20, 50) if values[-1] - values[0] <= size * step * (_MOST_TICKS - 2))
     low, high = math.floor(values[0] / tick) * tick, math.ceil(values[-1] / tick) * tick
-    texts = _shortened(values, max(-low, high).adjusted() - step.adjusted() + 1)
-    # A round number that reads the same as a score, yet does not tie with it, would mislead.
-    taken = {Decimal(text) for text in texts}
-    rounds = {low + index * step for index in range(int((high - low) / step) + 1)} - taken
-    named = {value: (_text(value),) * 2 for value in rounds}
+    texts = _shortened(values, max(-low, high).adjusted() - step.adjusted() + 2)
+    # A round number that looks the same as a score, yet does not tie with it, would mislead.
+    taken = [Decimal(text) for text in texts]
+    rounds = [low + index * step for index in range(int((high - low) / step) + 1)]
+    free = [value for value in rounds if all(abs(value - score) > _LEAST_GAP * step for score in taken)]
+    named = {value: (_text(value),) * 2 for value in free}
     named |= {value: (text, _text(value)) for value, text in zip(values, texts, strict=True)}
     order = sorted(named)
     stops = [

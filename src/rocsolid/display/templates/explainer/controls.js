@@ -17,7 +17,7 @@ const BUTTONS = {
   back: [started, () => update({ threshold: previousThreshold() })],
   step: [unfinished, () => update({ threshold: nextThreshold(), stepped: true })],
   play: [always, () => (state.timer ? update({}) : playFrom(view.tally.finished ? nothingFlagged() : nextThreshold()))],
-  finish: [unfinished, () => update({ threshold: lastThreshold() })],
+  finish: [always, () => update({ threshold: ALL_FLAGGED })],
   "add-positive": [roomForMore, () => addDot(true)],
   "add-negative": [roomForMore, () => addDot(false)],
   relabel: [hasSelection, () => editDot(state.selected, { positive: !state.selected.positive })],
@@ -112,7 +112,7 @@ function wireLine() {
 const THRESHOLD_KEYS = {
   ArrowLeft: () => update({ threshold: nextThreshold(), stepped: true }),
   ArrowRight: () => update({ threshold: previousThreshold() }),
-  Home: () => update({ threshold: 0 }),
+  Home: () => update({ threshold: ALL_FLAGGED }),
   End: () => update({ threshold: nothingFlagged() }),
 };
 

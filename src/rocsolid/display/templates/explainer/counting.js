@@ -44,12 +44,15 @@ function analyse(dots, copies, threshold) {
   }));
   const taken = steps.filter((step) => step.taken);
   const current = taken.at(-1);
+  const finished = taken.length === steps.length;
   const won = wonAgainst(() => true);
   return {
     P, N, copies, rows, columns, pairs, steps, taken, current, won,
     tp: current?.tp ?? 0,
     fp: current?.fp ?? 0,
-    finished: taken.length === steps.length,
+    finished,
+    // The step just taken stands out, until the threshold has gone past the last row.
+    lit: finished && threshold < current?.stop ? undefined : current,
     area: sum(taken, (step) => step.strip) / (P * N),
     wonSoFar: sum(taken, (step) => step.won),
     auc: won / (P * N),

@@ -1,6 +1,6 @@
 // The score line: positives above it, negatives below, and the threshold across both.
 
-const LINE = { height: 172, axis: 97, handle: 22, firstRow: 23, stack: 34, left: 16, right: 40 };
+const LINE = { height: 172, axis: 97, handle: 22, firstRow: 23, stack: 36, ring: 5, left: 16, right: 40 };
 
 /** The line's stops as they now read. Squashing moves and renames them, and never changes their order. */
 function squashed(line, power, dots) {
@@ -66,7 +66,7 @@ function axis({ line, layout }) {
   ];
 }
 
-/** A caption beyond each dot or tied pile, where there is room. */
+/** A caption beyond each dot, or beside a tall pile, if there is room for most of them. */
 function dotLabels(lane, { line, layout }) {
   const { places, radius, width } = layout;
   const stops = [...new Set(lane.map((dot) => dot.stop))].sort((a, b) => a - b);
@@ -76,7 +76,10 @@ function dotLabels(lane, { line, layout }) {
     const x = layout.x(stop);
     const near = lane.map((dot) => places.get(dot)).filter((place) => Math.abs(place.x - x) < labelWidth(text) / 2);
     const offset = Math.max(...near.map((place) => Math.abs(place.y - LINE.axis))) + radius + 12;
-    return { x, text, y: LINE.axis + (pile[0].positive ? -offset : offset) };
+    const away = pile[0].positive ? -1 : 1;
+    if (offset <= LINE.firstRow + LINE.stack + 4) return { x, text, y: LINE.axis + away * offset };
+    const aside = (x < width / 2 ? 1 : -1) * (radius + LINE.ring + labelWidth(text) / 2);
+    return { x: x + aside, text, y: LINE.axis + away * (LINE.firstRow + LINE.stack * 0.7) };
   });
   const fitting = uncrowded(labels, width);
   if (fitting.length < 0.75 * labels.length) return [];
@@ -93,22 +96,20 @@ const slider = (name, value, last, text) => ({
   "aria-valuetext": text,
 });
 
+function ring(dot, { places, radius }, style) {
+  return svg("circle", { cx: places.get(dot).x, cy: places.get(dot).y, r: radius + LINE.ring, class: style });
+}
+
 function dotPicture(dot, { line, layout, threshold, selected, tally }) {
   const { x, y } = layout.places.get(dot);
-  const style = classes(
-    "dot",
-    classOf(dot),
-    dot.stop >= threshold && "flagged",
-    dot.stop === tally.current?.stop && "current",
-    dot === selected && "selected",
-  );
+  const style = classes("dot", classOf(dot), dot.stop >= threshold && "flagged", dot === selected && "selected");
   const score = line.stops[dot.stop].whole;
   const copies = !dot.positive && tally.copies > 1 ? [4, 2] : [];
   return svg(
     "g",
     { id: dot.id, class: style, ...slider(`A ${classOf(dot)}`, dot.stop, line.stops.length - 1, score) },
     svg("title", {}, `A ${classOf(dot)} at ${score}`),
-    svg("circle", { cx: x, cy: y, r: layout.radius + 5, class: "halo" }),
+    ring(dot, layout, "halo"),
     [...copies, 0].map((shift) => glyph(dot, x + shift, y + shift, layout.radius)),
   );
 }
@@ -117,7 +118,7 @@ function thresholdPicture({ line, layout, threshold }) {
   const x = layout.x(threshold);
   const stop = line.stops[threshold];
   const text = stop ? `Flag ${line.descending ? "≤" : "≥"} ${stop.text}` : "Flag nothing";
-  const width = Math.min(labelWidth(text) + 18, layout.width);
+  const width = Math.min(1.15 * labelWidth(text) + 12, layout.width);
   const left = clamp(x - width / 2, 0, layout.width - width);
   return svg(
     "g",
@@ -137,9 +138,10 @@ function drawLine(view) {
   paint(
     "line", layout.width, LINE.height + 8,
     svg("rect", { x: edge, y: top, width: layout.width - edge, height: LINE.height - top, class: "flagged-side" }),
+    thresholdPicture(view),
     label(2, LINE.handle + 9, counted(tally.P, "positive"), "start title haloed positive"),
     label(2, LINE.height - 1, negatives, "start title haloed negative"),
-    thresholdPicture(view),
+    dots.filter((dot) => dot.stop === tally.lit?.stop).map((dot) => ring(dot, layout, "glow")),
     axis(view),
     dots.map((dot) => dotPicture(dot, view)),
     layout.lanes.map((lane) => dotLabels(lane, view)),
@@ -150,11 +152,10 @@ function drawLine(view) {
 /** Ring the two dots of a pair, and join them. */
 function pairOnLine({ layout }, pair) {
   const [from, to] = [pair.positive, pair.negative].map((dot) => layout.places.get(dot));
-  const r = layout.radius + 5;
-  const inset = r / Math.hypot(to.x - from.x, to.y - from.y);
+  const inset = (layout.radius + LINE.ring) / Math.hypot(to.x - from.x, to.y - from.y);
   const [dx, dy] = [(to.x - from.x) * inset, (to.y - from.y) * inset];
   return [
     segment(from.x + dx, from.y + dy, to.x - dx, to.y - dy, "outline dashed"),
-    [from, to].map(({ x, y }) => svg("circle", { cx: x, cy: y, r, class: "outline" })),
+    [pair.positive, pair.negative].map((dot) => ring(dot, layout, "outline")),
   ];
 }

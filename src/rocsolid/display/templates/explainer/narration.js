@@ -23,10 +23,9 @@ function conclusion({ steps, won, P, N, auc }) {
   const terms = steps.filter((step) => step.negatives).map((step) => count(step.won));
   const working = terms.length > 1 ? `${addition(terms)} = ` : "";
   return [
-    bold("Every row is flagged. "),
-    `The strips hold ${working}${count(won)} of the ${counted(P * N, "cell")}, and each cell is a pair. `,
+    bold(`The strips hold ${working}${count(won)} of ${counted(P * N, "pair")}. `),
     `So the area, ${decimal(auc)}, is the chance that a random positive outranks a random negative`,
-    steps.some((step) => step.positives && step.negatives) ? ", with ties settled by a coin." : ".",
+    steps.some((step) => step.positives && step.negatives) ? " (a coin settles ties)." : ".",
   ];
 }
 

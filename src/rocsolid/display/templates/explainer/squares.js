@@ -49,13 +49,13 @@ function drawUndefined(id, reason) {
   s.paint(frame(s), label(s.x(0.5), s.y(0.5) - 10, "Undefined", "strong"), label(s.x(0.5), s.y(0.5) + 10, reason));
 }
 
-const progress = (step, tally) => classes(step.taken && "settled", step === tally.current && "lit");
+const progress = (step, tally) => classes(step.taken && "settled", step === tally.lit && "lit");
 
 /** Over each strip that has been shaded, what it is worth; all are left out unless all fit. */
 function stripLabels(s, tally, text) {
   const strips = tally.steps.filter((step) => step.negatives);
   const unit = s.side / tally.N;
-  if (strips.some((step) => labelWidth(text(step)) > step.negatives * unit + 4)) return [];
+  if (strips.some((step) => 1.3 * labelWidth(text(step)) > step.negatives * unit)) return [];
   return strips
     .filter((step) => step.taken)
     .map((step) => label(s.x(0) + unit * (step.fp - step.negatives / 2), MARGIN.top - 13, text(step), "strong"));
@@ -63,14 +63,14 @@ function stripLabels(s, tally, text) {
 
 function drawRoc(view) {
   const { tally } = view;
-  const { P, N, steps, taken, current } = tally;
+  const { P, N, steps, taken, lit } = tally;
   if (!(P && N)) return drawUndefined("roc", P ? "No negatives, so no FPR" : "No positives, so no TPR");
   const s = square("roc", N, P);
   const corner = ({ fp, tp }) => [fp, tp];
   const curve = (some) => [[0, 0], ...some.map(corner)];
   const strip = (step) =>
     s.shape([[step.from.fp, 0], corner(step.from), corner(step), [step.fp, 0]], `strip ${progress(step, tally)}`);
-  const untied = current && !(current.positives && current.negatives);
+  const untied = lit && !(lit.positives && lit.negatives);
   s.paint(
     steps.filter((step) => step.negatives).map(strip),
     mesh(s, tally.columns.length, P),
@@ -78,7 +78,7 @@ function drawRoc(view) {
     frame(s),
     s.path(curve(steps), "curve ahead"),
     s.path(curve(taken), "curve taken"),
-    untied && s.path([corner(current.from), corner(current)], `curve ${current.positives ? "positive" : "negative"}`),
+    untied && s.path([corner(lit.from), corner(lit)], `curve ${lit.positives ? "positive" : "negative"}`),
     dartPictures(s, view),
     s.point(tally.fp, tally.tp),
     stripLabels(s, tally, (step) => fraction(step.strip, P * N)),

@@ -2,6 +2,7 @@
 
 const MATERIAL = JSON.parse(byId("material").textContent);
 const COPIES = [1, 2, 3, 5, 10, 30, 100];
+const ALL_FLAGGED = 0;
 const MOST_DOTS = 120;
 const PLAY_MILLISECONDS = { whole: 16000, shortestStep: 400, longestStep: 2000 };
 
@@ -58,10 +59,9 @@ function shuffleLabels() {
 function throwDarts(many) {
   const thrown = newDarts(many);
   const pointed = many === 1 ? cellHit(thrown[0], view.tally) : null;
-  update({ darts: [...state.darts, ...thrown], threshold: lastThreshold(), pointed });
+  update({ darts: [...state.darts, ...thrown], threshold: ALL_FLAGGED, pointed });
 }
 
-const lastThreshold = () => view.tally.steps.at(-1).stop;
 const nextThreshold = () => view.tally.steps[view.tally.taken.length]?.stop ?? state.threshold;
 const previousThreshold = () => view.tally.taken.at(-2)?.stop ?? nothingFlagged();
 

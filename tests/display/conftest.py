@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+
+
+# Not for the session: while Playwright is open its event loop is running, which other libraries' tests do not expect.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an HTML file, with options of Playwright's `new_context`.
+
+    The test fails if the page logs an error, throws, or asks for anything but itself. What the page's own policy
+    blocks is logged as an error, and so fails too.
+    """
+    contexts, faults = [], []
+
+    def opened(path, *, width=1280, height=1100, **options):
+        context = browser.new_context(viewport={"width": width, "height": height}, offline=True, **options)
+        contexts.append(context)
+        page = context.new_page()
+        page.set_default_timeout(15_000)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda request: request.url != path.as_uri() and faults.append(f"request: {request.url}"))
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults
