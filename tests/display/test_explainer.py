@@ -254,9 +254,14 @@ def test_it_works_by_keyboard(explain):
 
 def test_it_works_by_touch_on_a_phone(explain):
     page = explain(width=340, height=700, has_touch=True, is_mobile=True)
-    dot(page, "0.43").tap()
+    (x, y), (tie, _) = centre(dot(page, "0.43")), centre(dot(page, "0.55"))
+    screen = page.context.new_cdp_session(page)
+    for event, touches in [("touchStart", [x]), ("touchMove", [(x + tie) / 2]), ("touchMove", [tie]), ("touchEnd", [])]:
+        screen.send("Input.dispatchTouchEvent", {"type": event, "touchPoints": [{"x": at, "y": y} for at in touches]})
+        page.wait_for_timeout(150)  # Any faster is a flick, and Chromium spends the next tap on stopping it.
+    assert pairs_on_page(page) == (13, 1, 2)
     page.tap("#relabel")
-    assert pairs_on_page(page) == (14, 0, 1)
+    page.wait_for_selector("#auc:has-text('14/15')")
     page.tap('.pair[data-row="0"][data-column="0"]')
     assert "positive at 0.92" in page.inner_text("#pointed")
     for preset in page.locator("[data-example]").all():

@@ -53,7 +53,7 @@ function aboutStep({ positives, negatives, from, won }, score, { P, N }) {
 }
 
 function aboutPair({ tally, line }, pair) {
-  if (!pair) return tally.pairs.length > 0 && "Point at a cell of either square to see its pair, and its place in the other.";
+  if (!pair) return tally.pairs.length > 0 && "Point at a cell of either square to see its pair.";
   const named = (dot) => html("b", { class: classOf(dot) }, `${classOf(dot)} at ${line.stops[dot.stop].text}`);
   const [verb, outcome] = {
     1: ["outranks", "The pair is won, so its cell lies under the curve"],

@@ -87,6 +87,12 @@ function drawRoc(view) {
   );
 }
 
+/** A tie fills half its cell: a triangle, or the lower half where thin triangles would shimmer. */
+function creditPicture(s, column, row, credit) {
+  if (credit === 1 || s.cell.wide < 5) return s.box(column, row, 1, credit, "credit");
+  return s.shape([[column, row], [column + 1, row + 1], [column + 1, row]], "credit");
+}
+
 function pairPicture(s, { row, column, credit, negative }, tally) {
   const step = stepAt(negative.stop, tally);
   const [x, y] = [s.x(column + 0.5), s.y(row + 0.5)];
@@ -95,8 +101,7 @@ function pairPicture(s, { row, column, credit, negative }, tally) {
     "g",
     { class: `pair ${progress(step, tally)}`, "data-row": row, "data-column": column, "data-credit": credit },
     s.box(column, row, 1, 1, "ground"),
-    credit === 1 && s.box(column, row, 1, 1, "credit"),
-    credit === 0.5 && s.shape([[column, row], [column + 1, row + 1], [column + 1, row]], "credit"),
+    credit > 0 && creditPicture(s, column, row, credit),
     roomy && step.taken && label(x, y, count(credit * tally.copies), credit ? "strong" : undefined),
   );
 }

@@ -49,7 +49,8 @@ function drawSweep({ tally, line }) {
       step.negatives > 0 && rate(step.strip, P * N),
       step.negatives > 0 && `+${count(step.won)}`,
     ];
-    const attributes = { "data-stop": step.stop, class: step.taken ? "" : "ahead", "aria-current": current || undefined };
+    const style = step.taken ? undefined : "ahead";
+    const attributes = { "data-stop": step.stop, class: style, "aria-current": current || undefined };
     return html("tr", attributes, cells.map((cell) => html("td", {}, cell)));
   };
   fill(
@@ -71,7 +72,7 @@ function drawRanks({ tally }) {
   const rising = [...tally.steps].reverse();
   const chip = (style, many, rank) =>
     many > 0 && html("li", { class: style }, html("small", {}, marks(style, many)), count(rank));
-  const chips = ({ negatives, positives, rank }) => [chip("negative", negatives, rank), chip("positive", positives, rank)];
+  const chips = (step) => [chip("negative", step.negatives, step.rank), chip("positive", step.positives, step.rank)];
   fill("ranks", rising.map(chips));
   const terms = rising
     .filter((step) => step.positives)
