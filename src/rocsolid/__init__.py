@@ -1,5 +1,59 @@
 """Exact, fast ROC AUC and precision-recall, with intervals, model comparison and thresholds."""
 
-from rocsolid.errors import InputError
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["InputError"]
+if TYPE_CHECKING:
+    from rocsolid import metrics as metrics
+    from rocsolid.accumulator import Accumulator as Accumulator
+    from rocsolid.breakdown import Breakdown as Breakdown
+    from rocsolid.comparison import Comparison as Comparison
+    from rocsolid.comparison import compare as compare
+    from rocsolid.comparison import compare_independent as compare_independent
+    from rocsolid.errors import InputError as InputError
+    from rocsolid.evaluation import Evaluation as Evaluation
+    from rocsolid.evaluation import evaluate as evaluate
+    from rocsolid.inputs.files import read as read
+    from rocsolid.monitor import Monitor as Monitor
+    from rocsolid.multiclass import MulticlassEvaluation as MulticlassEvaluation
+    from rocsolid.multiclass import evaluate_multiclass as evaluate_multiclass
+    from rocsolid.multiclass import evaluate_multilabel as evaluate_multilabel
+    from rocsolid.planning import sample_size as sample_size
+    from rocsolid.results.estimate import Estimate as Estimate
+    from rocsolid.results.operating_point import OperatingPoint as OperatingPoint
+
+# A name is imported on first use, so that a program pays only for the doors that it opens.
+_HOMES = {
+    "Accumulator": "accumulator",
+    "Breakdown": "breakdown",
+    "Comparison": "comparison",
+    "Estimate": "results.estimate",
+    "Evaluation": "evaluation",
+    "InputError": "errors",
+    "Monitor": "monitor",
+    "MulticlassEvaluation": "multiclass",
+    "OperatingPoint": "results.operating_point",
+    "compare": "comparison",
+    "compare_independent": "comparison",
+    "evaluate": "evaluation",
+    "evaluate_multiclass": "multiclass",
+    "evaluate_multilabel": "multiclass",
+    "read": "inputs.files",
+    "sample_size": "planning",
+}
+_MODULES = ("metrics", "spark", "torch")
+
+__all__ = ["metrics", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,104 @@
+"""The two passes that every measure makes over a tally, on whole arrays or in a compiled loop.
+
+A measure is one elementwise *term*: a function of an entry and of some parameters of its group. The first pass sums
+the terms. The second gives each entry's slopes, the derivatives of the measure in the weight of a row there.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
+from rocsolid.counting import jit
+from rocsolid.counting.tally import Block, sums_before
+
+
+class Entry(NamedTuple):
+    """One distinct score: the weight of each class that is flagged before it, and the weight at it."""
+
+    tp: Numbers
+    fp: Numbers
+    positives: Numbers
+    negatives: Numbers
+
+
+class Share(NamedTuple):
+    """What an entry adds to a measure that is `sum(gain) / sum(out_of)`, and the derivatives of that gain.
+
+    The derivatives may be off by a constant for each class, where the measure is centred by class.
+    """
+
+    gain: Numbers
+    out_of: Numbers
+    per_negative_here: Numbers
+    per_positive_here: Numbers
+    per_negative_above: Numbers
+    per_positive_above: Numbers
+
+
+Term: TypeAlias = Callable[..., Share]
+
+GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
+"""The columns of the first pass's sums."""
+
+
+@jit.portable
+def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
+    """What the first pass sums. The last two add up to each class's weights times their slopes."""
+    return (
+        share.gain,
+        share.out_of,
+        share.per_negative_above,
+        share.per_positive_above,
+        entry.negatives * share.per_negative_here + entry.fp * share.per_negative_above,
+        entry.positives * share.per_positive_here + entry.tp * share.per_positive_above,
+    )
+
+
+@jit.portable
+def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
+    """An entry's slope for one class: what a row there adds to its own entry and to all below."""
+    return (here - above + from_here_on) * scale
+
+
+def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
+    columns = block.for_each_entry(given)
+    above = sums_before(block.weights, block.starts) + columns[:, :2]
+    entry = Entry(above[:, POSITIVE], above[:, NEGATIVE], block.weights[:, POSITIVE], block.weights[:, NEGATIVE])
+    return entry, term(entry, *columns.T[2:])
+
+
+def sum_terms(block: Block, term: Term, given: Floats) -> Floats:
+    """The first pass: for each piece, the sums of its `summands`.
+
+    `given` has a row for every piece of the tally: the weight of each class above it, then the term's parameters.
+    """
+    if jit.in_use():
+        from rocsolid.counting.loops import summing_loop
+
+        sums = np.empty((len(block.starts) - 1, 6))
+        summing_loop(term)(block.weights.ravel(), block.starts, given[block.pieces], sums)
+        return sums
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.add.reduceat(np.array(summands(*_shares(block, term, given))), block.starts[:-1], axis=1).T
+
+
+def find_slopes(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
+    """The second pass: the slopes by entry and class, and by piece and class the sum of `(weight * slope) ** 2`.
+
+    `frame` has a row for every piece of the tally: for each class, the sum of `per_..._above` from that piece to the
+    end of its group, less the class's centre; then the factor that turns gains into the measure.
+    """
+    if jit.in_use():
+        from rocsolid.counting.loops import slope_loop
+
+        slopes, spread = np.empty_like(block.weights), np.empty((len(block.starts) - 1, 2))
+        entries = (block.weights.ravel(), block.squares.ravel(), block.starts)
+        slope_loop(term)(*entries, given[block.pieces], frame[block.pieces], slopes.ravel(), spread)
+        return slopes, spread
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share, columns = _shares(block, term, given)[1], block.for_each_entry(frame)
+        here, above = np.column_stack(share[2:4]), np.column_stack(share[4:])
+        slopes = slope(here, above, columns[:, :2] - sums_before(above, block.starts), columns[:, 2:])
+        return slopes, np.add.reduceat(block.squares * slopes**2, block.starts[:-1])

@@ -1,0 +1,62 @@
+"""When to use compiled kernels, and how they are compiled. Numba is imported only once they are used."""
+
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Importing Numba and loading its kernels takes as long as NumPy does for some millions of rows. A process that has
+# come this far will usually go on, so it pays that price once. Each call counts for its overhead as well.
+_ROWS_THAT_PAY = 2_000_000
+_ROWS_PER_CALL = 1_000
+
+_rows_to_go = {"always": 0, "never": float("inf")}.get(os.environ.get("ROCSOLID_KERNELS", ""), _ROWS_THAT_PAY)
+_unregistered: list[Callable[..., Any]] = []
+
+
+def in_use() -> bool:
+    """Whether this process has changed over to the kernels."""
+    return _rows_to_go <= 0
+
+
+def pays_for(rows: int) -> bool:
+    """Notes a job of this size, and says whether it and all later ones use the kernels."""
+    global _rows_to_go
+    _rows_to_go -= rows + _ROWS_PER_CALL
+    return in_use()
+
+
+def portable(formula: F) -> F:
+    """Marks an elementwise formula that runs as it stands on arrays and tensors, and on numbers inside kernels."""
+    _unregistered.append(formula)
+    return formula
+
+
+@cache
+def _checksum(module_name: str) -> int:
+    module: Any = sys.modules[module_name]
+    return zlib.crc32(module.__loader__.get_data(module.__file__))
+
+
+def kernel(loop: F, *formulas: Callable[..., Any], signature: Any = None) -> F:
+    """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to.
+
+    Numba notices a change only in the loop's own file, so name one of the `formulas` from each other file that it uses.
+    """
+    from numba import njit
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.extending import register_jitable
+
+    with global_compiler_lock:
+        while _unregistered:
+            register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
+    loop.__qualname__ += "".join(f".{formula.__name__}_{_checksum(formula.__module__):x}" for formula in formulas)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(F, njit(signature, cache=True, **options)(loop))
+    except RuntimeError:  # Numba found no folder for its cache.
+        return cast(F, njit(signature, **options)(loop))

@@ -1,0 +1,226 @@
+"""The tally: each distinct score, first flagged first, with the weight of each class at it.
+
+A tally is read in *blocks* that fit a cache, a spill file or a partition. It may hold several *groups* (segments,
+periods, replicates), one after the other, each a tally in its own right. A *piece* is a run of entries of one group
+within one block. The small table of pieces is always at hand, and says what lies above any block.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Floats, Ints, Numbers
+from rocsolid.counting.keys import Order
+
+R = TypeVar("R")
+
+
+class Block(NamedTuple):
+    """Consecutive entries of a tally. Sums are float64, which holds every count up to 2**53 exactly."""
+
+    keys: Ints
+    weights: Floats
+    """For each entry and class, the sum of weights: the number of rows when there are no weights."""
+    squares: Floats
+    """For each entry and class, the sum of squared weights."""
+    starts: Ints
+    """The first entry of each piece, then the number of entries."""
+    first_piece: int
+
+    @property
+    def pieces(self) -> slice:
+        """This block's rows in the table of pieces."""
+        return slice(self.first_piece, self.first_piece + len(self.starts) - 1)
+
+    def for_each_entry(self, of_pieces: Array) -> Array:
+        """The rows of a table about all pieces that belong to this block, broadcastable against its entries."""
+        own = of_pieces[self.pieces]
+        return own if len(own) == 1 else np.repeat(own, np.diff(self.starts), axis=0)
+
+
+class Pieces(NamedTuple):
+    """The totals of each piece. None is empty, and every group has at least one."""
+
+    group: Ints
+    entries: Ints
+    first_key: Ints
+    weights: Floats
+    squares: Floats
+    rows: Floats
+
+
+def offsets(sizes: Array) -> Ints:
+    """Where each of some consecutive runs starts, then where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def sums_before(values: Floats, starts: Ints) -> Floats:
+    """For each row of `values`, the sum of the earlier rows of its run."""
+    sums = np.zeros_like(values)
+    if len(starts) == 2:
+        np.cumsum(values[:-1], axis=0, out=sums[1:])
+        return sums
+    # Doubling, since one running sum less each run's start would lose a light run that follows a heavy one.
+    sums[1:] = values[:-1]
+    sums[starts[:-1]] = 0
+    lengths = np.diff(starts)
+    depth = np.arange(len(values)) - np.repeat(starts[:-1], lengths)
+    for power in range(int(lengths.max() - 1).bit_length()):
+        step = 1 << power
+        sums[step:] += sums[:-step] * (depth[step:] >= step)[:, None]
+    return sums
+
+
+class Tally(ABC):
+    """What every measure reads. An implementation says only where its blocks come from."""
+
+    def __init__(self, order: Order, pieces: Pieces, block_starts: Ints) -> None:
+        self.order = order
+        self.pieces = pieces
+        self.block_starts = block_starts
+        """The first piece of each block, then the number of pieces."""
+        self.n_groups = int(pieces.group[-1]) + 1
+
+    @abstractmethod
+    def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
+        """`work` of each block, or of those listed, in order. It may run elsewhere, so it must not hold the tally."""
+
+    def blocks_of(self, pieces: Ints) -> list[int]:
+        """The blocks that hold these pieces."""
+        blocks: list[int] = np.unique(np.searchsorted(self.block_starts, pieces, side="right") - 1).tolist()
+        return blocks
+
+    @cached_property
+    def group_starts(self) -> Ints:
+        """The first piece of each group, then the number of pieces."""
+        return offsets(np.bincount(self.pieces.group))
+
+    @cached_property
+    def entry_starts(self) -> Ints:
+        """The first entry of each piece, counted over the whole tally, then the number of entries."""
+        return offsets(self.pieces.entries)
+
+    def by_group(self, of_pieces: Floats) -> Floats:
+        """A table about pieces, summed within each group."""
+        if len(of_pieces) == self.n_groups:
+            return of_pieces
+        return np.add.reduceat(of_pieces, self.group_starts[:-1])
+
+    def for_each_piece(self, of_groups: Array) -> Array:
+        """A table about groups, with a row for each piece."""
+        return of_groups if len(self.pieces.group) == self.n_groups else of_groups[self.pieces.group]
+
+    def table_of(self, parameters: Sequence[Numbers]) -> Floats:
+        """A row for each piece and a column for each parameter, which is a number or one for each group."""
+        table = np.empty((len(self.pieces.group), len(parameters)))
+        for column, parameter in enumerate(parameters):
+            table[:, column] = self.for_each_piece(parameter) if np.ndim(parameter) else parameter
+        return table
+
+    def before(self, of_pieces: Floats) -> Floats:
+        """For each piece, the sum of a table about pieces over the earlier ones of its group."""
+        if len(of_pieces) == self.n_groups:
+            return np.zeros(of_pieces.shape)
+        return sums_before(of_pieces, self.group_starts)
+
+    @cached_property
+    def above(self) -> Floats:
+        """For each piece and class, the weight that is flagged before it."""
+        return self.before(self.pieces.weights)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """For each group and class, the sum of weights: to the last bit, where its last piece ends."""
+        if len(self.pieces.group) == self.n_groups:
+            return self.pieces.weights
+        last = self.group_starts[1:] - 1
+        return self.above[last] + self.pieces.weights[last]
+
+    @cached_property
+    def squares(self) -> Floats:
+        """For each group and class, the sum of squared weights."""
+        return self.by_group(self.pieces.squares)
+
+    @cached_property
+    def rows(self) -> Floats:
+        """For each group and class, the number of rows."""
+        return self.by_group(self.pieces.rows)
+
+    def whole(self) -> Block:
+        """All entries as one block, in memory."""
+        keys, weights, squares = map(np.concatenate, zip(*self.map(lambda block: block[:3]), strict=True))
+        return Block(keys, weights, squares, self.entry_starts, 0)
+
+
+class LocalTally(Tally):
+    """A tally whose blocks this process can make at will."""
+
+    @abstractmethod
+    def block(self, index: int) -> Block:
+        """The block of this number."""
+
+    def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
+        """`work` of each block, or of those listed, on all cores."""
+        listed = range(len(self.block_starts) - 1) if blocks is None else blocks
+        return threads.spread(lambda index: work(self.block(index)), listed)
+
+
+# A block of this many entries stays in the cache, and still outweighs the Python calls that it takes.
+BLOCK_SIZE = 1 << 16
+
+
+def cut_into_blocks(starts: Ints) -> Ints:
+    """The first piece of each block, then the number of pieces, given where each piece starts and the last one ends."""
+    if starts[-1] <= BLOCK_SIZE:
+        return np.array([0, len(starts) - 1])
+    firsts = np.searchsorted(starts, np.arange(0, starts[-1], BLOCK_SIZE))
+    return np.unique(np.append(firsts, len(starts) - 1))
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Entries in order, with no division into pieces: the form in which tallies are merged, saved and sent."""
+
+    keys: Ints
+    weights: Floats
+    squares: Floats
+
+
+class HeldTally(LocalTally):
+    """A tally whose entries are all in memory."""
+
+    def __init__(
+        self, order: Order, entries: Entries, rows: Floats | None = None, group_starts: Ints | None = None
+    ) -> None:
+        """`group_starts` are entries. `rows` has a row a group, and is left out where the weights are counts."""
+        self.entries = entries
+        size = len(entries.keys)
+        starts = np.array([0, size]) if group_starts is None else group_starts
+        group = np.arange(len(starts) - 1)
+        if size > BLOCK_SIZE:
+            cuts = np.union1d(starts, np.arange(0, size, BLOCK_SIZE))
+            group, starts = np.searchsorted(starts, cuts[:-1], side="right") - 1, cuts
+        firsts = starts[:-1]
+        weights = piece_rows = np.add.reduceat(entries.weights, firsts)
+        squares = weights if entries.squares is entries.weights else np.add.reduceat(entries.squares, firsts)
+        if rows is not None:
+            # Only a group's rows are ever read, so its first piece carries them all.
+            piece_rows = np.zeros(weights.shape)
+            piece_rows[np.searchsorted(group, np.arange(len(rows)))] = rows
+        pieces = Pieces(group, starts[1:] - firsts, entries.keys[firsts], weights, squares, piece_rows)
+        super().__init__(order, pieces, cut_into_blocks(starts))
+        self.entry_starts = starts
+
+    def block(self, index: int) -> Block:
+        """The block of this number, as views."""
+        first, stop = self.block_starts[index : index + 2].tolist()
+        starts = self.entry_starts[first : stop + 1]
+        own, entries = slice(starts[0], starts[-1]), self.entries
+        return Block(entries.keys[own], entries.weights[own], entries.squares[own], starts - starts[0], first)

@@ -1,0 +1,59 @@
+"""Numbers as a reader wants them. Rounding never makes a figure look perfect, or look like nothing."""
+
+import math
+
+from rocsolid.results.estimate import Estimate
+
+UNKNOWN = "n/a"
+
+
+def figure(value: float | None, decimals: int = 4) -> str:
+    """A figure to some decimals, or to as many as show that it is not 0 or 1."""
+    if value is None or math.isnan(value):
+        return UNKNOWN
+    if 0 < abs(value) < 10**-decimals * 10:
+        return f"{value:#.2g}"
+    if 0 < 1 - abs(value) < 10**-decimals:
+        decimals = min(math.ceil(-math.log10(1 - abs(value))), 16)
+    return f"{value:,.{decimals}f}"
+
+
+def percent(share: float | None) -> str:
+    """A share as a percentage."""
+    if share is None or math.isnan(share):
+        return UNKNOWN
+    if 0 < share < 0.01:
+        return f"{100 * share:.2g}%"
+    return f"{100 * share:.{min(math.ceil(-math.log10(1 - share)) - 2, 14) if 0.999 < share < 1 else 1}f}%"
+
+
+def amount(value: float) -> str:
+    """A number of rows, or a sum of weights."""
+    return f"{value:,.0f}" if isinstance(value, int) or 1e5 <= value < 1e15 else f"{value:,.6g}"
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def pvalue(value: float | None) -> str:
+    """A p-value to two significant digits."""
+    return UNKNOWN if value is None else "< 1e-300" if value < 1e-300 else f"{value:.2g}"
+
+
+def level(confidence_level: float) -> str:
+    """`95%`."""
+    return f"{100 * confidence_level:.10g}%"
+
+
+def span(low: float | None, high: float | None) -> str:
+    """The two ends of an interval."""
+    return UNKNOWN if low is None or high is None else f"{figure(low)} to {figure(high)}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    """An estimate for use in a sentence."""
+    if estimate.low is None:
+        return f"{figure(estimate.value)} (too few rows or clusters for an interval)"
+    return f"{figure(estimate.value)} ({level(estimate.confidence_level)} interval {span(estimate.low, estimate.high)})"

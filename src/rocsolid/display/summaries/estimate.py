@@ -1,0 +1,31 @@
+"""An estimate or a test in words."""
+
+from collections.abc import Iterable
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Remark
+from rocsolid.display.summaries import describes
+from rocsolid.results.estimate import Estimate, Significance
+
+
+def remarks(texts: Iterable[str]) -> Document:
+    """Each remark once."""
+    return [Remark(text) for text in dict.fromkeys(texts)]
+
+
+def cells(estimate: Estimate) -> list[str]:
+    """An estimate's name, value and interval, as part of a table's row."""
+    return [estimate.name, numbers.figure(estimate.value), numbers.span(estimate.low, estimate.high)]
+
+
+@describes.register
+def _estimate(estimate: Estimate) -> Document:
+    method = "" if estimate.low is None else f", {estimate.method} method"
+    bound = f", binned to within {estimate.error_bound:.2g}" if estimate.error_bound else ""
+    return [f"{estimate.name}: {numbers.with_interval(estimate)}{method}{bound}", *remarks(estimate.remarks)]
+
+
+@describes.register
+def _significance(test: Significance) -> Document:
+    statistic = numbers.UNKNOWN if test.statistic is None else numbers.amount(test.statistic)
+    return [f"{test.name}: statistic {statistic}, p-value {numbers.pvalue(test.pvalue)}"]

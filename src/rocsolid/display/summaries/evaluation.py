@@ -1,0 +1,95 @@
+"""One model's evaluation in words."""
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Facts, Table
+from rocsolid.display.summaries import describes
+from rocsolid.display.summaries.estimate import cells, remarks
+from rocsolid.errors import option, quoted
+from rocsolid.results.evaluation import Pairs, Subject, Summary
+
+# Below this prevalence, a high AUC can go with flags that are nearly all false.
+_RARE = 0.02
+
+
+def facts(subject: Subject) -> Facts:
+    """What was evaluated."""
+    among = "" if subject.labels is None else f" in {quoted(subject.labels)}"
+    scores = "scores" if subject.scores is None else f"values of {quoted(subject.scores)}"
+    prevalence = numbers.percent(subject.prevalence)
+    if subject.prevalence != subject.sample_prevalence:
+        prevalence += f" as stated; {numbers.percent(subject.sample_prevalence)} in the sample"
+    items = [
+        ("Positives", f"{numbers.counted(subject.n_positive, 'row')} labelled {quoted(subject.positive)}{among}"),
+        ("Negatives", f"{numbers.counted(subject.n_negative, 'row')} labelled {quoted(subject.negative)}"),
+        ("Prevalence", prevalence + ", weighted" * subject.is_weighted),
+        ("Direction", f"{subject.direction} {scores} mean positive"),
+    ]
+    if subject.n_clusters is not None:
+        items.append(("Clusters", f"{subject.n_clusters:,}"))
+    if subject.n_dropped:
+        items.append(("Dropped", f"{numbers.counted(subject.n_dropped, 'row')} with a missing value"))
+    return Facts(items)
+
+
+def finding(summary: Summary) -> str:
+    """The AUC in words."""
+    won = max(summary.roc_auc.value - summary.tied_share / 2, 0)
+    ties = (
+        f"ties with it in {numbers.percent(summary.tied_share)}, which count half"
+        if summary.tied_share
+        else "never ties"
+    )
+    return f"A positive outranks a negative in {numbers.percent(won)} of pairs, and {ties}."
+
+
+def figures(summary: Summary) -> Table:
+    """Each figure beside what a random ranking would get."""
+    by_chance = [
+        (summary.roc_auc, 0.5),
+        (summary.average_precision, summary.prevalence),
+        (summary.gini, 0.0),
+        (summary.ks, 0.0),
+        (summary.eer, 0.5),
+    ]
+    header = ["", "Value", f"{numbers.level(summary.roc_auc.confidence_level)} interval", "Chance"]
+    return Table(header, [[*cells(estimate), numbers.figure(chance)] for estimate, chance in by_chance])
+
+
+def cautions(summary: Summary) -> Document:
+    """What could make the figures mislead."""
+    found = [*summary.remarks, *summary.roc_auc.remarks, *summary.average_precision.remarks]
+    if summary.roc_auc.high is not None and summary.roc_auc.high < 0.5:
+        other = "lower" if summary.direction == "higher" else "higher"
+        found.append(
+            f"The AUC is below 0.5 beyond doubt. Check the positive class, and if {other} scores mean positive, "
+            f"pass {option('direction', other)}."
+        )
+    if summary.n_distinct_scores == 1:
+        found.append("All scores are equal, so they rank nothing.")
+    if summary.n_distinct_scores == 2:
+        found.append(
+            "The scores take only two values, like hard labels, so the AUC is just the balanced accuracy. "
+            "If the model has probabilities or margins, pass those."
+        )
+    if summary.prevalence < _RARE:
+        found.append(
+            f"Positives are rare ({numbers.percent(summary.prevalence)}), so read the average precision: "
+            "the AUC can be high while most flags are false."
+        )
+    return remarks(found)
+
+
+@describes.register
+def _subject(subject: Subject) -> Document:
+    return [facts(subject)]
+
+
+@describes.register
+def _summary(summary: Summary) -> Document:
+    return [facts(summary), figures(summary), finding(summary), *cautions(summary)]
+
+
+@describes.register
+def _pairs(pairs: Pairs) -> Document:
+    counts = {"Concordant": pairs.concordant, "Tied": pairs.tied, "Discordant": pairs.discordant, "U": pairs.u}
+    return [Facts([(name, f"{count:,}") for name, count in counts.items()])]

@@ -1,0 +1,24 @@
+"""Engines count rows wherever they live. They move blocks, and hold no statistics."""
+
+from importlib import import_module
+
+from rocsolid.engines.job import Counted, Job
+from rocsolid.inputs.columns import is_instance
+
+
+def _engine_for(job: Job) -> str:
+    if is_instance(job.data, "polars", "LazyFrame"):
+        return "out_of_core"
+    if is_instance(job.data, "dask.dataframe", "DataFrame"):
+        return "dask"
+    if is_instance(job.data, "pyspark.sql", "DataFrame"):
+        return "spark"
+    if is_instance(job.scores, "torch", "Tensor"):
+        return "device"
+    return "memory"
+
+
+def count(job: Job) -> Counted:
+    """The job, counted by the engine that its inputs call for."""
+    counted: Counted = import_module(f"{__name__}.{_engine_for(job)}").count(job)
+    return counted

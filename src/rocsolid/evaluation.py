@@ -1,0 +1,363 @@
+"""`evaluate`, and the verbs of one model's evaluation."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, Literal
+
+from rocsolid import engines
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.ranking import Ranking
+from rocsolid.engines.job import Counted, Job
+from rocsolid.errors import InputError, option
+from rocsolid.inference import quantities
+from rocsolid.inference.estimates import estimate
+from rocsolid.inference.rank_test import mann_whitney_pvalue
+from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inputs import options
+from rocsolid.inputs.rows import Missing
+from rocsolid.inputs.sample import Direction
+from rocsolid.measures import areas
+from rocsolid.measures.pairs import count_pairs
+from rocsolid.measures.sweep import sweep
+from rocsolid.results.estimate import Estimate, Significance
+from rocsolid.results.evaluation import Pairs, Subject, Summary
+from rocsolid.results.record import Summarized
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rocsolid.breakdown import Breakdown
+    from rocsolid.monitor import Monitor
+    from rocsolid.results.calibration import Calibration
+    from rocsolid.results.operating_point import BestPoint, OperatingPoint
+
+
+def evaluate(
+    labels: Any,
+    scores: Any,
+    *,
+    data: Any = None,
+    positive: Any = None,
+    direction: Direction = "higher",
+    weight: Any = None,
+    count: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    missing: Missing = "raise",
+    max_memory: int | str | None = None,
+) -> "Evaluation":
+    """Counts how a model ranks some rows, once. Every figure is then a verb of the result.
+
+    Args:
+        labels: The true class of each row: a list, array, column or tensor, or with `data` a column's name.
+        scores: The model's score for each row. Labels and scores of one shape with three or more axes are pixel
+            maps, whose first axis is the cluster.
+        data: A pandas, Polars or Arrow table, a dict of columns, a Polars LazyFrame, or a Dask or Spark DataFrame.
+        positive: The label of the positive class. It is implied only for 0/1, -1/1, booleans, true/false, yes/no
+            and positive/negative.
+        direction: Whether `"higher"` or `"lower"` scores mean positive. It is never inferred.
+        weight: Each row's sampling or importance weight. A row of weight 0 is as if absent.
+        count: The number of identical rows that each row stands for.
+        cluster: Rows that share a value, such as a patient or a card, are not independent. It changes only intervals.
+        prevalence: The share of positives in the population, where the sample's differs.
+        missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out.
+        max_memory: For a LazyFrame, the memory to stay within, in bytes or as text such as `"1GB"`.
+
+    Raises:
+        InputError: The input cannot be evaluated. The message names the cause and the fix.
+    """
+    stated = None if prevalence is None else options.share("prevalence", prevalence)
+    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory)
+    return Evaluation(engines.count(job), stated)
+
+
+def range_of(fpr: tuple[float, float] | None, tpr: tuple[float, float] | None) -> areas.Range:
+    """The range of a partial area, checked."""
+    axis, ends = options.exactly_one(fpr=fpr, tpr=tpr)
+    return areas.Range("fpr" if axis == "fpr" else "tpr", *options.range_of_shares(axis, ends))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation(Summarized):
+    """How one model ranks one sample. Make one with `evaluate`, and print it for the main figures.
+
+    Each verb that gives an `Estimate` takes a `confidence_level` and a `method`: `"auto"` for an interval that holds in
+    small samples too, `"delong"` for the textbook Wald interval, or `"bootstrap"` with `n_resamples` and `rng`.
+    """
+
+    _counted: Counted
+    _stated_prevalence: float | None = None
+
+    @property
+    def _ranking(self) -> Ranking:
+        return self._counted.ranking
+
+    @property
+    def n_dropped(self) -> int:
+        """The rows left out for a missing value."""
+        return self._counted.n_dropped
+
+    @property
+    def n_positive(self) -> int:
+        """The positive rows, with `count` expanded and those of weight 0 left out."""
+        return int(self._ranking.tally.rows[0, POSITIVE])
+
+    @property
+    def n_negative(self) -> int:
+        """The negative rows, likewise."""
+        return int(self._ranking.tally.rows[0, NEGATIVE])
+
+    @property
+    def prevalence(self) -> float:
+        """The stated prevalence or, with none, the positives' share of the weight."""
+        return self._stated_prevalence or self._sample_prevalence
+
+    @property
+    def _sample_prevalence(self) -> float:
+        totals = self._ranking.tally.totals[0]
+        return float(totals[POSITIVE] / totals.sum())
+
+    @property
+    def positive(self) -> Any:
+        """The label of the positive class."""
+        return self._counted.naming.classes.positive
+
+    @property
+    def direction(self) -> Direction:
+        """Whether higher or lower scores mean positive."""
+        return self._ranking.tally.order.direction
+
+    @cached_property
+    def _subject(self) -> Subject:
+        naming, cluster = self._counted.naming, self._ranking.cluster
+        return Subject(
+            naming.labels,
+            naming.scores,
+            *naming.classes,
+            self.direction,
+            self.n_positive,
+            self.n_negative,
+            self.n_dropped,
+            None if cluster is None else int(cluster.max()) + 1,
+            self._ranking.is_weighted,
+            self.prevalence,
+            self._sample_prevalence,
+        )
+
+    def summary(self, *, confidence_level: float = 0.95) -> Summary:
+        """The main figures as one record: what `print` and `to_dict` show."""
+        tally = self._ranking.tally
+        pairs = count_pairs(tally, whole=False)
+        return Summary(
+            **vars(self._subject),
+            roc_auc=self.roc_auc(confidence_level=confidence_level),
+            average_precision=self.average_precision(confidence_level=confidence_level),
+            gini=self.gini(confidence_level=confidence_level),
+            ks=self.ks(confidence_level=confidence_level),
+            eer=self.eer(confidence_level=confidence_level),
+            tied_share=pairs[1] / sum(pairs),
+            n_distinct_scores=int(tally.entry_starts[-1]),
+            remarks=self._counted.remarks,
+        )
+
+    def roc_auc(
+        self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
+    ) -> Estimate:
+        """The area under the ROC curve: the chance that a positive outranks a negative, with ties counting half."""
+        return estimate(self._ranking, quantities.ROC_AUC, Request(confidence_level, method, n_resamples, rng))
+
+    def average_precision(
+        self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
+    ) -> Estimate:
+        """The area under the precision-recall curve as a sum of steps, at the stated prevalence if there is one."""
+        quantity = quantities.average_precision(self._stated_prevalence)
+        return estimate(self._ranking, quantity, Request(confidence_level, method, n_resamples, rng))
+
+    def partial_auc(
+        self,
+        *,
+        fpr: tuple[float, float] | None = None,
+        tpr: tuple[float, float] | None = None,
+        standardize: bool = False,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Estimate:
+        """The area of recall over a range of `fpr`, or of specificity over a range of `tpr`.
+
+        `standardize` gives McClish's index, which is 0.5 by chance and 1 at best whatever the range.
+        """
+        within = range_of(fpr, tpr)
+        quantity, other = (quantities.partial_auc(within, scale) for scale in (standardize, not standardize))
+        found = estimate(self._ranking, quantity, Request(confidence_level, method, n_resamples, rng))
+        converted = other.factor * (found.value - quantity.offset) / quantity.factor + other.offset
+        area, index = (converted, found.value) if standardize else (found.value, converted)
+        both_scales = (
+            f"The area is {area:.4g} out of {within.width:.4g}, and {within.width * within.chance:.4g} by chance. "
+            f"Standardized, it is {index:.4f} out of 1, and 0.5 by chance."
+        )
+        return replace(found, remarks=(both_scales, *found.remarks))
+
+    def gini(
+        self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
+    ) -> Estimate:
+        """Twice the AUC less 1: the accuracy ratio, or Somers' D."""
+        return estimate(self._ranking, quantities.GINI, Request(confidence_level, method, n_resamples, rng))
+
+    def ks(
+        self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
+    ) -> Estimate:
+        """The largest `tpr - fpr` of any threshold."""
+        return estimate(self._ranking, quantities.KS, Request(confidence_level, method, n_resamples, rng))
+
+    def eer(
+        self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
+    ) -> Estimate:
+        """The equal error rate: where the ROC curve crosses `fpr = fnr`."""
+        return estimate(self._ranking, quantities.EER, Request(confidence_level, method, n_resamples, rng))
+
+    def pairs(self) -> Pairs:
+        """The pairs behind the AUC: exact integers, or with `weight` the sums of the products of weights."""
+        ranking = self._ranking.require_exact("pairs()")
+        counts = count_pairs(ranking.tally, whole=not ranking.is_weighted)
+        if ranking.is_weighted:
+            counts = tuple(count * ranking.weight_unit * ranking.weight_unit for count in counts)
+        concordant, tied, discordant = counts
+        u = concordant + (tied // 2 if not ranking.is_weighted and tied % 2 == 0 else tied / 2)
+        return Pairs(concordant, tied, discordant, u)
+
+    def mann_whitney(self) -> Significance:
+        """The two-sided Mann-Whitney test of whether the classes score alike, as SciPy's `mannwhitneyu` gives it."""
+        if self._ranking.is_weighted or self._ranking.cluster is not None:
+            raise InputError(
+                f"The Mann-Whitney test takes rows as independent and equal, so it is wrong with {option('weight')} or "
+                f"{option('cluster')}. Use roc_auc(), and see whether its interval holds 0.5."
+            )
+        u = float(self.pairs().u)
+        return Significance("Mann-Whitney U", u, mann_whitney_pvalue(self._ranking.tally, u))
+
+    def sweep(self) -> "pl.DataFrame":
+        """Every threshold: a row for flagging nothing, then one for each distinct score. Any curve is two columns.
+
+        The columns are `threshold`, `tp`, `fp`, `fn`, `tn`, `tpr`, `fpr`, `fnr` and `precision`.
+        """
+        return self._sweep.clone()
+
+    @cached_property
+    def _sweep(self) -> "pl.DataFrame":
+        return sweep(self._ranking, self._stated_prevalence)
+
+    def influence(self) -> Floats:
+        """Each row's pull on the AUC, in the input's order and shape. It sums to 0, and is 0 for rows not used.
+
+        The most negative rows cost the most AUC, and often have wrong labels.
+        """
+        rows = self._ranking.require_sample("influence()").rows
+        slopes = self._ranking.for_each_row(areas.roc_auc(self._ranking.tally).slopes())
+        return rows.in_input_order(slopes if rows.mass is None else slopes * rows.mass)
+
+    def roc_band(
+        self, *, simultaneous: bool = False, confidence_level: float = 0.95, rng: Seed = None
+    ) -> "pl.DataFrame":
+        """The ROC curve with a band: `fpr`, `tpr`, `low` and `high`.
+
+        It holds at each FPR on its own or, if `simultaneous`, at all of them at once.
+        """
+        from rocsolid.inference.band import roc_band
+
+        return roc_band(self._ranking, simultaneous, Request(confidence_level, rng=rng))
+
+    def at(
+        self,
+        *,
+        threshold: float | None | EllipsisType = ...,
+        max_fpr: float | None = None,
+        min_specificity: float | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        top: float | None = None,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> "OperatingPoint":
+        """The counts and rates at a threshold, or at the best one within a constraint. Give exactly one.
+
+        Within `max_fpr`, `min_specificity`, `min_precision` or the `top` so many rows, the best has the most recall and
+        then the fewest false positives. For `min_recall` it is the strictest. No tie is ever split, and
+        `threshold=None` flags nothing.
+        """
+        from rocsolid.inference import operating_points
+
+        rule, value = options.exactly_one(
+            threshold=None if threshold is ... else [threshold],
+            max_fpr=max_fpr,
+            min_specificity=min_specificity,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            top=top,
+        )
+        request, prevalence = Request(confidence_level, method, n_resamples, rng), self._stated_prevalence
+        if rule == "threshold":
+            return operating_points.at_threshold(self._ranking, self._counted.naming, value[0], prevalence, request)
+        return operating_points.within(self._ranking, rule, value, prevalence, request)
+
+    def best(
+        self,
+        criterion: Literal["youden", "f1", "cost"] = "youden",
+        *,
+        fp_cost: float | None = None,
+        fn_cost: float | None = None,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> "BestPoint":
+        """The threshold with the most `tpr - fpr`, the best F1, or the least cost of false positives and negatives.
+
+        Its rates flatter it, since it was chosen on these rows. `on_new_data` has them corrected for that.
+        """
+        from rocsolid.inference import operating_points
+
+        request = Request(confidence_level, method, n_resamples, rng)
+        return operating_points.best(self._ranking, criterion, fp_cost, fn_cost, self._stated_prevalence, request)
+
+    def calibration(self, *, confidence_level: float = 0.95) -> "Calibration":
+        """Whether the scores are right as probabilities, which ranking does not tell. They must lie from 0 to 1."""
+        from rocsolid.inference.calibration import calibration
+
+        return calibration(self._ranking, self._stated_prevalence, Request(confidence_level))
+
+    def by(self, segment: Any, *, confidence_level: float = 0.95) -> "Breakdown":
+        """The figures within each segment, and their mean.
+
+        `segment` has a value for each input row, or names a column of `data`. A list of names, or a dict or table of
+        columns, gives a segment for each combination.
+        """
+        from rocsolid.breakdown import break_down
+
+        return break_down(self, segment, Request(confidence_level))
+
+    def monitor(
+        self,
+        time: Any,
+        *,
+        every: str = "1w",
+        reference: "int | Evaluation" = 4,
+        threshold: float | None = None,
+        confidence_level: float = 0.95,
+    ) -> "Monitor":
+        """The figures in each period, with an alert where the AUC has dropped by more than noise.
+
+        Args:
+            time: A date or time for each input row, or the name of such a column of `data`.
+            every: The length of a period, such as `"1d"`, `"1w"` or `"1mo"`.
+            reference: What to compare with: this many first periods, or another evaluation.
+            threshold: Adds the outcomes of flagging at this threshold.
+            confidence_level: Of the intervals, and that an unchanged model raises no alert.
+        """
+        from rocsolid.monitor import monitor
+
+        return monitor(self, time, every, reference, threshold, Request(confidence_level))

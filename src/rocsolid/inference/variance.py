@@ -1,0 +1,92 @@
+"""Variances from influence: DeLong (1988) for rows and Obuchowski (1997) for clusters. Nothing here knows a metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.ranking import Ranking
+from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.sample import Sample
+from rocsolid.measures.fit import Fit, ratio
+
+
+def _bessel(units: Floats) -> Floats:
+    """`I / (I - 1)`, and NaN where there are too few units to show any spread."""
+    return ratio(units, np.where(units > 1, units - 1, np.nan))
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The independent units of a clustered sample. A cluster that spans groups is a unit in each."""
+
+    sample: Sample
+    unit: Ints
+    """Of each row."""
+    group: Ints
+    """Of each unit."""
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Clusters | None":
+        """The clusters of a ranking, if it has any."""
+        if ranking.sample is None or ranking.cluster is None:
+            return None
+        n_clusters = int(ranking.cluster.max()) + 1
+        if ranking.groups is None:
+            return cls(ranking.sample, ranking.cluster, np.zeros(n_clusters, np.int64))
+        unit, pairs = numbered(Column("", ranking.groups * n_clusters + ranking.cluster))
+        return cls(ranking.sample, unit, pairs // n_clusters)
+
+    @cached_property
+    def _places(self) -> Ints:
+        return 2 * self.unit + self.sample.is_positive
+
+    @cached_property
+    def weights(self) -> Floats:
+        """For each unit and class, the weight of its rows."""
+        return sum_by_place(self._places, self.sample.rows.mass, len(self.group))
+
+    def sums(self, slopes: Floats) -> Floats:
+        """For each unit and class, the sum of `psi`, given the slope of each row."""
+        mass = self.sample.rows.mass
+        return sum_by_place(self._places, slopes if mass is None else slopes * mass, len(self.group))
+
+    def by_group(self, of_units: Floats) -> Floats:
+        """A table about units, summed within each group."""
+        return np.add.reduceat(of_units, np.flatnonzero(np.diff(self.group, prepend=-1)))
+
+    @cached_property
+    def counts(self) -> Floats:
+        """For each group, the units with a negative, with a positive, and in all."""
+        return self.by_group(np.column_stack([self.weights > 0, np.ones(len(self.group))]))
+
+
+def _combined(negatives: Floats, positives: Floats, across: Floats | float, counts: Floats) -> Floats:
+    """The variance, from the sums over units of `b * b`, `a * a` and `2 * a * b`, and the counts of units."""
+    factor = _bessel(counts)
+    variance: Floats = factor[..., NEGATIVE] * negatives + factor[..., POSITIVE] * positives + factor[..., -1] * across
+    return variance
+
+
+def variance(ranking: Ranking, fit: Fit, clusters: Clusters | None) -> Floats:
+    """The variance of a measure in each group; NaN where a class has a single row or cluster."""
+    if clusters is None:
+        return _combined(fit.spread[:, NEGATIVE], fit.spread[:, POSITIVE], 0.0, ranking.tally.rows)
+    b, a = clusters.sums(ranking.for_each_row(fit.slopes())).T
+    return np.maximum(_combined(*clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b])).T, clusters.counts), 0)
+
+
+def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | None) -> Floats:
+    """The covariance matrix of some measures on the rows of one ungrouped ranking, given each one's slope by row."""
+    if clusters is not None:
+        b, a = np.stack([clusters.sums(of_rows) for of_rows in slopes]).T
+        return _combined(b.T @ b, a.T @ a, a.T @ b + b.T @ a, clusters.counts[0])
+    sample = ranking.require_sample("A paired comparison")
+    rows, factors = sample.rows, _bessel(ranking.tally.rows[0]).take(sample.is_positive)
+    if rows.mass is not None:
+        factors *= rows.mass if rows.weight is None else rows.mass * rows.weight
+    scaled = np.stack(slopes) * np.sqrt(factors)
+    return scaled @ scaled.T

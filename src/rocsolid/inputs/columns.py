@@ -1,0 +1,252 @@
+"""Any column that a caller may hold, as a NumPy array. A library is recognised without being imported."""
+
+import sys
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.errors import InputError, position, quoted
+
+_EXACT_IN_FLOAT = 2**53
+
+
+@dataclass(frozen=True)
+class Column:
+    """One input. Its values are numbers or, where there are `levels`, indices of those."""
+
+    title: str
+    """How a message names it, such as `column "risk"` or `the scores`."""
+    values: Array
+    levels: Any = None
+    """The distinct values of text and the like, as an array or a Polars Series. Some may not occur."""
+    gaps: Flags | None = None
+    """The cells that are marked as missing. NaN among the values is missing too."""
+    index: Any = None
+    """The pandas index that it came with."""
+    name: str | None = None
+    narrow_type: str | None = None
+    """`float16` or `bfloat16`, for values that came as such and are held as float32."""
+
+    def missing(self) -> Flags | None:
+        """The missing cells, or None if there are none."""
+        values = self.values
+        if values.dtype.kind == "f" and values.size:
+            least = threads.spread(lambda share: values[share].min(), threads.shares(len(values)))
+            if any(value != value for value in least):
+                return np.isnan(values) if self.gaps is None else np.isnan(values) | self.gaps
+        return self.gaps if self.gaps is not None and self.gaps.any() else None
+
+    def value_of(self, code: Any) -> Any:
+        """One of the values as the caller gave it, in plain Python."""
+        value = code if self.levels is None else self.levels[int(code)]
+        return value.item() if isinstance(value, np.generic) else value
+
+    def where(self, kept: Flags | None) -> "Column":
+        """The rows that are kept, of which none is missing."""
+        return self if kept is None else replace(self, values=self.values[kept], gaps=None, index=None)
+
+
+def is_instance(value: object, library: str, *names: str) -> bool:
+    """Whether `value` is of one of a library's types. It cannot be unless the library is loaded."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, tuple(getattr(module, name, ()) for name in names))
+
+
+def to_column(given: Any, role: str, name: str | None = None) -> Column:
+    """What the caller gave for `role`, of any shape. Nothing is copied that need not be."""
+    own_name = name if name is not None else getattr(given, "name", None)
+    name = own_name if isinstance(own_name, str) and own_name else None
+    title = f"the {role}" if name is None else f"column {quoted(name)}"
+    if type(given) is np.ndarray:
+        return _from_numpy(given, title, name)
+    if is_instance(given, "pandas", "Series", "Index", "Categorical") or is_instance(
+        given, "pandas.api.extensions", "ExtensionArray"
+    ):
+        return _from_pandas(given, title, name)
+    if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
+        import polars as pl
+
+        given = pl.Series(given)
+    if is_instance(given, "polars", "Series"):
+        return _from_polars(given, title, name)
+    if is_instance(given, "torch", "Tensor"):
+        return _from_torch(given, title, name)
+    if is_instance(given, "numpy.ma", "MaskedArray"):
+        return _with_gaps(_from_numpy(np.asarray(given.data), title, name), np.ma.getmaskarray(given))
+    column = _from_numpy(_as_array(given, title), title, name)
+    return replace(column, index=given.index) if is_instance(given, "pandas", "DataFrame") else column
+
+
+def _as_array(given: Any, title: str) -> Array:
+    is_sequence = isinstance(given, list | tuple)
+    if is_sequence and given and isinstance(given[0], str):
+        return np.array(given, dtype=object)
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        raise InputError(f"The rows of {title} differ in length. Pass one value for each row.") from None
+    if array.ndim == 0:
+        found = f"the text {quoted(given)}" if isinstance(given, str) else f"a {type(given).__name__}"
+        fix = (
+            "To name a column, pass data= as well." if isinstance(given, str) else "Pass a list, an array or a column."
+        )
+        raise InputError(f"For {title}, got {found} and not a value for each row. {fix}")
+    # NumPy would turn a NaN among texts into "nan", and round large integers that stand among floats.
+    is_mixed = is_sequence or hasattr(given, "columns")
+    if is_mixed and array.size and (array.dtype.kind in "US" or (array.dtype == float and _has_rounded(array))):
+        return np.array(given.astype(object) if is_instance(given, "pandas", "DataFrame") else given, dtype=object)
+    return array
+
+
+def _has_rounded(array: Array) -> bool:
+    sizes = np.abs(array)
+    return bool(((sizes >= _EXACT_IN_FLOAT) & (sizes < np.inf)).any())
+
+
+def _with_gaps(column: Column, gaps: Flags | None) -> Column:
+    return column if gaps is None else replace(column, gaps=gaps if column.gaps is None else gaps | column.gaps)
+
+
+def _from_numpy(array: Array, title: str, name: str | None) -> Column:
+    kind = array.dtype.kind
+    if array.dtype.name == "bfloat16" if kind == "V" else kind == "f" and array.itemsize == 2:
+        return Column(title, array.astype(np.float32), name=name, narrow_type=array.dtype.name)
+    if kind in "biuf" and array.itemsize <= 8:
+        return Column(title, array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()), name=name)
+    if kind in "OT" and array.size and (plain := _plain_numbers(array)) is not None:
+        return Column(title, plain, name=name)
+    levels, codes = _objects(array.ravel(), title) if kind in "OT" else _sortables(array.ravel())
+    is_missing = np.fromiter(map(_is_missing, levels), np.bool_, len(levels)) if kind in "OT" else levels != levels
+    codes = codes.reshape(array.shape)
+    return Column(title, codes, levels, is_missing[codes] if is_missing.any() else None, name=name)
+
+
+def _plain_numbers(array: Array) -> Array | None:
+    """Objects that are all floats or all booleans, as such."""
+    kind = type(array.flat[0])
+    return array.astype(kind) if kind in (float, bool) and set(map(type, array.flat)) == {kind} else None
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or bool(value != value)
+
+
+def _objects(array: Array, title: str) -> tuple[Array, Ints]:
+    cells = array.tolist()
+    try:
+        code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    except TypeError:
+        raise InputError(f"The cells of {title} hold lists or the like. Pass one value for each row.") from None
+    return np.fromiter(code_of, object, len(code_of)), np.fromiter(
+        map(code_of.__getitem__, cells), np.int64, len(cells)
+    )
+
+
+def _sortables(array: Array) -> tuple[Array, Array]:
+    if array.size:
+        is_other = array != array[0]
+        other = is_other.argmax()
+        # Labels have two values, and two comparisons find those far faster than a sort.
+        if np.array_equal(is_other, array == array[other]):
+            return array[[0, other]], is_other.view(np.uint8)
+    return np.unique(array, return_inverse=True)
+
+
+def _from_pandas(given: Any, title: str, name: str | None) -> Column:
+    array, dtype = getattr(given, "array", given), given.dtype
+    if isinstance(dtype, np.dtype):
+        column = _from_numpy(np.asarray(array), title, name)
+    elif dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        gaps = np.asarray(array.isna())
+        filler = {"na_value": dtype.numpy_dtype.type(0)} if gaps.any() else {}
+        column = _with_gaps(_from_numpy(array.to_numpy(dtype.numpy_dtype, **filler), title, name), gaps)
+    else:
+        codes, levels = (array.codes, array.categories) if dtype.name == "category" else array.factorize()
+        column = Column(title, codes, np.asarray(levels, dtype=object), codes < 0, name=name)
+    return replace(column, index=given.index) if is_instance(given, "pandas", "Series") else column
+
+
+def _from_polars(series: Any, title: str, name: str | None) -> Column:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_nested() or dtype in (pl.Object, pl.Null):
+        return _from_numpy(_as_array(series.to_list(), title), title, name)
+    gaps = series.is_null().to_numpy() if series.has_nulls() else None
+    if dtype.is_float() or dtype == pl.Boolean or (dtype.is_integer() and "128" not in str(dtype)):
+        filled = series if gaps is None else series.fill_null(strategy="zero")
+        return _with_gaps(_from_numpy(filled.to_numpy(), title, name), gaps)
+    if dtype == pl.Enum:
+        levels, codes = dtype.categories, series.to_physical()
+    elif dtype == pl.String:
+        categories = pl.Categories.random()
+        coded = series.cast(pl.Categorical(categories))
+        levels, codes = categories.to_series(), coded.to_physical()
+    elif dtype == pl.Categorical:
+        levels, codes = dtype.categories.to_series(), series.to_physical()
+    else:
+        levels, codes = series.drop_nulls().unique().sort(), series.rank("dense") - 1
+    return Column(title, codes.fill_null(0).to_numpy(), levels, gaps, name=name)
+
+
+def _from_torch(tensor: Any, title: str, name: str | None) -> Column:
+    if str(tensor.dtype) == "torch.bfloat16":
+        return Column(title, tensor.detach().cpu().float().numpy(), name=name, narrow_type="bfloat16")
+    return _from_numpy(tensor.numpy(force=True), title, name)
+
+
+def as_numbers(column: Column) -> Column:
+    """The column as real numbers of a NumPy type, in which values that differed still differ."""
+    if column.levels is None:
+        return column
+    present = np.ones(column.values.shape, np.bool_) if column.gaps is None else ~column.gaps
+    used, codes = np.unique(column.values[present], return_inverse=True)
+    levels = [column.value_of(code) for code in used]
+    for code, level in zip(used, levels, strict=True):
+        if not isinstance(level, Real | Decimal):
+            row = int(np.argmax((column.values == code) & present))
+            raise InputError(
+                f"Expected numbers in {column.title}, but found {quoted(level)} ({type(level).__name__}) at "
+                f"{position(row)}. Convert them to numbers first."
+            )
+    numbers = _without_new_ties(levels, column.title)
+    values = np.zeros(column.values.shape, numbers.dtype)
+    values[present] = numbers[codes]
+    return replace(column, values=values, levels=None)
+
+
+def _without_new_ties(distinct: list[Any], title: str) -> Array:
+    if distinct and all(isinstance(number, Integral) for number in distinct):
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(distinct) and max(distinct) <= np.iinfo(dtype).max:
+                return np.array(distinct, dtype)
+    try:
+        numbers = np.array([float(number) for number in distinct])
+    except OverflowError:
+        numbers = np.empty(0)
+    if len(np.unique(numbers)) < len(distinct):
+        raise InputError(
+            f"Some numbers in {title} differ by less than float64 can hold, or exceed it, and would tie. "
+            "Pass them all as 64-bit integers or all as floats, or pass their ranks."
+        )
+    return numbers
+
+
+def numbered(column: Column) -> tuple[Ints, Array]:
+    """A number from 0 for each row's value, leaving none out, and the entry of `column.values` that each stands for."""
+    values = column.values.view(np.uint8) if column.values.dtype.kind == "b" else column.values
+    if values.dtype.kind in "iu":
+        low, high = int(values.min()), int(values.max())
+        if high - low < 4 * len(values) + 1024 and high < 2**63:
+            shifted = np.subtract(values, low, dtype=np.int64, casting="unsafe")
+            occurs = np.zeros(high - low + 1, np.bool_)
+            occurs[shifted] = True
+            codes = shifted if occurs.all() else (np.cumsum(occurs) - 1).take(shifted)
+            return codes, (np.flatnonzero(occurs) + low).astype(column.values.dtype)
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, distinct

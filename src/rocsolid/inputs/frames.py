@@ -1,0 +1,61 @@
+"""The `data=` argument: columns by name, from a pandas, Polars or Arrow table, a dict or a record array."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.columns import Column, is_instance, to_column
+
+_NAMES_SHOWN = 20
+
+
+def column_names(data: Any) -> list[Any]:
+    """The names of a table's columns."""
+    if isinstance(data, Mapping):
+        return list(data)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return list(data.dtype.names)
+    for attribute in ("column_names", "columns"):
+        if hasattr(data, attribute):
+            return list(getattr(data, attribute))
+    raise InputError(f"data= is a {type(data).__name__}, which has no named columns. Pass a data frame or a dict.")
+
+
+def require_column(name: Any, names: Sequence[Any]) -> None:
+    """Refuses a name that is not that of exactly one column."""
+    if names.count(name) > 1:
+        raise InputError(f"There are {names.count(name)} columns named {quoted(name)}. Rename all but one.")
+    if name not in names:
+        from difflib import get_close_matches
+
+        spelt = {str(known).casefold(): known for known in names}
+        nearest = get_close_matches(str(name).casefold(), spelt, n=1, cutoff=0.5)
+        shown = ", ".join(map(quoted, names[:_NAMES_SHOWN]))
+        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        hint = f" Did you mean {quoted(spelt[nearest[0]])}?" if nearest else ""
+        raise InputError(f"There is no column {quoted(name)}. The columns are {shown}{more}.{hint}")
+
+
+def column_of(given: Any, role: str, data: Any) -> Column:
+    """The input for `role`: a column of `data` if it is a name, and otherwise itself."""
+    if data is None or not isinstance(given, str | int):
+        return to_column(given, role)
+    require_column(given, column_names(data))
+    return to_column(data[given], role, str(given))
+
+
+def snapshot(data: Any) -> Any:
+    """A table that later changes to `data` leave as it is. Where the library allows, no cell is copied."""
+    if is_instance(data, "polars", "DataFrame"):
+        return data.clone()
+    if is_instance(data, "pandas", "DataFrame"):
+        import pandas as pd
+
+        copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
+        return data.copy(deep=not copies_on_write)
+    if isinstance(data, Mapping):
+        return {name: copy.copy(column) for name, column in data.items()}
+    return data.copy() if isinstance(data, np.ndarray) else data

@@ -1,0 +1,117 @@
+"""Which rows are positive."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Flags
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.columns import Column
+
+_IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
+_WORDS = {word for pair in _IMPLIED for word in pair if isinstance(word, str)}
+_LABELS_SHOWN = 6
+# Both comparisons of a stretch this long read it from the cache.
+_STRETCH = 1 << 17
+
+
+class Classes(NamedTuple):
+    """The two labels. One that does not occur and was not named is None."""
+
+    positive: Any
+    negative: Any
+
+
+def _plain(label: Any) -> Any:
+    """The words that imply a class mean the same in any letter case."""
+    word = label.strip().lower() if isinstance(label, str) else None
+    return word if word in _WORDS else label
+
+
+def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
+    """The one or two distinct values, rising, and where the last of them stands. None if there are more."""
+    if values.dtype.kind == "b":
+        flags = values.view(np.uint8) != 0
+        n_true = np.count_nonzero(flags)
+        return ([values[0]], np.ones(len(values), np.bool_)) if n_true in (0, len(values)) else ([False, True], flags)
+    low, high = values[:_STRETCH].min(), values[:_STRETCH].max()
+    if low == high and len(values) > _STRETCH:
+        ends = threads.spread(lambda share: (values[share].min(), values[share].max()), threads.shares(len(values)))
+        low, high = np.min(ends), np.max(ends)
+    is_high = np.empty(len(values), np.bool_)
+
+    def matches(start: int) -> int:
+        stretch, flags = values[start : start + _STRETCH], is_high[start : start + _STRETCH]
+        return int(np.count_nonzero(np.equal(stretch, high, out=flags) | (stretch == low)))
+
+    if sum(threads.spread(matches, range(0, len(values), _STRETCH))) < len(values):
+        return None
+    return [low] if low == high else [low, high], is_high
+
+
+def sizes_of(column: Column) -> dict[Any, int]:
+    """The rows of each label, commonest first."""
+    codes, sizes = np.unique(column.values, return_counts=True)
+    commonest = np.argsort(-sizes, kind="stable")[:1000]
+    return {column.value_of(codes[at]): int(sizes[at]) for at in commonest}
+
+
+def _listed(sizes: Mapping[Any, int]) -> str:
+    shown = [
+        f"{quoted(label)} ({size:,} row{'s' * (size != 1)})" for label, size in list(sizes.items())[:_LABELS_SHOWN]
+    ]
+    shown += ["more"] * (len(sizes) > _LABELS_SHOWN)
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def choose_classes(labels: Sequence[Any], positive: Any) -> Classes | None:
+    """The classes among the labels that occur, if these are the positive one and at most one other."""
+    spelt = {_plain(label): label for label in reversed(labels)}
+    if positive is None:
+        wanted = next((pair[0] for pair in _IMPLIED if set(spelt) <= set(pair)), None)
+    else:
+        wanted = _plain(positive)
+    others = [label for plain, label in spelt.items() if plain != wanted]
+    if wanted is None or len(others) > 1:
+        return None
+    return Classes(spelt.get(wanted, positive), others[0] if others else None)
+
+
+def label_error(title: str, sizes: Mapping[Any, int], positive: Any) -> InputError:
+    """Why labels that occur this often make no positive and negative class."""
+    found, labels = f"Found the label{'s' * (len(sizes) > 1)} {_listed(sizes)} in {title}", list(sizes)
+    n_labels = len({_plain(label) for label in labels})
+    if n_labels > 2:
+        swapped = any(isinstance(label, float) and label % 1 for label in labels)
+        fix = (
+            "Are the labels and the scores swapped?"
+            if swapped
+            else "Correct or remove the other rows, or evaluate them as multiclass."
+        )
+        return InputError(f"{found}, but there must be exactly two. {fix}")
+    if n_labels == 1:
+        return InputError(f"{found}: only one class, so there is nothing to rank. Pass rows of both classes.")
+    choices = " or ".join(option("positive", label) for label in labels)
+    if positive is None:
+        return InputError(f"{found}, and neither is obviously the positive one. Pass {choices}.")
+    return InputError(f"{found}, and {option('positive', positive)} is neither. Pass {choices}.")
+
+
+def read_labels(column: Column, positive: Any, *, both: bool = True) -> tuple[Flags, Classes]:
+    """Whether each row is positive, and the classes. Unless `both` are required, one may be absent."""
+    positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
+    if positive.__hash__ is None:
+        raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
+    split = split_in_two(column.values)
+    # More than two values may still be two labels: "Yes", "yes" and "no".
+    codes = split[0] if split else [] if column.levels is None else np.unique(column.values)[:100]
+    labels = [column.value_of(code) for code in codes]
+    classes = choose_classes(labels, positive) if labels else None
+    is_positive = [classes is not None and _plain(label) == _plain(classes.positive) for label in labels]
+    if classes is None or len(labels) == 100 or (both and (all(is_positive) or not any(is_positive))):
+        raise label_error(column.title, sizes_of(column), positive)
+    if split is None or is_positive == [is_positive[0]] * 2:
+        return np.isin(column.values, np.compress(is_positive, codes)), classes
+    return split[1] if is_positive[-1] else np.logical_not(split[1], out=split[1]), classes

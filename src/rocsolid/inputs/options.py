@@ -1,0 +1,69 @@
+"""Checks on the arguments that are not data."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from rocsolid.errors import InputError, option, quoted
+
+T = TypeVar("T")
+
+
+def one_of(name: str, value: T, choices: Collection[Any]) -> T:
+    """`value`, if it is among the choices."""
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise InputError(f"{option(name, value)} is not known. Choose from {', '.join(map(quoted, choices))}.")
+    return value
+
+
+def number(name: str, value: Any) -> float:
+    """`value` as a Python number, if it is one and not NaN. An integer stays one, exactly."""
+    plain = value.item() if getattr(value, "ndim", None) == 0 else value
+    if not isinstance(plain, Real) or plain != plain:
+        raise InputError(f"{option(name, value)} is not a number. Pass one.")
+    return int(plain) if isinstance(plain, Integral) else float(plain)
+
+
+def share(name: str, value: Any, *, ends: bool = False) -> float:
+    """`value`, if it lies between 0 and 1, or with `ends` also on them."""
+    checked = number(name, value)
+    if not (0 <= checked <= 1 if ends else 0 < checked < 1):
+        hint = f" For {checked:g}%, pass {checked / 100:g}." if 1 < checked < 100 else ""
+        raise InputError(f"{option(name, value)} must lie {'from 0 to 1' if ends else 'above 0 and below 1'}.{hint}")
+    return float(checked)
+
+
+def at_least(name: str, value: Any, least: float) -> float:
+    """`value`, if it is finite and no less than `least`."""
+    checked = number(name, value)
+    if not least <= checked < math.inf:
+        raise InputError(f"{option(name, value)} must be finite and at least {least:g}.")
+    return checked
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    """`value`, if it is a whole number within the bounds."""
+    checked = number(name, value)
+    if not least <= checked <= most or checked != int(checked):
+        raise InputError(f"{option(name, value)} must be a whole number from {least:,} to {most:,}.")
+    return int(checked)
+
+
+def range_of_shares(name: str, value: Any) -> tuple[float, float]:
+    """`value`, if it is a pair of rising shares."""
+    if isinstance(value, str) or not hasattr(value, "__len__") or len(value) != 2:
+        raise InputError(f"{option(name, value)} is not a range. Pass its two ends, such as {name}=(0, 0.1).")
+    low, high = (share(name, end, ends=True) for end in value)
+    if low >= high:
+        raise InputError(f"{option(name, value)} is an empty range. Pass the lower end first.")
+    return low, high
+
+
+def exactly_one(**given: Any) -> tuple[str, Any]:
+    """The name and the value of the only one of these options that is not None."""
+    found = [(name, value) for name, value in given.items() if value is not None]
+    if len(found) != 1:
+        got = " and ".join(option(name) for name, _ in found) or "none"
+        raise InputError(f"Pass exactly one of {', '.join(map(option, given))}; got {got}.")
+    return found[0]

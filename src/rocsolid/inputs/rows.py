@@ -1,0 +1,209 @@
+"""The rules that hold across columns: shape, alignment, missing cells, and what each row stands for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.errors import InputError, option, position
+from rocsolid.inputs import options
+from rocsolid.inputs.columns import Column, as_numbers, numbered
+
+Missing: TypeAlias = Literal["raise", "drop"]
+
+MOST_ROWS = 2**53
+"""Counts are exact up to here."""
+# Weights are held near 1 if the largest is beyond this power of two, since variances multiply four of them.
+_MODERATE_EXPONENT = 100
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Which of the input's rows are used, and what each of those stands for."""
+
+    shape: tuple[int, ...]
+    """Of the input: `(n,)`, or that of the pixel maps."""
+    kept: Flags | None = None
+    """Of each input row, flattened, whether it is used: not dropped, and not of weight or count 0. None for all."""
+    weight: Floats | None = None
+    count: Floats | None = None
+    cluster: Ints | None = None
+    """Numbered from 0, leaving no number out."""
+    weight_unit: float = 1.0
+    """The power of two by which to multiply a sum of `weight` to have it in the caller's units."""
+    n_dropped: int = 0
+    gaps: dict[str, int] = field(default_factory=dict)
+    """The rows dropped for a gap in each column that has any, by the column's title."""
+    missing: Missing = "raise"
+    index: Any = None
+    """The pandas index of the input, if any came with one."""
+
+    @cached_property
+    def mass(self) -> Any:
+        """Each row's weight times its count, or None if all are 1."""
+        if self.weight is None or self.count is None:
+            return self.count if self.weight is None else self.weight
+        return self.weight * self.count
+
+    def where(self, chosen: Flags) -> "Rows":
+        """Some of the rows in use."""
+        kept = np.ones(math.prod(self.shape), np.bool_) if self.kept is None else self.kept.copy()
+        kept[kept.copy()] = chosen
+        weight, count = (None if values is None else values[chosen] for values in (self.weight, self.count))
+        cluster = None if self.cluster is None else numbered(Column("", self.cluster[chosen]))[0]
+        return replace(self, kept=kept, weight=weight, count=count, cluster=cluster)
+
+    def in_input_order(self, values: Floats) -> Floats:
+        """A value for each row in use, laid out as the input was, with 0 for the other rows."""
+        if self.kept is None:
+            return values.reshape(self.shape)
+        placed = np.zeros(len(self.kept))
+        placed[self.kept] = values
+        return placed.reshape(self.shape)
+
+
+def flattened(column: Column, shape: tuple[int, ...], beside: str) -> Column:
+    """`column` with one axis, to go with an input of this shape. Beside pixel maps, a value an image will do."""
+    found = column.values.shape
+    if found == shape and len(shape) == 1:
+        return column
+    if found not in (shape, shape[:1], (shape[0], 1)):
+        if len(found) == len(shape) == 1:
+            raise InputError(
+                f"Found {found[0]:,} values in {column.title} but {shape[0]:,} in {beside}. "
+                "Pass one of each for every row."
+            )
+        raise InputError(
+            f"The shape of {column.title} is {found}, which does not go with {shape} of {beside}. "
+            "Pass one value for each row, or pixel maps of one shape."
+        )
+    copies = 1 if found == shape else math.prod(shape[1:])
+
+    def flat(array: Array) -> Array:
+        return array.ravel() if copies == 1 else np.repeat(array.ravel(), copies)
+
+    return replace(column, values=flat(column.values), gaps=None if column.gaps is None else flat(column.gaps))
+
+
+def check_alignment(columns: Sequence[Column]) -> None:
+    """Refuses pandas indexes that say that the rows pair up otherwise than by position."""
+    for first, second in combinations([column for column in columns if column.index is not None], 2):
+        a, b = first.index, second.index
+        if not a.equals(b) and a.nlevels == b.nlevels and a[0] in b and a.isin(b).all() and b.isin(a).all():
+            raise InputError(
+                f"The pandas indexes of {first.title} and {second.title} hold the same labels in a different order, so "
+                "pairing them by position is probably wrong. Align them first with b.loc[a.index], or pass "
+                "b.to_numpy() if the positions are right."
+            )
+
+
+def missing_rows(column: Column, missing: Missing | None) -> Flags | None:
+    """The rows with a gap in this column, which are an error unless they are to be dropped.
+
+    `missing` is None at a door that has no such option.
+    """
+    gaps = column.missing()
+    if gaps is not None and gaps.ndim > 1:
+        gaps = gaps.any(axis=1)
+    if gaps is not None and missing != "drop":
+        raise missing_error(column.title, int(np.count_nonzero(gaps)), position(int(gaps.argmax())), missing)
+    return gaps
+
+
+def missing_error(title: str, n_missing: int, first: str | None, missing: Missing | None = "raise") -> InputError:
+    """The error for gaps in a column. `first` says where the first one is, if that is known."""
+    found = "1 missing value" if n_missing == 1 else f"{n_missing:,} missing values"
+    where = "" if first is None else f", {'at' if n_missing == 1 else 'the first at'} {first}"
+    fix = "remove those rows" if missing is None else f"pass {option('missing', 'drop')} to leave those rows out"
+    return InputError(f"Found {found} in {title}{where}. Fill them in, or {fix}.")
+
+
+def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Floats, float, float]:
+    """Weights or counts as float64, with the least and the largest of them."""
+    values = np.ascontiguousarray(column.values, dtype=np.float64)
+    values = values if present is None else np.where(present, values, 0.0)
+    ends = threads.spread(lambda share: (values[share].min(), values[share].max()), threads.shares(len(values)))
+    least, largest = min(low for low, _ in ends), max(high for _, high in ends)
+    fractional = values != np.floor(values) if whole and column.values.dtype.kind == "f" else np.False_
+    if least < 0 or largest == np.inf or fractional.any():
+        row = int(np.argmax((values < 0) | (values == np.inf) | fractional))
+        rule = f"A count is a whole number, 0 or more; for other amounts use {option('weight')}."
+        raise InputError(
+            f"Found {values[row]:g} in {column.title} at {position(row)}. "
+            + (rule if whole else "A weight is finite, and 0 or more: correct or remove such rows.")
+        )
+    if whole and (largest > MOST_ROWS or values.sum() >= MOST_ROWS):
+        raise InputError(f"The sum of {column.title} passes the limit of 2**53 rows. Pass it as {option('weight')}.")
+    return values, least, largest
+
+
+def check_rows(
+    columns: Sequence[Column],
+    shape: tuple[int, ...],
+    *,
+    weight: Column | None = None,
+    count: Column | None = None,
+    cluster: Column | None = None,
+    missing: Missing | None = "raise",
+) -> Rows:
+    """The rows to use, given the labels and scores, flattened, and the shape that they had. There may be none."""
+    if missing is not None:
+        options.one_of("missing", missing, ("raise", "drop"))
+    beside = columns[0].title
+    weight, count = (
+        None if given is None else as_numbers(flattened(given, shape, beside)) for given in (weight, count)
+    )
+    if cluster is None and len(shape) > 1:
+        cluster = Column("the images", np.arange(shape[0]))
+    cluster = None if cluster is None else flattened(cluster, shape, beside)
+    if not math.prod(shape):
+        return Rows(shape)
+    used = [*columns, *(column for column in (weight, count, cluster) if column is not None)]
+    check_alignment(used)
+    gaps = {id(column): found for column in used if (found := missing_rows(column, missing)) is not None}
+    kept = present = ~np.logical_or.reduce(list(gaps.values())) if gaps else None
+
+    weights, counts, unit = None, None, 1.0
+    if count is not None:
+        counts, least, _ = _amounts(count, present, whole=True)
+        kept = counts > 0 if least == 0 else kept
+    if weight is not None:
+        weights, least, largest = _amounts(weight, kept, whole=False)
+        if abs(exponent := math.frexp(largest)[1] - 1) > _MODERATE_EXPONENT:
+            weights, unit, least = np.ldexp(weights, -exponent), 2.0**exponent, 0
+        kept = weights > 0 if least == 0 else kept
+
+    def rows_in(chosen: Flags) -> int:
+        if count is None:
+            return int(np.count_nonzero(chosen))
+        # A row whose own count is missing stands for one.
+        return int(np.where(gaps.get(id(count), np.False_), 1, count.values)[chosen].sum())
+
+    clusters = None if cluster is None else cluster.where(kept)
+    return Rows(
+        shape,
+        kept,
+        weights if weights is None or kept is None else weights[kept],
+        counts if counts is None or kept is None else counts[kept],
+        numbered(clusters)[0] if clusters is not None and len(clusters.values) else None,
+        unit,
+        n_dropped=0 if present is None else rows_in(~present),
+        gaps={column.title: rows_in(gaps[id(column)]) for column in used if id(column) in gaps},
+        missing=missing or "raise",
+        index=next((column.index for column in used if column.index is not None), None),
+    )
+
+
+def require_rows(rows: Rows) -> None:
+    """Refuses an input of which nothing is left."""
+    if not math.prod(rows.shape):
+        raise InputError("There are no rows to evaluate. Pass at least one row of each class.")
+    if rows.kept is not None and not rows.kept.any():
+        cause = f"{rows.n_dropped:,} have a missing value, and any others" if rows.n_dropped else "all"
+        raise InputError(f"No rows are left to evaluate: {cause} have a weight or a count of 0. Check those columns.")

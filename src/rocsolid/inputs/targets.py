@@ -1,0 +1,108 @@
+"""scikit-learn's conventions for `y_true` and `y_score`: the kinds of target, and which class is positive."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from rocsolid.arrays import Array, Flags
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.columns import Column, as_numbers, numbered, to_column
+from rocsolid.inputs.labels import split_in_two
+from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
+from rocsolid.inputs.sample import Sample, countable, one_score_a_row
+
+
+@dataclass(frozen=True)
+class Target:
+    """Labels and scores, checked, with rows of weight 0 still in them."""
+
+    kind: Literal["binary", "multiclass", "multilabel"]
+    classes: list[Any]
+    """The labels that occur, sorted."""
+    codes: Array
+    """The index of each label in `classes`: booleans where there are two."""
+    scores: Column
+    rows: Rows
+    title: str
+
+    def is_class(self, label: Any) -> Flags:
+        """Where the label is this one."""
+        if label not in self.classes or len(self.classes) == 1:
+            return np.full(self.codes.shape, label in self.classes)
+        index = self.classes.index(label)
+        is_class: Flags = self.codes if self.codes.dtype == bool and index else self.codes == index
+        return is_class
+
+    def implied_positive(self) -> Any:
+        """1, where the labels leave no doubt that it is the positive class."""
+        if not (set(self.classes) <= {0, 1} or set(self.classes) <= {-1, 1}):
+            raise InputError(f"{self.found()}, so the positive one is not implied. Use 0 and 1, or pass pos_label=.")
+        return 1
+
+    def found(self) -> str:
+        """The start of a message about the labels."""
+        shown = ", ".join(map(quoted, self.classes[:6])) + ", ..." * (len(self.classes) > 6)
+        return f"The labels in {self.title} are {shown}"
+
+    def sample(self, is_positive: Flags, scores: Array | None = None) -> Sample:
+        """One binary task on these rows, with the only column of scores unless one is given."""
+        if scores is None:
+            scores = one_score_a_row(self.scores, self.rows.shape, self.title).values
+        kept = self.rows.kept
+        if kept is not None:
+            is_positive, scores = is_positive[kept], scores[kept]
+        return Sample(np.ascontiguousarray(is_positive), countable(scores), self.rows)
+
+    def score_matrix(self, n_columns: int, what: str) -> Array:
+        """The scores, if they have a column for each class or label."""
+        shape = self.scores.values.shape
+        if shape[1:] != (n_columns,):
+            raise InputError(
+                f"The shape of {self.scores.title} is {shape}, but there are {n_columns} {what}. Pass a column for each"
+                + (", or remove the labels that are neither positive nor negative." if len(shape) == 1 else ".")
+            )
+        return self.scores.values
+
+
+def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
+    values = column.values.ravel()
+    split = split_in_two(values)
+    distinct, codes = split if split else numbered(replace(column, values=values))[::-1]
+    labels = [column.value_of(code) for code in distinct]
+    if any(isinstance(label, float) and not label.is_integer() for label in labels):
+        raise InputError(
+            f"Found continuous values in {column.title}, not classes. Are the labels and the scores swapped?"
+        )
+    try:
+        classes = sorted(labels)
+    except TypeError:
+        raise InputError(
+            f"The labels in {column.title} mix text and numbers. Make them all one or the other."
+        ) from None
+    if classes != labels:
+        rank = {label: index for index, label in enumerate(classes)}
+        codes = ~codes if split else np.array([rank[label] for label in labels]).take(codes)
+    return classes, codes.reshape(column.values.shape)
+
+
+def read_target(y_true: Any, y_score: Any, sample_weight: Any) -> Target:
+    """The arguments of a function of `rocsolid.metrics`, checked."""
+    labels, scores = to_column(y_true, "labels"), as_numbers(to_column(y_score, "scores"))
+    for column in (labels, scores):
+        if column.values.ndim > 2:
+            raise InputError(f"The shape of {column.title} is {column.values.shape}. Flatten it, or use evaluate.")
+    shape = labels.values.shape[:1]
+    is_matrix = labels.values.ndim == 2 and labels.values.shape[1] > 1
+    labels = labels if is_matrix else flattened(labels, shape, labels.title)
+    if len(scores.values) != shape[0]:
+        flattened(scores, shape, labels.title)
+    weight = None if sample_weight is None else to_column(sample_weight, "weights")
+    rows = check_rows([labels, scores], shape, weight=weight, missing=None)
+    require_rows(rows)
+    classes, codes = _sorted_classes(labels)
+    kind: Any = "multilabel" if is_matrix else "binary" if len(classes) <= 2 else "multiclass"
+    target = Target(kind, classes, codes, scores, rows, labels.title)
+    if is_matrix and (len(classes) > 2 or (labels.levels is not None and isinstance(classes[0], str))):
+        raise InputError(f"{target.found()}. A matrix of labels must hold 0 and 1.")
+    return target

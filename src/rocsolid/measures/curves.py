@@ -1,0 +1,145 @@
+"""The curve of true and false positives against the threshold, whole or at chosen points."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints, Numbers
+from rocsolid.counting.keys import FIRST_KEY
+from rocsolid.counting.tally import Block, Tally, offsets, sums_before
+
+Objective: TypeAlias = Callable[..., Numbers]
+"""An elementwise function of `tp`, `fp` and any parameters."""
+
+
+class Point(NamedTuple):
+    """For each group, the counts on flagging every entry up to a key. Both are 0 for flagging nothing."""
+
+    tp: Floats
+    fp: Floats
+    key: Ints
+
+
+class Curve(NamedTuple):
+    """The distinct scores of a tally of one group, and the counts on flagging nothing and then down to each."""
+
+    scores: Array
+    tp: Floats
+    fp: Floats
+
+
+def _piece_ends(tally: Tally) -> Floats:
+    return tally.above + tally.pieces.weights
+
+
+def _flagged(block: Block, above: Floats, ends: Floats) -> Floats:
+    """For each entry and class, the weight down to and with it. Rounding never takes it past the end of its piece."""
+    flagged = sums_before(block.weights, block.starts)
+    flagged += block.weights
+    flagged += block.for_each_entry(above)
+    np.minimum(flagged, block.for_each_entry(ends), out=flagged)
+    flagged[block.starts[1:] - 1] = ends[block.pieces]
+    return flagged
+
+
+def curve(tally: Tally) -> Curve:
+    """Every point."""
+    order, above, ends = tally.order, tally.above, _piece_ends(tally)
+    parts = tally.map(lambda block: (order.scores(block.keys), _flagged(block, above, ends)))
+    starts = offsets(np.array([len(scores) for scores, _ in parts]))
+    whole = Curve(np.empty(starts[-1], order.dtype), np.zeros(starts[-1] + 1), np.zeros(starts[-1] + 1))
+
+    def copy(index: int) -> None:
+        (scores, flagged), own = parts[index], slice(starts[index], starts[index + 1])
+        whole.scores[own], whole.tp[1:][own], whole.fp[1:][own] = scores, flagged[:, POSITIVE], flagged[:, NEGATIVE]
+
+    threads.spread(copy, range(len(parts)))
+    return whole
+
+
+def at_key(tally: Tally, key: int) -> tuple[float, float]:
+    """`tp` and `fp` on flagging every entry up to this key, in a tally of one group."""
+    if key < int(tally.pieces.first_key[0]):
+        return 0.0, 0.0
+    key, above, ends = min(key, ~FIRST_KEY), tally.above, _piece_ends(tally)
+    piece = np.searchsorted(tally.pieces.first_key, [key], side="right") - 1
+    (flagged,) = tally.map(
+        lambda block: _flagged(block, above, ends)[np.searchsorted(block.keys, key, side="right") - 1],
+        tally.blocks_of(piece),
+    )
+    return float(flagged[POSITIVE]), float(flagged[NEGATIVE])
+
+
+def _first_largest(values: Floats, starts: Ints) -> Ints:
+    """Where each run first takes its largest value."""
+    if len(starts) == 2:
+        return values.argmax(keepdims=True)
+    is_largest = values == np.repeat(np.maximum.reduceat(values, starts[:-1]), np.diff(starts))
+    found = np.flatnonzero(is_largest)
+    return found[np.searchsorted(found, starts[:-1])]
+
+
+def _rate(objective: Objective, flagged: Floats, given: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = objective(flagged[:, POSITIVE], flagged[:, NEGATIVE], *given.T)
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def _peaks(
+    block: Block, objective: Objective, given: Floats, above: Floats, ends: Floats
+) -> tuple[slice, Floats, Floats, Ints]:
+    """For each piece, the first entry at which the objective is largest: the counts before and with it, and its key."""
+    flagged = _flagged(block, above, ends)
+    best = _first_largest(_rate(objective, flagged, block.for_each_entry(given)), block.starts)
+    before = np.where((best == block.starts[:-1])[:, None], above[block.pieces], flagged[best - 1])
+    return block.pieces, before, flagged[best], block.keys[best]
+
+
+def _search(tally: Tally, objective: Objective, given: Floats, worth_reading: Array) -> tuple[Floats, Floats, Ints]:
+    """`_peaks` for each group, looking only at some pieces."""
+    above, ends = tally.above, _piece_ends(tally)
+    before, flagged, keys = above.copy(), ends.copy(), tally.pieces.first_key.copy()
+    read = partial(_peaks, objective=objective, given=given, above=above, ends=ends)
+    for pieces, *found in tally.map(read, tally.blocks_of(np.flatnonzero(worth_reading))):
+        before[pieces], flagged[pieces], keys[pieces] = found
+    candidates = np.flatnonzero(worth_reading)
+    starts = np.searchsorted(candidates, tally.group_starts)
+    best = candidates[_first_largest(_rate(objective, flagged[candidates], given[candidates]), starts)]
+    return before[best], flagged[best], keys[best]
+
+
+def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
+    """The first point at which an objective is largest, flagging nothing included. NaN counts as the least.
+
+    More `tp` or less `fp` must never lower the objective. So the top left corner of a piece bounds all of it, and few
+    blocks are read. Each parameter is a number, or one for each group.
+    """
+    given, ends = tally.table_of(parameters), _piece_ends(tally)
+    reached = np.maximum.reduceat(_rate(objective, ends, given), tally.group_starts[:-1])
+    corners = np.column_stack([tally.above[:, NEGATIVE], ends[:, POSITIVE]])
+    bound = np.maximum(_rate(objective, corners, given), _rate(objective, ends, given))
+    _, flagged, keys = _search(tally, objective, given, bound >= tally.for_each_piece(reached))
+    of_groups = given[tally.group_starts[:-1]]
+    flagged[_rate(objective, np.zeros_like(flagged), of_groups) >= _rate(objective, flagged, of_groups)] = 0
+    return Point(flagged[:, POSITIVE], flagged[:, NEGATIVE], keys)
+
+
+def _has_passed(tp: Numbers, fp: Numbers, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> Numbers:
+    return (per_tp * tp + per_fp * fp > level) * 1.0
+
+
+def crossing(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> tuple[Point, Point]:
+    """The two ends of the step on which `per_tp * tp + per_fp * fp` first exceeds `level`, each with the step's key.
+
+    Where it never does, both are the end of the curve, and the key means nothing. The factors are not negative.
+    """
+    given, ends = tally.table_of((per_tp, per_fp, level)), _piece_ends(tally)
+    passed = _rate(_has_passed, ends, given)
+    first = _first_largest(passed, tally.group_starts)
+    before, after, keys = _search(tally, _has_passed, given, np.bincount(first, minlength=len(ends)) > 0)
+    never = passed[first] == 0
+    before[never] = after[never] = tally.totals[never]
+    return Point(before[:, POSITIVE], before[:, NEGATIVE], keys), Point(after[:, POSITIVE], after[:, NEGATIVE], keys)

@@ -1,0 +1,148 @@
+"""Curves in scikit-learn's layout."""
+
+from typing import Any
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Flags, Floats
+from rocsolid.counting.count import tally_of
+from rocsolid.errors import InputError, option
+from rocsolid.inputs.columns import as_numbers, to_column
+from rocsolid.inputs.rows import flattened
+from rocsolid.inputs.targets import Target, read_target
+from rocsolid.measures.curves import Curve, curve
+from rocsolid.measures.fit import ratio
+from rocsolid.metrics.undefined import warn_undefined
+
+# The differences of a stretch this long stay in the cache.
+_STRETCH = 1 << 16
+
+
+def _curve(target: Target, pos_label: Any) -> Curve:
+    if target.kind == "multilabel":
+        raise InputError(f"A curve needs one label a row, and {target.title} have several. Pass one column.")
+    if getattr(pos_label, "ndim", 0) or isinstance(pos_label, list | tuple | dict | set):
+        raise InputError(f"{option('pos_label', pos_label)} is not a label. Pass the one label of the positive class.")
+    positive = target.implied_positive() if pos_label is None else pos_label
+    return curve(tally_of(target.sample(target.is_class(positive))))
+
+
+def _in_own_type(scores: Array, target: Target) -> Array:
+    return scores.astype(
+        np.float16 if target.scores.narrow_type == "float16" else target.scores.values.dtype, copy=False
+    )
+
+
+def _bends(tp: Floats, fp: Floats) -> Flags:
+    return (np.diff(tp, 2) != 0) | (np.diff(fp, 2) != 0)
+
+
+def _changes_recall(tp: Floats, fp: Floats) -> Flags:
+    return tp[2:] != tp[:-2]
+
+
+def _thinned(points: Curve, matters: Any) -> Curve:
+    """The first and last thresholds, and those for which `matters`, given the counts with a neighbour on each side."""
+    size, tp, fp = len(points.scores), points.tp[1:], points.fp[1:]
+    if size <= 2:
+        return points
+
+    def kept_from(start: int) -> Curve:
+        around = slice(start - 1, start + _STRETCH + 1)
+        kept = np.flatnonzero(matters(tp[around], fp[around])) + start
+        return Curve(points.scores.take(kept), tp.take(kept), fp.take(kept))
+
+    first, last = Curve(points.scores[:1], points.tp[:2], points.fp[:2]), Curve(points.scores[-1:], tp[-1:], fp[-1:])
+    parts = [first, *threads.spread(kept_from, range(1, size - 1, _STRETCH)), last]
+    return Curve(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _from_infinity(scores: Array) -> Floats:
+    return np.concatenate([[np.inf], scores], dtype=np.float64)
+
+
+def confusion_matrix_at_thresholds(
+    y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None
+) -> tuple[Floats, Floats, Floats, Floats, Array]:
+    """`tns, fps, fns, tps, thresholds`: the counts at each distinct score, from the highest down."""
+    target = read_target(y_true, y_score, sample_weight)
+    scores, tp, fp = _curve(target, pos_label)
+    tp, fp = (np.multiply(sums[1:], target.rows.weight_unit, out=sums[1:]) for sums in (tp, fp))
+    return fp[-1] - fp, fp, tp[-1] - tp, tp, _in_own_type(scores, target)
+
+
+def roc_curve(
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
+) -> tuple[Floats, Floats, Floats]:
+    """`fpr, tpr, thresholds`, from flagging nothing at a threshold of infinity to flagging all.
+
+    `drop_intermediate` leaves out points that lie evenly between their neighbours.
+    """
+    points = _curve(read_target(y_true, y_score, sample_weight), pos_label)
+    scores, tp, fp = _thinned(points, _bends) if drop_intermediate else points
+    for sums, rate, rows in ((fp, "false", "negative"), (tp, "true", "positive")):
+        if sums[-1] == 0:
+            warn_undefined(f"No {rows} samples in y_true, so the {rate} positive rate is not defined.")
+    return ratio(fp, fp[-1]), ratio(tp, tp[-1]), _from_infinity(scores)
+
+
+def precision_recall_curve(
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+) -> tuple[Floats, Floats, Array]:
+    """`precision, recall, thresholds`, from the lowest score up, ending in a precision of 1 at a recall of 0.
+
+    `drop_intermediate` leaves out points whose recall is that of both neighbours.
+    """
+    target = read_target(y_true, y_score, sample_weight)
+    points = _curve(target, pos_label)
+    scores, tp, fp = _thinned(points, _changes_recall) if drop_intermediate else points
+    # The counts are not needed again, so the rates take their place.
+    fp += tp
+    fp[0] = 1
+    np.divide(tp[1:], fp[1:], out=fp[1:])
+    if tp[-1] == 0:
+        warn_undefined("No positive class found in y_true, so recall is set to one for all thresholds.")
+        tp[1:] = 1
+    tp /= tp[-1]
+    return fp[::-1], tp[::-1], _in_own_type(scores, target)[::-1]
+
+
+def det_curve(
+    y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+) -> tuple[Floats, Floats, Floats]:
+    """`fpr, fnr, thresholds`, from the highest threshold that misses nothing to the lowest with no false positive.
+
+    `drop_intermediate` leaves out points whose `fnr` is that of both neighbours.
+    """
+    target = read_target(y_true, y_score, sample_weight)
+    scores, tp, fp = _curve(target, pos_label)
+    if len(target.classes) != 2:
+        raise InputError(
+            f"{target.found()}. Detection error tradeoff curve is not defined unless there are two classes."
+        )
+    thresholds = _from_infinity(scores)
+    if drop_intermediate:
+        padded = Curve(thresholds, np.append(0.0, tp), np.append(0.0, fp))
+        thresholds, tp, fp = _thinned(padded, _changes_recall)
+        tp, fp = tp[1:], fp[1:]
+    errors = slice(np.searchsorted(fp, 0, side="right") - 1, np.searchsorted(tp, tp[-1]) + 1)
+    return ratio(fp[errors], fp[-1])[::-1], ratio(tp[-1] - tp[errors], tp[-1])[::-1], thresholds[errors][::-1]
+
+
+def auc(x: Any, y: Any) -> float:
+    """The area under a curve by the trapezoidal rule. `x` must only rise or only fall.
+
+    Trapezoids overstate the area under a precision-recall curve, because precision does not change linearly between
+    its points. Use `average_precision_score` for that.
+    """
+    given = [as_numbers(to_column(values, f"{axis} values")) for values, axis in ((x, "x"), (y, "y"))]
+    if any(column.gaps is not None and column.gaps.any() for column in given):
+        raise InputError("The curve has missing points. Remove them from both x and y.")
+    xs, ys = (flattened(column, given[0].values.shape[:1], given[0].title).values.astype(float) for column in given)
+    if len(xs) < 2:
+        raise InputError(f"At least 2 points are needed to compute area under curve, but x has {len(xs)}.")
+    falls = (xs[1:] < xs[:-1]).any()
+    if falls and not (xs[1:] <= xs[:-1]).all():
+        raise InputError("x is neither increasing nor decreasing. Sort the points by x.")
+    return float(np.trapezoid(ys, xs)) * (-1 if falls else 1)

@@ -1,0 +1,171 @@
+"""The two areas, with scikit-learn's rules for binary, multiclass and multilabel targets."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rocsolid.arrays import Array, Floats
+from rocsolid.counting.count import tally_of
+from rocsolid.counting.tally import Tally
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs import options
+from rocsolid.inputs.targets import Target, read_target
+from rocsolid.measures import areas
+from rocsolid.metrics.averages import AVERAGES, Average, Metric, averaged, one_vs_one
+from rocsolid.metrics.shortcut import shortcut
+from rocsolid.metrics.undefined import warn_undefined
+
+
+def _roc_areas(tally: Tally, max_fpr: float | None) -> Floats:
+    if max_fpr is None or max_fpr == 1:
+        return areas.roc_auc(tally).value
+    within = areas.Range("fpr", 0.0, max_fpr)
+    factor, offset = within.scale(standardize=True)
+    return factor * areas.mean_height(tally, within).value + offset
+
+
+def _roc_or_warn(values: Floats) -> Floats:
+    if np.isnan(values).any():
+        warn_undefined("Only one class is present in y_true. ROC AUC score is not defined in that case.")
+    return values
+
+
+def _precision_or_warn(values: Floats) -> Floats:
+    if np.isnan(values).any():
+        warn_undefined("No positive class found in y_true, so average precision is set to zero.")
+        return np.nan_to_num(values)
+    return values
+
+
+_AVERAGE_PRECISION = Metric(lambda tally: areas.average_precision(tally).value, _precision_or_warn)
+
+
+def _binary(metric: Metric, target: Target, positive: Any) -> float:
+    if len(target.classes) == 2 and positive not in target.classes:
+        raise InputError(f"{option('pos_label', positive)} is not a valid label. {target.found()}: pass one of those.")
+    return float(metric.settle(metric.measure(tally_of(target.sample(target.is_class(positive)))))[0])
+
+
+def _refuse_pos_label(target: Target) -> None:
+    raise InputError(
+        f"pos_label is fixed for {target.kind} y_true, where each class is positive in turn. Leave it out."
+    )
+
+
+def _class_of_each_column(target: Target, labels: Any) -> list[Any]:
+    if labels is None:
+        return target.classes
+    listed: list[Any] = np.ravel(labels).tolist()
+    if listed != sorted(set(listed)):
+        raise InputError("Parameter 'labels' must be unique and ordered, as the columns of y_score are. Sort both.")
+    if unlisted := [label for label in target.classes if label not in set(listed)]:
+        raise InputError(f"y_true contains labels not in parameter 'labels', such as {quoted(unlisted[0])}. Add them.")
+    return listed
+
+
+def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
+    classes = _class_of_each_column(target, labels)
+    scores = target.score_matrix(len(classes), "classes")
+    if strategy == "raise":
+        raise InputError(f'{target.found()}, with a score for each class. Pass multi_class="ovr" or multi_class="ovo".')
+    if not np.allclose(1, np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))):
+        raise InputError(
+            "Multiclass scores must be probabilities that sum to 1 in each row. Apply a softmax, or use "
+            "evaluate_multiclass, which ranks them as given."
+        )
+    options.one_of("average", average, ("macro", "weighted", None, *["micro"] * (strategy == "ovr")))
+    if strategy == "ovr":
+        return averaged(metric, target, lambda column: target.is_class(classes[column]), scores, average)
+    if average is None:
+        raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
+    if target.rows.weight is not None:
+        raise InputError(
+            'sample_weight is not supported for multi_class="ovo". Use evaluate_multiclass, which takes it.'
+        )
+    present = scores if classes == target.classes else scores[:, [classes.index(label) for label in target.classes]]
+    return float(metric.settle(one_vs_one(target, present, average))[0])
+
+
+def roc_auc_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: Average = "macro",
+    sample_weight: Any = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Any = None,
+    pos_label: Any = None,
+) -> Any:
+    """The area under the ROC curve: a float, or with `average=None` one for each class.
+
+    Args:
+        y_true: Binary or multiclass labels, or a matrix of 0 and 1 with a column for each label.
+        y_score: A score for each row, or a column of them for each class or label.
+        average: `"macro"`, `"weighted"`, `"micro"`, `"samples"` or None. Binary targets ignore it.
+        sample_weight: Each row's weight, finite and not negative.
+        max_fpr: Gives the standardized partial area up to this false positive rate.
+        multi_class: `"ovr"` for each class against the rest, `"ovo"` for each pair; multiclass targets need one.
+        labels: The sorted classes of the score columns, where some do not occur in `y_true`.
+        pos_label: The positive class of a binary target. By default it is the greater label.
+
+    With only one class present, it warns and gives NaN.
+    """
+    if max_fpr is None and pos_label is None and average == "macro" and multi_class == "raise":
+        value = shortcut(areas.pairs_won, (), y_true, y_score, sample_weight)
+        if value == value:
+            return value
+    options.one_of("average", average, AVERAGES)
+    options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    max_fpr = None if max_fpr is None or max_fpr == 1 else options.share("max_fpr", max_fpr)
+    target, metric = (
+        read_target(y_true, y_score, sample_weight),
+        Metric(partial(_roc_areas, max_fpr=max_fpr), _roc_or_warn),
+    )
+    if target.kind == "binary" and target.scores.values.shape[1:] <= (2,):
+        return _binary(metric, target, target.classes[-1] if pos_label is None else pos_label)
+    if pos_label is not None:
+        _refuse_pos_label(target)
+    if target.kind == "multilabel":
+        is_positive, scores = (
+            target.is_class(target.implied_positive()),
+            target.score_matrix(target.codes.shape[1], "labels"),
+        )
+        return averaged(metric, target, lambda column: is_positive[:, column], scores, average)
+    if max_fpr is not None:
+        raise InputError("Partial AUC is not available for multiclass targets. Leave out max_fpr.")
+    return _multiclass_roc(metric, target, average, multi_class, labels)
+
+
+def average_precision_score(
+    y_true: Any, y_score: Any, *, average: Average = "macro", pos_label: Any = 1, sample_weight: Any = None
+) -> Any:
+    """The area under the precision-recall curve as a sum of steps: a float, or with `average=None` one for each class.
+
+    Args:
+        y_true: Binary or multiclass labels, or a matrix of 0 and 1 with a column for each label.
+        y_score: A score for each row, or a column of them for each class or label.
+        average: `"macro"`, `"weighted"`, `"micro"`, `"samples"` or None. Binary targets ignore it.
+        pos_label: The positive class of a binary target.
+        sample_weight: Each row's weight, finite and not negative.
+
+    With no positive, it warns and gives 0.
+    """
+    if pos_label == 1 and average == "macro":
+        value = shortcut(areas.precision_gained, (1.0,), y_true, y_score, sample_weight)
+        if value == value:
+            return value
+    options.one_of("average", average, AVERAGES)
+    if pos_label is None:
+        raise InputError("pos_label=None is not a label. Pass the label of the positive class, or leave it out for 1.")
+    target = read_target(y_true, y_score, sample_weight)
+    if target.kind == "binary":
+        return _binary(_AVERAGE_PRECISION, target, pos_label)
+    if pos_label != 1:
+        _refuse_pos_label(target)
+    if target.kind == "multilabel":
+        is_positive, scores = target.is_class(1), target.score_matrix(target.codes.shape[1], "labels")
+        return averaged(_AVERAGE_PRECISION, target, lambda column: is_positive[:, column], scores, average)
+    scores = target.score_matrix(len(target.classes), "classes")
+    return averaged(_AVERAGE_PRECISION, target, lambda column: target.codes == column, scores, average)

@@ -1,0 +1,46 @@
+"""The way around all steps in Python, for a small array of 0s and 1s with ordinary scores."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rocsolid.counting import jit
+from rocsolid.counting.folds import Term
+
+# From here on, a second thread gains more than the steps in Python lose.
+_MOST_ROWS = 150_000
+_INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
+_BITS_OF_ONE = int(np.float64(1).view(np.int64))
+
+
+@cache
+def _compiled(term: Term, parameters: tuple[float, ...], is_weighted: bool) -> Callable[..., float]:
+    from rocsolid.counting.small import in_one_call
+
+    return in_one_call(term, parameters, is_weighted)
+
+
+def shortcut(term: Term, parameters: tuple[float, ...], labels: Any, scores: Any, weight: Any) -> float:
+    """The measure, or NaN for any input that needs a closer look. It refuses nothing itself."""
+    if not (type(labels) is type(scores) is np.ndarray and jit.in_use()):
+        return math.nan
+    if labels.ndim != 1 or labels.shape != scores.shape or len(labels) > _MOST_ROWS:
+        return math.nan
+    label_type, score_type, one = labels.dtype, scores.dtype, 1
+    if not (score_type is _FLOAT64 or score_type.char in "dfeibhBH"):
+        return math.nan
+    if label_type is _FLOAT64:
+        labels, one = labels.view(_INT64), _BITS_OF_ONE
+    elif label_type is not _INT64 and label_type.kind not in "biu":
+        return math.nan
+    if weight is not None:
+        if type(weight) is not np.ndarray or weight.shape != labels.shape or weight.dtype.char not in "dfli":
+            return math.nan
+        weight = np.ascontiguousarray(weight, _FLOAT64)
+    labels, scores = np.ascontiguousarray(labels, _INT64), np.ascontiguousarray(scores, _FLOAT64)
+    if not (labels.flags.aligned and scores.flags.aligned and (weight is None or weight.flags.aligned)):
+        return math.nan
+    return _compiled(term, parameters, weight is not None)(labels, one, scores, weight)

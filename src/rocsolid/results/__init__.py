@@ -1,0 +1,1 @@
+"""Frozen records: what every door returns, and all that `display` shows."""
