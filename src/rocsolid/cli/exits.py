@@ -1,0 +1,75 @@
+"""How every command ends: its exit status, and a message in place of a traceback."""
+
+import os
+import sys
+from collections.abc import Callable
+from enum import IntEnum
+
+from cyclopts import CycloptsError
+
+from rocsolid.cli.printing import tell
+from rocsolid.errors import InputError, command_line
+
+
+class Exit(IntEnum):
+    """The exit statuses. The last two are those that a shell gives for the same signals."""
+
+    DONE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    FAULT = 4
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
+
+
+def exit_status(command: Callable[[], int | None]) -> int:
+    """Run a command. No error may end in status 1, which says that a gate was shown to fail."""
+    try:
+        with command_line():
+            status = command()
+        sys.stdout.flush()
+    except InputError as error:
+        return _report(Exit.BAD_INPUT, str(error))
+    except CycloptsError as error:
+        return _report(Exit.BAD_INPUT, f"{str(error).strip()} See --help.")
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return Exit.BROKEN_PIPE
+    except SystemExit as request:
+        # Cyclopts ends so when it is the one to meet a closed pipe.
+        return Exit.DONE if not request.code else Exit.BROKEN_PIPE
+    except BaseException as error:  # A panic in Polars is not an Exception.
+        if os.environ.get("ROCSOLID_TRACEBACK"):
+            import traceback
+
+            traceback.print_exc()
+        _discard_output()
+        return _report(Exit.FAULT, _fault(error))
+    return status or Exit.DONE
+
+
+def _fault(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this job."
+    if isinstance(error, OSError):
+        return f"The system refused: {error}"
+    return (
+        f"A fault in rocsolid, not in your data ({type(error).__name__}: {error}). "
+        "Please report it, with the output of a run with ROCSOLID_TRACEBACK=1."
+    )
+
+
+def _report(status: Exit, message: str) -> Exit:
+    tell(f"Error: {message}")
+    return status
+
+
+def _discard_output() -> None:
+    """Keep Python from failing again when it flushes standard output on its way out."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,130 @@
+"""The options that every command shares: which files and columns to read, and what their values mean."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from rocsolid.cli.printing import tell
+from rocsolid.errors import InputError, option, quoted, rows_named_by
+from rocsolid.inputs.files.names import folded, listed, matches
+from rocsolid.inputs.files.request import DateOrder, DecimalMark, Request, Role
+
+if TYPE_CHECKING:
+    from rocsolid.inputs.files.predictions import Predictions
+
+COLUMNS = Group("Columns, by name or 1-based number", sort_key=1)
+MEANING = Group("What the values mean", sort_key=2)
+READING = Group("Reading the file", sort_key=3)
+ANALYSIS = Group("Analysis", sort_key=4)
+
+Files = Annotated[
+    str,
+    Parameter(
+        name="FILE",
+        help="Delimited text, a workbook, Parquet, Arrow or JSON; a folder or quoted glob of parts; or - for standard "
+        "input. Several files are one model each, matched by --id.",
+    ),
+]
+ConfidenceLevel = Annotated[float, Parameter(group=ANALYSIS, metavar="C", help="The level of every interval.")]
+
+_COLUMN = Parameter(group=COLUMNS, metavar="COL")
+_DIRECTIONS = ("higher", "lower")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """How to read predictions."""
+
+    label: Annotated[str | None, _COLUMN] = None
+    """The true classes. May be left out where only one column can be meant."""
+    score: Annotated[tuple[str, ...], _COLUMN, Parameter(show_default=False, consume_multiple=False)] = ()
+    """The scores; repeat it for several. May be left out where only one column can be meant."""
+    weight: Annotated[str | None, _COLUMN] = None
+    """Sampling weights."""
+    count: Annotated[str | None, _COLUMN] = None
+    """How many identical rows each row stands for."""
+    cluster: Annotated[str | None, _COLUMN] = None
+    """What dependent rows share, such as a patient or a card."""
+    id: Annotated[str | None, _COLUMN] = None
+    """The ids by which the rows of different files are matched."""
+    positive: Annotated[str | None, Parameter(group=MEANING, metavar="VALUE")] = None
+    """The positive class. Needed unless the labels are 0/1, -1/1, true/false, yes/no or positive/negative."""
+    direction: Annotated[
+        tuple[str, ...], Parameter(group=MEANING, metavar="[COL=]lower", show_default=False, consume_multiple=False)
+    ] = ()
+    """Say that lower scores mean positive, in every score column or in one."""
+    prevalence: Annotated[float | None, Parameter(group=MEANING, metavar="P")] = None
+    """The share of positives in the population, where that of the file differs."""
+    drop_missing: Annotated[bool, Parameter(group=MEANING, show_default=False)] = False
+    """Leave out and count the rows with a missing value, which are otherwise an error."""
+    labels_from: Annotated[str | None, Parameter(group=READING, metavar="FILE")] = None
+    """Take the labels from this file, matched by --id."""
+    sheet: Annotated[str | None, Parameter(group=READING, metavar="NAME")] = None
+    """The sheet of a workbook."""
+    decimal: Annotated[DecimalMark | None, Parameter(group=READING, metavar="MARK")] = None
+    """The decimal mark of numbers such as 1,234 and 1.234, where the file does not show it."""
+    date_order: Annotated[DateOrder | None, Parameter(group=READING, metavar="ORDER")] = None
+    """The order of dates such as 01/02/2024, where the file does not show it."""
+
+    @contextmanager
+    def open(self, files: Sequence[str], *, by: Sequence[str] = (), time: str | None = None) -> Iterator["Predictions"]:
+        """The files, ready to read. Within this context, an error names a row by its line."""
+        from rocsolid.inputs.files.predictions import Predictions
+
+        if not files:
+            raise InputError("Give the file that holds the predictions, or - for standard input. See --help.")
+        columns = {
+            Role.LABELS: self.label,
+            Role.SCORES: self.score,
+            Role.WEIGHT: self.weight,
+            Role.COUNT: self.count,
+            Role.CLUSTER: self.cluster,
+            Role.SEGMENT: by,
+            Role.TIME: time,
+            Role.ID: self.id,
+        }
+        choices = self.positive, self.labels_from, self.sheet, self.decimal, self.date_order
+        predictions = Predictions(Request(files, columns, *choices, infer=True))
+        for note in predictions.notes:
+            tell(note)
+        with rows_named_by(predictions.position):
+            yield predictions
+
+    def keywords(self, predictions: "Predictions") -> dict[str, Any]:
+        """The keywords that `evaluate` and its kin share, once the labels have been read."""
+        return {
+            "positive": predictions.positive,
+            "weight": predictions.column(Role.WEIGHT),
+            "count": predictions.column(Role.COUNT),
+            "cluster": predictions.column(Role.CLUSTER),
+            "prevalence": self.prevalence,
+            "missing": "drop" if self.drop_missing else "raise",
+        }
+
+    def directions(self, predictions: "Predictions") -> dict[str, Any]:
+        """The direction of each score column of the frame."""
+        scores = predictions.columns[Role.SCORES]
+        chosen: dict[str | None, str] = {}
+        for given in self.direction:
+            column, _, word = given.rpartition("=")
+            if folded(word) not in _DIRECTIONS:
+                raise InputError(f"{option('direction', given)} is not known. Pass higher, lower or COL=lower.")
+            for score in self._scores_named(column, scores) if column else [None]:
+                if chosen.setdefault(score, folded(word)) != folded(word):
+                    raise InputError(f"{option('direction')} says both higher and lower. Keep one, or pass COL=lower.")
+        return {score: chosen.get(score, chosen.get(None, "higher")) for score in scores}
+
+    def _scores_named(self, column: str, scores: list[str]) -> list[str]:
+        """The frame's scores that `column` stands for: as it was given to --score, or as the result names it."""
+        if column in self.score:
+            return scores[self.score.index(column) :: len(self.score)]
+        found = [
+            scores[index] for index in matches(column, scores) if not column.isdecimal() or scores[index] == column
+        ]
+        if not found:
+            raise InputError(f"{option('direction')} names {quoted(column)}, but the scores are {listed(scores)}.")
+        return found

@@ -1,0 +1,78 @@
+"""The label and score columns of a file, where the caller names none and only one reading is possible."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import polars as pl
+
+from rocsolid.errors import InputError, option
+from rocsolid.inputs.files.cells.labels import Meaning, meaning
+from rocsolid.inputs.files.cells.reader import as_text, without
+from rocsolid.inputs.files.dataset import Dataset
+from rocsolid.inputs.files.formats.header import is_number
+from rocsolid.inputs.files.names import folded, listed
+from rocsolid.inputs.files.request import Role
+
+_LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
+_ID_NAME = re.compile(r"(?:.*[_ .])?(?:id|idx|index)|unnamed: 0|__index_level_\d+__")
+
+
+def only_labels(dataset: Dataset, taken: Collection[int], positive: object) -> int:
+    """The one column that has two values, or a name that says it holds the labels."""
+
+    def could_be(index: int) -> bool:
+        if _LABEL_NAME.fullmatch(folded(dataset.names[index])):
+            return True
+        # A file sorted by label shows only one in its first rows.
+        values = _up_to_three([dataset.first_cells(index)])
+        values = _up_to_three(dataset.cells(index)) if len(values) < 2 else values
+        return len(values) == 2 and (positive is None or meaning(positive) in values)
+
+    return _only(Role.LABELS, dataset, list(filter(could_be, _free(dataset, taken))))
+
+
+def only_scores(dataset: Dataset, taken: Collection[int]) -> int:
+    """The one column of numbers that does not just number the rows."""
+
+    def could_be(index: int) -> bool:
+        cells = without(as_text(dataset.first_cells(index))).drop_nulls()
+        if cells.is_empty():
+            cells = next(filter(len, (without(as_text(c)).drop_nulls() for c in dataset.cells(index))), cells).head(100)
+        counts_up = len(cells) > 2 and (cells.cast(pl.Int64, strict=False).diff().slice(1) == 1).all(ignore_nulls=False)
+        return 2 * sum(map(is_number, cells)) > len(cells) and not counts_up
+
+    return _only(Role.SCORES, dataset, list(filter(could_be, _free(dataset, taken))))
+
+
+def _free(dataset: Dataset, taken: Collection[int]) -> list[int]:
+    """The columns that have no other role, and are neither an id nor the unnamed index under a header."""
+    ids = {index for index, name in enumerate(dataset.names) if _ID_NAME.fullmatch(folded(name))}
+    ids |= {0} if any(dataset.names) and not dataset.names[0] else set()
+    free = (index for index in range(len(dataset.names)) if index not in taken and index not in ids)
+    return [index for index in free if not _is_opaque(dataset.first_cells(index).dtype)]
+
+
+def _is_opaque(dtype: pl.DataType) -> bool:
+    return dtype.is_nested() or dtype.is_temporal() or dtype in (pl.Binary, pl.Object)
+
+
+def _up_to_three(batches: Iterable[pl.Series]) -> set[Meaning]:
+    values: set[Meaning] = set()
+    for cells in batches:
+        for cell in cells.unique():
+            values |= {meaning(cell)} - {None}
+            if len(values) > 2:
+                return values
+    return values
+
+
+def _only(role: Role, dataset: Dataset, candidates: list[int]) -> int:
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        found = f"Several columns of {dataset.name} could hold the {role}: {listed([*map(dataset.title, candidates)])}"
+        raise InputError(
+            f"{found}. Choose one, as with {option(role, dataset.names[candidates[0]] or candidates[0] + 1)}."
+        )
+    titles = listed([dataset.title(index) for index in range(len(dataset.names))])
+    raise InputError(f"No column of {dataset.name} is plainly the {role}. Name one of {titles} with {option(role)}.")

@@ -1,0 +1,1 @@
+"""Cells become typed columns by their role, one batch at a time."""

@@ -1,0 +1,87 @@
+"""Labels, with every spelling of one label made the same value."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader, as_text
+from rocsolid.inputs.files.names import folded
+from rocsolid.inputs.files.request import DecimalMark
+
+Meaning = bool | int | float | str | None
+
+_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,14})(?:[.,]\d*)?(?:e[-+]?\d{1,2})?")
+_BOOLEANS = {"true": True, "false": False}
+
+
+def meaning(label: object) -> Meaning:
+    """What all the spellings of a label share: a boolean, a number, a folded word, or `None` for missing."""
+    word = folded(str(label)).replace("\N{MINUS SIGN}", "-")
+    # "None" may be a class, as beside "Severe".
+    if label is None or (word in MISSING_WORDS and word != "none"):
+        return None
+    if _NUMBER.fullmatch(word):
+        number = float(word.replace(",", "."))
+        return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return _BOOLEANS.get(word, word)
+
+
+class Labels(Reader):
+    """Booleans if all labels so far are, else numbers if all are, else words, each in the spelling first seen."""
+
+    def __init__(self, positive: object = None) -> None:
+        self._wanted = positive
+        self._spellings: dict[Meaning, str] = {}
+        self._dtype: pl.DataType = pl.Boolean()
+
+    @property
+    def positive(self) -> object:
+        """The positive class that was asked for, as a value of the column read so far."""
+        wanted = meaning(self._wanted)
+        if self._wanted is None or self._dtype == pl.Categorical:
+            return self._spellings.get(wanted, self._wanted)
+        if self._dtype == pl.Boolean:
+            return bool(wanted) if wanted in (0, 1) else self._wanted
+        return wanted + 0 if isinstance(wanted, int | float) else self._wanted
+
+    def hoped_type(self, first_cells: pl.Series) -> pl.DataType:
+        """Small integers or booleans where the first cells are spelt as such."""
+        cells = {cell.lower() for cell in first_cells.unique() if cell}
+        if cells <= {"0", "1", "-1", "2"}:
+            return pl.Int8()
+        return pl.Boolean() if cells <= _BOOLEANS.keys() else pl.Categorical()
+
+    def __call__(self, cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
+        """One batch. Its type is wider than that of the batches before if its labels need that."""
+        if (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and self._dtype != pl.Categorical:
+            if cells.dtype != pl.Boolean and cells.count():
+                self._dtype = cells.dtype
+            return cells
+        if cells.dtype != pl.Categorical:
+            cells = (cells if cells.dtype == pl.String else as_text(cells)).cast(pl.Categorical)
+        distinct = cells.unique(maintain_order=True).drop_nulls()
+        values = self._values(distinct.to_list())
+        if values.dtype == pl.Categorical and values.equals(distinct):
+            return cells
+        return cells.to_physical().replace_strict(distinct.to_physical(), values, default=None)
+
+    def _values(self, spellings: list[str]) -> pl.Series:
+        meanings = [meaning(spelling) for spelling in spellings]
+        kinds = {type(each) for each in meanings if each not in (None, "none")}
+        if str in kinds or self._dtype == pl.Categorical or (not kinds and "none" in meanings):
+            self._dtype = pl.Categorical()
+            return pl.Series(list(map(self._word, meanings, spellings)), dtype=self._dtype)
+        if kinds - {bool} and not self._dtype.is_float():
+            self._dtype = pl.Float64() if float in kinds else pl.Int64()
+        numbers = [float(each) if isinstance(each, int | float) else None for each in meanings]
+        return pl.Series(numbers, dtype=pl.Float64).cast(self._dtype)
+
+    def _word(self, meant: Meaning, spelling: str) -> str | None:
+        if meant is None:
+            return None
+        if not isinstance(meant, str):
+            spelling = str(meant).lower()
+        elif isinstance(self._wanted, str) and meant == meaning(self._wanted):
+            spelling = self._wanted
+        return self._spellings.setdefault(meant, unicodedata.normalize("NFC", spelling.strip()))

@@ -1,0 +1,107 @@
+"""Scores, weights and counts: the nearest float64, in any locale's spelling."""
+
+import polars as pl
+
+from rocsolid.errors import option
+from rocsolid.inputs.files.cells.reader import Reader, as_text, refuse, without
+from rocsolid.inputs.files.request import DecimalMark
+
+_SIGNS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+
+
+class Numbers(Reader):
+    """A column has one decimal mark, and is all percentages or none."""
+
+    def __init__(self, decimal: DecimalMark | None = None) -> None:
+        self._mark = self._mark_given = decimal
+        self._percentages: bool | None = None
+
+    def hoped_type(self, first_cells: pl.Series) -> pl.DataType:
+        """Floats, if the first cells are bare numbers and no decimal mark has been asked for."""
+        bare = first_cells.str.contains(r"^(?i:[-+.,\de]*|[-+]?inf|nan)$").all()
+        return pl.Float64() if bare and self._mark_given is None else pl.String()
+
+    def __call__(self, cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
+        """Numbers keep their type, and text becomes float64."""
+        if decimal and cells.dtype.is_float() and not self._accepts(cells, decimal):
+            cells = as_text(cells).str.replace(".", _SIGNS[decimal][0], literal=True)
+        if cells.dtype.is_float() or cells.dtype.is_integer() or cells.dtype == pl.Boolean:
+            return cells
+        if cells.dtype.is_decimal():
+            return cells.cast(pl.String).cast(pl.Float64)
+        if cells.dtype == pl.String and (self._mark or _shown_by_first(cells)) == "point":
+            numbers = cells.cast(pl.Float64, strict=False)
+            failed = cells.filter(numbers.is_null())
+            if not without(as_text(failed)).count() and self._accepts(numbers, "point"):
+                return numbers
+        return self._parsed(without(as_text(cells)), decimal or "point")
+
+    def _accepts(self, numbers: pl.Series, mark: DecimalMark) -> bool:
+        """Whether bare numbers that were parsed by this mark agree with the column so far, which they then join."""
+        if self._percentages or self._mark not in (None, mark):
+            return False
+        if self._percentages is None and any((part != 0).any() for part in (numbers.head(100), numbers)):
+            self._percentages = False
+        if self._mark is None and any((part != part.floor()).any() for part in (numbers.head(100), numbers)):
+            self._mark = mark
+        return True
+
+    def _parsed(self, text: pl.Series, usual: DecimalMark) -> pl.Series:
+        text = text.str.replace("\N{MINUS SIGN}", "-", literal=True)
+        percent = text.str.ends_with("%")
+        if percent.any():
+            text = text.str.strip_chars_end("%" + _SPACES)
+        mark = self._mark = self._mark or _shown_mark(text, usual)
+        plain = _with_point(text, mark or usual)
+        numbers = (plain + "e-2" if percent.any() else plain).cast(pl.Float64, strict=False)
+        if (wrong := plain.cast(pl.Float64, strict=False).is_null() & text.is_not_null()).any():
+            other = _with_point(text.filter(wrong).head(1), "comma" if mark == "point" else "point")
+            if mark and other.cast(pl.Float64, strict=False).count():
+                refuse(wrong, f"but the column's numbers have a decimal {mark}. Write them all in one way.")
+            refuse(wrong, "which is not a number. Correct the cell, or empty it to mark it as missing.")
+        self._check_percentages(percent, (numbers != 0).fill_null(True) & text.is_not_null())
+        refuse(numbers.is_null() & text.is_not_null(), "which is not a plain percentage. Write it without the sign.")
+        return numbers
+
+    def _check_percentages(self, percent: pl.Series, telling: pl.Series) -> None:
+        if self._percentages is None and telling.any():
+            self._percentages = percent.filter(telling)[0]
+        refuse(
+            telling & (percent != bool(self._percentages)),
+            "in a column where only some numbers are percentages. Write all with a % sign, or none.",
+        )
+
+
+def _shown_by_first(cells: pl.Series) -> DecimalMark | None:
+    """A decimal point, if the first cells leave no doubt of it."""
+    return "point" if cells.head(100).str.contains(r"^-?0\.\d+$|^-?\d+\.(?:\d\d?|\d{4,})$").any() else None
+
+
+def _shown_mark(text: pl.Series, usual: DecimalMark) -> DecimalMark | None:
+    """The decimal mark that the cells show, or `None` if they have neither a point nor a comma."""
+    marked = text.str.contains("[.,]")
+    if not marked.any():
+        return None
+    either = text.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    for cell in text.filter(marked & ~either & text.str.contains(r"^[-+]?[.,]?\d")).head(1):
+        last: DecimalMark = "point" if cell.rfind(".") > cell.rfind(",") else "comma"
+        groups_thousands = cell.count(_SIGNS[last][0]) > 1
+        return last if not groups_thousands else "comma" if last == "point" else "point"
+    unusual = either & text.str.contains(_SIGNS[usual][1], literal=True)
+    # Thousands would hardly be grouped in every cell of a column, where three decimals often are written.
+    if usual == "comma" and unusual.sum() == text.count():
+        return "point"
+    fixes = f"{option('decimal', 'point')} or {option('decimal', 'comma')}"
+    refuse(unusual, f"whose mark could be a decimal one or could group thousands. Pass {fixes}.")
+    return usual
+
+
+def _with_point(text: pl.Series, mark: DecimalMark) -> pl.Series:
+    """Numbers with a decimal point and no grouping. Whatever is not such a number is left unfit to parse."""
+    decimal, grouping = _SIGNS[mark]
+    groups = f"[{grouping}{_SPACES}]"
+    if text.str.contains(groups).any():
+        grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}(?:{groups}\d{{3}})+(?:[{decimal}]\d*)?$")
+        text = text.str.replace_all(groups, "").zip_with(grouped.fill_null(False), text.str.replace_all(groups, "?"))
+    return text if mark == "point" else text.str.replace(",", ".", literal=True)

@@ -1,0 +1,184 @@
+"""One file, or the part files of one table, as batches of typed columns."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import polars as pl
+
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.files import names
+from rocsolid.inputs.files.cells.reader import CellError, Reader
+from rocsolid.inputs.files.formats import open_table
+from rocsolid.inputs.files.formats.table import Table
+from rocsolid.inputs.files.request import Column
+from rocsolid.inputs.files.sources import shown, sources
+from rocsolid.progress import progress
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column to read: where it is, what to call it, and what types its cells, if anything does."""
+
+    index: int
+    name: str
+    reader: Reader | None = None
+
+
+class Dataset:
+    """The rows of all the parts behind one path, with a column for each `key=value` folder."""
+
+    def __init__(self, path: str | os.PathLike[str], expected: Sequence[str] | None, sheet: str | None) -> None:
+        self.name = shown(path)
+        found = sources(path)
+        keys = {names.folded(key) for source in found for key in source.partition}
+        within = expected and [name for name in expected if names.folded(name) not in keys]
+        self.tables = [open_table(source, within, sheet) for source in found]
+        self._first = next((table for table in self.tables if table.names), self.tables[0])
+        self.names = _columns(self._first)
+        for table in self.tables:
+            if table.fixed_columns and sorted(_keys(table)) != sorted(_keys(self._first)):
+                raise self._parts_differ(table)
+            self.names += [] if table.fixed_columns else [name for name in table.names if name not in self.names]
+        if not self.names:
+            raise self._no_rows()
+        self.decimal = self._first.decimal
+        self._heights: list[int] = []
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided about the files that their reader should know."""
+        return [f"In {self.name}, {note}." for note in dict.fromkeys(n for table in self.tables for n in table.notes)]
+
+    def title(self, index: int) -> str:
+        """A column's name or, if it has none, its number in words."""
+        return self.names[index] or f"column {index + 1}"
+
+    def find(self, column: Column) -> int:
+        """The index of the column that the caller names."""
+        return names.find(column, [self.title(index) for index in range(len(self.names))], self.name)
+
+    def estimated_rows(self) -> int:
+        """About how many rows there are, found without reading them."""
+        return sum(table.estimated_rows() for table in self.tables)
+
+    def first_cells(self, index: int) -> pl.Series:
+        """A column's first cells, from the first part that has any."""
+        for table in self.tables:
+            at = self._index_in(table, index)
+            cells = table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, 1)
+            if len(cells):
+                return cells
+        raise self._no_rows()
+
+    def cells(self, index: int) -> Iterator[pl.Series]:
+        """A column as the files hold it."""
+        for table in self.tables:
+            yield from (cells for (cells,) in self._raw(table, [Field(index, "")]))
+
+    def batches(self, fields: Sequence[Field], keep_all: bool = False) -> Iterator[pl.DataFrame]:
+        """The fields, typed and checked. A caller who will `keep_all` of the rows lets them come in any size."""
+        self._heights = []
+        with progress(f"Reading {self.name}", self.estimated_rows()) as advance:
+            for table in self.tables:
+                self._heights.append(0)
+                for columns in self._raw(table, fields, keep_all, advance):
+                    frame = pl.DataFrame([self._typed(table, *pair) for pair in zip(fields, columns, strict=True)])
+                    self._heights[-1] += frame.height
+                    if frame.height:
+                        yield frame
+        if not sum(self._heights):
+            raise self._no_rows()
+
+    def frame(self, fields: Sequence[Field]) -> pl.DataFrame:
+        """All the batches as one frame."""
+        batches = list(self.batches(fields, keep_all=True))
+        for field in fields:
+            if len(types := {batch[field.name].dtype for batch in batches}) > 1 and not all(
+                dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) or dtype.is_temporal() for dtype in types
+            ):
+                batches = [batch.with_columns(_retyped(batch[field.name], field, self)) for batch in batches]
+        try:
+            return pl.concat(batches, how="vertical_relaxed", rechunk=False)
+        except pl.exceptions.PolarsError:
+            raise InputError(f"The parts of {self.name} hold a column in different types. Write them alike.") from None
+
+    def position(self, row: int) -> str:
+        """Where a person finds a row that has been read."""
+        starts = [0, *accumulate(self._heights[:-1])]
+        part = bisect_right(starts, row) - 1
+        return f"{self.tables[part].place(row - starts[part])} of {self.tables[part].source.name}"
+
+    def _raw(
+        self,
+        table: Table,
+        fields: Sequence[Field],
+        keep_all: bool = False,
+        advance: Callable[[float], None] = lambda _: None,
+    ) -> Iterator[list[pl.Series]]:
+        """The fields' cells in one part."""
+        if not table.names:
+            return
+        indexes = [self._index_in(table, field.index) for field in fields]
+        wanted: dict[int, pl.DataType] = {}
+        for at, field in zip(indexes, fields, strict=True):
+            if at < len(table.names):
+                hopeful = field.reader if table.decimal and indexes.count(at) == 1 else None
+                wanted[at] = hopeful.hoped_type(table.first_cells(at)) if hopeful else pl.String()
+        wanted = wanted or {0: pl.String()}
+        whole = table.at_once(wanted, advance) if keep_all else None
+        for frame in table.batches(wanted) if whole is None else [whole]:
+            advance(frame.height if whole is None else 0)
+            yield [frame[str(at)] if at in wanted else _folder_cells(table, at, frame.height) for at in indexes]
+
+    def _typed(self, table: Table, field: Field, cells: pl.Series) -> pl.Series:
+        if field.reader is None:
+            return cells.alias(field.name)
+        try:
+            return field.reader(cells, table.decimal).alias(field.name)
+        except CellError as error:
+            cell = cells.slice(error.row, 1).to_list()[0]
+            raise InputError(
+                f"Column {quoted(self.title(field.index))} has {quoted(str(cell))} at "
+                f"{self.position(sum(self._heights) + error.row)}, {error.problem}"
+            ) from None
+
+    def _index_in(self, table: Table, index: int) -> int:
+        """Where a part has the column with this index, since parts may order theirs differently."""
+        own = _columns(table)
+        if own[: index + 1] == self.names[: index + 1]:
+            return index
+        if found := names.matches(self.names[index], own):
+            return found[0]
+        if table.names:
+            raise self._parts_differ(table)
+        return 0
+
+    def _parts_differ(self, table: Table) -> InputError:
+        return InputError(
+            f"The parts of {self.name} have different columns: {table.source.name} has {names.listed(_columns(table))}, "
+            f"where the rest have {names.listed(self.names)}. Give a folder or a glob of matching files."
+        )
+
+    def _no_rows(self) -> InputError:
+        return InputError(f"{self.name} has no rows of data. Check the step that wrote it.")
+
+
+def _columns(table: Table) -> list[str]:
+    return [*table.names, *(key for key in table.source.partition if key not in table.names)]
+
+
+def _keys(table: Table) -> list[str]:
+    return [names.folded(name) for name in _columns(table)]
+
+
+def _folder_cells(table: Table, index: int, rows: int) -> pl.Series:
+    return pl.repeat(table.source.partition[_columns(table)[index]], rows, dtype=pl.String, eager=True)
+
+
+def _retyped(column: pl.Series, field: Field, dataset: Dataset) -> pl.Series:
+    """A batch from before its column proved to hold words, read again as words."""
+    text = column.cast(pl.String)
+    return field.reader(text, dataset.decimal).alias(field.name) if field.reader else text

@@ -1,0 +1,121 @@
+"""Where the table starts among the first rows of a text file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rocsolid.inputs.files.cells.reader import MISSING_WORDS
+from rocsolid.inputs.files.names import folded
+
+Row = list[str]
+
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:(?:[.,]?\d)+\.?(?:e[-+]?\d+)?\s?%?|inf|infinity)", re.IGNORECASE)
+_ROWS_SURVEYED = 20
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names above a table, if it has any, and the index of its first row of data."""
+
+    cells: Row | None
+    first_row: int
+    title_rows: int
+
+    @property
+    def notes(self) -> list[str]:
+        """What the caller should be told."""
+        plural = "s" if self.title_rows > 1 else ""
+        return [f"skipped {self.title_rows} row{plural} above the table"] if self.title_rows else []
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number in some locale."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def commonest(values: Iterable[int]) -> int:
+    """The value that occurs most, or of several the first."""
+    return next((value for value, _ in Counter(values).most_common(1)), 0)
+
+
+def names_in(row: Row, expected: Sequence[str]) -> int:
+    """How many of the expected names a row holds."""
+    names = {folded(name) for name in expected if not name.isdecimal()}
+    return len(names & {folded(cell.lstrip("#")) for cell in row})
+
+
+def find_header(rows: list[Row], expected: Sequence[str]) -> Header:
+    """The row that holds the expected names, or else the fullest one above the data. Cells come stripped."""
+    survey = _Survey(rows)
+    start = next((index for index, row in enumerate(rows) if survey.is_data(row)), len(rows))
+    at = _named_row(rows, expected, survey)
+    if at is None:
+        at = _unnamed_row(rows, start, survey)
+    if at is None:
+        start = next((index for index, row in enumerate(rows[:start]) if survey.recurs(row)), start)
+        return Header(None, start, sum(map(any, rows[:start])))
+    return Header(rows[at], at + 1, sum(map(any, rows[:at])))
+
+
+def _named_row(rows: list[Row], expected: Sequence[str], survey: "_Survey") -> int | None:
+    best, most = None, 0
+    for index, row in enumerate(rows if expected else ()):
+        names = names_in(row, expected) if _filled(row) >= min(2, survey.filled) else 0
+        if names > most and not (survey.is_data(row) and survey.recurs(row)):
+            best, most = index, names
+        if most == len(expected) or (most and survey.is_data(row) and index > _ROWS_SURVEYED):
+            break
+    return best
+
+
+def _unnamed_row(rows: list[Row], start: int, survey: "_Survey") -> int | None:
+    # An index column has no name, so a header may be one cell short of full.
+    full = max(survey.filled - 1, min(2, survey.filled))
+    if not survey.numeric:
+        return next((index for index, row in enumerate(rows) if _filled(row) >= full), None)
+    above = [index for index, row in enumerate(rows[:start]) if survey.could_be_header(row)]
+    if above:
+        return max(above, key=lambda index: (min(_filled(rows[index]), full), not survey.recurs(rows[index]), index))
+    return start if start < len(rows) and _numbers_its_columns(rows[start], rows[start + 1 :]) else None
+
+
+def _numbers_its_columns(row: Row, below: list[Row]) -> bool:
+    """Whether a row is the header 0, 1, ... that pandas writes over columns without names."""
+    indexed = row[:1] == [""]
+    if row[indexed:] != [str(number) for number in range(len(row) - indexed)]:
+        return False
+    columns = zip(*filter(any, below), strict=False)
+    return indexed or any(all(is_number(cell) and not cell.isdecimal() for cell in column) for column in columns)
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+class _Survey:
+    """What the data looks like, going by the last of the rows at hand."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self._rows = [row for row in rows if any(row)]
+        last = self._rows[-_ROWS_SURVEYED:][::-1]
+        with_numbers = [row for row in last if any(map(is_number, row))]
+        self.filled = commonest(map(_filled, with_numbers)) or max(map(_filled, last), default=0)
+        numbers = Counter(index for row in with_numbers for index, cell in enumerate(row) if is_number(cell))
+        self.numeric = [index for index, count in numbers.items() if 2 * count > len(with_numbers)]
+
+    def is_data(self, row: Row) -> bool:
+        cells = [cell for cell in self._numeric_cells(row) if cell]
+        return bool(cells) and all(is_number(cell) or cell.lower() in MISSING_WORDS for cell in cells)
+
+    def could_be_header(self, row: Row) -> bool:
+        worded = all(any(map(str.isalpha, cell)) for cell in self._numeric_cells(row) if cell)
+        return _filled(row) >= min(2, self.filled) and (worded or not self.recurs(row))
+
+    def recurs(self, row: Row) -> bool:
+        """Whether a different row has one of this row's cells in the same column, as data does and names do not."""
+        others = (other for other in self._rows if other != row)
+        return any(cell and cell == twin for other in others for cell, twin in zip(row, other, strict=False))
+
+    def _numeric_cells(self, row: Row) -> Row:
+        return [row[index] for index in self.numeric if index < len(row)]

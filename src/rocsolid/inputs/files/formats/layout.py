@@ -1,0 +1,94 @@
+"""The separator, header and width of delimited text, from its first lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from rocsolid.inputs.files.formats.header import Row, commonest, find_header, is_number, names_in
+from rocsolid.inputs.files.formats.quoting import records
+from rocsolid.inputs.files.formats.table import SAMPLE_ROWS
+
+# In order of precedence: a comma or a space is often part of a cell, and a tab seldom.
+SEPARATORS = "\t;|, "
+_EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?[\t;|,]*\r?\n', re.IGNORECASE)
+_ROWS_COMPARED = 30
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a delimited file is laid out."""
+
+    separator: str
+    names: list[str]
+    """The columns, less any at the end that have neither a name nor a value."""
+    slots: int
+    """How many cells of a row may hold something."""
+    width: int
+    """How many cells a row has, with those that trailing separators make."""
+    lines_above: int
+    """The lines above the first row of data."""
+    rows: list[Row]
+    """The first rows of data."""
+    notes: list[str]
+
+    def fits(self, row: Row) -> bool:
+        """Whether a row's cells can be trusted to stand under their names."""
+        if self.separator == " ":
+            return len(row) == self.slots
+        if len(row) <= self.width:
+            return not any(row[self.slots :])
+        # Empty cells past the end are stray separators, unless they could be the last column's, pushed along.
+        last = len(self.names) - 1
+        return not any(row[last + 1 :]) and all(any(each[last:]) for each in self.rows)
+
+
+def find_separator(text: str, expected: Sequence[str]) -> str:
+    """The separator that gives the expected names, or else the most regular rows with numbers in them."""
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1]
+
+    def merit(separator: str) -> tuple[int, bool, int]:
+        rows = [row for _, row in islice(records(text, separator), SAMPLE_ROWS) if any(row)]
+        width = commonest(len(row) for row in reversed(rows))
+        names = max((names_in(row, expected) for row in rows[:_ROWS_COMPARED] if len(row) > 1), default=0)
+        regular = [row for row in rows if len(row) == width > 1]
+        numbers = any(is_number(cell) for row in regular[-_ROWS_COMPARED:] for cell in row)
+        padded = separator == " " and any(cell[-1:] in (",", ";", "|") for row in regular[-1:] for cell in row)
+        return (0, False, 0) if padded else (names, numbers, len(regular))
+
+    present = [separator for separator in SEPARATORS if separator in text]
+    if len(present) == 1 and present != [" "]:
+        return present[0]
+    merits = {separator: merit(separator) for separator in present}
+    return max((each for each in present if any(merits[each])), key=merits.__getitem__, default=",")
+
+
+def find_layout(text: str, separator: str, expected: Sequence[str]) -> Layout:
+    """The layout of a file that starts with `text`."""
+    hinted = bool(_EXCEL_HINT.match(text))
+    numbered = list(islice(records(text, separator), hinted, SAMPLE_ROWS))
+    header = find_header([row for _, row in numbered], expected)
+    rows = [row for _, row in numbered[header.first_row :] if any(row)]
+    lines_above = numbered[header.first_row][0] if header.first_row < len(numbered) else text.count("\n") + 1
+    notes = header.notes
+    width = commonest(map(len, rows))
+    names = [""] * width if header.cells is None else header.cells
+    if separator == " " and names[:1] == ["#"] and len(names) > width:
+        names = names[1:]
+    if _has_row_names(names, rows, separator, text):
+        names = ["", *names]
+        notes.append("took the first column for row names, as the header is one name short")
+    slots = used = len(names)
+    while used > 1 and not names[used - 1] and not any(any(row[used - 1 : used]) for row in rows):
+        used -= 1
+    return Layout(separator, names[:used], slots, max(width, slots), lines_above, rows, notes)
+
+
+def _has_row_names(names: Row, rows: list[Row], separator: str, text: str) -> bool:
+    """Whether each row starts with a name of its own that the header has no cell for, as R writes them."""
+    if not rows or any(len(row) != len(names) + 1 for row in rows) or not any(row[-1] for row in rows):
+        return False
+    # Decimal commas without quotes also make every row one cell too long.
+    split_numbers = separator == "," and not any("." in cell for row in rows for cell in row)
+    return len({row[0] for row in rows}) == len(rows) and (f'\n"{rows[0][0]}"' in text or not split_numbers)

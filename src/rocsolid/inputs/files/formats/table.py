@@ -1,0 +1,69 @@
+"""What every format offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+
+import polars as pl
+
+from rocsolid.errors import InputError
+from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.request import DecimalMark
+from rocsolid.inputs.files.sources import Source
+
+SAMPLE_ROWS = 200
+
+Wanted = Mapping[int, pl.DataType]
+"""Columns by index, each with the type that it is hoped to have. A table may give text, or its own type, instead."""
+
+
+class Table(ABC):
+    """One file's cells. Its frames name each column by its index, and hold no blank rows."""
+
+    names: list[str]
+    """A name for each column, which is empty where the file gives none."""
+    decimal: DecimalMark | None = "point"
+    """The usual mark in such files, by which the table parses floats; `None` if its columns have their own types."""
+    fixed_columns = True
+    """Whether the file declares its columns, so that its fellow parts must declare the same."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def first_cells(self, index: int) -> pl.Series:
+        """A column's first cells."""
+
+    @abstractmethod
+    def batches(self, wanted: Wanted) -> Iterator[pl.DataFrame]:
+        """The rows in order, a bounded number at a time where the format allows."""
+
+    @abstractmethod
+    def estimated_rows(self) -> int:
+        """About how many rows there are, found without reading them."""
+
+    @abstractmethod
+    def place(self, row: int) -> str:
+        """Where a person finds the row with this 0-based index. This may read the file again."""
+
+    def at_once(self, wanted: Wanted, advance: Callable[[float], None]) -> pl.DataFrame | None:
+        """All the rows, if there is a way faster than `batches` to a caller who keeps them all."""
+        return None
+
+    def _check_width(self, columns: int) -> None:
+        if columns > limits.COLUMNS:
+            raise InputError(
+                f"{self.source.name} has more than the limit of {limits.COLUMNS:,} columns. "
+                "Save only those that are needed, with a row for each prediction."
+            )
+
+
+def is_blank(column: pl.Expr) -> pl.Expr:
+    """Whether a text cell holds nothing."""
+    return column.str.strip_chars().fill_null("") == ""
+
+
+def text_frame(rows: list[list[str]], columns: list[int]) -> pl.DataFrame:
+    """These columns of rows of text, which may be short."""
+    cells = {str(index): [row[index] if index < len(row) else None for row in rows] for index in columns}
+    return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))

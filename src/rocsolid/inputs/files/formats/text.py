@@ -1,0 +1,143 @@
+"""A text file, however compressed and encoded, as blocks of whole lines in UTF-8."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import charset_normalizer
+
+from rocsolid.errors import InputError
+from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.sources import Source
+
+BLOCK_BYTES = 8 << 20
+_HEAD_BYTES = 16 << 20
+_START_BYTES = 1 << 18
+_LONE_CARRIAGE_RETURN = re.compile(rb"\r[^\n]")
+
+
+class _Zstandard(io.RawIOBase):
+    """Zstandard frames as a stream. The library's own reader takes a cut-off file for a whole one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._pieces = self._unpacked(file)
+        self._piece = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._piece.readinto(buffer)) and (piece := next(self._pieces, None)) is not None:
+            self._piece = io.BytesIO(piece)
+        return size
+
+    @staticmethod
+    def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
+        import zstandard
+
+        frame, packed = None, b""
+        # The output of one step cannot be capped, so its input is: 2 kB unpack to 64 MB at most.
+        while packed := packed or file.read(2048):
+            frame = frame or zstandard.ZstdDecompressor().decompressobj()
+            try:
+                yield frame.decompress(packed)
+            except zstandard.ZstdError as error:
+                raise EOFError from error
+            frame, packed = (None, frame.unused_data) if frame.eof else (frame, b"")
+        if frame is not None:
+            raise EOFError
+
+
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": lambda file: io.BufferedReader(_Zstandard(file)),
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+class Text:
+    """A file's text, with line ends that Polars knows."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        with source.path.open("rb") as file:
+            magic = file.read(8)
+            self._unpack = next((unpack for start, unpack in _UNPACKERS.items() if magic.startswith(start)), None)
+            file.seek(0)
+            with self._unpacked(file) as stream:
+                head = stream.read(_HEAD_BYTES)
+                self._inflation = len(head) / max(file.tell(), 1)
+        self._encoding = _encoding(head)
+        self._recoded = self._encoding != "utf_8" or bool(_LONE_CARRIAGE_RETURN.search(head, 0, 1 << 16))
+        self.start = next(self.blocks(_START_BYTES, whole_lines=False), b"")
+        """The first bytes, which may end within a line."""
+        if b"\0" in self.start[:8] or self.start.startswith((b"PAR1\x15", b"\x93NUMPY", b"%PDF")):
+            raise self._not_text()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the bytes on disk are the bytes of the blocks."""
+        return self._unpack is None and not self._recoded
+
+    def estimated_count(self, mark: bytes) -> int:
+        """About how often `mark` occurs, going by the start."""
+        size = self.source.path.stat().st_size * self._inflation / (2 if self._encoding == "utf_16" else 1)
+        return round(size * max(self.start.count(mark), 1) / len(self.start))
+
+    def blocks(self, size: int | None = None, whole_lines: bool = True) -> Iterator[bytes]:
+        """The text, about `size` bytes at a time."""
+        with self.source.path.open("rb") as file, self._unpacked(file) as stream:
+            reader = io.TextIOWrapper(stream, self._encoding) if self._recoded else stream
+            first = True
+            while block := reader.read(size or BLOCK_BYTES):
+                rest = reader.readline(limits.LINE_BYTES) if whole_lines else block[:0]
+                if len(rest) == limits.LINE_BYTES:
+                    raise InputError(
+                        f"{self.source.name} has a line longer than the limit of {limits.LINE_BYTES >> 20} MB. "
+                        "Save it with a line for each row."
+                    )
+                data = (block + rest).encode() if self._recoded else block + rest
+                yield data.removeprefix(b"\xef\xbb\xbf") if first else data
+                first = False
+
+    def decoded(self, block: bytes) -> str:
+        """A block as a string."""
+        try:
+            return block.decode()
+        except UnicodeDecodeError:
+            raise self._not_text() from None
+
+    def _not_text(self) -> InputError:
+        return InputError(
+            f"{self.source.name} is not Parquet, Arrow, a workbook, or text in one of UTF-8, UTF-16 and cp1252. "
+            "Save it as one of those, such as CSV in UTF-8."
+        )
+
+    @contextmanager
+    def _unpacked(self, file: IO[bytes]) -> Iterator[Any]:
+        try:
+            yield self._unpack(file) if self._unpack else file
+        except UnicodeError:
+            raise self._not_text() from None
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise InputError(
+                f"{self.source.name} is a compressed file that is cut off or damaged. Copy or write it again."
+            ) from None
+
+
+def _encoding(head: bytes) -> str:
+    if len(head) == _HEAD_BYTES:
+        # An even cut before an ASCII byte splits no character.
+        head = head[: next((end for end in range(len(head) - 2, 0, -2) if head[end] < 0x80), 0)]
+    # By the default threshold, which is set for prose, a table of numbers and signs can be too untidy for text.
+    best = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    return best.encoding if best else "utf_8"

@@ -1,0 +1,46 @@
+"""How the names of columns, sheets and labels are matched and listed."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.files.request import Column
+
+_MOST_LISTED = 30
+
+
+def folded(text: str) -> str:
+    """What two spellings of one name share, whatever their letter case, padding and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def listed(values: Sequence[object], most: int = _MOST_LISTED) -> str:
+    """Values as a message lists them."""
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(quoted(value) for value in values[:most]) + more
+
+
+def matches(wanted: Column, names: Sequence[str]) -> list[int]:
+    """The indexes of the closest kind of match: the name as typed, in another spelling, or by 1-based number."""
+    if isinstance(wanted, str):
+        for spelling in str.strip, folded, lambda name: folded(name.lstrip("#")):
+            if found := [index for index, name in enumerate(names) if spelling(name) == spelling(wanted)]:
+                return found
+    return [int(wanted) - 1] if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names) else []
+
+
+def find(wanted: Column, names: Sequence[str], owner: str, kind: str = "column") -> int:
+    """The index of the one column or sheet that `wanted` names."""
+    found = matches(wanted, names)
+    if len(found) > 1:
+        raise InputError(
+            f"{owner} has {len(found)} {kind}s named {quoted(wanted)}: numbers {listed([i + 1 for i in found])}. "
+            f"Rename one, or give the {kind}'s number."
+        )
+    if not found:
+        spellings = {folded(name): name for name in names}
+        nearest = difflib.get_close_matches(folded(str(wanted)), spellings, n=1, cutoff=0.5)
+        hint = f" Did you mean {quoted(spellings[nearest[0]])}?" if nearest else ""
+        raise InputError(f"{owner} has no {kind} {quoted(wanted)}. Its {kind}s are {listed(names)}.{hint}")
+    return found[0]

@@ -1,0 +1,221 @@
+"""What a `Request` asks for: the columns of one dataset, or of several joined by id."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.files import candidates, join, names
+from rocsolid.inputs.files.cells.keys import Keys
+from rocsolid.inputs.files.cells.labels import Labels
+from rocsolid.inputs.files.cells.numbers import Numbers
+from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader, as_text
+from rocsolid.inputs.files.cells.roleless import typed
+from rocsolid.inputs.files.cells.times import Times
+from rocsolid.inputs.files.dataset import Dataset, Field
+from rocsolid.inputs.files.request import Column, Request, Role
+
+_SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.CLUSTER, Role.SEGMENT, Role.TIME
+
+
+class Predictions:
+    """Files that have been opened and their columns found. Rows are read by `frame` or `batches`."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._check_request()
+        self.columns: dict[Role, list[str]] = {role: [] for role in Role}
+        """The frame's columns for each role. With several files, the scores are named after them."""
+        self._fields: dict[Dataset, list[Field]] = defaultdict(list)
+        self._ids: dict[Dataset, Field] = {}
+        self._rows: dict[Dataset, pl.Series] = {}
+        self._labels = Labels(request.positive)
+        self._inferred: list[str] = []
+        self._models = [self._open(path, Role.SCORES) for path in request.files]
+        self._truth = self._models[0] if request.labels_from is None else self._open(request.labels_from, Role.LABELS)
+        self._datasets = list(dict.fromkeys([*self._models, self._truth]))
+        self._find_columns()
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that is read, which no output may replace."""
+        return [table.source.path for dataset in self._datasets for table in dataset.tables]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided on the caller's behalf."""
+        return [note for dataset in self._datasets for note in dataset.notes] + self._inferred
+
+    @property
+    def positive(self) -> object:
+        """The positive class that was asked for, as a value of the labels read so far."""
+        return self._labels.positive
+
+    def column(self, role: Role) -> str | None:
+        """The frame's column for a role that has at most one."""
+        return next(iter(self.columns[role]), None)
+
+    def estimated_rows(self) -> int:
+        """About how many rows there are, found without reading them."""
+        return self._models[0].estimated_rows()
+
+    def position(self, row: int) -> str:
+        """Where a person finds a row that has been read, counting from the first batch."""
+        others = ", ".join(dataset.position(rows[row]) for dataset, rows in self._rows.items())
+        return self._models[0].position(row) + (f" (joined to {others})" if others else "")
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The rows in bounded memory, unless files are joined. A column's type may widen from batch to batch."""
+        if len(self._datasets) > 1:
+            return iter([self.frame()])
+        return self._models[0].batches(self._fields[self._models[0]])
+
+    def frame(self) -> pl.DataFrame:
+        """All the rows, in the order of the first file."""
+        first, *others = self._datasets
+        if not self._fields:
+            return self._every_column(first)
+        if not others:
+            return first.frame(self._fields[first])
+        ids, columns = self._with_ids(first)
+        for other in others:
+            other_ids, joined = self._with_ids(other)
+            self._rows[other] = join.matching_rows(ids, first, other_ids, other)
+            columns += [column.gather(self._rows[other]) for column in joined]
+        return self._with_agreeing_labels(pl.DataFrame([ids.alias(self.columns[Role.ID][0]), *columns]))
+
+    def _check_request(self) -> None:
+        request = self._request
+        if not request.named(Role.ID) and request.labels_from is not None:
+            raise InputError(f"{option('labels_from')} matches rows by id. Name the id column with {option('id')}.")
+        if not request.named(Role.ID) and len(request.files) > 1:
+            raise InputError(
+                f"Several files are one model each, matched by id. Name the id column with {option('id')}. "
+                "If they are parts of one table, give their folder, or a glob in quotes."
+            )
+
+    def _open(self, path: str | os.PathLike[str], holds: Role) -> Dataset:
+        request = self._request
+        roles = list(Role) if request.labels_from is None else [holds, Role.ID, *_SIDE_ROLES]
+        expected = [column for column in request.named(*roles) if isinstance(column, str)]
+        named_all = all(request.named(role) for role in (Role.LABELS, Role.SCORES))
+        wants_all = not expected and not named_all
+        return Dataset(path, None if wants_all else expected, request.sheet)
+
+    def _find_columns(self) -> None:
+        request, joined = self._request, len(self._datasets) > 1
+        for column in request.named(Role.ID):
+            if joined:
+                self._ids = {dataset: Field(dataset.find(column), "\0id", Keys()) for dataset in self._datasets}
+                self.columns[Role.ID].append(self._title(self._models[0], column))
+            else:
+                self._add(Role.ID, self._models[0], column)
+        for column in request.named(Role.LABELS):
+            self._add(Role.LABELS, self._truth, column)
+        for model in self._models:
+            for column in request.named(Role.SCORES):
+                self._add(Role.SCORES, model, column)
+        for role in _SIDE_ROLES:
+            for column in request.named(role):
+                holders = (dataset for dataset in self._datasets if names.matches(column, dataset.names))
+                self._add(role, next(holders, self._models[0]), column)
+        if request.infer or joined:
+            self._infer()
+        if request.labels_from is None:
+            self._add_labels_to_compare()
+
+    def _infer(self) -> None:
+        if not self.columns[Role.LABELS]:
+            index = candidates.only_labels(self._truth, self._taken(self._truth), self._request.positive)
+            self._add_inferred(Role.LABELS, self._truth, index)
+        for model in [] if self.columns[Role.SCORES] else self._models:
+            taken = self._taken(model) | ({self._labels_in(model)} - {-1})
+            self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken))
+
+    def _taken(self, dataset: Dataset) -> set[int]:
+        return {field.index for field in (*self._fields[dataset], self._ids.get(dataset)) if field}
+
+    def _add_inferred(self, role: Role, dataset: Dataset, index: int) -> None:
+        self._add(role, dataset, index + 1)
+        self._inferred.append(f"Took the {role} from {quoted(dataset.title(index))} in {dataset.name}.")
+
+    def _add(self, role: Role, dataset: Dataset, column: Column) -> None:
+        index, name = dataset.find(column), self._title(dataset, column)
+        for field in self._fields[dataset]:
+            if field.index == index and role is Role.SCORES and not isinstance(field.reader, Keys):
+                raise InputError(
+                    f"Column {quoted(dataset.title(index))} of {dataset.name} is named twice among the labels and "
+                    "scores. Name a different column for each."
+                )
+        if role is Role.SCORES and len(self._models) > 1:
+            several = len(self._request.named(Role.SCORES)) > 1
+            name = f"{self._model_name(dataset)}:{name}" if several else self._model_name(dataset)
+        while any(name in taken for taken in self.columns.values()):
+            name = f"{name} ({role})"
+        self.columns[role].append(name)
+        self._fields[dataset].append(Field(index, name, self._reader(role, dataset, index)))
+
+    def _title(self, dataset: Dataset, column: Column) -> str:
+        as_typed = self._request.names_as_typed and isinstance(column, str)
+        return str(column) if as_typed else dataset.title(dataset.find(column))
+
+    def _model_name(self, dataset: Dataset) -> str:
+        stems = {model: Path(model.name.removesuffix(".gz").removesuffix(".zst")).stem for model in self._models}
+        return stems[dataset] if len(set(stems.values())) == len(stems) else dataset.name
+
+    def _reader(self, role: Role, dataset: Dataset, index: int) -> Reader:
+        match role:
+            case Role.LABELS:
+                return self._labels
+            case Role.SCORES | Role.WEIGHT | Role.COUNT:
+                return Numbers(self._request.decimal)
+            case Role.TIME:
+                return Times(self._request.date_order, partial(dataset.cells, index))
+            case Role.CLUSTER:
+                return Keys(MISSING_WORDS)
+            case Role.SEGMENT | Role.ID:
+                return Keys()
+
+    def _labels_in(self, model: Dataset) -> int:
+        """The index of a model's own copy of the labels, or -1."""
+        if self._request.labels_from is not None:
+            return -1
+        field = next(field for field in self._fields[self._truth] if field.reader is self._labels)
+        return next(iter(names.matches(self._truth.names[field.index] or field.index + 1, model.names)), -1)
+
+    def _add_labels_to_compare(self) -> None:
+        for number, model in enumerate(self._models[1:]):
+            if (index := self._labels_in(model)) >= 0:
+                self._fields[model].append(Field(index, f"\0{number}", self._labels))
+
+    def _with_agreeing_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame without the later files' copies of the labels, which must be those of the first."""
+        copies = [name for name in frame.columns if name.startswith("\0")]
+        labels = frame[self.columns[Role.LABELS][0]]
+        for copy in (frame[name] for name in copies):
+            as_numbers = pl.Categorical not in (labels.dtype, copy.dtype)
+            ours, theirs = (each.cast(pl.Float64) if as_numbers else as_text(each) for each in (labels, copy))
+            for row in ours.ne_missing(theirs).arg_true().head(1):
+                raise InputError(
+                    f"The files disagree on a label, {quoted(labels[row])} or {quoted(copy[row])}, at "
+                    f"{self.position(row)}. Correct them, or take the labels from one with {option('labels_from')}."
+                )
+        return frame.drop(copies)
+
+    def _with_ids(self, dataset: Dataset) -> tuple[pl.Series, list[pl.Series]]:
+        ids, *columns = dataset.frame([self._ids[dataset], *self._fields[dataset]])
+        join.check_ids(ids, dataset)
+        return ids, columns
+
+    def _every_column(self, dataset: Dataset) -> pl.DataFrame:
+        titles = [dataset.title(index) for index in range(len(dataset.names))]
+        if len(set(titles)) < len(titles):
+            dataset.find(next(title for title in titles if titles.count(title) > 1))
+        frame = dataset.frame([Field(index, title) for index, title in enumerate(titles)])
+        own = len(dataset.tables[0].names) if dataset.decimal is None else 0
+        columns = (c if i < own else typed(c, dataset.decimal, self._request.decimal) for i, c in enumerate(frame))
+        return pl.DataFrame(list(columns))

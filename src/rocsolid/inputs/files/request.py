@@ -1,0 +1,57 @@
+"""What a caller wants from a file. This module is light: the command line loads it before it knows its job."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, get_args
+
+from rocsolid.errors import InputError, option
+
+Column = str | int
+"""A column's name or, where no column has that name, its 1-based number."""
+
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first"]
+
+
+class Role(StrEnum):
+    """What a column is for, which decides its type. The value is the keyword that names the column."""
+
+    LABELS = "labels"
+    SCORES = "scores"
+    WEIGHT = "weight"
+    COUNT = "count"
+    CLUSTER = "cluster"
+    SEGMENT = "by"
+    TIME = "time"
+    ID = "id"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The files to read, the columns by role, and the choices that a file cannot always settle."""
+
+    files: Sequence[str | os.PathLike[str]]
+    columns: Mapping[Role, Column | Sequence[Column] | None]
+    positive: object = None
+    labels_from: str | os.PathLike[str] | None = None
+    sheet: str | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    infer: bool = False
+    """Whether labels or scores that are not named are looked for."""
+    names_as_typed: bool = False
+    """Whether the frame's columns are spelt as the caller spelt them, and not as the file does."""
+
+    def __post_init__(self) -> None:
+        for name, choices in ("decimal", get_args(DecimalMark)), ("date_order", get_args(DateOrder)):
+            if getattr(self, name) not in (None, *choices):
+                fixes = " or ".join(option(name, choice) for choice in choices)
+                raise InputError(f"{option(name, getattr(self, name))} is not known. Pass {fixes}.")
+
+    def named(self, *roles: Role) -> list[Column]:
+        """The columns that the caller named for these roles."""
+        given = (self.columns.get(role) for role in roles)
+        listed = ([each] if isinstance(each, str | int) else each for each in given if each is not None)
+        return [column for columns in listed for column in columns]

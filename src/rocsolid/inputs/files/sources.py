@@ -1,0 +1,107 @@
+"""The files behind a path, a folder, a glob or standard input."""
+
+import glob
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+from rocsolid.errors import InputError
+
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_TABLE_LOGS = ("_delta_log", ".hoodie")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file that can be read more than once."""
+
+    path: Path
+    name: str
+    partition: dict[str, str | None] = field(default_factory=dict)
+    """The columns that its `key=value` folders stand for."""
+    spool: IO[bytes] | None = None
+    """The temporary copy of a pipe, which is deleted with this object."""
+
+
+def shown(path: str | os.PathLike[str]) -> str:
+    """A path as a message names it: whole, and with nothing that a terminal would act on."""
+    name = os.fspath(path)
+    return "standard input" if name == "-" else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+
+
+@contextmanager
+def opening(name: str) -> Iterator[None]:
+    """Within this context, a file that cannot be opened is the caller's to fix."""
+    try:
+        yield
+    except (PermissionError, FileNotFoundError, NotADirectoryError) as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def sources(path: str | os.PathLike[str]) -> list[Source]:
+    """The part files that `path` stands for, in order of name."""
+    typed, name = os.fspath(path), shown(path)
+    if typed == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Pipe a file in, or give its name.")
+        return [_spooled(sys.stdin.buffer, name)]
+    found = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser raises on a name such as "~$book.xlsx")
+    with opening(name):
+        if typed and found.is_dir():
+            return _parts([found], found, name)
+        if found.is_file():
+            return [Source(found.absolute(), name)]
+        if typed and found.exists():
+            with found.open("rb") as pipe:
+                return [_spooled(pipe, name)]
+        if glob.has_magic(typed) and (matched := glob.glob(str(found), recursive=True)):  # noqa: PTH207
+            root = next(folder for folder in found.parents if not glob.has_magic(str(folder)))
+            return _parts([Path(each) for each in matched], root, name)
+    fix = "Download it first: only local files are read." if "://" in typed else "Check the path."
+    raise InputError(f"There is no file {name}. {fix}")
+
+
+def _spooled(pipe: IO[bytes], name: str) -> Source:
+    spool = tempfile.NamedTemporaryFile(prefix="rocsolid-")  # noqa: SIM115
+    shutil.copyfileobj(pipe, spool)
+    spool.flush()
+    return Source(Path(spool.name), name, spool=spool)
+
+
+def _parts(paths: list[Path], root: Path, name: str) -> list[Source]:
+    if any((folder / log).is_dir() for folder in (root, *paths) for log in _TABLE_LOGS):
+        raise InputError(f"{name} is a Delta or Hudi table, whose folder also holds deleted rows. Export it first.")
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not any(map(_is_bookkeeping, path.relative_to(root).parts)):
+            _gather(path, files)
+    parts = [path for path in sorted(files.values()) if path.is_file() and path.stat().st_size]
+    if not parts:
+        raise InputError(f"{name} holds no data files. Check the path.")
+    return [Source(path.absolute(), shown(path), _partition(path.relative_to(root))) for path in parts]
+
+
+def _gather(path: Path, seen: dict[Path, Path]) -> None:
+    """Add `path` and all under it, once each however many links lead there."""
+    target = path.resolve(strict=True)
+    if target not in seen:
+        seen[target] = path
+        for child in sorted(path.iterdir()) if path.is_dir() else ():
+            if not _is_bookkeeping(child.name):
+                _gather(child, seen)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name) or name.endswith(".crc")
+
+
+def _partition(relative: Path) -> dict[str, str | None]:
+    pairs = (folder.split("=", 1) for folder in relative.parts[:-1] if "=" in folder)
+    return {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, value in pairs}

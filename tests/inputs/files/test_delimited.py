@@ -1,0 +1,165 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+
+import polars as pl
+import pytest
+import zstandard
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from rocsolid import InputError, read
+from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.predictions import Predictions
+from rocsolid.inputs.files.request import Request, Role
+
+ROWS = [(1, 0.875), (0, 0.25), (1, 0.5), (0, 0.125)]
+CLEAN = "y,s\n1,0.875\n0,0.25\n1,0.5\n0,0.125\n"
+NOTED = "y,s,note\n1,0.875,{}\n0,0.25,b\n1,0.5,{}\n0,0.125,d\n"
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
+    "quoted decimal commas": 'y,s\n1,"0,875"\n0,"0,25"\n1,"0,5"\n0,"0,125"\n',
+    "padded pipes": CLEAN.replace(",", "  | ").replace("\n", " |\n"),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned spaces": CLEAN.replace(",", "    ").replace("\n", " \n  "),
+    "space after commas": CLEAN.replace(",", ", "),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "cp1252": NOTED.format("µ°", "é").encode("cp1252"),
+    "title": "Results, third quarter\n\n" + CLEAN,
+    "details above": "Model,boosted\nRows,4\n,\n" + CLEAN,
+    "numpy comment": "# " + CLEAN.replace(",", " "),
+    "blank rows": CLEAN.replace("0.25\n", "0.25\n\n  \n,\n") + "\n,\n\n",
+    "blank lines at the end": CLEAN + "\n\n",
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "trailing separators under the header": CLEAN.replace("5\n", "5,\n"),
+    "one trailing separator": CLEAN.replace("0.25", "0.25,"),
+    "sep line": "sep=;\r\n" + CLEAN.replace(",", ";"),
+    "index": ",y,s\n7,1,0.875\n8,0,0.25\n9,1,0.5\n3,0,0.125\n",
+    "row names": '"y" "s"\n"1" 1 0.875\n"2" 0 0.25\n"3" 1 0.5\n"4" 0 0.125\n',
+    "bare row names": "y\ts\n1\t1\t0.875\n2\t0\t0.25\n3\t1\t0.5\n4\t0\t0.125\n",
+    "names in capitals": CLEAN.replace("y,s", " Y , S "),
+    "percentages": "y,s\n1,87.5%\n0,25 %\n1,50%\n0,12.5%\n",
+    "exponents": "y,s\n1.0,8.75E-01\n0.0,2.5e-1\n1.000e+00,.5\n0,+0.125\n",
+    "line breaks in quotes": NOTED.format('"a,\n0,0.3,b"', '"say ""hi"""'),
+    "inch marks": NOTED.format('5" nail', '6" nail'),
+    "backslashed quotes": NOTED.format(r'"a \"b\", c"', "x"),
+    "padded quotes": NOTED.format(' "a, b" ', "x"),
+    "unused cell left out": NOTED.format("a", "c").replace(",b", ""),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "zstd in two frames": zstandard.compress(CLEAN[:9].encode()) + zstandard.compress(CLEAN[9:].encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+def opened(path, **choices):
+    return Predictions(Request([path], {Role.LABELS: "y", Role.SCORES: "s"}, **choices))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_reads_as_the_clean_file(saved, small_blocks, form):
+    path = saved(FORMS[form])
+    assert read(path, labels="y", scores="s").rows() == ROWS
+    assert [row for batch in opened(path).batches() for row in batch.rows()] == ROWS
+
+
+@pytest.mark.parametrize("form", sorted(FORMS.keys() - {"details above"}))
+def test_each_form_needs_no_names(saved, form):
+    request = Request([saved(FORMS[form])], {}, infer=True)
+    assert Predictions(request).frame().rows() == ROWS
+
+
+@pytest.mark.parametrize("separator", ",;\t| ")
+@pytest.mark.parametrize("start", ["", "\ufeff", "# scores\n"])
+def test_a_file_without_a_header_keeps_its_first_row(saved, separator, start):
+    assert read(saved(start + CLEAN[4:].replace(",", separator)), labels=1, scores=2).rows() == ROWS
+
+
+def test_a_first_row_with_a_missing_score_is_not_a_header(saved):
+    assert read(saved("yes,NA\nno,0.5\nyes,0.7\n"), labels=1, scores=2).height == 3
+    assert read(saved("yes,\nno,0.5\nyes,0.7\n"), labels=1, scores=2).height == 3
+
+
+def test_a_header_of_numbers_is_a_header(saved):
+    assert read(saved(CLEAN.replace("y,s", "0,1")), labels="0", scores="1").rows() == ROWS
+
+
+def test_a_name_may_be_one_of_its_column_values(saved):
+    assert read(saved("target,s\ntarget,0.5\nother,0.25\n")).columns == ["target", "s"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Title\n\ny,s\n1,0.5\n\n0,<0.01\n", r'"s" has "<0.01" at line 6 of .*data.csv'),
+        ('y,s,t\n1,0.5,"a\nb"\n0,low,c\n', '"low" at line 4'),
+        ("y,s\n1,0.5\n0,0,25\n1,0.7\n", "Line 3 .* 3 cells .* 2 columns"),
+        ("y,s\n1,0.5\n0,0.2,,x\n1,0.7\n", "Line 3 .* 4 cells"),
+        ("y,s,t\n1,0.5,a\n0,0.1\n0,0,25,b\n1,0.7,c\n", "Line 4 .* 4 cells"),
+        ("y,s,t\n1,0.5,\n0,0,25,\n1,0.7,c\n", "Line 3 .* 4 cells"),
+        ("y,s,\n1,0.5,\n0,0,25,\n1,0.7,\n", "Line 3 .* 4 cells"),
+        ("id,y,s\n1,1,0,5\n2,0,0,25\n3,1,1,0\n", "Line 2 .*decimal comma"),
+        ("y s t\n1 0.5 3\n0 7\n1 0.2 4\n", "Line 3 .* 2 cells"),
+        ("y,s,t\n1,0.5,a\n0,0.7,b\n0,0.", "Line 4 .*cut off"),
+        ('y,s,t\n1,0.5,a\n0,0.2,"b\n1,0.3,c\n', "quote opens on line 3"),
+        ('y,s,t\n1,0.5,"a\n0,0.2,b\n1,0.3,"c\n', "quote opens on line 2"),
+        ("y,s\n", "no rows"),
+        ("", "empty"),
+        ("y,s,s\n1,0.5,0.2\n", '2 columns named "s": numbers 2, 3'),
+        ("y,ss\n1,0.5\n", 'no column "s".*Did you mean "ss"'),
+        (gzip.compress(CLEAN.encode())[:-9], "cut off"),
+        (zstandard.compress(CLEAN.encode() * 9)[:-3], "cut off"),
+        (b"\x93NUMPY\x01\x00", "is not Parquet"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_the_line(saved, small_blocks, content, message):
+    with pytest.raises(InputError, match=message):
+        read(saved(content), labels="y", scores="s")
+
+
+def test_a_long_row_far_down_is_refused(saved):
+    with pytest.raises(InputError, match="Line 5002 "):
+        read(saved("y,s,t\n" + "1,0.5,a\n" * 5000 + "0,0,5,a\n"), labels="y", scores="s")
+
+
+def test_limits_on_lines_and_columns(saved, monkeypatch):
+    with pytest.raises(InputError, match="100,000 columns"):
+        read(saved("1," * 100_001))
+    monkeypatch.setattr(limits, "LINE_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="limit of 1 MB"):
+        read(saved(gzip.compress(b"y,s\n1," + b"0" * (1 << 22))))
+
+
+def test_the_estimate_of_rows_is_close(saved):
+    content = ("y,s\n" + "1,0.5\n" * 100_000).encode()
+    assert opened(saved(content)).estimated_rows() == pytest.approx(100_000, rel=0.01)
+    assert opened(saved(gzip.compress(content))).estimated_rows() == pytest.approx(100_000, rel=0.01)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    rows=st.lists(
+        st.tuples(st.text('ab ,;"\n\\é1|', max_size=6), st.booleans(), st.floats(allow_nan=False)), min_size=1
+    ),
+    separator=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_the_csv_module_writes_comes_back(saved, small_blocks, rows, separator, quoting, line_end):
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=separator, quoting=quoting, lineterminator=line_end)
+    writer.writerows([("note", "y", "s"), *rows])
+    predictions = opened(saved(out.getvalue()), decimal="point")
+    assert predictions.frame().rows() == pl.concat(predictions.batches()).rows() == [row[1:] for row in rows]
+    line = 1 + len(rows) + sum(note.count("\n") for note, _, _ in rows[:-1])
+    assert predictions.position(len(rows) - 1).startswith(f"line {line} of")
