@@ -1,0 +1,181 @@
+"""Columns that are given after the evaluation, to divide its rows into groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.columns import Column, is_instance, numbered, to_column
+from rocsolid.inputs.frames import column_names, require_column
+from rocsolid.inputs.rows import Rows, check_alignment, flattened, missing_rows
+from rocsolid.inputs.sample import Sample
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The group of each row that is still in use, and what each group is called."""
+
+    groups: Ints
+    """Numbered from 0, leaving no number out. The numbers do not follow the order of the keys."""
+    of_groups: Sequence[Column]
+    """Each column that was given, with a value for each group."""
+    chosen: Flags | None = None
+    """Of the rows that were in use, those that have a key. None for all."""
+    n_dropped: int = 0
+    """The rows dropped for having no key, with `count` expanded."""
+
+    def of(self, sample: Sample) -> Sample:
+        """The rows of a sample that `groups` goes with."""
+        return sample if self.chosen is None else sample.where(self.chosen)
+
+    @cached_property
+    def keys(self) -> "pl.DataFrame":
+        """A row for each group, and a column for each one that was given."""
+        import polars as pl
+
+        return pl.DataFrame({column.name or "segment": _series(column) for column in self.of_groups})
+
+
+def read_segments(given: Any, rows: Rows, data: Any = None) -> Segments:
+    """The segments of some rows, from values, names in `data`, a list of either, a dict of columns or a table."""
+    columns = [_key_column(values, name) for name, values in _listed(given, rows, data)]
+    return grouped_by(columns, rows)
+
+
+def column_names_in(given: Any, verb: str) -> list[str]:
+    """The columns to count again by, where the rows are not in memory and so can only be named."""
+    names = [given] if isinstance(given, str) else given
+    if not (isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names)):
+        raise InputError(f"The rows of this evaluation are not in memory. Pass {verb} the name of a column of data=.")
+    _require_distinct(names)
+    return list(names)
+
+
+def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
+    """The name and the values of a column of `data`, if `given` is a name; otherwise no name, and itself."""
+    if data is None or not isinstance(given, str | int):
+        return None, given
+    require_column(given, column_names(data))
+    return str(given), data[given]
+
+
+def grouped_by(columns: Sequence[Column], rows: Rows) -> Segments:
+    """A group for each combination of values that occurs in the rows in use, under the rules for any input."""
+    columns = [flattened(column, rows.shape, "the labels") for column in columns]
+    check_alignment([Column("the rows evaluated", np.empty(0), index=rows.index), *columns])
+    gaps = [found for column in columns if (found := missing_rows(column, rows.missing)) is not None]
+    kept, chosen, n_dropped = rows.kept, None, 0
+    if gaps:
+        present = ~np.logical_or.reduce(gaps)
+        kept, chosen = (present, present) if kept is None else (kept & present, present[kept])
+        n_dropped = int(np.count_nonzero(~chosen) if rows.count is None else rows.count[~chosen].sum())
+        if not chosen.any():
+            titles = " or ".join(column.title for column in columns)
+            raise InputError(f"Every row has a missing value in {titles}. Fill them in, or pass another column.")
+    return Segments(*_combined([column.where(kept) for column in columns]), chosen if n_dropped else None, n_dropped)
+
+
+def _combined(columns: Sequence[Column]) -> tuple[Ints, list[Column]]:
+    *earlier, last = columns
+    groups, distinct = numbered(last)
+    if not earlier:
+        return groups, [_with_values(last, distinct)]
+    outer, of_outer = _combined(earlier)
+    groups, pairs = numbered(Column("", outer * len(distinct) + groups))
+    in_outer, in_last = np.divmod(pairs, len(distinct))
+    of_groups = [_with_values(column, column.values[in_outer]) for column in of_outer]
+    return groups, [*of_groups, _with_values(last, distinct[in_last])]
+
+
+def _with_values(column: Column, values: Array) -> Column:
+    return replace(column, values=values, gaps=None, index=None)
+
+
+def _listed(given: Any, rows: Rows, data: Any) -> list[tuple[str | None, Any]]:
+    """The name, where one is known, and the values of each column that `given` stands for."""
+    if isinstance(given, Mapping) or hasattr(given, "columns") or getattr(getattr(given, "dtype", None), "names", None):
+        found = [
+            looked_up(name, given) if isinstance(name, str) else (name, given[name]) for name in column_names(given)
+        ]
+        found = [(name, looked_up(values, data)[1]) for name, values in found]
+    elif isinstance(given, list | tuple) and _lists_columns(given, rows, data):
+        found = [looked_up(item, data) for item in given]
+    else:
+        return [looked_up(given, data)]
+    if not found:
+        raise InputError("There is no column to take the segments from. Pass at least one.")
+    own = [getattr(values, "name", None) if name is None else name for name, values in found]
+    names = [f"segment_{number}" if name in (None, "") else str(name) for number, name in enumerate(own, 1)]
+    _require_distinct(names)
+    return [(name, values) for name, (_, values) in zip(names, found, strict=True)]
+
+
+def _lists_columns(items: Sequence[Any], rows: Rows, data: Any) -> bool:
+    """Whether a list holds columns or their names, and not a value for each row."""
+    names = [] if data is None else column_names(data)
+    if len(items) == rows.shape[0]:
+        return len(items) <= len(names) and all(isinstance(item, str) and item in names for item in items)
+    may_name = len(items) <= len(names)
+    return all(may_name if isinstance(item, str | int) else hasattr(item, "__len__") for item in items)
+
+
+def _require_distinct(names: Sequence[str]) -> None:
+    if repeated := next((name for at, name in enumerate(names) if name in names[:at]), None):
+        raise InputError(f"Column {quoted(repeated)} is given twice. Pass each once, under a name of its own.")
+
+
+def _key_column(given: Any, name: str | None) -> Column:
+    """A column of keys. Categories that have an order of their own keep it, as an Enum."""
+    column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
+    if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
+        return replace(column, levels=_as_enum(_native(column.levels)))
+    return column
+
+
+def _as_enum(levels: "pl.Series") -> "pl.Series":
+    import polars as pl
+
+    return levels.cast(pl.Enum(levels)) if levels.dtype == pl.String else levels
+
+
+def _series(column: Column) -> "pl.Series":
+    if is_instance(column.levels, "polars", "Series"):
+        series: pl.Series = column.levels.gather(column.values)
+        return series
+    return _native(column.values if column.levels is None else column.levels[column.values])
+
+
+def _native(values: Any) -> "pl.Series":
+    """Keys in a type that Polars can sort and JSON can hold: their own where possible, and otherwise text."""
+    import polars as pl
+
+    if isinstance(values, pl.Series):
+        return values
+    if values.dtype.kind == "M":
+        return pl.Series(values.astype(_polars_time_type(values.dtype)))
+    if values.dtype.kind in "biufU":
+        return pl.Series(values)
+    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in values.tolist()]
+    kinds = set(map(type, cells))
+    if kinds == {int, float} and all(float(cell) == cell for cell in cells):
+        return pl.Series(cells, dtype=pl.Float64)
+    if len(kinds) > 1:
+        return pl.Series([quoted(cell) for cell in cells])
+    is_plain = isinstance(cells[0], str | int | float) or hasattr(cells[0], "isoformat")
+    series = pl.Series(cells, strict=False) if is_plain else None
+    if series is None or series.has_nulls() or series.dtype == pl.Object:
+        return pl.Series([str(cell) for cell in cells])
+    return series
+
+
+def _polars_time_type(dtype: np.dtype[Any]) -> str:
+    """The nearest `datetime64` that Polars takes."""
+    unit = np.datetime_data(dtype)[0]
+    return f"datetime64[{'D' if unit in 'YMWD' else unit if unit in ('ms', 'ns') else 'us'}]"
