@@ -11,6 +11,7 @@ from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.columns import Column, numbered
 from rocsolid.inputs.sample import Sample
+from rocsolid.measures import rates
 from rocsolid.measures.fit import Fit, ratio
 
 
@@ -62,6 +63,16 @@ class Clusters:
     def counts(self) -> Floats:
         """For each group, the units with a negative, with a positive, and in all."""
         return self.by_group(np.column_stack([self.weights > 0, np.ones(len(self.group))]))
+
+
+def effective_sizes(ranking: Ranking, clusters: Clusters | None) -> Floats:
+    """For each group and class, how many independent rows of equal weight would be as informative (Kish, 1965).
+
+    A cluster counts as one row of its whole weight, which is the least that it can be worth.
+    """
+    if clusters is None:
+        return rates.effective_sizes(ranking.tally)
+    return ratio(ranking.tally.totals**2, clusters.by_group(clusters.weights**2))
 
 
 def _combined(negatives: Floats, positives: Floats, across: Floats | float, counts: Floats) -> Floats:
