@@ -119,7 +119,7 @@ def test_a_name_may_be_one_of_its_column_values(saved):
         ("y,ss\n1,0.5\n", 'no column "s".*Did you mean "ss"'),
         (gzip.compress(CLEAN.encode())[:-9], "cut off"),
         (zstandard.compress(CLEAN.encode() * 9)[:-3], "cut off"),
-        (b"\x93NUMPY\x01\x00", "is not Parquet"),
+        (b"\x7fELF\x02\x01\x01\x00", "is not Parquet"),
     ],
 )
 def test_a_refusal_names_the_cause_and_the_line(saved, small_blocks, content, message):

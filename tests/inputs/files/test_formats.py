@@ -118,7 +118,7 @@ def test_of_two_like_sheets_one_must_be_named(tmp_path):
     path = workbook(tmp_path / "book.xlsx", Train=TABLE, Test=[*TABLE, [], [0, "<0.01"]])
     with pytest.raises(InputError, match='"Train", "Test"'):
         read(path, scores="s")
-    with pytest.raises(InputError, match='"<0.01" at row 9 of sheet "Test"'):
+    with pytest.raises(InputError, match=r'"<0.01" at row 9 of sheet "Test"'):
         read(path, scores="s", sheet="test")
     with pytest.raises(InputError, match='no sheet "Tset"'):
         read(path, sheet="Tset")

@@ -26,7 +26,8 @@ def only_labels(dataset: Dataset, taken: Collection[int], positive: object) -> i
         # A file sorted by label shows only one in its first rows.
         values = _up_to_three([dataset.first_cells(index)])
         values = _up_to_three(dataset.cells(index)) if len(values) < 2 else values
-        return len(values) == 2 and (positive is None or meaning(positive) in values)
+        fractions = any(isinstance(value, float) for value in values)
+        return len(values) == 2 and (not fractions if positive is None else meaning(positive) in values)
 
     return _only(Role.LABELS, dataset, list(filter(could_be, _free(dataset, taken))))
 

@@ -158,8 +158,9 @@ class Dataset:
 
     def _parts_differ(self, table: Table) -> InputError:
         return InputError(
-            f"The parts of {self.name} have different columns: {table.source.name} has {names.listed(_columns(table))}, "
-            f"where the rest have {names.listed(self.names)}. Give a folder or a glob of matching files."
+            f"The parts of {self.name} have different columns: {table.source.name} has "
+            f"{names.listed(_columns(table))}, where the rest have {names.listed(self.names)}. "
+            "Give a folder or a glob of matching files."
         )
 
     def _no_rows(self) -> InputError:

@@ -40,6 +40,6 @@ def _unmatched(ids: pl.Series, dataset: Dataset, other_ids: pl.Series, other: Da
     if rows.is_empty():
         return ""
     return (
-        f"{other.name} lacks {len(rows):,} of the ids in {dataset.name}: {listed(ids.gather(rows).to_list(), _EXAMPLES)} "
-        f"(the first at {dataset.position(rows[0])}). "
+        f"{other.name} lacks {len(rows):,} of the ids in {dataset.name}: "
+        f"{listed(ids.gather(rows).to_list(), _EXAMPLES)} (the first at {dataset.position(rows[0])}). "
     )

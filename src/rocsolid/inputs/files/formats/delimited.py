@@ -68,9 +68,9 @@ class Delimited(Table):
             separators = pool.submit(quoting.separators_in, data, self._separator, start)
             frames = []
             try:
-                for frame in self._scan(self.source.path, data, start, wanted).collect_batches():
-                    frames.append(frame)
-                    advance(frame.height)
+                for batch in self._scan(self.source.path, data, start, wanted).collect_batches():
+                    frames.append(batch)
+                    advance(batch.height)
                 frame = self._if_regular(pl.concat(frames), data[-4096:], separators.result()) if frames else None
             except PolarsError:
                 frame = None

@@ -1,4 +1,4 @@
-"""Quotes in delimited text. Polars takes any quote to open a cell, and would swallow the rows between two inch marks."""
+"""Quotes in delimited text. Polars takes any quote to open a cell, and so loses the rows between two inch marks."""
 
 import csv
 import io
@@ -36,10 +36,14 @@ def separators_in(data: bytes | mmap.mmap, separator: str, start: int = 0) -> in
 
 def with_doubled_quotes(block: bytes, separator: str) -> bytes:
     """The block with the backslashed quotes of Spark and R doubled instead, if that is what they are."""
-    if b"\\" not in block or separators_in(block, separator) is not None:
+
+    def is_orderly(lines: bytes) -> bool:
+        return any(separators_in(lines + closing, separator) is not None for closing in (b"", b'"'))
+
+    if b"\\" not in block or is_orderly(block):
         return block
     doubled = re.sub(rb'\\[\\"]', lambda escape: b'""' if escape[0] == b'\\"' else escape[0], block)
-    return doubled if end_of_records(doubled, separator) >= end_of_records(block, separator) else block
+    return doubled if is_orderly(doubled) else block
 
 
 def end_of_records(block: bytes, separator: str) -> int:
@@ -49,7 +53,7 @@ def end_of_records(block: bytes, separator: str) -> int:
     mark = re.escape(separator)
     rest = rf"[^{mark}\r\n]*+"
     # Text may follow a closing quote only where the quotes cannot have swallowed a cell or a row.
-    cell = rf' *+(?:"(?:[^"]++|"")*+" *(?=[{mark}\r\n]|\Z)|"[^"{mark}\r\n]*+"{rest}|(?!"){rest})'
+    cell = rf' *+(?:"(?:[^"]++|"")*+" *(?=[{mark}\r\n]|\Z)|"[^"{mark}\r\n]*+"(?!"){rest}|(?!"){rest})'
     records = re.match(rf"(?:{cell}(?:{mark}{cell})*+(?:[\r\n]|\Z))*+".encode(), block)
     return records.end() if records else 0
 

@@ -175,7 +175,7 @@ def _keys(records: Iterable[Record]) -> list[str]:
 def _flattened(record: Record) -> Record:
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": leaf for inner, leaf in _flattened(value).items()}

@@ -78,7 +78,7 @@ class Text:
         self._recoded = self._encoding != "utf_8" or bool(_LONE_CARRIAGE_RETURN.search(head, 0, 1 << 16))
         self.start = next(self.blocks(_START_BYTES, whole_lines=False), b"")
         """The first bytes, which may end within a line."""
-        if b"\0" in self.start[:8] or self.start.startswith((b"PAR1\x15", b"\x93NUMPY", b"%PDF")):
+        if b"\0" in self.start[:8] or self.start.startswith((b"PAR1\x15", b"%PDF")):
             raise self._not_text()
 
     @property
@@ -94,7 +94,7 @@ class Text:
     def blocks(self, size: int | None = None, whole_lines: bool = True) -> Iterator[bytes]:
         """The text, about `size` bytes at a time."""
         with self.source.path.open("rb") as file, self._unpacked(file) as stream:
-            reader = io.TextIOWrapper(stream, self._encoding) if self._recoded else stream
+            reader: Any = io.TextIOWrapper(stream, self._encoding) if self._recoded else stream
             first = True
             while block := reader.read(size or BLOCK_BYTES):
                 rest = reader.readline(limits.LINE_BYTES) if whole_lines else block[:0]
@@ -139,5 +139,6 @@ def _encoding(head: bytes) -> str:
         # An even cut before an ASCII byte splits no character.
         head = head[: next((end for end in range(len(head) - 2, 0, -2) if head[end] < 0x80), 0)]
     # By the default threshold, which is set for prose, a table of numbers and signs can be too untidy for text.
-    best = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    return best.encoding if best else "utf_8"
+    fits = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    # Its ranking is also for prose, and can put cp1252 above valid UTF-8, which is never an accident.
+    return min((fit.encoding for fit in fits), key=lambda encoding: encoding != "utf_8", default="utf_8")

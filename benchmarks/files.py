@@ -1,0 +1,102 @@
+"""Reading files, against Polars' own time for the same columns, and `rocsolid eval` against a pandas script."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import rocsolid
+from benchmarks.timing import best_time, binormal, duration, extra_memory, header, race_header, race_row, row
+
+ROWS = 5_000_000
+SCRIPT = """
+import sys, pandas
+from sklearn.metrics import average_precision_score, roc_auc_score
+frame = pandas.read_csv(sys.argv[1], usecols=["label", "score"])
+print([roc_auc_score(frame.label, frame.score), average_precision_score(frame.label, frame.score)])
+"""
+
+
+def predictions(rows, unused=1):
+    labels, scores = binormal(rows)
+    others = {f"x{number}": np.roll(scores, number + 1).round(3) for number in range(unused)}
+    return pl.DataFrame({"id": np.arange(rows), "label": labels, "score": scores, **others})
+
+
+def ours(path):
+    return rocsolid.read(path, labels="label", scores="score")
+
+
+def compare(work, path, against, peer, target):
+    (frame, our_time), (theirs, their_time) = best_time(lambda: ours(path)), best_time(peer)
+    for name in frame.columns:
+        np.testing.assert_array_equal(frame[name].to_numpy(), theirs[name].to_numpy())
+    ratio = our_time / their_time
+    verdict = f"{target}x" + ("" if ratio <= target else ", missed")
+    row(work, duration(our_time), f"{against}, {duration(their_time)}", f"{ratio:.2f}x", verdict)
+
+
+def reading(folder):
+    header("File", "rocsolid", "Against", "Time taken", "At most")
+    frame, used = predictions(ROWS), ["label", "score"]
+    path, other = folder / "clean.csv", folder / "other"
+    frame.write_csv(path)
+    compare("CSV, 5M rows", path, "Polars", lambda: pl.read_csv(path, columns=used), 1.2)
+    frame.write_csv(other, separator=";", decimal_comma=True)
+    compare("CSV, 5M rows, semicolons and decimal commas", other, "the clean file", lambda: ours(path), 2)
+    frame.with_columns(label=pl.col("label").replace_strict({0: "No", 1: "Yes"})).write_csv(other)
+    compare("CSV, 5M rows, Yes/No labels", other, "Polars", lambda: pl.read_csv(other, columns=used), 1.2)
+    predictions(ROWS // 5, unused=50).write_csv(other)
+    compare("CSV, 1M rows, 53 columns", other, "Polars", lambda: pl.read_csv(other, columns=used), 1.2)
+    frame.write_parquet(other)
+    compare("Parquet, 5M rows", other, "Polars", lambda: pl.read_parquet(other, columns=used), 1.2)
+    frame.write_ndjson(other)
+    compare("JSON Lines, 5M rows", other, "Polars", lambda: pl.scan_ndjson(other).select(used).collect(), 1.2)
+
+
+def growth(folder):
+    header("CSV rows", "Time", "ns a row", "Peak bytes a row, with the mapped file")
+    path, frame = folder / "growing.csv", predictions(ROWS)
+    frame.clear().write_csv(path)
+    for copies in range(1, 11):
+        with path.open("ab") as file:
+            frame.write_csv(file, include_header=False)
+        if copies in (1, 3, 10):
+            rows, memory = copies * ROWS, extra_memory(lambda: ours(path))
+            height, took = best_time(lambda: ours(path).height)
+            assert height == rows
+            row(f"{rows:,}", duration(took), f"{took / rows * 1e9:.0f}", f"{memory / rows:.0f}")
+
+
+def printed(*command):
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def processes(folder):
+    race_header()
+    path = folder / "process.csv"
+
+    def command():
+        program = Path(sys.executable).with_name("rocsolid")
+        result = printed(program, "eval", path, "--label", "label", "--score", "score", "--json")
+        return [result["roc_auc"]["value"], result["average_precision"]["value"]]
+
+    for rows in 1_000, ROWS:
+        predictions(rows).write_csv(path)
+        script = {"pandas + scikit-learn": lambda: printed(sys.executable, "-c", SCRIPT, path)}
+        race_row(f"`rocsolid eval` as a process, {rows:,} CSV rows", 2.5, command, script)
+
+
+def main(names=()):
+    for section in reading, growth, processes:
+        if not names or section.__name__ in names:
+            with tempfile.TemporaryDirectory() as folder:
+                section(Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
