@@ -8,11 +8,14 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints, Numbers
-from rocsolid.counting.keys import FIRST_KEY
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 from rocsolid.counting.tally import Block, Tally, offsets, sums_before
 
 Objective: TypeAlias = Callable[..., Numbers]
-"""An elementwise function of `tp`, `fp` and any parameters."""
+"""An elementwise function of `tp`, `fp` and any parameters, on a scale of about 1."""
+
+ROUNDING = 1e-13
+"""Values of an objective that are this close are equal, so that the unit of the weights never decides between them."""
 
 
 class Point(NamedTuple):
@@ -60,24 +63,30 @@ def curve(tally: Tally) -> Curve:
     return whole
 
 
-def at_key(tally: Tally, key: int) -> tuple[float, float]:
-    """`tp` and `fp` on flagging every entry up to this key, in a tally of one group."""
-    if key < int(tally.pieces.first_key[0]):
-        return 0.0, 0.0
-    key, above, ends = min(key, ~FIRST_KEY), tally.above, _piece_ends(tally)
-    piece = np.searchsorted(tally.pieces.first_key, [key], side="right") - 1
-    (flagged,) = tally.map(
-        lambda block: _flagged(block, above, ends)[np.searchsorted(block.keys, key, side="right") - 1],
-        tally.blocks_of(piece),
-    )
-    return float(flagged[POSITIVE]), float(flagged[NEGATIVE])
+def at_key(tally: Tally, key: int) -> Floats:
+    """For each group and class, the weight on flagging every entry up to this key, which may lie outside int64."""
+    flagged = np.zeros((tally.n_groups, 2))
+    if key < FIRST_KEY:
+        return flagged
+    key, above, ends, firsts = min(key, LAST_KEY), tally.above, _piece_ends(tally), tally.group_starts[:-1]
+    n_begun = np.add.reduceat(tally.pieces.first_key <= key, firsts)
+    last_pieces, of_pieces = (firsts + n_begun - 1)[n_begun > 0], np.empty_like(ends)
+
+    def read(block: Block) -> tuple[slice, Floats]:
+        last_entries = block.starts[:-1] + np.add.reduceat(block.keys <= key, block.starts[:-1]) - 1
+        return block.pieces, _flagged(block, above, ends)[last_entries]
+
+    for pieces, found in tally.map(read, tally.blocks_of(last_pieces)):
+        of_pieces[pieces] = found
+    flagged[n_begun > 0] = of_pieces[last_pieces]
+    return flagged
 
 
 def _first_largest(values: Floats, starts: Ints) -> Ints:
-    """Where each run first takes its largest value."""
+    """Where each run first takes its largest value, but for rounding."""
     if len(starts) == 2:
-        return values.argmax(keepdims=True)
-    is_largest = values == np.repeat(np.maximum.reduceat(values, starts[:-1]), np.diff(starts))
+        return np.array([np.argmax(values >= values.max() - ROUNDING)])
+    is_largest = values >= np.repeat(np.maximum.reduceat(values, starts[:-1]) - ROUNDING, np.diff(starts))
     found = np.flatnonzero(is_largest)
     return found[np.searchsorted(found, starts[:-1])]
 
@@ -121,9 +130,10 @@ def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
     reached = np.maximum.reduceat(_rate(objective, ends, given), tally.group_starts[:-1])
     corners = np.column_stack([tally.above[:, NEGATIVE], ends[:, POSITIVE]])
     bound = np.maximum(_rate(objective, corners, given), _rate(objective, ends, given))
-    _, flagged, keys = _search(tally, objective, given, bound >= tally.for_each_piece(reached))
+    _, flagged, keys = _search(tally, objective, given, bound >= tally.for_each_piece(reached) - ROUNDING)
     of_groups = given[tally.group_starts[:-1]]
-    flagged[_rate(objective, np.zeros_like(flagged), of_groups) >= _rate(objective, flagged, of_groups)] = 0
+    of_nothing = _rate(objective, np.zeros_like(flagged), of_groups)
+    flagged[of_nothing >= _rate(objective, flagged, of_groups) - ROUNDING] = 0
     return Point(flagged[:, POSITIVE], flagged[:, NEGATIVE], keys)
 
 

@@ -1,0 +1,51 @@
+"""Thresholds as keys of a tally, and what they flag."""
+
+import math
+import sys
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.keys import FIRST_KEY, Order
+from rocsolid.counting.tally import Tally
+from rocsolid.measures.curves import Point, at_key
+
+NOTHING = FIRST_KEY - 1
+"""The key of flagging nothing."""
+
+# For each narrow float type: its significant bits, its least normal exponent as `frexp` counts, and where it overflows.
+_NARROW_TYPES = {"float16": (11, -13, 2.0**16), "bfloat16": (8, -125, 2.0**128)}
+
+
+def _narrowed(threshold: float, narrow_type: str) -> float:
+    """The nearest number of a narrow float type, with ties to even."""
+    bits, least_exponent, overflow = _NARROW_TYPES[narrow_type]
+    if abs(threshold) < overflow:
+        spacing = 2.0 ** (max(math.frexp(threshold)[1], least_exponent) - bits)
+        threshold = round(threshold / spacing) * spacing
+    return threshold if abs(threshold) < overflow else math.copysign(math.inf, threshold)
+
+
+def key_of(order: Order, threshold: float | None, narrow_type: str | None = None) -> int:
+    """The last key that a threshold flags, read in the type that the scores came in."""
+    if threshold is None:
+        return NOTHING
+    if abs(threshold) > sys.float_info.max:
+        threshold = math.inf if threshold > 0 else -math.inf
+    return order.last_flagged(threshold if narrow_type is None else _narrowed(threshold, narrow_type))
+
+
+def key_at(point: Point) -> int:
+    """The last key that a point of a tally of one group flags."""
+    return int(point.key[0]) if point.tp[0] or point.fp[0] else NOTHING
+
+
+def threshold_of(order: Order, key: int) -> float | None:
+    """The score of an entry's key, as a Python number that loses nothing."""
+    return None if key == NOTHING else order.scores(np.array([key])).item()
+
+
+def flagged_at(tally: Tally, threshold: float | None, narrow_type: str | None = None) -> tuple[Floats, Floats]:
+    """For each group, `tp` and `fp` at a threshold."""
+    flagged = at_key(tally, key_of(tally.order, threshold, narrow_type))
+    return flagged[:, POSITIVE], flagged[:, NEGATIVE]
