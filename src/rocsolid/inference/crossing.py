@@ -1,0 +1,53 @@
+"""Whether two ROC curves cross: each is above the other somewhere, by more than noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.tally import Tally
+from rocsolid.errors import option, quoted
+from rocsolid.inference.intervals import wilson
+from rocsolid.measures.fit import ratio
+from rocsolid.measures.heights import heights
+
+_FPR = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
+# Standard errors: a one-sided 5% shared out over the rates above.
+_Z = 2.576
+
+
+class Outline(NamedTuple):
+    """A curve's recall at a few false positive rates, and how far below and above that the true curve may run."""
+
+    recall: Floats
+    below: Floats
+    above: Floats
+
+    @classmethod
+    def of(cls, tally: Tally, sizes: Floats) -> "Outline":
+        """The outline, given the effective size of each class. Noise in either rate moves the curve."""
+        recall, *moved = heights(tally, np.stack([_FPR, *wilson(_FPR, sizes[NEGATIVE], _Z)]))
+        ends = wilson(recall, sizes[POSITIVE], _Z)
+        return cls(recall, *np.hypot(np.array(ends) - recall, np.array(moved) - recall))
+
+    def lead_over(self, other: "Outline") -> Floats:
+        """How far this curve is above another, as a multiple of the noise.
+
+        The noise is that of unrelated samples. Models on the same rows have less, so this errs towards silence.
+        """
+        return np.nan_to_num(ratio(self.recall - other.recall, np.hypot(self.below, other.above)))
+
+
+def crossing_remarks(name: object, outline: Outline, baseline_name: object, baseline: Outline) -> list[str]:
+    """A remark if a model's curve crosses the baseline's, with the rates at which each one's lead is clearest."""
+    ahead, behind = outline.lead_over(baseline), baseline.lead_over(outline)
+    if min(ahead.max(), behind.max()) <= 1:
+        return []
+    first, second = (
+        f"{word} at FPR {_FPR[at]:g} ({outline.recall[at]:.3f} against {baseline.recall[at]:.3f})"
+        for at, word in sorted([(int(ahead.argmax()), "higher"), (int(behind.argmax()), "lower")])
+    )
+    return [
+        f"The ROC curves of {quoted(name)} and {quoted(baseline_name)} cross: the recall of {quoted(name)} is {first} "
+        f"and {second}. The larger area may be the worse model, so compare the recall at your own {option('max_fpr')}."
+    ]

@@ -1,0 +1,158 @@
+"""The test and the interval of a difference between two models. Each formula is elementwise, and knows no metric.
+
+Both come from one score statistic, `x / sqrt(variance + growth * x)` at a distance `x` from the estimate, so they always
+agree. With no growth it is the textbook statistic. The growth stands for the rows that a small sample has not shown.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Floats, Numbers
+from rocsolid.counting.ranking import Ranking
+from rocsolid.inference import intervals
+from rocsolid.inference.estimates import Estimates
+from rocsolid.inference.quantities import Quantity
+from rocsolid.inference.request import Request
+from rocsolid.inference.variance import Clusters, effective_sizes
+from rocsolid.measures.fit import ratio
+
+ANCHOR = Request(0.95)
+"""The models' own intervals from which the growth is read, so that no p-value depends on the level asked for."""
+
+# A difference or a standard error below this is rounding: two equal rankings may be summed in different blocks.
+_ROUNDING = 1e-13
+# The next three are set by the simulation in benchmarks/comparison.py.
+# The correlation of two models is that of the sample with this many more units that are unrelated.
+_UNSEEN = 2.0
+# What a model lacks of 1 may come from a few units that it gets this wrong, and that a lucky sample leaves out.
+_GROSS_ERROR = 0.5
+# Two models that agree are lucky in the same samples, which takes this share off the lopsidedness of their difference.
+_SHARED_LUCK = 0.75
+
+
+def _quantile(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
+    from scipy.special import stdtrit
+
+    quantile: Floats = -stdtrit(degrees_of_freedom, tail)
+    return quantile
+
+
+class Support(NamedTuple):
+    """How much independent evidence an estimate rests on, in its rarer class."""
+
+    units: Floats
+    degrees_of_freedom: Floats
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Support":
+        """That of each group. A cluster gives one degree of freedom, and is worth the square root of its rows."""
+        of_rows, of_clusters = (effective_sizes(ranking, found).min(axis=1) for found in (None, Clusters.of(ranking)))
+        return cls(np.sqrt(of_rows * of_clusters), np.fmax(of_clusters - 1, 1))
+
+
+class Anchor(NamedTuple):
+    """One side of a difference: how far below and above its estimate the truth may lie, at the level of `ANCHOR`."""
+
+    below: Floats
+    above: Floats
+    standard_error: Floats
+    units: Floats
+    degrees_of_freedom: Floats
+
+    @classmethod
+    def of(cls, own: Estimates, quantity: Quantity, support: Support) -> "Anchor":
+        """The model's own interval, widened towards the middle where it leaves too little room for gross errors."""
+        share, error = (own.value - quantity.offset) / quantity.factor, own.standard_error / quantity.factor
+        square = intervals.quantile(ANCHOR.confidence_level) ** 2
+        pull = ratio(square * _GROSS_ERROR, support.units)
+        half = pull * abs(share - 0.5)
+        inward = quantity.factor * (half + np.sqrt(half * half + (1 + pull) * square * error**2)) / (1 + pull)
+        below = np.maximum(own.value - own.low, inward * (share > 0.5))
+        above = np.maximum(own.high - own.value, inward * (share < 0.5))
+        return cls(below, above, own.standard_error, *support)
+
+    @classmethod
+    def side_by_side(cls, anchors: Sequence["Anchor"]) -> "Anchor":
+        """Several anchors as one, with an element for each."""
+        return cls(*map(np.concatenate, zip(*anchors, strict=True)))
+
+
+class Differences(NamedTuple):
+    """Candidates less their baseline, with NaN for what cannot be estimated."""
+
+    value: Floats
+    variance: Floats
+    degrees_of_freedom: Numbers = np.inf
+    growth_below: Numbers = 0.0
+    growth_above: Numbers = 0.0
+    error_bound: Numbers = 0.0
+
+    @classmethod
+    def textbook(cls, value: Floats, variance: Floats, error_bound: Numbers = 0.0) -> "Differences":
+        """Normal differences of a known variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
+        value, variance = np.where(abs(value) < _ROUNDING, 0, value), np.where(variance < _ROUNDING**2, 0, variance)
+        return cls(value, variance, error_bound=error_bound)
+
+    def guarded(self, baseline: Anchor, candidate: Anchor, *, paired: bool) -> "Differences":
+        """These differences with the growth and the degrees of freedom that a small sample calls for.
+
+        At the level of `ANCHOR` each end is the farther of Student's and of one that squares and adds the models' own
+        intervals (after Zou and Donner, 2008), which are lopsided near 1 and have a width even for a perfect sample.
+        """
+        units = np.minimum(baseline.units, candidate.units)
+        degrees_of_freedom = np.minimum(baseline.degrees_of_freedom, candidate.degrees_of_freedom)
+        quantile = _quantile((1 - ANCHOR.confidence_level) / 2, degrees_of_freedom)
+        seen = self._correlation(baseline, candidate) if paired else 0.0
+        trusted = seen * (1 - _UNSEEN / (units + _UNSEEN))
+
+        def growth(a: Floats, b: Floats) -> Floats:
+            added = (1 - _SHARED_LUCK * seen**2) * (a - b) ** 2 + 2 * (1 - trusted) * a * b
+            reach = np.maximum(np.sqrt(added), abs(a - b))
+            return np.nan_to_num(ratio(np.maximum((reach / quantile) ** 2 - self.variance, 0), reach))
+
+        return self._replace(
+            degrees_of_freedom=degrees_of_freedom,
+            growth_below=growth(candidate.below, baseline.above),
+            growth_above=growth(candidate.above, baseline.below),
+        )
+
+    def _correlation(self, baseline: Anchor, candidate: Anchor) -> Floats:
+        a, b = baseline.standard_error, candidate.standard_error
+        has_spread = np.minimum(a, b) > _ROUNDING
+        return np.where(has_spread, np.clip(ratio(a * a + b * b - self.variance, 2 * a * b), -1, 1), 0)
+
+    def where(self, chosen: Numbers, other: "Differences") -> "Differences":
+        """These differences where `chosen`, and elsewhere the others."""
+        return Differences(*(np.where(chosen, own, theirs) for own, theirs in zip(self, other, strict=True)))
+
+    @property
+    def excess(self) -> Floats:
+        """As much of each difference as binning cannot explain."""
+        excess: Floats = self.value - np.clip(self.value, -self.error_bound, self.error_bound)
+        return excess
+
+    @property
+    def growth_to_zero(self) -> Floats:
+        """What the variance gains between the estimate and a difference of 0."""
+        gain: Floats = np.where(self.value > 0, self.growth_below, self.growth_above) * abs(self.excess)
+        return gain
+
+    def pvalue(self) -> Floats:
+        """Two-sided, of no difference."""
+        from scipy.special import stdtr
+
+        statistic = ratio(abs(self.excess), np.sqrt(self.variance + self.growth_to_zero))
+        return np.where(self.excess == 0, 1.0, 2 * stdtr(self.degrees_of_freedom, -statistic))
+
+    def ends(self, tail_below: Numbers, tail_above: Numbers) -> tuple[Floats, Floats]:
+        """The interval that may miss with these chances on its two sides."""
+
+        def reach(tail: Numbers, growth: Numbers) -> Floats:
+            square = _quantile(tail, self.degrees_of_freedom) ** 2
+            half = square * growth / 2
+            distance: Floats = half + np.sqrt(half * half + square * self.variance) + self.error_bound
+            return distance
+
+        return self.value - reach(tail_below, self.growth_below), self.value + reach(tail_above, self.growth_above)

@@ -1,0 +1,91 @@
+"""The models of a comparison: their names, scores and directions, and which is the baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.columns import Column, is_instance
+from rocsolid.inputs.frames import column_names, column_of
+from rocsolid.inputs.sample import Direction
+
+MOST_MODELS = 1000
+_NAMES_SHOWN = 20
+_LAZY_FRAMES = (("polars", "LazyFrame"), ("dask.dataframe", "DataFrame"), ("pyspark.sql", "DataFrame"))
+
+
+def read_models(scores: Any, data: Any) -> dict[Any, Column]:
+    """Each model's scores, from a dict, a table, or a list of columns or of their names in `data`."""
+    if any(is_instance(table, *kind) for table in (scores, data) for kind in _LAZY_FRAMES):
+        raise InputError(
+            "A paired comparison needs the rows in memory. Collect the columns that it uses, or a sample of their rows."
+        )
+    listed = _listed(scores, data)
+    check_names([name for name, _ in listed])
+    return {name: _titled(given, name, data) for name, given in listed}
+
+
+def _listed(scores: Any, data: Any) -> list[tuple[Any, Any]]:
+    if isinstance(scores, Mapping):
+        return list(scores.items())
+    if hasattr(scores, "columns") or getattr(getattr(scores, "dtype", None), "names", None):
+        return [(name, scores[name]) for name in column_names(scores)]
+    if isinstance(scores, list | tuple) and all(_is_model(item, data) for item in scores[: MOST_MODELS + 1]):
+        return [(_name_of(item, number), item) for number, item in enumerate(scores, 1)]
+    raise InputError(
+        'Found no named models in the scores. Pass two or more, as in {"old": old_scores, "new": new_scores}, as a '
+        "table with a column a model, or as a list of names with data=. For a single model, use evaluate."
+    )
+
+
+def _is_model(item: Any, data: Any) -> bool:
+    return hasattr(item, "__len__") or (data is not None and isinstance(item, int))
+
+
+def _name_of(item: Any, number: int) -> Any:
+    name = item if isinstance(item, str | int) else getattr(item, "name", None)
+    return f"model {number}" if name in (None, "") else name
+
+
+def _titled(given: Any, name: Any, data: Any) -> Column:
+    """A model's column, which messages call after the model: the columns of two files may have one name."""
+    role = f"scores of {quoted(name)}"
+    column = column_of(given, role, data)
+    return column if column.name == name else replace(column, title=f"the {role}")
+
+
+def check_names(names: Sequence[Any]) -> None:
+    """Refuses too few models, too many, and two of one name."""
+    if len(names) < 2:
+        found = f"only {quoted(names[0])}" if names else "none"
+        raise InputError(f"A comparison takes two or more models, and got {found}. Add another, or evaluate it alone.")
+    if len(names) > MOST_MODELS:
+        raise InputError(f"Found {len(names):,} models, past the limit of {MOST_MODELS:,}. Pass a column a model.")
+    spelt = list(map(str, names))
+    for at, name in enumerate(spelt):
+        if name in spelt[:at]:
+            raise InputError(f"Two models are named {quoted(name)}. Pass each once, under a name of its own.")
+
+
+def require_model(name: Any, names: Sequence[Any], where: str) -> None:
+    """Refuses a name that is no model's."""
+    if not (name.__hash__ and name in names):
+        shown = ", ".join([*map(quoted, names[:_NAMES_SHOWN]), *["..."] * (len(names) > _NAMES_SHOWN)])
+        raise InputError(f"There is no model {quoted(name)}{where}. Choose from {shown}.")
+
+
+def baseline_first(names: Sequence[Any], baseline: Any) -> list[Any]:
+    """The names, starting with the baseline. With none given, that is the first."""
+    if baseline is None:
+        return list(names)
+    require_model(baseline, names, f" for {option('baseline')}")
+    return sorted(names, key=lambda name: name != baseline)
+
+
+def directions_of(names: Sequence[Any], direction: Direction | Mapping[Any, Direction]) -> list[Direction]:
+    """Each model's direction. One that a dict leaves out is `"higher"`."""
+    if not isinstance(direction, Mapping):
+        return [direction] * len(names)
+    for name in direction:
+        require_model(name, names, f" for {option('direction')}")
+    return [direction.get(name, "higher") for name in names]

@@ -1,0 +1,23 @@
+"""The record of a gate."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rocsolid.results.comparison import Compared
+from rocsolid.results.estimate import Estimate
+from rocsolid.results.record import Record
+
+Outcome: TypeAlias = Literal["passed", "failed", "cannot tell"]
+
+
+@dataclass(frozen=True, repr=False)
+class Gate(Record):
+    """Whether a model has been shown to be good enough."""
+
+    outcome: Outcome
+    at_least: float | None
+    """The value that an estimate had to reach. None for a comparison, which holds its own margin."""
+    evidence: Estimate | Compared
+
+    def __bool__(self) -> bool:
+        return self.outcome == "passed"
