@@ -17,7 +17,7 @@ def binormal(rows, prevalence=0.5, seed=0):
 
 
 def best_time(work, budget=1.0, least=3):
-    """The answer of `work` and its best time, over `budget` seconds and at least `least` calls, or one if it is slow."""
+    """The answer of `work` and its best time, over `budget` seconds and `least` calls, or one slow call."""
     best, calls, spent = math.inf, 0, 0.0
     while spent < budget or (calls < least and best < 2):
         start = time.perf_counter()

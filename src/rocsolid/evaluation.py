@@ -272,7 +272,7 @@ class Evaluation(Summarized):
     def at(
         self,
         *,
-        threshold: float | None | EllipsisType = ...,
+        threshold: float | EllipsisType | None = ...,
         max_fpr: float | None = None,
         min_specificity: float | None = None,
         min_precision: float | None = None,

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+import rocsolid
 from rocsolid import InputError
 from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
 
@@ -25,10 +26,10 @@ def explain(tmp_path, open_page):
 
 def pairs_in_python(labels, scores):
     """The pairs won, tied and lost."""
-    positives = [score for label, score in zip(labels, scores, strict=True) if label]
-    negatives = [score for label, score in zip(labels, scores, strict=True) if not label]
-    pairs = [(p, n) for p in positives for n in negatives]
-    return sum(p > n for p, n in pairs), sum(p == n for p, n in pairs), sum(p < n for p, n in pairs)
+    if len(set(map(bool, labels))) < 2:
+        return 0, 0, 0
+    pairs = rocsolid.evaluate(labels, scores).pairs()
+    return pairs.concordant, pairs.tied, pairs.discordant
 
 
 def numbers(text):

@@ -1,7 +1,7 @@
 """Counting with the kernels: rows go to buckets of about equal depth, and each bucket is sorted inside the cache."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,9 @@ def _splitter(rows: Rows) -> _Splitter:
     drawn = np.sort(rows.order.keys(draw(rows.scores, wanted * _DRAWS_PER_BUCKET)))
     cuts = drawn[_DRAWS_PER_BUCKET // 2 :: _DRAWS_PER_BUCKET]
     low, high = int(cuts[0]), int(cuts[-1])
-    shift = max(0, (high - low).bit_length() - wanted.bit_length() - 10)
+    # Cells as wide as the narrower gaps between cuts keep the table in L1, if it need not be longer than this.
+    narrow_gap = int(np.sort(np.diff(cuts.view(np.uint64)))[wanted // 8])
+    shift = max(0, narrow_gap.bit_length() - 1, (high - low).bit_length() - wanted.bit_length() - 10)
     first, last = max((low >> shift) - 1, FIRST_KEY), min((high >> shift) + 1, LAST_KEY)
     cells = (cuts >> shift) - first
     # A cell that holds several cuts is a pile, and gets a bucket to itself.
@@ -93,14 +95,15 @@ def _scatter(rows: Rows, words: Array, payload: Floats | None) -> tuple[Ints, in
         cursors.append(cursors[-1] + earlier)
 
     def write(turn: int) -> None:
-        of_share = (read_only(column, shares[turn]) for column in (groups, rows.is_positive, carried))
-        kernels.scatter(bits[shares[turn]], *rule, *of_share, cursors[turn], words, payload)
+        share = shares[turn]
+        columns = (read_only(groups, share), read_only(rows.is_positive, share), read_only(carried, share))
+        kernels.scatter(bits[share], *rule, *columns, cursors[turn], words, payload)
 
     threads.spread(write, range(len(shares)))
     return edges, int(edges[splitter.last_below_zero + 1])
 
 
-def read_only(column: Array | None, share: slice) -> Array | None:
+def read_only(column: Array | None, share: slice) -> Any:
     """A share of a column as the kernels take it: always read-only, or they would be compiled both ways."""
     if column is None:
         return None
@@ -176,17 +179,17 @@ class SortedRows(LocalTally):
         starts = self.entry_starts[first : stop + 1] - self.entry_starts[first]
         keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2))
         squares = weights if self._payload is None else np.empty_like(weights)
-        edges, first_keys = self._edges[first : stop + 1], self.pieces.first_key[first:stop]
-        kernels.merge_ties(self._words, self._payload, edges, first_keys, keys, weights.ravel(), squares.ravel())
+        buckets = (self._edges[first : stop + 1], self.pieces.entries[first:stop], self.pieces.first_key[first:stop])
+        kernels.merge_ties(self._words, self._payload, *buckets, keys, weights.ravel(), squares.ravel())
         return Block(keys, weights, squares if self._carries_weights else weights, starts, first)
 
     def places(self) -> Ints:
         """The place of each row, where the rows carry their numbers from 1."""
-        places = np.empty(len(self._words), np.int64)
+        places, numbers = np.empty(len(self._words), np.int64), np.asarray(self._payload)
 
         def place(ends: tuple[int, int]) -> None:
             own = slice(ends[0], ends[1] + 1)
-            kernels.place_rows(self._words, self._payload, self._edges[own], self.entry_starts[own], places)
+            kernels.place_rows(self._words, numbers, self._edges[own], self.entry_starts[own], places)
 
         threads.spread(place, list(pairwise(self.block_starts.tolist())))
         return places

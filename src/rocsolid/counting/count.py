@@ -36,7 +36,7 @@ def tally_of(sample: Sample, groups: Ints | None = None) -> Tally:
 def places_of(sample: Sample, groups: Ints | None = None) -> Ints:
     """The place of each row in `tally_of(sample, groups)`."""
     order = _order(sample)
-    if not jit.pays_for(len(sample.scores)):
+    if not jit.in_use():
         return 2 * _entry_of_each(order.keys(sample.scores), groups) + sample.is_positive
     from rocsolid.counting.buckets import Rows, SortedRows
 

@@ -188,14 +188,32 @@ def sort_buckets(words: Array, payload: Floats | None, edges: Ints, entries: Int
             sums[1, bucket, 0], sums[1, bucket, 1], sums[2, bucket, 0], sums[2, bucket, 1] = w0, w1, s0, s1
 
 
+@jit.portable
+def _one_entry_each(words: Array, sign: Numbers, keys: Ints, weights: Floats) -> None:
+    for i in range(u64(len(words))):
+        positive = np.float64(np.int32(words[i] & ONE))
+        keys[i], weights[i + i], weights[i + i + ONE] = np.int64((words[i] >> ONE) ^ sign), 1.0 - positive, positive
+
+
 @_kernel
 def merge_ties(
-    words: Array, payload: Floats | None, edges: Ints, first_keys: Ints, keys: Ints, weights: Floats, squares: Floats
+    words: Array,
+    payload: Floats | None,
+    edges: Ints,
+    entries: Ints,
+    first_keys: Ints,
+    keys: Ints,
+    weights: Floats,
+    squares: Floats,
 ) -> None:
     """Writes an entry for each distinct score of some sorted buckets. The sums are flat, two to an entry."""
     end = u64(0)
     for bucket in range(len(edges) - 1):
         sign = u64(first_keys[bucket]) & SIGN if payload is None else SIGN
+        if payload is None and entries[bucket] == edges[bucket + 1] - edges[bucket]:
+            _one_entry_each(words[edges[bucket] : edges[bucket + 1]], sign, keys[end:], weights[end + end :])
+            end += u64(entries[bucket])
+            continue
         previous = SIGN if payload is None else ~words[min(edges[bucket], len(words) - 1)]
         rows = positives = 0
         w0 = w1 = s0 = s1 = 0.0

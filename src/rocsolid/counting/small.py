@@ -38,7 +38,16 @@ def _count(labels: Ints, one: int, scores: Floats, weight: Floats | None, payloa
     scatter(bits, LAST_KEY, -1, _ONE_CELL, 0, 0, None, is_positive, weight, cursors, words, payload)
     sort_buckets(words, payload, edges, entries, np.empty((3, 2, 2)))
     weights = np.empty(2 * (entries[0] + entries[1]))
-    merge_ties(words, payload, edges, _FIRST_KEYS, keys, weights, weights if weight is None else np.empty(len(weights)))
+    merge_ties(
+        words,
+        payload,
+        edges,
+        entries,
+        _FIRST_KEYS,
+        keys,
+        weights,
+        weights if weight is None else np.empty(len(weights)),
+    )
     return weights
 
 

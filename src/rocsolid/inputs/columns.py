@@ -44,7 +44,7 @@ class Column:
     def value_of(self, code: Any) -> Any:
         """One of the values as the caller gave it, in plain Python."""
         value = code if self.levels is None else self.levels[int(code)]
-        return value.item() if isinstance(value, np.generic) else value
+        return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value
 
     def where(self, kept: Flags | None) -> "Column":
         """The rows that are kept, of which none is missing."""

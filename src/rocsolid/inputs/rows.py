@@ -167,7 +167,8 @@ def check_rows(
     used = [*columns, *(column for column in (weight, count, cluster) if column is not None)]
     check_alignment(used)
     gaps = {id(column): found for column in used if (found := missing_rows(column, missing)) is not None}
-    kept = present = ~np.logical_or.reduce(list(gaps.values())) if gaps else None
+    present: Flags | None = ~np.logical_or.reduce(list(gaps.values())) if gaps else None
+    kept = present
 
     weights, counts, unit = None, None, 1.0
     if count is not None:

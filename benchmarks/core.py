@@ -1,0 +1,124 @@
+"""The two areas and the curves, beside scikit-learn, scors, rapidstats and polars-ds."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+import numpy as np
+import polars as pl
+import polars_ds
+import rapidstats.metrics
+import scors
+import sklearn.metrics
+from scipy.special import expit
+
+import rocsolid
+from benchmarks.timing import best_time, binormal, duration, extra_memory, header, race_header, race_row, row
+from rocsolid import metrics
+
+LARGE = 10_000_000
+
+
+def auc_peers(labels, scores, weight=None):
+    frame = pl.DataFrame({"labels": labels, "scores": scores})
+    peers = {
+        "scikit-learn": lambda: sklearn.metrics.roc_auc_score(labels, scores, sample_weight=weight),
+        "scors": lambda: scors.roc_auc(labels, scores, weights=weight),
+        "rapidstats": lambda: rapidstats.metrics.roc_auc(labels, scores, sample_weight=weight),
+    }
+    if weight is None:
+        peers["polars-ds"] = lambda: frame.select(polars_ds.query_roc_auc("labels", "scores")).item()
+    return peers
+
+
+def race_auc(work, target, labels, scores, weight=None):
+    # Some peers sum in single precision when the scores are single.
+    tolerance = 1e-6 if scores.dtype == np.float32 else 1e-9
+    ours = lambda: metrics.roc_auc_score(labels, scores, sample_weight=weight)  # noqa: E731
+    race_row(work, target, ours, auc_peers(labels, scores, weight), tolerance)
+
+
+def races():
+    race_header()
+    for dtype in ("float64", "float32"):
+        for prevalence in (0.5, 0.01):
+            for rows, name, target in ((LARGE, "10M", 12), (1_000_000, "1M", 5)):
+                labels, scores = binormal(rows, prevalence)
+                race_auc(f"AUC, {name} {dtype}, {prevalence:.0%} positive", target, labels, scores.astype(dtype))
+    for rows in (10_000, 100):
+        race_auc(f"AUC, {rows:,} rows", 2, *binormal(rows))
+    labels, scores = binormal(LARGE)
+    race_auc("AUC, 10M, weighted", 6, labels, scores, np.random.default_rng(1).lognormal(size=LARGE))
+    race_auc("AUC, 10M, 1,000 distinct scores", 4, labels, np.floor(expit(scores) * 1000) / 1000)
+    race_row(
+        "Average precision, 10M",
+        8,
+        lambda: metrics.average_precision_score(labels, scores),
+        {
+            "scikit-learn": lambda: sklearn.metrics.average_precision_score(labels, scores),
+            "scors": lambda: scors.average_precision(labels, scores),
+            "rapidstats": lambda: rapidstats.metrics.average_precision(labels, scores),
+        },
+    )
+    for name in ("roc_curve", "precision_recall_curve"):
+        ours, theirs = (getattr(module, name) for module in (metrics, sklearn.metrics))
+        peers = {"scikit-learn": lambda theirs=theirs: theirs(labels, scores)[1]}
+        race_row(f"`{name}`, 10M", 10, lambda ours=ours: ours(labels, scores)[1], peers)
+    race_row(
+        "`evaluate(...).roc_auc()` with its interval, 10M",
+        25,
+        lambda: rocsolid.evaluate(labels, scores).roc_auc().value,
+        {"scikit-learn's bare AUC": lambda: sklearn.metrics.roc_auc_score(labels, scores)},
+    )
+
+
+def awkward_scores():
+    labels, smooth = binormal(LARGE)
+    rising = np.argsort(smooth)
+    kinds = {
+        "smooth": lambda: (labels, smooth),
+        "sorted": lambda: (labels[rising], smooth[rising]),
+        "reversed": lambda: (labels[rising[::-1]], smooth[rising[::-1]]),
+        "packed within 1e-9": lambda: (labels, 0.5 + 1e-9 * expit(smooth)),
+        "piled near 0 and 1": lambda: (labels, expit(20 * smooth)),
+        "clipped to 0 and 1": lambda: (labels, np.clip(smooth, 0, 1)),
+        "one huge outlier": lambda: (labels, np.append(smooth[:-1], 1e300)),
+        "log-uniform over 300 decades": lambda: (labels, 10 ** (-300 * np.random.default_rng(1).random(LARGE))),
+    }
+    header("AUC of 10M scores", "Time", "Over smooth", "Target")
+    times = {}
+    for name, make in kinds.items():
+        sample = make()
+        answer, times[name] = best_time(lambda sample=sample: metrics.roc_auc_score(*sample))
+        np.testing.assert_allclose(answer, scors.roc_auc(*sample), rtol=1e-9)
+        ratio = times[name] / times["smooth"]
+        row(name, duration(times[name]), f"{ratio:.2f}x", "at most 2x" + ", missed" * (ratio > 2))
+
+
+def first_call(rows):
+    """The seconds that a new process with an empty kernel cache takes, and whether it imported Numba."""
+    script = (
+        "import sys, time; from benchmarks.timing import binormal; sample = binormal(int(sys.argv[1]));"
+        "start = time.perf_counter(); from rocsolid import metrics; metrics.roc_auc_score(*sample);"
+        "print(time.perf_counter() - start, 'numba' in sys.modules)"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        seconds, compiled = subprocess.check_output([sys.executable, "-c", script, str(rows)], env=environment).split()
+    return f"{duration(float(seconds))}, {'compiling' if compiled == b'True' else 'no compile'}"
+
+
+def costs():
+    header("Cost", "Measured", "Target")
+    row("First call ever, 1,000 rows", first_call(1000), "no compile")
+    row("First call ever, 10M rows", first_call(LARGE), "under 10 s")
+    labels, scores = binormal(10 * LARGE)
+    extra = extra_memory(lambda: metrics.roc_auc_score(labels, scores))
+    row("Extra memory for AUC, 100M float64 rows", f"{extra / len(scores):.1f} bytes a row", "at most 10")
+
+
+if __name__ == "__main__":
+    races()
+    awkward_scores()
+    costs()

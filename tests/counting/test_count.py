@@ -1,0 +1,92 @@
+"""Both ways of counting against `np.unique`, on scores that strain the buckets."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from rocsolid.counting.count import merged, places_of, tally_of
+from rocsolid.counting.tally import Entries
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Sample
+
+ROWS = 400_000
+RNG = np.random.default_rng(0)
+SMOOTH, LABELS = RNG.standard_normal(ROWS), RNG.random(ROWS) < 0.3
+WEIGHT, COUNT = RNG.lognormal(size=ROWS), RNG.integers(1, 5, ROWS).astype(float)
+ANY_BITS = RNG.integers(-(2**63), 2**63 - 1, ROWS, endpoint=True)
+
+SCORES = {
+    "smooth": SMOOTH,
+    "float32": SMOOTH.astype(np.float32),
+    "sorted": np.sort(SMOOTH),
+    "packed": 0.5 + 1e-12 * SMOOTH,
+    "two packs": np.sign(SMOOTH) + 1e-9 * SMOOTH[::-1],
+    "piled near the ends": expit(40 * SMOOTH + 30),
+    "clipped": np.clip(SMOOTH, -0.1, 0.1),
+    "signed zeros": np.where(np.abs(SMOOTH) < 1, 0 * SMOOTH, SMOOTH),
+    "infinite": np.where(np.abs(SMOOTH) > 0.5, np.inf * SMOOTH, SMOOTH),
+    "every exponent": np.nan_to_num(ANY_BITS.view(np.float64)),
+    "few": np.round(SMOOTH, 1),
+    "few, then many": np.where(np.arange(ROWS) < 0.8 * ROWS, np.round(SMOOTH), SMOOTH),
+    "constant": np.zeros(ROWS),
+    "int32": (SMOOTH * 1e6).astype(np.int32),
+    "int64 to both ends": np.where(np.abs(SMOOTH) > 0.6, np.where(SMOOTH > 0, 2**63 - 1, -(2**63)), ANY_BITS),
+    "uint64": ANY_BITS.view(np.uint64),
+    "powers of two": 2 ** RNG.integers(0, 62, ROWS) + RNG.integers(0, 2000, ROWS),
+}
+
+
+def check(sample, groups=None):
+    """The tally and the places equal those found with `np.unique` and `np.bincount`."""
+    distinct, rank = np.unique(sample.scores, return_inverse=True)
+    if sample.direction == "higher":
+        distinct, rank = distinct[::-1], len(distinct) - 1 - rank
+    entries, entry = np.unique(rank if groups is None else groups * len(distinct) + rank, return_inverse=True)
+    places, size = 2 * entry + sample.is_positive, len(sample.scores)
+    weight, count = (np.ones(size) if column is None else column for column in (sample.rows.weight, sample.rows.count))
+
+    tally = tally_of(sample, groups)
+    whole = tally.whole()
+    np.testing.assert_array_equal(tally.order.scores(whole.keys), distinct[entries % len(distinct)])
+    np.testing.assert_array_equal(tally.pieces.first_key, whole.keys[whole.starts[:-1]])
+    np.testing.assert_array_equal(places_of(sample, groups), places)
+    for found, amounts in ((whole.weights, weight * count), (whole.squares, weight**2 * count)):
+        np.testing.assert_allclose(found.ravel(), np.bincount(places, amounts, 2 * len(entries)), rtol=1e-10)
+    classes = sample.is_positive + (0 if groups is None else 2 * groups)
+    for found, amounts in ((tally.rows, count), (tally.totals, weight * count), (tally.squares, weight**2 * count)):
+        np.testing.assert_allclose(found.ravel(), np.bincount(classes, amounts, found.size), rtol=1e-10)
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_any_scores_are_counted_exactly(path, kind):
+    check(Sample(LABELS, SCORES[kind], Rows((ROWS,))))
+
+
+@pytest.mark.parametrize("kind", ["smooth", "few", "piled near the ends"])
+@pytest.mark.parametrize(
+    "amounts", [{"weight": WEIGHT}, {"count": COUNT}, {"weight": WEIGHT, "count": COUNT}], ids=list
+)
+def test_weights_and_counts_go_with_their_rows(path, kind, amounts):
+    check(Sample(LABELS, SCORES[kind], Rows((ROWS,), **amounts), "lower"))
+
+
+@pytest.mark.parametrize("n_groups", [2, 300, 100_000])
+@pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
+def test_each_group_is_a_tally_of_its_own(path, n_groups, weight):
+    groups = np.unique(np.random.default_rng(1).integers(0, n_groups, ROWS), return_inverse=True)[1]
+    check(Sample(LABELS, np.round(SMOOTH, 4), Rows((ROWS,), weight=weight)), groups)
+
+
+def test_every_small_size_is_counted_exactly(path):
+    for size in [*range(1, 70), 255, 256, 1023, 4096]:
+        for kind in ("smooth", "few", "uint64", "every exponent"):
+            check(Sample(LABELS[:size], SCORES[kind][:size], Rows((size,))))
+
+
+def test_merging_sums_equal_keys():
+    first = Entries(np.array([1, 5]), np.array([[1.0, 0], [2, 3]]), np.array([[1.0, 0], [4, 9]]))
+    weights = np.array([[1.0, 1], [0, 7]])
+    both = merged([first, Entries(np.array([5, -2]), weights, weights)])
+    assert both.keys.tolist() == [-2, 1, 5]
+    assert both.weights.tolist() == [[0, 7], [1, 0], [3, 4]]
+    assert both.squares.tolist() == [[0, 7], [1, 0], [5, 10]]

@@ -1,0 +1,95 @@
+"""What must hold for a process as a whole: imports, the compile policy, threads, forks and caches."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sklearn.metrics
+
+from rocsolid import metrics, threads
+from tests.oracles import binormal
+
+
+def run(script, **environment):
+    inherited = {name: value for name, value in os.environ.items() if name != "ROCSOLID_KERNELS"}
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    return subprocess.run(
+        command, env=inherited | environment, capture_output=True, text=True, timeout=120, check=True
+    ).stdout
+
+
+def test_a_small_job_loads_nothing_heavy():
+    loaded = run("""
+        import sys, rocsolid
+        labels, scores = [0, 1] * 500, list(range(1000))
+        rocsolid.metrics.roc_auc_score(labels, scores), rocsolid.evaluate(labels, scores).roc_auc()
+        print(*{"numba", "scipy", "polars", "pandas", "torch", "matplotlib", "sklearn", "numpy"} & set(sys.modules))
+    """)
+    assert loaded.split() == ["numpy"]
+
+
+def test_kernels_take_over_once_the_work_done_pays_for_them():
+    calls = run("""
+        import sys, numpy as np
+        from rocsolid import metrics
+        labels, scores, calls = np.arange(100_000) % 2, np.arange(100_000.0), 0
+        while "numba" not in sys.modules:
+            assert metrics.roc_auc_score(labels, scores) == 0.50001
+            calls += 1
+        print(calls)
+    """)
+    assert int(calls) == 20
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_counts_with_threads_of_its_own():
+    status = run(
+        """
+        import os, signal, threading, numpy as np
+        from rocsolid import metrics, threads
+        labels, scores = np.arange(1_000_000) % 2, np.arange(1_000_000.0)
+        metrics.roc_auc_score(labels, scores)
+        if not os.fork():
+            signal.alarm(60)
+            is_right = metrics.roc_auc_score(labels, scores) == 0.500001
+            os._exit(0 if is_right and threading.active_count() >= min(threads.available(), 2) else 1)
+        print(os.wait()[1])
+        """,
+        ROCSOLID_KERNELS="always",
+    )
+    assert int(status) == 0
+
+
+def test_kernels_work_with_no_folder_for_their_cache():
+    found = run(
+        """
+        import rocsolid
+        from rocsolid.counting import kernels
+        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, kernels.scatter.stats.cache_path)
+        """,
+        ROCSOLID_KERNELS="always",
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
+        NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
+    )
+    assert found.split() == ["3", "None"]
+
+
+def test_calls_from_many_threads_do_not_disturb_each_other(path):
+    samples = [binormal(rows, seed=rows) for rows in [50, 3_000, 250_000, 70, 260_000, 9_000] * 2]
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda sample: metrics.roc_auc_score(*sample), samples))
+    assert found == pytest.approx([sklearn.metrics.roc_auc_score(*sample) for sample in samples], rel=1e-12)
+
+
+def test_omp_num_threads_caps_the_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert threads.available() == 1
+    assert threads.shares(10**7) == [slice(0, 10**7)]
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        threads.spread(lambda item: 1 / item, [3, 2, 1, 0, 5])

@@ -1,0 +1,176 @@
+"""Every container gives the result of a plain array, and bad input names its cause and its fix."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import torch
+
+from rocsolid import InputError, evaluate
+from tests.oracles import pair_counts
+
+LABELS, SCORES = [1, 0, 0, 1, 0, 1], [5, 1, 3, 3, 2, 2]
+PAIRS = pair_counts(np.array(LABELS), np.array(SCORES))
+WORDS = ["yes" if label else "no" for label in LABELS]
+
+ANY_TYPE = {
+    "list": list,
+    "tuple": tuple,
+    "objects": lambda cells: np.array(cells, dtype=object),
+    "pandas": pd.Series,
+    "pandas objects": lambda cells: pd.Series(cells, dtype=object),
+    "pandas nullable": lambda cells: pd.Series(pd.array(cells)),
+    "pandas categorical": lambda cells: pd.Series(cells, dtype="category"),
+    "pandas on Arrow": lambda cells: pa.array(cells).to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas frame": pd.DataFrame,
+    "Polars": pl.Series,
+    "Polars frame": lambda cells: pl.DataFrame({"cells": cells}),
+    "Arrow chunks": lambda cells: pa.chunked_array([pa.array(cells)[:2], pa.array(cells)[2:]]),
+    "Arrow dictionary": lambda cells: pa.array(cells).dictionary_encode(),
+}
+NUMBERS = {
+    "column": lambda cells: np.array(cells)[:, None],
+    "masked": np.ma.array,
+    "big-endian": lambda cells: np.array(cells, ">f4"),
+    "strided": lambda cells: np.column_stack([cells, cells])[:, 1],
+    "decimals": lambda cells: [Decimal(cell) for cell in cells],
+    "Polars decimals": lambda cells: pl.Series(cells).cast(pl.Decimal(10, 2)),
+    "tensor": lambda cells: torch.tensor(cells, dtype=torch.bfloat16, requires_grad=True),
+}
+
+
+def pairs(*args, **options):
+    found = evaluate(*args, **options).pairs()
+    return found.concordant, found.tied, found.discordant
+
+
+@pytest.mark.parametrize("kind", ANY_TYPE | NUMBERS)
+def test_numbers_in_any_container(kind):
+    held = (ANY_TYPE | NUMBERS)[kind]
+    assert pairs(held(LABELS), held(SCORES), weight=held([1] * 6), cluster=held([1, 2, 3] * 2)) == PAIRS
+
+
+@pytest.mark.parametrize("kind", ANY_TYPE)
+@pytest.mark.parametrize("labels", [WORDS, [label == 1 for label in LABELS]], ids=["words", "booleans"])
+def test_labels_in_any_container(kind, labels):
+    assert pairs(ANY_TYPE[kind](labels), SCORES) == PAIRS
+
+
+@pytest.mark.parametrize("kind", ANY_TYPE)
+@pytest.mark.parametrize("role", ["labels", "scores", "weight", "count", "cluster"])
+def test_a_gap_in_any_column_is_an_error_or_is_dropped(kind, role):
+    columns = {"labels": WORDS, "scores": SCORES, "weight": [1.0] * 6, "count": [1] * 6, "cluster": list("abcabc")}
+    given = {name: [*cells, cells[0]] for name, cells in columns.items()} | {
+        role: ANY_TYPE[kind]([*columns[role], None])
+    }
+    with pytest.raises(InputError, match=r'1 missing value .* at position 6.*missing="drop"'):
+        evaluate(**given)
+    assert (pairs(**given, missing="drop"), evaluate(**given, missing="drop").n_dropped) == (PAIRS, 1)
+
+
+@pytest.mark.parametrize(
+    "table", [dict, pd.DataFrame, pl.DataFrame, pa.table, lambda cells: pd.DataFrame(cells).to_records()]
+)
+def test_columns_by_name(table):
+    data = table({"outcome": LABELS, "probability": SCORES})
+    assert pairs("outcome", "probability", data=data) == PAIRS
+    with pytest.raises(InputError, match=r'"outcome", "probability"\. Did you mean "probability"'):
+        evaluate("outcome", "probabilty", data=data)
+
+
+@pytest.mark.parametrize(
+    ("negative", "positive"), [(0, 1), (-1, 1), (0.0, 1.0), ("FALSE", "TRUE"), ("No", "Yes"), ("negative", "positive")]
+)
+@pytest.mark.parametrize("held", [list, np.array, lambda cells: pl.Series(cells)])
+def test_the_positive_class_is_implied_where_it_is_obvious(negative, positive, held):
+    labels = held([positive if label else negative for label in LABELS])
+    assert (pairs(labels, SCORES), evaluate(labels, SCORES).positive) == (PAIRS, positive)
+
+
+def test_letter_case_makes_no_third_label_of_yes_and_no():
+    assert pairs(["Yes", "no", "NO", " yes", "no", "YES"], SCORES) == PAIRS
+
+
+def test_categories_that_do_not_occur_are_no_labels():
+    assert pairs(pd.Categorical(WORDS, ["maybe", "yes", "no"]), SCORES) == PAIRS
+    assert pairs(pl.Series(WORDS, dtype=pl.Enum(["maybe", "yes", "no"])), SCORES) == PAIRS
+    assert pairs(pl.Series(["maybe", *WORDS], dtype=pl.Categorical)[1:], SCORES) == PAIRS
+
+
+@pytest.mark.parametrize("where", [0, 150_000, 299_999])
+def test_a_lone_positive_or_third_label_is_found_anywhere(where):
+    labels, scores = np.zeros(300_000, int), np.arange(300_000)
+    labels[where] = 1
+    assert pairs(labels, scores) == (where, 0, 299_999 - where)
+    labels[where - 1] = 2
+    with pytest.raises(InputError, match="exactly two"):
+        evaluate(labels, scores, positive=1)
+
+
+def test_large_integers_stay_distinct_or_are_refused():
+    assert pairs(LABELS, [2**63 + score for score in SCORES]) == PAIRS
+    with pytest.raises(InputError, match="would tie"):
+        evaluate([0, 1, 0], [2**53, 2**53 + 1, 0.5])
+
+
+def test_pixel_maps_are_flattened_and_clustered_by_image():
+    rng = np.random.default_rng(0)
+    labels, scores = rng.random((5, 4, 3)) < 0.4, rng.random((5, 4, 3))
+    maps, flat = evaluate(labels, scores), evaluate(labels.ravel(), scores.ravel(), cluster=np.repeat(range(5), 12))
+    assert maps.roc_auc() == flat.roc_auc()
+    assert maps.influence().shape == (5, 4, 3)
+    assert evaluate(labels, scores, cluster=list("aabbc")).summary().n_clusters == 3
+
+
+def test_changing_the_inputs_afterwards_changes_nothing(path):
+    columns = {"labels": np.array(LABELS) == 1, "scores": np.array(SCORES, float), "weight": np.arange(1.0, 7)}
+    columns["cluster"] = np.array([0, 1, 2, 0, 1, 2])
+    untouched, ev = evaluate(**{role: values.copy() for role, values in columns.items()}), evaluate(**columns)
+    for values in columns.values():
+        values[:] = values[::-1].copy()
+    assert ev.to_dict() == untouched.to_dict()
+    assert ev.influence().tolist() == untouched.influence().tolist()
+    assert all(values.flags.writeable for values in columns.values())
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"scores": SCORES[:5]}, "5 values in the scores but 6 in the labels"),
+        ({"labels": [], "scores": []}, "no rows"),
+        ({"labels": [1] * 6}, "only one class"),
+        ({"labels": [1, 0, 2, 1, 0, 1]}, r"1 \(3 rows\), 0 \(2 rows\) and 2 \(1 row\)"),
+        ({"labels": [2, 1, 1, 2, 1, 2]}, "Pass positive=1 or positive=2"),
+        ({"labels": np.linspace(0, 1, 6)}, "swapped"),
+        ({"positive": "1st"}, 'positive="1st" is neither'),
+        ({"positive": [1]}, "not a label"),
+        ({"scores": ["0.5"] * 6}, 'found "0.5"'),
+        ({"scores": [1, 2, 3, 4, 5, "high"]}, '"high" .* position 5'),
+        ({"scores": np.arange(6) * 1j}, "complex"),
+        ({"scores": np.arange(6).astype("datetime64[ns]")}, "Expected numbers"),
+        ({"scores": np.ones((6, 2))}, r"proba\[:, 1\]"),
+        ({"scores": pl.Series([[0.1, 0.9]] * 6)}, r"proba\[:, 1\]"),
+        ({"scores": [[1], [2, 3], 1, 1, 1, 1]}, "differ in length"),
+        ({"scores": "risk"}, "pass data="),
+        ({"scores": set(SCORES)}, "got a set"),
+        ({"scores": np.ma.array(SCORES, mask=[0, 1, 1, 0, 0, 0])}, "2 missing values .* first at position 1"),
+        ({"scores": [np.nan] * 6, "missing": "drop"}, "No rows are left"),
+        ({"labels": np.ones((6, 2))}, "evaluate_multilabel"),
+        ({"labels": pd.Series(LABELS), "weight": pd.Series([1] * 6)[::-1]}, "different order"),
+        ({"weight": [1, 1, -2, 1, 1, 1]}, "-2 in the weights at position 2"),
+        ({"weight": [0] * 6}, "weight or a count of 0"),
+        ({"weight": LABELS}, "only one class"),
+        ({"count": [1, 1.5, 1, 1, 1, 1]}, "whole number"),
+        ({"count": [2**52] * 6}, "limit"),
+        ({"direction": "up"}, '"higher", "lower"'),
+        ({"missing": "ignore"}, '"raise", "drop"'),
+        ({"prevalence": 5}, "For 5%, pass 0.05"),
+        ({"data": [1, 2], "labels": "y"}, "no named columns"),
+    ],
+)
+def test_bad_input_names_the_cause(given, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(**{"labels": LABELS, "scores": SCORES} | given)
