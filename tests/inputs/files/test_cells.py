@@ -92,6 +92,12 @@ def test_the_positive_class_is_matched_in_any_spelling(saved, cells, typed, posi
     assert (predictions.positive, type(predictions.positive)) == (positive, type(positive))
 
 
+def test_a_column_of_endless_labels_is_refused(column, monkeypatch):
+    monkeypatch.setattr("rocsolid.inputs.files.limits.LABELS", 1)
+    with pytest.raises(InputError, match="different values"):
+        column("labels", ["a", "b"])
+
+
 def test_ids_and_segments_stay_text(column):
     assert column("id", ["007", "7", " 7.0 "]) == ["007", "7", "7.0"]
     assert column("by", ["NA", "ZA", ""]) == ["NA", "ZA", None]

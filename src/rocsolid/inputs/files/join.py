@@ -1,8 +1,10 @@
 """Rows of two files, matched one to one by id."""
 
+from collections.abc import Callable
+
 import polars as pl
 
-from rocsolid.errors import InputError
+from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.files.cells.reader import as_text
 from rocsolid.inputs.files.dataset import Dataset
 from rocsolid.inputs.files.names import listed
@@ -33,6 +35,17 @@ def matching_rows(ids: pl.Series, dataset: Dataset, other_ids: pl.Series, other:
         problems = _unmatched(ids, dataset, other_ids, other) + _unmatched(other_ids, other, ids, dataset)
         raise InputError(f"{problems}Both files need the same ids, spelt alike.")
     return rows
+
+
+def check_labels_agree(labels: pl.Series, others: pl.Series, position: Callable[[int], str]) -> None:
+    """Refuse two files that give one row different labels."""
+    as_numbers = pl.Categorical not in (labels.dtype, others.dtype)
+    ours, theirs = (each.cast(pl.Float64) if as_numbers else as_text(each) for each in (labels, others))
+    for row in ours.ne_missing(theirs).arg_true().head(1):
+        raise InputError(
+            f"The files disagree on a label, {quoted(labels[row])} or {quoted(others[row])}, at {position(row)}. "
+            f"Correct them, or take the labels from one file with {option('labels_from')}."
+        )
 
 
 def _unmatched(ids: pl.Series, dataset: Dataset, other_ids: pl.Series, other: Dataset) -> str:

@@ -13,13 +13,15 @@ from rocsolid.inputs.files import candidates, join, names
 from rocsolid.inputs.files.cells.keys import Keys
 from rocsolid.inputs.files.cells.labels import Labels
 from rocsolid.inputs.files.cells.numbers import Numbers
-from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader, as_text
+from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader
 from rocsolid.inputs.files.cells.roleless import typed
 from rocsolid.inputs.files.cells.times import Times
 from rocsolid.inputs.files.dataset import Dataset, Field
 from rocsolid.inputs.files.request import Column, Request, Role
 
 _SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.CLUSTER, Role.SEGMENT, Role.TIME
+_UNLISTED = "\0"
+"""Starts the name of a column that is read only to check a join."""
 
 
 class Predictions:
@@ -70,7 +72,7 @@ class Predictions:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows in bounded memory, unless files are joined. A column's type may widen from batch to batch."""
-        if len(self._datasets) > 1:
+        if len(self._datasets) > 1 or not self._fields:
             return iter([self.frame()])
         return self._models[0].batches(self._fields[self._models[0]])
 
@@ -110,7 +112,9 @@ class Predictions:
         request, joined = self._request, len(self._datasets) > 1
         for column in request.named(Role.ID):
             if joined:
-                self._ids = {dataset: Field(dataset.find(column), "\0id", Keys()) for dataset in self._datasets}
+                self._ids = {
+                    dataset: Field(dataset.find(column), _UNLISTED + "id", Keys()) for dataset in self._datasets
+                }
                 self.columns[Role.ID].append(self._title(self._models[0], column))
             else:
                 self._add(Role.ID, self._models[0], column)
@@ -190,20 +194,13 @@ class Predictions:
     def _add_labels_to_compare(self) -> None:
         for number, model in enumerate(self._models[1:]):
             if (index := self._labels_in(model)) >= 0:
-                self._fields[model].append(Field(index, f"\0{number}", self._labels))
+                self._fields[model].append(Field(index, f"{_UNLISTED}{number}", self._labels))
 
     def _with_agreeing_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The frame without the later files' copies of the labels, which must be those of the first."""
-        copies = [name for name in frame.columns if name.startswith("\0")]
-        labels = frame[self.columns[Role.LABELS][0]]
-        for copy in (frame[name] for name in copies):
-            as_numbers = pl.Categorical not in (labels.dtype, copy.dtype)
-            ours, theirs = (each.cast(pl.Float64) if as_numbers else as_text(each) for each in (labels, copy))
-            for row in ours.ne_missing(theirs).arg_true().head(1):
-                raise InputError(
-                    f"The files disagree on a label, {quoted(labels[row])} or {quoted(copy[row])}, at "
-                    f"{self.position(row)}. Correct them, or take the labels from one with {option('labels_from')}."
-                )
+        copies = [name for name in frame.columns if name.startswith(_UNLISTED)]
+        for copy in copies:
+            join.check_labels_agree(frame[self.columns[Role.LABELS][0]], frame[copy], self.position)
         return frame.drop(copies)
 
     def _with_ids(self, dataset: Dataset) -> tuple[pl.Series, list[pl.Series]]:

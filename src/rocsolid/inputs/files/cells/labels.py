@@ -5,7 +5,8 @@ import unicodedata
 
 import polars as pl
 
-from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader, as_text
+from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader, as_text, refuse
 from rocsolid.inputs.files.names import folded
 from rocsolid.inputs.files.request import DecimalMark
 
@@ -61,6 +62,8 @@ class Labels(Reader):
         if cells.dtype != pl.Categorical:
             cells = (cells if cells.dtype == pl.String else as_text(cells)).cast(pl.Categorical)
         distinct = cells.unique(maintain_order=True).drop_nulls()
+        if len(distinct) > limits.LABELS:
+            refuse(cells.is_not_null(), f"one of over {limits.LABELS:,} different values. Name the column of classes.")
         values = self._values(distinct.to_list())
         if values.dtype == pl.Categorical and values.equals(distinct):
             return cells

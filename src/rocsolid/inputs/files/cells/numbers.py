@@ -30,12 +30,18 @@ class Numbers(Reader):
             return cells
         if cells.dtype.is_decimal():
             return cells.cast(pl.String).cast(pl.Float64)
-        if cells.dtype == pl.String and (self._mark or _shown_by_first(cells)) == "point":
-            numbers = cells.cast(pl.Float64, strict=False)
-            failed = cells.filter(numbers.is_null())
-            if not without(as_text(failed)).count() and self._accepts(numbers, "point"):
-                return numbers
-        return self._parsed(without(as_text(cells)), decimal or "point")
+        numbers = self._if_bare(cells) if cells.dtype == pl.String else None
+        return self._parsed(without(as_text(cells)), decimal or "point") if numbers is None else numbers
+
+    def _if_bare(self, cells: pl.Series) -> pl.Series | None:
+        """The numbers, the quick way, if the mark is plain and no cell has padding, grouping or a sign such as %."""
+        mark = self._mark or _shown_by_first(cells)
+        if mark is None or self._percentages or (mark == "comma" and cells.str.contains(".", literal=True).any()):
+            return None
+        with_point = pl.first() if mark == "point" else pl.first().str.replace(",", ".", literal=True)
+        numbers = cells.to_frame().lazy().select(with_point.cast(pl.Float64, strict=False)).collect().to_series()
+        failed = without(as_text(cells.filter(numbers.is_null())))
+        return numbers if not failed.count() and self._accepts(numbers, mark) else None
 
     def _accepts(self, numbers: pl.Series, mark: DecimalMark) -> bool:
         """Whether bare numbers that were parsed by this mark agree with the column so far, which they then join."""
@@ -74,8 +80,10 @@ class Numbers(Reader):
 
 
 def _shown_by_first(cells: pl.Series) -> DecimalMark | None:
-    """A decimal point, if the first cells leave no doubt of it."""
-    return "point" if cells.head(100).str.contains(r"^-?0\.\d+$|^-?\d+\.(?:\d\d?|\d{4,})$").any() else None
+    """The decimal mark, if the first cells leave no doubt of it."""
+    first = cells.head(100)
+    telling = first.filter(first.str.contains(r"^-?(?:0[.,]\d+|\d+[.,](?:\d\d?|\d{4,}))$"))
+    return None if telling.is_empty() else "point" if "." in telling[0] else "comma"
 
 
 def _shown_mark(text: pl.Series, usual: DecimalMark) -> DecimalMark | None:

@@ -86,7 +86,7 @@ class Delimited(Table):
                 break
             lines[-1:] = filter(None, lines[-1:])
         for line in lines if sum(map(len, lines)) > limits.COLUMNS else ():
-            self._check_width(max(line.count(mark.encode()) for mark in SEPARATORS.strip(" ")))
+            self._check_width(max(line.count(mark.encode()) for mark in SEPARATORS.strip(" ")) or line.count(b" "))
         return b"\n".join(lines)
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:

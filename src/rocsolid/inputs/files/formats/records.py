@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -32,6 +32,7 @@ class Records(Table):
         super().__init__(text.source)
         self._text = text
         self._is_array = text.start.lstrip().startswith(b"[")
+        self._check_depth(text.start.decode(errors="ignore").encode())
         self._first = list(islice(self._all_records(1 << 16), SAMPLE_ROWS))
         self.names = _keys(self._first)
         if expected is None or not all(matches(name, self.names) for name in expected):
@@ -71,21 +72,27 @@ class Records(Table):
         leaves = [name.rpartition(".")[2].strip().lower().encode() for name in expected or ()]
         absent = [leaf for leaf, name in zip(leaves, expected or (), strict=True) if not matches(name, self.names)]
         for above, block in self._blocks():
-            if expected is None or any(not leaf.isascii() or leaf in block.lower() for leaf in absent):
+            may_hold = expected is None or any(not leaf.isascii() or leaf in block.lower() for leaf in absent)
+            if may_hold and (self._is_array or not self._has_only_known_keys(block)):
                 self.names = list(dict.fromkeys(self.names + _keys(each for _, each in self._records(block, above))))
                 self._check_width(len(self.names))
                 if expected is not None and all(matches(name, self.names) for name in expected):
                     return
 
+    def _has_only_known_keys(self, block: bytes) -> bool:
+        try:
+            schema = pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
+        except PolarsError:
+            return False
+        return set(_leaves(schema)) <= set(self.names)
+
     def _blocks(self, size: int | None = None) -> Iterator[tuple[int, bytes]]:
         """Whole records, after the number of lines above them."""
         above = 0
         for block in [b"".join(self._text.blocks(whole_lines=False))] if self._is_array else self._text.blocks(size):
-            lines = count(block, "\n")
-            if count(block, "[") + count(block, "{") > limits.JSON_DEPTH:
-                self._check_depth(block)
+            self._check_depth(block)
             yield above, block
-            above += lines
+            above += count(block, "\n")
 
     def _check_depth(self, block: bytes) -> None:
         """Parsers recurse, and one would take the process down with it."""
@@ -170,6 +177,14 @@ def _has_line_longer_than(block: bytes, length: int) -> bool:
 
 def _keys(records: Iterable[Record]) -> list[str]:
     return list(dict.fromkeys(key for record in records for key in record))
+
+
+def _leaves(schema: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, dtype in schema.items():
+        if isinstance(dtype, pl.Struct):
+            yield from _leaves(dtype.to_schema(), f"{prefix}{key}.")
+        else:
+            yield prefix + key
 
 
 def _flattened(record: Record) -> Record:

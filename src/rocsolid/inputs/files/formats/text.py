@@ -136,8 +136,8 @@ class Text:
 
 def _encoding(head: bytes) -> str:
     if len(head) == _HEAD_BYTES:
-        # An even cut before an ASCII byte splits no character.
-        head = head[: next((end for end in range(len(head) - 2, 0, -2) if head[end] < 0x80), 0)]
+        # An even cut after an ASCII byte splits no character.
+        head = head[: next((end for end in range(len(head), 0, -2) if head[end - 1] < 0x80), 0)]
     # By the default threshold, which is set for prose, a table of numbers and signs can be too untidy for text.
     fits = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
     # Its ranking is also for prose, and can put cp1252 above valid UTF-8, which is never an accident.
