@@ -1,0 +1,144 @@
+"""Operating points: at a given threshold, within a constraint, or best by a criterion."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rocsolid.counting.ranking import Ranking
+from rocsolid.errors import InputError, option
+from rocsolid.inference import point_remarks, quantities
+from rocsolid.inference.estimates import estimate
+from rocsolid.inference.optimism import optimism
+from rocsolid.inference.point_rates import PointRates
+from rocsolid.inference.request import Request
+from rocsolid.inputs import options
+from rocsolid.inputs.sample import Naming
+from rocsolid.measures import choices, confusion
+from rocsolid.measures.confusion import RATES, Rate
+from rocsolid.measures.thresholds import NOTHING, key_at, key_of, threshold_of
+from rocsolid.results.estimate import Estimate
+from rocsolid.results.operating_point import BestPoint, OperatingPoint, Rates
+
+
+def _rates(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
+    """The fields of `Rates`."""
+    rates = {field: point.estimate(rate) for field, rate in RATES.items()}
+    return rates | {"cost": None if cost is None else point.estimate(cost)}
+
+
+def _fields(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
+    """The fields of `OperatingPoint` that do not depend on what set the threshold."""
+    in_sample = float(confusion.PREVALENCE(point.counts))
+    return {
+        **_rates(point, cost),
+        **dict(zip(("fp", "tp", "tn", "fn"), map(point.ranking.amount, point.counts), strict=True)),
+        "direction": point.ranking.tally.order.direction,
+        "prevalence": point.prevalence or in_sample,
+        "sample_prevalence": in_sample,
+    }
+
+
+def at_threshold(
+    ranking: Ranking, naming: Naming, threshold: float | None, prevalence: float | None, request: Request
+) -> OperatingPoint:
+    """The point at a given threshold, or for None at flagging nothing."""
+    if threshold is not None:
+        threshold = options.number("threshold", threshold)
+        ranking.require_exact("A given threshold")
+    point = PointRates(ranking, key_of(ranking.tally.order, threshold, naming.narrow_type), prevalence, request)
+    return OperatingPoint(**_fields(point), threshold=threshold, rule="threshold", limit=None, remarks=())
+
+
+def _fpr_allowed(rule: str, limit: float) -> float | None:
+    if rule == "min_specificity":
+        # The subtraction is exact, but the specificity itself was rounded by up to this much.
+        return min(1 - limit + 2.0**-54 * (limit < 1), 1.0)
+    return limit if rule == "max_fpr" else None
+
+
+def _constraint(ranking: Ranking, rule: str, limit: float, prevalence: float | None) -> choices.Constraint:
+    if (most := _fpr_allowed(rule, limit)) is not None:
+        return choices.max_fpr(most)
+    if rule == "top":
+        whole = float(ranking.tally.totals.sum())
+        return choices.top(min(limit, whole * ranking.weight_unit) / ranking.weight_unit, whole)
+    return choices.min_recall(limit) if rule == "min_recall" else choices.min_precision(limit, prevalence)
+
+
+def _unreachable(ranking: Ranking, least: float, prevalence: float | None) -> InputError:
+    tally = ranking.tally
+    point = choices.most_precise(tally, prevalence)
+    highest = float(RATES["precision"].of(confusion.cells_at(tally, point), prevalence)[0])
+    return InputError(
+        f"No threshold reaches {option('min_precision', least)}. The best precision is {highest}, at the threshold "
+        f"{threshold_of(tally.order, key_at(point))}. Ask for that or less."
+    )
+
+
+def _recall_and_fnr(found: OperatingPoint, recall: Estimate) -> OperatingPoint:
+    """The point with another estimate of its recall, and the FNR that mirrors it."""
+    low, high = (None if end is None else 1 - end for end in (recall.high, recall.low))
+    fnr = replace(recall, name=found.fnr.name, value=found.fnr.value, low=low, high=high)
+    return replace(found, recall=replace(recall, name=found.recall.name, value=found.recall.value), fnr=fnr)
+
+
+def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, request: Request) -> OperatingPoint:
+    """The best point within the constraint that a keyword of `at` names."""
+    limit = options.at_least(rule, value, 0) if rule == "top" else options.share(rule, value, ends=True)
+    constraint, max_fpr = _constraint(ranking, rule, limit, prevalence), _fpr_allowed(rule, limit)
+    key = key_at(constraint.choose(ranking.tally))
+    if rule == "min_precision" and key == NOTHING:
+        raise _unreachable(ranking, limit, prevalence)
+    found = OperatingPoint(
+        **_fields(PointRates(ranking, key, prevalence, request, constraint, is_chosen=True)),
+        threshold=threshold_of(ranking.tally.order, key),
+        rule=rule,
+        limit=limit,
+        remarks=point_remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key),
+    )
+    return found if max_fpr is None else _recall_and_fnr(found, estimate(ranking, quantities.recall(max_fpr), request))
+
+
+def _costs(criterion: str, **given: Any) -> dict[str, float]:
+    """The two costs, checked; none for a criterion that has no use for them."""
+    named = [option(name) for name, value in given.items() if value is not None]
+    if criterion != "cost":
+        if named:
+            raise InputError(f'The criterion "{criterion}" takes no {" or ".join(named)}. Choose the criterion "cost".')
+        return {}
+    if len(named) < 2:
+        raise InputError(
+            f"The least cost needs both {option('fp_cost')} and {option('fn_cost')}. "
+            "Pass what one false positive and one false negative cost."
+        )
+    costs = {name: float(options.at_least(name, value, 0)) for name, value in given.items()}
+    if not any(costs.values()):
+        raise InputError("Both costs are 0, so every threshold is as good as any. Pass a cost above 0.")
+    return costs
+
+
+def best(
+    ranking: Ranking,
+    criterion: str,
+    fp_cost: float | None,
+    fn_cost: float | None,
+    prevalence: float | None,
+    request: Request,
+) -> BestPoint:
+    """The point that is best on this sample, and its rates corrected for that."""
+    options.one_of("criterion", criterion, ("youden", "f1", "cost"))
+    costs = _costs(criterion, fp_cost=fp_cost, fn_cost=fn_cost)
+    merits: dict[str, choices.Criterion] = {"youden": choices.youden, "f1": choices.f1}
+    merit, cost = (partial(choices.saving, **costs), confusion.cost(**costs)) if costs else (merits[criterion], None)
+    key = key_at(choices.best(ranking.tally, merit, prevalence))
+    point = PointRates(ranking, key, prevalence, request, is_chosen=True)
+    return BestPoint(
+        **_fields(point, cost),
+        threshold=threshold_of(ranking.tally.order, key),
+        rule=criterion,
+        limit=None,
+        remarks=point_remarks.on_best(ranking, key),
+        fp_cost=costs.get("fp_cost"),
+        fn_cost=costs.get("fn_cost"),
+        on_new_data=Rates(**_rates(point.less(optimism(point.runs, merit, prevalence, request.generator())), cost)),
+    )

@@ -1,0 +1,89 @@
+"""What a reader should know about a chosen threshold: why it falls short of what was asked, or goes beyond it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.ranking import Ranking
+from rocsolid.errors import option
+from rocsolid.measures.curves import Point, crossing
+from rocsolid.measures.rates import SLACK, effective_sizes
+from rocsolid.measures.thresholds import NOTHING, threshold_of
+
+# A threshold that rests on fewer errors than this moves a lot between samples.
+_ENOUGH_ERRORS = 5
+
+
+def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:
+    """On a class that is too small to place a threshold at this rate of errors."""
+    size = float(effective_sizes(ranking.tally)[0, side])
+    if rate > 0 and rate * size * SLACK < _ENOUGH_ERRORS:
+        noun, name = ("negatives", "an FPR") if side == NEGATIVE else ("positives", "a miss rate")
+        yield (
+            f"There are too few {noun} for {name} of {rate:.6g}: the sample has {size:,.0f}"
+            f"{' in effect' * ranking.is_weighted}, which allows {math.floor(rate * size * SLACK)} of them to be "
+            f"wrong. A steady threshold takes {np.ceil(_ENOUGH_ERRORS / rate / SLACK):,.0f} or more."
+        )
+
+
+def _step(start: Point, end: Point) -> Floats:
+    """The weight of each class between two points."""
+    return np.concatenate([end.fp - start.fp, end.tp - start.tp])
+
+
+def _tie(ranking: Ranking, start: Point, end: Point, outcome: str) -> str:
+    negatives, positives = (f"{ranking.amount(weight):,.12g}" for weight in _step(start, end))
+    score = threshold_of(ranking.tally.order, int(end.key[0]))
+    where = f"at the score {score}" if ranking.error_bound is None else f"in the bin that ends at {score}"
+    size = f"positives: {positives}, negatives: {negatives}{', by weight' * ranking.is_weighted}"
+    return f"A tie {where} ({size}) cannot be split, so {outcome}."
+
+
+def _blocking_tie(ranking: Ranking, per_tp: float, most: float, outcome: str) -> Iterator[str]:
+    """On a tie that holds positives, some of which would fit within `per_tp * tp + fp <= most`."""
+    start, end = crossing(ranking.tally, per_tp, 1.0, most * SLACK)
+    negatives, positives = _step(start, end)
+    is_tie = negatives > 0 or (positives > 1 and not ranking.is_weighted)
+    has_room = (most - per_tp * start.tp[0] - start.fp[0]) * SLACK >= (0 if ranking.is_weighted else per_tp)
+    if positives > 0 and is_tie and has_room:
+        yield _tie(ranking, start, end, outcome)
+
+
+def _overshooting_tie(ranking: Ranking, least: float) -> Iterator[str]:
+    """On a tie that takes the recall further than `least` true positives need."""
+    start, end = crossing(ranking.tally, 1.0, 0.0, least / SLACK)
+    has_spare = _step(start, end)[NEGATIVE] > 0 if ranking.is_weighted else (end.tp[0] - 1) * SLACK >= least
+    if least > 0 and end.tp[0] > least * SLACK and has_spare:
+        yield _tie(ranking, start, end, "the recall is above the one asked for")
+
+
+def _on_bins(ranking: Ranking) -> list[str]:
+    remark = "The scores were binned. These counts are exact, but a threshold inside a bin might do a little better."
+    return [remark] * (ranking.error_bound is not None)
+
+
+def on_constraint(ranking: Ranking, rule: str, limit: float, key: int) -> tuple[str, ...]:
+    """The remarks on the point within a constraint. For a specificity, `limit` is the FPR that it allows."""
+    negatives, positives = ranking.tally.totals[0]
+    found: list[str] = []
+    if key == NOTHING and rule != "min_recall":
+        found.append("No threshold within the constraint flags a positive, so the answer is to flag nothing.")
+    if rule in ("max_fpr", "min_specificity"):
+        found += _too_few(ranking, NEGATIVE, limit)
+        found += _blocking_tie(ranking, 0.0, limit * negatives, "the FPR stays below the one allowed")
+    if rule == "top":
+        most = min(limit, (positives + negatives) * ranking.weight_unit) / ranking.weight_unit
+        found += _blocking_tie(ranking, 1.0, most, "less is flagged than there is room for")
+        if 0 < limit < 1 and not ranking.is_weighted:
+            found.append(f"{option('top', limit)} is a number of rows, not a share of them.")
+    if rule == "min_recall":
+        found += _too_few(ranking, POSITIVE, 1 - limit)
+        found += _overshooting_tie(ranking, limit * positives)
+    return (*found, *_on_bins(ranking))
+
+
+def on_best(ranking: Ranking, key: int) -> tuple[str, ...]:
+    """The remarks on the point that is best by a criterion."""
+    return (*["No threshold does better than flagging nothing."] * (key == NOTHING), *_on_bins(ranking))

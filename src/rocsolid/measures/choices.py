@@ -1,0 +1,121 @@
+"""The rules that choose a threshold: constraints, and criteria to make the most of. Each gives a point a group."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats, Numbers
+from rocsolid.counting.tally import Tally
+from rocsolid.measures import confusion
+from rocsolid.measures.areas import negative_weight
+from rocsolid.measures.curves import Point, crossing, peak
+from rocsolid.measures.fit import class_weights
+from rocsolid.measures.rates import SLACK
+
+# A sum of weights times this lies below the sum, in whichever order it was added up.
+_JUST_UNDER = 1 - 2.0**-50
+
+
+def _reaching(tally: Tally, tp: Floats) -> Point:
+    """The strictest point that has this many true positives."""
+    _, point = crossing(tally, 1.0, 0.0, tp * _JUST_UNDER)
+    return Point(point.tp * (tp > 0), point.fp * (tp > 0), point.key)
+
+
+def _within(tally: Tally, per_tp: float, most: Numbers) -> Point:
+    """The point with the most recall, then the fewest false positives, at which `per_tp * tp + fp` is at most `most`."""
+    last, _ = crossing(tally, per_tp, 1.0, most * SLACK)
+    return _reaching(tally, last.tp)
+
+
+def _precision(tp: Numbers, fp: Numbers, per_negative: Numbers) -> Numbers:
+    return confusion.PRECISION((fp * per_negative, tp))
+
+
+def _recall_if_precise(tp: Numbers, fp: Numbers, per_negative: Numbers, positives: Numbers, least: Numbers) -> Numbers:
+    return tp / positives * (_precision(tp, fp, per_negative) * SLACK >= least)
+
+
+def most_precise(tally: Tally, prevalence: float | None) -> Point:
+    """The first point with the highest precision."""
+    return peak(tally, _precision, negative_weight(tally, prevalence))
+
+
+class Constraint(NamedTuple):
+    """A bound on one rate."""
+
+    choose: Callable[[Tally], Point]
+    holds: Callable[[Floats], Flags]
+    """Whether each of some cells meets the bound."""
+    is_strictest: bool = False
+    """Whether the first point that meets it is chosen, and not the last."""
+
+
+def max_fpr(most: float) -> Constraint:
+    """The most recall within a false positive rate."""
+    return Constraint(
+        lambda tally: _within(tally, 0.0, most * class_weights(tally)[1]),
+        lambda cells: confusion.FPR(cells) <= most * SLACK,
+    )
+
+
+def top(most: float, out_of: float) -> Constraint:
+    """The most recall from flagging at most this much of the sample's whole weight."""
+    return Constraint(
+        lambda tally: _within(tally, 1.0, most / out_of * tally.totals.sum(axis=1)),
+        lambda cells: confusion.FLAGGED(cells) <= most / out_of * SLACK,
+    )
+
+
+def min_precision(least: float, prevalence: float | None) -> Constraint:
+    """The most recall with this precision; nothing is flagged where there is none."""
+    return Constraint(
+        lambda tally: peak(
+            tally, _recall_if_precise, negative_weight(tally, prevalence), class_weights(tally)[0], least
+        ),
+        lambda cells: confusion.RATES["precision"].of(cells, prevalence) * SLACK >= least,
+    )
+
+
+def min_recall(least: float) -> Constraint:
+    """The strictest threshold with this recall."""
+    needed = least if least == 1 else least / SLACK
+    return Constraint(
+        lambda tally: _reaching(tally, needed * class_weights(tally)[0]),
+        lambda cells: confusion.RECALL(cells) >= needed,
+        is_strictest=True,
+    )
+
+
+Criterion: TypeAlias = Callable[[Numbers, Numbers, Numbers], Numbers]
+"""What to make the most of, given `tpr`, `fpr` and the prevalence. Its scale is about 1."""
+
+
+def youden(tpr: Numbers, fpr: Numbers, prevalence: Numbers) -> Numbers:
+    """Youden's (1950) J."""
+    return tpr - fpr
+
+
+def f1(tpr: Numbers, fpr: Numbers, prevalence: Numbers) -> Numbers:
+    """The harmonic mean of precision and recall."""
+    return confusion.F1(((1 - prevalence) * fpr, prevalence * tpr, None, prevalence * (1 - tpr)))
+
+
+def saving(tpr: Numbers, fpr: Numbers, prevalence: Numbers, *, fp_cost: float, fn_cost: float) -> Numbers:
+    """The cost saved against flagging nothing, as a share of the cost of getting every row wrong."""
+    of_misses, of_alarms = fn_cost * prevalence, fp_cost * (1 - prevalence)
+    return (of_misses * tpr - of_alarms * fpr) / (of_misses + of_alarms)
+
+
+def _merit(criterion: Criterion, tp: Numbers, fp: Numbers, *given: Numbers) -> Numbers:
+    positives, negatives, prevalence = given
+    return criterion(tp / positives, fp / negatives, prevalence)
+
+
+def best(tally: Tally, criterion: Criterion, prevalence: float | None) -> Point:
+    """The strictest of the points at which a criterion is largest."""
+    positives, negatives = class_weights(tally)
+    share = positives / (positives + negatives) if prevalence is None else prevalence
+    return peak(tally, partial(_merit, criterion), positives, negatives, share)

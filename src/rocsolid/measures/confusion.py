@@ -1,0 +1,121 @@
+"""The rates that follow from the four cells of a confusion matrix, each defined once.
+
+Cells are an array whose first axis is `FP, TP, TN, FN`: the flagged weight of each class, then the rest.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Array, Floats, Numbers
+from rocsolid.counting.tally import Tally
+from rocsolid.measures.curves import Point, at_key
+
+FP, TP, TN, FN = range(4)
+
+
+class Share(NamedTuple):
+    """The rate `boost * hits / (boost * hits + misses)`, where each side is the sum of some cells."""
+
+    hits: tuple[int, ...]
+    misses: tuple[int, ...]
+    boost: float = 1.0
+
+    def sides(self, cells: Numbers) -> tuple[Numbers, Numbers]:
+        """The sum of the hits' cells, and of the misses'."""
+        hits, misses = (reduce(add, (cells[cell] for cell in side)) for side in (self.hits, self.misses))
+        return hits, misses
+
+    def __call__(self, cells: Numbers) -> Numbers:
+        """The rate."""
+        hits, misses = self.sides(cells)
+        return self.boost * hits / (self.boost * hits + misses)
+
+    @property
+    def is_within_a_class(self) -> bool:
+        """Whether it is the same at any prevalence."""
+        return len({cell % 2 for cell in self.hits + self.misses}) == 1
+
+
+RECALL, FNR = Share((TP,), (FN,)), Share((FN,), (TP,))
+FPR, SPECIFICITY = Share((FP,), (TN,)), Share((TN,), (FP,))
+PRECISION = Share((TP,), (FP,))
+F1 = Share((TP,), (FP, FN), boost=2.0)
+PREVALENCE = Share((TP, FN), (FP, TN))
+FLAGGED = Share((TP, FP), (FN, TN))
+
+
+def _with_the_rest(tally: Tally, flagged: Floats) -> Floats:
+    return np.hstack([flagged, np.maximum(tally.totals - flagged, 0)]).T
+
+
+def cells_at_key(tally: Tally, key: int) -> Floats:
+    """The cells of each group, as a last axis, on flagging every entry up to a key."""
+    return _with_the_rest(tally, at_key(tally, key))
+
+
+def cells_at(tally: Tally, point: Point) -> Floats:
+    """The cells of each group, as a last axis, at its own point."""
+    return _with_the_rest(tally, np.column_stack([point.fp, point.tp]))
+
+
+def cells_of(tpr: Numbers, fpr: Numbers, prevalence: Numbers) -> Floats:
+    """The cells of a population of weight 1."""
+    negatives = 1 - prevalence
+    return np.stack(np.broadcast_arrays(negatives * fpr, prevalence * tpr, negatives * (1 - fpr), prevalence * (1 - tpr)))
+
+
+def restated(cells: Array, prevalence: float | None) -> Array:
+    """The cells with the negatives weighted to give the stated prevalence, if there is one."""
+    if prevalence is None:
+        return cells
+    positives, negatives = PREVALENCE.sides(cells)
+    factor = (1 - prevalence) * positives / (prevalence * negatives)
+    return np.stack([cells[FP] * factor, cells[TP], cells[TN] * factor, cells[FN]])
+
+
+class Rate(NamedTuple):
+    """A function of the cells that scaling them all leaves as it is, and the values that it can take."""
+
+    name: str
+    formula: Callable[[Array], Numbers]
+    least: float = 0.0
+    most: float = 1.0
+
+    def of(self, cells: Array, prevalence: float | None = None) -> Numbers:
+        """The rate at the stated prevalence or the cells' own; NaN for a rate of no rows."""
+        is_fixed = isinstance(self.formula, Share) and self.formula.is_within_a_class
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            return self.formula(cells if is_fixed else restated(cells, prevalence))
+
+
+RATES = {
+    "recall": Rate("Recall", RECALL),
+    "fpr": Rate("False positive rate", FPR),
+    "fnr": Rate("False negative rate", FNR),
+    "specificity": Rate("Specificity", SPECIFICITY),
+    "precision": Rate("Precision", PRECISION),
+    "npv": Rate("Negative predictive value", Share((TN,), (FN,))),
+    "f1": Rate("F1", F1),
+    "accuracy": Rate("Accuracy", Share((TP, TN), (FP, FN))),
+    "flagged_share": Rate("Share flagged", FLAGGED),
+    "youden": Rate("Youden's J", lambda cells: RECALL(cells) - FPR(cells), least=-1.0),
+    "lift": Rate("Lift", lambda cells: RECALL(cells) / FLAGGED(cells), most=np.inf),
+    "positive_likelihood_ratio": Rate(
+        "Positive likelihood ratio", lambda cells: RECALL(cells) / FPR(cells), most=np.inf
+    ),
+    "negative_likelihood_ratio": Rate(
+        "Negative likelihood ratio", lambda cells: FNR(cells) / SPECIFICITY(cells), most=np.inf
+    ),
+}
+"""Every operating point's rates, by the name of their field."""
+
+
+def cost(fp_cost: float, fn_cost: float) -> Rate:
+    """The mean cost of the errors, over all rows."""
+    return Rate(
+        "Cost per row", lambda cells: (fp_cost * cells[FP] + fn_cost * cells[FN]) / sum(cells), most=max(fp_cost, fn_cost)
+    )
