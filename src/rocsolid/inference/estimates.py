@@ -1,16 +1,28 @@
 """A quantity of a ranking, with its standard error and interval."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference import intervals
-from rocsolid.inference.quantities import Evidence, Quantity
+from rocsolid.errors import option
+from rocsolid.inference import bootstrap, intervals
+from rocsolid.inference.quantities import KS, Evidence, Quantity
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters, variance
+from rocsolid.inference.variance import (
+    Clusters,
+    degrees_of_freedom,
+    effective_sizes,
+    evident_sizes,
+    has_spread,
+    variance,
+)
 from rocsolid.results.estimate import Estimate
+
+# Large-sample intervals fall short below about this many errors, clusters, or rows in a range.
+_FEW = 10
 
 
 class Estimates(NamedTuple):
@@ -23,28 +35,72 @@ class Estimates(NamedTuple):
     method: str
 
 
+def _shares(ranking: Ranking, clusters: Clusters | None, quantity: Quantity, request: Request) -> Estimates:
+    """The estimates before the quantity's scale is applied."""
+    fit, level = quantity.measure(ranking.tally), request.confidence_level
+    if request.method == "delong":
+        spread = variance(ranking, fit, clusters)
+        ends = intervals.wald(fit.value, spread, intervals.quantile(level))
+        return Estimates(fit.value, *ends, np.sqrt(spread), "delong")
+    z = intervals.quantile(level, degrees_of_freedom(ranking, clusters))
+    if request.method == "bootstrap":
+        redrawn = bootstrap.replicates([ranking], quantity.measure, request)
+        error = np.where(has_spread(ranking, clusters), redrawn.std(axis=0, ddof=1), np.nan)
+        return Estimates(fit.value, *intervals.percentile(redrawn, fit.value, z), error, "bootstrap")
+    spread = variance(ranking, fit, clusters)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        sizes = evident_sizes(ranking, clusters, fit, spread)
+        ends = quantity.interval(Evidence(ranking, clusters, fit.value, spread, z, sizes))
+    return Estimates(fit.value, *ends, np.sqrt(spread), ("" if clusters is None else "clustered ") + quantity.method)
+
+
+def _scaled(shares: Estimates, quantity: Quantity) -> Estimates:
+    factor, offset, is_unknown = quantity.factor, quantity.offset, np.isnan(shares.standard_error)
+    low, high = (np.where(is_unknown, np.nan, factor * end + offset) for end in (shares.low, shares.high))
+    return Estimates(factor * shares.value + offset, low, high, factor * shares.standard_error, shares.method)
+
+
 def estimates(ranking: Ranking, quantity: Quantity, request: Request) -> Estimates:
     """The quantity in each group of a ranking."""
-    fit, clusters = quantity.measure(ranking.tally), Clusters.of(ranking)
-    spread = variance(ranking, fit, clusters)
-    if request.method == "delong":
-        method, ends = "delong", intervals.wald(fit.value, spread, intervals.quantile(request.confidence_level))
-    else:
-        z = intervals.quantile(request.confidence_level, None if clusters is None else clusters.counts[:, -1] - 1)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            method, ends = "score", quantity.interval(Evidence(ranking, clusters, fit.value, spread, z))
-    low, high = (np.where(np.isnan(spread), np.nan, quantity.factor * end + quantity.offset) for end in ends)
-    return Estimates(
-        quantity.factor * fit.value + quantity.offset, low, high, quantity.factor * np.sqrt(spread), method
-    )
+    return _scaled(_shares(ranking, Clusters.of(ranking), quantity, request), quantity)
+
+
+def _doubts_of_sample(ranking: Ranking, clusters: Clusters | None, quantity: Quantity) -> Iterator[str]:
+    """Why no interval of this quantity is to be trusted fully."""
+    if clusters is not None and (fewest := int(clusters.counts[0].min())) < _FEW:
+        yield f"One class occurs in only {fewest} clusters. With fewer than {_FEW}, an interval is a rough guide."
+    if (part := quantity.rests_on) is not None:
+        rows = round(float(effective_sizes(ranking, None)[0, part.of_class]) * part.share, 1)
+        if rows < _FEW:
+            yield (
+                f"This part of the curve rests on about {rows:g} of the {('negatives', 'positives')[part.of_class]}. "
+                f"With fewer than {_FEW}, the figure tends to flatter the model and its interval is a rough guide."
+            )
+
+
+def _doubts_of_method(ranking: Ranking, quantity: Quantity, shares: Estimates, request: Request) -> Iterator[str]:
+    """Why this Wald or bootstrap interval is not to be trusted, where the default is."""
+    value, default = shares.value[0], f"The default, {option('method', 'auto')}, allows for that."
+    if shares.high[0] - shares.low[0] < 1e-14:
+        yield f"The interval has no width because this sample shows no variation, though another would. {default}"
+    elif effective_sizes(ranking, None).min() * min(value, 1 - value) < _FEW:
+        yield f"With so few rows, or a figure so near its limit, this interval is often too narrow. {default}"
+    elif quantity is KS and request.method == "delong":
+        yield f"KS is biased upward, so this interval tends to lie too high. {default}"
+    if request.method == "bootstrap" and request.n_resamples * (1 - request.confidence_level) < _FEW - 1e-9:
+        yield f"Each end rests on fewer than {_FEW // 2} replicates. Raise {option('n_resamples')} to steady them."
 
 
 def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate:
     """The quantity of a ranking of one group."""
-    found = estimates(ranking, quantity, request)
-    bound = 0.0 if ranking.error_bound is None else quantity.factor * ranking.error_bound(quantity.measure)
-    low, high = np.clip(
-        [found.low[0] - bound, found.high[0] + bound], quantity.offset, quantity.factor + quantity.offset
-    )
-    figures = (found.value[0], low, high, found.standard_error[0])
-    return Estimate.of(quantity.name, *figures, request.confidence_level, found.method, error_bound=bound)
+    clusters = Clusters.of(ranking)
+    shares = _shares(ranking, clusters, quantity, request)
+    remarks: list[str] = []
+    if not np.isnan(shares.standard_error[0]):
+        remarks += _doubts_of_sample(ranking, clusters, quantity)
+        remarks += () if request.method == "auto" else _doubts_of_method(ranking, quantity, shares, request)
+    bound = 0.0 if ranking.error_bound is None else ranking.error_bound(quantity.measure)
+    widened = shares._replace(low=np.maximum(shares.low - bound, 0), high=np.minimum(shares.high + bound, 1))
+    value, low, high, error, method = _scaled(widened, quantity)
+    figures = (value[0], low[0], high[0], error[0], request.confidence_level, method)
+    return Estimate.of(quantity.name, *figures, error_bound=quantity.factor * bound, remarks=tuple(remarks))

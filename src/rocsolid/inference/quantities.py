@@ -1,18 +1,31 @@
-"""The figures that we report: each one's measure, its default interval, and its scale."""
+"""The figures that we report: each one's measure, its default interval, and its scale.
+
+Every default is a score interval in closed form. Its constants were set by simulation: see docs/methods.md.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import intervals
-from rocsolid.inference.variance import Clusters
+from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures import areas, rates
-from rocsolid.measures.fit import Measure, ratio
+from rocsolid.measures.fit import Measure
+
+Ends: TypeAlias = tuple[Floats, Floats]
+
+# Until its errors show otherwise, a share varies as a rate out of this multiple of the smaller class does. An AUC
+# varies at most as one out of that class itself (Birnbaum and Klose, 1957).
+_MODEL_ROWS = 1.5
+# That model counts for this many errors.
+_DOUBT = 0.5
+# KS is too large by about this multiple of `error * (error / KS) ** (1 / 3)`, where `error` is its standard error.
+_KS_BIAS = 0.8
 
 
 class Evidence(NamedTuple):
@@ -23,6 +36,25 @@ class Evidence(NamedTuple):
     value: Floats
     variance: Floats
     z: Numbers
+    evident_sizes: Floats | None = None
+
+    @property
+    def sizes(self) -> Floats:
+        """For each group and class, the independent rows of equal weight that it is worth."""
+        return effective_sizes(self.ranking, self.clusters) if self.evident_sizes is None else self.evident_sizes
+
+    @property
+    def smaller_class(self) -> Floats:
+        """For each group, the lesser of its `sizes`."""
+        sizes = self.sizes
+        return np.minimum(sizes[:, NEGATIVE], sizes[:, POSITIVE])
+
+
+class Part(NamedTuple):
+    """A share of one class, `NEGATIVE` or `POSITIVE`."""
+
+    of_class: int
+    share: float
 
 
 @dataclass(frozen=True)
@@ -31,44 +63,105 @@ class Quantity:
 
     name: str
     measure: Measure
-    interval: Callable[[Evidence], tuple[Floats, Floats]]
+    interval: Callable[[Evidence], Ends]
     """The default interval of the share."""
     factor: float = 1.0
     offset: float = 0.0
+    method: str = "score"
+    """The name of that interval."""
+    rests_on: Part | None = None
+    """The rows that decide the figure, where they may be few of many."""
 
 
-def _area_interval(evidence: Evidence) -> tuple[Floats, Floats]:
-    sizes, value = rates.effective_sizes(evidence.ranking.tally), evidence.value
-    model = partial(intervals.newcombe_variance, positives=sizes[:, POSITIVE], negatives=sizes[:, NEGATIVE])
-    trust = 2 * sizes.min(axis=1) * np.minimum(value, 1 - value)
-    factor = (trust * np.nan_to_num(ratio(evidence.variance, model(value)), nan=1, posinf=1) + 2) / (trust + 2)
-    return intervals.score_interval(value, lambda area: factor * model(area), evidence.z)
+def share_interval(value: Numbers, variance: Numbers, smaller_class: Numbers, z: Numbers) -> Ends:
+    """The default interval of an AUC, or of any share that rests on two classes."""
+    implied = intervals.implied_size(value, variance, smaller_class, _MODEL_ROWS * smaller_class, _DOUBT)
+    return intervals.skewed_wilson(value, implied, z)
 
 
-def _share_interval(evidence: Evidence) -> tuple[Floats, Floats]:
-    value = evidence.value
-    size = ratio(value * (1 - value), evidence.variance)
-    fewest = rates.effective_sizes(evidence.ranking.tally).min(axis=1)
-    return intervals.wilson(value, np.where(np.isfinite(size) & (size > 0), size, fewest), evidence.z)
+def _share_interval(evidence: Evidence) -> Ends:
+    return share_interval(evidence.value, evidence.variance, evidence.smaller_class, evidence.z)
 
 
-ROC_AUC = Quantity("ROC AUC", areas.roc_auc, _area_interval)
+def _partial_interval(evidence: Evidence, within: areas.Range, part: Part) -> Ends:
+    """Over the whole range this is the AUC's. Over a narrow one, the other class gives a plain rate."""
+    cut, other = evidence.sizes[:, part.of_class] * part.share, evidence.sizes[:, 1 - part.of_class]
+    model = np.minimum(_MODEL_ROWS * cut, (1 + (_MODEL_ROWS - 1) * within.width) * other)
+    doubt = _DOUBT * (1 + within.width) / 2
+    implied = intervals.implied_size(evidence.value, evidence.variance, np.minimum(cut, other), model, doubt)
+    return intervals.skewed_wilson(evidence.value, implied, evidence.z)
+
+
+def _precision_interval(evidence: Evidence, prevalence: float | None) -> Ends:
+    """One negative at the top costs much, and a sample that happens to lack it shows no sign of that in its variance.
+
+    So the lower end also allows for such a negative, which takes up half of `z ** 2`.
+    """
+    tally, (negatives, positives), z = evidence.ranking.tally, evidence.sizes.T, evidence.z
+    implied = intervals.implied_size(evidence.value, evidence.variance, positives, _MODEL_ROWS * positives, _DOUBT)
+    low, high = intervals.skewed_wilson(evidence.value, implied, z)
+    behind = areas.average_precision_behind(tally, prevalence, z * z / 4 * tally.totals[:, NEGATIVE] / negatives)
+    return np.minimum(low, intervals.skewed_wilson(behind, implied, z / 2**0.5)[0]), high
+
+
+def _ks_interval(evidence: Evidence) -> Ends:
+    """That of the balanced accuracy `(1 + KS) / 2`, less the bias of having chosen the best threshold."""
+    value, error = evidence.value, np.sqrt(evidence.variance)
+    bias = _KS_BIAS * error * np.cbrt(np.fmin(error / value, 1))
+    low, high = share_interval(np.maximum(1 + value - bias, 0) / 2, error**2 / 4, evidence.smaller_class, evidence.z)
+    return np.clip(2 * low - 1, 0, value), np.maximum(2 * high - 1, value)
+
+
+def sizes_at_threshold(flagged: Floats, spread: Floats, row_sizes: Floats) -> Floats:
+    """The rows that each class is worth for its rate `flagged`, since weights may be unlike the rest on one side."""
+    return intervals.implied_size(flagged, spread, row_sizes, row_sizes, 4 * _DOUBT)
+
+
+def _recall_interval(evidence: Evidence, max_fpr: float) -> Ends:
+    tally, sizes = evidence.ranking.tally, evidence.sizes
+    if evidence.ranking.is_weighted:
+        (tpr, fpr), row_sizes = rates.rates_within(tally, max_fpr), rates.effective_sizes(tally)
+        spread = rates.linear_in_rates(tally, tpr, fpr, 1.0, 1.0, tpr).spread
+        sizes = sizes / row_sizes * sizes_at_threshold(np.column_stack([fpr, tpr]), spread, row_sizes)
+
+    def recall_at(fprs: Floats) -> Floats:
+        return np.array([[rates.rates_within(tally, fpr)[0] for fpr in side] for side in fprs])
+
+    return intervals.recall_profile(recall_at, max_fpr, sizes[:, POSITIVE], sizes[:, NEGATIVE], evidence.z)
+
+
+ROC_AUC = Quantity("ROC AUC", areas.roc_auc, _share_interval)
 GINI = replace(ROC_AUC, name="Gini", factor=2.0, offset=-1.0)
-KS = Quantity("KS", rates.ks, _share_interval)
+KS = Quantity("KS", rates.ks, _ks_interval, method="bias-adjusted score")
 EER = Quantity("Equal error rate", rates.eer, _share_interval)
 
 
 def average_precision(prevalence: float | None) -> Quantity:
     """Average precision, at the sample's prevalence or a stated one."""
-    return Quantity("Average precision", partial(areas.average_precision, prevalence=prevalence), _share_interval)
+    measure = partial(areas.average_precision, prevalence=prevalence)
+    interval = partial(_precision_interval, prevalence=prevalence)
+    return Quantity("Average precision", measure, interval, method="guarded score")
 
 
 def partial_auc(within: areas.Range, standardize: bool) -> Quantity:
     """The area over a range, plain or standardized."""
-    name = f"{'Standardized partial' if standardize else 'Partial'} AUC, {within.axis.upper()} {within.low:g} to {within.high:g}"
-    return Quantity(name, partial(areas.mean_height, within=within), _share_interval, *within.scale(standardize))
+    kind = "Standardized partial" if standardize else "Partial"
+    part = Part(NEGATIVE, within.high) if within.axis == "fpr" else Part(POSITIVE, 1 - within.low)
+    return Quantity(
+        f"{kind} AUC, {within.axis.upper()} {within.low:g} to {within.high:g}",
+        partial(areas.mean_height, within=within),
+        partial(_partial_interval, within=within, part=part),
+        *within.scale(standardize),
+        rests_on=part,
+    )
 
 
 def recall(max_fpr: float) -> Quantity:
     """The recall at a fixed FPR, whose interval allows for the threshold having been chosen on the sample."""
-    return Quantity(f"Recall at FPR {max_fpr:g}", partial(rates.recall_at_fpr, max_fpr=max_fpr), _share_interval)
+    return Quantity(
+        f"Recall at FPR {max_fpr:g}",
+        partial(rates.recall_at_fpr, max_fpr=max_fpr),
+        partial(_recall_interval, max_fpr=max_fpr),
+        method="profile score",
+        rests_on=Part(NEGATIVE, max_fpr),
+    )

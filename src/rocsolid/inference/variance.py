@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.columns import Column, numbered
@@ -73,6 +73,29 @@ def effective_sizes(ranking: Ranking, clusters: Clusters | None) -> Floats:
     if clusters is None:
         return rates.effective_sizes(ranking.tally)
     return ratio(ranking.tally.totals**2, clusters.by_group(clusters.weights**2))
+
+
+def degrees_of_freedom(ranking: Ranking, clusters: Clusters | None) -> Floats | None:
+    """For each group, one less than the effective clusters of the class that has fewer. None for independent rows."""
+    return None if clusters is None else np.fmax(effective_sizes(ranking, clusters).min(axis=1).round() - 1, 1)
+
+
+def evident_sizes(ranking: Ranking, clusters: Clusters | None, fit: Fit, variance: Floats) -> Floats:
+    """`effective_sizes`, raised as far as a measure's errors show that the rows of a cluster are independent."""
+    least = effective_sizes(ranking, clusters)
+    if clusters is None:
+        return least
+    most, design_effect = rates.effective_sizes(ranking.tally), ratio(variance, fit.spread.sum(axis=1))
+    seen = np.fmax(np.minimum(ratio(most, design_effect[:, None]), most), least)
+    errors = seen.min(axis=1) * fit.value * (1 - fit.value)
+    sizes: Floats = least * ratio(seen, least) ** (errors / (errors + 1))[:, None]
+    return sizes
+
+
+def has_spread(ranking: Ranking, clusters: Clusters | None) -> Flags:
+    """For each group, whether both classes have more than one row, or cluster."""
+    units = ranking.tally.rows if clusters is None else clusters.counts
+    return (units[:, NEGATIVE] > 1) & (units[:, POSITIVE] > 1)
 
 
 def _combined(negatives: Floats, positives: Floats, across: Floats | float, counts: Floats) -> Floats:

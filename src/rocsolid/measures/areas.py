@@ -2,11 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-from rocsolid.arrays import Numbers
+from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.fit import Fit, class_weights, ratio
+
+_ROUNDING = 1e-13
 
 
 @portable
@@ -48,17 +50,29 @@ def average_precision(tally: Tally, prevalence: float | None = None) -> Fit:
 
 
 @portable
-def reached(distance: Numbers, length: Numbers, is_past: Numbers) -> Numbers:
-    """How much of a step lies within `distance` of its start, from 0 to 1. A step of no length is whole or nothing."""
-    is_inside = (distance > 0) & (distance < length)
-    return is_past + is_inside * distance / (length + (length == 0))
+def precision_behind(entry: Entry, negative_weight: Numbers, lead: Numbers) -> Share:
+    """`precision_gained`, with more negatives, of weight `lead`, flagged before every row."""
+    return precision_gained(Entry(entry.tp, entry.fp + lead, entry.positives, entry.negatives), negative_weight)
+
+
+def average_precision_behind(tally: Tally, prevalence: float | None, lead: Numbers) -> Floats:
+    """What average precision would be if further negatives, of weight `lead`, outscored every row."""
+    return Fit(tally, precision_behind, negative_weight(tally, prevalence), lead).value
+
+
+@portable
+def reached(cut: Numbers, at: Numbers, length: Numbers) -> Numbers:
+    """How much of a step lies before a cut, from 0 to 1. One that ends on the cut, but for rounding, is whole."""
+    distance, nearly_all = cut - at, length - _ROUNDING * cut
+    is_inside = (distance > 0) & (distance < nearly_all)
+    return (distance >= nearly_all) + is_inside * distance / (length + (length == 0))
 
 
 @portable
 def _stretch(entry: Entry, at: Numbers, length: Numbers, low: Numbers, high: Numbers) -> tuple[Numbers, ...]:
     """The share of this entry's step that lies between two cuts on one axis, its middle, and the four derivatives."""
-    start = reached(low - at, length, (low >= at + length) & (low > at))
-    stop = reached(high - at, length, high >= at + length)
+    start = reached(low, at, length) * (low - at > _ROUNDING * low)
+    stop = reached(high, at, length)
     inside, middle = stop - start, (start + stop) / 2
     per_negative, per_positive = -entry.positives * inside, entry.negatives * inside
     return inside, middle, per_negative * middle, per_positive * middle, per_negative, per_positive

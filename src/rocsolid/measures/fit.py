@@ -77,6 +77,17 @@ class Fit:
         return np.concatenate(self.tally.map(lambda block: second_pass(block)[0]))
 
 
+class Approximated(Fit):
+    """A measure whose influence is that of another fit, which is made only if the influence is asked for."""
+
+    def __init__(self, tally: Tally, value: Floats, approximation: Callable[[], Fit]) -> None:
+        self.tally, self.value, self._approximation = tally, value, approximation
+
+    @cached_property
+    def _second_pass(self) -> Callable[[Block], tuple[Floats, Floats]]:
+        return self._approximation()._second_pass
+
+
 Measure: TypeAlias = Callable[[Tally], Fit]
 
 

@@ -12,7 +12,7 @@ from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.areas import reached
 from rocsolid.measures.curves import crossing, peak
-from rocsolid.measures.fit import Fit, class_weights, ratio
+from rocsolid.measures.fit import Approximated, Fit, class_weights, ratio
 
 SLACK = 1 + 1e-12
 """A limit times this is met at its very edge, though 0.29 * 100 is 28.999999999999996."""
@@ -25,7 +25,7 @@ _CHORD = 1.5
 def flagged_share(entry: Entry, cut: Numbers, per_tp: Numbers, per_fp: Numbers) -> Share:
     """`(per_tp * tp + per_fp * fp)` over all positives, on flagging the first `cut` of the weight."""
     at, size = entry.tp + entry.fp, entry.positives + entry.negatives
-    flagged = reached(cut - at, size, cut >= at + size)
+    flagged = reached(cut, at, size)
     gain = flagged * (per_tp * entry.positives + per_fp * entry.negatives)
     return Share(gain, entry.positives, flagged * per_fp, flagged * per_tp, 0.0 * at, 0.0 * at)
 
@@ -58,14 +58,24 @@ def _reach(rate: Numbers, size: Numbers) -> Floats:
     return _CHORD * np.sqrt(ratio(rate * (1 - rate), size)) + ratio(1.0, size)
 
 
-def recall_at_fpr(tally: Tally, max_fpr: float) -> Fit:
-    """The most recall of any threshold whose FPR is at most `max_fpr`."""
+def rates_within(tally: Tally, max_fpr: Numbers) -> tuple[Floats, Floats]:
+    """The `tpr` and `fpr` of the last threshold whose FPR is at most `max_fpr`. It splits no tie."""
     positives, negatives = class_weights(tally)
     point, _ = crossing(tally, 0.0, 1.0, max_fpr * negatives * SLACK)
-    tpr, fpr = ratio(point.tp, np.where(negatives > 0, positives, np.nan)), ratio(point.fp, negatives)
-    reach = _reach(max_fpr, effective_sizes(tally)[:, NEGATIVE])
-    low, high = (rates_where(tally, 0.0, 1.0, np.clip(max_fpr + side * reach, 0, 1)) for side in (-1, 1))
-    return linear_in_rates(tally, tpr, fpr, 1.0, -ratio(high[0] - low[0], high[1] - low[1]), tpr)
+    return ratio(point.tp, np.where(negatives > 0, positives, np.nan)), ratio(point.fp, negatives)
+
+
+def recall_at_fpr(tally: Tally, max_fpr: float) -> Fit:
+    """The most recall of any threshold whose FPR is at most `max_fpr`."""
+    tpr, fpr = rates_within(tally, max_fpr)
+
+    def linear() -> Fit:
+        reach = _reach(max_fpr, effective_sizes(tally)[:, NEGATIVE])
+        low, high = (np.clip(max_fpr + side * reach, 0, 1) for side in (-1, 1))
+        rise = rates_within(tally, high)[0] - rates_within(tally, low)[0]
+        return linear_in_rates(tally, tpr, fpr, 1.0, -ratio(rise, high - low), tpr)
+
+    return Approximated(tally, tpr, linear)
 
 
 def youden(tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Numbers:
@@ -85,7 +95,12 @@ def ks(tally: Tally) -> Fit:
 def eer(tally: Tally) -> Fit:
     """The error rate where the ROC curve crosses `fpr = fnr`."""
     tpr, fpr = rates_where(tally, 1.0, 1.0, 1.0)
-    reach = _reach(fpr[:, None], effective_sizes(tally)).sum(axis=1)
-    low, high = (rates_where(tally, 1.0, 1.0, np.clip(1 + side * reach, 0, 2)) for side in (-1, 1))
-    rise, run = high[0] - low[0], high[1] - low[1]
-    return linear_in_rates(tally, tpr, fpr, -ratio(run, rise + run), ratio(rise, rise + run), fpr)
+    value = np.where(np.isnan(tpr), np.nan, fpr)
+
+    def linear() -> Fit:
+        reach = _reach(fpr[:, None], effective_sizes(tally)).sum(axis=1)
+        low, high = (rates_where(tally, 1.0, 1.0, np.clip(1 + side * reach, 0, 2)) for side in (-1, 1))
+        rise, run = high[0] - low[0], high[1] - low[1]
+        return linear_in_rates(tally, tpr, fpr, -ratio(run, rise + run), ratio(rise, rise + run), value)
+
+    return Approximated(tally, value, linear)

@@ -1,0 +1,98 @@
+"""A confidence band around the ROC curve, on a grid of bounded size."""
+
+import math
+from functools import partial
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Block, Tally
+from rocsolid.inference import intervals
+from rocsolid.inference.quantities import sizes_at_threshold
+from rocsolid.inference.request import Request
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
+from rocsolid.measures import areas, rates
+from rocsolid.measures.fit import ratio
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Enough points for a smooth line on a linear axis, and on a logarithmic one.
+_EVEN_STEPS, _POINTS_A_DECADE, _MOST_DECADES = 500, 40, 12
+
+
+def _grid(tally: Tally) -> Floats:
+    """Even steps from 0 to 1, and finer ones down to the FPR of a single negative."""
+    decades = min(math.log10(tally.rows[0, NEGATIVE]), _MOST_DECADES)
+    fine = 10 ** -(np.arange(_POINTS_A_DECADE, decades * _POINTS_A_DECADE + 1) / _POINTS_A_DECADE)
+    return np.union1d(np.arange(_EVEN_STEPS + 1) / _EVEN_STEPS, fine.round(_MOST_DECADES + 3))
+
+
+def _sums_in_block(block: Block, fp: Floats, above: Floats) -> Floats:
+    """This block's part of the weights, then the squared weights, by class, down to each number of false positives."""
+    here = np.column_stack([block.weights, block.squares]) if above.shape[1] > 2 else block.weights
+    through, fp = np.cumsum(here, axis=0), fp - above[block.first_piece, NEGATIVE]
+    entry = np.minimum(np.searchsorted(through[:, NEGATIVE], fp, side="right"), len(here) - 1)
+    short = np.clip(np.nan_to_num(ratio(through[entry, NEGATIVE] - fp, here[entry, NEGATIVE])), 0, 1)
+    sums: Floats = (through[entry] - short[:, None] * here[entry]) * (fp >= 0)[:, None]
+    return sums
+
+
+def _flagged(tally: Tally, fpr: Floats, *, squares: bool = False) -> Floats:
+    """At each FPR, the flagged share of each class's weight and, on request, of its squares. Ties are straight lines."""
+    totals = np.concatenate([tally.totals[0], tally.squares[0]] if squares else [tally.totals[0]])
+    fp, above = fpr.ravel() * totals[NEGATIVE] * rates.SLACK, np.tile(tally.above, 1 + squares)
+    shares = np.sum(tally.map(partial(_sums_in_block, fp=fp, above=above)), axis=0) / totals
+    return np.minimum(shares, 1).reshape(*fpr.shape, -1)  # type: ignore[no-any-return]
+
+
+def _sizes(ranking: Ranking, clusters: Clusters | None, fpr: Floats) -> Floats:
+    """At each FPR, the independent rows of equal weight that each class is worth."""
+    sizes = row_sizes = rates.effective_sizes(ranking.tally)
+    if ranking.is_weighted:
+        flagged, squares = np.hsplit(_flagged(ranking.tally, fpr, squares=True), 2)
+        spread = (squares * (1 - flagged) ** 2 + (1 - squares) * flagged**2) / row_sizes
+        sizes = sizes_at_threshold(flagged, spread, row_sizes)
+    if clusters is None:
+        return sizes
+    fit = areas.roc_auc(ranking.tally)
+    return sizes * evident_sizes(ranking, clusters, fit, variance(ranking, fit, clusters)) / row_sizes
+
+
+def _pointwise_level(confidence_level: float, size: float) -> float:
+    """The level at each point that holds for the whole curve, by the formula of Miller and Siegmund (1982).
+
+    It gives the chance that a standardized empirical process passes `z` anywhere from its first row to its last.
+    """
+    normal, span, z = NormalDist(), 2 * math.log(max(size, 3)), 3.0
+    for _ in range(20):
+        crossings = (z - 1 / z) * span + 4 / z
+        z = math.sqrt(max(2 * math.log(crossings / (1 - confidence_level) / math.sqrt(math.tau)), 1))
+    return min(1 - 2 * normal.cdf(-z), 1 - 1e-15)
+
+
+def roc_band(ranking: Ranking, simultaneous: bool, request: Request) -> "pl.DataFrame":
+    """The curve, and the interval of the recall at each FPR. The bounds are null where a class has one row or cluster."""
+    import polars as pl
+
+    tally, clusters, level = ranking.tally, Clusters.of(ranking), request.confidence_level
+    fpr = _grid(tally)
+    sizes = _sizes(ranking, clusters, fpr)
+    level = _pointwise_level(level, float(sizes.mean(axis=0).max())) if simultaneous else level
+    z = intervals.quantile(level, degrees_of_freedom(ranking, clusters))
+    tpr = np.empty(len(fpr))
+
+    def recall_at(fprs: Floats) -> Floats:
+        # One pass over the tally serves the curve itself as well.
+        found = _flagged(tally, np.concatenate([fpr[None], *fprs]))[..., POSITIVE]
+        tpr[:] = found[0]
+        return found[1:].reshape(fprs.shape)
+
+    low, high = intervals.recall_profile(recall_at, fpr, sizes[:, POSITIVE], sizes[:, NEGATIVE], z)
+    tpr[-1] = low[-1] = high[-1] = 1
+    bounds = np.minimum.accumulate(np.minimum(low, tpr)[::-1])[::-1], np.maximum.accumulate(np.maximum(high, tpr))
+    low, high = np.where(has_spread(ranking, clusters), bounds, np.nan)
+    return pl.DataFrame({"fpr": fpr, "tpr": tpr, "low": low, "high": high}, nan_to_null=True)

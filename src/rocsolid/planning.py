@@ -1,0 +1,95 @@
+"""`sample_size`: how many rows a study of one AUC needs."""
+
+import math
+from bisect import bisect_left
+from statistics import NormalDist
+
+from rocsolid.errors import InputError, option
+from rocsolid.inference import intervals, quantities
+from rocsolid.inputs import options
+from rocsolid.results.planning import SampleSize
+
+_USUAL_POWER = 0.9
+_MOST_POSITIVES, _MOST_LOPSIDED = 10**12, 1e9
+
+
+def sample_size(
+    auc: float,
+    *,
+    power: float | None = None,
+    significance_level: float = 0.05,
+    negatives_per_positive: float = 1,
+    width: float | None = None,
+    confidence_level: float = 0.95,
+) -> SampleSize:
+    """The positives and negatives needed to show that an AUC beats 0.5, or to estimate it to a wanted width.
+
+    Args:
+        auc: The AUC that the model is expected to have.
+        power: The chance that a two-sided test tells `auc` from 0.5. It is 0.9 unless this or `width` is given.
+        significance_level: Of that test.
+        negatives_per_positive: The mix of the classes in the study.
+        width: In place of `power`: the width of the AUC's default interval, from end to end.
+        confidence_level: Of that interval.
+
+    Raises:
+        InputError: An argument is out of range, both aims are given, or the aim takes over 10**12 positives.
+    """
+    auc, mix = options.share("auc", auc), options.number("negatives_per_positive", negatives_per_positive)
+    significance_level = options.share("significance_level", significance_level)
+    confidence_level = options.share("confidence_level", confidence_level)
+    if not 1 / _MOST_LOPSIDED <= mix <= _MOST_LOPSIDED:
+        raise InputError(
+            f"{option('negatives_per_positive', mix)} must lie from {1 / _MOST_LOPSIDED:g} to {_MOST_LOPSIDED:g}."
+        )
+    if width is None:
+        power = _USUAL_POWER if power is None else options.share("power", power)
+        sizes = _both_classes(_positives_for_power(auc, mix, power, significance_level), mix)
+        return SampleSize(*sizes, auc, mix, power=power, significance_level=significance_level)
+    width = options.share(*options.exactly_one(power=power, width=width))
+    sizes = _both_classes(_positives_for_width(auc, mix, width, confidence_level), mix)
+    return SampleSize(*sizes, auc, mix, width=width, confidence_level=confidence_level)
+
+
+def _both_classes(positives: float, mix: float) -> tuple[int, int]:
+    if positives > _MOST_POSITIVES:
+        raise InputError(
+            f"This aim takes over {_MOST_POSITIVES:,} positives. Pass an {option('auc')} further from 0.5, "
+            f"or a larger {option('width')}."
+        )
+    # 1.1 * 50 is 55.00000000000001.
+    return math.ceil(positives), math.ceil(positives * mix * (1 - 1e-15))
+
+
+def _positives_for_power(auc: float, mix: float, power: float, significance_level: float) -> float:
+    """The binormal formula of Obuchowski, Lieber and Wians (2004), with the rounded constants that pROC uses."""
+    if auc <= 0.5:
+        raise InputError(
+            f"{option('auc', auc)} is no better than chance, so no study can show that it is. Pass one above 0.5."
+        )
+    normal = NormalDist()
+    square = (1.414 * normal.inv_cdf(auc)) ** 2
+    by_chance = 0.0792 * (1 + 1 / mix)
+    expected = 0.0099 * math.exp(-square / 2) * (5 * square + 8 + (square + 8) / mix)
+    gap = normal.inv_cdf(power) * math.sqrt(expected) - normal.inv_cdf(significance_level / 2) * math.sqrt(by_chance)
+    if power <= significance_level or gap <= 0:
+        raise InputError(f"{option('power', power)} is so low that any study has it. Pass one such as 0.8 or 0.9.")
+    return (gap / (auc - 0.5)) ** 2
+
+
+def _variance(auc: float, positives: float, negatives: float) -> float:
+    """The variance of an AUC by the model of Hanley and McNeil (1982), in which the positives are the more spread."""
+    shared = (positives - 1) * (1 - auc) / (2 - auc) + (negatives - 1) * auc / (1 + auc)
+    return auc * (1 - auc) * (1 + shared) / (positives * negatives)
+
+
+def _positives_for_width(auc: float, mix: float, width: float, confidence_level: float) -> int:
+    """The fewest positives at which a sample with this AUC, and the variance to be expected, has that interval."""
+
+    def is_enough(positives: int) -> bool:
+        negatives, z = positives * mix, intervals.quantile(confidence_level)
+        low, high = quantities.share_interval(auc, _variance(auc, positives, negatives), min(positives, negatives), z)
+        return bool(high - low <= width)
+
+    # An interval needs two rows of each class.
+    return bisect_left(range(_MOST_POSITIVES + 1), True, lo=math.ceil(2 / min(mix, 1)), key=is_enough)
