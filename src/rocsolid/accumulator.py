@@ -1,0 +1,203 @@
+"""`Accumulator`: counts that grow batch by batch, merge, and are saved."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from rocsolid.counting.bins import EXACT, Bins
+from rocsolid.counting.cells import Cells, joined, tallied
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.store import Store
+from rocsolid.engines.basis import Basis
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.evaluation import Evaluation
+from rocsolid.inputs import options
+from rocsolid.inputs.batches import Routine, check_options, read_batch
+from rocsolid.inputs.census import Census, Titles
+from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.rows import Missing
+from rocsolid.inputs.sample import Direction
+from rocsolid.measures import areas
+from rocsolid.measures.bounds import BinningError
+
+_MOST_BINS = 1 << 26
+
+
+class Accumulator:
+    """Counts rows that come in batches. Any split of the rows, merged in any order, gives the result of one call.
+
+    Memory follows the distinct scores, not the rows. It can be pickled. Give each thread its own, and merge them.
+
+    Args:
+        positive: The label of the positive class, where it is not implied.
+        direction: Whether `"higher"` or `"lower"` scores mean positive.
+        max_bins: Fixes the memory. Results are exact while this many scores are distinct, and past that each
+            `Estimate` has an `error_bound` that is never exceeded.
+        missing: `"raise"` refuses a batch with a missing value, and `"drop"` leaves such rows out.
+    """
+
+    def __init__(
+        self,
+        positive: Any = None,
+        direction: Direction = "higher",
+        max_bins: int | None = None,
+        *,
+        missing: Missing = "raise",
+    ) -> None:
+        positive = check_options(positive, direction, missing)
+        max_bins = None if max_bins is None else options.whole_number("max_bins", max_bins, 2, _MOST_BINS)
+        self._noted, self._missing = Basis(positive, direction, max_bins, Census()), missing
+        self._store = Store(max_bins)
+        self._routine: Routine | None = None
+        self._routine_rows = self._routine_positives = 0
+
+    @property
+    def _basis(self) -> Basis:
+        """The basis of all the rows, once those of routine batches are noted in it."""
+        if self._routine is not None and self._routine_rows:
+            more = self._routine.census(self._routine_rows - self._routine_positives, self._routine_positives)
+            self._noted = self._noted._replace(census=self._noted.census + more)
+            self._routine_rows = self._routine_positives = 0
+        return self._noted
+
+    @property
+    def n_positive(self) -> int:
+        """The positive rows so far, with `count` expanded and those of weight 0 left out."""
+        return self._basis.census.n_positive
+
+    @property
+    def n_negative(self) -> int:
+        """The negative rows so far, likewise."""
+        return self._basis.census.n_negative
+
+    def update(self, labels: Any, scores: Any, weight: Any = None, count: Any = None) -> Self:
+        """Adds a batch, which may be empty or hold one class. One that is refused changes nothing.
+
+        The arguments are those of `evaluate`. Beside weighted batches, the rows of one without `weight` weigh 1.
+        """
+        is_plain = self._routine is not None and weight is None and count is None
+        if is_plain and (is_positive := self._routine.positives(labels, scores)) is not None:  # type: ignore[union-attr]
+            self._routine_rows += len(scores)
+            self._routine_positives += int(np.count_nonzero(is_positive))
+            return self._add(Cells(scores.copy(), is_positive))
+        basis, columns = self._basis, (to_column(labels, "labels"), to_column(scores, "scores"))
+        weights = None if weight is None else to_column(weight, "weights")
+        counts = None if count is None else to_column(count, "counts")
+        batch, sample = read_batch(*columns, weights, counts, basis.positive, self._missing)
+        # The batch goes first, so that a message counts positions within it.
+        (batch + basis.census).check(Titles(columns[0].title, columns[1].title), basis.positive)
+        self._noted = basis._replace(census=basis.census + batch)
+        if sample is None:
+            return self
+        self._routine = Routine.of(labels, scores, self._noted.census, basis.positive)
+        return self._add(Cells.of(sample).copied())
+
+    def _add(self, cells: Cells) -> Self:
+        if self._store.add(cells):
+            self._store.tidy(self._basis.order)
+        return self
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Adds the rows of another accumulator, which stays as it is and must have this positive class and direction."""
+        if not isinstance(other, Accumulator):
+            raise InputError(f"Cannot merge a {type(other).__name__}. Pass an Accumulator, or load a saved one first.")
+        theirs = other._tidied() if other._store.max_bins else other._store.copy()
+        bins = [] if theirs.bins is None else [theirs.bins]
+        return self._absorb(other._basis, bins[0].shift if bins else EXACT, theirs.parts, bins)
+
+    def _absorb(self, basis: Basis, shift: int, parts: Iterable[Cells], bins: Iterable[Bins]) -> Self:
+        if shift != EXACT and self._store.max_bins is None:
+            raise InputError(
+                "Cannot merge binned counts into an exact accumulator. Merge the other way round, or start from "
+                f"Accumulator({option('max_bins', basis.max_bins)})."
+            )
+        self._noted = self._basis.merged(basis)
+        for some in bins:
+            self._store.add_bins(some, self._noted.order.dtype)
+        for cells in parts:
+            self._add(cells)
+        return self
+
+    def _tidied(self) -> Store:
+        self._store.tidy(self._basis.order, fully=True)
+        return self._store.copy()
+
+    def evaluate(self, *, prevalence: float | None = None) -> Evaluation:
+        """The evaluation of the rows so far, which later batches leave as it is. `prevalence` is as for `evaluate`."""
+        stated, basis = None if prevalence is None else options.share("prevalence", prevalence), self._basis
+        basis.census.classes(Titles(), basis.positive)
+        ranking = self._ranking()
+        return Evaluation(basis.counted(ranking, *_binning_remarks(ranking, stated)), stated)
+
+    def _ranking(self) -> Ranking:
+        basis, is_weighted = self._basis, self._basis.census.is_weighted
+        if basis.max_bins is None or (bins := self._tidied().bins) is None:
+            cells = joined(self._store.parts, basis.order.dtype)
+            return Ranking(tallied(cells, basis.direction, basis.rows)[0], None, None, is_weighted, cells.unit)
+        tally, first_scores = bins.tally(basis.order, basis.rows)
+        bound = None if bins.shift == EXACT else BinningError(tally, first_scores, bins.shift, basis.max_bins)
+        return Ranking(tally, None, None, is_weighted, bins.unit, bound)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the counts to a Parquet file, which replaces any at `path` only once it is whole."""
+        from rocsolid.engines import saved
+
+        saved.save(path, self._basis, self._ranking() if self._basis.census.labels else None)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, missing: Missing = "raise") -> Self:
+        """The accumulator that was saved at `path`. `missing` is for further batches."""
+        from rocsolid.engines.saved import SavedFile
+
+        file = SavedFile(path)
+        basis = file.header.basis
+        return cls(*basis[:3], missing=missing)._absorb(basis, file.header.shift, (), file.bins())
+
+    def __getstate__(self) -> dict[str, Any]:
+        store = self._tidied()
+        return {**vars(self), "_store": store}
+
+    def __repr__(self) -> str:
+        positive, direction, max_bins, census = self._basis
+        return (
+            f"<Accumulator of {census.n_positive:,} positive and {census.n_negative:,} negative rows: "
+            f"positive={quoted(positive)}, direction={quoted(direction)}, max_bins={max_bins}>"
+        )
+
+
+def _binning_remarks(ranking: Ranking, prevalence: float | None) -> list[str]:
+    from rocsolid.inference.quantities import average_precision
+
+    if (bound := ranking.error_bound) is None:
+        return []
+    return [
+        f"The scores were merged into {ranking.tally.entry_starts[-1]:,} bins. That moves the AUC by at most "
+        f"{bound(areas.roc_auc):.2g} and the average precision by at most "
+        f"{bound(average_precision(prevalence).measure):.2g}. The intervals are widened to allow for it."
+    ]
+
+
+def save_counts(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
+    """Writes an evaluation's counts as `Accumulator.save` does, without gathering them. A prevalence is not saved."""
+    from rocsolid.engines import saved
+
+    saved.save(path, Basis.of(evaluation._counted), evaluation._ranking)
+
+
+def merge_saved(
+    paths: Sequence[str | os.PathLike[str]], *, prevalence: float | None = None, max_memory: int | str | None = None
+) -> Evaluation:
+    """The evaluation of the rows of all these saved files, within `max_memory`. It is binned if any of them is."""
+    from rocsolid.engines import out_of_core, saved
+
+    stated = None if prevalence is None else options.share("prevalence", prevalence)
+    files, basis = saved.open_all(paths)
+    limits = [file.header.basis.max_bins or 0 for file in files if file.header.shift != EXACT]
+    if not limits:
+        return Evaluation(out_of_core.count_saved(files, basis, max_memory), stated)
+    total = Accumulator(basis.positive, basis.direction, max(limits))
+    for file in files:
+        total._absorb(file.header.basis, file.header.shift, (), file.bins())
+    return total.evaluate(prevalence=stated)

@@ -1,0 +1,161 @@
+"""Counts in the form in which they are kept, cut and sent: a *cell* is some rows of one score, class and group.
+
+A row is a cell too, so cells from anywhere are merged by joining them and counting again, as rows are counted.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.counting.count import tally_of
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import Block, Entries, HeldTally, Tally
+from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Direction, Sample
+
+
+class Cells(NamedTuple):
+    """Cells in any order. Several may be alike."""
+
+    scores: Array
+    is_positive: Flags
+    weights: Array | None = None
+    """The sum of weights, or the number of rows; None if each cell is one row."""
+    squares: Floats | None = None
+    """The sum of squared weights; None if the rows have no weights."""
+    groups: Array | None = None
+    unit: float = 1.0
+    """The power of two that gives `weights` in the caller's units."""
+
+    @classmethod
+    def of(cls, sample: Sample, groups: Ints | None = None) -> "Cells":
+        """A cell for each row."""
+        rows = sample.rows
+        squares = None if rows.weight is None else rows.mass * rows.weight
+        return cls(sample.scores, sample.is_positive, rows.mass, squares, groups, rows.weight_unit)
+
+    @classmethod
+    def of_entries(
+        cls, scores: Array, weights: Floats, squares: Floats | None, groups: Ints | None = None, unit: float = 1.0
+    ) -> "Cells":
+        """The cells that are not empty in a table with a row for each score and a column for each class."""
+        places = np.flatnonzero(weights.ravel() > 0)
+        entries, sums = places >> 1, weights.ravel().take(places)
+        return cls(
+            scores.take(entries),
+            (places.astype(np.uint8) & 1).view(np.bool_),
+            sums if squares is not None else None if sums.max(initial=1) == 1 else narrowed(sums),
+            None if squares is None else squares.ravel().take(places),
+            None if groups is None else narrowed(groups).take(entries),
+            unit,
+        )
+
+    @property
+    def size(self) -> int:
+        """How many cells there are."""
+        return len(self.scores)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that they take."""
+        return sum(column.nbytes for column in self[:5] if column is not None)
+
+    def copied(self, chosen: Ints | slice = slice(None)) -> "Cells":
+        """Some of the cells, in memory of their own."""
+        scores, is_positive, *others = (None if column is None else column[chosen].copy() for column in self[:5])
+        return Cells(scores, is_positive, *others, self.unit)  # type: ignore[arg-type, call-arg]
+
+
+def narrowed(counts: Array) -> Array:
+    """Whole numbers from 0 up, in the least type that holds them."""
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
+
+
+def joined(parts: Sequence[Cells], dtype: np.dtype[Any], unit: float | None = None) -> Cells:
+    """All the cells, with scores of one type and weights in one unit: the largest of theirs unless it is given."""
+    unit = unit or max(part.unit for part in parts)
+    if len(parts) == 1 and (parts[0].scores.dtype, parts[0].unit) == (dtype, unit):
+        return parts[0]
+
+    def sums(columns: list[Array | None], power: int) -> Array:
+        factors = [(part.unit / unit) ** power for part in parts]
+        filled = (
+            np.ones(part.size, np.uint8) if own is None else own for part, own in zip(parts, columns, strict=True)
+        )
+        return np.concatenate([own if by == 1 else own * by for own, by in zip(filled, factors, strict=True)])
+
+    squares = [part.weights if part.squares is None else part.squares for part in parts]
+    return Cells(
+        np.concatenate([part.scores for part in parts], dtype=dtype, casting="unsafe"),
+        np.concatenate([part.is_positive for part in parts]),
+        sums([part.weights for part in parts], 1) if any(part.weights is not None for part in parts) else None,
+        sums(squares, 2) if any(part.squares is not None for part in parts) else None,
+        None if parts[0].groups is None else np.concatenate([part.groups for part in parts]),
+        unit,
+    )
+
+
+def tallied(cells: Cells, direction: Direction, rows: Floats | None = None) -> tuple[Tally, Ints]:
+    """The tally of some cells, and the cells' number for each of its groups. `rows` are as for `HeldTally`."""
+    if cells.squares is not None:
+        return held(cells, direction, rows)
+    groups, numbers = _groups(cells)
+    return _summing(cells.weights, cells, direction, groups), numbers
+
+
+def held(cells: Cells, direction: Direction, rows: Floats | None = None) -> tuple[HeldTally, Ints]:
+    """The same, with all its entries made."""
+    groups, numbers = _groups(cells)
+    tally = _summing(cells.weights, cells, direction, groups)
+    order, starts, (keys, weights) = tally.order, tally.entry_starts[tally.group_starts], _gathered(tally)
+    del tally
+    squares = weights if cells.squares is None else _gathered(_summing(cells.squares, cells, direction, groups))[1]
+    return HeldTally(order, Entries(keys, weights, squares), rows, starts), numbers
+
+
+def _groups(cells: Cells) -> tuple[Ints | None, Ints]:
+    groups, numbers = (None, np.zeros(1)) if cells.groups is None else numbered(Column("", cells.groups))
+    return groups, numbers.astype(np.int64)
+
+
+def _summing(sums: Array | None, cells: Cells, direction: Direction, groups: Ints | None) -> Tally:
+    carried = Rows((cells.size,), count=None if sums is None else sums.astype(np.float64, copy=False))
+    return tally_of(Sample(cells.is_positive, cells.scores, carried, direction), groups)
+
+
+def _gathered(tally: Tally) -> tuple[Ints, Floats]:
+    starts = tally.entry_starts
+    keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2))
+
+    def copy(block: Block) -> None:
+        own = slice(starts[block.pieces.start], starts[block.pieces.stop])
+        keys[own], weights[own] = block.keys, block.weights
+
+    tally.map(copy)
+    return keys, weights
+
+
+def compacted(cells: Cells, direction: Direction) -> Cells:
+    """The same rows in the fewest cells, in the order of a tally."""
+    return _cells_of(*tallied(cells, direction), like=cells)
+
+
+def _cells_of(tally: Tally, numbers: Ints, like: Cells) -> Cells:
+    order, group = tally.order, numbers[tally.pieces.group]
+
+    def cells_of(block: Block) -> Cells:
+        groups = None if like.groups is None else np.repeat(group[block.pieces], np.diff(block.starts))
+        squares = None if like.squares is None else block.squares
+        return Cells.of_entries(order.scores(block.keys), block.weights, squares, groups, like.unit)
+
+    return joined(tally.map(cells_of), order.dtype)
+
+
+def shrunk(cells: Cells, order: Order) -> tuple[Cells, int]:
+    """The cells, compacted if that is sure to save room, and the number of their distinct scores."""
+    tally, numbers = tallied(cells, order.direction)
+    n_distinct = int(tally.entry_starts[-1])
+    return _cells_of(tally, numbers, cells) if 2 * n_distinct < cells.size else cells, n_distinct

@@ -1,0 +1,59 @@
+"""Cells that keep coming, held in memory that follows their distinct scores, or in a fixed number of bins."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from rocsolid.counting import bins
+from rocsolid.counting.bins import Bins
+from rocsolid.counting.cells import Cells, compacted, joined, shrunk
+from rocsolid.counting.keys import Order
+
+# Cells wait until there are this many, and this many for each distinct score, so that each is counted about once.
+_LEAST_WAITING, _WAITING_PER_SCORE = 1 << 16, 8
+# The arrays of a part cost as much memory as this many cells, however few they hold.
+_PART_OVERHEAD = 40
+
+
+class Store:
+    """The arrays in a store are never changed, so stores may share them."""
+
+    def __init__(self, max_bins: int | None) -> None:
+        self.max_bins = max_bins
+        self.bins: Bins | None = None
+        self.parts: list[Cells] = []
+        """Cells that are not in `bins`."""
+        self._size, self._room = 0, max(_LEAST_WAITING, _WAITING_PER_SCORE * (max_bins or 0))
+
+    def add(self, cells: Cells) -> bool:
+        """Takes cells that nobody will change, and says whether it is time to `tidy`."""
+        self.parts.append(cells)
+        self._size += len(cells.scores) + _PART_OVERHEAD
+        return self._size > self._room
+
+    def add_bins(self, more: Bins, dtype: np.dtype[Any]) -> None:
+        """Takes bins, which must be exact unless this store has `max_bins`."""
+        if self.max_bins is None:
+            self.add(more.cells())
+        else:
+            self.bins = bins.merged([more] if self.bins is None else [self.bins, more], dtype, self.max_bins)
+
+    def copy(self) -> "Store":
+        """A store that later additions to this one leave as it is."""
+        twin = copy.copy(self)
+        twin.parts = self.parts.copy()
+        return twin
+
+    def tidy(self, order: Order, *, fully: bool = False) -> None:
+        """Makes room. Done `fully`, it leaves the fewest cells even where that saves little."""
+        if not self.parts:
+            return
+        cells = joined(self.parts, order.dtype)
+        if self.max_bins is not None:
+            self.add_bins(Bins.of(compacted(cells, "lower")), order.dtype)
+            self.parts, self._size = [], 0
+            return
+        cells, n_distinct = (compacted(cells, order.direction), 0) if fully else shrunk(cells, order)
+        self.parts, self._size = [cells], cells.size
+        self._room = max(_LEAST_WAITING, _WAITING_PER_SCORE * (n_distinct or cells.size))

@@ -1,0 +1,230 @@
+"""Polars batches that may not fit in memory: the runs and the ranges go to spill files."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from rocsolid import threads
+from rocsolid.counting.cells import Cells
+from rocsolid.engines import memory
+from rocsolid.engines.basis import Basis
+from rocsolid.engines.budget import budget
+from rocsolid.engines.job import Counted, Job
+from rocsolid.engines.partitioned import Counter, Engine, Reader, ranked, refuse_cluster
+from rocsolid.engines.ranges import Contents, Plan, Range
+from rocsolid.engines.runs import Outline, Reading, Run, rebatched
+from rocsolid.engines.saved import SavedFile
+from rocsolid.engines.spill import Kept, Shelf, Spill
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.census import Census, Titles
+from rocsolid.progress import progress
+
+R = TypeVar("R")
+
+# What a row costs while it is read, sorted and merged, with as much again left to the reader and the interpreter.
+_BYTES_PER_ROW, _BYTES_PER_ROW_WITH_SUMS = 200, 600
+_LEAST_ROWS, _MOST_ROWS_PER_RUN = 1 << 16, 1 << 24
+_ROWS_PER_BATCH = 1 << 18
+
+
+class Source(Protocol):
+    """Rows that can be read more than once."""
+
+    @property
+    def positive(self) -> Any:
+        """The positive class, as a value of the labels read so far."""
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The rows from the first on, with every column that the job or a later `by` names."""
+
+    def estimated_rows(self) -> int | None:
+        """About how many rows there are, if that is known."""
+
+
+@dataclass(frozen=True)
+class _Query:
+    """Some columns of a LazyFrame, as a source."""
+
+    frame: pl.LazyFrame
+    cluster: Any
+    reading: Reading
+
+    @property
+    def positive(self) -> Any:
+        return self.reading.positive
+
+    def selected(self) -> pl.LazyFrame:
+        names = self.frame.collect_schema().names()
+        return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names, self.cluster)]))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        return iter(self.selected().collect_batches(chunk_size=_ROWS_PER_BATCH))
+
+    def estimated_rows(self) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class _LaterColumns(Mapping[str, pl.Series]):
+    """The columns of a LazyFrame whose rows were evaluated in memory, each read when a verb names it."""
+
+    query: _Query
+    evaluated: pl.DataFrame
+
+    def __getitem__(self, name: str) -> pl.Series:
+        table = replace(self.query, reading=self.query.reading._replace(by=(name,))).selected().collect()
+        if not all(table[column.name].equals(column) for column in self.evaluated):
+            raise InputError(
+                f"The LazyFrame now gives other rows, or another order, so column {quoted(name)} does not pair up with "
+                "those evaluated. Sort it or collect it, and evaluate it again."
+            )
+        return table[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.query.frame.collect_schema())
+
+    def __len__(self) -> int:
+        return len(self.query.frame.collect_schema())
+
+
+class _Spilling(Engine):
+    """Runs and ranges of about `size` cells, one at a time in memory."""
+
+    place = "in a temporary file"
+
+    def __init__(self, allowed: int, size: int) -> None:
+        self.budget, self.size = allowed, min(size, _MOST_ROWS_PER_RUN)
+        self._runs: list[Kept] = []
+        self._ranges: list[Range] = []
+        self._run_file, self._range_file = Spill(), Spill()
+
+    def keep(self, run: Run) -> Outline:
+        if run.cells is not None:
+            self._runs.append(self._run_file.keep(run.cells))
+        return run.outline
+
+    def n_ranges(self, n_cells: int, n_runs: int) -> int:
+        return math.ceil(n_cells / self.size)
+
+    def gather(self) -> list[Cells]:
+        return [self._run_file.open(run).copied() for run in self._runs]
+
+    def sort(self, plan: Plan) -> list[Contents]:
+        opened, runs = self._run_file.open, list(zip(plan.cutters, self._runs, strict=True))
+        edges = np.array([cutter.edges(opened(run)) for cutter, run in runs])
+
+        def part(index: int, of_run: int) -> Cells:
+            (cutter, run), ends = runs[of_run], edges[of_run, index : index + 2]
+            return cutter.part(opened(run), *ends)
+
+        with progress("Sorting", plan.n_ranges) as advance:
+            for index in range(plan.n_ranges):
+                sharing = np.flatnonzero(edges[:, index] < edges[:, index + 1]).tolist()
+                self._spill(Range.of(threads.spread(partial(part, index), sharing), plan.order, plan.unit))
+                advance(1)
+        self._run_file.close()
+        return [own.contents for own in self._ranges]
+
+    def _spill(self, own: Range) -> None:
+        self._ranges.append(replace(own, blocks=Shelf(self._range_file, own.blocks)))
+
+    def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
+        results = []
+        with progress("Measuring", len(tasks)) as advance:
+            for index, task in tasks.items():
+                results.append(task(self._ranges[index]))
+                advance(1)
+        return results
+
+    def release(self) -> None:
+        self._run_file.close()
+        self._range_file.close()
+
+
+class _Reader(_Spilling, Reader):
+    """Spills the rows of a source. `begun` are its batches, if some have been read already."""
+
+    def __init__(
+        self, allowed: int, source_for: Callable[[Reading], Source], begun: Iterator[pl.DataFrame] | None = None
+    ) -> None:
+        super().__init__(allowed, 0)
+        self._source_for, self._begun = source_for, begun
+
+    def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
+        source, census, outlines = self._source_for(reading), Census(), list[Outline]()
+        self.size = min(_rows_within(self.budget, reading.weight, reading.count, *reading.by), _MOST_ROWS_PER_RUN)
+        with progress("Reading", source.estimated_rows()) as advance:
+            for table in rebatched(self._begun or source.batches(), self.size):
+                reading = reading._replace(positive=source.positive)
+                if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
+                    census = census.with_labels_as_text()
+                is_doomed = not census.is_sound(reading.positive)
+                outlines.append(self.keep(reading.run(table, len(outlines), census_only=is_doomed)))
+                census += outlines[-1].census
+                advance(len(table))
+                if census.refusal is not None:
+                    break
+        return outlines, census, reading.positive
+
+
+def count(job: Job) -> Counted:
+    """Counts a job whose data is a LazyFrame."""
+    query_for = partial(_Query, job.data, job.cluster)
+    counted = _count(job, query_for)
+    if counted.data is None:
+        return counted
+    return replace(counted, data=_LaterColumns(query_for(Reading.of(job)), counted.data))
+
+
+def count_batches(job: Job, source: Source) -> Counted:
+    """Counts the columns of a source that a job names, within its `max_memory`. The job's `data` is not read."""
+    return _count(job, lambda _: source)
+
+
+def rows_that_fit(job: Job) -> int:
+    """Up to how many rows of a job are evaluated in memory, where every verb can be served."""
+    return _rows_within(budget(job.max_memory), job.weight, job.count, job.cluster)
+
+
+def _count(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
+    reading, room, first = Reading.of(job), rows_that_fit(job), deque[pl.DataFrame]()
+    source = source_for(reading)
+    batches = source.batches()
+    while room >= 0 and (batch := next(batches, None)) is not None:
+        first.append(batch)
+        room -= len(batch)
+    if room >= 0 and first and all(batch.schema == first[0].schema for batch in first):
+        return memory.count(replace(job, data=pl.concat(first), positive=source.positive))
+    if first:
+        refuse_cluster(job, f"these are read in batches, to stay within {option('max_memory')}")
+    start = partial(_Reader, budget(job.max_memory), source_for)
+    return Counter(start, reading).count(start(_drained(first, batches)))
+
+
+def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str | None) -> Counted:
+    """Counts the rows of files that are not binned, given the basis of them all."""
+    basis.census.classes(Titles(), basis.positive)
+    allowed, outlines = budget(max_memory), list[Outline]()
+    with _Spilling(allowed, max(allowed // _BYTES_PER_ROW_WITH_SUMS, _LEAST_ROWS)) as engine:
+        with progress("Reading", sum(file.header.n_entries for file in files)) as advance:
+            for bins in (bins for file in files for bins in file.bins(engine.size)):
+                outlines.append(engine.keep(Run.of(bins.cells(), Census(), len(outlines))))
+                advance(len(bins.lows))
+        return basis.counted(ranked(engine, outlines, basis.census, basis.direction).ranking)
+
+
+def _rows_within(allowed: int, *sums: Any) -> int:
+    per_row = _BYTES_PER_ROW if all(column is None for column in sums) else _BYTES_PER_ROW_WITH_SUMS
+    return max(allowed // per_row, _LEAST_ROWS)
+
+
+def _drained(first: deque[pl.DataFrame], rest: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    while first:
+        yield first.popleft()
+    yield from rest

@@ -1,0 +1,154 @@
+"""The second step of every engine: the runs are cut at the same scores, and each *range* is merged into blocks."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocsolid.arrays import Array, Floats, Ints
+from rocsolid.counting.cells import Cells, held, joined, narrowed
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import Block, Pieces, offsets
+from rocsolid.engines.runs import Outline, sorted_keys
+from rocsolid.errors import InputError, quoted
+
+
+class Segmentation(NamedTuple):
+    """The segments of all the runs."""
+
+    keys: pl.DataFrame
+    rows: Floats
+    """For each group and class, the number of rows."""
+    numbers: list[Ints]
+    """For each run, the group that each of its own groups is."""
+
+    @classmethod
+    def of(cls, outlines: Sequence[Outline]) -> "Segmentation":
+        """Of runs that have segments."""
+        tables = [outline.keys for outline in outlines if outline.keys is not None]
+        if any(table.schema != tables[0].schema for table in tables):
+            tables = [table.cast({pl.selectors.enum(): pl.String}) for table in tables]
+        keys, numbers = sorted_keys(pl.concat(tables, how="vertical_relaxed"))
+        of_runs, rows = (
+            np.split(numbers, offsets(np.array([len(table) for table in tables]))[1:-1]),
+            np.zeros((len(keys), 2)),
+        )
+        for own, outline in zip(of_runs, outlines, strict=True):
+            if (np.diff(own) <= 0).any():
+                raise InputError(
+                    f"The type of {' or '.join(map(quoted, keys.columns))} differs between parts of the data. "
+                    "Cast it to one type."
+                )
+            rows[own] += outline.rows
+        return cls(keys, rows, of_runs)
+
+
+class Cutter(NamedTuple):
+    """Cuts one run. A range starts at a group and a key, so no tie is ever split."""
+
+    order: Order
+    first_groups: Ints
+    first_keys: Ints
+    """Of each range but the first."""
+    numbers: Ints | None = None
+
+    def places(self, cells: Cells, chosen: Array | slice) -> tuple[Ints, Ints]:
+        """The group and the key of some of the run's cells, among those of all the runs."""
+        keys = self.order.keys(cells.scores[chosen].astype(self.order.dtype))
+        if cells.groups is None or self.numbers is None:
+            return np.zeros_like(keys), keys
+        return self.numbers[cells.groups[chosen]], keys
+
+    def edges(self, cells: Cells) -> Ints:
+        """The run's first cell in each range, then its size. A bisection reads next to none of a run on disk."""
+        before = np.zeros(len(self.first_keys), np.int64)
+        for power in reversed(range(cells.size.bit_length())):
+            tried = np.minimum(before + (1 << power), cells.size)
+            groups, keys = self.places(cells, tried - 1)
+            is_before = np.where(groups == self.first_groups, keys < self.first_keys, groups < self.first_groups)
+            before[is_before] = tried[is_before]
+        return np.concatenate([[0], before, [cells.size]])
+
+    def part(self, cells: Cells, start: int, stop: int) -> Cells:
+        """A copy of some of the run's cells, in the groups of all the runs."""
+        part = cells.copied(slice(start, stop))
+        if part.groups is None or self.numbers is None:
+            return part
+        return part._replace(groups=narrowed(self.numbers[part.groups]))
+
+    def cut(self, cells: Cells) -> list[Cells]:
+        """The run's part of each range."""
+        return [self.part(cells, *ends) for ends in pairwise(self.edges(cells).tolist())]
+
+
+class Plan(NamedTuple):
+    """How the runs become one tally. Only runs that have cells are counted, and every range has some."""
+
+    order: Order
+    unit: float
+    cutters: list[Cutter]
+
+    @classmethod
+    def of(cls, outlines: Sequence[Outline], order: Order, segments: Segmentation | None, n_ranges: int) -> "Plan":
+        """A plan for at most this many ranges, of about equal size."""
+        draws, none = [outline.draws for outline in outlines if outline.draws is not None], np.empty(0, np.int64)
+        uncut = [Cutter(order, none, none, segments and segments.numbers[index]) for index in range(len(draws))]
+        places = [cutter.places(cells, slice(None)) for cutter, cells in zip(uncut, draws, strict=True)]
+        groups, keys = map(np.concatenate, zip(*places, strict=True))
+        ranked, n_draws = np.lexsort([keys, groups]), [cells.size for cells in draws]
+        stands_for = np.repeat(np.divide([outline.size for outline in outlines], n_draws), n_draws)
+        reached = np.cumsum(stands_for[ranked])
+        chosen = ranked[np.searchsorted(reached, np.arange(n_ranges) * (reached[-1] / n_ranges))]
+        firsts = np.unique(np.column_stack([groups[chosen], keys[chosen]]), axis=0)[1:].T
+        cutters = [cutter._replace(first_groups=firsts[0], first_keys=firsts[1]) for cutter in uncut]
+        return cls(order, max(cells.unit for cells in draws), cutters)
+
+    @property
+    def n_ranges(self) -> int:
+        """How many ranges there are."""
+        return len(self.cutters[0].first_keys) + 1
+
+
+class Contents(NamedTuple):
+    """What the driver knows of a range."""
+
+    pieces: Pieces
+    block_starts: Ints
+    checksum: int
+
+
+@dataclass(frozen=True)
+class Range:
+    """A stretch of a tally. Counts are kept in as few bytes as they need, and `squares` only beside weights."""
+
+    contents: Contents
+    blocks: Sequence[Block]
+
+    @classmethod
+    def of(cls, parts: list[Cells], order: Order, unit: float) -> "Range":
+        """Merges the runs' parts of a range, emptying the list. The blocks are the same in any process."""
+        cells = joined([part for part in parts if part.size], order.dtype, unit)
+        parts.clear()
+        tally, numbers = held(cells, order.direction)
+        blocks = tally.map(Block._make if cells.squares is not None else _packed)
+        pieces = tally.pieces._replace(group=numbers[tally.pieces.group])
+        sums = [tally.entries.keys.sum(), *(np.count_nonzero(block.weights) for block in blocks)]
+        return cls(Contents(pieces, tally.block_starts, zlib.crc32(np.array(sums).tobytes())), blocks)
+
+    def __sizeof__(self) -> int:
+        return sum(block.keys.nbytes + block.weights.nbytes + block.squares.nbytes for block in self.blocks)
+
+
+def _packed(block: Block) -> Block:
+    return block._replace(weights=narrowed(block.weights), squares=np.empty(0))
+
+
+def unpacked(block: Block, pieces_before: int) -> Block:
+    """A range's block as measures take it, given how many pieces the earlier ranges have."""
+    weights = block.weights.astype(np.float64, copy=False)
+    squares = block.squares if len(block.squares) else weights
+    return Block(block.keys, weights, squares, block.starts, pieces_before + block.first_piece)

@@ -1,0 +1,146 @@
+"""The first step of every engine: each part of the rows is checked and sorted where it lies, into a *run*."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocsolid.arrays import Floats, Ints
+from rocsolid.counting.cells import Cells, compacted
+from rocsolid.counting.count import sum_by_place
+from rocsolid.engines.job import Job
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.batches import check_options, read_batch
+from rocsolid.inputs.census import Census, Titles
+from rocsolid.inputs.frames import column_of, require_column
+from rocsolid.inputs.rows import Missing
+from rocsolid.inputs.sample import Direction, Sample
+from rocsolid.inputs.segments import read_segments
+
+_DRAWS = 256
+
+
+class Outline(NamedTuple):
+    """What the driver knows of a run."""
+
+    census: Census
+    size: int = 0
+    draws: Cells | None = None
+    """Some evenly spaced cells."""
+    keys: pl.DataFrame | None = None
+    """The segment that each of the run's groups stands for, in the order of `sorted_keys`."""
+    rows: Floats | None = None
+    """For each of those groups and each class, the number of rows."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Cells in the order of a tally, unless the rows are none or have a fault."""
+
+    outline: Outline
+    cells: Cells | None = None
+
+    @classmethod
+    def of(cls, cells: Cells, census: Census, seed: int, *segments: Any) -> "Run":
+        """`segments` are the outline's `keys` and `rows`."""
+        if not cells.size:
+            return cls(Outline(census))
+        n_draws = min(_DRAWS, cells.size)
+        # Runs are alike, so without an offset of its own each would draw at the same few quantiles.
+        drawn = (np.arange(n_draws) + np.random.default_rng(seed).random()) * (cells.size / n_draws)
+        draws = cells.copied(np.minimum(drawn.astype(np.int64), cells.size - 1))
+        return cls(Outline(census, cells.size, draws, *segments), cells)
+
+    def __sizeof__(self) -> int:
+        return 0 if self.cells is None else self.cells.nbytes
+
+
+class Reading(NamedTuple):
+    """The columns of a job and its options: all that a worker needs to make a run."""
+
+    labels: Any
+    scores: Any
+    weight: Any
+    count: Any  # type: ignore[assignment]
+    positive: Any
+    direction: Direction
+    missing: Missing
+    by: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, job: Job) -> "Reading":
+        """Of a job whose inputs are all names of columns."""
+        for role in ("labels", "scores", "weight", "count", "cluster"):
+            given = getattr(job, role)
+            if not isinstance(given, str | int) and (given is not None or role in ("labels", "scores")):
+                raise InputError(
+                    f"The rows of data= are not in memory, so {option(role)} must name one of its columns, and not be "
+                    f"a {type(given).__name__}. Add it to the frame as a column, and pass the name."
+                )
+        positive = check_options(job.positive, job.direction, job.missing)
+        return cls(job.labels, job.scores, job.weight, job.count, positive, job.direction, job.missing)
+
+    @property
+    def titles(self) -> Titles:
+        """How messages name the labels and the scores."""
+        return Titles(*(f"column {quoted(str(name))}" for name in (self.labels, self.scores)))
+
+    def columns(self, among: Iterable[Any], *more: Any) -> list[Any]:
+        """The names of the columns to read, each once, if a table that has these columns has them all."""
+        names, known = [name for name in dict.fromkeys([*self[:4], *self.by, *more]) if name is not None], list(among)
+        for name in names:
+            require_column(name, known)
+        return names
+
+    def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
+        """The run of a pandas or Polars table."""
+        labels, scores, weight, count, *segments = (
+            None if name is None else column_of(name, "values", table) for name in (*self[:4], *self.by)
+        )
+        census, sample = read_batch(labels, scores, weight, count, self.positive, self.missing, segments)  # type: ignore[arg-type]
+        if sample is None or census_only:
+            return Run(Outline(census))
+        if not self.by:
+            return Run.of(compacted(Cells.of(sample), self.direction), census, seed)
+        groups, keys = self._segments(table, sample)
+        rows = sum_by_place(2 * groups + sample.is_positive, sample.rows.count, len(keys))
+        return Run.of(compacted(Cells.of(sample, groups), self.direction), census, seed, keys, rows)
+
+    def _segments(self, table: Any, sample: Sample) -> tuple[Ints, pl.DataFrame]:
+        segments = read_segments({name: name for name in self.by}, sample.rows, table)
+        keys, numbers = sorted_keys(segments.keys)
+        return numbers.take(segments.groups), keys
+
+
+def sorted_keys(keys: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+    """The distinct rows of a table in an order that every process agrees on, and each row's number in it."""
+    comparable = keys.select(pl.nth(index).alias(str(index)) for index in range(keys.width))
+    comparable = comparable.cast({pl.selectors.categorical() | pl.selectors.enum(): pl.String})
+    numbers = comparable.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64) - 1
+    a_row_of = np.empty(numbers.max() + 1, np.int64)
+    a_row_of[numbers] = np.arange(len(numbers))
+    return keys[a_row_of], numbers
+
+
+def rebatched(tables: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """The same rows in tables of `size` rows, or fewer where a column changes its type."""
+    waiting: list[pl.DataFrame] = []
+    room = size
+
+    def released() -> pl.DataFrame:
+        nonlocal waiting, room
+        parts, waiting, room = waiting, [], size
+        return pl.concat(parts)
+
+    for table in tables:
+        if waiting and table.schema != waiting[0].schema:
+            yield released()
+        while len(table):
+            waiting.append(table.head(room))
+            table, room = table.slice(room), room - len(waiting[-1])
+            if not room:
+                yield released()
+    if waiting:
+        yield released()

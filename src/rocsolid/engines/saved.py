@@ -1,0 +1,226 @@
+"""The saved form of counts: a Parquet file, as docs/saved-format.md lays it out."""
+
+import json
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats
+from rocsolid.counting.bins import EXACT, Bins
+from rocsolid.counting.keys import Order
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import BLOCK_SIZE, Block, Tally
+from rocsolid.engines.basis import Basis
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.batches import check_options
+from rocsolid.inputs.census import Census, Titles, exact_types
+from rocsolid.measures.bounds import BinningError
+from rocsolid.outputs import written_atomically
+
+VERSION = 1
+_KEY = "rocsolid"
+_WEIGHTS, _SQUARES = ("negatives", "positives"), ("negative_squares", "positive_squares")
+_TOTALS = ("n_read", "n_negative", "n_positive", "n_dropped")
+_SCORE_TYPES = {"float32": pl.Float32, "float64": pl.Float64, "int32": pl.Int32, "int64": pl.Int64, "uint64": pl.UInt64}
+_BLOCKS_AT_ONCE, _ROW_GROUP = 16, 4 * BLOCK_SIZE
+
+
+class Header(NamedTuple):
+    """All that a file says apart from its table."""
+
+    basis: Basis
+    n_entries: int = 0
+    unit: float = 1.0
+    shift: int = EXACT
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The columns of the table."""
+        census = self.basis.census
+        scores = dict.fromkeys(["score"] + ["first_score"] * (self.shift != EXACT), _SCORE_TYPES[census.dtype.name])
+        if census.is_weighted:
+            return scores | dict.fromkeys(_WEIGHTS + _SQUARES, pl.Float64)
+        return scores | dict.fromkeys(_WEIGHTS, pl.Int64)
+
+    def to_json(self) -> str:
+        """The header as the file has it."""
+        positive, direction, max_bins, census = self.basis
+        for label in (positive, *census.labels):
+            if not isinstance(label, str | int | float | None) or label in (math.inf, -math.inf):
+                raise InputError(
+                    f"Cannot save the label {quoted(label)} ({type(label).__name__}). "
+                    "Use text, finite numbers or booleans as labels."
+                )
+        return json.dumps(
+            {
+                "version": VERSION,
+                "positive": positive,
+                "direction": direction,
+                "labels": list(census.labels.items()),
+                **{name: getattr(census, name) for name in _TOTALS},
+                "n_entries": self.n_entries,
+                "score_types": census.score_types,
+                "narrow_type": census.narrow_type,
+                "weight_unit": self.unit if census.is_weighted else None,
+                "max_bins": max_bins,
+                "shift": self.shift,
+            }
+        )
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Header":
+        """The header that a file has. A wrong one raises a `KeyError`, a `TypeError` or a `ValueError`."""
+        totals: dict[str, Any] = {name: _whole(fields[name]) for name in _TOTALS}
+        unit, max_bins, shift = fields["weight_unit"], fields["max_bins"], _whole(fields["shift"], most=63)
+        census = Census(
+            labels={label: _whole(size) for label, size in fields["labels"]},
+            score_types=tuple(name for name in Census().score_types if name in fields["score_types"]),
+            narrow_type=fields["narrow_type"],
+            is_weighted=unit is not None,
+            **totals,
+        )
+        positive = check_options(fields["positive"], fields["direction"], "raise")
+        census.check(Titles(), positive)
+        _require(unit is None or 0 < unit < math.inf)
+        _require(shift == EXACT if max_bins is None else _whole(max_bins) >= 2)
+        _require(census.narrow_type in (None, "float16", "bfloat16"))
+        basis = Basis(positive, fields["direction"], max_bins, census)
+        return cls(basis, _whole(fields["n_entries"]), unit or 1.0, shift)
+
+
+def _require(holds: Any) -> None:
+    if not holds:
+        raise ValueError
+
+
+def _whole(value: Any, most: int = 2**63) -> int:
+    _require(type(value) is int and 0 <= value <= most)
+    return int(value)
+
+
+def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) -> None:
+    """Writes a ranking of one group, or of no rows, atomically and a few blocks at a time."""
+    from polars.io.plugins import register_io_source
+
+    header, first_scores = Header(basis), None
+    if ranking is not None:
+        header = Header(basis, int(ranking.tally.entry_starts[-1]), ranking.weight_unit)
+        if isinstance(binned := ranking.error_bound, BinningError):
+            header = header._replace(basis=basis._replace(max_bins=binned.max_bins), shift=binned.shift)
+            first_scores = binned.first_scores
+    metadata, failures = {_KEY: header.to_json()}, []
+
+    def tables(*_: Any) -> Iterator[pl.DataFrame]:
+        try:
+            yield from () if ranking is None else _tables(header, ranking.tally, first_scores)
+        except Exception as failure:  # Polars would keep only its text.
+            failures.append(failure)
+
+    with written_atomically(path) as draft:
+        table = register_io_source(tables, schema=header.schema)
+        table.sink_parquet(draft, metadata=metadata, compression_level=1, row_group_size=_ROW_GROUP)
+        for failure in failures:
+            raise failure
+
+
+def _tables(header: Header, tally: Tally, first_scores: Array | None) -> Iterator[pl.DataFrame]:
+    blocks, schema = range(len(tally.block_starts) - 1), header.schema
+    for start in blocks[::_BLOCKS_AT_ONCE]:
+        for block in tally.map(Block._make, blocks[start : start + _BLOCKS_AT_ONCE]):
+            columns = {"score": tally.order.scores(block.keys)}
+            if first_scores is not None:
+                columns["first_score"] = first_scores[tally.entry_starts[block.first_piece] :][: len(block.keys)]
+            columns |= zip(_WEIGHTS + _SQUARES, [*block.weights.T, *block.squares.T], strict=True)
+            yield pl.DataFrame({name: np.ascontiguousarray(columns[name]) for name in schema}).cast(pl.Schema(schema))
+
+
+class SavedFile:
+    """A file whose header has been checked. Its table is checked as it is read."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path, self.name = Path(path).expanduser(), quoted(os.fspath(path))
+        if not self.path.is_file() or not os.access(self.path, os.R_OK):
+            raise InputError(f"Cannot read {self.name}: there is no such file, or it may not be read. Check the path.")
+        with self._reading(), self.path.open("rb") as file:
+            text = pl.read_parquet_metadata(file).get(_KEY) if file.read(4) == b"PAR1" and not file.seek(0) else None
+        if text is None:
+            raise InputError(
+                f"{self.name} is not a file of saved counts. Pass one that Accumulator.save or rocsolid eval --save "
+                "wrote; rows of predictions go to evaluate or rocsolid eval."
+            )
+        with self._reading():
+            fields = json.loads(text)
+            version = _whole(fields["version"])
+        if version > VERSION:
+            raise InputError(
+                f"{self.name} has format version {version}, which is newer than this rocsolid reads ({VERSION}). "
+                "Upgrade rocsolid."
+            )
+        with self._reading():
+            self.header = Header.from_json(fields)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, KeyError, TypeError, ValueError):
+            raise InputError(f"{self.name} is cut off or damaged. Copy it again, or save the counts anew.") from None
+
+    def bins(self, at_once: int = 16 * _ROW_GROUP) -> Iterator[Bins]:
+        """The table, some rows at a time, as bins in no order."""
+        header, census = self.header, self.header.basis.census
+        totals, last_key = np.zeros(2), -(2**64)
+        with self._reading():
+            table = pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+            _require(dict(table.collect_schema()) == header.schema)
+            _require(table.select(pl.len()).collect().item() == header.n_entries)
+            for start in range(0, header.n_entries, at_once):
+                bins, last_key = self._checked(table.slice(start, at_once).collect(), last_key)
+                totals += bins.weights.sum(axis=0)
+                yield bins
+            rows = [census.n_negative, census.n_positive]
+            _require(np.array_equal(totals > 0, np.sign(rows)) if census.is_weighted else totals.tolist() == rows)
+
+    def _checked(self, table: pl.DataFrame, key_before: int) -> tuple[Bins, int]:
+        """Part of the table as bins, and its last key."""
+        header, census = self.header, self.header.basis.census
+        order = Order(census.dtype, header.basis.direction)
+        _require(not any(column.has_nulls() for column in table))
+        lasts, firsts = table["score"].to_numpy(), table["score" if header.shift == EXACT else "first_score"].to_numpy()
+        last_keys, first_keys = order.keys(lasts), order.keys(firsts)
+        _require(key_before < int(first_keys[0]) and (first_keys[1:] > last_keys[:-1]).all())
+        _require((first_keys <= last_keys).all() and not np.isnan(lasts).any() and not np.isnan(firsts).any())
+        _require(set(census.score_types) <= set(exact_types(lasts)))
+        weights, squares = _sums(table, _WEIGHTS), _sums(table, _SQUARES) if census.is_weighted else None
+        lows, highs = (lasts, firsts) if order.direction == "higher" else (firsts, lasts)
+        return Bins(lows, highs, weights, squares, header.shift, header.unit), int(last_keys[-1])
+
+
+def open_all(paths: Sequence[str | os.PathLike[str]]) -> tuple[list[SavedFile], Basis]:
+    """Some files, and the basis of all their rows, if they can be merged."""
+    if not paths:
+        raise InputError("There are no files to merge. Name at least one.")
+    files, seen = [SavedFile(path) for path in paths], set()
+    basis = files[0].header.basis._replace(census=Census())
+    for file in files:
+        if (place := file.path.resolve()) in seen:
+            raise InputError(f"{file.name} is named twice, and its rows would count twice. Name each file once.")
+        seen.add(place)
+        try:
+            basis = basis.merged(file.header.basis)
+        except InputError as error:
+            raise InputError(f"{file.name} does not go with the files before it. {error}") from None
+    return files, basis
+
+
+def _sums(table: pl.DataFrame, names: tuple[str, str]) -> Floats:
+    sums = np.empty((len(table), 2))
+    sums[:, NEGATIVE], sums[:, POSITIVE] = (table[name].to_numpy() for name in names)
+    _require(sums.min() >= 0 and sums.max() < math.inf)
+    return sums

@@ -1,0 +1,72 @@
+"""Room on disk for what does not fit in memory."""
+
+import mmap
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+_ALIGNMENT = 64
+# The usual temporary folder is often in memory, and this one never is.
+_ON_DISK = "/var/tmp"
+
+
+class Kept(NamedTuple):
+    """An object in a spill file: its pickle less its arrays, and the extent of each of those."""
+
+    skeleton: bytes
+    extents: list[tuple[int, int]]
+
+
+class Spill:
+    """A file with no name. No other user can open it, and the system frees it however the process ends."""
+
+    def __init__(self) -> None:
+        is_chosen = tempfile.tempdir not in (None, "/tmp") or "TMPDIR" in os.environ
+        self._folder = tempfile.gettempdir() if is_chosen or not os.access(_ON_DISK, os.W_OK) else _ON_DISK
+        self._file = tempfile.TemporaryFile(prefix="rocsolid-", dir=self._folder, buffering=0)  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
+        self.size = 0
+
+    def keep(self, value: Any) -> Kept:
+        """Writes an object that holds arrays."""
+        buffers: list[pickle.PickleBuffer] = []
+        skeleton = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+        try:
+            return Kept(skeleton, [self._append(buffer.raw()) for buffer in buffers])
+        except OSError as error:
+            advice = (
+                f"{error.strerror} while spilling to {self._folder}. Free some room, or set TMPDIR to a larger disk"
+            )
+            raise OSError(error.errno, advice) from None
+
+    def _append(self, data: memoryview) -> tuple[int, int]:
+        start = self._file.seek(self.size + -self.size % _ALIGNMENT)
+        self.size = start + len(data)
+        while len(data):
+            data = data[self._file.write(data) :]
+        return start, self.size
+
+    def open(self, kept: Kept) -> Any:
+        """The object again. Its arrays take memory only where they are read, and only while they are held."""
+        first = kept.extents[0][0] - kept.extents[0][0] % mmap.ALLOCATIONGRANULARITY
+        pages = mmap.mmap(self._file.fileno(), kept.extents[-1][1] - first, access=mmap.ACCESS_COPY, offset=first)
+        view = memoryview(pages)
+        return pickle.loads(kept.skeleton, buffers=[view[start - first : stop - first] for start, stop in kept.extents])
+
+
+class Shelf(Sequence[T]):
+    """Objects in a spill file, each opened when it is asked for."""
+
+    def __init__(self, spill: Spill, values: Iterable[T]) -> None:
+        self._spill, self._kept = spill, [spill.keep(value) for value in values]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._spill.open(self._kept[index])
+
+    def __len__(self) -> int:
+        return len(self._kept)

@@ -1,0 +1,161 @@
+"""One batch of a larger input, read by the rules for a whole one. Faults are noted in its census, and not raised."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Array, Flags
+from rocsolid.errors import InputError, option, rows_named_by
+from rocsolid.inputs import options
+from rocsolid.inputs.census import UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
+from rocsolid.inputs.columns import Column, as_numbers
+from rocsolid.inputs.labels import choose_classes, read_labels, sizes_of, split_in_two
+from rocsolid.inputs.rows import Missing, check_rows, flattened
+from rocsolid.inputs.sample import Sample, _shape, countable, one_score_a_row
+
+
+class Batch(NamedTuple):
+    """The census of a batch, and its rows in use if it has any and no fault. They may be the caller's arrays."""
+
+    census: Census
+    sample: Sample | None = None
+
+
+def check_options(positive: Any, direction: Any, missing: Any) -> Any:
+    """The positive class in plain Python, if it and the other options of an input in batches are valid."""
+    options.one_of("direction", direction, ("higher", "lower"))
+    options.one_of("missing", missing, ("raise", "drop"))
+    positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
+    if positive.__hash__ is None:
+        raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
+    return positive
+
+
+def have_same_positive(first: Any, second: Any) -> bool:
+    """Whether two values of `positive=` flag the same labels, where None stands for the implied ones."""
+    if first is None or second is None:
+        named = second if first is None else first
+        implied = None if named is None else choose_classes([named], None)
+        return named is None or (implied is not None and implied.negative is None)
+    classes = choose_classes([first], second)
+    return classes is not None and classes.negative is None
+
+
+def read_batch(
+    labels: Column,
+    scores: Column,
+    weight: Column | None,
+    count: Column | None,
+    positive: Any,
+    missing: Missing,
+    segments: Sequence[Column] = (),
+) -> Batch:
+    """A batch, which may be empty or hold one class. A row's class follows from its own label alone."""
+    rows_named: list[int] = []
+
+    def name_later(row: int) -> str:
+        rows_named.append(row)
+        return UNKNOWN_ROW
+
+    try:
+        with rows_named_by(name_later):
+            return _read(labels, scores, weight, count, positive, missing, segments)
+    except InputError as error:
+        return Batch(Census(labels.values.size, refusal=Refusal(str(error), rows_named[-1] if rows_named else 0)))
+
+
+def _read(
+    labels: Column,
+    scores: Column,
+    weight: Column | None,
+    count: Column | None,
+    positive: Any,
+    missing: Missing,
+    segments: Sequence[Column],
+) -> Batch:
+    shape, beside = _shape(labels), labels.title
+    labels, scores = flattened(labels, shape, beside), one_score_a_row(scores, shape, beside)
+    rows = check_rows([labels, scores, *segments], shape, weight=weight, count=count, missing="drop")
+    census = Census(len(labels.values), n_dropped=rows.n_dropped)
+    if rows.gaps and missing == "raise":
+        amounts = (as_numbers(flattened(column, shape, beside)) for column in (weight, count) if column is not None)
+        return Batch(replace(census, gaps=_gaps([labels, scores, *amounts, *segments])))
+    labels = labels.where(rows.kept)
+    if not len(labels.values):
+        return Batch(census)
+    sizes, is_positive = _classes(labels, positive)
+    if is_positive is None:
+        return Batch(replace(census, labels=sizes))
+    numbers = countable(scores.where(rows.kept).values)
+    n_rows = len(numbers) if rows.count is None else int(rows.count.sum())
+    n_positive = int(np.count_nonzero(is_positive) if rows.count is None else rows.count[is_positive].sum())
+    found = (n_rows - n_positive, n_positive, rows.n_dropped, exact_types(numbers), scores.narrow_type)
+    return Batch(Census(census.n_read, sizes, *found, weight is not None), Sample(is_positive, numbers, rows))
+
+
+def _gaps(columns: Sequence[Column]) -> dict[str, Gaps]:
+    return {
+        column.title: Gaps(rank, int(np.count_nonzero(gaps)), int(gaps.argmax()))
+        for rank, column in enumerate(columns)
+        if (gaps := column.missing()) is not None
+    }
+
+
+def _classes(labels: Column, positive: Any) -> tuple[dict[Any, int], Flags | None]:
+    """The rows of each label, and which rows are positive unless the labels make no two classes."""
+    split = split_in_two(labels.values)
+    if split is None:
+        sizes = sizes_of(labels)
+    else:
+        n_last = int(np.count_nonzero(split[1]))
+        found = zip(split[0], (len(labels.values) - n_last, n_last)[-len(split[0]) :], strict=True)
+        sizes = {labels.value_of(code): size for code, size in found}
+    classes = choose_classes(list(sizes), positive)
+    if classes is None:
+        return sizes, None
+    if split is not None and list(sizes) == [classes.negative, classes.positive]:
+        return sizes, split[1]
+    return sizes, read_labels(labels, positive, both=False)[0]
+
+
+class Routine(NamedTuple):
+    """The form of a batch that was found sound. Further batches of that form need only a few comparisons."""
+
+    label_type: np.dtype[Any]
+    score_type: np.dtype[Any]
+    positive: Any
+    negative: Any
+
+    @classmethod
+    def of(cls, labels: Any, scores: Any, census: Census, positive: Any) -> "Routine | None":
+        """The form of these two inputs, if they are plain arrays and `census`, which holds them, has both classes."""
+        classes = choose_classes(list(census.labels), positive)
+        if type(labels) is not np.ndarray or type(scores) is not np.ndarray or classes is None:
+            return None
+        is_plain = labels.dtype.kind in "biuf" and scores.dtype in (np.float32, np.float64)
+        is_numeric = all(label in (-1, 0, 1, 2) for label in classes)
+        return cls(labels.dtype, scores.dtype, *classes) if is_plain and is_numeric else None
+
+    def positives(self, labels: Any, scores: Any) -> Flags | None:
+        """Which rows are positive, if the batch has this form and no fault."""
+        if not (_is_column(labels, self.label_type) and _is_column(scores, self.score_type)):
+            return None
+        is_positive: Flags = labels == self.positive
+        n_labelled = np.count_nonzero(is_positive) + np.count_nonzero(labels == self.negative)
+        return is_positive if n_labelled == len(labels) == len(scores) > 0 and not _has_nan(scores) else None
+
+    def census(self, n_negative: int, n_positive: int) -> Census:
+        """Of this many rows of this form."""
+        labels, types = {self.negative: n_negative, self.positive: n_positive}, exact_types(np.ones(1, self.score_type))
+        return Census(n_negative + n_positive, labels, n_negative, n_positive, score_types=types)
+
+
+def _is_column(given: Any, dtype: np.dtype[Any]) -> bool:
+    return type(given) is np.ndarray and given.ndim == 1 and given.dtype == dtype
+
+
+def _has_nan(scores: Array) -> bool:
+    least = scores[scores.argmin()]
+    return bool(least != least)

@@ -1,0 +1,63 @@
+"""How far a measure on bins can be from its value on the scores that went into them."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags
+from rocsolid.counting.tally import Entries, HeldTally, sums_before
+from rocsolid.measures import areas
+from rocsolid.measures.fit import Measure, ratio
+
+# Both the value on bins and the exact one carry the rounding of a long sum.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class BinningError:
+    """The guarantee for a tally of bins, as a function of the measure.
+
+    Only the order within a bin of several scores is unknown. A measure of the ROC curve is at its extremes when the
+    positives of each such bin all come first, or all come last.
+    """
+
+    tally: HeldTally
+    first_scores: Array
+    """The first score that each entry flags, as its key is the last."""
+    shift: int
+    max_bins: int
+
+    @property
+    def is_mixed(self) -> Flags:
+        """Whether each entry holds several scores."""
+        return np.not_equal(self.tally.order.keys(self.first_scores), self.tally.entries.keys)
+
+    def __call__(self, measure: Measure) -> float:
+        """The most that the measure can be off."""
+        value, *extremes = (float(measure(tally).value[0]) for tally in (self.tally, *self._extremes))
+        if isinstance(measure, partial) and measure.func is areas.average_precision:
+            extremes.append(self._least_average_precision(**measure.keywords))
+        return max(abs(extreme - value) for extreme in extremes) + _ROUNDING
+
+    @cached_property
+    def _extremes(self) -> tuple[HeldTally, HeldTally]:
+        return self._with_first(POSITIVE), self._with_first(NEGATIVE)
+
+    def _with_first(self, leader: int) -> HeldTally:
+        """The tally in which one class is flagged before the other within each bin of several scores."""
+        whole = self.tally.entries.weights
+        ahead = np.zeros_like(whole)
+        ahead[:, leader] = whole[:, leader] * self.is_mixed
+        weights = np.stack([ahead, whole - ahead], axis=1).reshape(-1, 2)
+        weights = weights[weights.any(axis=1)]
+        return HeldTally(self.tally.order, Entries(np.arange(len(weights)), weights, weights))
+
+    def _least_average_precision(self, prevalence: float | None = None) -> float:
+        """Tied positives all get the precision of the last, so the worst case has them last and one at a time."""
+        weights = self.tally.entries.weights
+        above, positives = sums_before(weights, np.array([0, len(weights)])), weights[:, POSITIVE]
+        fp = (above[:, NEGATIVE] + weights[:, NEGATIVE]) * areas.negative_weight(self.tally, prevalence)
+        growth = np.where(fp > 0, ratio(positives, above[:, POSITIVE] + fp), 0)
+        lost = fp * np.where(self.is_mixed, np.log1p(growth), growth / (1 + growth))
+        return float(1 - lost.sum() / positives.sum())

@@ -1,0 +1,77 @@
+"""An evaluator for `pyspark.ml`, exact where Spark's own bins the scores."""
+
+from typing import Any
+
+from pyspark.ml.evaluation import Evaluator
+from pyspark.ml.functions import vector_to_array
+from pyspark.ml.linalg import VectorUDT
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.param.shared import HasLabelCol, HasWeightCol
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.sql import DataFrame, functions
+from pyspark.sql.types import ArrayType
+
+from rocsolid.errors import InputError, quoted
+from rocsolid.evaluation import evaluate
+from rocsolid.inputs import options
+from rocsolid.inputs.frames import require_column
+from rocsolid.measures import areas
+
+_METRICS = {"roc_auc": areas.roc_auc, "average_precision": areas.average_precision}
+
+
+class BinaryEvaluator(
+    Evaluator, HasLabelCol, HasWeightCol, DefaultParamsReadable["BinaryEvaluator"], DefaultParamsWritable
+):
+    """The exact AUC or average precision of a binary model, for `CrossValidator` and `TrainValidationSplit`.
+
+    Args:
+        labelCol: The labels, of which 1 is the positive one.
+        scoreCol: The scores: numbers, or vectors or arrays of two, of which the second is the positive class's.
+        weightCol: Each row's weight, if they have any.
+        metricName: `"roc_auc"` or `"average_precision"`.
+    """
+
+    scoreCol: Param[str] = Param(  # noqa: N815
+        Params._dummy(), "scoreCol", "column of scores, or of vectors of two", TypeConverters.toString
+    )
+    metricName: Param[str] = Param(  # noqa: N815
+        Params._dummy(), "metricName", "roc_auc or average_precision", TypeConverters.toString
+    )
+
+    def __init__(
+        self,
+        *,
+        labelCol: str = "label",  # noqa: N803
+        scoreCol: str = "probability",  # noqa: N803
+        weightCol: str | None = None,  # noqa: N803
+        metricName: str = "roc_auc",  # noqa: N803
+    ) -> None:
+        super().__init__()
+        self._set(labelCol=labelCol, scoreCol=scoreCol, metricName=options.one_of("metricName", metricName, _METRICS))
+        if weightCol is not None:
+            self._set(weightCol=weightCol)
+
+    def _evaluate(self, dataset: DataFrame) -> float:
+        measure = _METRICS[options.one_of("metricName", self.getOrDefault(self.metricName), _METRICS)]
+        scores, weight = self.getOrDefault(self.scoreCol), self.getWeightCol() if self.isSet(self.weightCol) else None
+        evaluation = evaluate(self.getLabelCol(), scores, data=_with_plain_scores(dataset, scores), weight=weight)
+        return float(measure(evaluation._ranking.tally).value[0])
+
+
+def _with_plain_scores(dataset: DataFrame, name: str) -> DataFrame:
+    """The dataset with the positive class's score in place of each vector."""
+    require_column(name, dataset.columns)
+    kind = dataset.schema[name].dataType
+    if not isinstance(kind, VectorUDT | ArrayType):
+        return dataset
+    scores: Any = functions.col("`" + name.replace("`", "``") + "`")
+    if isinstance(kind, VectorUDT):
+        scores = functions.when(scores.isNotNull(), vector_to_array(scores))
+    for (size,) in dataset.select(functions.size(scores)).head(1):
+        if size not in (2, None, -1):
+            raise InputError(
+                f"The vectors of column {quoted(name)} have {size} scores, and not one for each of two classes. "
+                "Evaluate one class against the rest, with a column of its scores."
+            )
+    return dataset.withColumn(name, functions.when(functions.size(scores) == 2, scores[1]))
