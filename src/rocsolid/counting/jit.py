@@ -5,6 +5,8 @@ import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
+from inspect import getclosurevars
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -42,11 +44,19 @@ def _checksum(module_name: str) -> int:
     return zlib.crc32(module.__loader__.get_data(module.__file__))
 
 
-def kernel(loop: F, *formulas: Callable[..., Any], signature: Any = None) -> F:
-    """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to.
+def _modules_behind(function: Any) -> set[str]:
+    """The modules of a function and of all of ours that it calls."""
+    function = getattr(function, "py_func", function)
+    if not getattr(function, "__module__", "").startswith("rocsolid."):
+        return set()
+    if not isinstance(function, FunctionType):
+        return {function.__module__}
+    used = getclosurevars(function)
+    return {function.__module__}.union(*map(_modules_behind, [*used.nonlocals.values(), *used.globals.values()]))
 
-    Numba notices a change only in the loop's own file, so name one of the `formulas` from each other file that it uses.
-    """
+
+def kernel(loop: F, *_: Any, signature: Any = None) -> F:
+    """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to."""
     from numba import njit
     from numba.core.compiler_lock import global_compiler_lock
     from numba.extending import register_jitable
@@ -54,7 +64,9 @@ def kernel(loop: F, *formulas: Callable[..., Any], signature: Any = None) -> F:
     with global_compiler_lock:
         while _unregistered:
             register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
-    loop.__qualname__ += "".join(f".{formula.__name__}_{_checksum(formula.__module__):x}" for formula in formulas)
+    # Numba names its cache after the loop, and notices a change only in the loop's own file.
+    enclosed = [getattr(value, "__name__", "") for value in getclosurevars(loop).nonlocals.values()]
+    loop.__qualname__ += f".{''.join(enclosed)}.{sum(map(_checksum, _modules_behind(loop))):x}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(F, njit(signature, cache=True, **options)(loop))

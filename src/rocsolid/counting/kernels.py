@@ -5,16 +5,13 @@ in the lowest bit. With a *payload* (a weight or a row number, negated for a neg
 Numba compiles the branches on `payload is None` away. Indices are unsigned, which spares the check for negative ones.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting import jit
 from rocsolid.counting.keys import in_order
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 u64: Any = np.uint64
 ONE = u64(1)
@@ -27,10 +24,6 @@ _CELL_BITS = 17
 # Exchanging neighbours this often, with no branch, leaves almost nothing to an insertion sort, which mispredicts.
 _EXCHANGES = 6
 _GOLDEN = u64(0x9E3779B97F4A7C15)
-
-
-def _kernel(loop: F) -> F:
-    return jit.kernel(loop, in_order)
 
 
 @jit.portable
@@ -50,7 +43,7 @@ def _key_of(word: Numbers, payload: Floats | None) -> Numbers:
     return word >> ONE if payload is None else word
 
 
-@_kernel
+@jit.kernel
 def count_buckets(
     bits: Array, magnitude: int, flip: int, table: Array, first_cell: int, shift: int, sizes: Ints
 ) -> None:
@@ -59,7 +52,7 @@ def count_buckets(
         sizes[_bucket_of(in_order(np.int64(bits[row]), magnitude) ^ flip, table, first_cell, shift)] += 1
 
 
-@_kernel
+@jit.kernel
 def scatter(
     bits: Array,
     magnitude: int,
@@ -150,7 +143,7 @@ def _insert_each(words: Array, payload: Floats | None, start: int, stop: int) ->
             i -= ONE
 
 
-@_kernel
+@jit.kernel
 def sort_buckets(words: Array, payload: Floats | None, edges: Ints, entries: Ints, sums: Floats) -> None:
     """Sorts each bucket, and notes its distinct scores and, by class, its rows, weights and squared weights."""
     largest = 0
@@ -195,7 +188,7 @@ def _one_entry_each(words: Array, sign: Numbers, keys: Ints, weights: Floats) ->
         keys[i], weights[i + i], weights[i + i + ONE] = np.int64((words[i] >> ONE) ^ sign), 1.0 - positive, positive
 
 
-@_kernel
+@jit.kernel
 def merge_ties(
     words: Array,
     payload: Floats | None,
@@ -236,7 +229,7 @@ def merge_ties(
                 weights[last - ONE], weights[last], squares[last - ONE], squares[last] = w0, w1, s0, s1
 
 
-@_kernel
+@jit.kernel
 def place_rows(words: Array, payload: Floats, edges: Ints, first_entries: Ints, places: Ints) -> None:
     """Writes the place of each row of some sorted buckets, whose payload is the row's number from 1."""
     for bucket in range(len(edges) - 1):
@@ -247,7 +240,7 @@ def place_rows(words: Array, payload: Floats, edges: Ints, first_entries: Ints, 
             places[u64(abs(payload[i])) - ONE] = 2 * entry + (payload[i] > 0)
 
 
-@_kernel
+@jit.kernel
 def count_few(bits: Array, is_positive: Flags, weight: Floats | None, slots: Array, seen: Ints, sums: Floats) -> int:
     """Sums rows, weights and squared weights by score in a hash table. Gives the scores seen, or -1 if too many."""
     shift, mask, n_seen = u64(64 - _bit_length(u64(len(slots) - 1))), u64(len(slots) - 1), 0

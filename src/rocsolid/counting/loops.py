@@ -36,7 +36,7 @@ def summing_loop(term: Term) -> Callable[[Floats, Ints, Floats, Floats], None]:
             for column in range(6):
                 sums[piece, column] = totals[column]
 
-    return jit.kernel(loop, term, summands)
+    return jit.kernel(loop)
 
 
 @cache
@@ -63,4 +63,4 @@ def slope_loop(term: Term) -> Callable[[Floats, Floats, Ints, Floats, Floats, Fl
                 tp, fp = tp + entry.positives, fp + entry.negatives
             spread[piece, 0], spread[piece, 1] = spread0, spread1
 
-    return jit.kernel(loop, term, slope)
+    return jit.kernel(loop)

@@ -8,9 +8,9 @@ from numba import types
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting import jit
-from rocsolid.counting.folds import GAIN, OUT_OF, Term, summands
+from rocsolid.counting.folds import GAIN, OUT_OF, Term
 from rocsolid.counting.kernels import merge_ties, scatter, sort_buckets
-from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, in_order
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 from rocsolid.counting.loops import sum_piece
 
 _ONE_CELL = np.zeros(1, np.uint16)
@@ -74,4 +74,4 @@ def in_one_call(
     integers, floats = (types.Array(kind, 1, "C", readonly=True) for kind in (types.int64, types.float64))
     signature = (integers, types.int64, floats, floats if is_weighted else types.none)
     loop: Callable[..., float] = weighted if is_weighted else plain
-    return jit.kernel(loop, term, summands, sum_piece, scatter, in_order, signature=signature)
+    return jit.kernel(loop, signature=signature)

@@ -1,6 +1,7 @@
 """Any column that a caller may hold, as a NumPy array. A library is recognised without being imported."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Integral, Real
@@ -13,6 +14,8 @@ from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.errors import InputError, position, quoted
 
 _EXACT_IN_FLOAT = 2**53
+# The rows that a first look takes in.
+_GLANCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,7 @@ def to_column(given: Any, role: str, name: str | None = None) -> Column:
     ):
         return _from_pandas(given, title, name)
     if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
-        import polars as pl
-
-        given = pl.Series(given)
+        return _from_arrow(given, title, name)
     if is_instance(given, "polars", "Series"):
         return _from_polars(given, title, name)
     if is_instance(given, "torch", "Tensor"):
@@ -120,8 +121,12 @@ def _from_numpy(array: Array, title: str, name: str | None) -> Column:
         return Column(title, array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()), name=name)
     if kind in "OT" and array.size and (plain := _plain_numbers(array)) is not None:
         return Column(title, plain, name=name)
-    levels, codes = _objects(array.ravel(), title) if kind in "OT" else _sortables(array.ravel())
-    is_missing = np.fromiter(map(_is_missing, levels), np.bool_, len(levels)) if kind in "OT" else levels != levels
+    if kind in "OT":
+        levels, codes = _objects(array.ravel(), title)
+        is_missing = np.fromiter(map(_is_missing, levels), np.bool_, len(levels))
+    else:
+        levels, codes = _two_texts(array.ravel()) or np.unique(array.ravel(), return_inverse=True)
+        is_missing = levels != levels
     codes = codes.reshape(array.shape)
     return Column(title, codes, levels, is_missing[codes] if is_missing.any() else None, name=name)
 
@@ -136,7 +141,10 @@ def _is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or bool(value != value)
 
 
-def _objects(array: Array, title: str) -> tuple[Array, Ints]:
+def _objects(array: Array, title: str) -> tuple[Array, Array]:
+    with suppress(TypeError, ValueError):  # pandas' NA and arrays do not compare to a plain truth value.
+        if two := _two_texts(array):
+            return two
     cells = array.tolist()
     try:
         code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
@@ -147,14 +155,27 @@ def _objects(array: Array, title: str) -> tuple[Array, Ints]:
     )
 
 
-def _sortables(array: Array) -> tuple[Array, Array]:
-    if array.size:
-        is_other = array != array[0]
-        other = is_other.argmax()
-        # Labels have two values, and two comparisons find those far faster than a sort.
-        if np.array_equal(is_other, array == array[other]):
-            return array[[0, other]], is_other.view(np.uint8)
-    return np.unique(array, return_inverse=True)
+def _two_texts(cells: Any) -> tuple[Array, Array] | None:
+    """The levels and codes of a flat array or Polars Series that holds two texts and nothing else, as labels do.
+
+    Two comparisons find those several times faster than hashing or sorting.
+    """
+    first = cells[0] if len(cells) else None
+    if not isinstance(first, str):
+        return None
+    second = cells[int(np.asarray(cells[:_GLANCE] != first).argmax())]
+    if not isinstance(second, str) or second == first:
+        return None
+    levels = sorted([str(first), str(second)])
+
+    def codes_of(share: slice) -> Array | None:
+        is_low, is_high = (np.asarray(cells[share] == level) for level in levels)
+        return is_high.view(np.uint8) if (is_low | is_high).all() else None
+
+    if len(cells) > _GLANCE and codes_of(slice(_GLANCE)) is None:
+        return None
+    parts: list[Any] = threads.spread(codes_of, threads.shares(len(cells)))
+    return None if any(part is None for part in parts) else (np.array(levels, object), np.concatenate(parts))
 
 
 def _from_pandas(given: Any, title: str, name: str | None) -> Column:
@@ -165,10 +186,20 @@ def _from_pandas(given: Any, title: str, name: str | None) -> Column:
         gaps = np.asarray(array.isna())
         filler = {"na_value": dtype.numpy_dtype.type(0)} if gaps.any() else {}
         column = _with_gaps(_from_numpy(array.to_numpy(dtype.numpy_dtype, **filler), title, name), gaps)
+    elif getattr(dtype, "storage", None) == "pyarrow" and len(array) > 10 * _GLANCE:
+        column = _from_arrow(sys.modules["pyarrow"].array(array), title, name)
     else:
         codes, levels = (array.codes, array.categories) if dtype.name == "category" else array.factorize()
         column = Column(title, codes, np.asarray(levels, dtype=object), codes < 0, name=name)
     return replace(column, index=given.index) if is_instance(given, "pandas", "Series") else column
+
+
+def _from_arrow(array: Any, title: str, name: str | None) -> Column:
+    if not array.null_count and str(array.type).startswith(("int", "uint", "float", "double", "bool")):
+        return _from_numpy(np.asarray(array), title, name)
+    import polars as pl
+
+    return _from_polars(pl.Series(array), title, name)
 
 
 def _from_polars(series: Any, title: str, name: str | None) -> Column:
@@ -181,6 +212,8 @@ def _from_polars(series: Any, title: str, name: str | None) -> Column:
     if dtype.is_float() or dtype == pl.Boolean or (dtype.is_integer() and "128" not in str(dtype)):
         filled = series if gaps is None else series.fill_null(strategy="zero")
         return _with_gaps(_from_numpy(filled.to_numpy(), title, name), gaps)
+    if dtype == pl.String and gaps is None and (two := _two_texts(series)):
+        return Column(title, two[1], two[0], name=name)
     if dtype == pl.Enum:
         levels, codes = dtype.categories, series.to_physical()
     elif dtype == pl.String:

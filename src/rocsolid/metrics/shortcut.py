@@ -9,6 +9,7 @@ import numpy as np
 
 from rocsolid.counting import jit
 from rocsolid.counting.folds import Term
+from rocsolid.inputs.columns import to_column
 
 # From here on, a second thread gains more than the steps in Python lose.
 _MOST_ROWS = 150_000
@@ -23,10 +24,30 @@ def _compiled(term: Term, parameters: tuple[float, ...], is_weighted: bool) -> C
     return in_one_call(term, parameters, is_weighted)
 
 
+def _unwrapped(**given: Any) -> list[Any] | None:
+    """Short columns of numbers as arrays, if they have no gaps and pair up by position."""
+    if given["scores"] is None or not hasattr(given["labels"], "__len__") or getattr(given["labels"], "ndim", 1) != 1:
+        return None
+    if len(given["labels"]) > _MOST_ROWS or getattr(given["scores"], "is_cuda", False):
+        return None
+    columns = {role: to_column(values, role) for role, values in given.items() if values is not None}
+    if any(c.levels is not None or (c.gaps is not None and c.gaps.any()) for c in columns.values()):
+        return None
+    indexes = [column.index for column in columns.values() if column.index is not None]
+    if not all(indexes[0].equals(index) for index in indexes[1:]):
+        return None
+    return [columns[role].values if role in columns else None for role in given]
+
+
 def shortcut(term: Term, parameters: tuple[float, ...], labels: Any, scores: Any, weight: Any) -> float:
-    """The measure, or NaN for any input that needs a closer look. It refuses nothing itself."""
-    if not (type(labels) is type(scores) is np.ndarray and jit.in_use()):
+    """The measure, or NaN for any input that needs a closer look."""
+    if not jit.in_use():
         return math.nan
+    if not (type(labels) is type(scores) is np.ndarray and (weight is None or type(weight) is np.ndarray)):
+        arrays = _unwrapped(labels=labels, scores=scores, weights=weight)
+        if arrays is None:
+            return math.nan
+        labels, scores, weight = arrays
     if labels.ndim != 1 or labels.shape != scores.shape or len(labels) > _MOST_ROWS:
         return math.nan
     label_type, score_type, one = labels.dtype, scores.dtype, 1
@@ -37,7 +58,7 @@ def shortcut(term: Term, parameters: tuple[float, ...], labels: Any, scores: Any
     elif label_type is not _INT64 and label_type.kind not in "biu":
         return math.nan
     if weight is not None:
-        if type(weight) is not np.ndarray or weight.shape != labels.shape or weight.dtype.char not in "dfli":
+        if weight.shape != labels.shape or weight.dtype.char not in "dfli":
             return math.nan
         weight = np.ascontiguousarray(weight, _FLOAT64)
     labels, scores = np.ascontiguousarray(labels, _INT64), np.ascontiguousarray(scores, _FLOAT64)
