@@ -112,9 +112,11 @@ def test_help_and_usage(rocsolid):
     assert rocsolid("evil")[:2] == rocsolid("eval")[:2] == (2, "")
 
 
-def test_standard_input():
+def test_standard_input_leaves_no_copy_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = subprocess.run([*PROGRAM, "eval", "-", "--json"], input=CLEAN, capture_output=True, text=True, check=False)
     assert auc((done.returncode, done.stdout, done.stderr)) == 13 / 16
+    assert list(tmp_path.glob("rocsolid-*")) == []
 
 
 def test_a_closed_pipe_ends_quietly():

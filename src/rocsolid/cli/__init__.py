@@ -1,5 +1,6 @@
 """The command line: options in, a result printed. Each command is a module, loaded only when it is wanted."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -43,4 +44,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     """The `rocsolid` program."""
-    sys.exit(run(sys.argv[1:]))
+    # Searching the libraries' objects for garbage, as they load and again at exit, is a good part of a short run.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

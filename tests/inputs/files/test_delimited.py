@@ -95,7 +95,13 @@ def test_a_header_of_numbers_is_a_header(saved):
 
 
 def test_a_name_may_be_one_of_its_column_values(saved):
-    assert read(saved("target,s\ntarget,0.5\nother,0.25\n")).columns == ["target", "s"]
+    assert read(saved("target,s\ntarget,0.5\nother,0.25\n"), labels="target", scores="s").height == 2
+
+
+@pytest.mark.parametrize("start", ["yes,n.d.", "yes,<0.01", "y,s\nyes,n.d.", "y,s\nmaybe,n.d."])
+def test_a_first_row_with_text_for_a_score_is_not_taken_for_a_header(saved, start):
+    with pytest.raises(InputError, match="not a number"):
+        read(saved(start + "\nno,0.5\nyes,0.7\n"), labels=1, scores=2)
 
 
 @pytest.mark.parametrize(

@@ -67,8 +67,10 @@ def test_a_key_may_first_appear_late(saved):
         ('{"s": 1}\n' * 300 + '{"s": 1, "t": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested deeper"),
         ('[{"s": 1, "t": ' + "[" * 100_000, "nested deeper"),
         ("[]", "no rows"),
+        ("[[1, 0.5]]", "Expecting an object"),
+        ('{"s": 1, "s": 2}', '"s" is repeated'),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_bad_json_is_refused(saved, content, message):
     with pytest.raises(InputError, match=message):

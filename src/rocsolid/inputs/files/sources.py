@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,8 +27,6 @@ class Source:
     name: str
     partition: dict[str, str | None] = field(default_factory=dict)
     """The columns that its `key=value` folders stand for."""
-    spool: IO[bytes] | None = None
-    """The temporary copy of a pipe, which is deleted with this object."""
 
 
 def shown(path: str | os.PathLike[str]) -> str:
@@ -69,10 +68,12 @@ def sources(path: str | os.PathLike[str]) -> list[Source]:
 
 
 def _spooled(pipe: IO[bytes], name: str) -> Source:
-    spool = tempfile.NamedTemporaryFile(prefix="rocsolid-")  # noqa: SIM115
-    shutil.copyfileobj(pipe, spool)
-    spool.flush()
-    return Source(Path(spool.name), name, spool=spool)
+    """A temporary copy of a pipe, which lasts as long as the source does."""
+    with tempfile.NamedTemporaryFile(prefix="rocsolid-", delete=False) as spool:
+        source = Source(Path(spool.name), name)
+        weakref.finalize(source, source.path.unlink, missing_ok=True)
+        shutil.copyfileobj(pipe, spool)
+    return source
 
 
 def _parts(paths: list[Path], root: Path, name: str) -> list[Source]:

@@ -7,7 +7,7 @@ from rocsolid.errors import InputError
 from rocsolid.inputs.files.formats.table import Table
 from rocsolid.inputs.files.sources import Source, opening
 
-_JSON_START = re.compile(rb'\s*(?:(?://|#|```).*\s*)*(?:\{\s*["\'}]|\[\s*[{\]])')
+_JSON_START = re.compile(rb'\s*(?:(?://|#|```).*\s*)*(?:\{\s*["\'}]|\[\s*[{\[\]])')
 
 
 def open_table(source: Source, expected: Sequence[str] | None, sheet: str | None) -> Table:

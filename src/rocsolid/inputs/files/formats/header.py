@@ -74,9 +74,11 @@ def _unnamed_row(rows: list[Row], start: int, survey: "_Survey") -> int | None:
     full = max(survey.filled - 1, min(2, survey.filled))
     if not survey.numeric:
         return next((index for index, row in enumerate(rows) if _filled(row) >= full), None)
-    above = [index for index, row in enumerate(rows[:start]) if survey.could_be_header(row)]
-    if above:
-        return max(above, key=lambda index: (min(_filled(rows[index]), full), not survey.recurs(rows[index]), index))
+    fill = {at: min(_filled(row), full) for at, row in enumerate(rows[:start]) if survey.could_be_header(row)}
+    if fill:
+        # Of neighbours that are equally full, the upper: the lower may be data, which must not be lost.
+        most = max(fill.values())
+        return max(at for at in fill if fill[at] == most != fill.get(at - 1))
     return start if start < len(rows) and _numbers_its_columns(rows[start], rows[start + 1 :]) else None
 
 
@@ -109,13 +111,12 @@ class _Survey:
         return bool(cells) and all(is_number(cell) or cell.lower() in MISSING_WORDS for cell in cells)
 
     def could_be_header(self, row: Row) -> bool:
-        worded = all(any(map(str.isalpha, cell)) for cell in self._numeric_cells(row) if cell)
-        return _filled(row) >= min(2, self.filled) and (worded or not self.recurs(row))
+        return _filled(row) >= min(2, self.filled) and not self.recurs(row)
 
     def recurs(self, row: Row) -> bool:
-        """Whether a different row has one of this row's cells in the same column, as data does and names do not."""
-        others = (other for other in self._rows if other != row)
-        return any(cell and cell == twin for other in others for cell, twin in zip(row, other, strict=False))
+        """Whether a row of data has one of this row's cells in the same column, as labels do and names do not."""
+        twins = (other for other in self._rows if any(a and a == b for a, b in zip(row, other, strict=False)))
+        return any(twin != row and self.is_data(twin) for twin in twins)
 
     def _numeric_cells(self, row: Row) -> Row:
         return [row[index] for index in self.numeric if index < len(row)]

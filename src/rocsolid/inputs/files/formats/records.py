@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -21,6 +22,16 @@ Record = dict[str, Any]
 
 _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
 _BETWEEN_RECORDS = re.compile(r"\s*([,\]])\s*")
+
+
+def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> Record:
+    if len(record := dict(pairs)) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise json.JSONDecodeError(f"The key {quoted(key)} is repeated", "", 0)
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_with_distinct_keys)
 
 
 class Records(Table):
@@ -138,12 +149,12 @@ class Records(Table):
         for line, source in enumerate(text.split("\n"), above + 1):
             try:
                 if source.strip():
-                    yield line, json.loads(source)
+                    yield line, _DECODER.decode(source)
             except ValueError as error:
                 raise self._not_a_record(line, source, getattr(error, "msg", "Number too long")) from None
 
     def _array_items(self, text: str) -> Iterator[tuple[int, object]]:
-        decode, line, counted = json.JSONDecoder().raw_decode, 1, 0
+        decode, line, counted = _DECODER.raw_decode, 1, 0
         at = len(text) - len(text.lstrip()[1:].lstrip())
         closed = text[at:].rstrip() == "]"
         while not closed:
