@@ -9,6 +9,7 @@ from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.columns import Column, as_numbers, numbered, to_column
 from rocsolid.inputs.labels import split_in_two
+from rocsolid.inputs.matrix import Matrix, Positives, by_column
 from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
 from rocsolid.inputs.sample import Sample, countable, one_score_a_row
 
@@ -45,24 +46,38 @@ class Target:
         shown = ", ".join(map(quoted, self.classes[:6])) + ", ..." * (len(self.classes) > 6)
         return f"The labels in {self.title} are {shown}"
 
-    def sample(self, is_positive: Flags, scores: Array | None = None) -> Sample:
-        """One binary task on these rows, with the only column of scores unless one is given."""
-        if scores is None:
-            scores = one_score_a_row(self.scores, self.rows.shape, self.title).values
-        kept = self.rows.kept
-        if kept is not None:
-            is_positive, scores = is_positive[kept], scores[kept]
-        return Sample(np.ascontiguousarray(is_positive), countable(scores), self.rows)
+    def sample(self, is_positive: Flags) -> Sample:
+        """The rows in use, which have one score each."""
+        scores = one_score_a_row(self.scores, self.rows.shape, self.title).values
+        return Sample(np.ascontiguousarray(self._in_use(is_positive)), countable(self._in_use(scores)), self.rows)
 
-    def score_matrix(self, n_columns: int, what: str) -> Array:
-        """The scores, if they have a column for each class or label."""
+    def require_columns(self, n_columns: int, what: str) -> None:
+        """Refuses scores that lack a column for each class or label."""
         shape = self.scores.values.shape
         if shape[1:] != (n_columns,):
             raise InputError(
                 f"The shape of {self.scores.title} is {shape}, but there are {n_columns} {what}. Pass a column for each"
                 + (", or remove the labels that are neither positive nor negative." if len(shape) == 1 else ".")
             )
-        return self.scores.values
+
+    def multiclass(self, classes: list[Any], *, only_present: bool = False) -> Matrix:
+        """The rows in use, given the class of each column; of all columns, or of those whose class occurs."""
+        self.require_columns(len(classes), "classes")
+        scores, codes = by_column(self.scores.where(self.rows.kept).values), self._in_use(self.codes.astype(np.int64))
+        if classes != self.classes:
+            column_of = {label: column for column, label in enumerate(classes)}
+            columns = np.array([column_of[label] for label in self.classes])
+            scores, codes = (scores[columns], codes) if only_present else (scores, columns.take(codes))
+        return Matrix(scores, Positives.of_classes(codes, len(scores)), self.rows, is_exclusive=True)
+
+    def multilabel(self, positive: Any) -> Matrix:
+        """The rows in use, with a column for each label."""
+        self.require_columns(self.codes.shape[1], "labels")
+        positives = Positives.of_flags(self._in_use(self.is_class(positive)).T)
+        return Matrix(by_column(self.scores.where(self.rows.kept).values), positives, self.rows)
+
+    def _in_use(self, values: Array) -> Array:
+        return values if self.rows.kept is None else values[self.rows.kept]
 
 
 def _sorted_classes(column: Column) -> tuple[list[Any], Array]:

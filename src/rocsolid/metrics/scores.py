@@ -7,28 +7,28 @@ import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.counting.count import tally_of
-from rocsolid.counting.tally import Tally
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.measures import areas
-from rocsolid.metrics.averages import AVERAGES, Average, Metric, averaged, one_vs_one
+from rocsolid.metrics.averages import AVERAGES, Average, Metric, averaged
 from rocsolid.metrics.shortcut import shortcut
 from rocsolid.metrics.undefined import warn_undefined
-
-
-def _roc_areas(tally: Tally, max_fpr: float | None) -> Floats:
-    if max_fpr is None or max_fpr == 1:
-        return areas.roc_auc(tally).value
-    within = areas.Range("fpr", 0.0, max_fpr)
-    factor, offset = within.scale(standardize=True)
-    return factor * areas.mean_height(tally, within).value + offset
 
 
 def _roc_or_warn(values: Floats) -> Floats:
     if np.isnan(values).any():
         warn_undefined("Only one class is present in y_true. ROC AUC score is not defined in that case.")
     return values
+
+
+def roc_metric(max_fpr: float | None) -> Metric:
+    """The AUC, or the standardized partial area up to an FPR."""
+    if max_fpr is None or max_fpr == 1:
+        return Metric(areas.roc_auc, _roc_or_warn)
+    within = areas.Range("fpr", 0.0, options.share("max_fpr", max_fpr))
+    factor, offset = within.scale(standardize=True)
+    return Metric(partial(areas.mean_height, within=within), lambda values: factor * _roc_or_warn(values) + offset)
 
 
 def _precision_or_warn(values: Floats) -> Floats:
@@ -38,13 +38,13 @@ def _precision_or_warn(values: Floats) -> Floats:
     return values
 
 
-_AVERAGE_PRECISION = Metric(lambda tally: areas.average_precision(tally).value, _precision_or_warn)
+_AVERAGE_PRECISION = Metric(areas.average_precision, _precision_or_warn)
 
 
 def _binary(metric: Metric, target: Target, positive: Any) -> float:
     if len(target.classes) == 2 and positive not in target.classes:
         raise InputError(f"{option('pos_label', positive)} is not a valid label. {target.found()}: pass one of those.")
-    return float(metric.settle(metric.measure(tally_of(target.sample(target.is_class(positive)))))[0])
+    return float(metric.settle(metric.measure(tally_of(target.sample(target.is_class(positive)))).value)[0])
 
 
 def _refuse_pos_label(target: Target) -> None:
@@ -66,7 +66,8 @@ def _class_of_each_column(target: Target, labels: Any) -> list[Any]:
 
 def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
     classes = _class_of_each_column(target, labels)
-    scores = target.score_matrix(len(classes), "classes")
+    target.require_columns(len(classes), "classes")
+    scores = target.scores.values
     if strategy == "raise":
         raise InputError(f'{target.found()}, with a score for each class. Pass multi_class="ovr" or multi_class="ovo".')
     if not np.allclose(1, np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))):
@@ -76,15 +77,16 @@ def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: 
         )
     options.one_of("average", average, ("macro", "weighted", None, *["micro"] * (strategy == "ovr")))
     if strategy == "ovr":
-        return averaged(metric, target, lambda column: target.is_class(classes[column]), scores, average)
+        return averaged(metric, target.multiclass(classes), average)
     if average is None:
         raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
     if target.rows.weight is not None:
         raise InputError(
             'sample_weight is not supported for multi_class="ovo". Use evaluate_multiclass, which takes it.'
         )
-    present = scores if classes == target.classes else scores[:, [classes.index(label) for label in target.classes]]
-    return float(metric.settle(one_vs_one(target, present, average))[0])
+    if len(target.classes) == 1:
+        return float(metric.settle(np.array([np.nan]))[0])
+    return averaged(metric, target.multiclass(classes, only_present=True), average, "ovo")
 
 
 def roc_auc_score(
@@ -118,22 +120,14 @@ def roc_auc_score(
             return value
     options.one_of("average", average, AVERAGES)
     options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
-    max_fpr = None if max_fpr is None or max_fpr == 1 else options.share("max_fpr", max_fpr)
-    target, metric = (
-        read_target(y_true, y_score, sample_weight),
-        Metric(partial(_roc_areas, max_fpr=max_fpr), _roc_or_warn),
-    )
+    metric, target = roc_metric(max_fpr), read_target(y_true, y_score, sample_weight)
     if target.kind == "binary" and target.scores.values.shape[1:] <= (2,):
         return _binary(metric, target, target.classes[-1] if pos_label is None else pos_label)
     if pos_label is not None:
         _refuse_pos_label(target)
     if target.kind == "multilabel":
-        is_positive, scores = (
-            target.is_class(target.implied_positive()),
-            target.score_matrix(target.codes.shape[1], "labels"),
-        )
-        return averaged(metric, target, lambda column: is_positive[:, column], scores, average)
-    if max_fpr is not None:
+        return averaged(metric, target.multilabel(target.implied_positive()), average)
+    if max_fpr not in (None, 1):
         raise InputError("Partial AUC is not available for multiclass targets. Leave out max_fpr.")
     return _multiclass_roc(metric, target, average, multi_class, labels)
 
@@ -164,8 +158,5 @@ def average_precision_score(
         return _binary(_AVERAGE_PRECISION, target, pos_label)
     if pos_label != 1:
         _refuse_pos_label(target)
-    if target.kind == "multilabel":
-        is_positive, scores = target.is_class(1), target.score_matrix(target.codes.shape[1], "labels")
-        return averaged(_AVERAGE_PRECISION, target, lambda column: is_positive[:, column], scores, average)
-    scores = target.score_matrix(len(target.classes), "classes")
-    return averaged(_AVERAGE_PRECISION, target, lambda column: target.codes == column, scores, average)
+    matrix = target.multilabel(1) if target.kind == "multilabel" else target.multiclass(target.classes)
+    return averaged(_AVERAGE_PRECISION, matrix, average)

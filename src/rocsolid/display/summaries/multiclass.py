@@ -1,0 +1,78 @@
+"""A multiclass or multilabel evaluation in words."""
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Facts, Table
+from rocsolid.display.summaries import describes
+from rocsolid.display.summaries.estimate import cells, remarks
+from rocsolid.errors import option, quoted
+from rocsolid.results.multiclass import MulticlassSummary
+
+_CLASSES_SHOWN = 20
+
+
+def facts(summary: MulticlassSummary) -> Facts:
+    """What was evaluated."""
+    among = "" if summary.labels is None else f" in {quoted(summary.labels)}"
+    scores = "after a softmax" if summary.softmax else "as given"
+    items = [
+        ("Rows", f"{summary.n_rows:,}" + ", weighted" * summary.is_weighted),
+        ("Classes" if summary.task == "multiclass" else "Labels", f"{len(summary.table):,}{among}"),
+        ("Direction", f"{summary.direction} scores mean positive, ranked {scores}"),
+    ]
+    if summary.is_prevalence_stated:
+        items.append(("Prevalence", "as stated, in place of the sample's"))
+    if summary.n_clusters is not None:
+        items.append(("Clusters", f"{summary.n_clusters:,}"))
+    if summary.n_dropped:
+        items.append(("Dropped", f"{numbers.counted(summary.n_dropped, 'row')} with a missing value"))
+    return Facts(items)
+
+
+def _interval(summary: MulticlassSummary) -> str:
+    return f"{numbers.level(summary.roc_auc.confidence_level)} interval"
+
+
+def figures(summary: MulticlassSummary) -> Table:
+    """The averages, those of one metric together."""
+    averages = [summary.roc_auc, summary.average_precision, *summary.other_averages]
+    averages.sort(key=lambda average: not average.name.startswith("ROC"))
+    return Table(["", "Value", _interval(summary)], [cells(average) for average in averages])
+
+
+def classes(summary: MulticlassSummary, most: int = _CLASSES_SHOWN) -> Document:
+    """Each class against the rest or, of many, those with the lowest AUC."""
+    table = summary.table if len(summary.table) <= most else summary.table.sort("roc_auc", maintain_order=True)[:most]
+    header = ["Class" if summary.task == "multiclass" else "Label", "Positives", "Prevalence"]
+    rows = [
+        [
+            str(row["class"]),
+            f"{row['n_positive']:,}",
+            numbers.percent(row["prevalence"]),
+            numbers.figure(row["roc_auc"]),
+            numbers.span(row["low"], row["high"]),
+            numbers.figure(row["average_precision"]),
+        ]
+        for row in table.iter_rows(named=True)
+    ]
+    shown = Table([*header, "ROC AUC", _interval(summary), "Average precision"], rows)
+    if len(table) == len(summary.table):
+        return [shown]
+    return [shown, f"These are the {most} of {len(summary.table):,} with the lowest AUC; the table holds all."]
+
+
+def cautions(summary: MulticlassSummary) -> Document:
+    """What could make the figures mislead."""
+    found = [*summary.remarks, *summary.roc_auc.remarks]
+    backwards = summary.table.filter(summary.table["high"] < 0.5)["class"]
+    if len(backwards):
+        others = f" and {len(backwards) - 1:,} more" * (len(backwards) > 1)
+        found.append(
+            f"The AUC of {quoted(backwards[0])}{others} is below 0.5 beyond doubt. Check the order of the score "
+            f"columns, and {option('direction')}."
+        )
+    return remarks(found)
+
+
+@describes.register
+def _summary(summary: MulticlassSummary) -> Document:
+    return [facts(summary), figures(summary), *classes(summary), *cautions(summary)]

@@ -1,0 +1,197 @@
+"""An average over classes or labels with its interval. A row's influences on all columns are added before squaring."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
+from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.folds import Entry, Share
+from rocsolid.counting.jit import portable
+from rocsolid.counting.tally import Tally
+from rocsolid.inference import bootstrap, intervals
+from rocsolid.inference.request import Request
+from rocsolid.inputs.matrix import Matrix
+from rocsolid.measures import areas, averages
+from rocsolid.measures.averages import Average, ColumnMeasure, Strategy, Sum
+from rocsolid.measures.fit import Fit, ratio
+from rocsolid.results.estimate import known
+from rocsolid.results.multiclass import Averaged
+
+
+def units(matrix: Matrix) -> tuple[Floats, Floats]:
+    """For each column and class, the independent rows or clusters, and how many of equal weight they are worth."""
+    rows = matrix.rows
+    if rows.cluster is None:
+        counts = matrix.totals(rows.count)
+        if rows.weight is None:
+            return counts, counts
+        worth = ratio(matrix.totals(rows.mass) ** 2, matrix.totals(rows.mass * rows.weight))
+        return counts, np.fmin(worth, counts)
+    places, n_clusters = 2 * rows.cluster, int(rows.cluster.max()) + 1
+
+    def of_column(column: int) -> tuple[Floats, Floats]:
+        weights = sum_by_place(places + matrix.within(slice(column, column + 1)).is_positive(), rows.mass, n_clusters)
+        return np.count_nonzero(weights, axis=0), weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0)
+
+    counts, worth = np.array([of_column(column) for column in range(matrix.n_columns)]).swapaxes(0, 1)
+    return counts, worth
+
+
+def _rarest(matrix: Matrix, counts: Floats) -> Ints:
+    """Of the sides of columns that each row is on, the one with the fewest units, as an index of `counts` flattened."""
+    if matrix.is_exclusive:
+        return 2 * matrix.codes + POSITIVE
+    by_size = np.argsort(counts.ravel(), kind="stable")
+    ranks, least = np.argsort(by_size).reshape(-1, 2, 1), np.full(matrix.n_rows, counts.size)
+    for columns in matrix.batches():
+        is_positive = matrix.within(columns).is_positive().reshape(-1, matrix.n_rows)
+        np.minimum(least, np.where(is_positive, ranks[columns, POSITIVE], ranks[columns, NEGATIVE]).min(0), out=least)
+    return by_size.take(least)
+
+
+@portable
+def _own_part(entry: Entry, negative_weight: Numbers, unit: Numbers) -> Share:
+    """What a positive, of weight `unit`, adds to the precision at its own score, once for each positive there."""
+    fp = (entry.fp + entry.negatives) * negative_weight
+    flagged = entry.tp + entry.positives + fp
+    others = flagged - unit
+    others = others + (others < unit) * (unit - others)
+    nothing = 0.0 * fp
+    gain = entry.positives * unit * fp / ((flagged + (flagged == 0)) * others)
+    return Share(gain, entry.positives, nothing, nothing, nothing, nothing)
+
+
+def _optimism(tally: Tally, columns: Matrix) -> Fit:
+    """How far average precision is raised by each positive counting towards its own precision."""
+    unit = tally.totals[:, POSITIVE] / units(columns)[1][:, POSITIVE]
+    return Fit(tally, _own_part, areas.negative_weight(tally, columns.prevalence), unit)  # type: ignore[arg-type]
+
+
+class Metric(NamedTuple):
+    """What is averaged, and any upward bias of a column's value: averaging many columns narrows the noise, not that."""
+
+    name: str
+    measure: ColumnMeasure
+    bias: ColumnMeasure | None = None
+
+
+ROC_AUC = Metric("ROC AUC", averages.roc_auc)
+AVERAGE_PRECISION = Metric("Average precision", averages.average_precision, _optimism)
+
+
+@dataclass(frozen=True)
+class Averaging:
+    """One way to average over the columns of a matrix."""
+
+    matrix: Matrix
+    strategy: Strategy
+    average: Average
+
+    @property
+    def name(self) -> str:
+        """How a result names it."""
+        strategy = "one-vs-one" if self.strategy == "ovo" else "one-vs-rest"
+        return f"{strategy} {self.average}" if self.matrix.is_exclusive else self.average
+
+    @cached_property
+    def sums(self) -> list[Sum]:
+        """What it is made of."""
+        return averages.sums_of(self.matrix, self.strategy, self.average)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return units(self.matrix)[0]
+
+    @cached_property
+    def n_units(self) -> float:
+        """The independent rows or clusters in all."""
+        rows = self.matrix.rows
+        if rows.cluster is not None:
+            return float(rows.cluster.max() + 1)
+        return float(self.matrix.n_rows if rows.count is None else rows.count.sum())
+
+    def variance(self, slopes: Floats) -> float:
+        """The variance, given each row's slope; NaN where a side of some column is a single row or cluster."""
+        rows, is_pooled = self.matrix.rows, self.average == "micro" and self.matrix.prevalence is None
+        counts = np.minimum(self._counts.sum(axis=0).min(), self.n_units) if is_pooled else self._counts
+        if counts.min() < 2:
+            return np.nan
+        # A row is centred within its rarest side, and so loses a degree of freedom of that side.
+        bessel = np.sqrt(counts / (counts - 1))
+        psi = slopes * (bessel if is_pooled else bessel.ravel().take(_rarest(self.matrix, counts)))
+        psi = psi if rows.weight is None else psi * rows.weight
+        if rows.cluster is not None:
+            psi = np.bincount(rows.cluster, psi if rows.count is None else psi * rows.count)
+        return float(np.sum(psi**2 if rows.count is None or rows.cluster is not None else psi**2 * rows.count))
+
+    def leverage(self) -> float:
+        """The most that one unit can move the average by changing from the best rank to the worst."""
+        of_parts = sum(part.weights / units(part.counted)[1].min(axis=1) for part in self.sums)
+        # With two classes, a row ranked wrongly in its own column is as wrong in the other.
+        return max(float(np.max(of_parts)) * (1 + (self.matrix.n_columns == 2)), 1 / self.n_units)
+
+    def replicates(self, measure: ColumnMeasure, request: Request) -> Floats:
+        """The average on each redraw of the rows or clusters in which it is defined."""
+        matrix = self.matrix
+
+        def value(count: Floats) -> float:
+            redrawn = replace(matrix, rows=replace(matrix.rows, count=count))
+            return averages.mean(averages.sums_of(redrawn, self.strategy, self.average), measure).value
+
+        batches = bootstrap.multiplicities(matrix.rows, _rarest(matrix, self._counts), request)
+        with np.errstate(invalid="ignore"):
+            values = np.array([value(count) for batch in batches for count in batch])
+        return values[~np.isnan(values)]
+
+
+def _variance_at(value: Floats, variance: float, leverage: float) -> Callable[[Floats], Floats]:
+    """The variance if the truth were another share: Wilson's, or more if it would take unseen rows of most leverage."""
+    own = value * (1 - value)
+    per_binomial = variance / np.where(own > 0, own, np.inf)
+
+    def at(share: Floats) -> Floats:
+        binomial = share * (1 - share)
+        return np.maximum(binomial * per_binomial, variance + leverage * (binomial - own))
+
+    return at
+
+
+def _score_ends(averaging: Averaging, metric: Metric, value: float, variance: float, level: float) -> Floats:
+    is_clustered = averaging.matrix.rows.cluster is not None
+    z = intervals.quantile(level, np.array([averaging.n_units - 1]) if is_clustered else None)
+    bias = 0.0 if metric.bias is None else averages.mean(averaging.sums, metric.bias).value
+    centres = np.array([max(value - bias, 0.0), value])
+    low, high = intervals.score_interval(centres, _variance_at(centres, variance, averaging.leverage()), z)
+    return np.array([low[0], high[1]])
+
+
+def estimate(averaging: Averaging, metric: Metric, request: Request) -> Averaged:
+    """The average of a metric, with its standard error and interval."""
+    mean, slopes = averages.mean_and_slopes(averaging.sums, metric.measure, averaging.matrix.n_rows)
+    value, variance, level = mean.value, averaging.variance(slopes), request.confidence_level
+    if np.isnan(variance):
+        ends = np.full(2, np.nan)
+    elif request.method == "delong":
+        ends = np.ravel(intervals.wald(np.array([value]), np.array([variance]), intervals.quantile(level)))
+    elif request.method == "bootstrap":
+        values = averaging.replicates(metric.measure, request)
+        enough = len(values) > 1
+        variance = float(values.var(ddof=1)) if enough else np.nan
+        ends = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]) if enough else np.full(2, np.nan)
+    else:
+        ends = _score_ends(averaging, metric, value, variance, level)
+    return Averaged(
+        f"{metric.name}, {averaging.name}",
+        value,
+        known(ends[0]),
+        known(ends[1]),
+        known(np.sqrt(variance)),
+        level,
+        "score" if request.method == "auto" else request.method,
+        strategy=averaging.strategy,
+        average=averaging.average,
+    )

@@ -1,0 +1,252 @@
+"""Multiclass and multilabel inputs: which column is whose, and which of its rows are positive."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocsolid.arrays import Floats, Ints
+from rocsolid.errors import InputError, option, position, quoted
+from rocsolid.inputs import options
+from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.labels import Classes, read_labels
+from rocsolid.inputs.matrix import Matrix, Positives
+from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows
+from rocsolid.inputs.sample import Direction, Naming, owned, read_rows
+from rocsolid.inputs.softmax import log_odds
+from rocsolid.inputs.wide import Wide, read_wide
+
+_NAMES_SHOWN = 6
+# Shares that were rounded to two decimals may miss a sum of 1 by this much.
+_ROUNDING = 0.0101
+_CELLS_PER_SOFTMAX = 1 << 18
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """A matrix, and what its columns are called."""
+
+    matrix: Matrix
+    names: list[Any]
+    namings: list[Naming]
+    is_log_odds: bool = False
+    """Whether the scores stand for the probabilities of a softmax."""
+
+
+def listed(names: Sequence[Any]) -> str:
+    """The first few names, for a message."""
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(map(quoted, names[:_NAMES_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _one_each(keyword: str, given: Any, scores: Wide) -> list[Any]:
+    """What an option gives for each column, in plain Python."""
+    if isinstance(given, str | set | frozenset | Mapping) or not hasattr(given, "__len__"):
+        raise InputError(f"{option(keyword)} must be a list with an item for each score column, in column order.")
+    items = [item.item() if getattr(item, "ndim", None) == 0 else item for item in given]
+    if len(items) != scores.width:
+        raise InputError(
+            f"{option(keyword)} has {len(items):,} items, but there are {scores.width:,} columns in {scores.title}. "
+            "Pass one for each column, in column order."
+        )
+    return items
+
+
+def _distinct(keyword: str, names: list[Any], scores: Wide) -> list[Any]:
+    """The names of the columns, unless one is repeated or the columns' own names say otherwise."""
+    if any(name.__hash__ is None for name in names):
+        raise InputError(f"{option(keyword)} holds lists or the like. Pass one name for each column.")
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"{listed(repeated)} stands for more than one column. Name each once in {option(keyword)}.")
+    own = scores.names
+    if own is not None and own != names and isinstance(own[0], str) and set(own) == set(names):
+        raise InputError(
+            f"The columns of {scores.title} are {listed(own)}, but are to be taken for {listed(names)}. "
+            "Put both in the same order."
+        )
+    return names
+
+
+def _columns_of(labels: list[Any], classes: Sequence[Any]) -> list[int | None]:
+    """The column of each label. A header or a command line spells the class 3 as "3"."""
+    column = {str(name): at for at, name in enumerate(classes)} | {name: at for at, name in enumerate(classes)}
+    spelt = [str(int(label) if isinstance(label, float) and label.is_integer() else label) for label in labels]
+    return [
+        column.get(label, column.get(str(label), column.get(text))) for label, text in zip(labels, spelt, strict=True)
+    ]
+
+
+def _implied_classes(labels: list[Any], title: str, scores: Wide) -> list[Any]:
+    if scores.names is not None and None not in _columns_of(labels, scores.names):
+        return scores.names
+    if set(labels) <= set(range(scores.width)):
+        return list(range(scores.width))
+    raise InputError(
+        f"Found the labels {listed(labels)} in {title}, and nothing says which of the {scores.width:,} score columns "
+        f"is whose. Pass {option('classes')} with the class of each column, in column order."
+    )
+
+
+def read_classes(column: Column, scores: Wide, classes: Any) -> tuple[list[Any], Ints]:
+    """The class of each column of scores, and the column of each row's class."""
+    codes, distinct = numbered(column)
+    labels = [column.value_of(code) for code in distinct]
+    names = _implied_classes(labels, column.title, scores) if classes is None else _one_each("classes", classes, scores)
+    columns = _columns_of(labels, _distinct("classes", names, scores))
+    if strays := [label for label, at in zip(labels, columns, strict=True) if at is None]:
+        raise InputError(
+            f"Found {listed(strays)} in {column.title}, but the classes of the score columns are {listed(names)}. "
+            f"Correct {option('classes')}, or remove those rows."
+        )
+    label_of = dict(zip(columns, labels, strict=True))
+    return [label_of.get(at, name) for at, name in enumerate(names)], np.array(columns).take(codes)
+
+
+def _require_both_classes(matrix: Matrix, names: list[Any]) -> None:
+    sizes = matrix.positives.sizes
+    unused = "" if matrix.rows.kept is None else " once those with a missing value or a weight of 0 are left out"
+    lacks = [("no rows" if matrix.is_exclusive else "no positive rows", 0), ("no negative rows", matrix.n_rows)]
+    for lack, size in lacks:
+        if lacking := [names[at] for at in np.flatnonzero(sizes == size)]:
+            raise InputError(
+                f"The {'class' if matrix.is_exclusive else 'label'} {quoted(lacking[0])} has {lack}{unused}, so it "
+                f"cannot be ranked{f'; nor can {listed(lacking[1:])}' if lacking[1:] else ''}. "
+                "Add such rows, or leave out its column."
+            )
+
+
+def _stated(prevalence: Any, names: list[Any], scores: Wide) -> Floats:
+    if hasattr(prevalence, "keys"):
+        keys = list(prevalence.keys())
+        columns = _columns_of(keys, names)
+        if len(keys) != len(names) or set(columns) != set(range(len(names))):
+            raise InputError(f"{option('prevalence')} names {listed(keys)}. Give a share for each of {listed(names)}.")
+        prevalence = [prevalence[keys[at]] for at in np.argsort(np.array(columns))]
+    return np.array([options.share("prevalence", share) for share in _one_each("prevalence", prevalence, scores)])
+
+
+def _class_mix(shares: Floats) -> Floats:
+    if abs(shares.sum() - 1) > _ROUNDING:
+        raise InputError(
+            f"The shares in {option('prevalence')} sum to {shares.sum():.4g}. Each row has one class, so make it 1."
+        )
+    mix: Floats = shares / shares.sum()
+    return mix
+
+
+def _softmax(logits: Any, rows: Rows, title: str) -> Any:
+    odds, step = np.empty(logits.shape), max(_CELLS_PER_SOFTMAX // len(logits), 1)
+    for start in range(0, logits.shape[1], step):
+        odds[:, start : start + step] = log_odds(logits[:, start : start + step].astype(np.float64))
+    if (undefined := (odds != odds).any(axis=0)).any():
+        row = int(rows.in_input_order(undefined).argmax())
+        raise InputError(
+            f"The softmax of {title} is not defined at {position(row)}, whose largest logits are infinite and equal. "
+            "Correct or remove such rows."
+        )
+    return odds
+
+
+def _shared_rows(labels: Wide, scores: Wide, data: Any, missing: Missing, given: dict[str, Any]) -> Rows:
+    if labels.shape != scores.shape:
+        found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
+        raise InputError(
+            f"Found {found[0]} rows in {labels.title} but {found[1]} in {scores.title}. Pass the same rows in both, "
+            "with the classes or labels along the second axis."
+        )
+    rows = owned(read_rows([*labels.parts, *scores.parts], labels.shape, data, missing, **given))
+    require_rows(rows)
+    return rows
+
+
+def _score_columns(scores: Wide) -> list[Column]:
+    return scores.parts * (scores.width // len(scores.parts))
+
+
+def _one_class_a_row(labels: Column) -> Wide:
+    shape = labels.values.shape
+    if len(shape) == 2 and shape[1] > 1:
+        raise InputError(
+            f"The shape of {labels.title} is {shape}. Pass one class for each row, such as the argmax of one-hot rows, "
+            "or use evaluate_multilabel."
+        )
+    shape = shape if len(shape) > 2 else shape[:1]
+    return Wide(labels.title, [flattened(labels, shape, labels.title)], [labels.name], shape)
+
+
+def read_multiclass(
+    labels: Any,
+    scores: Any,
+    classes: Any,
+    softmax: bool,
+    data: Any,
+    direction: Direction,
+    prevalence: Any,
+    missing: Missing,
+    of_rows: dict[str, Any],
+) -> Tasks:
+    """The arguments of `evaluate_multiclass`, checked, and sharing no memory with the inputs."""
+    if options.one_of("direction", direction, ("higher", "lower")) == "lower" and softmax:
+        raise InputError(
+            f"A softmax favours high logits, so it does not go with {option('direction', 'lower')}. Negate the scores."
+        )
+    given, wide = _one_class_a_row(column_of(labels, "labels", data)), read_wide(scores, "scores", data).numeric()
+    if wide.width < 2:
+        raise InputError(f"There is one column in {wide.title}. Pass one for each class, or use evaluate.")
+    rows = _shared_rows(given, wide, data, missing, of_rows)
+    names, codes = read_classes(given.parts[0].where(rows.kept), wide, classes)
+    stated = None if prevalence is None else _class_mix(_stated(prevalence, names, wide))
+    stacked = _softmax(wide.stacked(rows.kept), rows, wide.title) if softmax else wide.stacked(rows.kept)
+    matrix = Matrix(stacked, Positives.of_classes(codes, len(names)), rows, direction, True, stated)
+    _require_both_classes(matrix, names)
+    namings = [
+        Naming(Classes(name, "any other"), given.parts[0].name, column.name, None if softmax else column.narrow_type)
+        for name, column in zip(names, _score_columns(wide), strict=True)
+    ]
+    return Tasks(matrix, names, namings, softmax)
+
+
+def _read_flags(labels: Wide, rows: Rows, positive: Any) -> tuple[Positives, list[Classes]]:
+    """The positive cells, and each column's two labels."""
+    parts = [part.where(rows.kept) for part in labels.parts]
+    flags, classes = zip(
+        *(read_labels(replace(part, values=part.values.T.ravel()), positive, both=False) for part in parts), strict=True
+    )
+    cells = np.concatenate(flags).reshape(labels.width, -1)
+    return Positives.of_flags(cells), list(classes) * (labels.width // len(parts))
+
+
+def read_multilabel(
+    labels: Any,
+    scores: Any,
+    names: Any,
+    positive: Any,
+    data: Any,
+    direction: Direction,
+    prevalence: Any,
+    missing: Missing,
+    of_rows: dict[str, Any],
+) -> Tasks:
+    """The arguments of `evaluate_multilabel`, checked, and sharing no memory with the inputs."""
+    options.one_of("direction", direction, ("higher", "lower"))
+    given, wide = read_wide(labels, "labels", data), read_wide(scores, "scores", data).numeric()
+    rows = _shared_rows(given, wide, data, missing, of_rows)
+    if given.width != wide.width:
+        raise InputError(
+            f"Found {given.width:,} columns in {given.title} but {wide.width:,} in {wide.title}. "
+            "Pass one of each for every label."
+        )
+    own = list(range(wide.width)) if given.names is None else _distinct("labels", given.names, wide)
+    names = (given.names or wide.names or own) if names is None else _one_each("names", names, wide)
+    positives, classes = _read_flags(given, rows, positive)
+    stated = None if prevalence is None else _stated(prevalence, names, wide)
+    matrix = Matrix(wide.stacked(rows.kept), positives, rows, direction, False, stated)
+    _require_both_classes(matrix, _distinct("names", names, wide))
+    namings = [
+        Naming(two, str(name), column.name, column.narrow_type)
+        for two, name, column in zip(classes, names, _score_columns(wide), strict=True)
+    ]
+    return Tasks(matrix, names, namings)

@@ -1,0 +1,158 @@
+"""A checked sample with a column of scores for each class or label: several binary tasks on the same rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Direction, Sample, countable
+
+# This many cells are transposed inside the cache, and this many are worth a turn of Python.
+_CELLS_PER_TILE, _CELLS_PER_BATCH = 1 << 16, 1 << 19
+
+
+@dataclass(frozen=True)
+class Positives:
+    """The positive cells, column after column."""
+
+    rows: Ints
+    sizes: Ints
+    """How many each column has."""
+
+    @classmethod
+    def of_classes(cls, codes: Array, n_columns: int) -> Self:
+        """Each row is positive in the column of this number."""
+        by_class = np.argsort(codes.astype(np.min_scalar_type(n_columns)), kind="stable")
+        return cls(by_class, np.bincount(codes, minlength=n_columns))
+
+    @classmethod
+    def of_flags(cls, is_positive: Flags) -> Self:
+        """From an array whose first axis is the column."""
+        width, size = is_positive.shape
+        cells = np.flatnonzero(is_positive)
+        sizes = np.diff(np.searchsorted(cells, size * np.arange(width + 1)))
+        return cls(cells - np.repeat(size * np.arange(width), sizes), sizes)
+
+    @cached_property
+    def columns(self) -> Ints:
+        """The column of each."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.cumsum(self.sizes)
+
+    def within(self, columns: slice) -> "Positives":
+        """Those of some consecutive columns."""
+        sizes, stop = self.sizes[columns], self._ends[columns][-1]
+        return Positives(self.rows[stop - sizes.sum() : stop], sizes)
+
+
+def by_column(scores: Array, *, copy: bool = False) -> Array:
+    """Scores with a column for each class, as a `Matrix` holds them."""
+    if scores.T.flags.c_contiguous:
+        return countable(scores.T.ravel(), copy=copy).reshape(scores.T.shape)
+    turned = np.empty(scores.T.shape, countable(scores[:1, 0]).dtype)
+    step = max(_CELLS_PER_TILE // len(turned), 64)
+
+    def turn(share: slice) -> None:
+        for start in range(share.start, share.stop, step):
+            rows = slice(start, min(start + step, share.stop))
+            turned[:, rows] = scores[rows].T
+
+    threads.spread(turn, threads.shares(len(scores), least=4 * step))
+    return turned
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The rows in use."""
+
+    scores: Any
+    """A contiguous array of a type that a `Sample` may have, or a tensor on its device. The first axis is the column."""
+    positives: Positives
+    rows: Rows
+    direction: Direction = "higher"
+    is_exclusive: bool = False
+    """Whether the columns are classes, so that each row is positive in exactly one."""
+    prevalence: Floats | None = None
+    """Each column's share of positives in the population, if it was stated."""
+
+    @property
+    def n_columns(self) -> int:
+        """The classes or labels."""
+        return len(self.scores)
+
+    @property
+    def n_rows(self) -> int:
+        """The rows, with `count` not expanded."""
+        return int(self.scores.shape[1])
+
+    @cached_property
+    def positive_cells(self) -> Ints:
+        """Where the positives stand among the flattened scores."""
+        return self.positives.columns * self.n_rows + self.positives.rows
+
+    @cached_property
+    def codes(self) -> Ints:
+        """The class of each row, where the columns are exclusive."""
+        codes = np.empty(self.n_rows, np.int64)
+        codes[self.positives.rows] = self.positives.columns
+        return codes
+
+    def is_positive(self) -> Flags:
+        """For each of the flattened scores, whether it is a positive's."""
+        flags = np.zeros(self.n_columns * self.n_rows, np.bool_)
+        flags[self.positive_cells] = True
+        return flags
+
+    def totals(self, values: Floats | None) -> Floats:
+        """For each column and class, the sum of the rows' values, or their number."""
+        if values is None:
+            return np.column_stack([self.n_rows - self.positives.sizes, self.positives.sizes]).astype(np.float64)
+        positives = np.bincount(self.positives.columns, values[self.positives.rows], self.n_columns)
+        return np.column_stack([values.sum() - positives, positives])
+
+    def within(self, columns: slice) -> "Matrix":
+        """Some consecutive columns."""
+        prevalence = None if self.prevalence is None else self.prevalence[columns]
+        return Matrix(
+            self.scores[columns], self.positives.within(columns), self.rows, self.direction, False, prevalence
+        )
+
+    def batches(self, cells: int = _CELLS_PER_BATCH) -> list[slice]:
+        """The columns, in runs of about this many cells."""
+        step = max(cells // self.n_rows, 1)
+        return [slice(start, start + step) for start in range(0, self.n_columns, step)]
+
+    def reweighted(self, factors: Floats) -> "Matrix":
+        """With each row's weight multiplied."""
+        weight = factors if self.rows.weight is None else self.rows.weight * factors
+        return replace(self, rows=replace(self.rows, weight=weight))
+
+    def _rows_of_cells(self) -> Rows:
+        if self.n_columns == 1:
+            return self.rows
+        of_rows = (self.rows.weight, self.rows.count, self.rows.cluster)
+        of_cells = (None if values is None else np.tile(values, self.n_columns) for values in of_rows)
+        return Rows((self.n_columns * self.n_rows,), None, *of_cells)
+
+    def pooled(self) -> "Matrix":
+        """One column with every cell as a row."""
+        positives = Positives(self.positive_cells, self.positives.sizes.sum(keepdims=True))
+        return Matrix(self.scores.reshape(1, -1), positives, self._rows_of_cells(), self.direction)
+
+    def transposed(self) -> "Matrix":
+        """A column for each row, in which its cells are ranked against each other."""
+        by_row = Positives.of_classes(self.positives.rows, self.n_rows)
+        positives = Positives(self.positives.columns[by_row.rows], by_row.sizes)
+        return Matrix(by_column(self.scores), positives, Rows((self.n_columns,)), self.direction)
+
+    def sample(self) -> tuple[Sample, Ints | None]:
+        """Every cell as a row of one sample, and its column as its group where there are several."""
+        groups = None if self.n_columns == 1 else np.repeat(np.arange(self.n_columns), self.n_rows)
+        return Sample(self.is_positive(), self.scores.ravel(), self._rows_of_cells(), self.direction), groups

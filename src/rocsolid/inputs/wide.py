@@ -1,0 +1,90 @@
+"""An input with a column for each class or label: an array, a table, a dict of columns, or names in `data`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocsolid.arrays import Flags
+from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.columns import Column, as_numbers, is_instance, to_column
+from rocsolid.inputs.frames import column_names, column_of, require_column
+from rocsolid.inputs.matrix import by_column
+from rocsolid.inputs.rows import flattened
+
+
+@dataclass(frozen=True)
+class Wide:
+    """One `Column` with two axes or, where they have names, one for each name."""
+
+    title: str
+    parts: list[Column]
+    names: list[Any] | None
+    shape: tuple[int, ...]
+    """Of one column as it was given: `(n,)`, or that of the pixel maps."""
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return int(self.parts[0].values.shape[1]) if self.names is None else len(self.names)
+
+    def numeric(self) -> "Wide":
+        """With every cell a number."""
+        return replace(self, parts=[as_numbers(part) for part in self.parts])
+
+    def stacked(self, kept: Flags | None) -> Any:
+        """A copy of the numbers in the rows that are kept, as a `Matrix` holds them."""
+        parts = [part.where(kept).values for part in self.parts]
+        if self.names is None:
+            return by_column(parts[0], copy=kept is None)
+        stacked = np.stack(parts)
+        for part, column in zip(self.parts, parts, strict=True):
+            if stacked.dtype.kind == "f" != column.dtype.kind and max(int(column.max()), -int(column.min())) > 2**53:
+                raise InputError(
+                    f"The integers in {part.title} are too large to compare exactly with the other columns. "
+                    "Pass all columns as 64-bit integers of one type, or all as floats."
+                )
+        return by_column(stacked.T)
+
+
+def _named(given: Any, role: str, data: Any) -> tuple[list[Any], list[Column]] | None:
+    if data is not None and isinstance(given, list | tuple) and all(isinstance(name, str | int) for name in given):
+        return list(given), [column_of(name, role, data) for name in given]
+    if isinstance(given, Mapping):
+        columns = (column_of(cells, f"{role} of {quoted(name)}", data) for name, cells in given.items())
+        return list(given), list(columns)
+    if any(is_instance(given, library, "DataFrame", "Table") for library in ("pandas", "polars", "pyarrow")):
+        names = column_names(given)
+        if len(set(names)) < len(names):
+            require_column(max(names, key=names.count), names)
+        return names, [to_column(given[name], role, str(name)) for name in names]
+    return None
+
+
+def _with_columns_last(whole: Column) -> Column:
+    """Pixel maps, whose second axis is the class, with a row for each pixel."""
+
+    def flat(array: Any) -> Any:
+        return array.reshape(*array.shape[:2], -1).swapaxes(1, 2).reshape(-1, array.shape[1])
+
+    return replace(whole, values=flat(whole.values), gaps=None if whole.gaps is None else flat(whole.gaps))
+
+
+def read_wide(given: Any, role: str, data: Any) -> Wide:
+    """What the caller gave for `role`."""
+    title = f"the {role}"
+    if (named := _named(given, role, data)) is not None:
+        names, columns = named
+        if not names:
+            raise InputError(f"There are no columns in {title}. Pass one for each class or label.")
+        shape = columns[0].values.shape[:1]
+        return Wide(title, [flattened(column, shape, columns[0].title) for column in columns], names, shape)
+    whole = column_of(given, role, data)
+    shape = tuple(whole.values.shape)
+    if len(shape) < 2 or 0 in shape:
+        raise InputError(
+            f"The shape of {whole.title} is {shape}. Pass rows with a column for each class or label, or use evaluate "
+            "for a single column."
+        )
+    return Wide(whole.title, [whole if len(shape) == 2 else _with_columns_last(whole)], None, (shape[0], *shape[2:]))
