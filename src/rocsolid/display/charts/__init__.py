@@ -1,0 +1,1 @@
+"""Charts, drawn with Matplotlib from the records of `results.charts`."""

@@ -1,0 +1,36 @@
+"""A figure of our own, which looks the same under any Matplotlib style and takes the size that its chart wants."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rocsolid.display.palette import COLOURS
+
+SQUARE, WIDE = (4.2, 4.1), (6.8, 3.4)
+"""In inches. Both stay legible when a journal reduces them to one column and to two."""
+
+
+class Sheet(Figure):
+    """A figure for one chart."""
+
+    def __init__(self, *args: Any, width: float | None = None, **options: Any) -> None:
+        super().__init__(*args, **{**options, "facecolor": COLOURS["paper"], "layout": "constrained"})
+        self._width = width
+
+    def blank_axes(self) -> Axes:
+        """The axes to draw on."""
+        ax = self.add_subplot(facecolor=COLOURS["paper"])
+        ax.spines[:].set(color=COLOURS["guide"], linewidth=0.8)
+        ax.tick_params(which="both", color=COLOURS["guide"], labelcolor=COLOURS["muted"], labelsize=9, direction="out")
+        ax.tick_params(length=3)
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.label.set(color=COLOURS["ink"], fontsize=10)
+            axis.get_offset_text().set(color=COLOURS["muted"], fontsize=9)
+        return ax
+
+
+def fit_sheet(ax: Axes, size: tuple[float, float]) -> None:
+    """Size the figure for the first chart on it, unless the figure is the caller's."""
+    if isinstance(sheet := ax.figure, Sheet) and not ax.has_data():
+        sheet.set_size_inches(sheet._width or size[0], size[1])
