@@ -110,10 +110,44 @@ class Design:
         total = expected.sum()
         expected[self.split] = 0
         found = float(ratio(total**2, expected @ (expected / np.maximum(1 - self.share, 1e-9))))
-        if self.ranking.cluster is not None:
-            in_use = self.share[self.ranking.groups] > 0
-            found = min(found, np.count_nonzero(np.bincount(self.ranking.cluster[in_use])) - 1)
-        return max(found, 1.0)
+        return max(found if self.clusters is None else min(found, self.n_clusters - 1), 1.0)
+
+    @cached_property
+    def smaller_class(self) -> tuple[float, float]:
+        """The rarer class of a single sample as informative as the mean: if a cluster is one row, and if none is."""
+        tally, used = self.ranking.tally, self.share > 0
+        per_weight = np.divide(self.share[:, None], tally.totals, out=np.zeros(tally.totals.shape), where=used[:, None])
+        in_rows = float(1 / np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight).max())
+        if self.clusters is None:
+            return in_rows, in_rows
+        parts = self.clusters.weights * per_weight[self.clusters.group]
+        return min(in_rows, *(1 / (np.bincount(self.cluster_of, part) ** 2).sum() for part in parts.T)), in_rows
+
+    @cached_property
+    def cluster_of(self) -> Ints:
+        """The cluster of each of the clusters' units."""
+        assert self.clusters is not None
+        cluster_of = np.empty(len(self.clusters.group), np.int64)
+        cluster_of[self.clusters.unit] = self.ranking.cluster
+        return cluster_of
+
+    @cached_property
+    def n_clusters(self) -> int:
+        """The clusters that have a row in the mean."""
+        assert self.clusters is not None
+        return int(np.count_nonzero(np.bincount(self.cluster_of, self.share[self.clusters.group])))
+
+    @cached_property
+    def presence(self) -> Floats:
+        """For each of the clusters' units, its part of a whole group's influence. The squares add up to 1.
+
+        So two whole groups covary in full if they have the same clusters, and not at all if they share none.
+        """
+        assert self.clusters is not None
+        group = self.clusters.group
+        parts = np.nan_to_num(ratio(self.clusters.weights, self.ranking.tally.totals[group])).max(axis=1)
+        presence: Floats = parts / np.sqrt(self.clusters.by_group(parts**2))[group]
+        return presence
 
 
 class Means(NamedTuple):
@@ -179,18 +213,12 @@ def _between_clusters(design: Design, rankings: Sequence[Ranking], fits: Sequenc
     clusters = design.clusters
     assert clusters is not None
     group, share = clusters.group, design.share[design.split, None]
-    cluster_of = np.empty(len(group), np.int64)
-    cluster_of[clusters.unit] = design.ranking.cluster
-    # A whole group's influence is dealt to its clusters so that the squares add up. Two such groups then covary in
-    # full if they have the same clusters, and not at all if they share none.
-    presence = np.nan_to_num(ratio(clusters.weights, design.ranking.tally.totals[group])).max(axis=1)
-    per_distance = design.pull[group] * presence / np.sqrt(clusters.by_group(presence**2))[group]
+    per_distance = design.pull[group] * design.presence
     per_distance += (clusters.weights * _on_split(design, share * design.growth)[group]).sum(axis=1)
     influences = distances[:, group] * per_distance
     if len(design.split):
         per_psi = _on_split(design, share * np.sqrt(design.bessel))[group]
         for of_units, ranking, fit in zip(influences, rankings, fits, strict=True):
             of_units += (clusters.sums(_slopes(ranking, fit)) * per_psi).sum(axis=1)
-    by_cluster = np.stack([np.bincount(cluster_of, of_units) for of_units in influences])
-    is_lone = np.count_nonzero(np.bincount(cluster_of, design.share[group])) < 2
-    return _products(by_cluster) * (np.nan if is_lone else 1.0)
+    by_cluster = np.stack([np.bincount(design.cluster_of, of_units) for of_units in influences])
+    return _products(by_cluster) * (1.0 if design.n_clusters > 1 else np.nan)

@@ -46,7 +46,8 @@ class Segments:
 def read_segments(given: Any, rows: Rows, data: Any = None) -> Segments:
     """The segments of some rows, from values, names in `data`, a list of either, a dict of columns or a table."""
     columns = [_key_column(values, name) for name, values in _listed(given, rows, data)]
-    return grouped_by(columns, rows)
+    in_use, chosen, n_dropped = rows_with_values(columns, rows)
+    return Segments(*_combined(in_use), chosen, n_dropped)
 
 
 def column_names_in(given: Any, verb: str) -> list[str]:
@@ -66,8 +67,8 @@ def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
     return str(given), data[given]
 
 
-def grouped_by(columns: Sequence[Column], rows: Rows) -> Segments:
-    """A group for each combination of values that occurs in the rows in use, under the rules for any input."""
+def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column], Flags | None, int]:
+    """The columns at the rows in use, under the rules for any input; then `chosen` and `n_dropped` of `Segments`."""
     columns = [flattened(column, rows.shape, "the labels") for column in columns]
     check_alignment([Column("the rows evaluated", np.empty(0), index=rows.index), *columns])
     gaps = [found for column in columns if (found := missing_rows(column, rows.missing)) is not None]
@@ -79,7 +80,7 @@ def grouped_by(columns: Sequence[Column], rows: Rows) -> Segments:
         if not chosen.any():
             titles = " or ".join(column.title for column in columns)
             raise InputError(f"Every row has a missing value in {titles}. Fill them in, or pass another column.")
-    return Segments(*_combined([column.where(kept) for column in columns]), chosen if n_dropped else None, n_dropped)
+    return [column.where(kept) for column in columns], chosen if n_dropped else None, n_dropped
 
 
 def _combined(columns: Sequence[Column]) -> tuple[Ints, list[Column]]:
@@ -135,7 +136,7 @@ def _key_column(given: Any, name: str | None) -> Column:
     """A column of keys. Categories that have an order of their own keep it, as an Enum."""
     column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
     if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
-        return replace(column, levels=_as_enum(_native(column.levels)))
+        return replace(column, levels=_as_enum(polars_series(column.levels)))
     return column
 
 
@@ -149,10 +150,10 @@ def _series(column: Column) -> "pl.Series":
     if is_instance(column.levels, "polars", "Series"):
         series: pl.Series = column.levels.gather(column.values)
         return series
-    return _native(column.values if column.levels is None else column.levels[column.values])
+    return polars_series(column.values if column.levels is None else column.levels[column.values])
 
 
-def _native(values: Any) -> "pl.Series":
+def polars_series(values: Any) -> "pl.Series":
     """Keys in a type that Polars can sort and JSON can hold: their own where possible, and otherwise text."""
     import polars as pl
 

@@ -1,0 +1,65 @@
+"""What a breakdown and a monitor share: an evaluation's rows, counted again in groups, wherever they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocsolid.counting.ranking import Ranking
+from rocsolid.engines.job import Groups
+from rocsolid.inference.group_figures import Columns, GroupFigures
+from rocsolid.inference.request import Request
+from rocsolid.inputs import options
+from rocsolid.inputs.segments import column_names_in
+from rocsolid.measures.areas import negative_weight
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rocsolid.evaluation import Evaluation
+
+
+def per_negative(evaluation: "Evaluation") -> float:
+    """The factor on each negative's weight that gives the evaluation its stated prevalence."""
+    return float(np.ravel(negative_weight(evaluation._ranking.tally, evaluation._stated_prevalence))[0])
+
+
+def counted_again(evaluation: "Evaluation", given: Any, verb: str) -> Groups:
+    """The groups of an evaluation whose rows are not in memory, from the engine that has them."""
+    regroup: Callable[..., Groups] | None = evaluation._counted.regroup
+    if regroup is None:
+        evaluation._ranking.require_sample(verb)
+    assert regroup is not None
+    return regroup(column_names_in(given, verb))
+
+
+def as_table(columns: Columns) -> "pl.DataFrame":
+    """Figures as a table, with null for what is unknown."""
+    import polars as pl
+
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """An evaluation, and the ranking of its rows in groups."""
+
+    evaluation: "Evaluation"
+    ranking: Ranking
+    request: Request
+
+    @property
+    def n_dropped(self) -> int:
+        """The rows of the evaluation that are in no group."""
+        return self.evaluation.n_positive + self.evaluation.n_negative - int(self.ranking.tally.rows.sum())
+
+    @property
+    def figures(self) -> GroupFigures:
+        """The figures of each group."""
+        return GroupFigures(self.ranking, per_negative(self.evaluation), self.request)
+
+    def outcomes(self, threshold: float | None) -> Columns:
+        """Each group's counts and rates at a threshold that the caller gave."""
+        checked = None if threshold is None else options.number("threshold", threshold)
+        return self.figures.outcomes(checked, self.evaluation._counted.naming.narrow_type)

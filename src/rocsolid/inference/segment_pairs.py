@@ -1,0 +1,27 @@
+"""The AUC of each group's positives against each group's negatives."""
+
+import numpy as np
+
+from rocsolid.arrays import Floats, Ints
+from rocsolid.counting.ranking import Ranking
+from rocsolid.inference.estimates import estimates
+from rocsolid.inference.quantities import ROC_AUC
+from rocsolid.inference.request import Request
+from rocsolid.inputs.columns import Column, numbered
+from rocsolid.progress import progress
+
+
+def crossed(ranking: Ranking, request: Request) -> Floats:
+    """The AUC, its low end and its high end, each with a row for the positives' group and a column for the negatives'.
+
+    Moving every negative on by so many groups gives a ranking whose groups are one diagonal of that table.
+    """
+    sample, size = ranking.require_sample("cross()"), ranking.tally.n_groups
+    found, is_negative = np.full((3, size, size), np.nan), ~sample.is_positive
+    with progress("Crossing segments", size) as advance:
+        for step in range(size):
+            moved: Ints = (np.arange(size) - step) % size
+            groups, occurring = numbered(Column("", np.where(is_negative, moved[ranking.groups], ranking.groups)))
+            found[:, occurring, (occurring + step) % size] = estimates(Ranking.of(sample, groups), ROC_AUC, request)[:3]
+            advance(1)
+    return found

@@ -1,0 +1,218 @@
+"""An evaluation over time."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.regroup import regrouped
+from rocsolid.errors import InputError, option
+from rocsolid.evaluation import Evaluation
+from rocsolid.grouping import Grouping, as_table, counted_again, per_negative
+from rocsolid.inference import intervals
+from rocsolid.inference.alerts import History, Level, alert_windows
+from rocsolid.inference.group_figures import Columns
+from rocsolid.inference.group_means import has_both_classes
+from rocsolid.inference.request import Request
+from rocsolid.inputs import options
+from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.periods import MOST_PERIODS, Length, Times, read_times
+from rocsolid.inputs.segments import looked_up, rows_with_values
+from rocsolid.measures import drift
+from rocsolid.results.estimate import Estimate
+from rocsolid.results.monitor import MonitorSummary
+from rocsolid.results.record import Summarized
+
+_COUNTS = ("n_positive", "n_negative", "flagged", "tp", "fp", "fn", "tn")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Monitor(Summarized):
+    """How one model ranks in each period. Make one with `Evaluation.monitor`."""
+
+    _summary: MonitorSummary
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row for each period from the first to the last, empty ones included; `period` is its start.
+
+        Beside the columns of `Breakdown.table` it has `alert`; `alert_window`, the number of latest periods that showed
+        the drop; `is_reference`; `median_score`; and `score_drift`, the population stability index. Scores from 0 to 1
+        add `mean_probability`, `brier` and `log_loss`, and a threshold adds the columns of `Breakdown.at`.
+        """
+        return self._summary.periods.clone()
+
+    @property
+    def alerts(self) -> pl.DataFrame:
+        """The rows of the table that have an alert."""
+        return self._summary.periods.filter("alert")
+
+    @property
+    def reference(self) -> Estimate:
+        """The AUC that each period is held to."""
+        return self._summary.reference
+
+    @property
+    def n_dropped(self) -> int:
+        """The rows of the evaluation that have no time, and were left out under `missing="drop"`."""
+        return self._summary.n_dropped
+
+    def summary(self) -> MonitorSummary:
+        """The table and what it rests on, as one record."""
+        return replace(self._summary, periods=self.table)
+
+
+class _Timeline(NamedTuple):
+    """A ranking with a group for each period that has rows, in order of time."""
+
+    ranking: Ranking
+    periods: Ints
+    """The number of each group's period."""
+    starts: pl.Series
+    """Of all periods."""
+    times: Times
+
+
+class _Reference(NamedTuple):
+    """Some groups of a ranking."""
+
+    ranking: Ranking
+    groups: Flags
+    per_negative: float
+
+
+def monitor(
+    evaluation: Evaluation, time: Any, every: str, reference: Any, threshold: float | None, request: Request
+) -> Monitor:
+    """Counts an evaluation's rows again by period, and holds the later ones to the reference."""
+    length, n_reference = Length.of(every), _reference_periods(evaluation, reference)
+    threshold = None if threshold is None else options.number("threshold", threshold)
+    timeline = _timeline(evaluation, time, length)
+    grouping, is_early = Grouping(evaluation, timeline.ranking, request), timeline.periods < n_reference
+    held_to = _Reference(timeline.ranking, is_early, per_negative(evaluation))
+    if not n_reference:
+        held_to = _Reference(reference._ranking, np.ones(1, np.bool_), per_negative(reference))
+
+    is_usable = has_both_classes(timeline.ranking)
+    early, later = History.of(timeline.ranking, is_usable & is_early, is_usable & ~is_early)
+    level = _first_level(early, n_reference, timeline, is_usable) if n_reference else _level_of(reference)
+    windows = np.zeros(len(is_usable), np.int64)
+    windows[is_usable & ~is_early] = alert_windows(later, level, request.confidence_level)
+
+    figures = grouping.figures
+    columns = figures.sizes() | figures.areas() | {"alert_window": windows}
+    columns |= _drift(timeline.ranking, figures.per_negative, held_to) | figures.calibration()
+    columns |= {} if threshold is None else grouping.outcomes(threshold)
+    summary = MonitorSummary(
+        time=timeline.times.column.name,
+        every=str(length),
+        clock=timeline.times.clock,
+        periods=_with_every_period(as_table(columns), timeline, n_reference),
+        reference=_as_estimate(level, request) if n_reference else _own_estimate(reference, request),
+        n_reference=min(n_reference, len(timeline.starts)),
+        n_tested=len(later.sums.weight),
+        n_alerts=int(np.count_nonzero(windows)),
+        threshold=threshold,
+        n_dropped=grouping.n_dropped,
+        confidence_level=request.confidence_level,
+        stated_prevalence=evaluation._stated_prevalence,
+    )
+    return Monitor(summary)
+
+
+def _reference_periods(evaluation: Evaluation, reference: Any) -> int:
+    """The first periods that are the reference, or 0 if that is an evaluation that can be."""
+    if not isinstance(reference, Evaluation):
+        if isinstance(reference, Summarized):
+            raise InputError(f"{option('reference')} is a {type(reference).__name__}. Pass an evaluation or a number.")
+        return options.whole_number("reference", reference, 1, MOST_PERIODS)
+    if reference.direction != evaluation.direction:
+        raise InputError(
+            f"In the reference {reference.direction} scores mean positive, and here {evaluation.direction} ones do. "
+            f"Evaluate both with the same {option('direction')}."
+        )
+    reference._ranking.require_exact("A reference")
+    return 0
+
+
+def _timeline(evaluation: Evaluation, time: Any, length: Length) -> _Timeline:
+    sample = evaluation._ranking.sample
+    if sample is None:
+        if not isinstance(time, str):
+            evaluation._ranking.require_sample("monitor() on anything but the name of a column")
+        by_time, keys = counted_again(evaluation, time, "monitor()")
+        times = read_times(keys.to_series(), time, length)
+        periods, starts = times.periods(times.column.values)
+        groups, occurring = numbered(Column("", periods))
+        return _Timeline(regrouped(by_time, groups), occurring, starts, times)
+    name, given = looked_up(time, evaluation._counted.data)
+    times = read_times(given, name, length)
+    (column,), chosen, _ = rows_with_values([times.column], sample.rows)
+    periods, starts = times.periods(column.values)
+    groups, occurring = numbered(Column("", periods))
+    return _Timeline(Ranking.of(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
+
+
+def _first_level(early: History, n_reference: int, timeline: _Timeline, is_usable: Flags) -> Level:
+    if len(early.sums.weight):
+        return early.overall()
+    fix = f"a longer {option('every')}"
+    if is_usable.any():
+        fix += f", or at least {option('reference', int(timeline.periods[is_usable][0]) + 1)}"
+    raise InputError(
+        f"No period within {option('reference', n_reference)} has both a positive and a negative, so there is no AUC "
+        f"to hold the others to. Pass {fix}."
+    )
+
+
+def _level_of(reference: Evaluation) -> Level:
+    return History.of(reference._ranking, np.ones(1, np.bool_))[0].overall()
+
+
+def _own_estimate(reference: Evaluation, request: Request) -> Estimate:
+    return reference.roc_auc(confidence_level=request.confidence_level)
+
+
+def _as_estimate(level: Level, request: Request) -> Estimate:
+    ends = intervals.skewed_wilson(level.auc, level.size, intervals.quantile(request.confidence_level))
+    return Estimate.of("ROC AUC", level.auc, *ends, np.sqrt(level.variance) or None, request.confidence_level, "score")
+
+
+def _drift(ranking: Ranking, factor: float, reference: _Reference) -> Columns:
+    """Each period's median score, and its stability index over the tenths of the reference."""
+    tally, earlier = ranking.tally, reference.ranking.tally
+    cuts = drift.deciles(earlier, reference.groups, reference.per_negative)
+    weights = drift.weights_between(tally, _translated(cuts, earlier.order, tally.order), factor)
+    expected: Floats = weights if earlier is tally else drift.weights_between(earlier, cuts, reference.per_negative)
+    shares = drift.smoothed_shares(weights, tally.rows.sum(axis=1))
+    usual = drift.smoothed_shares(
+        expected[reference.groups].sum(axis=0), np.array(earlier.rows[reference.groups].sum())
+    )
+    return {
+        "median_score": tally.order.scores(drift.median_keys(tally, factor)),
+        "score_drift": drift.stability_index(shares, usual),
+    }
+
+
+def _translated(keys: Ints, order: Order, other: Order) -> Ints:
+    """Keys of one type of score as the keys that flag the same scores in another."""
+    return np.array([min(max(other.last_flagged(score), FIRST_KEY), LAST_KEY) for score in order.scores(keys).tolist()])
+
+
+def _with_every_period(of_groups: pl.DataFrame, timeline: _Timeline, n_reference: int) -> pl.DataFrame:
+    """The table of the periods that have rows, with the empty ones put in."""
+    groups = pl.Series(dtype=pl.Int64).clear(len(timeline.starts)).scatter(timeline.periods, np.arange(len(of_groups)))
+    table = of_groups.select(pl.all().gather(groups)).insert_column(0, timeline.starts)
+    window = pl.col("alert_window").replace(0, None)
+    table = table.with_columns(
+        pl.col([name for name in _COUNTS if name in table.columns]).fill_null(0),
+        window,
+        alert=window.is_not_null(),
+        is_reference=pl.int_range(pl.len()) < n_reference,
+    )
+    first = ["period", "n_positive", "n_negative", "roc_auc", "low", "high", "alert", "alert_window", "is_reference"]
+    return table.select(*first, pl.exclude(first))
