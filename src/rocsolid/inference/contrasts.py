@@ -1,6 +1,8 @@
 """Candidates set against a baseline, on the same rows or on different ones, for any quantity."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +12,17 @@ from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
 from rocsolid.inference.differences import ANCHOR, Anchor, Differences, Support
-from rocsolid.inference.estimates import Estimates, estimate, estimates
+from rocsolid.inference.estimates import estimate, estimates
+from rocsolid.inference.group_means import Weighting, group_means
+from rocsolid.inference.mean_estimates import mean_estimate, mean_replicates
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, _combined, covariance
+from rocsolid.measures.fit import Measure
 from rocsolid.results.estimate import Estimate
+
+# Of a model's own variance, the share that rounding can leave when equal variances are subtracted.
+_CANCELLED = 1e-12
 
 
 class Contrasts(NamedTuple):
@@ -26,72 +34,106 @@ class Contrasts(NamedTuple):
     paired: bool
 
 
+class Model(NamedTuple):
+    """How to get one model's estimate, and what that rests on."""
+
+    estimate: Callable[[Request], Estimate]
+    support: Callable[[], Support]
+
+
 def paired(rankings: Sequence[Ranking], quantity: Quantity, request: Request) -> Contrasts:
     """The contrasts of rankings that have the same rows."""
-    own = [estimate(ranking, quantity, request) for ranking in rankings]
+    fitted, support = _fitted_once(quantity, rankings), cache(lambda: Support.of(rankings[0]))
+    models = [Model(partial(estimate, ranking, fitted), support) for ranking in rankings]
     if request.method == "bootstrap":
-        drawn = bootstrap.replicates(rankings, quantity.measure, request)
-        of_shares = np.atleast_2d(np.cov(drawn[:, 1:] - drawn[:, :1], rowvar=False))
-        # Every replicate holds a class's only row or cluster, so they hide that it has no known spread.
-        of_shares *= np.nan if own[0].standard_error is None else 1.0
+        of_shares = _between_replicates(bootstrap.replicates(rankings, quantity.measure, request))
     else:
-        of_shares = covariance(rankings[0], _slope_gaps(rankings, quantity), Clusters.of(rankings[0]))
-
-    def anchors() -> list[Anchor]:
-        support = Support.of(rankings[0])
-        return [_anchor(*model, quantity, request, support) for model in zip(rankings, own, strict=True)]
-
-    return contrasts(own, quantity.factor**2 * of_shares, anchors, request, paired=True)
+        of_shares = covariance(rankings[0], _slope_gaps(rankings, fitted.measure), Clusters.of(rankings[0]))
+    return _contrasts(models, quantity.factor**2 * of_shares, request)
 
 
 def independent(rankings: Sequence[Ranking], quantities: Sequence[Quantity], request: Request) -> Contrasts:
     """The contrasts of rankings of unrelated samples. Their quantities differ at most in a stated prevalence."""
-    models = list(zip(rankings, quantities, strict=True))
-    own = [estimate(ranking, quantity, request) for ranking, quantity in models]
-    variances = np.array([found.standard_error for found in own], np.float64) ** 2
-
-    def anchors() -> list[Anchor]:
-        return [
-            _anchor(ranking, found, quantity, request, Support.of(ranking))
-            for (ranking, quantity), found in zip(models, own, strict=True)
-        ]
-
-    return contrasts(own, variances[0] + np.diag(variances[1:]), anchors, request, paired=False)
+    models = [
+        Model(partial(estimate, ranking, quantity), partial(Support.of, ranking))
+        for ranking, quantity in zip(rankings, quantities, strict=True)
+    ]
+    return _contrasts(models, None, request)
 
 
-def contrasts(
-    own: Sequence[Estimate], of_differences: Floats, anchors: Callable[[], list[Anchor]], request: Request, paired: bool
-) -> Contrasts:
-    """The contrasts, given the covariance of the differences.
+def of_means(rankings: Sequence[Ranking], quantity: Quantity, weighting: Weighting, request: Request) -> Contrasts:
+    """The contrasts of the means over groups, of rankings that have the same rows and groups."""
+    fitted = _fitted_once(quantity, rankings)
+    means = group_means(rankings, fitted.measure, weighting)
+    clusters, rows = np.array(means.design.smaller_class)[:, None]
+    support = Support.between(rows, clusters, means.design.degrees_of_freedom)
+    models = [Model(partial(mean_estimate, ranking, fitted, weighting), lambda: support) for ranking in rankings]
+    if request.method == "bootstrap":
+        of_shares = _between_replicates(mean_replicates(rankings, fitted.measure, means, request))
+    else:
+        of_shares = _between_candidates(means.covariance)
+    return _contrasts(models, quantity.factor**2 * of_shares, request)
+
+
+def _between_replicates(drawn: Floats) -> Floats:
+    return np.atleast_2d(np.cov(drawn[:, 1:] - drawn[:, :1], rowvar=False))
+
+
+def _between_candidates(of_models: Floats) -> Floats:
+    """The covariance of the differences from the first model, given that of the models."""
+    found = of_models[1:, 1:] - of_models[1:, :1] - of_models[:1, 1:] + of_models[0, 0]
+    has_cancelled = np.diag(found) <= _CANCELLED * of_models[0, 0]
+    return np.where(has_cancelled | has_cancelled[:, None], 0, found)
+
+
+def _contrasts(models: Sequence[Model], of_paired: Floats | None, request: Request) -> Contrasts:
+    """The contrasts, given the covariance of the differences if the models have the same rows.
 
     The textbook test would be certain of a difference that shows no spread, so that one is always guarded.
     """
-    values, bounds = np.array([(found.value, found.error_bound) for found in own]).T
+    own = [model.estimate(request) for model in models]
+    values, errors, bounds = np.array([(e.value, e.standard_error, e.error_bound) for e in own], np.float64).T
+    if of_paired is None:
+        of_differences = errors[0] ** 2 + np.diag(errors[1:] ** 2)
+    else:
+        of_differences = np.where(np.isnan(errors[0]), np.nan, of_paired)
     found = Differences.textbook(values[1:] - values[0], np.diag(of_differences), bounds[1:] + bounds[0])
     is_textbook = (found.variance != 0) & (request.method == "delong")
     if not is_textbook.all():
-        baseline, *candidates = anchors()
-        found = found.where(is_textbook, found.guarded(baseline, Anchor.side_by_side(candidates), paired=paired))
-    return Contrasts(own, found, of_differences, paired)
+        is_anchor = (request.method, request.confidence_level) == (ANCHOR.method, ANCHOR.confidence_level)
+        baseline, *candidates = (
+            Anchor.of(asked if is_anchor else model.estimate(ANCHOR), model.support())
+            for model, asked in zip(models, own, strict=True)
+        )
+        guarded = found.guarded(baseline, Anchor.side_by_side(candidates), paired=of_paired is not None)
+        found = found.where(is_textbook, guarded)
+    return Contrasts(own, found, of_differences, paired=of_paired is not None)
 
 
 def within_groups(rankings: Sequence[Ranking], quantity: Quantity) -> tuple[list[Floats], list[Differences]]:
-    """Each model's value in each group, and each candidate's differences, for rankings with the same rows and groups."""
-    own = [estimates(ranking, quantity, ANCHOR) for ranking in rankings]
+    """Each model's value in each group, and each candidate's differences, on the same rows and groups."""
+    fitted = _fitted_once(quantity, rankings)
+    own = [estimates(ranking, fitted, ANCHOR) for ranking in rankings]
     support, clusters = Support.of(rankings[0]), Clusters.of(rankings[0])
-    baseline, *candidates = (Anchor.of(found, quantity, support) for found in own)
+    baseline, *candidates = (Anchor.of(found, support) for found in own)
     differences = [
         Differences.textbook(
             found.value - own[0].value, quantity.factor**2 * _variance_by_group(rankings[0], gaps, clusters)
         ).guarded(baseline, candidate, paired=True)
-        for found, candidate, gaps in zip(own[1:], candidates, _slope_gaps(rankings, quantity), strict=True)
+        for found, candidate, gaps in zip(own[1:], candidates, _slope_gaps(rankings, fitted.measure), strict=True)
     ]
     return [found.value for found in own], differences
 
 
-def _slope_gaps(rankings: Sequence[Ranking], quantity: Quantity) -> list[Floats]:
+def _fitted_once(quantity: Quantity, rankings: Sequence[Ranking]) -> Quantity:
+    """The quantity, with one fit of each of these rankings for both its own interval and the differences."""
+    fits = {ranking.tally: quantity.measure(ranking.tally) for ranking in rankings}
+    return replace(quantity, measure=lambda tally: fits.get(tally) or quantity.measure(tally))
+
+
+def _slope_gaps(rankings: Sequence[Ranking], measure: Measure) -> list[Floats]:
     """Each candidate's slopes by row less the baseline's. Subtracting covariances would lose a small difference."""
-    baseline, *gaps = (ranking.for_each_row(quantity.measure(ranking.tally).slopes()) for ranking in rankings)
+    baseline, *gaps = (ranking.for_each_row(measure(ranking.tally).slopes()) for ranking in rankings)
     for of_rows in gaps:
         of_rows -= baseline
     return gaps
@@ -108,15 +150,3 @@ def _variance_by_group(ranking: Ranking, slopes: Floats, clusters: Clusters | No
     assert ranking.groups is not None
     sums = sum_by_place(2 * ranking.groups + sample.is_positive, squares, ranking.tally.n_groups)
     return _combined(sums[:, 0], sums[:, 1], 0.0, ranking.tally.rows)
-
-
-def _anchor(ranking: Ranking, found: Estimate, quantity: Quantity, request: Request, support: Support) -> Anchor:
-    if (request.method, request.confidence_level) != (ANCHOR.method, ANCHOR.confidence_level):
-        found = estimate(ranking, quantity, ANCHOR)
-    return Anchor.of(as_arrays(found), quantity, support)
-
-
-def as_arrays(found: Estimate) -> Estimates:
-    """An estimate as that of a single group."""
-    value, low, high, error = np.array([[found.value], [found.low], [found.high], [found.standard_error]], np.float64)
-    return Estimates(value, low, high, error, found.method)

@@ -1,6 +1,6 @@
 """The test and the interval of a difference between two models. Each formula is elementwise, and knows no metric.
 
-Both come from one score statistic, `x / sqrt(variance + growth * x)` at a distance `x` from the estimate, so they always
+Both come from one score statistic, `x / sqrt(variance + growth * x)` at a distance `x` from the estimate, so they
 agree. With no growth it is the textbook statistic. The growth stands for the rows that a small sample has not shown.
 """
 
@@ -9,25 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Numbers
+from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference import intervals
 from rocsolid.inference.estimates import Estimates
-from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures.fit import ratio
+from rocsolid.results.estimate import Estimate
 
 ANCHOR = Request(0.95)
 """The models' own intervals from which the growth is read, so that no p-value depends on the level asked for."""
 
 # A difference or a standard error below this is rounding: two equal rankings may be summed in different blocks.
 _ROUNDING = 1e-13
-# The next three are set by the simulation in benchmarks/comparison.py.
+# The next two are set by the simulation in benchmarks/comparison.py.
 # The correlation of two models is that of the sample with this many more units that are unrelated.
 _UNSEEN = 2.0
-# What a model lacks of 1 may come from a few units that it gets this wrong, and that a lucky sample leaves out.
-_GROSS_ERROR = 0.5
 # Two models that agree are lucky in the same samples, which takes this share off the lopsidedness of their difference.
 _SHARED_LUCK = 0.75
 
@@ -35,8 +32,7 @@ _SHARED_LUCK = 0.75
 def _quantile(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
     from scipy.special import stdtrit
 
-    quantile: Floats = -stdtrit(degrees_of_freedom, tail)
-    return quantile
+    return -np.asarray(stdtrit(degrees_of_freedom, tail), np.float64)
 
 
 class Support(NamedTuple):
@@ -47,9 +43,14 @@ class Support(NamedTuple):
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Support":
-        """That of each group. A cluster gives one degree of freedom, and is worth the square root of its rows."""
+        """That of each group of a ranking."""
         of_rows, of_clusters = (effective_sizes(ranking, found).min(axis=1) for found in (None, Clusters.of(ranking)))
-        return cls(np.sqrt(of_rows * of_clusters), np.fmax(of_clusters - 1, 1))
+        return cls.between(of_rows, of_clusters)
+
+    @classmethod
+    def between(cls, rows: Floats, clusters: Floats, most_freedom: float = np.inf) -> "Support":
+        """That of so many effective rows. A cluster gives one degree of freedom, and is worth the root of its rows."""
+        return cls(np.sqrt(rows * clusters), np.fmax(np.minimum(clusters - 1, most_freedom), 1))
 
 
 class Anchor(NamedTuple):
@@ -62,16 +63,11 @@ class Anchor(NamedTuple):
     degrees_of_freedom: Floats
 
     @classmethod
-    def of(cls, own: Estimates, quantity: Quantity, support: Support) -> "Anchor":
-        """The model's own interval, widened towards the middle where it leaves too little room for gross errors."""
-        share, error = (own.value - quantity.offset) / quantity.factor, own.standard_error / quantity.factor
-        square = intervals.quantile(ANCHOR.confidence_level) ** 2
-        pull = ratio(square * _GROSS_ERROR, support.units)
-        half = pull * abs(share - 0.5)
-        inward = quantity.factor * (half + np.sqrt(half * half + (1 + pull) * square * error**2)) / (1 + pull)
-        below = np.maximum(own.value - own.low, inward * (share > 0.5))
-        above = np.maximum(own.high - own.value, inward * (share < 0.5))
-        return cls(below, above, own.standard_error, *support)
+    def of(cls, own: Estimate | Estimates, support: Support) -> "Anchor":
+        """That of a model's own interval, or of one in each group."""
+        figures = (own.value, own.low, own.high, own.standard_error)
+        value, low, high, error = (np.array(figure, np.float64, ndmin=1) for figure in figures)
+        return cls(value - low, high - value, error, *support)
 
     @classmethod
     def side_by_side(cls, anchors: Sequence["Anchor"]) -> "Anchor":
@@ -93,7 +89,7 @@ class Differences(NamedTuple):
     def textbook(cls, value: Floats, variance: Floats, error_bound: Numbers = 0.0) -> "Differences":
         """Normal differences of a known variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
         value, variance = np.where(abs(value) < _ROUNDING, 0, value), np.where(variance < _ROUNDING**2, 0, variance)
-        return cls(value, variance, error_bound=error_bound)
+        return cls(value, variance, np.full(len(value), np.inf), error_bound=error_bound)
 
     def guarded(self, baseline: Anchor, candidate: Anchor, *, paired: bool) -> "Differences":
         """These differences with the growth and the degrees of freedom that a small sample calls for.
@@ -110,7 +106,7 @@ class Differences(NamedTuple):
         def growth(a: Floats, b: Floats) -> Floats:
             added = (1 - _SHARED_LUCK * seen**2) * (a - b) ** 2 + 2 * (1 - trusted) * a * b
             reach = np.maximum(np.sqrt(added), abs(a - b))
-            return np.nan_to_num(ratio(np.maximum((reach / quantile) ** 2 - self.variance, 0), reach))
+            return np.where(reach == 0, 0, ratio(np.maximum((reach / quantile) ** 2 - self.variance, 0), reach))
 
         return self._replace(
             degrees_of_freedom=degrees_of_freedom,
@@ -126,6 +122,14 @@ class Differences(NamedTuple):
     def where(self, chosen: Numbers, other: "Differences") -> "Differences":
         """These differences where `chosen`, and elsewhere the others."""
         return Differences(*(np.where(chosen, own, theirs) for own, theirs in zip(self, other, strict=True)))
+
+    @classmethod
+    def of_chosen(cls, parts: Sequence["Differences"], chosen: Flags) -> "Differences":
+        """The chosen elements of each part, one part after the other."""
+        fields = zip(*parts, strict=True)
+        return cls(
+            *(np.concatenate([np.broadcast_to(part, len(chosen))[chosen] for part in field]) for field in fields)
+        )
 
     @property
     def excess(self) -> Floats:

@@ -11,20 +11,20 @@ _SINGULAR = 1e-10
 
 
 def holm(pvalues: Floats) -> tuple[Floats, Floats]:
-    """Holm's (1979) adjusted p-values along the last axis, and the number that each was multiplied by at its step."""
-    ranked = np.argsort(pvalues, kind="stable")
-    steps, back = np.arange(pvalues.shape[-1], 0.0, -1), np.argsort(ranked)
-    adjusted = np.minimum(np.maximum.accumulate(np.take_along_axis(pvalues, ranked, -1) * steps, axis=-1), 1)
-    return np.take_along_axis(adjusted, back, -1), steps[back]
+    """Holm's (1979) adjusted p-values, and the number that each was multiplied by at its step."""
+    ranked, adjusted, steps = np.argsort(pvalues, kind="stable"), np.empty(len(pvalues)), np.empty(len(pvalues))
+    steps[ranked] = np.arange(len(pvalues), 0, -1)
+    adjusted[ranked] = np.minimum(np.maximum.accumulate((pvalues * steps)[ranked]), 1)
+    return adjusted, steps
 
 
 def joint_ends(differences: Differences, confidence_level: float) -> tuple[Floats, Floats]:
-    """Intervals that hold together along the last axis, and leave out 0 exactly where Holm's test rejects.
+    """Intervals that hold together, and leave out 0 exactly where Holm's test rejects.
 
     They are Bonferroni's. Where only Holm's test rejects, the end that faces 0 is at the level of that test's step.
     """
     pvalues, alpha = differences.pvalue(), 1 - confidence_level
-    (adjusted, step), size = holm(pvalues), pvalues.shape[-1]
+    (adjusted, step), size = holm(pvalues), len(pvalues)
     facing_zero = np.where((adjusted < alpha) & (size * pvalues >= alpha), step, size)
     below, above = (np.where(side * differences.value > 0, facing_zero, size) for side in (1, -1))
     return differences.ends(alpha / 2 / below, alpha / 2 / above)
@@ -45,7 +45,7 @@ def overall(differences: Differences, covariance: Floats) -> tuple[float, float]
     seen = covariance * np.outer(has_spread, has_spread)
     statistic, _ = _distance(differences.excess, seen + np.diag(differences.growth_to_zero))
     _, rank = _distance(differences.excess, seen + np.diag(differences.growth_to_zero * ~has_spread))
-    freedom = float(np.min(differences.degrees_of_freedom))
+    freedom = float(np.min(differences.degrees_of_freedom[has_spread | (differences.excess != 0)]))
     if freedom == np.inf:
         return statistic, float(chdtrc(rank, statistic))
     left = freedom - rank + 1

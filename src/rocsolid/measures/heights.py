@@ -17,5 +17,5 @@ def heights(tally: Tally, fpr: Floats) -> Floats:
         return np.interp(wanted, fp, tp, left=0)
 
     pieces = np.searchsorted(above[:, NEGATIVE], wanted.ravel(), side="right") - 1
-    recall: Floats = np.max(tally.map(read, tally.blocks_of(pieces)), axis=0) / totals[POSITIVE]
-    return np.minimum(recall, 1)
+    flagged: Floats = np.max(tally.map(read, tally.blocks_of(pieces)), axis=0)
+    return np.minimum(flagged / float(totals[POSITIVE]), 1.0)

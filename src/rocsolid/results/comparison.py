@@ -58,14 +58,12 @@ class ComparisonSummary(Record):
     average_precision: Compared
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class SegmentComparisonSummary(Record):
     """The AUCs of some models compared within each segment, and on average."""
 
     segments: "pl.DataFrame"
     """A row for each segment and candidate."""
-    keys: tuple[str, ...]
-    """The columns of `segments` that name a segment."""
     n_groups: int
     n_groups_used: int
     """The segments that have both classes."""

@@ -114,24 +114,24 @@ def _summary(summary: ComparisonSummary) -> Document:
 
 def _segment_table(summary: SegmentComparisonSummary) -> Table:
     interval = f"{numbers.level(summary.confidence_level)} interval"
-    header = [*summary.keys, "Model", "Positives", "Negatives", "Baseline", "ROC AUC", "Difference", interval, "Holm p"]
+    header = ["Segment", "Model", "Positives", "Negatives", "Baseline", "ROC AUC", "Difference", interval, "Holm p"]
     rows = [
         [
-            *(str(row[column]) for column in (*summary.keys, "model")),
+            *(str(row[column]) for column in ("segment", "model")),
             *(f"{row[column]:,}" for column in ("n_positive", "n_negative")),
             *(numbers.figure(row[column]) for column in ("baseline_roc_auc", "roc_auc")),
             *(signed(row["difference"]), _span(row["low"], row["high"]), numbers.pvalue(row["adjusted_pvalue"])),
         ]
         for row in summary.segments.head(_SEGMENTS_SHOWN).iter_rows(named=True)
     ]
-    return Table(header, rows, text_columns=len(summary.keys) + 1)
+    return Table(header, rows, text_columns=2)
 
 
 @describes.register
 def _segments(summary: SegmentComparisonSummary) -> Document:
     hidden = len(summary.segments) - _SEGMENTS_SHOWN
     reading = (
-        f"The table has {numbers.counted(max(hidden, 0), 'more row')}. " * (hidden > 0)
+        f"The table has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
         + "The intervals and p-values allow for the number of rows in the table. "
         + f"Segments with both classes: {summary.n_groups_used:,} of {summary.n_groups:,}."
     )

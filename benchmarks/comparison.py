@@ -1,0 +1,235 @@
+"""Comparing models: `python -m benchmarks.comparison [speed] [errors] [families] [crossing]`, by default all."""
+
+import sys
+from itertools import product
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+
+import rocsolid
+from benchmarks import timing
+from benchmarks.populations import Design, as_groups, population
+from rocsolid.gate import gate
+from rocsolid.inference import contrasts, quantities
+from rocsolid.inference.differences import Differences
+from rocsolid.measures.areas import Range
+
+MOST_ERRORS = 1.4
+"""As a multiple of the nominal rate: 5% for a test, and 2.5% for a gate, which reads one end of a 95% interval."""
+
+# Each figure's quantity, and its true value in a population under a design.
+FIGURES = {
+    "ROC AUC": (quantities.ROC_AUC, lambda source, design: source.roc_auc()),
+    "average precision": (
+        quantities.average_precision(None),
+        lambda source, design: source.average_precision(design.positives / (design.positives + design.negatives)),
+    ),
+    "partial AUC to FPR 0.1": (
+        quantities.partial_auc(Range("fpr", 0, 0.1), False),
+        lambda source, design: 0.1 * source.mean_height("fpr", 0, 0.1),
+    ),
+    "recall at FPR 0.1": (quantities.recall(0.1), lambda source, design: source.recall(0.1)),
+}
+
+
+class Cell(NamedTuple):
+    """A baseline, and a candidate whose AUC is lower by `loss`."""
+
+    design: Design
+    shapes: tuple[str, str]
+    auc: float
+    loss: float
+    correlation: float
+
+    def __str__(self):
+        return f"{self.design}; {' and '.join(self.shapes)}; AUC {self.auc} less {self.loss}; r {self.correlation}"
+
+    @property
+    def sources(self):
+        return population(self.shapes[0], self.auc), population(self.shapes[1], self.auc - self.loss)
+
+    def draw(self, samples, rng):
+        """Labels, both models' scores, weights and clusters, each with a row a sample."""
+        labels, z, weight, cluster = self.design.draw(SimpleNamespace(scores=lambda labels, z: z), samples, rng)
+        own = rng.standard_normal(z.shape)
+        if cluster is not None:
+            effects = rng.standard_normal((samples, 2 * self.design.clusters))
+            own = np.sqrt(0.5) * (own + np.take_along_axis(effects, 2 * cluster + labels, 1))
+        latent = (z, self.correlation * z + np.sqrt(1 - self.correlation**2) * own)
+        return (
+            labels,
+            [source.scores(labels, z) for source, z in zip(self.sources, latent, strict=True)],
+            weight,
+            cluster,
+        )
+
+    def rankings(self, samples, seed):
+        labels, scores, weight, cluster = self.draw(samples, np.random.default_rng(seed))
+        return [as_groups(labels, own, weight, cluster) for own in scores]
+
+
+def error_rates(cell, figure, rankings):
+    """How often the interval misses the true difference, how often it lies above it, and its median width.
+
+    There is a row for the default and one for the textbook test. With the true loss as its margin, a gate passes when
+    the interval lies above; with no true difference, the test rejects when it misses.
+    """
+    quantity, true_value = FIGURES[figure]
+    truth = true_value(cell.sources[1], cell.design) - true_value(cell.sources[0], cell.design)
+    _, (default,) = contrasts.within_groups(rankings, quantity)
+    ends = [found.ends(0.025, 0.025) for found in (default, Differences.textbook(default.value, default.variance))]
+    return [
+        (np.mean((low > truth) | (high < truth)), np.mean(low >= truth), np.nanmedian(high - low)) for low, high in ends
+    ]
+
+
+def cells(designs, shapes, losses=(0, 0.04)):
+    return [Cell(*cell) for cell in product(designs, shapes, (0.8, 0.95, 0.99), losses, (0.3, 0.9))]
+
+
+def _studies():
+    alike, wide = [("binormal", "binormal")], [("binormal", "wide positives")]
+    awkward = [(shape, shape) for shape in ("exponential", "five grades", "heavy-tailed")] + [("binormal", "bimodal")]
+    plain = [Design(30, 30), Design(30, 600), Design(200, 200)]
+    weighted = [Design(30, 100, weight_sigma=1.0), Design(100, 200, weight_sigma=1.0)]
+    clustered = [
+        Design(100, 200, clusters=8),
+        Design(100, 200, clusters=20),
+        Design(100, 100, clusters=40, pure_clusters=True),
+    ]
+    split = [
+        Design(30, 120, random_split=True),
+        Design(30, 600, random_split=True),
+        Design(150, 150, random_split=True),
+    ]
+    yield "binormal", ["ROC AUC"], cells(plain, alike + wide)
+    yield "skewed, tied, heavy-tailed, bimodal", ["ROC AUC"], cells(plain[:2], awkward)
+    yield "log-normal weights", ["ROC AUC"], cells(weighted, alike + wide)
+    yield "8 to 40 clusters", ["ROC AUC"], cells(clustered, alike + wide)
+    yield "binormal", list(FIGURES)[1:], cells(split, alike + wide)
+
+
+def errors(samples=4000):
+    """The worst error rates over the cells of each study, and the median width as a multiple of the textbook's."""
+    rates = ("Test errs", "Textbook", "Gate errs", "Textbook")
+    timing.header("Figure", "Scores", "Cells", *rates, "Width", "The gate's worst cell", "Target")
+    for title, figures, study in _studies():
+        found = []
+        for seed, cell in enumerate(study):
+            rankings = cell.rankings(samples, seed)
+            found.append([error_rates(cell, figure, rankings) for figure in figures])
+        for figure, rates in zip(figures, np.swapaxes(found, 0, 1), strict=True):
+            worst = rates[..., :2].max(axis=0)
+            width = np.median(rates[:, 0, 2] / np.maximum(rates[:, 1, 2], 1e-12))
+            is_met = worst[0, 0] <= MOST_ERRORS * 0.05 and worst[0, 1] <= MOST_ERRORS * 0.025
+            timing.row(
+                *(figure, title, len(study)),
+                *(f"{rate:.1%}" for rate in worst.T.ravel()),
+                *(f"{width:.2f}x", study[rates[:, 0, 1].argmax()], "7% and 3.5%" + ", missed" * (not is_met)),
+            )
+
+
+def families(samples=2000):
+    """Error rates through the public calls: several candidates, independent samples, and means over segments."""
+    timing.header("Equal models", "Rows", "Any verdict of better or worse", "Overall test", "Target")
+    for n_models, positives, negatives in [(3, 30, 30), (10, 30, 300), (10, 200, 200)]:
+        rates = false_findings(n_models, positives, negatives, samples)
+        target = "7%" + ", missed" * bool(max(rates) > MOST_ERRORS * 0.05)
+        timing.row(n_models, f"{positives}/{negatives}", *(f"{rate:.1%}" for rate in rates), target)
+    timing.header("Comparison", "Cell", "Test errs", "Gate errs", "Target")
+    shapes = ("binormal", "wide positives")
+    for auc, (positives, negatives) in product((0.8, 0.97), [(30, 30), (30, 300), (150, 450)]):
+        cell = Cell(Design(positives, negatives), shapes, auc, 0.04, 0.3)
+        for title, result_of in (
+            ("independent samples", apart),
+            ("mean of 5 folds", folds),
+            ("mean of 30 groups", groups),
+        ):
+            rates = public_error_rates(cell._replace(correlation=0) if result_of is apart else cell, result_of, samples)
+            is_met = rates[0] <= MOST_ERRORS * 0.05 and rates[1] <= MOST_ERRORS * 0.025
+            timing.row(title, cell, *(f"{rate:.1%}" for rate in rates), "7% and 3.5%" + ", missed" * (not is_met))
+
+
+def apart(labels, scores, margin):
+    evaluations = {name: rocsolid.evaluate(labels, own) for name, own in scores.items()}
+    return rocsolid.compare_independent(evaluations).roc_auc(margin=margin)
+
+
+def folds(labels, scores, margin, n_segments=5):
+    return rocsolid.compare(labels, scores).by(np.arange(len(labels)) % n_segments).mean("equal", margin=margin)
+
+
+def groups(labels, scores, margin):
+    return folds(labels, scores, margin, 30)
+
+
+def public_error_rates(cell, result_of, samples):
+    """How often the interval misses the true loss, and how often a gate with that margin passes."""
+    labels, scores, _, _ = cell.draw(samples, np.random.default_rng(0))
+    gates = [gate(result_of(y, {"old": a, "new": b}, cell.loss)) for y, a, b in zip(labels, *scores, strict=True)]
+    return np.mean([(found.outcome != "cannot tell", found.outcome == "passed") for found in gates], axis=0)
+
+
+def false_findings(n_models, positives, negatives, samples):
+    """How often some of several equal models get a verdict, and how often the overall test rejects."""
+    rng, labels, found = np.random.default_rng(0), np.arange(positives + negatives) < positives, []
+    for _ in range(samples):
+        shared = rng.standard_normal(len(labels)) + 1.4 * labels
+        result = rocsolid.compare(
+            labels, [shared + rng.standard_normal(len(labels)) for _ in range(n_models)]
+        ).roc_auc()
+        has_verdict = any(own.verdict != "inconclusive" for own in result.differences.values())
+        found.append((has_verdict, result.overall.pvalue < 0.05))
+    return np.mean(found, axis=0)
+
+
+def crossing_rate(cell, samples):
+    """How often a comparison remarks that the curves cross."""
+    labels, scores, _, _ = cell.draw(samples, np.random.default_rng(0))
+    results = (rocsolid.compare(y, [a, b]).roc_auc(method="delong") for y, a, b in zip(labels, *scores, strict=True))
+    return np.mean([any("cross" in remark for remark in result.remarks) for result in results])
+
+
+def crossing():
+    timing.header("True curves", "Rows of each class", "Remarks", "Target")
+    kinds = {
+        "equal": (("binormal", "binormal"), 0, "at most 5%"),
+        "one above the other": (("binormal", "binormal"), 0.03, "at most 5%"),
+        "crossing, of equal area": (("binormal", "wide positives"), 0, ""),
+    }
+    for (title, (shapes, loss, target)), size in product(kinds.items(), (50, 500, 2000)):
+        rate = crossing_rate(Cell(Design(size, size), shapes, 0.8, loss, 0.3), 500)
+        timing.row(title, size, f"{rate:.1%}", target + ", missed" * bool(target and rate > 0.05))
+
+
+def speed(rows=1_000_000):
+    from MLstatkit import Delong_test
+    from sklearn.metrics import roc_auc_score
+
+    labels, first = timing.binormal(rows)
+    rng = np.random.default_rng(1)
+    scores = [first, *(first + 0.1 * rng.standard_normal(rows) for _ in range(19))]
+
+    def paired(n_models=2, method="delong"):
+        return rocsolid.compare(labels, scores[:n_models]).roc_auc(method=method)
+
+    paired()
+    timing.race_header()
+    peer = {"MLstatkit": lambda: np.log(Delong_test(labels, *scores[:2], return_ci=False, return_auc=False)[1])}
+    timing.race_row("paired DeLong, 1M rows", 20, lambda: np.log(paired().differences["model 2"].pvalue), peer, 1e-6)
+    peer = {"one scikit-learn AUC": lambda: roc_auc_score(labels, first)}
+    timing.race_row("paired DeLong, 1M rows", 2.5, lambda: paired().estimates["model 1"].value, peer)
+
+    timing.header("Models, 1M rows", "Time", "A model", "Extra memory", "A model", "Target")
+    for n_models in (2, 5, 10, 20):
+        memory = timing.extra_memory(lambda n_models=n_models: paired(n_models, "auto")) / 2**20
+        _, took = timing.best_time(lambda n_models=n_models: paired(n_models, "auto"))
+        times = map(timing.duration, (took, took / n_models))
+        timing.row(n_models, *times, f"{memory:.0f} MB", f"{memory / n_models:.0f} MB", "linear")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, errors, families, crossing)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,129 @@
+"""Models compared within segments: what `Comparison.by` gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.breakdown import keyed
+from rocsolid.counting.ranking import Ranking
+from rocsolid.errors import quoted
+from rocsolid.inference import contrasts, multiplicity
+from rocsolid.inference.differences import Differences
+from rocsolid.inference.group_means import Weighting, has_both_classes
+from rocsolid.inference.quantities import ROC_AUC
+from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inference.verdicts import checked_margin, judged
+from rocsolid.inputs.segments import Segments, read_segments
+from rocsolid.results.comparison import Compared, SegmentComparisonSummary
+from rocsolid.results.record import Summarized
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
+
+
+def compare_within(
+    names: Sequence[Any], rankings: Sequence[Ranking], segment: Any, data: Any, request: Request, remarks: list[str]
+) -> "SegmentComparison":
+    """Counts each model again by segment. The first is the baseline."""
+    samples = [ranking.require_sample("A paired comparison") for ranking in rankings]
+    segments = read_segments(segment, samples[0].rows, data)
+    grouped = [Ranking.of(segments.of(sample), segments.groups) for sample in samples]
+    if segments.n_dropped:
+        remarks = [*remarks, f"A missing segment cost {segments.n_dropped:,} of the rows."]
+    return SegmentComparison(names, grouped, segments, request.confidence_level, remarks)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SegmentComparison(Summarized):
+    """The AUCs of some models compared within each segment. Make one with `Comparison.by`."""
+
+    _names: Sequence[Any]
+    _rankings: Sequence[Ranking]
+    _segments: Segments
+    _confidence_level: float
+    _remarks: Sequence[str]
+
+    @property
+    def n_groups(self) -> int:
+        """The segments."""
+        return self._rankings[0].tally.n_groups
+
+    @property
+    def n_groups_used(self) -> int:
+        """The segments that have both classes."""
+        return int(np.count_nonzero(has_both_classes(self._rankings[0])))
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each segment and candidate, with nulls where a class is absent or has a single row.
+
+        The columns are `segment`, `model`, `n_positive`, `n_negative`, `baseline_roc_auc`, `roc_auc`, `difference`,
+        `standard_error`, `low`, `high`, `pvalue` and `adjusted_pvalue`; then each key, if there are several. The
+        intervals and the adjusted p-values allow for all the tests in the table, so that luck makes none stand out.
+        """
+        return self._table.clone()
+
+    def mean(
+        self,
+        weighting: Weighting = "rows",
+        *,
+        margin: float = 0.0,
+        confidence_level: float | None = None,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """The models compared on their mean AUC over the segments that have both classes.
+
+        Each segment counts for its `"rows"`, `"pairs"` or `"positives"`, or all count as `"equal"`. The confidence
+        level is by default that of the table.
+        """
+        level = self._confidence_level if confidence_level is None else confidence_level
+        request, margin = Request(level, method, n_resamples, rng), checked_margin(margin, ROC_AUC)
+        quantity = replace(ROC_AUC, name=f"Mean ROC AUC within segments, weighting {quoted(weighting)}")
+        remarks, unused = list(self._remarks), self.n_groups - self.n_groups_used
+        if unused:
+            remarks.append(f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, for having one class.")
+        found = contrasts.of_means(self._rankings, quantity, weighting, request)
+        return judged(self._names, found, quantity, margin, request, remarks)
+
+    def summary(self) -> SegmentComparisonSummary:
+        """The table, and the mean weighted by rows, as one record: what `print` and `to_dict` show."""
+        mean = self.mean() if self.n_groups_used else None
+        return SegmentComparisonSummary(self.table, self.n_groups, self.n_groups_used, self._confidence_level, mean)
+
+    @cached_property
+    def _table(self) -> "pl.DataFrame":
+        import polars as pl
+
+        (baseline, *values), differences = contrasts.within_groups(self._rankings, ROC_AUC)
+        rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
+        tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
+        for at, name in enumerate(self._names[1:]):
+            columns = {
+                "model": np.full(self.n_groups, at),
+                "n_positive": rows[:, POSITIVE],
+                "n_negative": rows[:, NEGATIVE],
+                "baseline_roc_auc": baseline,
+                "roc_auc": values[at],
+                "difference": differences[at].value,
+                **dict(zip(_TESTS, tests[:, at], strict=True)),
+            }
+            tables.append(keyed(self._segments.keys, columns).with_columns(model=pl.lit(str(name))))
+        return pl.concat(tables)[np.arange(tests[0].size).reshape(tests[0].shape).T.ravel()]
+
+    def _tests(self, differences: Sequence[Differences]) -> Floats:
+        """The columns `_TESTS`. A segment too small for a test is not counted among the tests."""
+        is_tested = ~np.isnan(differences[0].variance)
+        tested = Differences.of_chosen(differences, is_tested)
+        pvalues, ends = tested.pvalue(), np.clip(multiplicity.joint_ends(tested, self._confidence_level), -1, 1)
+        columns = np.full((len(_TESTS), len(differences) * self.n_groups), np.nan)
+        found = [np.sqrt(tested.variance), *ends, pvalues, multiplicity.holm(pvalues)[0]]
+        columns[:, np.tile(is_tested, len(differences))] = found
+        return columns

@@ -1,0 +1,62 @@
+import json
+import pickle
+
+import pytest
+
+from rocsolid import InputError, compare, evaluate
+from rocsolid.gate import gate
+from tests.oracles import binormal
+from tests.test_comparison import METHODS, models
+
+
+def test_a_value_is_passed_or_failed_only_outside_the_interval():
+    estimate = evaluate(*binormal(200)).roc_auc()
+    bars = (estimate.low, estimate.low + 1e-9, estimate.value, estimate.high, estimate.high + 1e-9)
+    gates = [gate(estimate, at_least=bar) for bar in bars]
+    assert [found.outcome for found in gates] == ["passed", *["cannot tell"] * 3, "failed"]
+    assert list(map(bool, gates)) == [True, False, False, False, False]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("labels", [[0, 0, 0, 1], [0, 0, 1, 1]])
+def test_a_tiny_perfect_sample_never_passes(labels, method):
+    comparison = compare(labels, {"old": [1, 2, 3, 4], "new": [1, 2, 3, 4]})
+    assert gate(comparison["new"].roc_auc(method=method), at_least=0.7).outcome == "cannot tell"
+    assert gate(comparison.roc_auc(margin=0.1, method=method)).outcome == "cannot tell"
+
+
+@pytest.mark.parametrize(
+    ("noises", "margin", "outcome"),
+    [
+        ((1, 0.3), 0, "passed"),
+        ((1, 1), 0.05, "passed"),
+        ((1, 1), 0, "cannot tell"),
+        ((1, 3), 0.05, "failed"),
+        ((1, 0.3, 1), 0, "cannot tell"),
+        ((1, 0.3, 1, 3), 0, "failed"),
+    ],
+)
+def test_every_candidate_must_be_shown_to_be_within_the_margin(noises, margin, outcome):
+    assert gate(compare(*models(3000, noises)).roc_auc(margin=margin)).outcome == outcome
+
+
+def test_a_gate_is_shown_with_its_evidence():
+    comparison = compare(*models(3000, (1, 3)))
+    against_baseline, against_value = (
+        gate(comparison.roc_auc(margin=0.05)),
+        gate(comparison["a"].roc_auc(), at_least=0.7),
+    )
+    assert against_baseline.to_markdown().startswith("### Failed: ROC AUC\n\n| Model |")
+    assert '"b" is worse than "a" by more than 0.05' in str(against_baseline)
+    assert "It is at least 0.7." in str(against_value)
+    assert json.loads(json.dumps(against_value.to_dict()))["outcome"] == "passed"
+    assert pickle.loads(pickle.dumps(against_baseline)) == against_baseline
+
+
+def test_a_gate_needs_one_standard():
+    comparison = compare(*models())
+    for evidence, at_least in [(comparison.roc_auc(), 0.8), (comparison["a"].roc_auc(), None), (comparison, None)]:
+        with pytest.raises(InputError, match="either one model's estimate"):
+            gate(evidence, at_least=at_least)
+    with pytest.raises(InputError, match=r"For 80%, pass 0\.8"):
+        gate(comparison["a"].roc_auc(), at_least=80)

@@ -1,0 +1,93 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+from rocsolid import InputError, compare
+from tests.oracles import share_of_pairs_won
+from tests.test_comparison import figures, models
+
+ROWS = 400
+FOLD = np.arange(ROWS) % 4
+OPTIONS = [
+    {},
+    {"weight": np.linspace(1, 4, ROWS), "count": 1 + np.arange(ROWS) % 3},
+    {"cluster": np.arange(ROWS) // 12},
+]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_each_row_is_the_comparison_of_that_segment_alone(options, path):
+    labels, scores = models(ROWS)
+    table = compare(labels, scores, **options).by(3 - FOLD).table
+    assert table.select("segment", "model").rows() == [(fold, name) for fold in range(4) for name in "bc"]
+    for row in table.iter_rows(named=True):
+        own = 3 - row["segment"] == FOLD
+        subset = [{name: column[own] for name, column in given.items()} for given in (scores, options)]
+        alone = compare(labels[own], subset[0], **subset[1]).roc_auc()
+        found = alone.differences[row["model"]]
+        assert (row["difference"], row["standard_error"], row["pvalue"]) == approx(
+            (found.value, found.standard_error, found.pvalue)
+        )
+        assert row["baseline_roc_auc"] == approx(alone.estimates["a"].value)
+        assert (row["adjusted_pvalue"] < 0.05) == (row["low"] > 0 or row["high"] < 0)
+    assert table["adjusted_pvalue"].min() == approx(8 * table["pvalue"].min())
+
+
+def test_the_mean_of_folds_has_their_mean_difference_and_their_pooled_error():
+    labels, scores = models(ROWS, noises=(1, 0.5))
+    folds = compare(labels, scores).by(FOLD)
+    gaps = [
+        np.diff([share_of_pairs_won(labels[k == FOLD], own[k == FOLD]) for own in scores.values()]) for k in range(4)
+    ]
+    found = folds.mean(weighting="equal").differences["b"]
+    assert found.value == approx(np.mean(gaps))
+    assert found.standard_error == approx(np.linalg.norm(folds.table["standard_error"]) / 4)
+    redrawn = folds.mean(weighting="equal", method="bootstrap").differences["b"]
+    assert redrawn.standard_error == approx(found.standard_error, rel=0.1)
+
+
+def test_the_mean_of_one_segment_is_the_plain_comparison():
+    comparison = compare(*models(ROWS))
+    assert figures(comparison.by([0] * ROWS).mean(method="delong")) == approx(
+        figures(comparison.roc_auc(method="delong"))
+    )
+
+
+@pytest.mark.parametrize("method", ["auto", "delong", "bootstrap"])
+@pytest.mark.parametrize("options", OPTIONS)
+def test_models_that_rank_alike_within_segments_differ_by_nothing(options, method):
+    labels, scores = models(ROWS)
+    comparison = compare(labels, {"old": scores["a"], "new": scores["a"] + FOLD}, **options)
+    found = comparison.by(FOLD).mean(method=method, n_resamples=50).differences["new"]
+    assert (found.value, found.pvalue, found.verdict) == (0, 1, "inconclusive")
+
+
+def test_a_segment_with_one_class_stays_in_the_table_and_out_of_the_mean():
+    labels, scores = models(ROWS)
+    shop = np.where((labels == 1) & (FOLD == 0), "z", "a")
+    shops = compare(labels, scores).by(shop)
+    assert shops.table["difference"].is_null().to_list() == [False, False, True, True]
+    assert (shops.n_groups, shops.n_groups_used) == (2, 1)
+    assert "leaves out 1 of the 2" in str(shops.mean())
+    assert str(pickle.loads(pickle.dumps(shops))) == str(shops)
+    assert json.loads(json.dumps(shops.to_dict(), allow_nan=False))["segments"][2]["low"] is None
+
+
+def test_segments_that_follow_from_the_label_have_a_table_and_no_mean():
+    labels, scores = models(ROWS)
+    classes = compare(labels, scores).by(labels)
+    assert "both classes: 0 of 2" in " ".join(str(classes).split())
+    with pytest.raises(InputError, match="nothing to average"):
+        classes.mean()
+
+
+def test_segments_may_be_several_columns_with_gaps():
+    labels, scores = models(ROWS)
+    data = {"y": labels, **scores, "model": FOLD % 2, "half": [None, *FOLD[1:] // 2]}
+    found = compare("y", ["a", "b"], data=data, missing="drop").by(["model", "half"])
+    assert found.table.select("segment", "model", "segment_model", "half").row(1) == ("0 / 1", "b", 0, 1)
+    assert (found.table["n_positive"] + found.table["n_negative"]).to_list() == [99, 100, 100, 100]
+    assert "missing segment cost 1 of" in str(found)
