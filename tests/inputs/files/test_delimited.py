@@ -37,6 +37,7 @@ FORMS = {
     "cp1252": NOTED.format("µ°", "é").encode("cp1252"),
     "title": "Results, third quarter\n\n" + CLEAN,
     "details above": "Model,boosted\nRows,4\n,\n" + CLEAN,
+    "two rows of names": "Truth,Model\n" + CLEAN,
     "numpy comment": "# " + CLEAN.replace(",", " "),
     "blank rows": CLEAN.replace("0.25\n", "0.25\n\n  \n,\n") + "\n,\n\n",
     "blank lines at the end": CLEAN + "\n\n",

@@ -76,9 +76,10 @@ def _unnamed_row(rows: list[Row], start: int, survey: "_Survey") -> int | None:
         return next((index for index, row in enumerate(rows) if _filled(row) >= full), None)
     fill = {at: min(_filled(row), full) for at, row in enumerate(rows[:start]) if survey.could_be_header(row)}
     if fill:
-        # Of neighbours that are equally full, the upper: the lower may be data, which must not be lost.
+        # Of neighbours that are equally full, the upper if the lower could be data, which must not be lost.
         most = max(fill.values())
-        return max(at for at in fill if fill[at] == most != fill.get(at - 1))
+        fullest = [at for at in fill if fill[at] == most]
+        return max(at for at in fullest if at - 1 not in fullest or survey.is_all_words(rows[at]))
     return start if start < len(rows) and _numbers_its_columns(rows[start], rows[start + 1 :]) else None
 
 
@@ -112,6 +113,10 @@ class _Survey:
 
     def could_be_header(self, row: Row) -> bool:
         return _filled(row) >= min(2, self.filled) and not self.recurs(row)
+
+    def is_all_words(self, row: Row) -> bool:
+        cells = self._numeric_cells(row)
+        return len(cells) > 1 and not any(map(is_number, cells))
 
     def recurs(self, row: Row) -> bool:
         """Whether a row of data has one of this row's cells in the same column, as labels do and names do not."""
