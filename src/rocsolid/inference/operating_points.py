@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from rocsolid.arrays import NEGATIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
-from rocsolid.inference import point_remarks, quantities
+from rocsolid.inference import intervals, point_remarks, quantities
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.optimism import optimism
 from rocsolid.inference.point_rates import PointRates
@@ -15,9 +16,14 @@ from rocsolid.inputs import options
 from rocsolid.inputs.sample import Naming
 from rocsolid.measures import choices, confusion
 from rocsolid.measures.confusion import RATES, Rate
+from rocsolid.measures.neighbourhood import focused
+from rocsolid.measures.rates import effective_sizes
 from rocsolid.measures.thresholds import NOTHING, key_at, key_of, threshold_of
 from rocsolid.results.estimate import Estimate
 from rocsolid.results.operating_point import BestPoint, OperatingPoint, Rates
+
+# The curve is kept whole over this many times the reach of an interval.
+_FAR = 5
 
 
 def _rates(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
@@ -75,11 +81,22 @@ def _unreachable(ranking: Ranking, least: float, prevalence: float | None) -> In
     )
 
 
-def _recall_and_fnr(found: OperatingPoint, recall: Estimate) -> OperatingPoint:
-    """The point with another estimate of its recall, and the FNR that mirrors it."""
+def _recall_at_fpr(ranking: Ranking, max_fpr: float, request: Request) -> Estimate:
+    """`quantities.recall`. Its formulas read the curve only a few standard errors to each side, so the rest is merged."""
+    if ranking.cluster is None and request.method != "bootstrap":
+        tally, reach = ranking.tally, _FAR * max(intervals.quantile(request.confidence_level), 2)
+        ends = intervals.wilson(max_fpr, effective_sizes(tally)[0, NEGATIVE], reach)
+        ranking = replace(ranking, tally=focused(tally, *map(float, ends)), sample=None)
+    return estimate(ranking, quantities.recall(max_fpr), request)
+
+
+def _with_recall(rates: dict[str, Any], recall: Estimate) -> dict[str, Any]:
+    """The rates with another interval for the recall, and the same for the FNR."""
     low, high = (None if end is None else 1 - end for end in (recall.high, recall.low))
-    fnr = replace(recall, name=found.fnr.name, value=found.fnr.value, low=low, high=high)
-    return replace(found, recall=replace(recall, name=found.recall.name, value=found.recall.value), fnr=fnr)
+    mirrored = {"recall": recall, "fnr": replace(recall, low=low, high=high)}
+    return rates | {
+        field: replace(found, name=rates[field].name, value=rates[field].value) for field, found in mirrored.items()
+    }
 
 
 def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, request: Request) -> OperatingPoint:
@@ -89,14 +106,12 @@ def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, re
     key = key_at(constraint.choose(ranking.tally))
     if rule == "min_precision" and key == NOTHING:
         raise _unreachable(ranking, limit, prevalence)
-    found = OperatingPoint(
-        **_fields(PointRates(ranking, key, prevalence, request, constraint, is_chosen=True)),
-        threshold=threshold_of(ranking.tally.order, key),
-        rule=rule,
-        limit=limit,
-        remarks=point_remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key),
-    )
-    return found if max_fpr is None else _recall_and_fnr(found, estimate(ranking, quantities.recall(max_fpr), request))
+    fields = _fields(PointRates(ranking, key, prevalence, request, constraint, is_chosen=True))
+    if max_fpr is not None:
+        fields = _with_recall(fields, _recall_at_fpr(ranking, max_fpr, request))
+    remarks = point_remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key)
+    threshold = threshold_of(ranking.tally.order, key)
+    return OperatingPoint(**fields, threshold=threshold, rule=rule, limit=limit, remarks=remarks)
 
 
 def _costs(criterion: str, **given: Any) -> dict[str, float]:

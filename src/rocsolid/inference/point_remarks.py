@@ -13,19 +13,22 @@ from rocsolid.measures.rates import SLACK, effective_sizes
 from rocsolid.measures.thresholds import NOTHING, threshold_of
 
 # A threshold that rests on fewer errors than this moves a lot between samples.
-_ENOUGH_ERRORS = 5
+_ENOUGH_ERRORS = 10
 
 
 def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:
     """On a class that is too small to place a threshold at this rate of errors."""
     size = float(effective_sizes(ranking.tally)[0, side])
-    if rate > 0 and rate * size * SLACK < _ENOUGH_ERRORS:
+    if 0 < rate < 1 and rate * size * SLACK < _ENOUGH_ERRORS:
         noun, name = ("negatives", "an FPR") if side == NEGATIVE else ("positives", "a miss rate")
-        yield (
-            f"There are too few {noun} for {name} of {rate:.6g}: the sample has {size:,.0f}"
-            f"{' in effect' * ranking.is_weighted}, which allows {math.floor(rate * size * SLACK)} of them to be "
-            f"wrong. A steady threshold takes {np.ceil(_ENOUGH_ERRORS / rate / SLACK):,.0f} or more."
+        allowed = math.floor(rate * size * SLACK)
+        sample = f"The sample has {size:,.0f} {noun}{' in effect' * ranking.is_weighted}"
+        finding = (
+            f"so {name} of {rate:.6g} rests on only {allowed} of them"
+            if allowed
+            else f"too few for {name} of {rate:.6g}"
         )
+        yield f"{sample}, {finding}. A steady threshold takes {np.ceil(_ENOUGH_ERRORS / rate / SLACK):,.0f} or more."
 
 
 def _step(start: Point, end: Point) -> Floats:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.tally import Tally
 from rocsolid.measures import confusion

@@ -65,7 +65,9 @@ def cells_at(tally: Tally, point: Point) -> Floats:
 def cells_of(tpr: Numbers, fpr: Numbers, prevalence: Numbers) -> Floats:
     """The cells of a population of weight 1."""
     negatives = 1 - prevalence
-    return np.stack(np.broadcast_arrays(negatives * fpr, prevalence * tpr, negatives * (1 - fpr), prevalence * (1 - tpr)))
+    return np.stack(
+        np.broadcast_arrays(negatives * fpr, prevalence * tpr, negatives * (1 - fpr), prevalence * (1 - tpr))
+    )
 
 
 def restated(cells: Array, prevalence: float | None) -> Array:
@@ -117,5 +119,7 @@ RATES = {
 def cost(fp_cost: float, fn_cost: float) -> Rate:
     """The mean cost of the errors, over all rows."""
     return Rate(
-        "Cost per row", lambda cells: (fp_cost * cells[FP] + fn_cost * cells[FN]) / sum(cells), most=max(fp_cost, fn_cost)
+        "Cost per row",
+        lambda cells: (fp_cost * cells[FP] + fn_cost * cells[FN]) / sum(cells),
+        most=max(fp_cost, fn_cost),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,6 +17,9 @@ Objective: TypeAlias = Callable[..., Numbers]
 
 ROUNDING = 1e-13
 """Values of an objective that are this close are equal, so that the unit of the weights never decides between them."""
+
+# Pieces of this many entries are summed faster one by one than all together.
+_LONG_PIECE = 1000
 
 
 class Point(NamedTuple):
@@ -40,10 +44,15 @@ def _piece_ends(tally: Tally) -> Floats:
 
 def _flagged(block: Block, above: Floats, ends: Floats) -> Floats:
     """For each entry and class, the weight down to and with it. Rounding never takes it past the end of its piece."""
-    flagged = sums_before(block.weights, block.starts)
-    flagged += block.weights
-    flagged += block.for_each_entry(above)
-    np.minimum(flagged, block.for_each_entry(ends), out=flagged)
+    if len(block.keys) < _LONG_PIECE * (len(block.starts) - 1):
+        flagged = sums_before(block.weights, block.starts) + block.weights + block.for_each_entry(above)
+        np.minimum(flagged, block.for_each_entry(ends), out=flagged)
+    else:
+        flagged = np.empty((2, len(block.keys))).T
+        for piece, (first, stop) in enumerate(pairwise(block.starts), block.first_piece):
+            for side in (NEGATIVE, POSITIVE):
+                own = np.cumsum(block.weights[first:stop, side], out=flagged[first:stop, side])
+                np.minimum(np.add(own, above[piece, side], out=own), ends[piece, side], out=own)
     flagged[block.starts[1:] - 1] = ends[block.pieces]
     return flagged
 
@@ -97,12 +106,18 @@ def _rate(objective: Objective, flagged: Floats, given: Floats) -> Floats:
     return np.where(np.isnan(values), -np.inf, values)
 
 
+def _of_entries(block: Block, given: Floats) -> Floats:
+    """The parameters of a block's entries: a single row where its pieces share them."""
+    own = given[block.pieces]
+    return own[:1] if (own == own[0]).all() else block.for_each_entry(given)
+
+
 def _peaks(
     block: Block, objective: Objective, given: Floats, above: Floats, ends: Floats
 ) -> tuple[slice, Floats, Floats, Ints]:
     """For each piece, the first entry at which the objective is largest: the counts before and with it, and its key."""
     flagged = _flagged(block, above, ends)
-    best = _first_largest(_rate(objective, flagged, block.for_each_entry(given)), block.starts)
+    best = _first_largest(_rate(objective, flagged, _of_entries(block, given)), block.starts)
     before = np.where((best == block.starts[:-1])[:, None], above[block.pieces], flagged[best - 1])
     return block.pieces, before, flagged[best], block.keys[best]
 

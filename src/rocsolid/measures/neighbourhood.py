@@ -1,23 +1,24 @@
-"""A tally of one group merged into a few hundred runs of entries that are finest beside a threshold.
-
-The runs depend only on the entries, never on how the tally is cut into blocks, and few blocks are read to find them.
-"""
+"""A tally of one group made small: fine beside a threshold and coarse far from it, by reading few blocks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Ints
+from rocsolid.arrays import NEGATIVE, Floats, Ints
 from rocsolid.counting.keys import LAST_KEY
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.counting.tally import BLOCK_SIZE, Block, Entries, HeldTally, Tally
 
 # Each run ends 5% further from the threshold than the last, and then 30%, once every end costs the reading of a block.
 _NEAR = np.unique(np.round(1.05 ** np.arange(215)))
 DISTANCES: Ints = np.concatenate([[0], _NEAR, _NEAR[-1] * 1.3 ** np.arange(1, 80)]).astype(np.int64)
+_MOST_GATHERED = 16 * BLOCK_SIZE
 
 
 class Runs(NamedTuple):
-    """For each run and class, the sums of weights and of squared weights."""
+    """For each run of entries and each class, the sums of weights and of squared weights.
+
+    The runs depend only on the entries, never on how the tally is cut into blocks.
+    """
 
     weights: Floats
     squares: Floats
@@ -63,3 +64,16 @@ def runs_around(tally: Tally, key: int, distances: Ints = DISTANCES) -> Runs:
     columns = np.concatenate([unread, *(sums for _, _, sums in parts)]).T
     merged = np.column_stack([np.bincount(runs, column, len(cuts) - 1) for column in columns])
     return Runs(merged[:, :2], merged[:, 2:], int(np.searchsorted(cuts, centre)))
+
+
+def focused(tally: Tally, least_fpr: float, most_fpr: float) -> Tally:
+    """A tally with the same entries between two FPRs, in which far pieces are single entries, if that is small."""
+    pieces = tally.pieces
+    starts, ends = (fp[:, NEGATIVE] / tally.totals[0, NEGATIVE] for fp in (tally.above, tally.above + pieces.weights))
+    blocks = tally.blocks_of(np.flatnonzero((ends >= least_fpr) & (starts <= most_fpr)))
+    first, stop = tally.block_starts[[blocks[0], blocks[-1] + 1]]
+    if stop - first == len(pieces.group) or pieces.entries[first:stop].sum() > _MOST_GATHERED:
+        return tally
+    far = (pieces.first_key, pieces.weights, pieces.squares)
+    parts = [[of[:first] for of in far], *tally.map(lambda block: block[:3], blocks), [of[stop:] for of in far]]
+    return HeldTally(tally.order, Entries(*map(np.concatenate, zip(*parts, strict=True))), tally.rows)

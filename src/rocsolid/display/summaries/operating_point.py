@@ -66,4 +66,4 @@ def _rates(rates: Rates) -> Document:
 
 @describes.register
 def _point(point: OperatingPoint) -> Document:
-    return [facts(point), counts(point), figures(point), *remarks((*point.remarks, *point.recall.remarks))]
+    return [facts(point), counts(point), figures(point), *remarks(point.remarks)]

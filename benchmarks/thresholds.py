@@ -1,0 +1,233 @@
+"""Operating points and calibration: speed, the coverage of their intervals, and the optimism that `best` removes.
+
+Run `python -m benchmarks.thresholds`, or name some of the parts `speed`, `recall`, `coverage`, `optimism` and
+`calibration`. Simulations are seeded. `--samples` sets their size.
+"""
+
+import argparse
+from functools import partial
+from itertools import product
+
+import numpy as np
+from scipy.special import expit, ndtr, ndtri
+
+import rocsolid
+from benchmarks.populations import SHAPES, Design, population, rankings
+from benchmarks.timing import best_time, binormal, duration, header, race_header, race_row, row
+from rocsolid.inference import quantities
+from rocsolid.inference.estimates import estimates
+from rocsolid.inference.request import Request
+
+ROWS = 10_000_000
+
+
+def verdict(target, is_met):
+    return target + ("" if is_met else ", missed")
+
+
+def _counted_on_rows(labels, scores, threshold):
+    flagged = scores >= threshold
+    return int(labels[flagged].sum()), int((1 - labels)[flagged].sum())
+
+
+def _peer_calibration(labels, scores):
+    from sklearn.isotonic import IsotonicRegression
+    from sklearn.metrics import brier_score_loss, log_loss
+
+    brier = brier_score_loss(labels, scores)
+    recalibrated = IsotonicRegression().fit_transform(scores, labels)
+    return brier, log_loss(labels, scores), brier - np.mean((recalibrated - labels) ** 2)
+
+
+def _our_calibration(labels, scores):
+    found = rocsolid.evaluate(labels, scores).calibration()
+    return found.brier, found.log_loss, found.miscalibration
+
+
+def speed(samples):
+    """Each call is timed whole, with every rate and interval, and its counts are checked on the rows."""
+    header("10M rows", "Positives", "Time", "Evaluation", "Share of it", "Target")
+    for prevalence in (0.5, 0.01):
+        labels, scores = binormal(ROWS, prevalence)
+        ev, counting = best_time(partial(rocsolid.evaluate, labels, scores))
+        constraints = {"threshold": 0.5, "max_fpr": 0.001, "min_recall": 0.9, "top": 10_000}
+        calls = {
+            f"at({rule}={limit})": partial(ev.at, **{rule: limit})
+            for rule, limit in (constraints | {"min_precision": round(prevalence**0.5, 2)}).items()
+        }
+        calls |= {f'best("{criterion}")': partial(ev.best, criterion) for criterion in ("youden", "f1")}
+        calls['best("cost")'] = partial(ev.best, "cost", fp_cost=1, fn_cost=20)
+        for name, call in calls.items():
+            point, took = best_time(call, budget=0.3)
+            assert (point.tp, point.fp) == _counted_on_rows(labels, scores, point.threshold)
+            times = (duration(took), duration(counting), f"{took / counting:.2f}")
+            row(f"`{name}`", f"{prevalence:.0%}", *times, verdict("under 1", took < counting))
+    labels, scores = binormal(ROWS)
+    race_header()
+    ours, peer = (partial(work, labels, expit(scores - 0.5)) for work in (_our_calibration, _peer_calibration))
+    race_row("evaluate and calibration, 10M rows", 2, ours, {"scikit-learn": peer})
+
+
+def recall(samples):
+    """The interval that `at(max_fpr=)` gives for the recall, on many samples at once."""
+    header("Recall at FPR", "Positives/negatives", "Cells", "Mean coverage", "Worst", "Target")
+    designs = [Design(30, 30), Design(30, 1000), Design(200, 200), Design(100, 1000, weight_sigma=0.7)]
+    for max_fpr, design in product((0.01, 0.1), [*designs, Design(150, 300, clusters=30)]):
+        covered = []
+        for source in (population(shape, auc) for shape in SHAPES for auc in (0.7, 0.95)):
+            truth, hits = source.recall(max_fpr), []
+            for ranking in rankings(source, design, 2 * samples):
+                found = estimates(ranking, quantities.recall(max_fpr), Request())
+                hits.append((found.low <= truth + 1e-5) & (truth - 1e-5 <= found.high))
+            covered.append(np.concatenate(hits).mean())
+        row(
+            max_fpr,
+            design,
+            len(covered),
+            f"{np.mean(covered):.3f}",
+            f"{min(covered):.3f}",
+            verdict("0.90", min(covered) >= 0.9),
+        )
+
+
+def true_rates(tpr, fpr, prevalence):
+    """The rates of a population, from their definitions."""
+    tp, fp, fn, tn = prevalence * tpr, (1 - prevalence) * fpr, prevalence * (1 - tpr), (1 - prevalence) * (1 - fpr)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return {
+            "recall": tpr,
+            "fpr": fpr,
+            "precision": tp / (tp + fp),
+            "npv": tn / (tn + fn),
+            "f1": 2 * tp / (2 * tp + fp + fn),
+            "accuracy": tp + tn,
+            "youden": tpr - fpr,
+            "lift": tpr / (tp + fp),
+            "positive_likelihood_ratio": tpr / fpr,
+            "negative_likelihood_ratio": (1 - tpr) / (1 - fpr),
+        }
+
+
+def evaluations(source, design, samples, prevalence=None):
+    drawn = design.draw(source, samples, np.random.default_rng(0))
+    for sample in range(samples):
+        labels, scores, weight, cluster = (None if column is None else column[sample] for column in drawn)
+        yield rocsolid.evaluate(labels, scores, weight=weight, cluster=cluster, prevalence=prevalence)
+
+
+def _population_point(source, design, prevalence, rule, limit):
+    """The true rates at the population's own threshold for a rule."""
+    (fpr, tpr), share = source.curve, design.positives / (design.positives + design.negatives)
+    if rule == "threshold":
+        return true_rates(ndtr(source.shift - limit), ndtr(-limit), prevalence or share)
+    rates = true_rates(tpr, fpr, prevalence or share)
+    if rule == "min_recall":
+        at = np.argmax(tpr >= limit)
+    else:
+        flagged = design.positives * tpr + design.negatives * fpr
+        meets = {"max_fpr": fpr <= limit, "top": flagged <= limit, "min_precision": rates["precision"] >= limit}[rule]
+        at = np.flatnonzero(meets)[-1]
+    return {name: along[at] for name, along in rates.items()}
+
+
+def _coverage(source, design, prevalence, rule, limit, samples):
+    """For each rate, how often its interval held the truth, over the samples in which it had one."""
+    truths = _population_point(source, design, prevalence, rule, limit)
+    hits = {name: [] for name in truths}
+    for ev in evaluations(source, design, samples, prevalence):
+        try:
+            point = ev.at(**{rule: limit})
+        except rocsolid.InputError:
+            continue
+        for name, truth in truths.items():
+            if (found := getattr(point, name)) is not None and found.low is not None:
+                hits[name].append(found.low - 1e-5 <= truth <= found.high + 1e-5)
+    return {name: np.mean(found) for name, found in hits.items()}
+
+
+def coverage(samples):
+    """Ten rates under each rule, for binormal scores with an AUC of 0.85."""
+    settings = [
+        (Design(30, 60, random_split=True), None),
+        (Design(50, 1000, random_split=True), None),
+        (Design(100, 100), 0.1),
+        (Design(100, 300, random_split=True, weight_sigma=0.7), None),
+        (Design(150, 300, random_split=True, clusters=30), None),
+    ]
+    header("Rule", "Settings", "Mean coverage", "Worst", "Where", "Target")
+    for rule in ("threshold", "max_fpr", "min_recall", "min_precision", "top"):
+        cells = {}
+        for design, prevalence in settings:
+            share = prevalence or design.positives / (design.positives + design.negatives)
+            limits = {"threshold": 1.0, "max_fpr": 0.1, "min_recall": 0.8, "min_precision": 4 * share / (1 + 3 * share)}
+            limit = limits.get(rule, design.positives)
+            found = _coverage(population("binormal", 0.85), design, prevalence, rule, limit, samples)
+            cells |= {f"{name}, {design}{', stated' * bool(prevalence)}": hit for name, hit in found.items()}
+        worst = min(cells, key=cells.get)
+        figures = (f"{np.mean(list(cells.values())):.3f}", f"{cells[worst]:.3f}", worst)
+        row(f"`{rule}`", len(settings), *figures, verdict("0.90", cells[worst] >= 0.9))
+
+
+# The true recall and FPR of a threshold.
+_RATES_AT = {
+    "binormal": lambda threshold, shift: (ndtr(shift - threshold), ndtr(-threshold)),
+    "wide positives": lambda threshold, shift: (ndtr((shift - threshold) / 2), ndtr(-threshold)),
+    "exponential": lambda threshold, shift: (np.exp(-threshold / np.exp(shift)), np.exp(-threshold)),
+}
+
+
+def optimism(samples):
+    """Youden's J on 50 positives and 50 negatives, against what the chosen threshold gives in the population."""
+    header("Scores", "AUC", "True J", "Optimism", "Left in `on_new_data`", "Removed", "Coverage", "Target")
+    cases = [("binormal", 0.6), ("binormal", 0.8), ("binormal", 0.95), ("wide positives", 0.8), ("exponential", 0.8)]
+    for shape, auc in cases:
+        source, found = population(shape, auc), []
+        for ev in evaluations(source, Design(50, 50), 2 * samples):
+            point = ev.best("youden")
+            tpr, fpr = (0, 0) if point.threshold is None else _RATES_AT[shape](point.threshold, source.shift)
+            corrected = point.on_new_data.youden
+            found.append([tpr - fpr, point.youden.value, corrected.value, corrected.low <= tpr - fpr <= corrected.high])
+        truth, apparent, corrected, covered = np.mean(found, axis=0)
+        removed = 1 - abs(corrected - truth) / (apparent - truth)
+        figures = (f"{truth:.3f}", f"{apparent - truth:.3f}", f"{corrected - truth:.3f}", f"{removed:.0%}")
+        row(shape, auc, *figures, f"{covered:.3f}", verdict("70%", removed >= 0.7))
+
+
+def calibration(samples):
+    """The intervals of the mean losses, for calibrated binormal scores with an AUC of 0.85."""
+    header("Positives/negatives", "Brier score", "Log loss", "Bias", "Target")
+    source, quantiles = population("binormal", 0.85), ndtri((np.arange(200_000) + 0.5) / 200_000)
+    for sizes, more in [
+        ((30, 60), {}),
+        ((30, 1000), {}),
+        ((100, 300), {"weight_sigma": 0.7}),
+        ((150, 300), {"clusters": 30}),
+    ]:
+        design = Design(*sizes, random_split=True, **more)
+        share = design.positives / (design.positives + design.negatives)
+        offset = np.log(share / (1 - share)) - source.shift**2 / 2
+        negatives, positives = (expit(source.shift * (quantiles + shift) + offset) for shift in (0, source.shift))
+        truths = {
+            "brier": share * np.mean((1 - positives) ** 2) + (1 - share) * np.mean(negatives**2),
+            "log_loss": -share * np.log(positives).mean() - (1 - share) * np.log1p(-negatives).mean(),
+            "bias": 0,
+        }
+        drawn, hits = design.draw(source, samples, np.random.default_rng(0)), []
+        for sample in range(samples):
+            labels, scores, weight, cluster = (None if column is None else column[sample] for column in drawn)
+            ev = rocsolid.evaluate(labels, expit(source.shift * scores + offset), weight=weight, cluster=cluster)
+            found = ev.calibration().estimates
+            hits.append([found[name].low <= truth <= found[name].high for name, truth in truths.items()])
+        covered = np.mean(hits, axis=0)
+        row(design, *(f"{hit:.3f}" for hit in covered), verdict("0.90", covered.min() >= 0.9))
+
+
+PARTS = {part.__name__: part for part in (speed, recall, coverage, optimism, calibration)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=list(PARTS))
+    parser.add_argument("--samples", type=int, default=500)
+    arguments = parser.parse_args()
+    for name in arguments.parts or PARTS:
+        PARTS[name](arguments.samples)

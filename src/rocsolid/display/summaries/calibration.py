@@ -1,0 +1,37 @@
+"""Calibration in words."""
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Facts, Table
+from rocsolid.display.summaries import describes
+from rocsolid.display.summaries.estimate import cells, remarks
+from rocsolid.results.calibration import Calibration
+
+
+def figures(found: Calibration) -> Table:
+    """The mean losses with their intervals."""
+    header = ["", "Value", f"{numbers.level(found.estimates['brier'].confidence_level)} interval"]
+    return Table(header, [cells(estimate) for estimate in found.estimates.values()])
+
+
+def split(found: Calibration) -> Facts:
+    """The three parts of the Brier score."""
+    parts = [
+        ("Uncertainty", found.uncertainty, "the Brier score of giving every row the prevalence"),
+        ("- Discrimination", found.discrimination, "what the ranking gains on that"),
+        ("+ Miscalibration", found.miscalibration, "what recalibrating on this sample would remove"),
+    ]
+    return Facts([(name, f"{numbers.figure(value)}, {meaning}") for name, value, meaning in parts])
+
+
+def finding(found: Calibration) -> str:
+    """Calibration in the large."""
+    source = "in the sample" if found.prevalence == found.sample_prevalence else "as stated"
+    return (
+        f"The scores expect {numbers.percent(found.mean_probability)} of the rows to be positive, "
+        f"against {numbers.percent(found.prevalence)} {source}."
+    )
+
+
+@describes.register
+def _calibration(found: Calibration) -> Document:
+    return [figures(found), split(found), finding(found), *remarks(found.remarks)]
