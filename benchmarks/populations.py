@@ -114,9 +114,12 @@ class Design:
     """Between two rows of one class in one cluster."""
     pure_clusters: bool = False
     """Whether each cluster holds one class, as when all rows of a patient share a diagnosis."""
+    size_sigma: float = 0.0
+    """Of the logarithm of the expected sizes of clusters that hold both classes."""
 
     def __str__(self):
-        clusters = f", {self.clusters} {'one-class ' * self.pure_clusters}clusters" * bool(self.clusters)
+        kind = "one-class " * self.pure_clusters + "unequal " * bool(self.size_sigma)
+        clusters = f", {self.clusters} {kind}clusters" * bool(self.clusters)
         return f"{self.positives}/{self.negatives}{clusters}{', weighted' * bool(self.weight_sigma)}"
 
     def draw(self, source, samples, rng):
@@ -136,7 +139,8 @@ class Design:
 
     def _clusters(self, labels, rng):
         if not self.pure_clusters:
-            return rng.integers(0, self.clusters, labels.shape)
+            sizes = np.exp(self.size_sigma * ndtri((np.arange(self.clusters) + 0.5) / self.clusters))
+            return rng.choice(self.clusters, labels.shape, p=sizes / sizes.sum())
         of_positives = max(round(self.clusters * self.positives / labels.shape[1]), 2)
         return rng.integers(np.where(labels, 0, of_positives), np.where(labels, of_positives, self.clusters))
 

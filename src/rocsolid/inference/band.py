@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.inference import intervals
@@ -31,29 +31,36 @@ def _grid(tally: Tally) -> Floats:
     return np.union1d(np.arange(_EVEN_STEPS + 1) / _EVEN_STEPS, fine.round(_MOST_DECADES + 3))
 
 
-def _sums_in_block(block: Block, fp: Floats, above: Floats) -> Floats:
-    """This block's part of the weights, then the squared weights, by class, down to each number of false positives."""
-    here = np.column_stack([block.weights, block.squares]) if above.shape[1] > 2 else block.weights
-    through, fp = np.cumsum(here, axis=0), fp - above[block.first_piece, NEGATIVE]
-    entry = np.minimum(np.searchsorted(through[:, NEGATIVE], fp, side="right"), len(here) - 1)
-    short = np.clip(np.nan_to_num(ratio(through[entry, NEGATIVE] - fp, here[entry, NEGATIVE])), 0, 1)
-    sums: Floats = (through[entry] - short[:, None] * here[entry]) * (fp >= 0)[:, None]
-    return sums
+def _sums_in_block(block: Block, fp: Floats, pieces: Ints, lean: Floats, above: Floats) -> tuple[Ints, Floats]:
+    """Which numbers of false positives fall in this block, and the weights and squared weights flagged at them."""
+    own = np.flatnonzero((block.pieces.start <= pieces) & (pieces < block.pieces.stop))
+    here = np.hstack([block.weights, block.squares])
+    through = np.cumsum(here, axis=0) + above[block.first_piece]
+    entry = np.minimum(np.searchsorted(through[:, NEGATIVE], fp[own], side="right"), len(here) - 1)
+    short = np.nan_to_num(ratio(through[entry, NEGATIVE] - fp[own], here[entry, NEGATIVE]))
+    return own, through[entry] - np.clip(short - lean[own], 0, 1)[:, None] * here[entry]
 
 
-def _flagged(tally: Tally, fpr: Floats, *, squares: bool = False) -> Floats:
-    """At each FPR, the flagged share of each class's weight and, on request, of its squares. Ties are straight lines."""
-    totals = np.concatenate([tally.totals[0], tally.squares[0]] if squares else [tally.totals[0]])
-    fp, above = fpr.ravel() * totals[NEGATIVE] * rates.SLACK, np.tile(tally.above, 1 + squares)
-    shares = np.sum(tally.map(partial(_sums_in_block, fp=fp, above=above)), axis=0) / totals
-    return np.minimum(shares, 1).reshape(*fpr.shape, -1)  # type: ignore[no-any-return]
+def _flagged(tally: Tally, fpr: Floats, lean: Numbers = 0.0) -> Floats:
+    """At each FPR, the flagged share of each class's weight, then of its squared weights.
+
+    Ties are straight lines, unless `lean` is -1 for the start of each or 1 for its end.
+    """
+    fp, lean = fpr.ravel() * tally.totals[0, NEGATIVE] * rates.SLACK, np.broadcast_to(lean, fpr.shape).ravel()
+    above, sums = np.hstack([tally.above, tally.before(tally.pieces.squares)]), np.empty((len(fp), 4))
+    pieces = np.searchsorted(above[:, NEGATIVE], fp, side="right") - 1
+    read = partial(_sums_in_block, fp=fp, pieces=pieces, lean=lean, above=above)
+    for own, found in tally.map(read, tally.blocks_of(pieces)):
+        sums[own] = found
+    shares: Floats = np.clip(sums / np.hstack([tally.totals, tally.squares]), 0, 1)
+    return shares.reshape(*fpr.shape, 4)
 
 
 def _sizes(ranking: Ranking, clusters: Clusters | None, fpr: Floats) -> Floats:
     """At each FPR, the independent rows of equal weight that each class is worth."""
     sizes = row_sizes = rates.effective_sizes(ranking.tally)
     if ranking.is_weighted:
-        flagged, squares = np.hsplit(_flagged(ranking.tally, fpr, squares=True), 2)
+        flagged, squares = np.hsplit(_flagged(ranking.tally, fpr), 2)
         spread = (squares * (1 - flagged) ** 2 + (1 - squares) * flagged**2) / row_sizes
         sizes = sizes_at_threshold(flagged, spread, row_sizes)
     if clusters is None:
@@ -65,9 +72,10 @@ def _sizes(ranking: Ranking, clusters: Clusters | None, fpr: Floats) -> Floats:
 def _pointwise_level(confidence_level: float, size: float) -> float:
     """The level at each point that holds for the whole curve, by the formula of Miller and Siegmund (1982).
 
-    It gives the chance that a standardized empirical process passes `z` anywhere from its first row to its last.
+    It gives the chance that a standardized empirical process passes `z` anywhere between its two ends. Within
+    ten rows of an end the pointwise interval errs on the safe side already.
     """
-    normal, span, z = NormalDist(), 2 * math.log(max(size, 3)), 3.0
+    normal, span, z = NormalDist(), 2 * math.log(max(size / 10, 3)), 3.0
     for _ in range(20):
         crossings = (z - 1 / z) * span + 4 / z
         z = math.sqrt(max(2 * math.log(crossings / (1 - confidence_level) / math.sqrt(math.tau)), 1))
@@ -75,7 +83,7 @@ def _pointwise_level(confidence_level: float, size: float) -> float:
 
 
 def roc_band(ranking: Ranking, simultaneous: bool, request: Request) -> "pl.DataFrame":
-    """The curve, and the interval of the recall at each FPR. The bounds are null where a class has one row or cluster."""
+    """The curve, and the interval of the recall at each FPR: null if a class has a single row or cluster."""
     import polars as pl
 
     tally, clusters, level = ranking.tally, Clusters.of(ranking), request.confidence_level
@@ -83,15 +91,10 @@ def roc_band(ranking: Ranking, simultaneous: bool, request: Request) -> "pl.Data
     sizes = _sizes(ranking, clusters, fpr)
     level = _pointwise_level(level, float(sizes.mean(axis=0).max())) if simultaneous else level
     z = intervals.quantile(level, degrees_of_freedom(ranking, clusters))
-    tpr = np.empty(len(fpr))
-
-    def recall_at(fprs: Floats) -> Floats:
-        # One pass over the tally serves the curve itself as well.
-        found = _flagged(tally, np.concatenate([fpr[None], *fprs]))[..., POSITIVE]
-        tpr[:] = found[0]
-        return found[1:].reshape(fprs.shape)
-
-    low, high = intervals.recall_profile(recall_at, fpr, sizes[:, POSITIVE], sizes[:, NEGATIVE], z)
+    # Inside a bin of several scores, the curve may run anywhere between the corners.
+    lean = 0.0 if ranking.error_bound is None else np.array([-1.0, 1.0])[:, None, None]
+    low, high = intervals.recall_profile(lambda fprs: _flagged(tally, fprs, lean)[..., POSITIVE], fpr, sizes, z)
+    tpr = np.maximum.accumulate(_flagged(tally, fpr)[:, POSITIVE])
     tpr[-1] = low[-1] = high[-1] = 1
     bounds = np.minimum.accumulate(np.minimum(low, tpr)[::-1])[::-1], np.maximum.accumulate(np.maximum(high, tpr))
     low, high = np.where(has_spread(ranking, clusters), bounds, np.nan)

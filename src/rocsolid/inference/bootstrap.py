@@ -7,7 +7,7 @@ The class split varies, as it does between real samples, but no replicate loses 
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting import jit
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Entries, HeldTally, Tally, offsets
+from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
 from rocsolid.inference.request import Request
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Measure
@@ -151,6 +151,34 @@ def _batches(draw: Draw[T], cells: int, request: Request) -> Iterator[T]:
             numbers = range(len(sizes))[first : first + at_once]
             yield from threads.spread(lambda batch: draw(np.random.default_rng([seed, batch]), sizes[batch]), numbers)
             advance(sum(sizes[first : first + at_once]))
+
+
+def _without_runs(block: Block, classes: tuple[int, ...]) -> Block:
+    """The block, with each run of entries that hold only one of these classes as one entry."""
+    is_first = np.ones(len(block.keys), np.bool_)
+    for of_class in classes:
+        is_pure = block.weights[:, 1 - of_class] == 0
+        is_first[1:] &= ~(is_pure[1:] & is_pure[:-1])
+    is_first[block.starts[:-1]] = True
+    firsts = np.flatnonzero(is_first)
+    weights = np.add.reduceat(block.weights, firsts)
+    return Block(block.keys[firsts], weights, weights, np.searchsorted(firsts, block.starts), block.first_piece)
+
+
+def shortened(ranking: Ranking, classes: tuple[int, ...]) -> Ranking:
+    """A ranking with the same ROC curve whose replicates cost less: with a rare class, about that class's rows.
+
+    Runs of scores of one of `classes` become ties. Rows of unequal weight, or in clusters, are left as they are.
+    """
+    if not classes or ranking.is_weighted or ranking.cluster is not None:
+        return ranking
+    tally = ranking.tally
+    # The second round joins runs that the blocks had cut.
+    keys, weights, _, starts, _ = zip(*tally.map(partial(_without_runs, classes=classes)), strict=True)
+    group_starts = offsets(np.concatenate([np.diff(of_block) for of_block in starts]))[tally.group_starts]
+    counts = np.concatenate(weights)
+    whole = _without_runs(Block(np.concatenate(keys), counts, counts, group_starts, 0), classes)
+    return Ranking(HeldTally(tally.order, Entries(whole.keys, whole.weights, whole.weights), None, whole.starts))
 
 
 def multiplicities(rows: Rows, classes: Array, request: Request) -> Iterator[Floats]:

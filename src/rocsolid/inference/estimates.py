@@ -11,14 +11,7 @@ from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
 from rocsolid.inference.quantities import KS, Evidence, Quantity
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import (
-    Clusters,
-    degrees_of_freedom,
-    effective_sizes,
-    evident_sizes,
-    has_spread,
-    variance,
-)
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
 from rocsolid.results.estimate import Estimate
 
 # Large-sample intervals fall short below about this many errors, clusters, or rows in a range.
@@ -35,23 +28,25 @@ class Estimates(NamedTuple):
     method: str
 
 
-def _shares(ranking: Ranking, clusters: Clusters | None, quantity: Quantity, request: Request) -> Estimates:
-    """The estimates before the quantity's scale is applied."""
-    fit, level = quantity.measure(ranking.tally), request.confidence_level
-    if request.method == "delong":
-        spread = variance(ranking, fit, clusters)
-        ends = intervals.wald(fit.value, spread, intervals.quantile(level))
-        return Estimates(fit.value, *ends, np.sqrt(spread), "delong")
-    z = intervals.quantile(level, degrees_of_freedom(ranking, clusters))
+def _shares(ranking: Ranking, quantity: Quantity, request: Request) -> tuple[Estimates, Evidence]:
+    """The estimates before the quantity's scale is applied, and what they rest on."""
+    fit, clusters, level = quantity.measure(ranking.tally), Clusters.of(ranking), request.confidence_level
+    z = intervals.quantile(level, None if request.method == "delong" else degrees_of_freedom(ranking, clusters))
     if request.method == "bootstrap":
-        redrawn = bootstrap.replicates([ranking], quantity.measure, request)
-        error = np.where(has_spread(ranking, clusters), redrawn.std(axis=0, ddof=1), np.nan)
-        return Estimates(fit.value, *intervals.percentile(redrawn, fit.value, z), error, "bootstrap")
-    spread = variance(ranking, fit, clusters)
+        redrawn = bootstrap.replicates([bootstrap.shortened(ranking, quantity.merges)], quantity.measure, request)
+        spread = np.where(has_spread(ranking, clusters), redrawn.var(axis=0, ddof=1), np.nan)
+    else:
+        spread = variance(ranking, fit, clusters)
+    method: str = request.method
     with np.errstate(divide="ignore", invalid="ignore"):
-        sizes = evident_sizes(ranking, clusters, fit, spread)
-        ends = quantity.interval(Evidence(ranking, clusters, fit.value, spread, z, sizes))
-    return Estimates(fit.value, *ends, np.sqrt(spread), ("" if clusters is None else "clustered ") + quantity.method)
+        evidence = Evidence(ranking, clusters, fit.value, spread, z, evident_sizes(ranking, clusters, fit, spread))
+        if method == "auto":
+            method, ends = ("" if clusters is None else "clustered ") + quantity.method, quantity.interval(evidence)
+        elif method == "delong":
+            ends = intervals.wald(fit.value, spread, z)
+        else:
+            ends = intervals.percentile(redrawn, fit.value, z)
+    return Estimates(fit.value, *ends, np.sqrt(spread), method), evidence
 
 
 def _scaled(shares: Estimates, quantity: Quantity) -> Estimates:
@@ -62,28 +57,29 @@ def _scaled(shares: Estimates, quantity: Quantity) -> Estimates:
 
 def estimates(ranking: Ranking, quantity: Quantity, request: Request) -> Estimates:
     """The quantity in each group of a ranking."""
-    return _scaled(_shares(ranking, Clusters.of(ranking), quantity, request), quantity)
+    return _scaled(_shares(ranking, quantity, request)[0], quantity)
 
 
-def _doubts_of_sample(ranking: Ranking, clusters: Clusters | None, quantity: Quantity) -> Iterator[str]:
+def _doubts_of_sample(evidence: Evidence, quantity: Quantity) -> Iterator[str]:
     """Why no interval of this quantity is to be trusted fully."""
-    if clusters is not None and (fewest := int(clusters.counts[0].min())) < _FEW:
+    if evidence.clusters is not None and (fewest := int(evidence.clusters.counts[0].min())) < _FEW:
         yield f"One class occurs in only {fewest} clusters. With fewer than {_FEW}, an interval is a rough guide."
     if (part := quantity.rests_on) is not None:
-        rows = round(float(effective_sizes(ranking, None)[0, part.of_class]) * part.share, 1)
+        rows = round(float(evidence.sizes[0, part.of_class]) * part.share, 1)
         if rows < _FEW:
+            kind = ("negatives", "positives")[part.of_class]
             yield (
-                f"This part of the curve rests on about {rows:g} of the {('negatives', 'positives')[part.of_class]}. "
+                f"This part of the curve rests on about {rows:g} independent {kind}. "
                 f"With fewer than {_FEW}, the figure tends to flatter the model and its interval is a rough guide."
             )
 
 
-def _doubts_of_method(ranking: Ranking, quantity: Quantity, shares: Estimates, request: Request) -> Iterator[str]:
+def _doubts_of_method(evidence: Evidence, quantity: Quantity, shares: Estimates, request: Request) -> Iterator[str]:
     """Why this Wald or bootstrap interval is not to be trusted, where the default is."""
     value, default = shares.value[0], f"The default, {option('method', 'auto')}, allows for that."
     if shares.high[0] - shares.low[0] < 1e-14:
         yield f"The interval has no width because this sample shows no variation, though another would. {default}"
-    elif effective_sizes(ranking, None).min() * min(value, 1 - value) < _FEW:
+    elif evidence.smaller_class[0] * min(value, 1 - value) < _FEW:
         yield f"With so few rows, or a figure so near its limit, this interval is often too narrow. {default}"
     elif quantity is KS and request.method == "delong":
         yield f"KS is biased upward, so this interval tends to lie too high. {default}"
@@ -93,12 +89,11 @@ def _doubts_of_method(ranking: Ranking, quantity: Quantity, shares: Estimates, r
 
 def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate:
     """The quantity of a ranking of one group."""
-    clusters = Clusters.of(ranking)
-    shares = _shares(ranking, clusters, quantity, request)
+    shares, evidence = _shares(ranking, quantity, request)
     remarks: list[str] = []
     if not np.isnan(shares.standard_error[0]):
-        remarks += _doubts_of_sample(ranking, clusters, quantity)
-        remarks += () if request.method == "auto" else _doubts_of_method(ranking, quantity, shares, request)
+        remarks += _doubts_of_sample(evidence, quantity)
+        remarks += () if request.method == "auto" else _doubts_of_method(evidence, quantity, shares, request)
     bound = 0.0 if ranking.error_bound is None else ranking.error_bound(quantity.measure)
     widened = shares._replace(low=np.maximum(shares.low - bound, 0), high=np.minimum(shares.high + bound, 1))
     value, low, high, error, method = _scaled(widened, quantity)

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 
 # The ways in which `recall_profile` shares a deviation between the classes. They come within 1% of the best one.
 _ANGLES = np.radians([7.5, 22.5, 37.5, 52.5, 67.5, 82.5])
@@ -59,13 +59,15 @@ def implied_size(share: Numbers, variance: Numbers, size: Numbers, model_size: N
 
 
 def recall_profile(
-    recall_at: Callable[[Floats], Floats], fpr: Numbers, positives: Floats, negatives: Floats, z: Numbers
+    recall_at: Callable[[Floats], Floats], fpr: Numbers, sizes: Floats, z: Numbers, first_step: Numbers = 0.0
 ) -> tuple[Floats, Floats]:
     """The interval of the recall at a fixed FPR, given the sample's curve. It needs no slope, so ties do no harm.
 
     The true threshold has some other FPR in the sample, and some other recall than its true one. This is the range of
-    recalls for which the two deviations together stay within `z`. `recall_at` takes FPRs stacked on a first axis.
+    recalls for which the two deviations together stay within `z`. `recall_at` takes FPRs stacked on two first axes.
+    `first_step` is the least recall above 0 that a threshold can give.
     """
+    negatives, positives = sizes[:, NEGATIVE], sizes[:, POSITIVE]
     of_negatives, of_positives = (turn(_ANGLES)[:, None] * z for turn in (np.cos, np.sin))
     centre = fpr + _skew(of_negatives) * (1 - 2 * fpr) / negatives
     reach = of_negatives * np.sqrt(fpr * (1 - fpr) / negatives)
@@ -73,7 +75,8 @@ def recall_profile(
     # The first negative may lie as far out as this FPR (Wilson and Hilferty, 1931). Short of it the sample says
     # nothing, and the bound falls to 0 along a parabola.
     first_negative = np.minimum((8 / 9 + of_negatives / 3) ** 3 / negatives, 1)
-    low = skewed_wilson(least, positives, of_positives)[0] * np.minimum(fpr / first_negative, 1) ** 2
+    kept = np.minimum(fpr / first_negative, 1) ** 2
+    low = skewed_wilson(least, positives, of_positives)[0] * kept * (least * kept >= first_step)
     return low.min(axis=0), skewed_wilson(most, positives, of_positives)[1].max(axis=0)
 
 

@@ -15,6 +15,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import intervals
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures import areas, rates
+from rocsolid.measures.curves import crossing
 from rocsolid.measures.fit import Measure
 
 Ends: TypeAlias = tuple[Floats, Floats]
@@ -71,6 +72,8 @@ class Quantity:
     """The name of that interval."""
     rests_on: Part | None = None
     """The rows that decide the figure, where they may be few of many."""
+    merges: tuple[int, ...] = ()
+    """The classes in which the measure cannot tell a run of neighbouring scores from a tie."""
 
 
 def share_interval(value: Numbers, variance: Numbers, smaller_class: Numbers, z: Numbers) -> Ends:
@@ -89,7 +92,9 @@ def _partial_interval(evidence: Evidence, within: areas.Range, part: Part) -> En
     model = np.minimum(_MODEL_ROWS * cut, (1 + (_MODEL_ROWS - 1) * within.width) * other)
     doubt = _DOUBT * (1 + within.width) / 2
     implied = intervals.implied_size(evidence.value, evidence.variance, np.minimum(cut, other), model, doubt)
-    return intervals.skewed_wilson(evidence.value, implied, evidence.z)
+    low, high = intervals.skewed_wilson(evidence.value, implied, evidence.z)
+    # A sample may have missed two or so rows that come before all others, and each costs its share of the range.
+    return np.minimum(low, evidence.value * np.maximum(1 - (1 - within.width) * evidence.z**2 / 2 / cut, 0)), high
 
 
 def _precision_interval(evidence: Evidence, prevalence: float | None) -> Ends:
@@ -100,8 +105,15 @@ def _precision_interval(evidence: Evidence, prevalence: float | None) -> Ends:
     tally, (negatives, positives), z = evidence.ranking.tally, evidence.sizes.T, evidence.z
     implied = intervals.implied_size(evidence.value, evidence.variance, positives, _MODEL_ROWS * positives, _DOUBT)
     low, high = intervals.skewed_wilson(evidence.value, implied, z)
-    behind = areas.average_precision_behind(tally, prevalence, z * z / 4 * tally.totals[:, NEGATIVE] / negatives)
-    return np.minimum(low, intervals.skewed_wilson(behind, implied, z / 2**0.5)[0]), high
+    lead = z * z / 4 * tally.totals[:, NEGATIVE] / negatives
+
+    def guarded(behind: Floats) -> Floats:
+        return np.minimum(low, intervals.skewed_wilson(np.maximum(behind, 0), implied, z / 2**0.5)[0])
+
+    # In a large sample it cannot matter, which spares a pass.
+    if np.array_equal(guarded(evidence.value - areas.most_precision_lost(tally, prevalence, lead)), low):
+        return low, high
+    return guarded(areas.average_precision_behind(tally, prevalence, lead)), high
 
 
 def _ks_interval(evidence: Evidence) -> Ends:
@@ -127,20 +139,23 @@ def _recall_interval(evidence: Evidence, max_fpr: float) -> Ends:
     def recall_at(fprs: Floats) -> Floats:
         return np.array([[rates.rates_within(tally, fpr)[0] for fpr in side] for side in fprs])
 
-    return intervals.recall_profile(recall_at, max_fpr, sizes[:, POSITIVE], sizes[:, NEGATIVE], evidence.z)
+    first_step = crossing(tally, 1.0, 0.0, 0.0)[1].tp / tally.totals[:, POSITIVE]
+    return intervals.recall_profile(recall_at, max_fpr, sizes, evidence.z, first_step)
 
 
-ROC_AUC = Quantity("ROC AUC", areas.roc_auc, _share_interval)
+_BOTH = (NEGATIVE, POSITIVE)
+
+ROC_AUC = Quantity("ROC AUC", areas.roc_auc, _share_interval, merges=_BOTH)
 GINI = replace(ROC_AUC, name="Gini", factor=2.0, offset=-1.0)
-KS = Quantity("KS", rates.ks, _ks_interval, method="bias-adjusted score")
-EER = Quantity("Equal error rate", rates.eer, _share_interval)
+KS = Quantity("KS", rates.ks, _ks_interval, method="bias-adjusted score", merges=_BOTH)
+EER = Quantity("Equal error rate", rates.eer, _share_interval, merges=_BOTH)
 
 
 def average_precision(prevalence: float | None) -> Quantity:
     """Average precision, at the sample's prevalence or a stated one."""
     measure = partial(areas.average_precision, prevalence=prevalence)
     interval = partial(_precision_interval, prevalence=prevalence)
-    return Quantity("Average precision", measure, interval, method="guarded score")
+    return Quantity("Average precision", measure, interval, method="guarded score", merges=(NEGATIVE,))
 
 
 def partial_auc(within: areas.Range, standardize: bool) -> Quantity:
@@ -153,6 +168,7 @@ def partial_auc(within: areas.Range, standardize: bool) -> Quantity:
         partial(_partial_interval, within=within, part=part),
         *within.scale(standardize),
         rests_on=part,
+        merges=_BOTH,
     )
 
 
@@ -164,4 +180,5 @@ def recall(max_fpr: float) -> Quantity:
         partial(_recall_interval, max_fpr=max_fpr),
         method="profile score",
         rests_on=Part(NEGATIVE, max_fpr),
+        merges=_BOTH,
     )

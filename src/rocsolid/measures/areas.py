@@ -2,11 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-from rocsolid.arrays import Floats, Numbers
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
-from rocsolid.measures.fit import Fit, class_weights, ratio
+from rocsolid.measures.fit import Fit, class_weights, outside, ratio
 
 _ROUNDING = 1e-13
 
@@ -58,6 +60,13 @@ def precision_behind(entry: Entry, negative_weight: Numbers, lead: Numbers) -> S
 def average_precision_behind(tally: Tally, prevalence: float | None, lead: Numbers) -> Floats:
     """What average precision would be if further negatives, of weight `lead`, outscored every row."""
     return Fit(tally, precision_behind, negative_weight(tally, prevalence), lead).value
+
+
+def most_precision_lost(tally: Tally, prevalence: float | None, lead: Numbers) -> Floats:
+    """A bound on what those negatives cost, which reads no block: what they would cost a perfect model."""
+    share = ratio(lead * negative_weight(tally, prevalence), tally.totals[:, POSITIVE])
+    lost: Floats = share * np.log1p(ratio(1.0, share))
+    return lost
 
 
 @portable
@@ -122,7 +131,6 @@ class Range(NamedTuple):
 
 def mean_height(tally: Tally, within: Range) -> Fit:
     """The mean recall over a range of FPR, or the mean specificity over a range of TPR."""
-    positives, negatives = class_weights(tally)
-    if within.axis == "fpr":
-        return Fit(tally, recall_between, within.low * negatives, within.high * negatives, positives)
-    return Fit(tally, specificity_between, within.low * positives, within.high * positives, negatives)
+    term, cut = (recall_between, NEGATIVE) if within.axis == "fpr" else (specificity_between, POSITIVE)
+    ends = within.low * tally.totals[:, cut], within.high * tally.totals[:, cut]
+    return Fit(tally, term, *ends, tally.totals[:, 1 - cut], flat=outside(tally, [cut], *ends))

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting import folds
 from rocsolid.counting.tally import Block, Tally
 
@@ -31,20 +31,33 @@ class Fit:
         *parameters: Numbers,
         by_class: bool = True,
         value: Floats | None = None,
+        flat: Flags | None = None,
     ) -> None:
         """Each parameter is a number, or one for each group.
 
         A measure is `by_class` if scaling the weights of one class leaves it as it is. One that is no sum of terms
-        gives its `value`, and as its term that of its linear approximation.
+        gives its `value`, and as its term that of its linear approximation. The `flat` pieces are those in which
+        it treats all entries alike, so their totals will do and their blocks are not read.
         """
-        self.tally, self._term, self._by_class = tally, term, by_class
+        self.tally, self._term, self._by_class, self._flat = tally, term, by_class, flat
         self._given = np.concatenate([tally.above, tally.table_of(parameters)], axis=1)
         if value is not None:
             self.value = value
 
+    def _of_pieces(self, work: Callable[[Block], Floats]) -> Floats:
+        """The table about pieces that `work` makes of each block."""
+        tally, flat, pieces = self.tally, self._flat, self.tally.pieces
+        if flat is None or flat.all() or not flat.any():
+            return np.concatenate(tally.map(work))
+        table = work(Block(pieces.first_key, pieces.weights, pieces.squares, np.arange(len(flat) + 1), 0))
+        blocks = tally.blocks_of(np.flatnonzero(~flat))
+        for index, found in zip(blocks, tally.map(work, blocks), strict=True):
+            table[tally.block_starts[index] : tally.block_starts[index + 1]] = found
+        return table
+
     @cached_property
     def _sums(self) -> Floats:
-        return np.concatenate(self.tally.map(partial(folds.sum_terms, term=self._term, given=self._given)))
+        return self._of_pieces(partial(folds.sum_terms, term=self._term, given=self._given))
 
     @cached_property
     def value(self) -> Floats:
@@ -69,7 +82,7 @@ class Fit:
     def spread(self) -> Floats:
         """For each group and class, the sum of `psi ** 2` over its rows."""
         second_pass = self._second_pass
-        return self.tally.by_group(np.concatenate(self.tally.map(lambda block: second_pass(block)[1])))
+        return self.tally.by_group(self._of_pieces(lambda block: second_pass(block)[1]))
 
     def slopes(self) -> Floats:
         """For each entry and class, the derivative of its group's measure in the weight of a row there."""
@@ -84,11 +97,27 @@ class Approximated(Fit):
         self.tally, self.value, self._approximation = tally, value, approximation
 
     @cached_property
-    def _second_pass(self) -> Callable[[Block], tuple[Floats, Floats]]:
-        return self._approximation()._second_pass
+    def _linear(self) -> Fit:
+        return self._approximation()
+
+    @cached_property
+    def spread(self) -> Floats:
+        """That of the approximation."""
+        return self._linear.spread
+
+    def slopes(self) -> Floats:
+        """Those of the approximation."""
+        return self._linear.slopes()
 
 
 Measure: TypeAlias = Callable[[Tally], Fit]
+
+
+def outside(tally: Tally, classes: list[int], low: Numbers, high: Numbers) -> Flags:
+    """The pieces that lie wholly before `low` or after `high`, in the flagged weight of these classes."""
+    (low, high), start = tally.table_of((low, high)).T, tally.above[:, classes].sum(axis=1)
+    is_outside: Flags = (start + tally.pieces.weights[:, classes].sum(axis=1) < low) | (start > high)
+    return is_outside
 
 
 def class_weights(tally: Tally) -> tuple[Floats, Floats]:

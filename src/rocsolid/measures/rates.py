@@ -6,13 +6,13 @@ of the two rates at the chosen threshold, in which the slope of the curve stands
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.areas import reached
 from rocsolid.measures.curves import crossing, peak
-from rocsolid.measures.fit import Approximated, Fit, class_weights, ratio
+from rocsolid.measures.fit import Approximated, Fit, class_weights, outside, ratio
 
 SLACK = 1 + 1e-12
 """A limit times this is met at its very edge, though 0.29 * 100 is 28.999999999999996."""
@@ -34,7 +34,8 @@ def linear_in_rates(tally: Tally, tpr: Floats, fpr: Floats, per_tpr: Numbers, pe
     """A measure that moves as `per_tpr * tpr + per_fpr * fpr` does at the threshold that has these rates."""
     positives, negatives = class_weights(tally)
     cut, per_fp = tpr * positives + fpr * negatives, per_fpr * ratio(positives, negatives)
-    return Fit(tally, flagged_share, cut, per_tpr, per_fp, value=value)
+    flat = outside(tally, [NEGATIVE, POSITIVE], cut, cut)
+    return Fit(tally, flagged_share, cut, per_tpr, per_fp, value=value, flat=flat)
 
 
 def effective_sizes(tally: Tally) -> Floats:

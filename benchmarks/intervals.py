@@ -1,0 +1,76 @@
+"""The speed of intervals: `python -m benchmarks.intervals`."""
+
+import numpy as np
+
+import rocsolid
+from benchmarks.timing import best_time, binormal, duration, header, race_header, race_row, row
+from rocsolid.counting.ranking import Ranking
+from rocsolid.inference import quantities
+from rocsolid.inference.estimates import estimate, estimates
+from rocsolid.inference.request import Request
+
+ROWS = 10_000_000
+VERBS = {
+    "average precision": lambda evaluation: evaluation.average_precision(),
+    "partial AUC": lambda evaluation: evaluation.partial_auc(fpr=(0, 0.1)),
+    "KS": lambda evaluation: evaluation.ks(),
+    "EER": lambda evaluation: evaluation.eer(),
+    "recall at FPR 0.01": lambda evaluation: estimate(evaluation._ranking, quantities.recall(0.01), Request()),
+}
+
+
+def warm_time(work):
+    work()
+    return best_time(work, budget=0.5)[1]
+
+
+def bootstrap():
+    import rapidstats
+
+    race_header()
+    for prevalence in (0.5, 0.01):
+        labels, scores = binormal(100_000, prevalence)
+
+        def ours(labels=labels, scores=scores):
+            found = rocsolid.evaluate(labels, scores).roc_auc(method="bootstrap", n_resamples=1000)
+            return found.low, found.high
+
+        def theirs(labels=labels, scores=scores):
+            return rapidstats.Bootstrap(iterations=1000, seed=0).roc_auc(labels, scores)[::2]
+
+        # Each end has a Monte Carlo error of about a tenth of the standard error.
+        tolerance = rocsolid.evaluate(labels, scores).roc_auc().standard_error / 3
+        work = f"bootstrap, 100,000 rows x 1,000 replicates, {prevalence:.0%} positives"
+        race_row(work, 10, ours, {"rapidstats": theirs}, tolerance)
+
+
+def defaults(title, labels, scores, **given):
+    def time_of(verb):
+        return warm_time(lambda: verb(rocsolid.evaluate(labels, scores, **given)))
+
+    base = time_of(lambda evaluation: evaluation.roc_auc())
+    row(f"AUC, {title}", duration(base), "1.00", "")
+    for name, verb in VERBS.items():
+        took = time_of(verb)
+        row(f"{name}, {title}", duration(took), f"{took / base:.2f}", "at most 2" + ", missed" * (took > 2 * base))
+
+
+def main():
+    bootstrap()
+    (labels, scores), rng = binormal(ROWS), np.random.default_rng(1)
+    header("`evaluate` and a default interval, 10M rows", "Time", "Over the AUC's", "Target")
+    defaults("plain", labels, scores)
+    defaults("weighted", labels, scores, weight=rng.lognormal(size=ROWS))
+    defaults("100,000 clusters", labels, scores, cluster=rng.integers(0, 100_000, ROWS))
+
+    header("On 10M rows that are counted already", "Time", "Target")
+    evaluation = rocsolid.evaluate(labels, scores)
+    row("simultaneous ROC band", duration(warm_time(lambda: evaluation.roc_band(simultaneous=True))), "under 1 s")
+    grouped = Ranking.of(evaluation._ranking.sample, np.arange(ROWS) // 5)
+    row(
+        "AUC intervals of 2M groups", duration(warm_time(lambda: estimates(grouped, quantities.ROC_AUC, Request()))), ""
+    )
+
+
+if __name__ == "__main__":
+    main()

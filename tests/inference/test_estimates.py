@@ -1,0 +1,189 @@
+"""What holds for every quantity, by every method."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from pytest import approx
+from scipy import stats
+
+import rocsolid
+from benchmarks.populations import as_groups
+from rocsolid.inference import intervals, quantities, variance
+from rocsolid.inference.estimates import estimate, estimates
+from rocsolid.inference.request import Request
+from rocsolid.measures.areas import Range
+from tests.oracles import binormal, samples
+
+QUANTITIES = [
+    *(quantities.ROC_AUC, quantities.GINI, quantities.KS, quantities.EER, quantities.recall(0.2)),
+    *(quantities.average_precision(None), quantities.average_precision(0.1)),
+    *(quantities.partial_auc(Range("fpr", 0.1, 0.4), False), quantities.partial_auc(Range("tpr", 0.6, 1), True)),
+]
+each_quantity = pytest.mark.parametrize("quantity", QUANTITIES, ids=lambda quantity: quantity.name)
+each_method = pytest.mark.parametrize("method", ["auto", "delong", "bootstrap"])
+
+LABELS, SCORES = binormal(150)
+RNG = np.random.default_rng(4)
+WEIGHT, COUNT, CLUSTER = RNG.lognormal(size=150), RNG.integers(1, 4, 150), RNG.integers(0, 30, 150)
+
+
+def ask(quantity, labels=LABELS, scores=SCORES, method="auto", level=0.95, **columns):
+    return estimate(rocsolid.evaluate(labels, scores, **columns)._ranking, quantity, Request(level, method, 200))
+
+
+def figures(found):
+    return found.value, found.low, found.high, found.standard_error
+
+
+@each_quantity
+@given(sample=samples())
+def test_the_default_interval_holds_the_value_and_stays_within_the_scale(quantity, sample):
+    found = ask(quantity, *sample)
+    if np.bincount(sample[0]).min() == 1:
+        assert figures(found)[1:] == (None, None, None)
+    else:
+        assert quantity.offset <= found.low <= found.value <= found.high <= quantity.offset + quantity.factor
+        assert found.high - found.low > 0.01 * quantity.factor
+
+
+@each_quantity
+@pytest.mark.parametrize("shift", [50, -50], ids=["perfect", "inverted"])
+@pytest.mark.parametrize("columns", [{}, {"weight": WEIGHT}, {"cluster": CLUSTER}], ids=["plain", "weight", "cluster"])
+def test_a_sample_at_the_limit_has_a_real_width_by_default(quantity, shift, columns):
+    found = ask(quantity, scores=SCORES + shift * LABELS, **columns)
+    assert 0.02 < (found.high - found.low) / quantity.factor < 0.7
+
+
+@each_quantity
+@pytest.mark.parametrize("method", ["delong", "bootstrap"])
+def test_an_interval_of_no_width_says_so(quantity, method):
+    assert any("no width" in remark for remark in ask(quantity, scores=SCORES + 50 * LABELS, method=method).remarks)
+
+
+@each_quantity
+@each_method
+@pytest.mark.parametrize("more", [{}, {"weight": WEIGHT}, {"weight": WEIGHT, "cluster": CLUSTER}], ids=len)
+def test_counts_give_the_interval_of_the_expanded_rows(quantity, method, more):
+    expanded = {role: np.repeat(column, COUNT) for role, column in {"labels": LABELS, "scores": SCORES, **more}.items()}
+    assert figures(ask(quantity, method=method, count=COUNT, **more)) == approx(
+        figures(ask(quantity, method=method, **expanded))
+    )
+
+
+@each_quantity
+@each_method
+def test_the_unit_of_the_weights_changes_nothing(quantity, method):
+    assert figures(ask(quantity, method=method, weight=WEIGHT * 37.1)) == approx(
+        figures(ask(quantity, method=method, weight=WEIGHT))
+    )
+
+
+@each_quantity
+def test_equal_weights_are_as_none(quantity):
+    weighted, plain = (rocsolid.evaluate(LABELS, SCORES, weight=each)._ranking for each in (np.full(150, 0.3), None))
+    assert figures(estimate(weighted, quantity, Request())) == approx(figures(estimate(plain, quantity, Request())))
+    # The bootstrap draws other numbers for weighted rows.
+    errors = [estimate(each, quantity, Request(0.95, "bootstrap", 8000)).standard_error for each in (weighted, plain)]
+    assert errors[0] == approx(errors[1], rel=0.04)
+
+
+@each_quantity
+@each_method
+def test_the_counts_alone_give_the_same_estimate(path, quantity, method):
+    ranking, request = rocsolid.evaluate(LABELS, SCORES.round(1), weight=WEIGHT)._ranking, Request(0.9, method, 200)
+    assert estimate(replace(ranking, sample=None), quantity, request) == estimate(ranking, quantity, request)
+
+
+@each_quantity
+@each_method
+def test_a_higher_level_gives_a_wider_interval(quantity, method):
+    for inner, outer in pairwise(ask(quantity, method=method, level=level) for level in (0.5, 0.9, 0.999)):
+        assert outer.low < inner.low <= inner.value <= inner.high < outer.high
+
+
+@each_quantity
+def test_the_methods_agree_in_a_large_sample(quantity):
+    sample = binormal(20_000)
+    wald = ask(quantity, *sample, method="delong")
+    for method in ("auto", "bootstrap"):
+        found = ask(quantity, *sample, method=method)
+        assert (found.low, found.high) == approx((wald.low, wald.high), abs=0.75 * wald.standard_error)
+
+
+@each_quantity
+def test_copies_of_a_row_in_one_cluster_add_nothing(quantity):
+    copied = ask(quantity, np.repeat(LABELS, 9), np.repeat(SCORES, 9), cluster=np.repeat(np.arange(150), 9))
+    plain = ask(quantity)
+    assert copied.high - copied.low == approx(plain.high - plain.low, rel=0.15)
+    assert copied.method == f"clustered {plain.method}"
+
+
+@each_quantity
+def test_clusters_of_independent_rows_cost_little(quantity):
+    sample = binormal(6000)
+    clustered, plain = ask(quantity, *sample, cluster=np.arange(6000) % 100), ask(quantity, *sample)
+    assert clustered.high - clustered.low == approx(plain.high - plain.low, rel=0.25)
+
+
+@each_quantity
+def test_a_group_gets_the_interval_that_it_would_alone(path, quantity):
+    columns = [column.reshape(3, 50) for column in (LABELS == 1, SCORES, WEIGHT, CLUSTER)]
+    together = estimates(as_groups(*columns), quantity, Request())
+    for group, (labels, scores, weight, cluster) in enumerate(zip(*columns, strict=True)):
+        alone = ask(quantity, labels, scores, weight=weight, cluster=cluster)
+        assert [column[group] for column in together[:4]] == approx(figures(alone))
+
+
+@each_quantity
+@each_method
+def test_a_group_with_one_class_or_one_row_of_it_has_no_interval(quantity, method):
+    labels = np.array([[0, 0, 0, 0], [1, 1, 1, 1], [1, 0, 0, 0], [1, 0, 1, 0]]) == 1
+    found = estimates(as_groups(labels, SCORES[:16].reshape(4, 4)), quantity, Request(0.95, method, 50))
+    assert np.isnan([found.low, found.high, found.standard_error]).tolist() == [[True, True, True, False]] * 3
+
+
+def test_few_clusters_get_students_quantile_and_a_remark():
+    labels, scores = np.tile([0, 1], 3000), np.random.default_rng(0).normal(size=6000) + np.tile([0, 1], 3000)
+    found = rocsolid.evaluate(labels, scores, cluster=np.arange(6000) // 1200).roc_auc()
+    assert (found.high - found.low) / 2 >= stats.t.ppf(0.975, 4) * found.standard_error
+    assert "only 5 clusters" in found.remarks[0]
+
+
+def test_an_image_is_a_cluster():
+    maps = rocsolid.evaluate(LABELS.reshape(15, 2, 5), SCORES.reshape(15, 2, 5))
+    assert maps.summary().ks == rocsolid.evaluate(LABELS, SCORES, cluster=np.arange(150) // 10).ks()
+
+
+def test_a_range_with_few_negatives_gets_a_remark():
+    evaluation = rocsolid.evaluate(np.arange(150) < 50, SCORES)
+    assert "about 5 independent negatives" in evaluation.partial_auc(fpr=(0, 0.05)).remarks[-1]
+    assert len(evaluation.partial_auc(fpr=(0, 0.1)).remarks) == 1
+
+
+def test_the_whole_range_has_the_interval_of_the_auc():
+    evaluation = rocsolid.evaluate(LABELS, SCORES)
+    assert figures(evaluation.partial_auc(fpr=(0, 1))) == approx(figures(evaluation.roc_auc()))
+
+
+def test_recall_may_be_0_where_an_unseen_negative_could_share_the_top_grade():
+    found = ask(quantities.recall(0.01), [1] * 40 + [0] * 100, [2] * 30 + [1] * 20 + [0] * 90)
+    assert (found.value, found.low) == (0.75, 0)
+
+
+def test_effective_sizes_count_a_cluster_as_one_row_of_its_weight():
+    ranking = rocsolid.evaluate([0, 0, 0, 1, 1], range(5), weight=[1, 1, 2, 1, 3], cluster=list("aabcc"))._ranking
+    assert variance.effective_sizes(ranking, None)[0] == approx([16 / 6, 16 / 10])
+    assert variance.effective_sizes(ranking, variance.Clusters.of(ranking))[0] == approx([2, 1])
+
+
+@pytest.mark.parametrize("hits", [0, 1, 7, 20])
+def test_wilsons_interval_is_scipys_and_the_skewed_one_holds_it(hits):
+    z, expected = intervals.quantile(0.95), stats.binomtest(hits, 20).proportion_ci(method="wilson")
+    assert intervals.wilson(hits / 20, 20, z) == approx(expected)
+    low, high = intervals.skewed_wilson(hits / 20, 20, z)
+    exact = stats.binomtest(hits, 20).proportion_ci()
+    assert exact.low <= low <= expected.low + 1e-12
+    assert high >= expected.high - 1e-12
