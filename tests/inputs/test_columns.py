@@ -142,7 +142,7 @@ def test_changing_the_inputs_afterwards_changes_nothing(path):
         ({"scores": SCORES[:5]}, "5 values in the scores but 6 in the labels"),
         ({"labels": [], "scores": []}, "no rows"),
         ({"labels": [1] * 6}, "only one class"),
-        ({"labels": [1, 0, 2, 1, 0, 1]}, r"1 \(3 rows\), 0 \(2 rows\) and 2 \(1 row\)"),
+        ({"labels": [1, 0, 2, 1, 0, 1]}, r"1 \(3 rows\), 0 \(2 rows\) and 2 \(1 row\).* first 2 is at position 2"),
         ({"labels": [2, 1, 1, 2, 1, 2]}, "Pass positive=1 or positive=2"),
         ({"labels": np.linspace(0, 1, 6)}, "swapped"),
         ({"positive": "1st"}, 'positive="1st" is neither'),

@@ -7,12 +7,12 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs.columns import Column
 
 _IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
 _WORDS = {word for pair in _IMPLIED for word in pair if isinstance(word, str)}
-_LABELS_SHOWN = 6
+_LABELS_SHOWN, _MOST_SPELLINGS = 6, 100
 # Both comparisons of a stretch this long read it from the cache.
 _STRETCH = 1 << 17
 
@@ -54,8 +54,14 @@ def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
 def sizes_of(column: Column) -> dict[Any, int]:
     """The rows of each label, commonest first."""
     codes, sizes = np.unique(column.values, return_counts=True)
-    commonest = np.argsort(-sizes, kind="stable")[:1000]
+    commonest = np.argsort(-sizes, kind="stable")[:_MOST_SPELLINGS]
     return {column.value_of(codes[at]): int(sizes[at]) for at in commonest}
+
+
+def _first_place(column: Column, label: Any, kept: Flags | None) -> str:
+    code = label if column.levels is None else list(column.levels).index(label)
+    row = int(np.argmax(column.values == code))
+    return position(row if kept is None else int(np.flatnonzero(kept)[row]))
 
 
 def _listed(sizes: Mapping[Any, int]) -> str:
@@ -79,8 +85,8 @@ def choose_classes(labels: Sequence[Any], positive: Any) -> Classes | None:
     return Classes(spelt.get(wanted, positive), others[0] if others else None)
 
 
-def label_error(title: str, sizes: Mapping[Any, int], positive: Any) -> InputError:
-    """Why labels that occur this often make no positive and negative class."""
+def label_error(title: str, sizes: Mapping[Any, int], positive: Any, rarest_at: str | None = None) -> InputError:
+    """Why labels that occur this often, commonest first, make no positive and negative class."""
     found, labels = f"Found the label{'s' * (len(sizes) > 1)} {_listed(sizes)} in {title}", list(sizes)
     n_labels = len({_plain(label) for label in labels})
     if n_labels > 2:
@@ -90,7 +96,8 @@ def label_error(title: str, sizes: Mapping[Any, int], positive: Any) -> InputErr
             if swapped
             else "Correct or remove the other rows, or evaluate them as multiclass."
         )
-        return InputError(f"{found}, but there must be exactly two. {fix}")
+        where = "" if rarest_at is None else f" The first {quoted(labels[-1])} is at {rarest_at}."
+        return InputError(f"{found}, but there must be exactly two.{where} {fix}")
     if n_labels == 1:
         return InputError(f"{found}: only one class, so there is nothing to rank. Pass rows of both classes.")
     choices = " or ".join(option("positive", label) for label in labels)
@@ -99,19 +106,23 @@ def label_error(title: str, sizes: Mapping[Any, int], positive: Any) -> InputErr
     return InputError(f"{found}, and {option('positive', positive)} is neither. Pass {choices}.")
 
 
-def read_labels(column: Column, positive: Any, *, both: bool = True) -> tuple[Flags, Classes]:
-    """Whether each row is positive, and the classes. Unless `both` are required, one may be absent."""
+def read_labels(
+    column: Column, positive: Any, kept: Flags | None = None, *, both: bool = True
+) -> tuple[Flags, Classes]:
+    """Whether each row that is kept is positive, and the classes. Unless `both` are required, one may be absent."""
+    column = column.where(kept)
     positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
     if positive.__hash__ is None:
         raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
     split = split_in_two(column.values)
     # More than two values may still be two labels: "Yes", "yes" and "no".
-    codes = split[0] if split else [] if column.levels is None else np.unique(column.values)[:100]
+    codes = split[0] if split else [] if column.levels is None else np.unique(column.values)[:_MOST_SPELLINGS]
     labels = [column.value_of(code) for code in codes]
     classes = choose_classes(labels, positive) if labels else None
     is_positive = [classes is not None and _plain(label) == _plain(classes.positive) for label in labels]
-    if classes is None or len(labels) == 100 or (both and (all(is_positive) or not any(is_positive))):
-        raise label_error(column.title, sizes_of(column), positive)
+    if classes is None or len(labels) == _MOST_SPELLINGS or (both and (all(is_positive) or not any(is_positive))):
+        sizes = sizes_of(column)
+        raise label_error(column.title, sizes, positive, _first_place(column, list(sizes)[-1], kept))
     if split is None or is_positive == [is_positive[0]] * 2:
         return np.isin(column.values, np.compress(is_positive, codes)), classes
     return split[1] if is_positive[-1] else np.logical_not(split[1], out=split[1]), classes

@@ -107,7 +107,7 @@ def read_samples(
     columns = [one_score_a_row(column, shape, given.title) for column in scores]
     rows = owned(read_rows([label_column, *columns], shape, data, missing, weight=weight, count=count, cluster=cluster))
     require_rows(rows)
-    is_positive, classes = read_labels(label_column.where(rows.kept), positive)
+    is_positive, classes = read_labels(label_column, positive, rows.kept)
     return [
         (
             Sample(is_positive, countable(column.where(rows.kept).values, copy=rows.kept is None), rows, direction),
