@@ -169,7 +169,7 @@ def run(study, scale, worst):
 
 
 def band_coverage(source, design, samples, simultaneous):
-    """The least share of bands that hold the true curve at one FPR or, if `simultaneous`, the share that hold it all."""
+    """The least share of bands that hold the true curve at one FPR or, if `simultaneous`, that hold all of it."""
     columns, held = design.draw(source, samples, np.random.default_rng(0)), []
     for sample in range(samples):
         labels, scores, weight, cluster = (None if column is None else column[sample] for column in columns)

@@ -3,7 +3,6 @@ import pickle
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from benchmarks.populations import Design, population, rankings
 from rocsolid import InputError, sample_size
@@ -25,7 +24,7 @@ def test_the_size_for_a_power_is_the_formula_worked_out():
 
 def test_a_study_of_that_size_has_about_that_power():
     size = sample_size(auc=0.6, power=0.8)
-    assert np.mean(simulated(size, "binormal", Request()).low > 0.5) == approx(0.8, abs=0.05)
+    assert np.mean(simulated(size, "binormal", Request()).low > 0.5) == pytest.approx(0.8, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +33,7 @@ def test_a_study_of_that_size_has_about_that_power():
 def test_a_study_of_the_size_for_a_width_has_about_that_width(auc, width, mix, level):
     size = sample_size(auc, width=width, negatives_per_positive=mix, confidence_level=level)
     found = simulated(size, "exponential", Request(level))
-    assert np.mean(found.high - found.low) == approx(width, rel=0.05)
+    assert np.mean(found.high - found.low) == pytest.approx(width, rel=0.05)
 
 
 @pytest.mark.parametrize(

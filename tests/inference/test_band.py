@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from hypothesis import given
-from pytest import approx
 from sklearn.metrics import roc_curve
 
 import rocsolid
@@ -39,28 +38,32 @@ def test_the_curve_is_scikit_learns_with_ties_as_lines(path, monkeypatch, decima
     monkeypatch.setattr(tallies, "BLOCK_SIZE", block_size)
     band = rocsolid.evaluate(LABELS, SCORES.round(decimals), weight=WEIGHT).roc_band()
     fpr, tpr, _ = roc_curve(LABELS, SCORES.round(decimals), sample_weight=WEIGHT, drop_intermediate=False)
-    assert band["tpr"].to_numpy() == approx(np.interp(band["fpr"], fpr, tpr))
+    assert band["tpr"].to_numpy() == pytest.approx(np.interp(band["fpr"], fpr, tpr))
 
 
 @pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
 def test_the_pointwise_band_is_the_interval_of_recall(weight):
     evaluation = rocsolid.evaluate(LABELS, SCORES, weight=weight)
     found = estimate(evaluation._ranking, quantities.recall(0.2), Request())
-    assert evaluation.roc_band().filter(fpr=0.2).row(0)[1:] == approx((found.value, found.low, found.high), abs=0.003)
+    assert evaluation.roc_band().filter(fpr=0.2).row(0)[1:] == pytest.approx(
+        (found.value, found.low, found.high), abs=0.003
+    )
 
 
 def test_counts_are_expanded_rows_and_copies_in_a_cluster_add_nothing():
     copies = np.repeat(LABELS, 4), np.repeat(SCORES, 4)
     counted = rocsolid.evaluate(LABELS, SCORES, count=np.full(700, 4)).roc_band()
-    assert counted.to_numpy() == approx(rocsolid.evaluate(*copies).roc_band().to_numpy())
+    assert counted.to_numpy() == pytest.approx(rocsolid.evaluate(*copies).roc_band().to_numpy())
     clustered = rocsolid.evaluate(*copies, cluster=np.arange(2800) // 4).roc_band().filter(fpr=0.2)
-    assert clustered.row(0) == approx(rocsolid.evaluate(LABELS, SCORES).roc_band().filter(fpr=0.2).row(0), abs=0.005)
+    assert clustered.row(0) == pytest.approx(
+        rocsolid.evaluate(LABELS, SCORES).roc_band().filter(fpr=0.2).row(0), abs=0.005
+    )
 
 
 def test_a_huge_sample_gets_a_small_table_that_reaches_low_rates():
     fpr = rocsolid.evaluate(LABELS, SCORES, count=np.full(700, 10**12)).roc_band()["fpr"]
     assert len(fpr) < 1000
-    assert (fpr[0], fpr[1], fpr[-1]) == (0, approx(1e-12), 1)
+    assert (fpr[0], fpr[1], fpr[-1]) == (0, pytest.approx(1e-12), 1)
 
 
 def test_the_band_of_binned_scores_holds_that_of_the_exact_ones():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
@@ -32,7 +31,9 @@ def multiplicities(rows, classes, n_resamples=2000):
 def test_a_row_is_drawn_a_poisson_number_of_times(mean):
     drawn = multiplicities(Rows((100,), count=np.full(100, float(mean))), np.zeros(100, int)).ravel()
     at = np.unique(drawn)
-    assert np.searchsorted(np.sort(drawn), at, "right") / len(drawn) == approx(stats.poisson.cdf(at, mean), abs=0.004)
+    assert np.searchsorted(np.sort(drawn), at, "right") / len(drawn) == pytest.approx(
+        stats.poisson.cdf(at, mean), abs=0.004
+    )
 
 
 @pytest.mark.parametrize("cluster", [None, np.arange(12) // 2])
@@ -49,7 +50,7 @@ def test_paired_replicates_are_the_measure_of_the_redrawn_rows(path, roles):
     rankings = [ranking_of(scores, **given) for scores in models]
     weights = multiplicities(rankings[0].sample.rows, LABELS, 4) * given.get("weight", 1)
     expected = [[roc_auc_score(LABELS, scores, sample_weight=weight) for scores in models] for weight in weights]
-    assert bootstrap.replicates(rankings, areas.roc_auc, Request(n_resamples=4)) == approx(np.array(expected))
+    assert bootstrap.replicates(rankings, areas.roc_auc, Request(n_resamples=4)) == pytest.approx(np.array(expected))
 
 
 @pytest.mark.parametrize("roles", COMBINATIONS, ids=str)
@@ -57,7 +58,7 @@ def test_paired_replicates_are_the_measure_of_the_redrawn_rows(path, roles):
 @pytest.mark.parametrize("decimals", [9, 0])
 def test_the_standard_error_is_near_the_analytic_one(roles, verb, decimals):
     ask = getattr(rocsolid.evaluate(LABELS, SCORES.round(decimals), **{role: COLUMNS[role] for role in roles}), verb)
-    assert ask(method="bootstrap").standard_error == approx(ask().standard_error, rel=0.1)
+    assert ask(method="bootstrap").standard_error == pytest.approx(ask().standard_error, rel=0.1)
 
 
 def test_the_interval_is_near_scipys():
@@ -68,7 +69,7 @@ def test_the_interval_is_near_scipys():
         rng=0,
     ).confidence_interval
     found = rocsolid.evaluate(LABELS, SCORES).roc_auc(method="bootstrap", n_resamples=4000)
-    assert (found.low, found.high) == approx(expected, abs=0.007)
+    assert (found.low, found.high) == pytest.approx(expected, abs=0.007)
 
 
 def test_batches_have_the_keys_of_the_original_and_are_not_counted_again(monkeypatch):
@@ -94,7 +95,7 @@ def test_the_seed_alone_decides_the_result(monkeypatch, roles):
     monkeypatch.setattr(jit, "_rows_to_go", 0)
     monkeypatch.setattr(tallies, "BLOCK_SIZE", 64)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert interval() == approx(first, rel=1e-12)
+    assert interval() == pytest.approx(first, rel=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def test_a_shortened_ranking_has_the_same_figures(quantity):
     ranking = ranking_of(scores.round(2), labels)
     short = bootstrap.shortened(ranking, quantity.merges)
     assert short.tally.entry_starts[-1] <= 2 * labels.sum() + 1
-    assert quantity.measure(short.tally).value == approx(quantity.measure(ranking.tally).value)
+    assert quantity.measure(short.tally).value == pytest.approx(quantity.measure(ranking.tally).value)
 
 
 def test_a_long_bootstrap_shows_progress_in_a_terminal(monkeypatch, capsys):

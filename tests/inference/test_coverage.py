@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy.special import ndtr
 
 from benchmarks import coverage
@@ -36,7 +35,7 @@ def test_the_default_interval_holds_the_truth(cell):
 def test_the_default_holds_where_delong_fails_and_is_no_wider_where_it_works():
     hard, easy = (AUC, Design(10, 10), "exponential", 0.99), (AUC, Design(100, 100), "binormal", 0.8)
     assert coverage.measure(hard, 1000, "delong")[0] < 0.5
-    assert coverage.measure(easy, 2000) == approx((0.95, 1), abs=0.02)
+    assert coverage.measure(easy, 2000) == pytest.approx((0.95, 1), abs=0.02)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -44,13 +43,13 @@ def test_a_population_has_the_auc_asked_for_and_so_do_its_samples(shape):
     source = population(shape, 0.8)
     labels, scores, *_ = Design(2000, 2000).draw(source, 1, np.random.default_rng(0))
     won = np.sign(scores[labels][:, None] - scores[~labels]).mean() / 2 + 0.5
-    assert source.roc_auc() == approx(0.8, abs=1e-4)
-    assert won == approx(0.8, abs=0.02)
+    assert source.roc_auc() == pytest.approx(0.8, abs=1e-4)
+    assert won == pytest.approx(0.8, abs=0.02)
 
 
 def test_the_true_figures_of_a_binormal_population_are_the_textbook_ones():
     source = population("binormal", 0.8)
     error = ndtr(-source.shift / 2)
-    assert (source.eer(), source.ks(), source.recall(0.5)) == approx(
+    assert (source.eer(), source.ks(), source.recall(0.5)) == pytest.approx(
         (error, 1 - 2 * error, ndtr(source.shift)), abs=1e-4
     )

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from hypothesis import given
-from pytest import approx
 from scipy import stats
 
 import rocsolid
@@ -68,7 +67,7 @@ def test_an_interval_of_no_width_says_so(quantity, method):
 @pytest.mark.parametrize("more", [{}, {"weight": WEIGHT}, {"weight": WEIGHT, "cluster": CLUSTER}], ids=len)
 def test_counts_give_the_interval_of_the_expanded_rows(quantity, method, more):
     expanded = {role: np.repeat(column, COUNT) for role, column in {"labels": LABELS, "scores": SCORES, **more}.items()}
-    assert figures(ask(quantity, method=method, count=COUNT, **more)) == approx(
+    assert figures(ask(quantity, method=method, count=COUNT, **more)) == pytest.approx(
         figures(ask(quantity, method=method, **expanded))
     )
 
@@ -76,7 +75,7 @@ def test_counts_give_the_interval_of_the_expanded_rows(quantity, method, more):
 @each_quantity
 @each_method
 def test_the_unit_of_the_weights_changes_nothing(quantity, method):
-    assert figures(ask(quantity, method=method, weight=WEIGHT * 37.1)) == approx(
+    assert figures(ask(quantity, method=method, weight=WEIGHT * 37.1)) == pytest.approx(
         figures(ask(quantity, method=method, weight=WEIGHT))
     )
 
@@ -84,10 +83,12 @@ def test_the_unit_of_the_weights_changes_nothing(quantity, method):
 @each_quantity
 def test_equal_weights_are_as_none(quantity):
     weighted, plain = (rocsolid.evaluate(LABELS, SCORES, weight=each)._ranking for each in (np.full(150, 0.3), None))
-    assert figures(estimate(weighted, quantity, Request())) == approx(figures(estimate(plain, quantity, Request())))
+    assert figures(estimate(weighted, quantity, Request())) == pytest.approx(
+        figures(estimate(plain, quantity, Request()))
+    )
     # The bootstrap draws other numbers for weighted rows.
     errors = [estimate(each, quantity, Request(0.95, "bootstrap", 8000)).standard_error for each in (weighted, plain)]
-    assert errors[0] == approx(errors[1], rel=0.04)
+    assert errors[0] == pytest.approx(errors[1], rel=0.04)
 
 
 @each_quantity
@@ -110,14 +111,14 @@ def test_the_methods_agree_in_a_large_sample(quantity):
     wald = ask(quantity, *sample, method="delong")
     for method in ("auto", "bootstrap"):
         found = ask(quantity, *sample, method=method)
-        assert (found.low, found.high) == approx((wald.low, wald.high), abs=0.75 * wald.standard_error)
+        assert (found.low, found.high) == pytest.approx((wald.low, wald.high), abs=0.75 * wald.standard_error)
 
 
 @each_quantity
 def test_copies_of_a_row_in_one_cluster_add_nothing(quantity):
     copied = ask(quantity, np.repeat(LABELS, 9), np.repeat(SCORES, 9), cluster=np.repeat(np.arange(150), 9))
     plain = ask(quantity)
-    assert copied.high - copied.low == approx(plain.high - plain.low, rel=0.15)
+    assert copied.high - copied.low == pytest.approx(plain.high - plain.low, rel=0.15)
     assert copied.method == f"clustered {plain.method}"
 
 
@@ -125,7 +126,7 @@ def test_copies_of_a_row_in_one_cluster_add_nothing(quantity):
 def test_clusters_of_independent_rows_cost_little(quantity):
     sample = binormal(6000)
     clustered, plain = ask(quantity, *sample, cluster=np.arange(6000) % 100), ask(quantity, *sample)
-    assert clustered.high - clustered.low == approx(plain.high - plain.low, rel=0.25)
+    assert clustered.high - clustered.low == pytest.approx(plain.high - plain.low, rel=0.25)
 
 
 @each_quantity
@@ -134,7 +135,7 @@ def test_a_group_gets_the_interval_that_it_would_alone(path, quantity):
     together = estimates(as_groups(*columns), quantity, Request())
     for group, (labels, scores, weight, cluster) in enumerate(zip(*columns, strict=True)):
         alone = ask(quantity, labels, scores, weight=weight, cluster=cluster)
-        assert [column[group] for column in together[:4]] == approx(figures(alone))
+        assert [column[group] for column in together[:4]] == pytest.approx(figures(alone))
 
 
 @each_quantity
@@ -165,7 +166,7 @@ def test_a_range_with_few_negatives_gets_a_remark():
 
 def test_the_whole_range_has_the_interval_of_the_auc():
     evaluation = rocsolid.evaluate(LABELS, SCORES)
-    assert figures(evaluation.partial_auc(fpr=(0, 1))) == approx(figures(evaluation.roc_auc()))
+    assert figures(evaluation.partial_auc(fpr=(0, 1))) == pytest.approx(figures(evaluation.roc_auc()))
 
 
 def test_recall_may_be_0_where_an_unseen_negative_could_share_the_top_grade():
@@ -175,14 +176,14 @@ def test_recall_may_be_0_where_an_unseen_negative_could_share_the_top_grade():
 
 def test_effective_sizes_count_a_cluster_as_one_row_of_its_weight():
     ranking = rocsolid.evaluate([0, 0, 0, 1, 1], range(5), weight=[1, 1, 2, 1, 3], cluster=list("aabcc"))._ranking
-    assert variance.effective_sizes(ranking, None)[0] == approx([16 / 6, 16 / 10])
-    assert variance.effective_sizes(ranking, variance.Clusters.of(ranking))[0] == approx([2, 1])
+    assert variance.effective_sizes(ranking, None)[0] == pytest.approx([16 / 6, 16 / 10])
+    assert variance.effective_sizes(ranking, variance.Clusters.of(ranking))[0] == pytest.approx([2, 1])
 
 
 @pytest.mark.parametrize("hits", [0, 1, 7, 20])
 def test_wilsons_interval_is_scipys_and_the_skewed_one_holds_it(hits):
     z, expected = intervals.quantile(0.95), stats.binomtest(hits, 20).proportion_ci(method="wilson")
-    assert intervals.wilson(hits / 20, 20, z) == approx(expected)
+    assert intervals.wilson(hits / 20, 20, z) == pytest.approx(expected)
     low, high = intervals.skewed_wilson(hits / 20, 20, z)
     exact = stats.binomtest(hits, 20).proportion_ci()
     assert exact.low <= low <= expected.low + 1e-12

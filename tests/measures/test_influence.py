@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy.special import ndtri
 
 from rocsolid.counting import tally as tallies
@@ -50,8 +49,8 @@ def test_the_influence_of_an_area_is_its_derivative(path, name, decimals, given)
     weight, count = (columns[role] if role in given else np.ones(40) for role in columns)
     ranking = ranking_of(labels, scores, **{role: columns[role] for role in given})
     fit, psi = SMOOTH[name](ranking.tally), derivatives(SMOOTH[name], labels, scores, weight * count, np.eye(40), 1e-6)
-    assert ranking.for_each_row(fit.slopes()) * weight * count == approx(psi, abs=1e-8)
-    assert fit.spread[0] == approx(np.bincount(labels, psi**2 / count), rel=1e-5)
+    assert ranking.for_each_row(fit.slopes()) * weight * count == pytest.approx(psi, abs=1e-8)
+    assert fit.spread[0] == pytest.approx(np.bincount(labels, psi**2 / count), rel=1e-5)
 
 
 @pytest.mark.parametrize("name", AT_A_POINT)
@@ -64,7 +63,9 @@ def test_the_influence_at_a_chosen_threshold_is_the_derivative_in_a_large_sample
     ranking = ranking_of(labels, scores, **({given: mass} if given else {}))
     psi = ranking.for_each_row(AT_A_POINT[name](ranking.tally).slopes()) * mass
     stretches = np.array([(labels == label) & side for label in (0, 1) for side in (scores < 0.2, scores > 1.6)]) * 1.0
-    assert stretches @ psi == approx(derivatives(AT_A_POINT[name], labels, scores, mass, stretches, 0.15), rel=0.08)
+    assert stretches @ psi == pytest.approx(
+        derivatives(AT_A_POINT[name], labels, scores, mass, stretches, 0.15), rel=0.08
+    )
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -79,8 +80,8 @@ def test_small_blocks_and_other_groups_change_no_influence(path, monkeypatch, na
     cut = ranking_of(labels, scores, weight, count, np.arange(600) // 300)
     found = ALL[name](cut.tally)
     assert len(cut.tally.block_starts) > 10
-    assert [found.value[0], *found.spread[0]] == approx([value, *spread], rel=1e-9)
-    assert cut.for_each_row(found.slopes())[:300] == approx(slopes, abs=1e-12)
+    assert [found.value[0], *found.spread[0]] == pytest.approx([value, *spread], rel=1e-9)
+    assert cut.for_each_row(found.slopes())[:300] == pytest.approx(slopes, abs=1e-12)
 
 
 @pytest.mark.parametrize("prevalence", [None, 0.05])
@@ -90,7 +91,7 @@ def test_precision_behind_a_negative_is_that_of_the_sample_with_it_and_within_it
     weight = np.where(labels == 1, 1.0, areas.negative_weight(tally, prevalence))
     longer = ranking_of(np.append(labels, 0), np.append(scores, 99), np.append(weight, 2 * weight[labels == 0][0]))
     behind = areas.average_precision_behind(tally, prevalence, 2.0)
-    assert behind == approx(areas.average_precision(longer.tally).value)
+    assert behind == pytest.approx(areas.average_precision(longer.tally).value)
     assert (
         0 < areas.average_precision(tally, prevalence).value - behind < areas.most_precision_lost(tally, prevalence, 2)
     )

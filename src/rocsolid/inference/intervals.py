@@ -100,9 +100,3 @@ def score_interval(value: Floats, variance_at: Callable[[Floats], Floats], z: Nu
         is_inside = (middle - value) ** 2 <= z * z * variance_at(middle)
         inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
     return inside[0], inside[1]
-
-
-def newcombe_variance(area: Floats, positives: Floats, negatives: Floats) -> Floats:
-    """The variance that an AUC has, by Newcombe's (2006) model, if this is the true area."""
-    pairs_sharing_a_row = ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
-    return area * (1 - area) * (1 + pairs_sharing_a_row) / (positives * negatives)

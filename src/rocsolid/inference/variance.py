@@ -110,7 +110,8 @@ def variance(ranking: Ranking, fit: Fit, clusters: Clusters | None) -> Floats:
     if clusters is None:
         return _combined(fit.spread[:, NEGATIVE], fit.spread[:, POSITIVE], 0.0, ranking.tally.rows)
     b, a = clusters.sums(ranking.for_each_row(fit.slopes())).T
-    return np.maximum(_combined(*clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b])).T, clusters.counts), 0)
+    negatives, positives, across = clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b])).T
+    return np.maximum(_combined(negatives, positives, across, clusters.counts), 0)
 
 
 def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | None) -> Floats:
