@@ -108,11 +108,11 @@ def true_rates(tpr, fpr, prevalence):
         }
 
 
-def evaluations(source, design, samples, prevalence=None):
+def evaluations(source, design, samples, prevalence=None, as_probability=np.asarray):
     drawn = design.draw(source, samples, np.random.default_rng(0))
     for sample in range(samples):
         labels, scores, weight, cluster = (None if column is None else column[sample] for column in drawn)
-        yield rocsolid.evaluate(labels, scores, weight=weight, cluster=cluster, prevalence=prevalence)
+        yield rocsolid.evaluate(labels, as_probability(scores), weight=weight, cluster=cluster, prevalence=prevalence)
 
 
 def _population_point(source, design, prevalence, rule, limit):
@@ -193,9 +193,13 @@ def optimism(samples):
         row(shape, auc, *figures, f"{covered:.3f}", verdict("70%", removed >= 0.7))
 
 
+def _posterior(source, offset, scores):
+    return expit(source.shift * scores + offset)
+
+
 def calibration(samples):
     """The intervals of the mean losses, for calibrated binormal scores with an AUC of 0.85."""
-    header("Positives/negatives", "Brier score", "Log loss", "Bias", "Target")
+    header("Positives/negatives", "Brier score", "Log loss", "Bias", "A row's step", "Target")
     source, quantiles = population("binormal", 0.85), ndtri((np.arange(200_000) + 0.5) / 200_000)
     for sizes, more in [
         ((30, 60), {}),
@@ -206,18 +210,19 @@ def calibration(samples):
         design = Design(*sizes, random_split=True, **more)
         share = design.positives / (design.positives + design.negatives)
         offset = np.log(share / (1 - share)) - source.shift**2 / 2
-        negatives, positives = (expit(source.shift * (quantiles + shift) + offset) for shift in (0, source.shift))
+        negatives, positives = (_posterior(source, offset, quantiles + shift) for shift in (0, source.shift))
         truths = {
             "brier": share * np.mean((1 - positives) ** 2) + (1 - share) * np.mean(negatives**2),
             "log_loss": -share * np.log(positives).mean() - (1 - share) * np.log1p(-negatives).mean(),
             "bias": 0,
         }
-        drawn, hits = design.draw(source, samples, np.random.default_rng(0)), []
-        for sample in range(samples):
-            labels, scores, weight, cluster = (None if column is None else column[sample] for column in drawn)
-            ev = rocsolid.evaluate(labels, expit(source.shift * scores + offset), weight=weight, cluster=cluster)
-            found = ev.calibration().estimates
-            hits.append([found[name].low <= truth <= found[name].high for name, truth in truths.items()])
+        hits = []
+        for ev in evaluations(source, design, samples, as_probability=partial(_posterior, source, offset)):
+            found = ev.calibration()
+            means = [found.estimates[name].low <= truth <= found.estimates[name].high for name, truth in truths.items()]
+            # Calibrated scores are the true chances, so a step's true rate is its mean score.
+            steps = found.curve.filter(found.curve["predicted"].is_between(found.curve["low"], found.curve["high"]))
+            hits.append([*means, steps["share"].sum()])
         covered = np.mean(hits, axis=0)
         row(design, *(f"{hit:.3f}" for hit in covered), verdict("0.90", covered.min() >= 0.9))
 

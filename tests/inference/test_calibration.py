@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy.special import expit
+from scipy.stats import binomtest
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import brier_score_loss, log_loss
 
@@ -131,3 +132,13 @@ def test_the_mean_losses_of_each_group_are_those_of_its_rows(path):
     assert losses.brier(tally).value == approx(np.bincount(groups, (labels - scores) ** 2) / np.bincount(groups))
     assert losses.mean_score(tally).value == approx(np.bincount(groups, scores) / np.bincount(groups))
     assert losses.score_range(tally) == (scores.min(), scores.max())
+
+
+def test_a_step_of_plain_rows_has_wilsons_interval_and_one_cluster_gives_none():
+    given = {"labels": [1, 0, 1, 0], "scores": [0.8, 0.8, 0.1, 0.1], "count": [30, 10, 0, 25]}
+    for step in evaluate(**given).calibration().curve.iter_rows(named=True):
+        expected = binomtest(step["positives"], step["positives"] + step["negatives"]).proportion_ci(method="wilson")
+        assert (step["low"], step["high"]) == approx(expected)
+    found = evaluate(**given, cluster=[1] * 4).calibration()
+    assert found.curve["low"].to_list() == [None, None]
+    assert found.estimates["brier"].low is None

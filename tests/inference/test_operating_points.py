@@ -260,6 +260,11 @@ def test_a_threshold_that_is_beyond_doubt_has_no_optimism():
     assert figures(point.on_new_data) == figures(point).expected
 
 
+def test_flagging_nothing_flags_nothing_on_new_data_either():
+    point = evaluate(*binormal(100, shift=-1)).best("cost", fp_cost=3, fn_cost=1)
+    assert (point.threshold, point.on_new_data.recall.value, point.on_new_data.fpr.value) == (None, 0, 0)
+
+
 def test_the_cost_is_per_row_at_the_stated_prevalence():
     ev = evaluate([1, 0, 1, 0], [1, 1, 0, 0], count=[80, 10, 20, 90], prevalence=0.1)
     point = ev.best("cost", fp_cost=2, fn_cost=5)

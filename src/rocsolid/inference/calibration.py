@@ -9,11 +9,14 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
+from rocsolid.inference.cell_noise import score_limit
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters, variance
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, variance
 from rocsolid.measures import calibration as losses
-from rocsolid.measures.calibration import MeanLoss, class_shares, probabilities, score_range
+from rocsolid.measures.calibration import class_shares, probabilities, score_range
+from rocsolid.measures.confusion import PRECISION
 from rocsolid.measures.curves import at_key
+from rocsolid.measures.fit import ratio
 from rocsolid.measures.reliability import Steps, isotonic_steps, recalibrated_brier
 from rocsolid.measures.thresholds import key_of
 from rocsolid.results.calibration import Calibration
@@ -32,38 +35,64 @@ def _require_probabilities(ranking: Ranking) -> None:
         )
 
 
-def _estimate(
-    name: str, ranking: Ranking, fit: MeanLoss, clusters: Clusters | None, level: float, bounds: tuple[float, float]
-) -> Estimate:
+# For each mean loss: its name, its measure, and the values that it can take.
+_MEANS = {
+    "brier": ("Brier score", losses.brier, (0.0, 1.0)),
+    "log_loss": ("Log loss", losses.log_loss, (0.0, np.inf)),
+    "bias": ("Bias", losses.bias, (-1.0, 1.0)),
+}
+
+
+def _estimate(name: str, value: float, error: float, z: float, level: float, bounds: tuple[float, float]) -> Estimate:
     """A mean with its interval. One that cannot be negative is skewed, so its interval is made on the log scale."""
-    value = float(fit.value[0])
-    if value == np.inf:
-        return Estimate(name, value, None, None, None, level, "log")
-    error = np.sqrt(variance(ranking, fit, clusters)[0])
-    z = intervals.quantile(level, None if clusters is None else clusters.counts[0, -1] - 1)
     reach, is_skewed = np.array([-z, z]) * error, bounds[0] == 0
     with np.errstate(over="ignore"):
-        ends = value * np.exp(reach / value) if is_skewed and value > 0 else value + reach
-    return Estimate.of(name, value, *ends.clip(*bounds), error, level, "log" if is_skewed else "wald")
+        low, high = np.clip(value * np.exp(reach / value) if is_skewed and value > 0 else value + reach, *bounds)
+    return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald")
 
 
-def _curve(ranking: Ranking, steps: Steps, per_weight: Floats) -> "pl.DataFrame":
+def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[dict[str, Estimate], float]:
+    """The mean losses, and the quantile for a step's interval, which clusters widen as they do the bias's."""
+    clusters, found = Clusters.of(ranking), {}
+    z = np.ravel(intervals.quantile(level, degrees_of_freedom(ranking, clusters)))[0]
+    fits = {field: measure(ranking.tally, prevalence) for field, (_, measure, _) in _MEANS.items()}
+    with np.errstate(invalid="ignore"):
+        errors = {field: np.sqrt(variance(ranking, fit, clusters)[0]) for field, fit in fits.items()}
+    for field, (name, _, bounds) in _MEANS.items():
+        value = fits[field].value[0]
+        found[field] = _estimate(name, value, errors[field] if value < np.inf else np.nan, z, level, bounds)
+    if clusters is None:
+        return found, z
+    of_rows = np.sqrt(variance(ranking, fits["bias"], None)[0])
+    return found, z * (1.0 if errors["bias"] <= of_rows else float(ratio(errors["bias"], of_rows)))
+
+
+def _observed_between(steps: Steps, per_weight: Floats, z: float) -> Floats:
+    """The two ends of the interval of each step's share of positives, as the precision of flagging it alone."""
+    scaled = (steps.weights * per_weight, steps.squares * per_weight**2)
+    cells, squares = (np.hstack([sums, np.maximum(sums.sum(axis=0) - sums, 0)]).T for sums in scaled)
+    return score_limit(PRECISION, cells, squares, np.array([[-z], [z]]))
+
+
+def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, z: float) -> "pl.DataFrame":
     import polars as pl
 
     least, most = (probabilities(ranking.tally.order, keys)[POSITIVE] for keys in (steps.last_key, steps.first_key))
-    shares = steps.weights * per_weight
-    share = shares.sum(axis=1)
+    share, (low, high) = steps.weights @ per_weight, _observed_between(steps, per_weight, z)
+    observed = PRECISION((steps.weights * per_weight).T)
     negatives, positives = ([ranking.amount(weight) for weight in side] for side in steps.weights.T)
     columns = {
         "least": least,
         "most": most,
         "predicted": np.clip(steps.forecasts @ per_weight / share, least, most),
-        "observed": shares[:, POSITIVE] / share,
+        "observed": observed,
+        "low": np.minimum(low, observed),
+        "high": np.maximum(high, observed),
         "share": share,
         "positives": positives,
         "negatives": negatives,
     }
-    return pl.DataFrame(columns).reverse()
+    return pl.DataFrame(columns, nan_to_null=True).reverse()
 
 
 def _certain_and_wrong(ranking: Ranking) -> Iterator[str]:
@@ -96,12 +125,7 @@ def _remarks(ranking: Ranking, log_loss: float) -> Iterator[str]:
 def calibration(ranking: Ranking, prevalence: float | None, request: Request) -> Calibration:
     """How right the scores of a ranking of one group are as probabilities."""
     _require_probabilities(ranking)
-    tally, clusters, level = ranking.tally, Clusters.of(ranking), request.confidence_level
-    estimates = {
-        "brier": _estimate("Brier score", ranking, losses.brier(tally, prevalence), clusters, level, (0, 1)),
-        "log_loss": _estimate("Log loss", ranking, losses.log_loss(tally, prevalence), clusters, level, (0, np.inf)),
-        "bias": _estimate("Bias", ranking, losses.bias(tally, prevalence), clusters, level, (-1, 1)),
-    }
+    tally, (estimates, z) = ranking.tally, _means(ranking, prevalence, request.confidence_level)
     brier, log_loss, bias = (found.value for found in estimates.values())
     steps, classes = isotonic_steps(tally), class_shares(tally, prevalence)[0]
     per_weight = classes / tally.totals[0]
@@ -118,6 +142,6 @@ def calibration(ranking: Ranking, prevalence: float | None, request: Request) ->
         prevalence=float(classes[POSITIVE]),
         sample_prevalence=float(class_shares(tally, None)[0, POSITIVE]),
         direction=tally.order.direction,
-        curve=_curve(ranking, steps, per_weight),
+        curve=_curve(ranking, steps, per_weight, z),
         remarks=tuple(_remarks(ranking, log_loss)),
     )

@@ -39,13 +39,28 @@ def _row_weight(side: tuple[int, ...], cells: Floats, squares: Floats) -> Floats
     return np.where((in_own > 0) & (in_own < np.inf), in_own, in_classes)
 
 
+def score_limit(share: Share, cells: Floats, squares: Floats, z: Numbers) -> Floats:
+    """The upper limit of a share for a positive `z`, and the lower for a negative one.
+
+    It is Wilson's for the effective rows on each side, turned back into weights. So a side with no rows is known no
+    better than one heavy row of its class would allow.
+    """
+    per_hit, per_miss = (_row_weight(side, cells, squares) for side in (share.hits, share.misses))
+    hits, misses = share.sides(cells)
+    size = hits / per_hit + misses / per_miss
+    with np.errstate(divide="ignore", invalid="ignore"):
+        limit = np.where(z < 0, *intervals.wilson(hits / per_hit / size, size, abs(z)))
+        weighted = share.boost * per_hit * limit
+        return np.asarray(weighted / (weighted + per_miss * (1 - limit)))
+
+
 def _by_cluster(ranking: Ranking, key: int) -> Floats | None:
     """The cells of each cluster, a row each."""
     clusters = Clusters.of(ranking)
     if clusters is None:
         return None
-    is_flagged = ranking.tally.order.keys(clusters.sample.scores) <= key
-    return np.hstack([clusters.sums(is_flagged * 1.0), clusters.sums(~is_flagged * 1.0)])
+    flagged = (ranking.tally.order.keys(clusters.sample.scores) <= key).astype(np.float64)
+    return np.hstack([clusters.sums(flagged), clusters.sums(1 - flagged)])
 
 
 @dataclass(frozen=True)
@@ -116,19 +131,8 @@ class CellNoise:
         return float(student / self.z * np.sqrt(max(effect, 1.0)))
 
     def _moved(self, share: Share, cells: Floats, squares: Floats, reach: Numbers) -> Floats:
-        """A share's score limit at `reach` times the full `z`, up or down.
-
-        It is Wilson's for the effective rows on each side, turned back into weights. So a side with no rows is known
-        no better than one heavy row of its class would allow.
-        """
-        per_hit, per_miss = (_row_weight(side, cells, squares) for side in (share.hits, share.misses))
-        hits, misses = share.sides(cells)
-        size = hits / per_hit + misses / per_miss
-        with np.errstate(divide="ignore", invalid="ignore"):
-            low, high = intervals.wilson(hits / per_hit / size, size, abs(reach) * self.z * self._widening(share))
-            limit = np.where(reach < 0, low, high)
-            weighted = share.boost * per_hit * limit
-            return np.asarray(weighted / (weighted + per_miss * (1 - limit)))
+        """A share's limit at `reach` times the full `z`."""
+        return score_limit(share, cells, squares, reach * self.z * self._widening(share))
 
     @cached_property
     def _reaches(self) -> Floats:

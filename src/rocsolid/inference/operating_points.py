@@ -10,7 +10,7 @@ from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals, point_remarks, quantities
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.optimism import optimism
-from rocsolid.inference.point_rates import PointRates
+from rocsolid.inference.point_rates import Cut, PointRates
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.sample import Naming
@@ -32,14 +32,14 @@ def _rates(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
     return rates | {"cost": None if cost is None else point.estimate(cost)}
 
 
-def _fields(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
+def _fields(cut: Cut, cost: Rate | None = None) -> dict[str, Any]:
     """The fields of `OperatingPoint` that do not depend on what set the threshold."""
-    in_sample = float(confusion.PREVALENCE(point.counts))
+    in_sample = float(confusion.PREVALENCE(cut.counts))
     return {
-        **_rates(point, cost),
-        **dict(zip(("fp", "tp", "tn", "fn"), map(point.ranking.amount, point.counts), strict=True)),
-        "direction": point.ranking.tally.order.direction,
-        "prevalence": point.prevalence or in_sample,
+        **_rates(PointRates(cut), cost),
+        **dict(zip(("fp", "tp", "tn", "fn"), map(cut.ranking.amount, cut.counts), strict=True)),
+        "direction": cut.ranking.tally.order.direction,
+        "prevalence": cut.prevalence or in_sample,
         "sample_prevalence": in_sample,
     }
 
@@ -51,8 +51,8 @@ def at_threshold(
     if threshold is not None:
         threshold = options.number("threshold", threshold)
         ranking.require_exact("A given threshold")
-    point = PointRates(ranking, key_of(ranking.tally.order, threshold, naming.narrow_type), prevalence, request)
-    return OperatingPoint(**_fields(point), threshold=threshold, rule="threshold", limit=None, remarks=())
+    cut = Cut(ranking, key_of(ranking.tally.order, threshold, naming.narrow_type), prevalence, request)
+    return OperatingPoint(**_fields(cut), threshold=threshold, rule="threshold", limit=None, remarks=())
 
 
 def _fpr_allowed(rule: str, limit: float) -> float | None:
@@ -82,7 +82,7 @@ def _unreachable(ranking: Ranking, least: float, prevalence: float | None) -> In
 
 
 def _recall_at_fpr(ranking: Ranking, max_fpr: float, request: Request) -> Estimate:
-    """`quantities.recall`. Its formulas read the curve only a few standard errors to each side, so the rest is merged."""
+    """`quantities.recall`. It reads the curve only a few standard errors to each side, so the rest is merged."""
     if ranking.cluster is None and request.method != "bootstrap":
         tally, reach = ranking.tally, _FAR * max(intervals.quantile(request.confidence_level), 2)
         ends = intervals.wilson(max_fpr, effective_sizes(tally)[0, NEGATIVE], reach)
@@ -106,7 +106,7 @@ def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, re
     key = key_at(constraint.choose(ranking.tally))
     if rule == "min_precision" and key == NOTHING:
         raise _unreachable(ranking, limit, prevalence)
-    fields = _fields(PointRates(ranking, key, prevalence, request, constraint, is_chosen=True))
+    fields = _fields(Cut(ranking, key, prevalence, request, constraint, is_chosen=True))
     if max_fpr is not None:
         fields = _with_recall(fields, _recall_at_fpr(ranking, max_fpr, request))
     remarks = point_remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key)
@@ -146,14 +146,15 @@ def best(
     merits: dict[str, choices.Criterion] = {"youden": choices.youden, "f1": choices.f1}
     merit, cost = (partial(choices.saving, **costs), confusion.cost(**costs)) if costs else (merits[criterion], None)
     key = key_at(choices.best(ranking.tally, merit, prevalence))
-    point = PointRates(ranking, key, prevalence, request, is_chosen=True)
+    cut = Cut(ranking, key, prevalence, request, is_chosen=True)
+    flattery = (0.0, 0.0) if key == NOTHING else optimism(cut.runs, merit, prevalence, request.generator())
     return BestPoint(
-        **_fields(point, cost),
+        **_fields(cut, cost),
         threshold=threshold_of(ranking.tally.order, key),
         rule=criterion,
         limit=None,
         remarks=point_remarks.on_best(ranking, key),
         fp_cost=costs.get("fp_cost"),
         fn_cost=costs.get("fn_cost"),
-        on_new_data=Rates(**_rates(point.less(optimism(point.runs, merit, prevalence, request.generator())), cost)),
+        on_new_data=Rates(**_rates(PointRates(cut, flattery), cost)),
     )

@@ -40,7 +40,7 @@ def probabilities(order: Order, keys: Ints) -> tuple[Floats, Floats]:
 def class_shares(tally: Tally, prevalence: float | None) -> Floats:
     """For each group and class, its share of the population: as stated, or as in the sample."""
     if prevalence is None:
-        return tally.totals / tally.totals.sum(axis=1, keepdims=True)
+        return ratio(tally.totals, tally.totals.sum(axis=1, keepdims=True))
     return np.tile([1 - prevalence, prevalence], (tally.n_groups, 1))
 
 

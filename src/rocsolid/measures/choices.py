@@ -23,7 +23,7 @@ def _reaching(tally: Tally, tp: Floats) -> Point:
 
 
 def _within(tally: Tally, per_tp: float, most: Numbers) -> Point:
-    """The point with the most recall, then the fewest false positives, at which `per_tp * tp + fp` is at most `most`."""
+    """The point with the most recall, then the fewest false positives, within `per_tp * tp + fp <= most`."""
     last, _ = crossing(tally, per_tp, 1.0, most * SLACK)
     return _reaching(tally, last.tp)
 

@@ -4,6 +4,7 @@ Cells are an array whose first axis is `FP, TP, TN, FN`: the flagged weight of e
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import NamedTuple
@@ -17,7 +18,8 @@ from rocsolid.measures.curves import Point, at_key
 FP, TP, TN, FN = range(4)
 
 
-class Share(NamedTuple):
+@dataclass(frozen=True)
+class Share:
     """The rate `boost * hits / (boost * hits + misses)`, where each side is the sum of some cells."""
 
     hits: tuple[int, ...]

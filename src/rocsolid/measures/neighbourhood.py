@@ -62,7 +62,7 @@ def runs_around(tally: Tally, key: int, distances: Ints = DISTANCES) -> Runs:
         unread[pieces] = 0
     runs = np.searchsorted(cuts, np.concatenate([starts[:-1], *(firsts for _, firsts, _ in parts)]), side="right") - 1
     columns = np.concatenate([unread, *(sums for _, _, sums in parts)]).T
-    merged = np.column_stack([np.bincount(runs, column, len(cuts) - 1) for column in columns])
+    merged = np.array([np.bincount(runs, column, len(cuts) - 1) for column in columns], np.float64).T
     return Runs(merged[:, :2], merged[:, 2:], int(np.searchsorted(cuts, centre)))
 
 

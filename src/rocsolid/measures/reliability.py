@@ -18,6 +18,7 @@ class Steps(NamedTuple):
     first_key: Ints
     last_key: Ints
     weights: Floats
+    squares: Floats
     forecasts: Floats
     """The sum of the weights times the probability of a positive."""
 
@@ -43,7 +44,7 @@ def _pooled(steps: Steps) -> Steps:
 
 def _steps_of(block: Block, order: Order) -> Steps:
     forecasts = block.weights * probabilities(order, block.keys)[POSITIVE][:, None]
-    return _pooled(Steps(block.keys, block.keys, block.weights, forecasts))
+    return _pooled(Steps(block.keys, block.keys, block.weights, block.squares, forecasts))
 
 
 def isotonic_steps(tally: Tally) -> Steps:

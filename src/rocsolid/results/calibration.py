@@ -38,6 +38,7 @@ class Calibration(Record):
     """A row for each isotonic step, by rising probability of a positive.
 
     `least`, `most` and `predicted` are the range and the mean of that probability, `observed` is the share of
-    positives, and `share` is the step's part of the population. `positives` and `negatives` are the sample's.
+    positives with its interval `low` to `high`, and `share` is the step's part of the population. `positives` and
+    `negatives` are the sample's.
     """
     remarks: tuple[str, ...]
