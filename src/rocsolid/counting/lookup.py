@@ -1,8 +1,10 @@
-"""The compiled loop that looks rows up among the positives' scores. Importing this module imports Numba."""
+"""The compiled loops that look cells up among the positives' scores. Importing this module imports Numba."""
+
+from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Array, Ints
+from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting import jit
 from rocsolid.counting.kernels import ONE, u64
 from rocsolid.counting.keys import in_order
@@ -11,22 +13,65 @@ from rocsolid.counting.keys import in_order
 _ABREAST = 256
 
 
-def _look_up(bits: Array, magnitude: int, flip: int, marks: Ints, starts: Ints, places: Ints) -> None:
-    """Writes the place that each score of each column would have as a negative. No key is past a column's last mark."""
+@jit.portable
+def _cell_of(key: int, low: int, high: int, shift: Numbers) -> Numbers:
+    return (u64(min(max(key, low), high)) - u64(low)) >> shift
+
+
+@jit.portable
+def _guide(marks: Ints, n_cells: int) -> tuple[Any, ...]:
+    """A table from a key's leading bits to where its search starts, the marks to search from there, and the rule."""
+    low, high, shift = marks[0], marks[max(len(marks) - 2, 0)], u64(0)
+    while _cell_of(high, low, high, shift) > u64(n_cells):
+        shift += ONE
+    guide = np.zeros(n_cells + 2, np.uint32)
+    for mark in marks[:-1]:
+        guide[_cell_of(mark, low, high, shift) + ONE] += 1
+    window, before = np.int64(guide.max()) + 1, 0
+    for cell in range(len(guide)):
+        before += guide[cell]
+        guide[cell] = min(before, len(marks) - window)
+    return guide, u64(window), low, high, shift
+
+
+@jit.kernel
+def look_up(
+    bits: Array,
+    magnitude: int,
+    flip: int,
+    is_positive: Flags,
+    mass: Floats | None,
+    marks: Ints,
+    starts: Ints,
+    places: Array,
+    weights: Floats,
+) -> None:
+    """Writes the place of each cell, and adds its weight there. No key is past its column's last mark."""
     keys, found = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint64)
     for column in range(len(bits)):
-        for first in range(0, bits.shape[1], _ABREAST):
-            own, placed = bits[column, first : first + _ABREAST], places[column, first : first + _ABREAST]
-            size, left = u64(len(own)), u64(starts[column + 1] - starts[column])
+        own, offset = marks[starts[column] : starts[column + 1]], u64(starts[column])
+        guide, window, low, high, shift = _guide(own, max(len(own), bits.shape[1] // 16))
+        for start in range(0, bits.shape[1], _ABREAST):
+            first, size, left = u64(start), u64(min(_ABREAST, bits.shape[1] - start)), window
             for i in range(size):
-                keys[i], found[i] = in_order(np.int64(own[i]), magnitude) ^ flip, starts[column]
+                keys[i] = in_order(np.int64(bits[column, first + i]), magnitude) ^ flip
+            for i in range(size):
+                found[i] = guide[_cell_of(keys[i], low, high, shift)]
             while left > ONE:
                 half = left >> ONE
                 for i in range(size):
-                    found[i] += half * u64(marks[found[i] + half - ONE] < keys[i])
+                    found[i] += half * u64(own[found[i] + half - ONE] < keys[i])
                 left -= half
             for i in range(size):
-                placed[i] = 4 * np.int64(found[i]) + 2 * (marks[found[i]] == keys[i])
+                entry = ((offset + found[i]) << ONE) + u64(own[found[i]] == keys[i])
+                places[column, first + i] = (entry << ONE) + u64(is_positive[column, first + i])
+            for row in range(first, first + size):
+                weights[places[column, row]] += 1.0 if mass is None else mass[row]
 
 
-look_up = jit.kernel(_look_up, in_order)
+@jit.kernel
+def add_by_row(places: Array, of_places: Floats, sums: Floats) -> None:
+    """Adds to each row's sum the value at the place of each of its cells."""
+    for column in range(len(places)):
+        for row in range(u64(len(sums))):
+            sums[row] += of_places[places[column, row]]

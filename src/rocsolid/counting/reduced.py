@@ -4,11 +4,15 @@ A column's *marks* are the keys of its positives. Each has an entry, and before 
 the last mark. That is exact for every area and its influence, and only the positives are sorted.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from typing import TypeVar
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Ints
+from rocsolid import threads
+from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting import jit
 from rocsolid.counting.count import sum_by_place, tally_of
 from rocsolid.counting.keys import LAST_KEY, Order
@@ -16,6 +20,8 @@ from rocsolid.counting.tally import Entries, HeldTally, Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
+
+R = TypeVar("R")
 
 # With more positives than this in a column, a lookup leaves the cache and sorting all rows is faster.
 _MOST_MARKS = 1 << 15
@@ -31,12 +37,16 @@ class Placed:
     """A tally with a group for each column, and the place of each cell."""
 
     tally: Tally
-    places: Ints
+    places: Array
 
-    def by_row(self, of_entries: Floats) -> Floats:
-        """For each row, the sum over its cells of a table that has a row for each entry and a column for each class."""
-        of_cells = of_entries.ravel().take(self.places)
-        return of_cells[0] if len(of_cells) == 1 else of_cells.sum(axis=0)
+    def add_by_row(self, of_entries: Floats, sums: Floats) -> None:
+        """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
+        if jit.in_use():
+            from rocsolid.counting.lookup import add_by_row
+
+            add_by_row(self.places, of_entries.ravel(), sums)
+        else:
+            sums += of_entries.ravel().take(self.places).sum(axis=0)
 
 
 def marks_of(matrix: Matrix, keys: Ints) -> tuple[Ints, Ints]:
@@ -47,27 +57,39 @@ def marks_of(matrix: Matrix, keys: Ints) -> tuple[Ints, Ints]:
     return np.concatenate(tally.map(lambda block: block.keys)), tally.entry_starts[tally.group_starts]
 
 
-def _look_up(order: Order, scores: Floats, marks: Ints, starts: Ints) -> Ints:
-    places = np.empty(scores.shape, np.int64)
-    if jit.pays_for(scores.size):
+def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[Array, Floats]:
+    """The place of each cell, and the weight at each entry by class."""
+    scores, mass = matrix.scores, matrix.rows.mass
+    is_positive = matrix.is_positive().reshape(scores.shape)
+    places = np.empty(scores.shape, np.uint32 if len(marks) < 2**30 else np.int64)
+    if jit.in_use():
         from rocsolid.counting.lookup import look_up
 
-        look_up(order.bits(scores), order.magnitude, order.flip, marks, starts, places)
-        return places
+        weights, rule = np.zeros((2 * len(marks), 2)), (order.magnitude, order.flip)
+        look_up(order.bits(scores), *rule, is_positive, mass, marks, starts, places, weights.ravel())
+        return places, weights
     for column, keys in enumerate(order.keys(scores)):
         found = starts[column] + np.searchsorted(marks[starts[column] : starts[column + 1]], keys)
-        places[column] = 4 * found + 2 * (marks[found] == keys)
-    return places
+        places[column] = 4 * found + 2 * (marks[found] == keys) + is_positive[column]
+    return places, sum_by_place(places.ravel(), None if mass is None else np.tile(mass, len(places)), 2 * len(marks))
+
+
+def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
+    """`work` of each thread's share of the batches of columns, in order."""
+    batches = matrix.batches()
+    if not jit.pays_for(matrix.n_columns * matrix.n_rows):
+        return [work(batches)]
+    # Several threads must not be the first to import Numba at once.
+    import_module("rocsolid.counting.lookup")
+    return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 
 def place(matrix: Matrix) -> Placed:
     """Counts each column."""
-    order, cells, mass = Order(matrix.scores.dtype, matrix.direction), matrix.positive_cells, matrix.rows.mass
-    marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(cells)))
-    places = _look_up(order, matrix.scores, marks, starts)
-    places.ravel()[cells] += 1
-    of_cells = None if mass is None else np.broadcast_to(mass, places.shape).ravel()
-    return Placed(reduced_tally(order, marks, starts, sum_by_place(places.ravel(), of_cells, 2 * len(marks))), places)
+    order = Order(matrix.scores.dtype, matrix.direction)
+    marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
+    places, weights = _look_up(order, matrix, marks, starts)
+    return Placed(reduced_tally(order, marks, starts, weights), places)
 
 
 def tally_by_column(matrix: Matrix) -> Tally:

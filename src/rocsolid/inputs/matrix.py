@@ -73,7 +73,7 @@ class Matrix:
     """The rows in use."""
 
     scores: Any
-    """A contiguous array of a type that a `Sample` may have, or a tensor on its device. The first axis is the column."""
+    """One column after another: a contiguous array of a type that a `Sample` may have, or a tensor on its device."""
     positives: Positives
     rows: Rows
     direction: Direction = "higher"

@@ -6,14 +6,13 @@ reweighted to the same size, since a column's AUC is then the plain mean of its 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import POSITIVE, Floats, Ints
-from rocsolid.counting.reduced import place, tally_by_column
+from rocsolid.counting.reduced import in_shares, place, tally_by_column
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures import areas
@@ -66,6 +65,14 @@ def _mix_of_cells(matrix: Matrix) -> Mix | None:
     return Mix(strata, np.column_stack([1 - matrix.prevalence, matrix.prevalence]).ravel())
 
 
+def _weighted(fit: Fit, weights: Floats) -> Floats:
+    """The slopes of each group, times its weight."""
+    tally, slopes = fit.tally, fit.slopes()
+    entries = np.diff(tally.entry_starts[tally.group_starts])
+    slopes *= weights[0] if len(weights) == 1 else np.repeat(weights, entries)[:, None]
+    return slopes
+
+
 @dataclass(frozen=True)
 class Sum:
     """A sum over columns, in which one that holds a share `q` of the positives weighs `each + per_share * q`."""
@@ -96,24 +103,30 @@ class Sum:
 
     def values(self, measure: ColumnMeasure) -> Floats:
         """The measure of each column."""
-        batches = [self.counted.within(columns) for columns in self.matrix.batches()]
-        return np.concatenate(threads.spread(lambda batch: measure(tally_by_column(batch), batch).value, batches))
+        matrix = self.counted
+
+        def values_of(columns: slice) -> Floats:
+            batch = matrix.within(columns)
+            return measure(tally_by_column(batch), batch).value
+
+        return np.concatenate(in_shares(matrix, lambda batches: np.concatenate(list(map(values_of, batches)))))
 
     def values_and_slopes(self, measure: ColumnMeasure) -> tuple[Floats, Floats]:
         """The measure of each column, and the derivative of the sum in each row's weight."""
         matrix, weights, values = self.counted, self.weights, np.empty(self.matrix.n_columns)
 
-        def slopes_of(columns: slice) -> Floats:
-            batch = matrix.within(columns)
-            placed = place(batch)
-            fit, tally = measure(placed.tally, batch), placed.tally
-            values[columns] = fit.value
-            of_entries = np.repeat(weights[columns], np.diff(tally.entry_starts[tally.group_starts]))
-            return placed.by_row(fit.slopes() * of_entries[:, None])
+        def slopes_of(batches: list[slice]) -> Floats:
+            sums = np.zeros(matrix.n_rows)
+            for columns in batches:
+                batch = matrix.within(columns)
+                placed = place(batch)
+                fit = measure(placed.tally, batch)
+                values[columns] = fit.value
+                placed.add_by_row(_weighted(fit, weights[columns]), sums)
+            return sums
 
-        batches = matrix.batches()
-        slopes = sum(threads.spread(lambda share: sum(map(slopes_of, batches[share])), threads.shares(len(batches), 1)))
-        return values, self._through_weights(np.asarray(slopes), values)
+        slopes = reduce(np.add, in_shares(matrix, slopes_of))
+        return values, self._through_weights(slopes, values)
 
     def _through_weights(self, slopes: Floats, values: Floats) -> Floats:
         """Adds what a row does through the mix and through the weights of the columns."""
@@ -165,4 +178,4 @@ def mean_and_slopes(sums: list[Sum], measure: ColumnMeasure, n_rows: int) -> tup
     """An average, and its derivative in the weight of each row, whose cells are added up where they were pooled."""
     values, slopes = zip(*(part.values_and_slopes(measure) for part in sums), strict=True)
     found = Mean(np.concatenate(values), np.concatenate([part.weights for part in sums]))
-    return found, np.concatenate(slopes).reshape(-1, n_rows).sum(axis=0)
+    return found, reduce(np.add, reduce(np.add, slopes).reshape(-1, n_rows))
