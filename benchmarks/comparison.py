@@ -139,7 +139,7 @@ def families(samples=2000):
         timing.row(n_models, f"{positives}/{negatives}", *(f"{rate:.1%}" for rate in rates), target)
     timing.header("Comparison", "Cell", "Test errs", "Gate errs", "Target")
     shapes = ("binormal", "wide positives")
-    for auc, (positives, negatives) in product((0.8, 0.97), [(30, 30), (30, 300), (150, 450)]):
+    for auc, (positives, negatives) in product((0.8, 0.97), [(30, 30), (60, 600)]):
         cell = Cell(Design(positives, negatives), shapes, auc, 0.04, 0.3)
         for title, result_of in (
             ("independent samples", apart),

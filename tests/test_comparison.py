@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import stats
 
-from rocsolid import InputError, compare, compare_independent, evaluate
+from rocsolid import Accumulator, InputError, compare, compare_independent, evaluate
 from tests.oracles import binormal, samples
 
 VERBS = {
@@ -327,3 +327,20 @@ def test_independent_samples_are_warned_of_unequal_prevalences_and_of_shared_row
     assert compare_independent(sites(prevalence=0.1)).average_precision().remarks == ()
     labels, scores = models()
     assert "same labels" in str(compare_independent({name: evaluate(labels, own) for name, own in scores.items()}))
+
+
+def test_independent_samples_need_only_their_counts():
+    (labels, scores), other = binormal(3000), evaluate(*binormal(3000, seed=1, shift=1.3))
+
+    def difference(evaluation):
+        comparison = compare_independent({"old": evaluation, "new": other})
+        assert "ROC AUC" in str(comparison)
+        return comparison.roc_auc().differences["new"]
+
+    exact, lazy = difference(evaluate(labels, scores)), pl.LazyFrame({"y": labels, "s": scores})
+    assert difference(evaluate("y", "s", data=lazy)).pvalue == approx(exact.pvalue)
+    accumulator = Accumulator(max_bins=256)
+    accumulator.update(labels, scores)
+    binned = difference(accumulator.evaluate())
+    assert abs(binned.value - exact.value) <= binned.error_bound
+    assert binned.low < exact.low < exact.high < binned.high

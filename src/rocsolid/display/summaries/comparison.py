@@ -6,9 +6,8 @@ from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.display.summaries.evaluation import facts
 from rocsolid.errors import option, quoted
+from rocsolid.results.breakdown import SEGMENTS_SHOWN
 from rocsolid.results.comparison import Compared, ComparisonSummary, Difference, SegmentComparisonSummary
-
-_SEGMENTS_SHOWN = 30
 
 
 def signed(value: float | None) -> str:
@@ -57,7 +56,9 @@ def cautions(*results: Compared) -> Document:
     """What could make the verdicts mislead."""
     found = [remark for compared in results for remark in compared.remarks]
     for compared in results:
-        found += [f"{quoted(name)}: {text}" for name, own in compared.estimates.items() for text in own.remarks]
+        of_all = set.intersection(*(set(own.remarks) for own in compared.estimates.values()))
+        for name, own in compared.estimates.items():
+            found += [text if text in of_all else f"{quoted(name)}: {text}" for text in own.remarks]
     return remarks(found)
 
 
@@ -122,14 +123,14 @@ def _segment_table(summary: SegmentComparisonSummary) -> Table:
             *(numbers.figure(row[column]) for column in ("baseline_roc_auc", "roc_auc")),
             *(signed(row["difference"]), _span(row["low"], row["high"]), numbers.pvalue(row["adjusted_pvalue"])),
         ]
-        for row in summary.segments.head(_SEGMENTS_SHOWN).iter_rows(named=True)
+        for row in summary.segments.head(SEGMENTS_SHOWN).iter_rows(named=True)
     ]
     return Table(header, rows, text_columns=2)
 
 
 @describes.register
 def _segments(summary: SegmentComparisonSummary) -> Document:
-    hidden = len(summary.segments) - _SEGMENTS_SHOWN
+    hidden = len(summary.segments) - SEGMENTS_SHOWN
     reading = (
         f"The table has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
         + "The intervals and p-values allow for the number of rows in the table. "
