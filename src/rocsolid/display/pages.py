@@ -33,6 +33,7 @@ def _environment() -> "Environment":
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.globals["colours"] = COLOURS
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "sort_keys": True}
     environment.filters["source"] = lambda name: loader.get_source(environment, name)[0]
     environment.filters["digest"] = _digest
     return environment

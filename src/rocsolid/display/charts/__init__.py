@@ -1,1 +1,32 @@
 """Charts, drawn with Matplotlib from the records of `results.charts`."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from rocsolid.display.charts import curves, intervals, scores
+from rocsolid.display.charts.lettering import entitle
+from rocsolid.display.charts.sheet import Sheet
+from rocsolid.results.charts import Chart, Curves, Distributions, Forest, RatesByThreshold, Reliability, Timeline
+
+_DRAWERS: dict[type, Any] = {
+    Curves: curves.draw_curves,
+    Reliability: curves.draw_reliability,
+    Distributions: scores.draw_distributions,
+    RatesByThreshold: scores.draw_rates,
+    Forest: intervals.draw_forest,
+    Timeline: intervals.draw_timeline,
+}
+
+
+def draw(chart: Chart, ax: Axes | None = None, title: str | None = None) -> Axes:
+    """Draws on `ax` or else on a new figure of pyplot's, which a notebook or `plt.show()` then shows."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        sheet: Any = pyplot.figure(FigureClass=Sheet)
+        ax = sheet.blank_axes()
+    _DRAWERS[type(chart)](chart, ax)
+    if title is not None:
+        entitle(ax, title)
+    return ax

@@ -30,7 +30,13 @@ class Sheet(Figure):
         return ax
 
 
+def is_free(ax: Axes) -> bool:
+    """Whether the figure is ours, with nothing drawn on it yet."""
+    return isinstance(ax.figure, Sheet) and not ax.has_data()
+
+
 def fit_sheet(ax: Axes, size: tuple[float, float]) -> None:
-    """Size the figure for the first chart on it, unless the figure is the caller's."""
-    if isinstance(sheet := ax.figure, Sheet) and not ax.has_data():
+    """Sizes the figure if `is_free`."""
+    if is_free(ax):
+        sheet: Any = ax.figure
         sheet.set_size_inches(sheet._width or size[0], size[1])

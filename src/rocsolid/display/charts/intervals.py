@@ -1,0 +1,104 @@
+"""Charts of figures with their intervals: down a list, or over time."""
+
+from datetime import UTC
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.ticker import MaxNLocator
+
+from rocsolid.arrays import Floats
+from rocsolid.display import numbers
+from rocsolid.display.charts import style
+from rocsolid.display.charts.lettering import cells_across, ink, label_x, literally, shortened, type_size
+from rocsolid.display.charts.sheet import WIDE, fit_sheet
+from rocsolid.display.palette import COLOURS, SERIES
+from rocsolid.results.charts import Forest, Reading, Timeline
+
+_ROW_INCHES = 0.27
+# Axes narrower than this many cells leave no room for a column of figures beside them.
+_CELLS_FOR_FIGURES = 60
+_MOST_DOTS = 80
+
+
+def _name_rows(rows: list[Reading], ax: Axes, cells: int) -> None:
+    names = [shortened(row.name, cells) for row in rows]
+    ax.set_yticks(range(len(rows)), names, **literally(*names))
+    ax.tick_params(axis="y", length=0, labelcolor=ink(ax), labelsize=type_size(ax, 0.9))
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.spines["left"].set_visible(False)
+
+
+def _write_figures(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
+    look = {"va": "center", "color": ink(ax), "fontsize": type_size(ax, 0.85), "textcoords": "offset points"}
+    for place, row in enumerate(rows):
+        text = "one class only" if row.value is None else style.reading(row, signed=signed)
+        ax.annotate(text, (1, place), (10, 0), xycoords=("axes fraction", "data"), **look)  # type: ignore[arg-type]
+
+
+def draw_forest(chart: Forest, ax: Axes) -> None:
+    """A dot and a bar for each row, against the overall figure or against no difference."""
+    rows, own = [*chart.rows, *([] if chart.overall is None else [chart.overall])], slice(len(chart.rows))
+    fit_sheet(ax, (WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + (chart.note is not None))))
+    style.frame(ax, "x")
+    cells = cells_across(ax, type_size(ax, 0.9))
+    places, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
+    for part, colour, marker in ((own, SERIES[0], "o"), (slice(own.stop, None), ink(ax), "D")):
+        ax.hlines(places[part], low[part], high[part], colors=colour, linewidths=1.6)
+        ax.plot(value[part], places[part], marker, color=colour, markersize=5.5)
+    reference = 0.0 if chart.baseline is not None else chart.overall and chart.overall.value
+    if reference is not None:
+        ax.axvline(reference, **style.GUIDE)
+    _name_rows(rows, ax, min(cells // 3 + 2, 28))
+    if is_roomy := cells >= _CELLS_FOR_FIGURES:
+        _write_figures(rows, ax, signed=chart.baseline is not None)
+    ax.xaxis.set_major_locator(MaxNLocator(6 if is_roomy else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
+    name = (
+        chart.name if chart.baseline is None else f"{chart.name} less that of {shortened(chart.baseline, cells // 4)}"
+    )
+    label_x(ax, name + f", with {numbers.level(chart.confidence_level)} intervals" * is_roomy, chart.note)
+
+
+def _date_axis(chart: Timeline, ax: Axes) -> None:
+    # The periods are on their own wall clock already, which UTC leaves as it is.
+    locator = AutoDateLocator(UTC, minticks=3, maxticks=max(cells_across(ax, type_size(ax)) // 8, 6))
+    ax.xaxis_date(UTC)
+    ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, UTC, usetex=False))
+    label_x(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
+
+
+def _reference(chart: Timeline, days: Floats, ax: Axes) -> list[style.Entry]:
+    """Draws the level that periods are held to, and shades those that set it."""
+    drawn: list[Artist] = []
+    if 0 < chart.n_reference < len(days):
+        first, last, after = days[0], days[chart.n_reference - 1], days[chart.n_reference]
+        ends = first - (after - last) / 2, (last + after) / 2
+        drawn.append(ax.axvspan(*ends, color=COLOURS["guide"], alpha=0.14, linewidth=0))
+    if chart.reference is not None:
+        drawn.append(ax.axhline(chart.reference, **style.GUIDE | {"color": ink(ax)}))
+    return [(tuple(drawn), "Reference")] if drawn else []
+
+
+def draw_timeline(chart: Timeline, ax: Axes) -> None:
+    """Each period's figure and interval, the reference, and the alerts."""
+    fit_sheet(ax, WIDE)
+    style.frame(ax, "y")
+    # First, since a change of units makes the axes forget the extent of the intervals.
+    _date_axis(chart, ax)
+    days, has_dots = date2num(chart.periods), len(chart.periods) <= _MOST_DOTS
+    if has_dots:
+        ax.vlines(days, chart.low, chart.high, colors=SERIES[0], alpha=0.35, linewidths=2)
+    else:
+        ax.fill_between(days, chart.low, chart.high, color=SERIES[0], alpha=0.16, linewidth=0)
+    # A period between two empty ones is joined to nothing, and would not show without its dot.
+    is_unknown = np.pad(np.isnan(chart.value), 1, constant_values=True)
+    dots = {"marker": "o", "markersize": 2 + 1.5 * has_dots, "markevery": has_dots | (is_unknown[:-2] & is_unknown[2:])}
+    (line,) = ax.plot(days, chart.value, color=SERIES[0], linewidth=1.2, **dots)
+    entries: list[style.Entry] = [(line, "Period"), *_reference(chart, days, ax)]
+    if chart.is_alert.any():
+        alerts = days[chart.is_alert], chart.value[chart.is_alert]
+        entries.append((ax.plot(*alerts, "v", color=COLOURS["positive"], markersize=4 + 3 * has_dots)[0], "Alert"))
+    style.legend_over(ax, entries)
+    has_intervals = bool(np.isfinite(chart.low).any())
+    ax.set_ylabel(chart.name + f", {numbers.level(chart.confidence_level)} interval" * has_intervals)

@@ -1,0 +1,72 @@
+"""The report: one HTML file, laid out from the record `Report`."""
+
+import os
+from typing import NamedTuple
+
+from rocsolid.display.charts.inline import Inline, inline
+from rocsolid.display.document import Document, Heading
+from rocsolid.display.pages import write_page
+from rocsolid.display.report import captions, slider
+from rocsolid.display.report.findings import opening
+from rocsolid.display.report.methods import methods
+from rocsolid.display.summaries import describe
+from rocsolid.results.charts import Chart, Forest, Timeline
+from rocsolid.results.report import Report, Section
+
+_PHONE_INCHES = 4.2
+_HEADINGS = {
+    "OperatingPoint": "The chosen threshold",
+    "BestPoint": "The chosen threshold",
+    "Calibration": "Calibration",
+    "BreakdownSummary": "By segment",
+    "SegmentComparisonSummary": "Within segments",
+    "MonitorSummary": "Over time",
+}
+
+
+class Picture(NamedTuple):
+    """A chart in the page. A wide one is drawn again for a phone, since scaling it down would shrink its text."""
+
+    title: str
+    caption: str
+    drawn: Inline
+    narrow: Inline | None
+
+
+class Part(NamedTuple):
+    """A section of the page."""
+
+    heading: str
+    pictures: list[Picture]
+    document: Document
+
+
+def _picture(chart: Chart) -> Picture:
+    narrow = inline(chart, _PHONE_INCHES) if isinstance(chart, Forest | Timeline) else None
+    return Picture(*captions.caption(chart), inline(chart), narrow)
+
+
+def _part(section: Section) -> Part:
+    heading, document = _HEADINGS[type(section.record).__name__], describe(section.record)
+    if isinstance(document[0], Heading):
+        heading, document = document[0].text, document[1:]
+    return Part(heading, list(map(_picture, section.charts)), document)
+
+
+def write_report(path: str | os.PathLike[str], report: Report, title: str | None = None) -> None:
+    """Write a report as one HTML file."""
+    start, explorer = opening(report.main.record, report.subject), report.explorer
+    curves = [] if explorer is None else [_picture(explorer.roc), _picture(explorer.pr)]
+    parts = [Part("The scores", list(map(_picture, report.score_charts)), [])] * bool(report.score_charts)
+    write_page(
+        path,
+        "report/page.html",
+        title=start.title if title is None else str(title),
+        opening=start,
+        figures=Part("The figures", list(map(_picture, report.main.charts)), start.figures),
+        curves=curves,
+        slider=explorer and slider.contents(explorer, curves[0].drawn, curves[1].drawn),
+        parts=[*parts, *map(_part, report.more)],
+        methods=methods(report),
+        kind_of=lambda part: type(part).__name__,
+    )

@@ -1,0 +1,43 @@
+"""All that a report's controls can show, written out here so that its script has only to pick."""
+
+from typing import Any
+
+import numpy as np
+
+from rocsolid.arrays import Floats
+from rocsolid.display import numbers
+from rocsolid.display.charts.inline import Inline
+from rocsolid.results.report import Explorer, Stops
+
+
+def _percents(shares: Floats) -> list[str]:
+    return list(map(numbers.percent, shares.tolist()))
+
+
+def _curve(stops: Stops, explorer: Explorer, index: int, roc: Inline, pr: Inline) -> dict[str, Any]:
+    sign, rates = "≥" if stops.direction == "higher" else "≤", stops.rates
+    # Flagging nothing has no precision, and rests where the curve starts.
+    precision = np.append(explorer.pr.traces[index].y[0], rates["precision"][1:])
+    texts = {
+        "rule": ["nothing" if threshold is None else f"score {sign} {threshold}" for threshold in stops.thresholds]
+    }
+    texts |= {name: list(map(numbers.amount, counts)) for name, counts in stops.counts.items()}
+    texts |= {name: _percents(shares) for name, shares in rates.items()}
+    return {
+        "name": stops.name,
+        "start": stops.start,
+        "prevalence": f"{numbers.percent(stops.prevalence)}, as evaluated",
+        "texts": texts,
+        "restated": {name: [texts[name], *map(_percents, table)] for name, table in stops.restated.items()},
+        "places": {"roc": roc.places(rates["fpr"], rates["recall"]), "pr": pr.places(rates["recall"], precision)},
+    }
+
+
+def contents(explorer: Explorer, roc: Inline, pr: Inline) -> dict[str, Any]:
+    """For each curve and stop, the texts to show and the places of its points."""
+    return {
+        "noun": explorer.noun,
+        "is_weighted": any(stops.is_weighted for stops in explorer.stops),
+        "prevalences": [f"{100 * prevalence:.6g}%" for prevalence in explorer.prevalences],
+        "curves": [_curve(stops, explorer, index, roc, pr) for index, stops in enumerate(explorer.stops)],
+    }

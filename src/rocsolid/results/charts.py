@@ -1,0 +1,145 @@
+"""What charts are drawn from. Each record is of bounded size, however many rows are behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from rocsolid.arrays import Flags, Floats
+
+CurveKind: TypeAlias = Literal["roc", "pr", "det", "gains"]
+
+
+class Reading(NamedTuple):
+    """A named figure and its interval. What is not known is `None`."""
+
+    name: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+class Trace(NamedTuple):
+    """One curve, and the figure that sums it up."""
+
+    name: str | None
+    x: Floats
+    y: Floats
+    figure: Reading
+
+
+class Band(NamedTuple):
+    """The pointwise interval around a curve."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+
+
+class Spot(NamedTuple):
+    """An operating point, on a chart's axes."""
+
+    threshold: float | None
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """The curves of one kind, of one model or of several."""
+
+    kind: CurveKind
+    traces: Sequence[Trace]
+    confidence_level: float
+    prevalence: float | None
+    """None unless all the curves have the same."""
+    least_rates: tuple[float, float] | None = None
+    """For axes that are stretched near 0, the false positive and false negative rates at which they start."""
+    band: Band | None = None
+    spot: Spot | None = None
+    note: str | None = None
+    """Which curves these are, if there are more."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreAxis:
+    """A range of scores."""
+
+    name: str | None
+    direction: str
+    low: float
+    high: float
+    share_outside: float
+    """Of the rows, whose scores are infinite or lie far out."""
+    threshold: float | None = None
+    """One to mark."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distributions:
+    """How each class scores."""
+
+    axis: ScoreAxis
+    classes: tuple[Any, Any]
+    """The labels of the negatives and of the positives."""
+    edges: Floats
+    shares: Floats
+    """By bin and class, the share of that class."""
+
+
+@dataclass(frozen=True, eq=False)
+class RatesByThreshold:
+    """The rates at thresholds from the strictest on. Each holds until the next threshold."""
+
+    axis: ScoreAxis
+    thresholds: Floats
+    recall: Floats
+    fpr: Floats
+    precision: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """The share of positives against the predicted probability, as the steps of an isotonic fit."""
+
+    fit: Trace
+    """Its figure is the Brier score."""
+    predicted: Floats
+    """The mean probability in each of a few pools of steps, with its share of positives and of the population."""
+    observed: Floats
+    share: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Figures with their intervals, a row each."""
+
+    name: str
+    rows: Sequence[Reading]
+    confidence_level: float
+    overall: Reading | None = None
+    baseline: str | None = None
+    """Where the figures are differences, what they are differences from."""
+    note: str | None = None
+    """Which rows these are, if there are more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A figure in each period, with NaN for what is not known."""
+
+    name: str
+    clock: str | None
+    periods: Any
+    """The start of each, as `datetime64` on the wall clock."""
+    value: Floats
+    low: Floats
+    high: Floats
+    is_alert: Flags
+    reference: float | None
+    n_reference: int
+    confidence_level: float
+    note: str | None = None
+    """Which periods these are, if there are more."""
+
+
+Chart: TypeAlias = Curves | Distributions | RatesByThreshold | Reliability | Forest | Timeline
