@@ -124,7 +124,7 @@ def _population_point(source, design, prevalence, rule, limit):
     if rule == "min_recall":
         at = np.argmax(tpr >= limit)
     else:
-        flagged = design.positives * tpr + design.negatives * fpr
+        flagged = (design.positives * tpr + design.negatives * fpr) * np.exp(design.weight_sigma**2 / 2)
         meets = {"max_fpr": fpr <= limit, "top": flagged <= limit, "min_precision": rates["precision"] >= limit}[rule]
         at = np.flatnonzero(meets)[-1]
     return {name: along[at] for name, along in rates.items()}

@@ -265,6 +265,14 @@ def test_flagging_nothing_flags_nothing_on_new_data_either():
     assert (point.threshold, point.on_new_data.recall.value, point.on_new_data.fpr.value) == (None, 0, 0)
 
 
+def test_at_a_stated_prevalence_the_weight_of_a_whole_class_changes_nothing():
+    labels, scores = binormal(100)
+    light, plain = (evaluate(labels, scores, weight=np.where(labels, 1, w), prevalence=0.2) for w in (1e-20, 1))
+    for name in ("recall", "precision", "lift"):
+        found, expected = (getattr(ev.best().on_new_data, name) for ev in (light, plain))
+        assert (found.value, found.low, found.high) == approx((expected.value, expected.low, expected.high))
+
+
 def test_the_cost_is_per_row_at_the_stated_prevalence():
     ev = evaluate([1, 0, 1, 0], [1, 1, 0, 0], count=[80, 10, 20, 90], prevalence=0.1)
     point = ev.best("cost", fp_cost=2, fn_cost=5)

@@ -144,18 +144,16 @@ class CellNoise:
         correlation = np.nan_to_num(ratio(covariance, np.outer(deviations, deviations)), posinf=0, neginf=0)
         np.fill_diagonal(correlation, 1)
         scales, axes = np.linalg.eigh(correlation.clip(-1, 1))
-        reaches: Floats = (axes * np.sqrt(scales.clip(0))) @ axes.T @ _DIRECTIONS
-        reaches[-1] *= self.prevalence is None
-        return reaches
+        return np.asarray((axes * np.sqrt(scales.clip(0))) @ axes.T @ _DIRECTIONS)
 
     def plausible_along(self, cells: Floats, squares: Floats) -> Floats:
         """For each direction, and each of some thresholds whose cells are a last axis, the most distant population."""
         of_recall, of_fpr, of_prevalence = self._reaches[..., None]
-        return cells_of(
-            self._moved(RECALL, cells, squares, of_recall),
-            self._moved(FPR, cells, squares, of_fpr),
-            self._moved(PREVALENCE, self.cells, self.squares, of_prevalence),
-        )
+        tpr, fpr = self._moved(RECALL, cells, squares, of_recall), self._moved(FPR, cells, squares, of_fpr)
+        if self.prevalence is not None:
+            return cells_of(tpr, fpr, *PREVALENCE.sides(self.cells))
+        positives = self._moved(PREVALENCE, self.cells, self.squares, of_prevalence)
+        return cells_of(tpr, fpr, positives, 1 - positives)
 
     @cached_property
     def _plausible(self) -> Floats:

@@ -81,7 +81,7 @@ class PointRates:
         if not any(self.optimism):
             return cells
         tpr, fpr = (np.clip(share(cells) - by, 0, 1) for share, by in zip((RECALL, FPR), self.optimism, strict=True))
-        return np.asarray(confusion.cells_of(tpr, fpr, PREVALENCE(cells)) * cells.sum(axis=0))
+        return confusion.cells_of(tpr, fpr, *PREVALENCE.sides(cells))
 
     @cached_property
     def _noise(self) -> CellNoise:

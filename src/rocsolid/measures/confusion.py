@@ -64,12 +64,9 @@ def cells_at(tally: Tally, point: Point) -> Floats:
     return _with_the_rest(tally, np.column_stack([point.fp, point.tp]))
 
 
-def cells_of(tpr: Numbers, fpr: Numbers, prevalence: Numbers) -> Floats:
-    """The cells of a population of weight 1."""
-    negatives = 1 - prevalence
-    return np.stack(
-        np.broadcast_arrays(negatives * fpr, prevalence * tpr, negatives * (1 - fpr), prevalence * (1 - tpr))
-    )
+def cells_of(tpr: Numbers, fpr: Numbers, positives: Numbers, negatives: Numbers) -> Floats:
+    """The cells that these rates give, for classes of these weights."""
+    return np.stack(np.broadcast_arrays(negatives * fpr, positives * tpr, negatives * (1 - fpr), positives * (1 - tpr)))
 
 
 def restated(cells: Array, prevalence: float | None) -> Array:
