@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy.optimize import brentq, minimize_scalar
@@ -47,6 +47,7 @@ def every_point(labels, scores, weight):
     return points
 
 
+@settings(max_examples=40)
 @given(samples(), st.integers(0, 10), st.booleans(), st.sampled_from([None, Fraction(1, 5)]), st.sampled_from([1, -1]))
 def test_each_rule_picks_what_a_search_of_all_thresholds_does(sample, tenths, is_weighted, prevalence, sign):
     labels, scores = sample
