@@ -262,3 +262,14 @@ def count_few(bits: Array, is_positive: Flags, weight: Floats | None, slots: Arr
             sums[1, place] += weight[row]
             sums[2, place] += weight[row] * weight[row]
     return n_seen
+
+
+@jit.kernel
+def accumulate(weights: Floats, starts: Ints, above: Floats, ends: Floats, fp: Floats, tp: Floats) -> None:
+    """Writes the running totals of each piece, which start from `above` and stop at `ends`."""
+    for piece in range(len(starts) - 1):
+        (above0, above1), (end0, end1), sum0, sum1 = above[piece], ends[piece], 0.0, 0.0
+        for i in range(u64(starts[piece]), u64(starts[piece + 1])):
+            sum0, sum1 = sum0 + weights[i + i], sum1 + weights[i + i + ONE]
+            fp[i], tp[i] = min(above0 + sum0, end0), min(above1 + sum1, end1)
+        fp[starts[piece + 1] - 1], tp[starts[piece + 1] - 1] = end0, end1

@@ -92,6 +92,10 @@ class Tally(ABC):
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
         """`work` of each block, or of those listed, in order. It may run elsewhere, so it must not hold the tally."""
 
+    def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
+        """Hands `work` of each block to `store`, in this process but in any order and thread."""
+        threads.spread(store, self.map(work))
+
     def blocks_of(self, pieces: Ints) -> list[int]:
         """The blocks that hold these pieces."""
         blocks: list[int] = np.unique(np.searchsorted(self.block_starts, pieces, side="right") - 1).tolist()
@@ -170,6 +174,10 @@ class LocalTally(Tally):
         """`work` of each block, or of those listed, on all cores."""
         listed = range(len(self.block_starts) - 1) if blocks is None else blocks
         return threads.spread(lambda index: work(self.block(index)), listed)
+
+    def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
+        """Stores each result at once, while it is in the cache."""
+        self.map(lambda block: store(work(block)))
 
 
 # A block of this many entries stays in the cache, and still outweighs the Python calls that it takes.

@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints, Numbers
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
-from rocsolid.counting.tally import Block, Tally, offsets, sums_before
+from rocsolid.counting.running import flagged_in
+from rocsolid.counting.tally import Block, Tally
 
 Objective: TypeAlias = Callable[..., Numbers]
 """An elementwise function of `tp`, `fp` and any parameters, on a scale of about 1."""
 
 ROUNDING = 1e-13
 """Values of an objective that are this close are equal, so that the unit of the weights never decides between them."""
-
-# Pieces of this many entries are summed faster one by one than all together.
-_LONG_PIECE = 1000
 
 
 class Point(NamedTuple):
@@ -42,33 +38,21 @@ def _piece_ends(tally: Tally) -> Floats:
     return tally.above + tally.pieces.weights
 
 
-def _flagged(block: Block, above: Floats, ends: Floats) -> Floats:
-    """For each entry and class, the weight down to and with it. Rounding never takes it past the end of its piece."""
-    if len(block.keys) < _LONG_PIECE * (len(block.starts) - 1):
-        flagged = sums_before(block.weights, block.starts) + block.weights + block.for_each_entry(above)
-        np.minimum(flagged, block.for_each_entry(ends), out=flagged)
-    else:
-        flagged = np.empty((2, len(block.keys))).T
-        for piece, (first, stop) in enumerate(pairwise(block.starts), block.first_piece):
-            for side in (NEGATIVE, POSITIVE):
-                own = np.cumsum(block.weights[first:stop, side], out=flagged[first:stop, side])
-                np.minimum(np.add(own, above[piece, side], out=own), ends[piece, side], out=own)
-    flagged[block.starts[1:] - 1] = ends[block.pieces]
-    return flagged
-
-
 def curve(tally: Tally) -> Curve:
     """Every point."""
     order, above, ends = tally.order, tally.above, _piece_ends(tally)
-    parts = tally.map(lambda block: (order.scores(block.keys), _flagged(block, above, ends)))
-    starts = offsets(np.array([len(scores) for scores, _ in parts]))
+    starts = tally.entry_starts
     whole = Curve(np.empty(starts[-1], order.dtype), np.zeros(starts[-1] + 1), np.zeros(starts[-1] + 1))
 
-    def copy(index: int) -> None:
-        (scores, flagged), own = parts[index], slice(starts[index], starts[index + 1])
+    def points_of(block: Block) -> tuple[slice, Array, Floats]:
+        own = slice(starts[block.pieces.start], starts[block.pieces.stop])
+        return own, order.scores(block.keys), flagged_in(block, above, ends)
+
+    def store(points: tuple[slice, Array, Floats]) -> None:
+        own, scores, flagged = points
         whole.scores[own], whole.tp[1:][own], whole.fp[1:][own] = scores, flagged[:, POSITIVE], flagged[:, NEGATIVE]
 
-    threads.spread(copy, range(len(parts)))
+    tally.gather(points_of, store)
     return whole
 
 
@@ -83,7 +67,7 @@ def at_key(tally: Tally, key: int) -> Floats:
 
     def read(block: Block) -> tuple[slice, Floats]:
         last_entries = block.starts[:-1] + np.add.reduceat(block.keys <= key, block.starts[:-1]) - 1
-        return block.pieces, _flagged(block, above, ends)[last_entries]
+        return block.pieces, flagged_in(block, above, ends)[last_entries]
 
     for pieces, found in tally.map(read, tally.blocks_of(last_pieces)):
         of_pieces[pieces] = found
@@ -116,7 +100,7 @@ def _peaks(
     block: Block, objective: Objective, given: Floats, above: Floats, ends: Floats
 ) -> tuple[slice, Floats, Floats, Ints]:
     """For each piece, the first entry at which the objective is largest: the counts before and with it, and its key."""
-    flagged = _flagged(block, above, ends)
+    flagged = flagged_in(block, above, ends)
     best = _first_largest(_rate(objective, flagged, _of_entries(block, given)), block.starts)
     before = np.where((best == block.starts[:-1])[:, None], above[block.pieces], flagged[best - 1])
     return block.pieces, before, flagged[best], block.keys[best]
