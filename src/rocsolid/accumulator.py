@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -88,7 +89,7 @@ class Accumulator:
         batch, sample = read_batch(*columns, weights, counts, basis.positive, self._missing)
         # The batch goes first, so that a message counts positions within it.
         (batch + basis.census).check(Titles(columns[0].title, columns[1].title), basis.positive)
-        self._noted = basis._replace(census=basis.census + batch)
+        self._noted = basis._replace(census=basis.census + replace(batch, first_rows={}))
         if sample is None:
             return self
         self._routine = Routine.of(labels, scores, self._noted.census, basis.positive)

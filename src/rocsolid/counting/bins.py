@@ -64,6 +64,11 @@ class Bins(NamedTuple):
         squares = None if cells.squares is None else by_class(cells.squares)
         return cls(cells.scores, cells.scores, by_class(cells.weights), squares, EXACT, cells.unit)
 
+    def is_like(self, cells: Cells) -> bool:
+        """Whether some cells can be added as they are."""
+        have_squares = {self.squares is None, cells.squares is None}
+        return (self.lows.dtype, self.unit) == (cells.scores.dtype, cells.unit) and len(have_squares) == 1
+
     def cells(self) -> Cells:
         """The cells of bins that are still exact."""
         return Cells.of_entries(self.lows, self.weights, self.squares, unit=self.unit)

@@ -3,7 +3,7 @@
 A row is a cell too, so cells from anywhere are merged by joining them and counting again, as rows are counted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,10 +63,16 @@ class Cells(NamedTuple):
         """The memory that they take."""
         return sum(column.nbytes for column in self[:5] if column is not None)
 
-    def copied(self, chosen: Ints | slice = slice(None)) -> "Cells":
-        """Some of the cells, in memory of their own."""
-        scores, is_positive, *others = (None if column is None else column[chosen].copy() for column in self[:5])
-        return Cells(scores, is_positive, *others, self.unit)  # type: ignore[arg-type, call-arg]
+    def sliced(self, chosen: Ints | slice) -> "Cells":
+        """Some of the cells."""
+        return self._each(lambda column: column[chosen])
+
+    def copied(self) -> "Cells":
+        """The cells, in memory of their own."""
+        return self._each(np.copy)
+
+    def _each(self, change: Callable[[Array], Array]) -> "Cells":
+        return Cells._make([*(None if column is None else change(column) for column in self[:5]), self.unit])
 
 
 def narrowed(counts: Array) -> Array:

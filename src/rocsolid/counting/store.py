@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.counting import bins
-from rocsolid.counting.bins import Bins
+from rocsolid.counting import bins, jit
+from rocsolid.counting.bins import EXACT, Bins
 from rocsolid.counting.cells import Cells, compacted, joined, shrunk
 from rocsolid.counting.keys import Order
 
@@ -24,7 +24,7 @@ class Store:
         self.bins: Bins | None = None
         self.parts: list[Cells] = []
         """Cells that are not in `bins`."""
-        self._size, self._room = 0, max(_LEAST_WAITING, _WAITING_PER_SCORE * (max_bins or 0))
+        self._size, self._room = 0, max(_LEAST_WAITING, 2 * _WAITING_PER_SCORE * (max_bins or 0))
 
     def add(self, cells: Cells) -> bool:
         """Takes cells that nobody will change, and says whether it is time to `tidy`."""
@@ -51,9 +51,25 @@ class Store:
             return
         cells = joined(self.parts, order.dtype)
         if self.max_bins is not None:
-            self.add_bins(Bins.of(compacted(cells, "lower")), order.dtype)
-            self.parts, self._size = [], 0
+            self.bins, self.parts, self._size = _binned(self.bins, cells, self.max_bins), [], 0
             return
         cells, n_distinct = (compacted(cells, order.direction), 0) if fully else shrunk(cells, order)
         self.parts, self._size = [cells], cells.size
         self._room = max(_LEAST_WAITING, _WAITING_PER_SCORE * (n_distinct or cells.size))
+
+
+def _binned(held: Bins | None, cells: Cells, max_bins: int) -> Bins | None:
+    """Bins with some cells added, a stretch at a time."""
+    dtype, step = cells.scores.dtype, max(_LEAST_WAITING, 2 * max_bins)
+    while cells.size:
+        if held is not None and held.shift != EXACT and held.is_like(cells) and jit.pays_for(cells.size):
+            from rocsolid.counting.bin_kernels import binned_like
+
+            more, n_added = binned_like(held, cells)
+        else:
+            # Scores that have proved few are counted in long stretches, which costs them little memory.
+            n_added = min(cells.size, step if held is None else _WAITING_PER_SCORE * step)
+            more = Bins.of(compacted(cells.sliced(slice(n_added)), "lower"))
+        held = bins.merged([more] if held is None else [held, more], dtype, max_bins)
+        cells = cells.sliced(slice(n_added, None))
+    return held

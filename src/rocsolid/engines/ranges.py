@@ -75,7 +75,7 @@ class Cutter(NamedTuple):
 
     def part(self, cells: Cells, start: int, stop: int) -> Cells:
         """A copy of some of the run's cells, in the groups of all the runs."""
-        part = cells.copied(slice(start, stop))
+        part = cells.sliced(slice(start, stop)).copied()
         if part.groups is None or self.numbers is None:
             return part
         return part._replace(groups=narrowed(self.numbers[part.groups]))

@@ -50,7 +50,7 @@ class Run:
         n_draws = min(_DRAWS, cells.size)
         # Runs are alike, so without an offset of its own each would draw at the same few quantiles.
         drawn = (np.arange(n_draws) + np.random.default_rng(seed).random()) * (cells.size / n_draws)
-        draws = cells.copied(np.minimum(drawn.astype(np.int64), cells.size - 1))
+        draws = cells.sliced(np.minimum(drawn.astype(np.int64), cells.size - 1))
         return cls(Outline(census, cells.size, draws, *segments), cells)
 
     def __sizeof__(self) -> int:

@@ -9,9 +9,9 @@ import numpy as np
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, option, rows_named_by
 from rocsolid.inputs import options
-from rocsolid.inputs.census import UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
+from rocsolid.inputs.census import MOST_LABELS, UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
 from rocsolid.inputs.columns import Column, as_numbers
-from rocsolid.inputs.labels import choose_classes, read_labels, sizes_of, split_in_two
+from rocsolid.inputs.labels import choose_classes, read_labels, split_in_two
 from rocsolid.inputs.rows import Missing, check_rows, flattened
 from rocsolid.inputs.sample import Sample, _shape, countable, one_score_a_row
 
@@ -85,14 +85,23 @@ def _read(
     labels = labels.where(rows.kept)
     if not len(labels.values):
         return Batch(census)
-    sizes, is_positive = _classes(labels, positive)
+    sizes, first_rows, is_positive = _classes(labels, positive)
+    if rows.kept is not None:
+        first_rows = dict(zip(first_rows, np.flatnonzero(rows.kept)[list(first_rows.values())].tolist(), strict=True))
+    census = replace(census, labels=sizes, first_rows=first_rows, is_weighted=weight is not None)
     if is_positive is None:
-        return Batch(replace(census, labels=sizes))
+        return Batch(census)
     numbers = countable(scores.where(rows.kept).values)
     n_rows = len(numbers) if rows.count is None else int(rows.count.sum())
     n_positive = int(np.count_nonzero(is_positive) if rows.count is None else rows.count[is_positive].sum())
-    found = (n_rows - n_positive, n_positive, rows.n_dropped, exact_types(numbers), scores.narrow_type)
-    return Batch(Census(census.n_read, sizes, *found, weight is not None), Sample(is_positive, numbers, rows))
+    census = replace(
+        census,
+        n_negative=n_rows - n_positive,
+        n_positive=n_positive,
+        score_types=exact_types(numbers),
+        narrow_type=scores.narrow_type,
+    )
+    return Batch(census, Sample(is_positive, numbers, rows))
 
 
 def _gaps(columns: Sequence[Column]) -> dict[str, Gaps]:
@@ -103,21 +112,24 @@ def _gaps(columns: Sequence[Column]) -> dict[str, Gaps]:
     }
 
 
-def _classes(labels: Column, positive: Any) -> tuple[dict[Any, int], Flags | None]:
-    """The rows of each label, and which rows are positive unless the labels make no two classes."""
+def _classes(labels: Column, positive: Any) -> tuple[dict[Any, int], dict[Any, int], Flags | None]:
+    """The rows of each label, the first of them, and which rows are positive unless the labels make no two classes."""
     split = split_in_two(labels.values)
     if split is None:
-        sizes = sizes_of(labels)
+        found = np.unique(labels.values, return_index=True, return_counts=True)
+        codes, firsts, counts = (of_labels[np.argsort(-found[2], kind="stable")[:MOST_LABELS]] for of_labels in found)
     else:
-        n_last = int(np.count_nonzero(split[1]))
-        found = zip(split[0], (len(labels.values) - n_last, n_last)[-len(split[0]) :], strict=True)
-        sizes = {labels.value_of(code): size for code, size in found}
-    classes = choose_classes(list(sizes), positive)
+        n_last, own = np.count_nonzero(split[1]), slice(-len(split[0]), None)
+        firsts = np.array([split[1].argmin(), split[1].argmax()])[own]
+        codes, counts = labels.values[firsts], np.array([len(labels.values) - n_last, n_last])[own]
+    names = [labels.value_of(code) for code in codes]
+    sizes, first_rows = (dict(zip(names, values.tolist(), strict=True)) for values in (counts, firsts))
+    classes = choose_classes(names, positive)
     if classes is None:
-        return sizes, None
-    if split is not None and list(sizes) == [classes.negative, classes.positive]:
-        return sizes, split[1]
-    return sizes, read_labels(labels, positive, both=False)[0]
+        return sizes, first_rows, None
+    if split is not None and names == [classes.negative, classes.positive]:
+        return sizes, first_rows, split[1]
+    return sizes, first_rows, read_labels(labels, positive, both=False)[0]
 
 
 class Routine(NamedTuple):

@@ -15,7 +15,8 @@ UNKNOWN_ROW = "\0row\0"
 """Stands in a message for a row, until it is known how many rows came before its batch."""
 
 _SCORE_TYPES = ("float32", "int32", "int64", "uint64", "float64")
-_MOST_LABELS = 1000
+MOST_LABELS = 100
+"""Labels past so many distinct ones are not noted."""
 
 
 class Titles(NamedTuple):
@@ -70,11 +71,13 @@ class Census:
     gaps: Mapping[str, Gaps] = field(default_factory=dict)
     """By the title of each column that has any, unless such rows are to be dropped."""
     refusal: Refusal | None = None
+    first_rows: Mapping[Any, int] = field(default_factory=dict)
+    """Where each label first stands, as far as that is known."""
 
     def __add__(self, later: "Census") -> "Census":
         labels, gaps = dict(self.labels), dict(self.gaps)
         for label, size in later.labels.items():
-            if label in labels or len(labels) < _MOST_LABELS:
+            if label in labels or len(labels) < MOST_LABELS:
                 labels[label] = labels.get(label, 0) + size
         for title, (rank, size, first_row) in later.gaps.items():
             earlier = gaps.get(title, Gaps(rank, 0, self.n_read + first_row))
@@ -91,6 +94,8 @@ class Census:
             self.is_weighted or later.is_weighted,
             gaps,
             self.refusal or (later.refusal and later.refusal._replace(row=self.n_read + later.refusal.row)),
+            {label: self.n_read + row for label, row in later.first_rows.items() if label in labels}
+            | {**self.first_rows},
         )
 
     @classmethod
@@ -138,12 +143,16 @@ class Census:
 
     def with_labels_as_text(self) -> "Census":
         """This census, of a column that has turned out to hold text."""
-        spelt = {label if isinstance(label, str) else str(label).lower(): size for label, size in self.labels.items()}
-        return replace(self, labels=spelt)
+        labels, first_rows = (
+            {label if isinstance(label, str) else str(label).lower(): value for label, value in of_labels.items()}
+            for of_labels in (self.labels, self.first_rows)
+        )
+        return replace(self, labels=labels, first_rows=first_rows)
 
     def _label_error(self, titles: Titles, positive: Any) -> InputError:
         commonest = sorted(self.labels.items(), key=lambda item: (-item[1], str(item[0])))
-        return label_error(titles.labels, dict(commonest), positive)
+        rarest_at = self.first_rows.get(commonest[-1][0])
+        return label_error(titles.labels, dict(commonest), positive, None if rarest_at is None else position(rarest_at))
 
     def _unimplied(self, titles: Titles) -> InputError:
         return InputError(
