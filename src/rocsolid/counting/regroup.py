@@ -1,14 +1,25 @@
-"""A ranking with some of its groups merged or left out, whether or not its rows are at hand."""
+"""Rankings in groups: counted from rows, or from other groups by merging some and leaving some out."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from rocsolid.arrays import Array, Ints
+from rocsolid.counting import jit
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
+from rocsolid.inputs.sample import Sample
 
 LEFT_OUT = -1
+
+
+def grouped(sample: Sample, groups: Ints) -> Ranking:
+    """The ranking of a sample in groups, which are numbered from 0, leaving no number out."""
+    if sample.rows.mass is not None or not jit.in_use():
+        return Ranking.of(sample, groups)
+    from rocsolid.counting.by_group import GroupedRows
+
+    return Ranking(GroupedRows(sample, groups), sample, groups)
 
 
 def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
@@ -19,7 +30,7 @@ def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
         return replace(ranking, tally=_regrouped_tally(ranking.tally, new_groups, ranking.is_weighted))
     groups = new_groups[ranking.groups]
     kept = groups != LEFT_OUT
-    return Ranking.of(ranking.sample, groups) if kept.all() else Ranking.of(ranking.sample.where(kept), groups[kept])
+    return grouped(ranking.sample, groups) if kept.all() else grouped(ranking.sample.where(kept), groups[kept])
 
 
 def _regrouped_tally(tally: Tally, new_groups: Ints, is_weighted: bool) -> Tally:
@@ -36,5 +47,5 @@ def _regrouped_tally(tally: Tally, new_groups: Ints, is_weighted: bool) -> Tally
     firsts = np.flatnonzero(np.append(True, (groups[1:] != groups[:-1]) | (keys[1:] != keys[:-1])))
     weights, kept = np.add.reduceat(weights, firsts), new_groups != LEFT_OUT
     entries = Entries(keys[firsts], weights, np.add.reduceat(squares, firsts) if is_weighted else weights)
-    rows = np.column_stack([np.bincount(new_groups[kept], of_class) for of_class in tally.rows[kept].T])
+    rows = np.array([np.bincount(new_groups[kept], of_class) for of_class in tally.rows[kept].T], np.float64).T
     return HeldTally(tally.order, entries, rows, offsets(np.bincount(groups[firsts])))

@@ -11,11 +11,14 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
+from rocsolid.inference.group_means import cluster_of_each
 from rocsolid.inference.variance import Clusters, effective_sizes, variance
 from rocsolid.measures.areas import roc_auc
 from rocsolid.measures.fit import ratio
 
 WINDOWS = (1, 2, 4, 8, 16, 32)
+# The windows overlap, so that on normal noise they raise no more false alerts than this many independent tests.
+_TESTS_A_PERIOD = 4
 # Half of the chance of a false alert is spent on this many first periods.
 _HALF_SPENT = 26
 # The largest variance that an AUC can have counts as this many observations of the spread.
@@ -71,7 +74,8 @@ class Influences(NamedTuple):
         later = sums[np.searchsorted(keys, keys + window)] - sums[1:]
         entering = np.bincount(self.period, self.psi * earlier, n_periods)
         leaving = np.bincount(self.period + window, self.psi * later, n_periods + window)[:n_periods]
-        return np.maximum(2 * np.cumsum(entering - leaving), 0)
+        shared: Floats = np.maximum(2 * np.cumsum(entering - leaving), 0)
+        return shared
 
 
 class History(NamedTuple):
@@ -92,8 +96,7 @@ class History(NamedTuple):
         if clusters is None:
             return [cls(Sums(*sums[:, chosen]), None) for chosen in stretches]
         psi = clusters.sums(ranking.for_each_row(fit.slopes())).sum(axis=1) * weight[clusters.group]
-        cluster = np.empty(len(psi), np.int64)
-        cluster[clusters.unit] = ranking.cluster
+        cluster = cluster_of_each(clusters)
         ranked = np.argsort(cluster, kind="stable")
 
         def influences(chosen: Flags) -> Influences:
@@ -140,7 +143,7 @@ def alert_windows(history: History, reference: Level, confidence_level: float) -
     if not len(turns):
         return turns
     spent = _HALF_SPENT / ((turns + _HALF_SPENT) * (turns + _HALF_SPENT - 1))
-    critical = -ndtri((1 - confidence_level) * spent / len(WINDOWS))
+    critical = -ndtri((1 - confidence_level) * spent / _TESTS_A_PERIOD)
     levels = [history.levels(window) for window in WINDOWS]
     excess = np.column_stack([_shortfall(level, reference) - critical for level in levels])
     return _until_recovery(excess, levels, reference)
@@ -150,7 +153,7 @@ def _until_recovery(excess: Floats, levels: list[Level], reference: Level) -> In
     """Long windows remember a drop after it is over, so the evidence starts afresh once a period shows a recovery."""
     found, own = np.zeros(len(excess), np.int64), levels[0]
     start, dropped = 0, None
-    for turn in np.flatnonzero(excess.max(axis=1) > 0):
+    for turn in np.flatnonzero(excess.max(axis=1) > 0).tolist():
         latest = Level(own.auc[turn], own.size[turn])
         if dropped and 2 * latest.auc > dropped.auc + reference.auc and _shortfall(dropped, latest) > _RECOVERED:
             start, dropped = turn, None

@@ -39,7 +39,8 @@ class GroupFigures:
 
     @cached_property
     def _class_weights(self) -> Floats:
-        return self.ranking.tally.totals * np.array([self.per_negative, 1])
+        weights: Floats = self.ranking.tally.totals * np.array([self.per_negative, 1])
+        return weights
 
     @property
     def prevalence(self) -> Floats:
@@ -127,8 +128,8 @@ def _clustered(ranking: Ranking, key: int) -> tuple[Clusters, Floats] | None:
     """The clusters, and for each cell and unit the weight."""
     if (clusters := Clusters.of(ranking)) is None:
         return None
-    is_flagged = ranking.tally.order.keys(clusters.sample.scores) <= key
-    return clusters, np.hstack([clusters.sums(is_flagged * 1.0), clusters.sums(~is_flagged * 1.0)]).T
+    flagged = (ranking.tally.order.keys(clusters.sample.scores) <= key).astype(np.float64)
+    return clusters, np.hstack([clusters.sums(flagged), clusters.sums(1 - flagged)]).T
 
 
 @dataclass(frozen=True)

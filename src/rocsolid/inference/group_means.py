@@ -46,6 +46,57 @@ def group_weights(positives: Floats, negatives: Floats, weighting: Weighting) ->
 
 
 @dataclass(frozen=True)
+class Crossings:
+    """How clusters meet groups. A *unit* is the rows of one cluster in one group."""
+
+    units: Clusters
+    cluster: Ints
+    """Of each unit."""
+    parts: Floats
+    """For each class and unit, its part of that class in its group."""
+    of_groups: Floats
+    """The share of each group in the mean."""
+
+    @classmethod
+    def of(cls, ranking: Ranking, units: Clusters, share: Floats) -> "Crossings":
+        """The crossings of a ranking whose groups have these shares."""
+        parts = np.nan_to_num(ratio(units.weights, ranking.tally.totals[units.group])).T
+        return cls(units, cluster_of_each(units), parts, share)
+
+    def by_cluster(self, of_units: Floats) -> Floats:
+        """Each row of a table that has a column for each unit, summed within clusters."""
+        return np.array([np.bincount(self.cluster, row) for row in of_units], np.float64)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """For each class and cluster, its share in the mean."""
+        return self.by_cluster(self.parts * self.of_groups[self.units.group])
+
+    @property
+    def n_clusters(self) -> int:
+        """The clusters that have a row in the mean."""
+        return int(np.count_nonzero(self.shares.sum(axis=0)))
+
+    @cached_property
+    def touched(self) -> Floats:
+        """For each unit, the part of its group's pairs that have a row in it."""
+        touched: Floats = 1 - (1 - self.parts[NEGATIVE]) * (1 - self.parts[POSITIVE])
+        return touched
+
+
+def cluster_of_each(units: Clusters) -> Ints:
+    """The cluster of each unit of a grouped ranking."""
+    cluster = np.empty(len(units.group), np.int64)
+    cluster.put(units.unit, np.asarray(units.sample.rows.cluster))
+    return cluster
+
+
+def _undrawn(share: Floats) -> Floats:
+    """The factor that makes up for a part having drawn the mean towards itself (MacKinnon and White's HC2, 1985)."""
+    return ratio(1.0, np.sqrt(np.where(share < 1 - 1e-12, 1 - share, np.nan)))
+
+
+@dataclass(frozen=True)
 class Design:
     """How the groups of a ranking enter a mean. It depends on the rows alone, and not on their scores."""
 
@@ -53,7 +104,7 @@ class Design:
     weighting: Weighting
     share: Floats
     """Of each group in the mean."""
-    clusters: Clusters | None
+    crossings: Crossings | None
 
     @classmethod
     def of(cls, ranking: Ranking, weighting: Weighting) -> "Design":
@@ -66,12 +117,13 @@ class Design:
                 "average. Pass coarser segments, which do not follow from the label."
             )
         weights /= total
-        return cls(ranking, weighting, weights, Clusters.of(ranking))
+        clusters = Clusters.of(ranking)
+        return cls(ranking, weighting, weights, clusters and Crossings.of(ranking, clusters, weights))
 
     @cached_property
     def units(self) -> Floats:
         """For each group and class, the rows or clusters."""
-        return self.ranking.tally.rows if self.clusters is None else self.clusters.counts[:, :2]
+        return self.ranking.tally.rows if self.crossings is None else self.crossings.units.counts[:, :2]
 
     @cached_property
     def split(self) -> Ints:
@@ -82,13 +134,10 @@ class Design:
 
     @cached_property
     def pull(self) -> Floats:
-        """What a whole group's distance from the mean is multiplied by to give its influence; 0 for the others.
-
-        The divisor makes up for the group having drawn the mean towards itself (MacKinnon and White's HC2, 1985).
-        """
-        pull = ratio(self.share, np.sqrt(1 - self.share))
+        """What a whole group's distance from the mean is multiplied by to give its influence; 0 for the others."""
+        pull = self.share * _undrawn(self.share)
         pull[self.split] = 0
-        return np.where(np.isinf(pull), np.nan, pull) if self.share.max() == 1 else pull
+        return pull
 
     @cached_property
     def growth(self) -> Floats:
@@ -110,7 +159,7 @@ class Design:
         total = expected.sum()
         expected[self.split] = 0
         found = float(ratio(total**2, expected @ (expected / np.maximum(1 - self.share, 1e-9))))
-        return max(found if self.clusters is None else min(found, self.n_clusters - 1), 1.0)
+        return max(found if self.crossings is None else min(found, self.crossings.n_clusters - 1), 1.0)
 
     @cached_property
     def smaller_class(self) -> tuple[float, float]:
@@ -118,36 +167,9 @@ class Design:
         tally, used = self.ranking.tally, self.share > 0
         per_weight = np.divide(self.share[:, None], tally.totals, out=np.zeros(tally.totals.shape), where=used[:, None])
         in_rows = float(1 / np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight).max())
-        if self.clusters is None:
+        if self.crossings is None:
             return in_rows, in_rows
-        parts = self.clusters.weights * per_weight[self.clusters.group]
-        return min(in_rows, *(1 / (np.bincount(self.cluster_of, part) ** 2).sum() for part in parts.T)), in_rows
-
-    @cached_property
-    def cluster_of(self) -> Ints:
-        """The cluster of each of the clusters' units."""
-        assert self.clusters is not None
-        cluster_of = np.empty(len(self.clusters.group), np.int64)
-        cluster_of[self.clusters.unit] = self.ranking.cluster
-        return cluster_of
-
-    @cached_property
-    def n_clusters(self) -> int:
-        """The clusters that have a row in the mean."""
-        assert self.clusters is not None
-        return int(np.count_nonzero(np.bincount(self.cluster_of, self.share[self.clusters.group])))
-
-    @cached_property
-    def presence(self) -> Floats:
-        """For each of the clusters' units, its part of a whole group's influence. The squares add up to 1.
-
-        So two whole groups covary in full if they have the same clusters, and not at all if they share none.
-        """
-        assert self.clusters is not None
-        group = self.clusters.group
-        parts = np.nan_to_num(ratio(self.clusters.weights, self.ranking.tally.totals[group])).max(axis=1)
-        presence: Floats = parts / np.sqrt(self.clusters.by_group(parts**2))[group]
-        return presence
+        return min(in_rows, float(1 / (self.crossings.shares**2).sum(axis=1).max())), in_rows
 
 
 class Means(NamedTuple):
@@ -156,6 +178,8 @@ class Means(NamedTuple):
     values: Floats
     covariance: Floats
     """NaN where it cannot be estimated."""
+    of_whole: Floats
+    """For each ranking, the influence through the whole groups of each independent part: a group or a cluster."""
     design: Design
 
     @property
@@ -172,8 +196,8 @@ def group_means(rankings: Sequence[Ranking], measure: Measure, weighting: Weight
     distances = np.stack([np.where(design.share > 0, fit.value, 0.0) for fit in fits])
     means = np.array([min(float((values * design.share).sum()), 1.0) for values in distances])
     distances -= means[:, None]
-    find = _between_rows if design.clusters is None else _between_clusters
-    return Means(means, find(design, rankings, fits, distances), design)
+    find = _between_rows if design.crossings is None else _between_clusters
+    return Means(means, *find(design, rankings, fits, distances), design)
 
 
 def _products(influences: Floats) -> Floats:
@@ -191,34 +215,47 @@ def _slopes(ranking: Ranking, fit: Fit) -> Floats:
     return np.nan_to_num(ranking.for_each_row(fit.slopes()), copy=False)
 
 
-def _between_rows(design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats) -> Floats:
+def _between_rows(
+    design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
+) -> tuple[Floats, Floats]:
     """The covariance from the whole groups, from the sizes of the split ones, and from the order within those."""
-    covariance, split = _products(distances * design.pull), design.split
+    whole, split = distances * design.pull, design.split
     if not len(split):
-        return covariance
+        return _products(whole), whole
     share, squares = design.share[split], design.ranking.tally.squares[split]
-    covariance += _products(distances[:, split] * share * np.sqrt((squares * design.growth**2).sum(axis=1)))
-    factors = share[:, None] ** 2 * design.bessel
+    of_sizes = distances[:, split] * share * np.sqrt((squares * design.growth**2).sum(axis=1))
+    covariance, factors = _products(whole) + _products(of_sizes), share[:, None] ** 2 * design.bessel
     if len(fits) == 1:
-        return covariance + float((factors * fits[0].spread[split]).sum())
+        return covariance + float((factors * fits[0].spread[split]).sum()), whole
     sample = design.ranking.require_sample("A paired comparison")
     of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
     if (mass := sample.rows.mass) is not None:
         of_rows *= mass if sample.rows.weight is None else mass * sample.rows.weight
-    return covariance + _products(np.stack(list(map(_slopes, rankings, fits))) * np.sqrt(of_rows))
+    return covariance + _products(np.stack(list(map(_slopes, rankings, fits))) * np.sqrt(of_rows)), whole
 
 
-def _between_clusters(design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats) -> Floats:
-    """The covariance from each cluster's influence, summed over all the groups that it has rows in."""
-    clusters = design.clusters
-    assert clusters is not None
-    group, share = clusters.group, design.share[design.split, None]
-    per_distance = design.pull[group] * design.presence
-    per_distance += (clusters.weights * _on_split(design, share * design.growth)[group]).sum(axis=1)
-    influences = distances[:, group] * per_distance
-    if len(design.split):
-        per_psi = _on_split(design, share * np.sqrt(design.bessel))[group]
-        for of_units, ranking, fit in zip(influences, rankings, fits, strict=True):
-            of_units += (clusters.sums(_slopes(ranking, fit)) * per_psi).sum(axis=1)
-    by_cluster = np.stack([np.bincount(design.cluster_of, of_units) for of_units in influences])
-    return _products(by_cluster) * (1.0 if design.n_clusters > 1 else np.nan)
+def _between_clusters(
+    design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
+) -> tuple[Floats, Floats]:
+    """The covariance from each cluster's influence, summed over all the groups that it has rows in.
+
+    In a whole group, a cluster answers for how far the pairs that it touches are from the mean. That gives the
+    covariance between groups, and each group's own variance is then put back as that of one unit: the two-way
+    clustering of Cameron, Gelbach and Miller (2011).
+    """
+    crossings, share = design.crossings, design.share[design.split, None]
+    assert crossings is not None
+    units, group = crossings.units, crossings.units.group
+    psi = np.stack([units.sums(_slopes(ranking, fit)) for ranking, fit in zip(rankings, fits, strict=True)])
+    in_split = (psi * _on_split(design, share * np.sqrt(design.bessel))[group]).sum(axis=2)
+    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.growth)[group]).sum(axis=1)
+    gaps = psi.sum(axis=2) + distances[:, group] * crossings.touched
+    in_whole = crossings.by_cluster(gaps * np.where(design.pull != 0, design.share, 0)[group])
+    in_whole *= _undrawn(crossings.shares.mean(axis=0))
+    by_cluster, own = _products(in_whole + crossings.by_cluster(in_split)), distances * design.pull
+    covariance = by_cluster + _products(own) - _products(gaps * design.pull[group])
+    # With few clusters, the subtraction can take most of it by chance. Without that, it errs on the large side.
+    if np.isfinite(covariance).all() and np.linalg.eigvalsh(covariance - by_cluster / 4)[0] < -1e-9 * by_cluster.max():
+        covariance = by_cluster
+    untouched = np.sqrt(np.maximum(1 - units.by_group(crossings.touched**2), 0))
+    return covariance, np.hstack([in_whole, own * untouched])

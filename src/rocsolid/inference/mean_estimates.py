@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Ints
+from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap, intervals
-from rocsolid.inference.group_means import Design, Means, Weighting, group_means, group_weights
+from rocsolid.inference.group_means import Means, Weighting, group_means, group_weights
 from rocsolid.inference.quantities import Quantity, share_interval
 from rocsolid.inference.request import Request
 from rocsolid.inputs.rows import Rows
@@ -32,8 +32,8 @@ def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, re
         method, ends = "delong", intervals.wald(means.values, variance, z)
     else:
         method, ends = "score", share_interval(means.values, variance, smaller_class(means), z)
-    figures = (quantity.factor * share[0] + quantity.offset for share in (means.values, *ends))
-    return Estimate.of(quantity.name, *figures, quantity.factor * np.sqrt(variance[0]), level, method)
+    value, low, high = (quantity.factor * share[0] + quantity.offset for share in (means.values, *ends))
+    return Estimate.of(quantity.name, value, low, high, quantity.factor * np.sqrt(variance[0]), level, method)
 
 
 def smaller_class(means: Means) -> Floats:
@@ -49,41 +49,29 @@ def smaller_class(means: Means) -> Floats:
 
 def mean_replicates(rankings: Sequence[Ranking], measure: Measure, means: Means, request: Request) -> Floats:
     """The means on one shared redraw of the whole groups, and of the rows of the others: a row for each replicate."""
-    design = means.design
-    values = np.nan_to_num([measure(ranking.tally).value for ranking in rankings]).T
-    sums = np.zeros((request.n_resamples, len(rankings) + 1))
-    if len(design.split):
-        sums += _split_sums(rankings, measure, design, request)
-    if (whole := np.flatnonzero(design.pull)).size:
-        terms = design.share[whole, None] * np.column_stack([values[whole], np.ones(len(whole))])
-        sums += _whole_sums(design, whole, terms, request)
-    return np.clip(sums[:, :-1] / sums[:, -1:], 0, 1)
+    moves = np.zeros((request.n_resamples, len(rankings)))
+    if len(means.design.split):
+        moves += _split_moves(rankings, measure, means, request)
+    if len(influences := means.of_whole.T[means.of_whole.any(axis=0)]):
+        # Another stream of random numbers than the rows get from the same seed.
+        own = Request(n_resamples=request.n_resamples, rng=request.generator().spawn(1)[0])
+        batches = bootstrap.multiplicities(Rows((len(influences),)), np.zeros(len(influences), np.int64), own)
+        moves += np.concatenate([(drawn - 1) @ influences for drawn in batches])
+    return np.clip(means.values + moves, 0, 1)
 
 
-def _split_sums(rankings: Sequence[Ranking], measure: Measure, design: Design, request: Request) -> Floats:
-    """For each replicate, the sum over the split groups of weight times each ranking's value, then of weight."""
-    total, parts = group_weights(*class_weights(design.ranking.tally), design.weighting).sum(), []
+def _split_moves(rankings: Sequence[Ranking], measure: Measure, means: Means, request: Request) -> Floats:
+    """How far each mean moves on redrawing the rows of the split groups."""
+    design, parts = means.design, []
+    weights = group_weights(*class_weights(design.ranking.tally), design.weighting)
+    of_whole = np.delete(weights, design.split)
+    kept = np.array([np.delete(np.nan_to_num(measure(each.tally).value), design.split) @ of_whole for each in rankings])
 
     def of_split(of_groups: Floats) -> Floats:
-        return of_groups.reshape(-1, len(design.share))[:, design.split]
+        return of_groups.reshape(-1, len(weights))[:, design.split]
 
     for tallies in bootstrap.redrawn(rankings, request):
-        weights = of_split(group_weights(*class_weights(tallies[0]), design.weighting)) / total
-        terms = [weights * of_split(measure(tally).value) for tally in tallies]
-        parts.append(np.sum([*terms, weights], axis=2).T)
+        drawn = of_split(group_weights(*class_weights(tallies[0]), design.weighting))
+        sums = np.column_stack([(drawn * of_split(measure(tally).value)).sum(axis=1) for tally in tallies])
+        parts.append((sums + kept) / (drawn.sum(axis=1, keepdims=True) + of_whole.sum()) - means.values)
     return np.concatenate(parts)
-
-
-def _whole_sums(design: Design, whole: Ints, terms: Floats, request: Request) -> Floats:
-    """For each replicate, the sum of the whole groups' terms, each as often as it or its clusters were drawn."""
-    base = np.zeros(terms.shape[1])
-    if design.clusters is not None:
-        of_groups = np.zeros((len(design.share), terms.shape[1]))
-        of_groups[whole] = terms
-        dealt = of_groups[design.clusters.group] * design.presence[:, None]
-        of_clusters = np.column_stack([np.bincount(design.cluster_of, column) for column in dealt.T])
-        base, terms = terms.sum(axis=0) - of_clusters.sum(axis=0), of_clusters[of_clusters[:, -1] > 0]
-    # Another stream of random numbers than the rows get from the same seed.
-    own = Request(n_resamples=request.n_resamples, rng=request.generator().spawn(1)[0])
-    batches = bootstrap.multiplicities(Rows((len(terms),)), np.zeros(len(terms), np.int64), own)
-    return base + np.concatenate([drawn @ terms for drawn in batches])

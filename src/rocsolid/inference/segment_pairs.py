@@ -4,6 +4,7 @@ import numpy as np
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.regroup import grouped
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.quantities import ROC_AUC
 from rocsolid.inference.request import Request
@@ -17,11 +18,11 @@ def crossed(ranking: Ranking, request: Request) -> Floats:
     Moving every negative on by so many groups gives a ranking whose groups are one diagonal of that table.
     """
     sample, size = ranking.require_sample("cross()"), ranking.tally.n_groups
-    found, is_negative = np.full((3, size, size), np.nan), ~sample.is_positive
+    found, own = np.full((3, size, size), np.nan), np.asarray(ranking.groups)
     with progress("Crossing segments", size) as advance:
         for step in range(size):
             moved: Ints = (np.arange(size) - step) % size
-            groups, occurring = numbered(Column("", np.where(is_negative, moved[ranking.groups], ranking.groups)))
-            found[:, occurring, (occurring + step) % size] = estimates(Ranking.of(sample, groups), ROC_AUC, request)[:3]
+            groups, occurring = numbered(Column("", np.where(sample.is_positive, own, moved[own])))
+            found[:, occurring, (occurring + step) % size] = estimates(grouped(sample, groups), ROC_AUC, request)[:3]
             advance(1)
     return found

@@ -11,7 +11,7 @@ import polars as pl
 from rocsolid.arrays import Ints
 from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs.columns import Column, is_instance, to_column
-from rocsolid.inputs.segments import polars_series
+from rocsolid.inputs.segments import like, polars_series
 
 MOST_PERIODS = 100_000
 """Over eleven years of hours."""
@@ -114,7 +114,7 @@ def _in_zone(wall: pl.Series, zone: str, *, repeats: bool) -> pl.Series:
         return times.dt.replace_time_zone(zone, ambiguous=ambiguous, non_existent="null")
 
     # A period whose start the clocks skip begins when they resume.
-    starts = instants(wall).fill_null(instants(wall.dt.offset_by("1h")))  # type: ignore[arg-type]
+    starts = instants(wall).fill_null(instants(wall.dt.offset_by("1h")))
     return (starts.append(instants(wall, "latest")) if repeats else starts).drop_nulls().unique().sort()
 
 
@@ -154,13 +154,11 @@ def _as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
     elif is_pandas and given.dtype.kind == "M" and hasattr(given.array, "tz"):
         series = _from_pandas(given.array)
     elif type(given) is np.ndarray and given.dtype.kind == "M":
-        return to_column(np.empty(given.shape, np.bool_), "times", name), polars_series(given.ravel())
+        return like(given, "times", name, given), polars_series(given.ravel())
     else:
         column = to_column(given, "times", name)
         return column, _from_cells(column)
-    own_name = given.name if name is None and isinstance(given.name, str) else name
-    column = to_column(np.empty(len(series), np.bool_), "times", own_name)
-    return replace(column, index=given.index) if is_instance(given, "pandas", "Series") else column, series
+    return like(given, "times", name, np.empty(len(series), np.bool_)), series
 
 
 def _from_pandas(array: Any) -> pl.Series:
@@ -219,7 +217,7 @@ def _parsed(text: pl.Series, title: str, length: Length) -> tuple[pl.Series, str
     wall = day.str.to_date("%Y-%m-%d", strict=False)
     if minute.is_not_null().any():
         clock_time = (minute.fill_null("00:00") + second.fill_null(":00")).str.to_time("%H:%M:%S", strict=False)
-        wall = wall.dt.combine(clock_time)
+        wall = pl.select(pl.lit(wall).dt.combine(pl.lit(clock_time))).to_series()
     advice = "Write dates as 2025-03-31 and times as 2025-03-31T14:30:00, or convert the column to dates first."
     _refuse_any(wall.is_null() & text.is_not_null(), text, title, advice)
     if offset.is_null().all():

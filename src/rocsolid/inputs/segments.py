@@ -10,12 +10,16 @@ import numpy as np
 from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.columns import Column, is_instance, numbered, to_column
+from rocsolid.inputs.distinct import distinct
 from rocsolid.inputs.frames import column_names, require_column
 from rocsolid.inputs.rows import Rows, check_alignment, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
 
 if TYPE_CHECKING:
     import polars as pl
+
+# From this many rows, hashing is worth its set-up.
+_LONG = 100_000
 
 
 @dataclass(frozen=True)
@@ -85,14 +89,23 @@ def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column
 
 def _combined(columns: Sequence[Column]) -> tuple[Ints, list[Column]]:
     *earlier, last = columns
-    groups, distinct = numbered(last)
+    groups, values = _numbered(last.values)
     if not earlier:
-        return groups, [_with_values(last, distinct)]
+        return groups, [_with_values(last, values)]
     outer, of_outer = _combined(earlier)
-    groups, pairs = numbered(Column("", outer * len(distinct) + groups))
-    in_outer, in_last = np.divmod(pairs, len(distinct))
+    groups, pairs = _numbered(outer * len(values) + groups)
+    in_outer, in_last = np.divmod(pairs, len(values))
     of_groups = [_with_values(column, column.values[in_outer]) for column in of_outer]
-    return groups, [*of_groups, _with_values(last, distinct[in_last])]
+    return groups, [*of_groups, _with_values(last, values[in_last])]
+
+
+def _numbered(values: Array) -> tuple[Ints, Array]:
+    """As `numbered`, but with scattered ids hashed, and so in no order."""
+    glance = values[:: len(values) // 64 + 1]
+    if len(values) >= _LONG and values.dtype.kind in "iu" and int(glance.max()) - int(glance.min()) > 2 * len(values):
+        codes, rows = distinct(values)
+        return codes, values[rows]
+    return numbered(Column("", values))
 
 
 def _with_values(column: Column, values: Array) -> Column:
@@ -134,10 +147,42 @@ def _require_distinct(names: Sequence[str]) -> None:
 
 def _key_column(given: Any, name: str | None) -> Column:
     """A column of keys. Categories that have an order of their own keep it, as an Enum."""
+    if (text := _long_text(given)) is not None:
+        codes, rows = distinct(text)
+        return like(given, "segments", name, codes, text[rows])
     column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
     if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
         return replace(column, levels=_as_enum(polars_series(column.levels)))
     return column
+
+
+def _long_text(given: Any) -> Any:
+    """A long column of text without gaps, in a form that `distinct` takes; None for anything else."""
+    if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
+        shape, kind = (len(given),), str(given.type)
+    else:
+        shape, kind = getattr(given, "shape", ()), str(getattr(given, "dtype", ""))
+    if len(shape) != 1 or shape[0] < _LONG or is_instance(given, "numpy.ma", "MaskedArray"):
+        return None
+    if isinstance(given, np.ndarray) and given.dtype.kind in "US":
+        return given
+    if kind != "object" and "str" not in kind.lower():
+        return None
+    import polars as pl
+
+    try:
+        series = pl.Series(np.asarray(given), dtype=pl.String) if kind == "object" else pl.Series(given)
+    except (TypeError, ValueError, ImportError, pl.exceptions.PolarsError):  # Not all text, or pandas without Arrow.
+        return None
+    return series if series.dtype == pl.String and not series.has_nulls() else None
+
+
+def like(given: Any, role: str, name: str | None, values: Array, levels: Any = None) -> Column:
+    """A column of these values, with the name and the pandas index of `given`."""
+    own_name = getattr(given, "name", None) if name is None else name
+    column = to_column(np.empty(0), role, own_name if isinstance(own_name, str) else None)
+    index = given.index if is_instance(given, "pandas", "Series") else None
+    return replace(column, values=values, levels=levels, index=index)
 
 
 def _as_enum(levels: "pl.Series") -> "pl.Series":

@@ -20,7 +20,7 @@ def _cells(block: Block, cuts: Ints, per_negative: float) -> tuple[Ints, Floats]
 
 def _pooled_weights(block: Block, cuts: Ints, per_negative: float, is_pooled: Flags) -> Floats:
     cells, weights = _cells(block, cuts, per_negative)
-    return np.bincount(cells, weights * block.for_each_entry(is_pooled), len(cuts) + 1)
+    return np.asarray(np.bincount(cells, weights * block.for_each_entry(is_pooled), len(cuts) + 1), np.float64)
 
 
 def deciles(tally: Tally, pooled: Flags, per_negative: float) -> Ints:
@@ -43,7 +43,7 @@ def weights_between(tally: Tally, cuts: Ints, per_negative: float) -> Floats:
         cells, weights = _cells(block, cuts, per_negative)
         n_pieces, width = len(block.starts) - 1, len(cuts) + 1
         cells += np.repeat(np.arange(n_pieces) * width, np.diff(block.starts))
-        return np.bincount(cells, weights, n_pieces * width).reshape(n_pieces, width)
+        return np.asarray(np.bincount(cells, weights, n_pieces * width), np.float64).reshape(n_pieces, width)
 
     return tally.by_group(np.concatenate(tally.map(count)))
 
