@@ -6,11 +6,17 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from rocsolid.cli.exits import exit_status
+from rocsolid.cli.exits import exit_status, unwind_on_signals
 
 # A command is the function `command` of its module. It returns its exit status, or None for 0.
 _COMMANDS = {
-    "eval": "evaluate",
+    "eval": ("evaluate", "Evaluate a model: AUC, thresholds, segments, calibration."),
+    "compare": ("compare", "Test whether one model is better than another."),
+    "gate": ("gate", "Pass or fail a model on the evidence, as in CI."),
+    "monitor": ("monitor", "Follow a model over time, with alerts."),
+    "merge": ("merge", "Evaluate the saved counts of many runs together."),
+    "explain": ("explain", "Write a page that teaches what the AUC is."),
+    "sample-size": ("sample_size", "Plan how many rows a study needs."),
 }
 
 
@@ -20,11 +26,12 @@ def _version() -> str:
     return version("rocsolid")
 
 
-def _app() -> App:
+def _app(arguments: Sequence[str]) -> App:
     app = App(
         name="rocsolid",
         help="How well a classifier ranks, how sure that figure is, and what to do about it.",
-        help_epilogue="Exit status: 0 done, 2 bad input or usage, 4 a fault in rocsolid or its surroundings.",
+        help_epilogue="Exit status: 0 done, 2 bad input or usage, 4 a fault in rocsolid or its surroundings. "
+        "A gate gives 0 if passed, 1 if failed, and 3 if the data cannot tell.",
         version=_version,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
@@ -32,20 +39,23 @@ def _app() -> App:
         print_error=False,
         suppress_keyboard_interrupt=False,
     )
-    for name, module in _COMMANDS.items():
-        app.command(f"rocsolid.cli.{module}:command", name=name)
+    for place, (name, (module, purpose)) in enumerate(_COMMANDS.items()):
+        # The list of commands loads none of them. The one that is named has its docstring for help.
+        listing = {} if name in arguments[:1] else {"help": purpose}
+        app.command(f"rocsolid.cli.{module}:command", name=name, sort_key=place, **listing)  # type: ignore[arg-type]
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
-    return exit_status(lambda: _app()(list(arguments)))
+    return exit_status(lambda: _app(arguments)(list(arguments)))
 
 
 def main() -> None:
     """The `rocsolid` program."""
     # Searching the libraries' objects for garbage, as they load and again at exit, is a good part of a short run.
     gc.set_threshold(100_000)
+    unwind_on_signals()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

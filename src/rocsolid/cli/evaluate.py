@@ -1,34 +1,109 @@
 """`rocsolid eval`."""
+# ruff: noqa: B008 (the groups of options are frozen)
 
-import rocsolid
-from rocsolid.cli.options import ConfidenceLevel, Files, InputOptions
-from rocsolid.cli.printing import AsJson, show
-from rocsolid.inputs.files.request import Role
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from rocsolid.cli.analysis import Analysis
+from rocsolid.cli.classes import Classes
+from rocsolid.cli.intervals import Intervals
+from rocsolid.cli.loading import Rows
+from rocsolid.cli.options import SWITCH, Files, InputOptions
+from rocsolid.cli.outputs import Form, Save, check_outputs, save_to
+from rocsolid.cli.pictures import Pictures
+from rocsolid.cli.segments import SEGMENTS, Segments
+from rocsolid.cli.values import check, given, refuse
+
+if TYPE_CHECKING:
+    from rocsolid.breakdown import Breakdown
+    from rocsolid.results.findings import Findings
+
+Cross = Annotated[
+    bool, SWITCH, Parameter(group=SEGMENTS, help="Split the AUC into the parts within and between segments.")
+]
 
 
 def command(
     *files: Files,
-    options: InputOptions = InputOptions(),  # noqa: B008 (it is frozen)
-    confidence_level: ConfidenceLevel = 0.95,
-    as_json: AsJson = False,
+    options: InputOptions = InputOptions(),
+    analysis: Analysis = Analysis(),
+    segments: Segments = Segments(),
+    cross: Cross = False,
+    classes: Classes = Classes(),
+    intervals: Intervals = Intervals(),
+    form: Form = Form(),
+    pictures: Pictures = Pictures(),
+    save: Save = None,
 ) -> None:
-    """ROC AUC and average precision of the scores in a file, with intervals.
+    """ROC AUC and average precision with intervals; thresholds, segments and calibration.
 
     Each score column is evaluated on its own rows.
 
     ```
     rocsolid eval predictions.csv --label outcome --score risk --positive Poor
+    rocsolid eval predictions.csv --max-fpr 0.001 --by country --report report.html
     rocsolid eval submission.csv --labels-from solution.csv --id id --json
     ```
     """
-    with options.open(files) as predictions:
-        directions = options.directions(predictions)
-        data = predictions.frame()
-        labels, keywords = predictions.column(Role.LABELS), options.keywords(predictions)
-        summaries = {
-            score: rocsolid.evaluate(labels, score, data=data, direction=direction, **keywords).summary(
-                confidence_level=confidence_level
-            )
-            for score, direction in directions.items()
-        }
-    show(summaries if len(summaries) > 1 else summaries.popitem()[1], as_json)
+    check(analysis, segments, classes, intervals, form, pictures)
+    if not segments.by:
+        refuse("splits the AUC by segment. Name their column with --by.", cross=cross)
+    if options.cluster is not None:
+        refuse("keeps no clusters, so merged intervals would be too narrow. Leave out --cluster or --save.", save=save)
+    if classes.classes is not None:
+        for_two = given(analysis) | given(segments) | {"positive": options.positive, "save": save}
+        refuse("is for two classes, and does not go with --classes. Leave out one of them.", **for_two)
+        refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
+    with options.open(files, by=segments.by) as predictions:
+        rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
+        check_outputs(outputs, files, predictions.paths)
+        if classes.classes is not None:
+            form.show({"": _multiclass(rows, classes, intervals, pictures)})
+            return
+        rows.refuse_several(**outputs)
+        results = {}
+        for name, evaluation in rows.evaluations():
+            findings = analysis.findings(evaluation, intervals, by_segment=bool(segments.by))
+            breakdown = segments.of(evaluation, predictions, intervals.confidence_level)
+            if breakdown is not None:
+                findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
+            pictures.write(findings, evaluation, breakdown)
+            save_to(save, evaluation)
+            results[name] = findings
+            del evaluation, breakdown
+    form.show(results)
+
+
+def _multiclass(rows: Rows, classes: Classes, intervals: Intervals, pictures: Pictures) -> "Findings":
+    from rocsolid.results.findings import Findings
+
+    evaluation = classes.evaluation(rows)
+    findings = Findings(classes.summary(evaluation, intervals), remarks=intervals.remarks("single classes"))
+    pictures.write(findings, evaluation)
+    return findings
+
+
+def _with_segments(
+    findings: "Findings", breakdown: "Breakdown", segments: Segments, cross: bool, intervals: Intervals, whole: bool
+) -> "Findings":
+    """The findings with the figures of each segment, or unless `whole` of the largest, at each threshold too."""
+    from rocsolid.results.breakdown import SEGMENTS_SHOWN
+    from rocsolid.results.findings import SegmentOutcomes
+
+    summary = breakdown.summary(most_segments=None if whole else SEGMENTS_SHOWN)
+    if summary.mean is not None and (segments.weighting or intervals.method != "auto"):
+        summary = replace(summary, mean=segments.mean(breakdown, **intervals.keywords))
+    if intervals.method != "auto" and not summary.n_dropped:
+        summary = replace(summary, pooled=findings.main.roc_auc)  # type: ignore[attr-defined]
+    more: dict[str, Any] = {"breakdown": summary}
+    if thresholds := [point.threshold for point in findings.records("operating_points")]:
+        level = intervals.confidence_level
+        more["segment_outcomes"] = [
+            SegmentOutcomes(summary.by, own, level, breakdown.at(threshold=own)) for own in thresholds
+        ]
+    if cross:
+        more["cross"] = breakdown.cross()
+    unseen = ["--json lists every segment."] * (summary.n_groups > SEGMENTS_SHOWN)
+    return replace(findings, more={**findings.more, **more}, remarks=[*findings.remarks, *unseen])

@@ -1,6 +1,7 @@
 """How every command ends: its exit status, and a message in place of a traceback."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from enum import IntEnum
@@ -23,6 +24,21 @@ class Exit(IntEnum):
     BROKEN_PIPE = 141
 
 
+class _Signalled(KeyboardInterrupt):
+    """A request to stop, whose argument is the number of the signal."""
+
+
+def unwind_on_signals() -> None:
+    """Let a request to stop end the program as Ctrl-C does, so that drafts and the copy of a pipe are removed."""
+
+    def stop(number: int, _: object) -> None:
+        raise _Signalled(number)
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), stop)
+
+
 def exit_status(command: Callable[[], int | None]) -> int:
     """Run a command. No error may end in status 1, which says that a gate was shown to fail."""
     try:
@@ -33,6 +49,8 @@ def exit_status(command: Callable[[], int | None]) -> int:
         return _report(Exit.BAD_INPUT, str(error))
     except CycloptsError as error:
         return _report(Exit.BAD_INPUT, f"{str(error).strip()} See --help.")
+    except _Signalled as stop:
+        return 128 + int(stop.args[0])
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     except BrokenPipeError:

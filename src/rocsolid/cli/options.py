@@ -19,6 +19,7 @@ COLUMNS = Group("Columns, by name or 1-based number", sort_key=1)
 MEANING = Group("What the values mean", sort_key=2)
 READING = Group("Reading the file", sort_key=3)
 ANALYSIS = Group("Analysis", sort_key=4)
+INTERVALS = Group("Intervals", sort_key=7)
 
 Files = Annotated[
     str,
@@ -28,7 +29,17 @@ Files = Annotated[
         "input. Several files are one model each, matched by --id.",
     ),
 ]
-ConfidenceLevel = Annotated[float, Parameter(group=ANALYSIS, metavar="C", help="The level of every interval.")]
+ConfidenceLevel = Annotated[float, Parameter(group=INTERVALS, metavar="C", help="The level of every interval.")]
+Prevalence = Annotated[
+    str | None,
+    Parameter(group=MEANING, metavar="P", help="The share of positives in the population, where the file's differs."),
+]
+MaxMemory = Annotated[
+    str | None,
+    Parameter(group=READING, metavar="SIZE", help="The memory to use, such as 2GB. By default, half of what is free."),
+]
+SWITCH = Parameter(show_default=False)
+REPEATED = Parameter(show_default=False, consume_multiple=False)
 
 _COLUMN = Parameter(group=COLUMNS, metavar="COL")
 _DIRECTIONS = ("higher", "lower")
@@ -41,7 +52,7 @@ class InputOptions:
 
     label: Annotated[str | None, _COLUMN] = None
     """The true classes. May be left out where only one column can be meant."""
-    score: Annotated[tuple[str, ...], _COLUMN, Parameter(show_default=False, consume_multiple=False)] = ()
+    score: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
     """The scores; repeat it for several. May be left out where only one column can be meant."""
     weight: Annotated[str | None, _COLUMN] = None
     """Sampling weights."""
@@ -53,13 +64,10 @@ class InputOptions:
     """The ids by which the rows of different files are matched."""
     positive: Annotated[str | None, Parameter(group=MEANING, metavar="VALUE")] = None
     """The positive class. Needed unless the labels are 0/1, -1/1, true/false, yes/no or positive/negative."""
-    direction: Annotated[
-        tuple[str, ...], Parameter(group=MEANING, metavar="[COL=]lower", show_default=False, consume_multiple=False)
-    ] = ()
+    direction: Annotated[tuple[str, ...], Parameter(group=MEANING, metavar="[COL=]lower"), REPEATED] = ()
     """Say that lower scores mean positive, in every score column or in one."""
-    prevalence: Annotated[float | None, Parameter(group=MEANING, metavar="P")] = None
-    """The share of positives in the population, where that of the file differs."""
-    drop_missing: Annotated[bool, Parameter(group=MEANING, show_default=False)] = False
+    prevalence: Prevalence = None
+    drop_missing: Annotated[bool, Parameter(group=MEANING), SWITCH] = False
     """Leave out and count the rows with a missing value, which are otherwise an error."""
     labels_from: Annotated[str | None, Parameter(group=READING, metavar="FILE")] = None
     """Take the labels from this file, matched by --id."""
@@ -69,6 +77,7 @@ class InputOptions:
     """The decimal mark of numbers such as 1,234 and 1.234, where the file does not show it."""
     date_order: Annotated[DateOrder | None, Parameter(group=READING, metavar="ORDER")] = None
     """The order of dates such as 01/02/2024, where the file does not show it."""
+    max_memory: MaxMemory = None
 
     @contextmanager
     def open(self, files: Sequence[str], *, by: Sequence[str] = (), time: str | None = None) -> Iterator["Predictions"]:
@@ -95,13 +104,12 @@ class InputOptions:
             yield predictions
 
     def keywords(self, predictions: "Predictions") -> dict[str, Any]:
-        """The keywords that `evaluate` and its kin share, once the labels have been read."""
+        """The keywords that `evaluate` and its kin share, the prevalence apart, once the labels have been read."""
         return {
             "positive": predictions.positive,
             "weight": predictions.column(Role.WEIGHT),
             "count": predictions.column(Role.COUNT),
             "cluster": predictions.column(Role.CLUSTER),
-            "prevalence": self.prevalence,
             "missing": "drop" if self.drop_missing else "raise",
         }
 
@@ -113,12 +121,12 @@ class InputOptions:
             column, _, word = given.rpartition("=")
             if folded(word) not in _DIRECTIONS:
                 raise InputError(f"{option('direction', given)} is not known. Pass higher, lower or COL=lower.")
-            for score in self._scores_named(column, scores) if column else [None]:
+            for score in self.scores_named("direction", column, scores) if column else [None]:
                 if chosen.setdefault(score, folded(word)) != folded(word):
                     raise InputError(f"{option('direction')} says both higher and lower. Keep one, or pass COL=lower.")
         return {score: chosen.get(score, chosen.get(None, "higher")) for score in scores}
 
-    def _scores_named(self, column: str, scores: list[str]) -> list[str]:
+    def scores_named(self, flag: str, column: str, scores: list[str]) -> list[str]:
         """The frame's scores that `column` stands for: as it was given to --score, or as the result names it."""
         if column in self.score:
             return scores[self.score.index(column) :: len(self.score)]
@@ -126,5 +134,5 @@ class InputOptions:
             scores[index] for index in matches(column, scores) if not column.isdecimal() or scores[index] == column
         ]
         if not found:
-            raise InputError(f"{option('direction')} names {quoted(column)}, but the scores are {listed(scores)}.")
+            raise InputError(f"{option(flag)} names {quoted(column)}, but the scores are {listed(scores)}.")
         return found

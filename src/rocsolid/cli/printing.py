@@ -5,37 +5,31 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Protocol, TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from cyclopts import Group, Parameter
-
-OUTPUT = Group("Output", sort_key=9)
-
-AsJson = Annotated[
-    bool, Parameter(name="--json", show_default=False, group=OUTPUT, help="Print the result as JSON and nothing else.")
-]
+if TYPE_CHECKING:
+    from rocsolid.results.record import Record
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-class Result(Protocol):
-    """A record that reads as text through `str`."""
+def rendered(results: "Mapping[str, Record]", form: str) -> str:
+    """One result, or several under their names, as `text`, `markdown` or `json`."""
+    if form == "json":
+        data = {name: result.to_dict() for name, result in results.items()}
+        return json.dumps(data if len(data) > 1 else data.popitem()[1], indent=2, allow_nan=False)
+    from rocsolid.display.document import Document, Heading, render
+    from rocsolid.display.summaries import describe
 
-    def to_dict(self) -> dict[str, Any]:
-        """The record as strict JSON."""
+    document: Document = []
+    for name, result in results.items():
+        document += [*[Heading(f"== {name} ==")] * (len(results) > 1), *describe(result)]
+    return render(document, form)
 
 
-def show(result: Result | Mapping[str, Result], as_json: bool) -> None:
-    """Print a result, or several under their names."""
-    if as_json:
-        data = (
-            {name: each.to_dict() for name, each in result.items()} if isinstance(result, Mapping) else result.to_dict()
-        )
-        print(json.dumps(data, indent=2, allow_nan=False))
-    elif isinstance(result, Mapping):
-        _write("\n\n".join(f"{name}\n{'=' * len(name)}\n{each}" for name, each in result.items()), sys.stdout)
-    else:
-        _write(str(result), sys.stdout)
+def show(text: str) -> None:
+    """Print a result."""
+    _write(text, sys.stdout)
 
 
 def tell(message: str) -> None:

@@ -1,0 +1,113 @@
+"""What `eval` and `merge` can be asked of one model, beyond its main figures."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from rocsolid.cli.intervals import Intervals
+from rocsolid.cli.options import ANALYSIS, REPEATED, SWITCH
+from rocsolid.cli.values import number, refuse
+from rocsolid.errors import InputError, option
+
+if TYPE_CHECKING:
+    from rocsolid.evaluation import Evaluation
+    from rocsolid.results.evaluation import Summary
+    from rocsolid.results.findings import Findings
+
+_POINTS = Parameter(group=Group("Operating points; each may be repeated", sort_key=5))
+_SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
+_FIGURES = "roc_auc", "average_precision", "gini", "ks", "eer"
+
+_Range = Annotated[tuple[float, float] | None, Parameter(metavar="LOW HIGH")]
+_Limits = Annotated[tuple[str, ...], _POINTS, REPEATED, Parameter(metavar="RATE")]
+_Cost = Annotated[float | None, _POINTS, Parameter(metavar="COST")]
+
+
+@Parameter(name="*", group=ANALYSIS)
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """The further results that are wanted."""
+
+    partial_fpr: _Range = None
+    """The partial AUC over this range of FPR."""
+    partial_tpr: _Range = None
+    """The partial AUC over this range of recall."""
+    standardize: Annotated[bool, SWITCH] = False
+    """Give the partial AUC as McClish's index, 0.5 by chance and 1 at best."""
+    calibration: Annotated[bool, SWITCH] = False
+    """Whether the scores are right as probabilities."""
+    threshold: Annotated[_Limits, Parameter(metavar="T", allow_leading_hyphen=True)] = ()
+    """Flag the scores from this one up, or under --direction lower down."""
+    max_fpr: _Limits = ()
+    """The most recall within this false positive rate."""
+    min_specificity: _Limits = ()
+    """The most recall with at least this specificity."""
+    min_recall: _Limits = ()
+    """The strictest threshold that has this recall."""
+    min_precision: _Limits = ()
+    """The most recall with at least this precision."""
+    top: Annotated[_Limits, Parameter(metavar="N")] = ()
+    """The most recall from flagging at most this many rows."""
+    best: Annotated[tuple[Literal["youden", "f1", "cost"], ...], _POINTS, REPEATED, Parameter(metavar="BY")] = ()
+    """The best threshold, and what to expect of it on new data."""
+    fp_cost: _Cost = None
+    """What a false positive costs, for --best cost."""
+    fn_cost: _Cost = None
+    """What a false negative costs."""
+
+    def check(self) -> None:
+        """Refuses what is wrong whatever the data."""
+        self._constraints()
+        if not self._ranges():
+            refuse("is for a partial AUC. Add --partial-fpr or --partial-tpr.", standardize=self.standardize)
+        if "cost" not in self.best:
+            refuse("is for the threshold of least cost. Add --best cost.", fp_cost=self.fp_cost, fn_cost=self.fn_cost)
+        elif self.fp_cost is None or self.fn_cost is None:
+            raise InputError("--best cost needs both --fp-cost and --fn-cost. Pass what each kind of error costs.")
+
+    def findings(self, evaluation: "Evaluation", intervals: Intervals, *, by_segment: bool = False) -> "Findings":
+        """The main figures, and the results that were asked for. `by_segment` says that a breakdown is to follow."""
+        from rocsolid.results.findings import Findings
+
+        keywords, costs = intervals.keywords, {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
+        found: dict[str, Any] = {}
+        for ends in self._ranges():
+            found["partial_auc"] = evaluation.partial_auc(**ends, standardize=self.standardize, **keywords)
+        points = [evaluation.at(**constraint, **keywords) for constraint in self._constraints()]
+        points += [evaluation.best(by, **(costs if by == "cost" else {}), **keywords) for by in self.best]
+        if points:
+            found["operating_points"] = points
+        if self.calibration:
+            found["calibration"] = evaluation.calibration(confidence_level=intervals.confidence_level)
+        remarks = intervals.remarks(self.calibration and "calibration", by_segment and "the breakdown's tables")
+        return Findings(_summary(evaluation, intervals), found, remarks)
+
+    def _constraints(self) -> list[dict[str, Any]]:
+        """The argument of `at` for each operating point."""
+        from rocsolid.inputs.options import share
+
+        rules = [(rule, number(rule, text)) for rule in ("threshold", *_SHARES, "top") for text in getattr(self, rule)]
+        if any("%" in text for text in self.top):
+            raise InputError("--top is a number of rows, and not a share of them. Pass one such as 500.")
+        return [{rule: share(rule, value, ends=True) if rule in _SHARES else value} for rule, value in rules]
+
+    def _ranges(self) -> list[dict[str, Any]]:
+        """The range for `partial_auc`, if one was given."""
+        ranges = {axis: ends for axis, ends in (("fpr", self.partial_fpr), ("tpr", self.partial_tpr)) if ends}
+        if len(ranges) > 1:
+            raise InputError("A partial AUC has one range. Pass --partial-fpr or --partial-tpr.")
+        for axis, (low, high) in ranges.items():
+            if not 0 <= low < high <= 1:
+                raise InputError(
+                    f"{option(f'partial_{axis}')} {low:g} {high:g} is not a range. Pass two rising shares from 0 to 1."
+                )
+        return [ranges] if ranges else []
+
+
+def _summary(evaluation: "Evaluation", intervals: Intervals) -> "Summary":
+    """The main figures, with the intervals that were asked for."""
+    summary = evaluation.summary(confidence_level=intervals.confidence_level)
+    if intervals.method == "auto":
+        return summary
+    return replace(summary, **{name: getattr(evaluation, name)(**intervals.keywords) for name in _FIGURES})

@@ -1,0 +1,45 @@
+"""The options that choose an interval."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from rocsolid.cli.options import INTERVALS, ConfidenceLevel
+from rocsolid.cli.values import given, refuse
+
+
+@Parameter(name="*", group=INTERVALS)
+@dataclass(frozen=True, kw_only=True)
+class Intervals:
+    """How to find intervals."""
+
+    confidence_level: ConfidenceLevel = 0.95
+    method: Literal["auto", "delong", "bootstrap"] = "auto"
+    """auto holds in small samples too; delong is the textbook interval."""
+    n_resamples: Annotated[int | None, Parameter(metavar="N")] = None
+    """The replicates of the bootstrap, 2000 by default."""
+    rng: Annotated[int | None, Parameter(metavar="SEED")] = None
+    """The seed of the bootstrap. Without one, every run is the same too."""
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For any verb that gives an estimate."""
+        return given(self)
+
+    def check(self) -> None:
+        """Refuses what is wrong whatever the data."""
+        from rocsolid.inference.request import Request
+
+        if self.method != "bootstrap":
+            refuse("is for the bootstrap. Add --method bootstrap.", n_resamples=self.n_resamples, rng=self.rng)
+        request = Request(**self.keywords)
+        if self.rng is not None:
+            request.generator()
+
+    def remarks(self, *exceptions: str | bool) -> list[str]:
+        """Which intervals are by the method asked for. Tables have the default ones, and are named as `exceptions`."""
+        if self.method == "auto":
+            return []
+        tables = " and of ".join(name for name in exceptions if isinstance(name, str))
+        return [f"The intervals are by --method {self.method}" + f", except those of {tables}" * bool(tables) + "."]

@@ -1,0 +1,100 @@
+"""From open files to evaluations: in memory where the rows fit, and otherwise out of core."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import rocsolid
+from rocsolid.cli.options import InputOptions
+from rocsolid.cli.values import refuse, stated_prevalence
+from rocsolid.errors import InputError, option
+from rocsolid.inputs.files.request import Role
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rocsolid.engines.job import Job
+    from rocsolid.evaluation import Evaluation
+    from rocsolid.inputs.files.predictions import Predictions
+
+# So few rows are read without loading the engine to ask it.
+_FEW_ROWS = 50_000
+# The engine allows for a row with one score, and about as much again for this many more.
+_SCORES_PER_ROW = 4
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of some open files. `adjust` is applied to them as they are read."""
+
+    predictions: "Predictions"
+    options: InputOptions
+    adjust: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda table: table
+
+    @property
+    def labels(self) -> str:
+        """The column of labels."""
+        return self.predictions.columns[Role.LABELS][0]
+
+    @property
+    def scores(self) -> list[str]:
+        """The columns of scores."""
+        return self.predictions.columns[Role.SCORES]
+
+    @property
+    def positive(self) -> object:
+        """The positive class, as a value of the labels read so far."""
+        return self.predictions.positive
+
+    def estimated_rows(self) -> int:
+        """About how many rows there are."""
+        return self.predictions.estimated_rows()
+
+    def batches(self) -> Iterator["pl.DataFrame"]:
+        """The rows, a few at a time."""
+        return map(self.adjust, self.predictions.batches())
+
+    def whole(self, purpose: str) -> "pl.DataFrame":
+        """All the rows, for a purpose that cannot do without them."""
+        if self.options.max_memory is not None and not self._fit():
+            raise InputError(
+                f"{purpose} needs the rows in memory, and about {self.estimated_rows():,} do not fit in "
+                f"{option('max_memory', self.options.max_memory)}. Raise it, or give a sample of the rows."
+            )
+        return self.adjust(self.predictions.frame())
+
+    def refuse_several(self, **outputs: str | None) -> None:
+        """Refuses outputs that hold one model, if there are several."""
+        if len(self.scores) > 1:
+            refuse("holds one model, and there are several. Give one at a time, or use rocsolid compare.", **outputs)
+
+    def evaluations(self) -> Iterator[tuple[str, "Evaluation"]]:
+        """Each score column's name and evaluation, made in turn so that only one need be in memory."""
+        directions, prevalence = self.options.directions(self.predictions), stated_prevalence(self.options.prevalence)
+        is_joined = len(self.predictions._datasets) > 1
+        data = self.whole("Matching by --id") if is_joined or self._fit() else None
+        for score, direction in directions.items():
+            if data is None:
+                yield score, self._out_of_core(self._job(score, direction), prevalence)
+            else:
+                keywords = self.options.keywords(self.predictions) | {"direction": direction, "prevalence": prevalence}
+                yield score, rocsolid.evaluate(self.labels, score, data=data, **keywords)
+
+    def _job(self, score: str, direction: str) -> "Job":
+        from rocsolid.engines.job import Job
+
+        keywords = self.options.keywords(self.predictions) | {"direction": direction}
+        return Job(self.labels, score, max_memory=self.options.max_memory, **keywords)
+
+    def _out_of_core(self, job: "Job", prevalence: float | None) -> "Evaluation":
+        from rocsolid.engines.out_of_core import count_batches
+
+        return rocsolid.Evaluation(count_batches(job, self), prevalence)
+
+    def _fit(self) -> bool:
+        size = self.estimated_rows() * (1 + (len(self.scores) - 1) / _SCORES_PER_ROW)
+        if size <= _FEW_ROWS and self.options.max_memory is None:
+            return True
+        from rocsolid.engines.out_of_core import rows_that_fit
+
+        return size <= rows_that_fit(self._job(self.scores[0], "higher"))

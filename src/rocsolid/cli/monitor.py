@@ -1,0 +1,114 @@
+"""`rocsolid monitor`."""
+# ruff: noqa: B008 (the groups of options are frozen)
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from rocsolid.cli.loading import Rows
+from rocsolid.cli.options import ANALYSIS, ConfidenceLevel, Files, InputOptions
+from rocsolid.cli.outputs import Form, check_outputs
+from rocsolid.cli.pictures import Pictures
+from rocsolid.cli.values import check, number, refuse
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.files.request import Role
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rocsolid.evaluation import Evaluation
+
+
+@Parameter(name="*", group=ANALYSIS)
+@dataclass(frozen=True, kw_only=True)
+class Periods:
+    """The periods, and what they are held to."""
+
+    time: Annotated[str | None, Parameter(metavar="COL")] = None
+    """The dates or times. Required."""
+    every: Annotated[str, Parameter(metavar="LENGTH")] = "1w"
+    """The length of a period, such as 1h, 1d, 1w or 1mo; or 1i if --time numbers the periods."""
+    time_zone: Annotated[str | None, Parameter(metavar="ZONE")] = None
+    """Whose midnight starts a day, such as Europe/Paris, for times with an offset."""
+    reference: Annotated[int | None, Parameter(metavar="N")] = None
+    """Hold each period to this many first ones, by default 4."""
+    reference_from: Annotated[str | None, Parameter(metavar="FILE")] = None
+    """Hold each period to this file, which has the same labels and scores."""
+    threshold: Annotated[str | None, Parameter(metavar="T", allow_leading_hyphen=True)] = None
+    """Add the outcomes of flagging at this threshold."""
+
+    def check(self) -> None:
+        """Refuses what is wrong whatever the data."""
+        from rocsolid.inputs.periods import Length
+
+        Length.of(self.every)
+        if self.time is None:
+            raise InputError("Name the column of dates or times with --time.")
+        if self.reference_from is not None:
+            refuse("does not go with --reference-from. Pass one of the two.", reference=self.reference)
+
+
+def command(
+    *files: Files,
+    options: InputOptions = InputOptions(),
+    periods: Periods = Periods(),
+    confidence_level: ConfidenceLevel = 0.95,
+    form: Form = Form(),
+    pictures: Pictures = Pictures(),
+) -> None:
+    """The figures in each period, with an alert where the AUC has dropped by more than noise.
+
+    ```
+    rocsolid monitor predictions.csv --label fraud --score risk --time scored_at --every 1w
+    ```
+    """
+    from rocsolid.results.findings import Findings
+
+    check(periods, form, pictures)
+    threshold = None if periods.threshold is None else number("threshold", periods.threshold)
+    # Numbered periods are no times, and are read as they stand.
+    role = Role.SEGMENT if periods.every.endswith("i") else Role.TIME
+    named = {"by": [periods.time]} if role is Role.SEGMENT else {"time": periods.time}
+    with options.open(files, **named) as predictions:  # type: ignore[arg-type]
+        (time,), rows, results = predictions.columns[role], Rows(predictions, options), {}
+        check_outputs(pictures.paths, files, predictions.paths)
+        rows.refuse_several(**pictures.paths)
+        references = _references(periods, rows, pictures)
+        if periods.time_zone is not None:
+            rows = replace(rows, adjust=partial(_in_zone, time, periods.time_zone))
+        for (name, evaluation), reference in zip(rows.evaluations(), references, strict=True):
+            monitor = evaluation.monitor(
+                time, every=periods.every, reference=reference, threshold=threshold, confidence_level=confidence_level
+            )
+            results[name] = Findings(monitor.summary(), {"subject": evaluation._subject})
+            pictures.write(results[name], monitor)
+    form.show(results)
+
+
+def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int] | list[Evaluation]":
+    """What each model is held to."""
+    if periods.reference_from is None:
+        return [4 if periods.reference is None else periods.reference] * len(rows.scores)
+    files, options = [periods.reference_from], replace(rows.options, labels_from=None, id=None)
+    with options.open(files) as predictions:
+        check_outputs(pictures.paths, files, predictions.paths)
+        earlier = Rows(predictions, options)
+        if len(earlier.scores) != len(rows.scores):
+            raise InputError("--reference-from is for one file of predictions. Monitor each file on its own.")
+        return [evaluation for _, evaluation in earlier.evaluations()]
+
+
+def _in_zone(time: str, zone: str, table: "pl.DataFrame") -> "pl.DataFrame":
+    import polars as pl
+
+    if getattr(table[time].dtype, "time_zone", None) is None:
+        raise InputError(
+            f"The values of {quoted(time)} have no offset from UTC, so they are taken by their own clock. "
+            "Leave out --time-zone."
+        )
+    try:
+        return table.with_columns(table[time].dt.convert_time_zone(zone))
+    except pl.exceptions.ComputeError:
+        raise InputError(f"{option('time_zone', zone)} is not known. Pass a name such as Europe/Paris.") from None

@@ -1,0 +1,46 @@
+"""`rocsolid sample-size`."""
+# ruff: noqa: B008 (the groups of options are frozen)
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import rocsolid
+from rocsolid.cli.outputs import Form
+from rocsolid.cli.values import refuse
+
+
+def command(
+    *,
+    auc: Annotated[float, Parameter(metavar="A")],
+    power: Annotated[float | None, Parameter(metavar="P")] = None,
+    significance_level: Annotated[float | None, Parameter(metavar="ALPHA")] = None,
+    width: Annotated[float | None, Parameter(metavar="W")] = None,
+    confidence_level: Annotated[float | None, Parameter(metavar="C")] = None,
+    negatives_per_positive: Annotated[float, Parameter(metavar="N")] = 1,
+    form: Form = Form(),
+) -> None:
+    """The positives and negatives needed to show that an AUC beats 0.5, or to estimate it to a wanted width.
+
+    ```
+    rocsolid sample-size --auc 0.75 --power 0.9
+    rocsolid sample-size --auc 0.85 --width 0.1 --negatives-per-positive 4
+    ```
+
+    Args:
+        auc: The AUC that the model is expected to have.
+        power: The chance that a two-sided test tells it from 0.5, by default 0.9.
+        significance_level: Of that test, by default 0.05.
+        width: In place of --power: the width of the AUC's interval, from end to end.
+        confidence_level: Of that interval, by default 0.95.
+        negatives_per_positive: The mix of the classes in the study.
+    """
+    form.check()
+    if width is None:
+        refuse("is for --width. The level of a test is --significance-level.", confidence_level=confidence_level)
+    else:
+        refuse("is for a test, and --width for an interval. Pass one aim.", significance_level=significance_level)
+    levels = {"significance_level": significance_level, "confidence_level": confidence_level}
+    chosen = {name: level for name, level in levels.items() if level is not None}
+    size = rocsolid.sample_size(auc, power=power, width=width, negatives_per_positive=negatives_per_positive, **chosen)
+    form.show({"": size})

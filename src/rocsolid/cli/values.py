@@ -1,0 +1,45 @@
+"""The values of options, as they are typed, and the options that do not go together."""
+
+from dataclasses import fields
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from rocsolid.errors import InputError, option
+
+_PAST_EVERY_INTEGER = 2**64
+
+
+def number(name: str, text: str) -> float:
+    """A number or a percentage. A whole one stays exact, since an integer score may lie beyond a float's digits."""
+    try:
+        digits = text.strip().replace("\N{MINUS SIGN}", "-")
+        exact = Decimal(digits[:-1] + "e-2" if digits.endswith("%") else digits)
+        is_whole = exact.copy_abs() <= _PAST_EVERY_INTEGER and exact == int(exact)
+    except InvalidOperation:
+        raise InputError(f"{option(name, text)} is not a number. Pass one such as 0.05 or 5%.") from None
+    return int(exact) if is_whole else float(exact)
+
+
+def stated_prevalence(text: str | None) -> float | None:
+    """The value of --prevalence, checked."""
+    from rocsolid.inputs.options import share
+
+    return None if text is None else share("prevalence", number("prevalence", text))
+
+
+def given(options: Any) -> dict[str, Any]:
+    """The fields of a group of options that are not at their defaults."""
+    return {own.name: value for own in fields(options) if (value := getattr(options, own.name)) != own.default}
+
+
+def refuse(why: str, **flags: Any) -> None:
+    """Refuses the first of these flags that was passed. `why` goes on from its name."""
+    for name, value in flags.items():
+        if value is not None and value is not False and value != ():
+            raise InputError(f"{option(name)} {why}")
+
+
+def check(*groups: Any) -> None:
+    """Refuses what is wrong in these groups of options whatever the data, before any is read."""
+    for group in groups:
+        group.check()
