@@ -51,3 +51,9 @@ def test_the_default_gives_up_little_where_the_textbook_holds():
     (test_errs, _, width), (_, _, textbook_width) = simulation.error_rates(cell, "ROC AUC", cell.rankings(2000, seed=0))
     assert 0.03 < test_errs < 0.06
     assert width < 1.06 * textbook_width
+
+
+def test_a_large_loss_of_average_precision_is_not_understated():
+    cell = simulation.Cell(Design(30, 600, random_split=True), WIDE[::-1], 0.8, 0, 0.9)
+    (_, gate_errs, _), _ = simulation.error_rates(cell, "average precision", cell.rankings(2000, seed=0))
+    assert gate_errs <= 0.035

@@ -22,11 +22,13 @@ ANCHOR = Request(0.95)
 
 # A difference or a standard error below this is rounding: two equal rankings may be summed in different blocks.
 _ROUNDING = 1e-13
-# The next two are set by the simulation in benchmarks/comparison.py.
+# The next three are set by the simulation in benchmarks/comparison.py.
 # The correlation of two models is that of the sample with this many more units that are unrelated.
 _UNSEEN = 2.0
 # Two models that agree are lucky in the same samples, which takes this share off the lopsidedness of their difference.
 _SHARED_LUCK = 0.75
+# A small sample flatters the weaker model's average precision more: by this times the gap over the units.
+_UNDERSTATED = 4.0
 
 
 def _quantile(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
@@ -103,15 +105,16 @@ class Differences(NamedTuple):
         seen = self._correlation(baseline, candidate) if paired else 0.0
         trusted = seen * (1 - _UNSEEN / (units + _UNSEEN))
 
-        def growth(a: Floats, b: Floats) -> Floats:
+        def growth(a: Floats, b: Floats, side: int) -> Floats:
             added = (1 - _SHARED_LUCK * seen**2) * (a - b) ** 2 + 2 * (1 - trusted) * a * b
-            reach = np.maximum(np.sqrt(added), abs(a - b))
+            reach = np.sqrt(np.maximum(np.maximum(added, (a - b) ** 2), quantile**2 * self.variance))
+            reach += np.maximum(side * self.value, 0) * ratio(_UNDERSTATED, units)
             return np.where(reach == 0, 0, ratio(np.maximum((reach / quantile) ** 2 - self.variance, 0), reach))
 
         return self._replace(
             degrees_of_freedom=degrees_of_freedom,
-            growth_below=growth(candidate.below, baseline.above),
-            growth_above=growth(candidate.above, baseline.below),
+            growth_below=growth(candidate.below, baseline.above, -1),
+            growth_above=growth(candidate.above, baseline.below, 1),
         )
 
     def _correlation(self, baseline: Anchor, candidate: Anchor) -> Floats:
