@@ -1,0 +1,215 @@
+"""More rows than fit. `python -m benchmarks.scale [ROW ...]` runs some rows, or with none named all of them."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import rocsolid
+from benchmarks.timing import best_time, binormal, duration, extra_memory, header, row
+
+CHUNK = 5_000_000
+# Odd, so that multiplying by it permutes the residues of a power of two.
+SCRAMBLE = 0x9E3779B1
+
+
+def verdict(target, is_met):
+    return target + ("" if is_met else ", missed")
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def fed(labels, scores, size, **options):
+    accumulator = rocsolid.Accumulator(**options)
+    for start in range(0, len(labels), size):
+        accumulator.update(labels[start : start + size], scores[start : start + size])
+    return accumulator.evaluate().roc_auc()
+
+
+def accumulator(rows):
+    labels, scores = binormal(rows(10_000_000))
+    whole, one_call = best_time(lambda: rocsolid.evaluate(labels, scores).roc_auc(), budget=3)
+    batched, took = best_time(lambda: fed(labels, scores, 1000), budget=3)
+    np.testing.assert_allclose(batched.value, whole.value, rtol=1e-12)
+    ratio = took / one_call
+    measured = f"{duration(took)}; one call {duration(one_call)}; {ratio:.1f}x"
+    row(f"Accumulator, {len(labels):,} rows in batches of 1,000", measured, verdict("within 4x", ratio <= 4))
+
+
+def bins(rows):
+    from scipy.special import expit
+
+    labels, logits = binormal(rows(10_000_000))
+    logits -= 0.5
+    kinds = {
+        "logits": lambda: logits,
+        "probabilities": lambda: expit(logits),
+        "saturated probabilities": lambda: expit(20 * logits),
+        "saturated float32 probabilities": lambda: expit(20 * logits).astype(np.float32),
+        "clipped probabilities": lambda: np.clip(expit(20 * logits), 1e-7, 1 - 1e-7),
+    }
+    for kind, make in kinds.items():
+        scores = make()
+        exact, exact_time = best_time(lambda: fed(labels, scores, 100_000), budget=2)  # noqa: B023
+        binned, took = best_time(lambda: fed(labels, scores, 100_000, max_bins=65536), budget=2)  # noqa: B023
+        error = abs(binned.value - exact.value)
+        assert error <= binned.error_bound
+        row(
+            f"`max_bins=65536`, {kind}",
+            f"bound {binned.error_bound:.1e}, error {error:.1e}; {duration(took)}, exact {duration(exact_time)}",
+            verdict("under 2e-4, and as fast", binned.error_bound < 2e-4 and took <= exact_time),
+        )
+
+
+def labels_at(ranks, size):
+    """Positives grow likelier with the rank. It is a function of the rank alone, so the pairs can be counted."""
+    noise = (ranks.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40)
+    return noise < (0.1 + 0.8 * ranks / size) * 2**24
+
+
+def write_distinct(path, size):
+    """Writes `size` distinct scores in a scrambled order, and gives their concordant pairs, counted with no sort."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    span, schema = 1 << (size - 1).bit_length(), pa.schema({"y": pa.int8(), "s": pa.float64()})
+    with pq.ParquetWriter(path, schema, use_dictionary=["y"]) as writer:
+        for start in range(0, span, CHUNK):
+            ranks = np.arange(start, min(start + CHUNK, span)) * SCRAMBLE % span
+            ranks = ranks[ranks < size]
+            logits = np.log((ranks + 1) / (size - ranks))
+            writer.write_table(pa.table([labels_at(ranks, size).view(np.int8), logits], schema=schema))
+    concordant = negatives = 0
+    for start in range(0, size, CHUNK):
+        labels = labels_at(np.arange(start, min(start + CHUNK, size)), size)
+        below = negatives + np.cumsum(~labels)
+        concordant, negatives = concordant + int(below[labels].sum()), int(below[-1])
+    return concordant
+
+
+def evaluate_file(path):
+    """Run in a process of its own, whose peak memory and writes are then this job's."""
+    import polars as pl
+
+    def field(file, name):
+        return int(Path("/proc/self", file).read_text().partition(name)[2].split()[0])
+
+    rocsolid.evaluate(*binormal(3_000_000)).summary()
+    start = time.perf_counter()
+    evaluation = rocsolid.evaluate("y", "s", data=pl.scan_parquet(path), max_memory="1GB")
+    counted = time.perf_counter()
+    evaluation.roc_auc(), evaluation.average_precision()
+    times = {"count": counted - start, "measure": time.perf_counter() - counted}
+    pairs = evaluation.pairs()
+    used = {"peak": 1024 * field("status", "VmHWM:"), "written": field("io", "wchar:")}
+    print(json.dumps({**times, **used, "pairs": [pairs.concordant, pairs.tied]}))
+
+
+def out_of_core(rows):
+    per_row = []
+    for size in (rows(30_000_000), rows(300_000_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "scores.parquet")
+            concordant = write_distinct(path, size)
+            code = "import sys; from benchmarks.scale import evaluate_file; evaluate_file(sys.argv[1])"
+            found = json.loads(subprocess.check_output([sys.executable, "-c", code, path]))
+        assert found["pairs"] == [concordant, 0]
+        per_row.append((found["count"] + found["measure"]) / size)
+        ratio = per_row[-1] / per_row[0]
+        row(
+            f"{size:,} distinct scores in Parquet, `max_memory` 1GB",
+            f"exact; peak {found['peak'] / 1e9:.2f} GB; {found['count'] / size * 1e9:.0f} ns a row to count and "
+            f"{found['measure'] / size * 1e9:.0f} for AUC and AP ({ratio:.2f}x); "
+            f"{found['written'] / size:.1f} bytes a row spilled",
+            verdict("1.5 GB, and 1.5x a row", found["peak"] <= 1.5e9 and ratio <= 1.5),
+        )
+
+
+def write_binormal(folder, size, prevalence=0.5):
+    import polars as pl
+
+    for seed, start in enumerate(range(0, size, CHUNK // 2)):
+        labels, scores = binormal(min(CHUNK // 2, size - start), prevalence, seed)
+        pl.DataFrame({"y": labels, "s": scores}).write_parquet(Path(folder, f"{seed:03}.parquet"), compression="snappy")
+
+
+def spark(rows):
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+
+    from tests.engines.clusters import spark_session
+
+    def ours(frame):
+        return rocsolid.evaluate("y", "s", data=frame).roc_auc().value
+
+    def theirs(frame, n_bins):
+        return BinaryClassificationEvaluator(rawPredictionCol="s", labelCol="y", numBins=n_bins).evaluate(frame)
+
+    with spark_session(memory="6g") as session:
+        for prevalence in (0.5, 0.01):
+            with tempfile.TemporaryDirectory() as folder:
+                write_binormal(folder, rows(10_000_000), prevalence)
+                frame = session.read.parquet(folder).cache()
+                size, warm_up = frame.count(), frame.sample(0.05, seed=0)
+                theirs(warm_up, 1000), ours(frame)
+                value, took = timed(lambda: ours(frame))  # noqa: B023
+                exact, binned = (timed(lambda: theirs(frame, n_bins)) for n_bins in (0, 1000))  # noqa: B023
+                frame.unpersist()
+            np.testing.assert_allclose(value, exact[0], rtol=1e-9)
+            ratio = min(exact[1], binned[1]) / took
+            row(
+                f"Spark, {size:,} rows, {prevalence:.0%} positives",
+                f"{duration(took)}; Spark's exact {duration(exact[1])}, binned {duration(binned[1])}; {ratio:.1f}x",
+                verdict("5x", ratio >= 5),
+            )
+
+
+def dask(rows):
+    import dask.dataframe as dd
+    from sklearn.metrics import roc_auc_score
+
+    from tests.engines.clusters import dask_client
+
+    def ours(frame):
+        return rocsolid.evaluate("y", "s", data=frame).roc_auc().value
+
+    def theirs(frame):
+        gathered = frame.compute()
+        return roc_auc_score(gathered["y"], gathered["s"])
+
+    with dask_client(), tempfile.TemporaryDirectory() as folder:
+        write_binormal(folder, rows(50_000_000))
+        paths = sorted(map(str, Path(folder).iterdir()))
+        fifth, frame = dd.read_parquet(paths[: max(len(paths) // 5, 1)]), dd.read_parquet(paths)
+        ours(fifth)
+        small, large = (extra_memory(lambda: ours(some)) / 1e6 for some in (fifth, frame))  # noqa: B023
+        (value, took), (expected, their_time) = timed(lambda: ours(frame)), timed(lambda: theirs(frame))
+    np.testing.assert_allclose(value, expected, rtol=1e-9)
+    ratio = their_time / took
+    row(
+        f"Dask, {rows(50_000_000):,} rows",
+        f"{duration(took)}; gathering for scikit-learn {duration(their_time)}; {ratio:.1f}x. "
+        f"The driver grows by {large:.0f} MB, and by {small:.0f} MB for a fifth of the rows",
+        verdict("5x, and flat memory", ratio >= 5 and large <= small + 20),
+    )
+
+
+ROWS = {work.__name__: work for work in (accumulator, bins, out_of_core, spark, dask)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--scale", type=float, default=1.0, help="the share of the full sizes to run")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"no such row: {', '.join(unknown)}")
+    header("Work", "Measured", "Target")
+    for name in arguments.rows or ROWS:
+        ROWS[name](lambda size: int(size * arguments.scale))

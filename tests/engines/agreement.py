@@ -1,0 +1,42 @@
+"""Rows that are hard on an engine, and what it means to agree with the in-memory result."""
+
+import numpy as np
+import polars as pl
+from pytest import approx
+
+
+def awkward_table(rows=3000, seed=0):
+    """One score on half of the rows, both zeros, infinities, weights and counts of 0, and a rare segment."""
+    rng = np.random.default_rng(seed)
+    labels = (rng.random(rows) < 0.3).astype(np.int64)
+    scores = rng.standard_normal(rows) + labels
+    scores[rng.random(rows) < 0.5] = 0.5
+    scores[rng.integers(0, rows, 60)] = np.tile([0.0, -0.0, np.inf, -np.inf], 15)
+    weights = rng.exponential(size=rows) * (rng.random(rows) < 0.95)
+    segments = rng.choice(["north", "south", "east", "rare"], rows, p=[0.5, 0.3, 0.198, 0.002])
+    columns = {"y": labels, "s": scores, "w": weights, "n": rng.integers(0, 4, rows), "g": segments}
+    return pl.DataFrame({**columns, "h": rng.integers(-1, 2, rows)})
+
+
+def figures(estimate):
+    return [estimate.value, estimate.low, estimate.high, estimate.standard_error]
+
+
+def assert_agree(found, expected, *, fully=True):
+    """Pair counts are equal exactly, unless they are sums of weights."""
+    facts = ("n_positive", "n_negative", "n_dropped", "positive", "direction")
+    assert [getattr(found, name) for name in facts] == [getattr(expected, name) for name in facts]
+    pairs = expected.pairs().to_dict()
+    assert found.pairs().to_dict() == (approx(pairs, rel=1e-11) if isinstance(pairs["tied"], float) else pairs)
+    verbs = [lambda ev: ev.roc_auc(), lambda ev: ev.average_precision()]
+    if fully:
+        verbs += [lambda ev: ev.partial_auc(fpr=(0.05, 0.4)), lambda ev: ev.at(max_fpr=0.2).recall]
+        verbs += [lambda ev: ev.at(threshold=0.5).precision]
+    for verb in verbs:
+        assert figures(verb(found)) == approx(figures(verb(expected)), rel=1e-9, abs=1e-12)
+
+
+def assert_segments_agree(found, expected, by):
+    from polars.testing import assert_frame_equal
+
+    assert_frame_equal(found.by(by).table, expected.by(by).table, rel_tol=1e-9)

@@ -1,0 +1,46 @@
+"""Dask and Spark on this machine, bound to loopback."""
+
+import os
+import sys
+import tempfile
+from contextlib import contextmanager
+from unittest.mock import patch
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def dask_client():
+    import dask
+    from distributed import Client, LocalCluster
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "host": LOOPBACK}
+    # With no address, the scheduler would serve its status pages on every interface.
+    quiet = {"dashboard_address": f"{LOOPBACK}:0", "scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
+    # A worker keeps calling one that has died for this long, which is 30 s by default.
+    patience = dask.config.set({"distributed.comm.timeouts.connect": "4s"})
+    with patience, LocalCluster(**options, **quiet) as cluster, Client(cluster) as client:
+        yield client
+
+
+@contextmanager
+def spark_session(memory="1g"):
+    from pyspark.sql import SparkSession
+
+    environment = {"SPARK_LOCAL_IP": LOOPBACK, "PYSPARK_PYTHON": sys.executable}
+    with patch.dict(os.environ, environment), tempfile.TemporaryDirectory() as folder:
+        settings = {
+            "spark.driver.host": LOOPBACK,
+            "spark.driver.bindAddress": LOOPBACK,
+            "spark.driver.memory": memory,
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.warehouse.dir": folder,
+            "spark.sql.shuffle.partitions": "4",
+        }
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+        session.sparkContext.setLogLevel("ERROR")
+        try:
+            yield session
+        finally:
+            session.stop()

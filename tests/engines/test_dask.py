@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rocsolid
+from tests.engines.agreement import assert_agree, awkward_table
+
+pytestmark = pytest.mark.usefixtures("small_parts")
+
+
+def frame_of(table, parts):
+    import dask.dataframe as dd
+
+    return dd.from_pandas(table.to_pandas(), npartitions=parts)
+
+
+def lose_the_workers(client):
+    client.restart_workers(list(client.scheduler_info()["workers"]))
+
+
+def test_a_worker_that_dies_midway_or_afterwards_changes_nothing(client, tmp_path):
+    table, mark = awkward_table(), str(tmp_path / "died")
+
+    def die_once(part):
+        if part.index[0] > 2000 and not Path(mark).exists():
+            Path(mark).touch()
+            os._exit(1)
+        return part
+
+    frame, expected = frame_of(table, 8), rocsolid.evaluate("y", "s", data=table)
+    found = rocsolid.evaluate("y", "s", data=frame.map_partitions(die_once, meta=frame._meta))
+    assert Path(mark).exists()
+    assert_agree(found, expected, fully=False)
+    lose_the_workers(client)
+    assert_agree(found, expected, fully=False)
+
+
+def test_counts_that_are_lost_are_not_made_again_from_other_rows(client, tmp_path):
+    import dask.dataframe as dd
+
+    path = tmp_path / "rows.csv"
+    awkward_table().write_csv(path)
+    found = rocsolid.evaluate("y", "s", data=dd.from_map(pd.read_csv, [path]))
+    awkward_table(seed=1).write_csv(path)
+    lose_the_workers(client)
+    with pytest.raises(rocsolid.InputError, match="now gives other rows"):
+        found.roc_auc()
+
+
+def test_the_threaded_scheduler_serves_too(client):
+    import dask
+
+    table = awkward_table()
+    with dask.config.set(scheduler="threads"):
+        assert_agree(rocsolid.evaluate("y", "s", data=frame_of(table, 5)), rocsolid.evaluate("y", "s", data=table))

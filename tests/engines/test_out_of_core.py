@@ -1,0 +1,159 @@
+import errno
+import gc
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rocsolid
+from rocsolid import InputError
+from rocsolid.engines import out_of_core
+from rocsolid.engines.budget import budget
+from rocsolid.engines.job import Job
+from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
+from tests.oracles import binormal
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
+
+
+@dataclass
+class Batches:
+    tables: list
+    positive: object = None
+
+    def batches(self):
+        for table in self.tables:
+            if isinstance(table, BaseException):
+                raise table
+            yield table
+
+    def estimated_rows(self):
+        return None
+
+
+def evaluated(*tables, **options):
+    job = Job("y", "s", max_memory="1MB", **options)
+    return rocsolid.Evaluation(out_of_core.count_batches(job, Batches(tables, job.positive)))
+
+
+@pytest.fixture
+def open_spills(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", None)
+
+    def listed():
+        found = []
+        for link in Path("/proc/self/fd").iterdir():
+            with suppress(OSError):
+                found += [link] * str(link.readlink()).startswith(str(tmp_path))
+        return found
+
+    return listed
+
+
+@pytest.mark.parametrize("arrange", ["shuffled", "sorted"])
+@pytest.mark.parametrize("options", [{}, {"count": "n"}, {"weight": "w"}])
+def test_spilled_rows_give_the_result_in_memory(path, small_parts, arrange, options):
+    table = awkward_table() if arrange == "shuffled" else awkward_table().sort("s")
+    found, expected = evaluated(table, **options), rocsolid.evaluate("y", "s", data=table, **options)
+    assert_agree(found, expected)
+    assert_segments_agree(found, expected, "g")
+
+
+def test_columns_may_widen_and_weights_change_their_scale(small_parts):
+    table = awkward_table().filter(pl.col("s").is_finite()).with_columns(pl.col("w") * 2.0**99)
+    first = table[:900].with_columns(pl.col("y").cast(pl.Boolean), (pl.col("s") * 10).cast(pl.Int64), pl.col("w") / 64)
+    parts = [first, table[900:2000].cast({"s": pl.Float32}), table[2000:]]
+    expected = rocsolid.evaluate("y", "s", data=pl.concat(part.cast(table.schema) for part in parts), weight="w")
+    assert_agree(evaluated(*parts, weight="w"), expected, fully=False)
+
+
+def test_labels_that_turn_out_to_be_text_stay_the_same_labels():
+    parts = pl.DataFrame({"y": [0, 0], "s": [1, 3]}), pl.DataFrame({"y": ["0", "fraud"], "s": [1, 2]})
+    assert evaluated(*parts, positive="fraud").roc_auc().value == pytest.approx(2 / 3)
+
+
+def test_a_lazy_frame_that_fits_serves_every_verb():
+    table = awkward_table().with_columns(card=pl.int_range(3000) // 5).rename({"s": "^s.*$"})
+    found, expected = (rocsolid.evaluate("y", "^s.*$", data=data, cluster="card") for data in (table.lazy(), table))
+    assert_agree(found, expected, fully=False)
+    assert_segments_agree(found, expected, "g")
+    np.testing.assert_array_equal(found.influence(), expected.influence())
+
+
+@pytest.mark.parametrize("max_memory", ["1MB", "1GB"])
+def test_a_file_that_changed_is_not_broken_down(small_parts, tmp_path, max_memory):
+    awkward_table().write_csv(tmp_path / "rows.csv")
+    found = rocsolid.evaluate("y", "s", data=pl.scan_csv(tmp_path / "rows.csv"), max_memory=max_memory)
+    awkward_table(2000).write_csv(tmp_path / "rows.csv")
+    with pytest.raises(InputError, match=r"(?i)evaluate it again"):
+        found.by("g")
+
+
+def test_a_table_too_large_for_the_memory_is_refused_and_figures_are_not():
+    labels, scores = binormal(1_200_000)
+    found = rocsolid.evaluate("y", "s", data=pl.LazyFrame({"y": labels, "s": scores}), max_memory="50MB")
+    with pytest.raises(InputError, match="all 1,200,000 distinct scores into memory"):
+        found.sweep()
+    assert_agree(found, rocsolid.evaluate(labels, scores))
+
+
+@on_linux
+def test_the_spill_file_is_private_and_goes_with_the_evaluation(small_parts, open_spills, tmp_path):
+    found = evaluated(awkward_table())
+    (spill,) = open_spills()
+    assert (spill.stat().st_nlink, spill.stat().st_mode & 0o077, list(tmp_path.iterdir())) == (0, 0, [])
+    del found
+    gc.collect()
+    assert not open_spills()
+
+
+@on_linux
+def test_spill_files_go_on_ctrl_c(small_parts, open_spills):
+    with pytest.raises(KeyboardInterrupt):
+        evaluated(awkward_table(), KeyboardInterrupt())
+    assert not open_spills()
+
+
+@on_linux
+def test_a_full_disk_is_named_and_freed(small_parts, open_spills, tmp_path):
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    evaluated(awkward_table())
+    resource.setrlimit(resource.RLIMIT_FSIZE, (8000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="set TMPDIR") as caught:
+            evaluated(awkward_table())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert caught.value.errno == errno.EFBIG
+    assert not open_spills()
+
+
+@on_linux
+def test_a_process_that_is_ended_leaves_no_file(tmp_path):
+    code = """if True:
+        import os, signal, polars as pl, rocsolid
+        rows = pl.LazyFrame({"s": range(300_000)}).with_columns(y=pl.col("s") % 2)
+        kept = rocsolid.evaluate("y", "s", data=rows, max_memory="1MB")
+        os.kill(os.getpid(), signal.SIGTERM)
+    """
+    ended = subprocess.run([sys.executable, "-c", code], env={**os.environ, "TMPDIR": str(tmp_path)}, check=False)
+    assert ended.returncode == -signal.SIGTERM
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_sizes_are_read_as_people_write_them():
+    assert [budget(size) for size in ("1GB", "1.5 g", "512MiB", "2000000", 3e6)] == [1e9, 1.5e9, 2**29, 2e6, 3e6]
+    assert budget(None) > 0
+    for size in ("lots", "1", 0, -1, True, float("nan"), "1PB"):
+        with pytest.raises(InputError, match="not a size"):
+            budget(size)

@@ -1,0 +1,121 @@
+"""What holds on every engine."""
+
+import pickle
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rocsolid
+from rocsolid import InputError
+from rocsolid.accumulator import save_counts
+from rocsolid.engines.partitioned import PartitionedTally
+from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
+from tests.oracles import pair_counts
+
+pytestmark = pytest.mark.usefixtures("small_parts")
+
+
+@pytest.fixture(params=["lazy", "dask", "spark"])
+def spread(request, tmp_path):
+    """Gives the engine a table, in order and in uneven parts of which some are empty."""
+
+    def parts(table):
+        edges = [0, 0, len(table) // 7, len(table) // 2, len(table) // 2, len(table)]
+        return [table[start:stop] for start, stop in pairwise(edges)]
+
+    def on_dask(table):
+        import dask.dataframe as dd
+
+        frames = [part.to_pandas() for part in parts(table)]
+        return dd.from_map(lambda index: frames[index], range(len(frames)), meta=frames[0], enforce_metadata=False)
+
+    def on_spark(table):
+        padding = table.head(len(table) // 2).with_columns(kept=False)
+        padded = pl.concat([padding, table.with_columns(kept=True)]).to_arrow()
+        session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", max(len(padding), 1))
+        session.conf.set("spark.sql.execution.arrow.localRelationThreshold", 0)
+        return session.createDataFrame(padded).where("kept").drop("kept")
+
+    if request.param != "lazy":
+        session = request.getfixturevalue("client" if request.param == "dask" else "spark")
+    return {"lazy": pl.DataFrame.lazy, "dask": on_dask, "spark": on_spark}[request.param]
+
+
+def both_ways(spread, table, labels="y", scores="s", **options):
+    found = rocsolid.evaluate(labels, scores, data=spread(table), max_memory="1MB", **options)
+    return found, rocsolid.evaluate(labels, scores, data=table, **options)
+
+
+def test_awkward_scores_give_the_pairs_of_brute_force(spread, tmp_path):
+    table = awkward_table()
+    found, expected = both_ways(spread, table)
+    assert isinstance(found._ranking.tally, PartitionedTally)
+    assert len(found._ranking.tally.block_starts) > 2
+    pairs = found.pairs()
+    assert (pairs.concordant, pairs.tied, pairs.discordant) == pair_counts(table["y"].to_numpy(), table["s"].to_numpy())
+    assert_agree(found, expected)
+    assert found.sweep().equals(expected.sweep())
+    save_counts(found, tmp_path / "counts.parquet")
+    assert_agree(rocsolid.Accumulator.load(tmp_path / "counts.parquet").evaluate(), expected)
+    with pytest.raises(InputError, match="needs the rows"):
+        found.influence()
+    with pytest.raises(TypeError, match=r"cannot be pickled.*save_counts"):
+        pickle.dumps(found)
+
+
+def test_weights_counts_and_segments_of_data_that_is_partitioned_by_label(spread):
+    table = awkward_table().sort("y").with_columns(pl.col("y").replace_strict({0: "ham", 1: "spam"}))
+    found, expected = both_ways(spread, table, weight="w", count="n", positive="ham", direction="lower", prevalence=0.1)
+    assert_agree(found, expected, fully=False)
+    assert_segments_agree(found, expected, ["g", "h"])
+
+
+def test_few_distinct_scores_come_to_the_driver_and_can_be_pickled(spread):
+    names = {"y": "the.label", "s": "a `score`", "n": "THE.LABEL"}
+    table = awkward_table().with_columns(pl.col("s").clip(0, 2).round().cast(pl.Int32)).rename(names)
+    found, expected = both_ways(spread, table, names["y"], names["s"], count=names["n"])
+    assert_agree(pickle.loads(pickle.dumps(found)), expected)
+    assert_segments_agree(found, expected, "g")
+
+
+def with_cells(table, name, rows, value):
+    return table.with_columns(table[name].clone().scatter(rows, value))
+
+
+def test_null_and_nan_are_dropped_and_counted_alike(spread):
+    table = with_cells(with_cells(awkward_table(), "s", [5, 2000], np.nan), "s", [1700], None)
+    found, expected = both_ways(spread, with_cells(table, "w", [5, 9], None), weight="w", missing="drop")
+    assert found.n_dropped == 4
+    assert_agree(found, expected, fully=False)
+
+
+FAULTS = {
+    "gaps": lambda table: with_cells(with_cells(table, "s", [1700, 2900], np.nan), "s", [1800], None),
+    "negative weight": lambda table: with_cells(table, "w", [2500], -1.0),
+    "third label": lambda table: with_cells(table, "y", [2, 2999], 7),
+    "labels that differ by part": lambda table: table.sort("y").with_columns(pl.col("y") + 1),
+    "one class": lambda table: table.with_columns(y=1),
+    "no weight": lambda table: table.with_columns(w=0.0),
+    "no rows": lambda table: table.clear(),
+    "no column": lambda table: table.rename({"s": "S"}),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_errors_are_those_of_the_local_path(spread, fault):
+    table = FAULTS[fault](awkward_table())
+    with pytest.raises(InputError) as expected:
+        rocsolid.evaluate("y", "s", data=table, weight="w")
+    with pytest.raises(InputError) as found:
+        rocsolid.evaluate("y", "s", data=spread(table), weight="w", max_memory="1MB")
+    assert str(found.value) == str(expected.value)
+
+
+def test_clusters_and_columns_in_memory_are_refused(spread):
+    frame = spread(awkward_table())
+    with pytest.raises(InputError, match="cluster= needs all the rows in memory"):
+        rocsolid.evaluate("y", "s", data=frame, cluster="g", max_memory="1MB")
+    with pytest.raises(InputError, match="weight= must name one of its columns"):
+        rocsolid.evaluate("y", "s", data=frame, weight=np.ones(3000))

@@ -1,0 +1,60 @@
+import gc
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import rocsolid
+from tests.oracles import binormal
+
+
+def vectors(spark, columns, name, **more):
+    from pyspark.ml.linalg import Vectors
+
+    rows = zip(
+        map(Vectors.dense, np.column_stack(columns)), *(values.tolist() for values in more.values()), strict=True
+    )
+    return spark.createDataFrame(list(rows), [name, *more])
+
+
+def test_the_evaluator_reads_probability_vectors(spark, tmp_path):
+    from rocsolid.spark import BinaryEvaluator
+
+    labels, scores = binormal(300)
+    weights = np.random.default_rng(0).random(300)
+    frame = vectors(spark, [-scores, scores], "p.`1`", label=labels * 1.0, w=weights)
+    assert BinaryEvaluator(scoreCol="p.`1`").evaluate(frame) == pytest.approx(roc_auc_score(labels, scores))
+    BinaryEvaluator(scoreCol="p.`1`", weightCol="w", metricName="average_precision").save(str(tmp_path / "saved"))
+    expected = average_precision_score(labels, scores, sample_weight=weights)
+    assert BinaryEvaluator.load(str(tmp_path / "saved")).evaluate(frame) == pytest.approx(expected)
+    with pytest.raises(rocsolid.InputError, match="vector_to_array"):
+        rocsolid.evaluate("label", "p.`1`", data=frame)
+    with pytest.raises(rocsolid.InputError, match="have 3 scores"):
+        BinaryEvaluator().evaluate(vectors(spark, [scores] * 3, "probability", label=labels))
+
+
+def test_cross_validation_prefers_the_model_that_ranks(spark):
+    from pyspark.ml.classification import LogisticRegression
+    from pyspark.ml.tuning import CrossValidator
+
+    from rocsolid.spark import BinaryEvaluator
+
+    labels, scores = binormal(200, shift=2.0)
+    model = LogisticRegression(maxIter=2, elasticNetParam=1.0)
+    grid = [{model.regParam: 100.0}, {model.regParam: 0.0}]
+    search = CrossValidator(estimator=model, estimatorParamMaps=grid, evaluator=BinaryEvaluator(), numFolds=2, seed=0)
+    fitted = search.fit(vectors(spark, [scores], "features", label=labels * 1.0).coalesce(1).localCheckpoint())
+    assert fitted.avgMetrics == [0.5, pytest.approx(roc_auc_score(labels, scores), abs=0.02)]
+    assert fitted.bestModel.getRegParam() == 0
+
+
+def test_the_cache_is_freed_with_the_evaluation(spark, small_parts):
+    def n_cached():
+        gc.collect()
+        return spark.sparkContext._jsc.getPersistentRDDs().size()
+
+    before = n_cached()
+    evaluation = rocsolid.evaluate("y", "id", data=spark.range(1000).selectExpr("id", "id % 2 as y"))
+    assert n_cached() == before + 1
+    del evaluation
+    assert n_cached() == before
