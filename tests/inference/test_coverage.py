@@ -32,6 +32,10 @@ def test_the_default_interval_holds_the_truth(cell):
     assert coverage.measure(cell, 2000)[0] >= 0.9
 
 
+def test_classes_that_score_alike_rarely_get_a_ks_interval_above_0():
+    assert coverage.measure((KS, Design(30, 300), "binormal", 0.5), 2000)[0] >= 0.95
+
+
 def test_the_default_holds_where_delong_fails_and_is_no_wider_where_it_works():
     hard, easy = (AUC, Design(10, 10), "exponential", 0.99), (AUC, Design(100, 100), "binormal", 0.8)
     assert coverage.measure(hard, 1000, "delong")[0] < 0.5

@@ -41,6 +41,11 @@ def _skew(z: Numbers) -> Numbers:
     return np.maximum(z * z - 1, 0) / 6
 
 
+def most_unseen(z: Numbers) -> Numbers:
+    """The most rows to expect where none was seen: `-log` of the tail at `z` (Wilson and Hilferty, 1931)."""
+    return (8 / 9 + z / 3) ** 3
+
+
 def skewed_wilson(rate: Numbers, size: Numbers, z: Numbers) -> tuple[Floats, Floats]:
     """Wilson's interval, with the end nearer to 0 or 1 moved out for skewness. Left as it is, that end misses often."""
     moved = np.clip(rate + _skew(z) * (2 * rate - 1) / size, 0, 1)
@@ -72,9 +77,9 @@ def recall_profile(
     centre = fpr + _skew(of_negatives) * (1 - 2 * fpr) / negatives
     reach = of_negatives * np.sqrt(fpr * (1 - fpr) / negatives)
     least, most = recall_at(np.stack([np.clip(centre - reach, 0, fpr), np.clip(centre + reach, fpr, 1)]))
-    # The first negative may lie as far out as this FPR (Wilson and Hilferty, 1931). Short of it the sample says
-    # nothing, and the bound falls to 0 along a parabola.
-    first_negative = np.minimum((8 / 9 + of_negatives / 3) ** 3 / negatives, 1)
+    # The first negative may lie as far out as this FPR. Short of it the sample says nothing, and the bound falls to 0
+    # along a parabola.
+    first_negative = np.minimum(most_unseen(of_negatives) / negatives, 1)
     kept = np.minimum(fpr / first_negative, 1) ** 2
     low = skewed_wilson(least, positives, of_positives)[0] * kept * (least * kept >= first_step)
     return low.min(axis=0), skewed_wilson(most, positives, of_positives)[1].max(axis=0)

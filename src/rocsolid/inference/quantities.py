@@ -121,7 +121,9 @@ def _ks_interval(evidence: Evidence) -> Ends:
     value, error = evidence.value, np.sqrt(evidence.variance)
     bias = _KS_BIAS * error * np.cbrt(np.fmin(error / value, 1))
     low, high = share_interval(np.maximum(1 + value - bias, 0) / 2, error**2 / 4, evidence.smaller_class, evidence.z)
-    return np.clip(2 * low - 1, 0, value), np.maximum(2 * high - 1, value)
+    # Classes that score alike reach this far by chance (Smirnov, 1939).
+    by_chance = np.sqrt(intervals.most_unseen(evidence.z) / 2 * (1 / evidence.sizes).sum(axis=1))
+    return np.clip(2 * low - 1, 0, value) * (value > by_chance), np.maximum(2 * high - 1, value)
 
 
 def sizes_at_threshold(flagged: Floats, spread: Floats, row_sizes: Floats) -> Floats:
