@@ -1,6 +1,6 @@
 """Multiclass AUC: its speed beside scikit-learn, and the coverage of its 95% intervals on simulated rows.
 
-`python -m benchmarks.multiclass [speed] [coverage] [--samples N]`
+`python -m benchmarks.multiclass [speed] [coverage] [--samples N] [--design TEXT]`
 """
 
 import argparse
@@ -64,9 +64,11 @@ def covered(design, separation, samples):
     return truth, np.mean(hits, axis=0)
 
 
-def coverage(samples):
+def coverage(samples, only):
     header("Design", "True AUC", *(" ".join(way) for way in AUCS), "Macro average precision", "Target")
     for name, design in DESIGNS.items():
+        if only not in name:
+            continue
         for separation in (0.5, 1.7, 3.0):
             truth, shares = covered(design, separation, samples)
             cells = [f"{share:.3f}" for share in shares]
@@ -106,8 +108,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["speed", "coverage"])
     parser.add_argument("--samples", type=int, default=1000)
+    parser.add_argument("--design", default="", help="only the designs whose name has this text")
     arguments = parser.parse_args()
     if "speed" in arguments.parts:
         speed()
     if "coverage" in arguments.parts:
-        coverage(arguments.samples)
+        coverage(arguments.samples, arguments.design)

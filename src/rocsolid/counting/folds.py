@@ -5,7 +5,7 @@ the terms. The second gives each entry's slopes, the derivatives of the measure 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -43,6 +43,16 @@ GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
 """The columns of the first pass's sums."""
 
 
+class Elsewhere(Protocol):
+    """A block whose entries are on a device, where it makes both passes itself."""
+
+    def sum_terms(self, term: Term, given: Floats) -> Floats:
+        """The first pass."""
+
+    def find_slopes(self, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
+        """The second pass."""
+
+
 @jit.portable
 def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
     """What the first pass sums. The last two add up to each class's weights times their slopes."""
@@ -69,11 +79,13 @@ def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
     return entry, term(entry, *columns.T[2:])
 
 
-def sum_terms(block: Block, term: Term, given: Floats) -> Floats:
+def sum_terms(block: Block | Elsewhere, term: Term, given: Floats) -> Floats:
     """The first pass: for each piece, the sums of its `summands`.
 
     `given` has a row for every piece of the tally: the weight of each class above it, then the term's parameters.
     """
+    if not isinstance(block, Block):
+        return block.sum_terms(term, given)
     if jit.in_use():
         from rocsolid.counting.loops import summing_loop
 
@@ -84,12 +96,14 @@ def sum_terms(block: Block, term: Term, given: Floats) -> Floats:
         return np.add.reduceat(np.array(summands(*_shares(block, term, given))), block.starts[:-1], axis=1).T
 
 
-def find_slopes(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
+def find_slopes(block: Block | Elsewhere, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
     """The second pass: the slopes by entry and class, and by piece and class the sum of `(weight * slope) ** 2`.
 
     `frame` has a row for every piece of the tally: for each class, the sum of `per_..._above` from that piece to the
     end of its group, less the class's centre; then the factor that turns gains into the measure.
     """
+    if not isinstance(block, Block):
+        return block.find_slopes(term, given, frame)
     if jit.in_use():
         from rocsolid.counting.loops import slope_loop
 

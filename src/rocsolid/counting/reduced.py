@@ -1,13 +1,9 @@
-"""The reduced tally of each column of a matrix, and every cell's place in it.
-
-A column's *marks* are the keys of its positives. Each has an entry, and before it another for all the negatives since
-the last mark. That is exact for every area and its influence, and only the positives are sorted.
-"""
+"""The reduced tally of each column of a matrix, and every cell's place in it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -15,21 +11,19 @@ from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting import jit
 from rocsolid.counting.count import sum_by_place, tally_of
-from rocsolid.counting.keys import LAST_KEY, Order
-from rocsolid.counting.tally import Entries, HeldTally, Tally
+from rocsolid.counting.keys import Order
+from rocsolid.counting.marks import marks_of, reduced_tally
+from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.inputs.rows import Rows
-from rocsolid.inputs.sample import Sample
+
+if TYPE_CHECKING:
+    from rocsolid.counting.device import columns
 
 R = TypeVar("R")
 
 # With more positives than this in a column, a lookup leaves the cache and sorting all rows is faster.
 _MOST_MARKS = 1 << 15
-
-
-def reduced_tally(order: Order, marks: Ints, starts: Ints, weights: Floats) -> Tally:
-    """The tally that has two entries for each mark. It serves values and slopes, and knows no squares of weights."""
-    return HeldTally(order, Entries(np.repeat(marks, 2), weights, weights), None, 2 * starts)
+_CELLS_ON_DEVICE = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -49,14 +43,6 @@ class Placed:
             sums += of_entries.ravel().take(self.places).sum(axis=0)
 
 
-def marks_of(matrix: Matrix, keys: Ints) -> tuple[Ints, Ints]:
-    """From the positives' keys: each column's marks, ending in the last key there is, and where each column starts."""
-    keys = np.append(keys, np.full(matrix.n_columns, LAST_KEY))
-    columns = None if matrix.n_columns == 1 else np.append(matrix.positives.columns, np.arange(matrix.n_columns))
-    tally = tally_of(Sample(np.ones(len(keys), np.bool_), keys, Rows(keys.shape), "lower"), columns)
-    return np.concatenate(tally.map(lambda block: block.keys)), tally.entry_starts[tally.group_starts]
-
-
 def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[Array, Floats]:
     """The place of each cell, and the weight at each entry by class."""
     scores, mass = matrix.scores, matrix.rows.mass
@@ -74,8 +60,14 @@ def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[A
     return places, sum_by_place(places.ravel(), None if mass is None else np.tile(mass, len(places)), 2 * len(marks))
 
 
+def _is_long(matrix: Matrix) -> bool:
+    return bool(matrix.positives.sizes.mean() > _MOST_MARKS)
+
+
 def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     """`work` of each thread's share of the batches of columns, in order."""
+    if matrix.is_on_device:
+        return [work(matrix.batches(0 if _is_long(matrix) else _CELLS_ON_DEVICE))]
     batches = matrix.batches()
     if not jit.pays_for(matrix.n_columns * matrix.n_rows):
         return [work(batches)]
@@ -84,8 +76,12 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 
-def place(matrix: Matrix) -> Placed:
+def place(matrix: Matrix) -> "Placed | columns.Placed":
     """Counts each column."""
+    if matrix.is_on_device:
+        from rocsolid.counting.device import columns
+
+        return columns.place(matrix)
     order = Order(matrix.scores.dtype, matrix.direction)
     marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
     places, weights = _look_up(order, matrix, marks, starts)
@@ -94,5 +90,10 @@ def place(matrix: Matrix) -> Placed:
 
 def tally_by_column(matrix: Matrix) -> Tally:
     """A tally with a group for each column, the fastest way, where no places are needed."""
-    is_long = matrix.positives.sizes.mean() > _MOST_MARKS
-    return tally_of(*matrix.sample()) if is_long or matrix.n_rows < matrix.n_columns else place(matrix).tally
+    if not matrix.is_on_device and (_is_long(matrix) or matrix.n_rows < matrix.n_columns):
+        return tally_of(*matrix.sample())
+    if matrix.n_columns == 1 and _is_long(matrix):
+        from rocsolid.counting.device import columns
+
+        return columns.tally_of_column(matrix)
+    return place(matrix).tally

@@ -54,21 +54,24 @@ def _rarest(matrix: Matrix, counts: Floats) -> Ints:
 
 
 @portable
-def _own_part(entry: Entry, negative_weight: Numbers, unit: Numbers) -> Share:
-    """What a positive, of weight `unit`, adds to the precision at its own score, once for each positive there."""
-    fp = (entry.fp + entry.negatives) * negative_weight
-    flagged = entry.tp + entry.positives + fp
-    others = flagged - unit
-    others = others + (others < unit) * (unit - others)
+def _precision_bias(entry: Entry, negative_weight: Numbers, positive: Numbers, negative: Numbers) -> Share:
+    """The first-order bias of the precision at this entry, once for each of its positives, given what units weigh.
+
+    A positive counts towards its own precision, and heavy negatives are more often missed than drawn.
+    """
+    tp, fp = entry.tp + entry.positives, (entry.fp + entry.negatives) * negative_weight
+    flagged = tp + fp + (tp + fp == 0)
+    unit = (fp * positive + tp * negative) / flagged
+    others = unit + (flagged > 2 * unit) * (flagged - 2 * unit) + (unit == 0)
     nothing = 0.0 * fp
-    gain = entry.positives * unit * fp / ((flagged + (flagged == 0)) * others)
-    return Share(gain, entry.positives, nothing, nothing, nothing, nothing)
+    return Share(entry.positives * fp / flagged * unit / others, entry.positives, nothing, nothing, nothing, nothing)
 
 
 def _optimism(tally: Tally, columns: Matrix) -> Fit:
-    """How far average precision is raised by each positive counting towards its own precision."""
-    unit = tally.totals[:, POSITIVE] / units(columns)[1][:, POSITIVE]
-    return Fit(tally, _own_part, areas.negative_weight(tally, columns.prevalence), unit)  # type: ignore[arg-type]
+    """How far each column's average precision tends to lie above the truth."""
+    negative, positive = (tally.totals / units(columns)[1]).T
+    factor = areas.negative_weight(tally, columns.prevalence)  # type: ignore[arg-type]
+    return Fit(tally, _precision_bias, factor, positive, negative * factor)
 
 
 class Metric(NamedTuple):
@@ -144,7 +147,7 @@ class Averaging:
 
         batches = bootstrap.multiplicities(matrix.rows, _rarest(matrix, self._counts), request)
         with np.errstate(invalid="ignore"):
-            values = np.array([value(count) for batch in batches for count in batch])
+            values: Floats = np.array([value(count) for batch in batches for count in batch])
         return values[~np.isnan(values)]
 
 

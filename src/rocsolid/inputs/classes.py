@@ -16,13 +16,13 @@ from rocsolid.inputs.labels import Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
 from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows
 from rocsolid.inputs.sample import Direction, Naming, owned, read_rows
-from rocsolid.inputs.softmax import log_odds
+from rocsolid.inputs.softmax import softmax_log_odds
+from rocsolid.inputs.tensors import fetched
 from rocsolid.inputs.wide import Wide, read_wide
 
 _NAMES_SHOWN = 6
 # Shares that were rounded to two decimals may miss a sum of 1 by this much.
 _ROUNDING = 0.0101
-_CELLS_PER_SOFTMAX = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -138,11 +138,9 @@ def _class_mix(shares: Floats) -> Floats:
 
 
 def _softmax(logits: Any, rows: Rows, title: str) -> Any:
-    odds, step = np.empty(logits.shape), max(_CELLS_PER_SOFTMAX // len(logits), 1)
-    for start in range(0, logits.shape[1], step):
-        odds[:, start : start + step] = log_odds(logits[:, start : start + step].astype(np.float64))
-    if (undefined := (odds != odds).any(axis=0)).any():
-        row = int(rows.in_input_order(undefined).argmax())
+    odds = softmax_log_odds(logits)
+    if (undefined := fetched((odds != odds).sum(0)) > 0).any():
+        row = int(rows.in_input_order(undefined.astype(np.float64)).argmax())
         raise InputError(
             f"The softmax of {title} is not defined at {position(row)}, whose largest logits are infinite and equal. "
             "Correct or remove such rows."

@@ -10,6 +10,7 @@ from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Direction, Sample, countable
+from rocsolid.inputs.tensors import fetched
 
 # This many cells are transposed inside the cache, and this many are worth a turn of Python.
 _CELLS_PER_TILE, _CELLS_PER_BATCH = 1 << 16, 1 << 19
@@ -52,8 +53,10 @@ class Positives:
         return Positives(self.rows[stop - sizes.sum() : stop], sizes)
 
 
-def by_column(scores: Array, *, copy: bool = False) -> Array:
+def by_column(scores: Any, *, copy: bool = False) -> Any:
     """Scores with a column for each class, as a `Matrix` holds them."""
+    if not isinstance(scores, np.ndarray):
+        return scores.new_empty(scores.T.shape).copy_(scores.T)
     if scores.T.flags.c_contiguous:
         return countable(scores.T.ravel(), copy=copy).reshape(scores.T.shape)
     turned = np.empty(scores.T.shape, countable(scores[:1, 0]).dtype)
@@ -91,6 +94,11 @@ class Matrix:
     def n_rows(self) -> int:
         """The rows, with `count` not expanded."""
         return int(self.scores.shape[1])
+
+    @property
+    def is_on_device(self) -> bool:
+        """Whether the scores are a tensor."""
+        return not isinstance(self.scores, np.ndarray)
 
     @cached_property
     def positive_cells(self) -> Ints:
@@ -138,7 +146,7 @@ class Matrix:
         if self.n_columns == 1:
             return self.rows
         of_rows = (self.rows.weight, self.rows.count, self.rows.cluster)
-        of_cells = (None if values is None else np.tile(values, self.n_columns) for values in of_rows)
+        of_cells: list[Any] = [None if values is None else np.tile(values, self.n_columns) for values in of_rows]
         return Rows((self.n_columns * self.n_rows,), None, *of_cells)
 
     def pooled(self) -> "Matrix":
@@ -153,6 +161,6 @@ class Matrix:
         return Matrix(by_column(self.scores), positives, Rows((self.n_columns,)), self.direction)
 
     def sample(self) -> tuple[Sample, Ints | None]:
-        """Every cell as a row of one sample, and its column as its group where there are several."""
+        """Every cell as a row of one sample on the host, and its column as its group where there are several."""
         groups = None if self.n_columns == 1 else np.repeat(np.arange(self.n_columns), self.n_rows)
-        return Sample(self.is_positive(), self.scores.ravel(), self._rows_of_cells(), self.direction), groups
+        return Sample(self.is_positive(), fetched(self.scores.ravel()), self._rows_of_cells(), self.direction), groups

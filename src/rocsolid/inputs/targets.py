@@ -1,7 +1,7 @@
 """scikit-learn's conventions for `y_true` and `y_score`: the kinds of target, and which class is positive."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from rocsolid.inputs.labels import split_in_two
 from rocsolid.inputs.matrix import Matrix, Positives, by_column
 from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
 from rocsolid.inputs.sample import Sample, countable, one_score_a_row
+from rocsolid.inputs.tensors import DeviceColumn, is_on_device, narrow_type, score_columns
+
+if TYPE_CHECKING:
+    from rocsolid.inputs.screen import Screened
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ class Target:
         is_class: Flags = self.codes if self.codes.dtype == bool and index else self.codes == index
         return is_class
 
+    @property
+    def score_type(self) -> Any:
+        """The NumPy type that holds the scores."""
+        return self.scores.values.dtype
+
     def implied_positive(self) -> Any:
         """1, where the labels leave no doubt that it is the positive class."""
         if not (set(self.classes) <= {0, 1} or set(self.classes) <= {-1, 1}):
@@ -53,7 +62,7 @@ class Target:
 
     def require_columns(self, n_columns: int, what: str) -> None:
         """Refuses scores that lack a column for each class or label."""
-        shape = self.scores.values.shape
+        shape = tuple(self.scores.values.shape)
         if shape[1:] != (n_columns,):
             raise InputError(
                 f"The shape of {self.scores.title} is {shape}, but there are {n_columns} {what}. Pass a column for each"
@@ -80,6 +89,26 @@ class Target:
         return values if self.rows.kept is None else values[self.rows.kept]
 
 
+@dataclass(frozen=True)
+class DeviceTarget(Target):
+    """A binary target whose codes and scores are tensors."""
+
+    screened: "Screened"
+
+    def is_class(self, label: Any) -> Any:
+        """Where the label is this one."""
+        codes: Any = self.codes
+        if label not in self.classes:
+            return codes.new_zeros(len(codes))
+        return codes if label == self.classes[-1] else ~codes
+
+    @property
+    def score_type(self) -> Any:
+        """The NumPy type that holds the scores."""
+        scores: Any = self.scores.values
+        return to_column(scores[:0], "scores").values.dtype
+
+
 def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
     values = column.values.ravel()
     split = split_in_two(values)
@@ -101,9 +130,25 @@ def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
     return classes, codes.reshape(column.values.shape)
 
 
+def _read_on_device(y_true: Any, y_score: Any, sample_weight: Any) -> DeviceTarget | None:
+    """A binary target, unless it is another kind or has a fault."""
+    from rocsolid.inputs.screen import screen
+
+    found = screen(y_true, y_score, sample_weight, None, drop=False)
+    if found is None or (split := found.split_in_two(found.labels)) is None:
+        return None
+    (labels, is_last), title = split, "the labels" if found.label_column is None else found.label_column.title
+    classes, _ = _sorted_classes(Column(title, np.arange(len(labels)), labels))
+    codes: Any = is_last if classes == labels else ~is_last
+    scores = DeviceColumn("the scores", found.scores, narrow_type=narrow_type(y_score))
+    return DeviceTarget("binary", classes, codes, scores, Rows((len(codes),)), title, found)
+
+
 def read_target(y_true: Any, y_score: Any, sample_weight: Any) -> Target:
     """The arguments of a function of `rocsolid.metrics`, checked."""
-    labels, scores = to_column(y_true, "labels"), as_numbers(to_column(y_score, "scores"))
+    if is_on_device(y_score) and (on_device := _read_on_device(y_true, y_score, sample_weight)) is not None:
+        return on_device
+    labels, scores = to_column(y_true, "labels"), as_numbers(score_columns(y_score))
     for column in (labels, scores):
         if column.values.ndim > 2:
             raise InputError(f"The shape of {column.title} is {column.values.shape}. Flatten it, or use evaluate.")

@@ -12,6 +12,7 @@ from rocsolid.inputs.columns import Column, as_numbers, is_instance, to_column
 from rocsolid.inputs.frames import column_names, column_of, require_column
 from rocsolid.inputs.matrix import by_column
 from rocsolid.inputs.rows import flattened
+from rocsolid.inputs.tensors import is_on_device, score_columns
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def read_wide(given: Any, role: str, data: Any) -> Wide:
             raise InputError(f"There are no columns in {title}. Pass one for each class or label.")
         shape = columns[0].values.shape[:1]
         return Wide(title, [flattened(column, shape, columns[0].title) for column in columns], names, shape)
-    whole = column_of(given, role, data)
+    whole = score_columns(given) if role == "scores" and is_on_device(given) else column_of(given, role, data)
     shape = tuple(whole.values.shape)
     if len(shape) < 2 or 0 in shape:
         raise InputError(

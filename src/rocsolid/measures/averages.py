@@ -131,7 +131,7 @@ class Sum:
     def _through_weights(self, slopes: Floats, values: Floats) -> Floats:
         """Adds what a row does through the mix and through the weights of the columns."""
         matrix, positives = self.matrix, self._positives
-        if self.mix is not None:
+        if self.mix is not None and self._factors is not None:
             slopes = self.mix.centred(slopes, matrix.rows.mass) * self._factors
         if self.per_share and matrix.prevalence is None:
             of_columns = self.per_share * (values - np.average(values, weights=positives)) / positives.sum()

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats
-from rocsolid.counting.count import tally_of
+from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.columns import as_numbers, to_column
 from rocsolid.inputs.rows import flattened
@@ -25,21 +25,20 @@ def _curve(target: Target, pos_label: Any) -> Curve:
     if getattr(pos_label, "ndim", 0) or isinstance(pos_label, list | tuple | dict | set):
         raise InputError(f"{option('pos_label', pos_label)} is not a label. Pass the one label of the positive class.")
     positive = target.implied_positive() if pos_label is None else pos_label
-    return curve(tally_of(target.sample(target.is_class(positive))))
+    return curve(tally_of_target(target, positive))
 
 
 def _in_own_type(scores: Array, target: Target) -> Array:
-    return scores.astype(
-        np.float16 if target.scores.narrow_type == "float16" else target.scores.values.dtype, copy=False
-    )
+    return scores.astype(np.float16 if target.scores.narrow_type == "float16" else target.score_type, copy=False)
 
 
 def _bends(tp: Floats, fp: Floats) -> Flags:
-    return (np.diff(tp, 2) != 0) | (np.diff(fp, 2) != 0)
+    return np.logical_or(np.diff(tp, 2), np.diff(fp, 2))
 
 
 def _changes_recall(tp: Floats, fp: Floats) -> Flags:
-    return tp[2:] != tp[:-2]
+    changes: Flags = tp[2:] != tp[:-2]
+    return changes
 
 
 def _thinned(points: Curve, matters: Any) -> Curve:

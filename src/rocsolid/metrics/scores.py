@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
-from rocsolid.counting.count import tally_of
+from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.targets import Target, read_target
+from rocsolid.inputs.tensors import fetched, widened
 from rocsolid.measures import areas
+from rocsolid.measures.fit import Measure
 from rocsolid.metrics.averages import AVERAGES, Average, Metric, averaged
 from rocsolid.metrics.shortcut import shortcut
 from rocsolid.metrics.undefined import warn_undefined
@@ -22,13 +24,17 @@ def _roc_or_warn(values: Floats) -> Floats:
     return values
 
 
-def roc_metric(max_fpr: float | None) -> Metric:
-    """The AUC, or the standardized partial area up to an FPR."""
+def roc_measure(max_fpr: float | None) -> tuple[Measure, tuple[float, float]]:
+    """The AUC or the partial area up to an FPR, with the factor and the offset that standardize it."""
     if max_fpr is None or max_fpr == 1:
-        return Metric(areas.roc_auc, _roc_or_warn)
+        return areas.roc_auc, (1.0, 0.0)
     within = areas.Range("fpr", 0.0, options.share("max_fpr", max_fpr))
-    factor, offset = within.scale(standardize=True)
-    return Metric(partial(areas.mean_height, within=within), lambda values: factor * _roc_or_warn(values) + offset)
+    return partial(areas.mean_height, within=within), within.scale(standardize=True)
+
+
+def _roc_metric(max_fpr: float | None) -> Metric:
+    measure, (factor, offset) = roc_measure(max_fpr)
+    return Metric(measure, lambda values: factor * _roc_or_warn(values) + offset)
 
 
 def _precision_or_warn(values: Floats) -> Floats:
@@ -44,7 +50,7 @@ _AVERAGE_PRECISION = Metric(areas.average_precision, _precision_or_warn)
 def _binary(metric: Metric, target: Target, positive: Any) -> float:
     if len(target.classes) == 2 and positive not in target.classes:
         raise InputError(f"{option('pos_label', positive)} is not a valid label. {target.found()}: pass one of those.")
-    return float(metric.settle(metric.measure(tally_of(target.sample(target.is_class(positive)))).value)[0])
+    return float(metric.settle(metric.measure(tally_of_target(target, positive, areas_only=True)).value)[0])
 
 
 def _refuse_pos_label(target: Target) -> None:
@@ -64,13 +70,19 @@ def _class_of_each_column(target: Target, labels: Any) -> list[Any]:
     return listed
 
 
+def _row_sums(scores: Any) -> Array:
+    if not isinstance(scores, np.ndarray):
+        return fetched(widened(scores).sum(dim=1))
+    sums: Array = np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))
+    return sums
+
+
 def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
     classes = _class_of_each_column(target, labels)
     target.require_columns(len(classes), "classes")
-    scores = target.scores.values
     if strategy == "raise":
         raise InputError(f'{target.found()}, with a score for each class. Pass multi_class="ovr" or multi_class="ovo".')
-    if not np.allclose(1, np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))):
+    if not np.allclose(1, _row_sums(target.scores.values)):
         raise InputError(
             "Multiclass scores must be probabilities that sum to 1 in each row. Apply a softmax, or use "
             "evaluate_multiclass, which ranks them as given."
@@ -120,7 +132,7 @@ def roc_auc_score(
             return value
     options.one_of("average", average, AVERAGES)
     options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
-    metric, target = roc_metric(max_fpr), read_target(y_true, y_score, sample_weight)
+    metric, target = _roc_metric(max_fpr), read_target(y_true, y_score, sample_weight)
     if target.kind == "binary" and target.scores.values.shape[1:] <= (2,):
         return _binary(metric, target, target.classes[-1] if pos_label is None else pos_label)
     if pos_label is not None:

@@ -1,0 +1,93 @@
+"""AUC of tensors beside torchmetrics, with validation on for both: on the CPU, and on a GPU if there is one.
+
+`python -m benchmarks.tensors`
+"""
+
+from functools import partial
+
+import torch
+import torchmetrics
+from torchmetrics.functional import auroc
+
+from benchmarks.timing import header, race_header, race_row, row
+from rocsolid import metrics
+from rocsolid.torch import AUROC
+
+# torchmetrics sums in float32.
+TOLERANCE = 1e-5
+
+
+def binary(device, rows, prevalence=0.5, dtype=torch.float32):
+    """Probabilities, which torchmetrics leaves as they are, and int64 targets."""
+    torch.manual_seed(0)
+    target = (torch.rand(rows, device=device) < prevalence).long()
+    return (torch.randn(rows, device=device) + target).sigmoid().to(dtype), target
+
+
+def multiclass(device, rows, classes):
+    torch.manual_seed(0)
+    target, logits = torch.randint(classes, (rows,), device=device), torch.randn(rows, classes, device=device)
+    logits[torch.arange(rows, device=device), target] += 1.5
+    return logits.softmax(dim=1), target
+
+
+def function_calls(preds, target):
+    """Ours and theirs. Each ends in a Python float, so the device has finished."""
+    return partial(metrics.roc_auc_score, target, preds), lambda: auroc(preds, target, "binary").item()
+
+
+def class_calls(preds, target, batch=None, **keywords):
+    batches = list(zip(preds.split(batch or len(preds)), target.split(batch or len(preds)), strict=True))
+
+    def epoch(metric):
+        metric.reset()
+        for each in batches:
+            metric.update(*each)
+        return metric.compute().item()
+
+    keywords = keywords or {"task": "binary"}
+    return [partial(epoch, metric(**keywords).to(preds.device)) for metric in (AUROC, torchmetrics.AUROC)]
+
+
+def show(work, target, calls):
+    race_row(work, target, calls[0], {"torchmetrics": calls[1]}, TOLERANCE)
+
+
+def peak_memory(work):
+    before = torch.cuda.memory_allocated()
+    torch.cuda.reset_peak_memory_stats()
+    work()
+    return torch.cuda.max_memory_allocated() - before
+
+
+def on_cpu():
+    data = binary("cpu", 10_000_000)
+    show("CPU, 10M float32, roc_auc_score", 20, function_calls(*data))
+    show("CPU, 10M float32, AUROC", 20, class_calls(*data))
+    show("CPU, 1,000 updates of 256 rows, then compute", 2, class_calls(*binary("cpu", 256_000), batch=256))
+
+
+def on_gpu():
+    big = partial(binary, "cuda", 100_000_000)
+    show("GPU, 100M float32, balanced", 3, function_calls(*big()))
+    show("GPU, 100M float32, 1% positives", 8, function_calls(*big(prevalence=0.01)))
+    show("GPU, 100M bfloat16", 4, function_calls(*big(dtype=torch.bfloat16)))
+    show("GPU, 1M float32", 2, function_calls(*binary("cuda", 1_000_000)))
+    many = class_calls(*multiclass("cuda", 50_000, 1000), task="multiclass", num_classes=1000)
+    show("GPU, 50,000 rows x 1,000 classes", 30, many)
+    show("GPU, 1,000 updates of 256 rows, then compute", 2, class_calls(*binary("cuda", 256_000), batch=256))
+    ours, theirs = map(peak_memory, function_calls(*big()))
+    header("Extra memory", "rocsolid", "torchmetrics", "Share", "Target")
+    verdict = "at most 0.5" + ", missed" * (ours > theirs / 2)
+    row(
+        "GPU, 100M float32, balanced", f"{ours / 1e9:.2f} GB", f"{theirs / 1e9:.2f} GB", f"{ours / theirs:.2f}", verdict
+    )
+
+
+if __name__ == "__main__":
+    has_gpu = torch.cuda.is_available()
+    print(f"GPU: {torch.cuda.get_device_name() if has_gpu else 'none found, so its rows are not measured'}")
+    race_header()
+    on_cpu()
+    if has_gpu:
+        on_gpu()

@@ -1,0 +1,1 @@
+"""Counting on a GPU, in plain torch calls. Importing any module here imports torch."""

@@ -1,0 +1,79 @@
+"""The two passes of `counting.folds` on tensors: a measure's own term runs on them as it stands, in float64."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.device.runs import Merged, rising
+from rocsolid.counting.folds import Entry, Share, Term, slope, summands
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import Block
+from rocsolid.inputs.tensors import fetched
+
+
+def _before(values: Tensor, start: float) -> Tensor:
+    """For each value, `start` and the sum of the earlier ones."""
+    return torch.cat([values.new_full((1,), start), values[:-1]]).cumsum_(dim=0)
+
+
+class _Unfetched:
+    """A table with a column for each class, which comes to the host only if it is read as an array."""
+
+    def __init__(self, columns: list[Tensor]) -> None:
+        self._columns = columns
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Floats:
+        return torch.stack(self._columns, dim=1).numpy(force=True)
+
+
+class DeviceBlock:
+    """A block of one piece that is folded on its device. Read in any other way, it comes to the host as a `Block`."""
+
+    def __init__(self, order: Order, entries: Merged, piece: int, *, has_slopes: bool) -> None:
+        self._order, self._entries, self._piece, self._has_slopes = order, entries, piece, has_slopes
+
+    @cached_property
+    def on_host(self) -> Block:
+        """A copy of the entries."""
+        order, (scores, weights, squares) = self._order, self._entries
+        keys = order.keys(fetched(rising(scores, order.direction)))
+        sums = np.asarray(_Unfetched(weights))
+        squared = sums if squares is weights else np.asarray(_Unfetched(squares))
+        return Block(keys, sums, squared, np.array([0, len(keys)]), self._piece)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.on_host, name)
+
+    def __getitem__(self, fields: Any) -> Any:
+        return self.on_host[fields]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.on_host)
+
+    def _shares(self, term: Term, given: Floats) -> tuple[Entry, Share]:
+        own, (negatives, positives) = given[self._piece], self._entries.weights
+        entry = Entry(_before(positives, own[POSITIVE]), _before(negatives, own[NEGATIVE]), positives, negatives)
+        # Beside a tensor of flags, a Python float would make float32.
+        return entry, term(entry, *torch.as_tensor(own[2:], device="cpu").unbind())
+
+    def sum_terms(self, term: Term, given: Floats) -> Floats:
+        """As `folds.sum_terms`. Where no slopes will be asked for, the sums that only they need are left unknown."""
+        entry, share = self._shares(term, given)
+        columns, sums = summands(entry, share) if self._has_slopes else share[:2], np.full((1, len(share)), np.nan)
+        sums[0, : len(columns)] = torch.stack([column.sum() for column in columns]).numpy(force=True)
+        return sums
+
+    def find_slopes(self, term: Term, given: Floats, frame: Floats) -> tuple[Any, Floats]:
+        """As `folds.find_slopes`."""
+        share, (*from_here_on, scale) = self._shares(term, given)[1], frame[self._piece].tolist()
+        slopes = [
+            slope(here, above, -_before(above, -rest), scale)
+            for here, above, rest in zip(share[2:4], share[4:], from_here_on, strict=True)
+        ]
+        spread = [squares @ own**2 for squares, own in zip(self._entries.squares, slopes, strict=True)]
+        return _Unfetched(slopes), torch.stack(spread).numpy(force=True)[None]

@@ -1,0 +1,94 @@
+"""A tally whose entries stay on their device."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import torch
+
+from rocsolid.arrays import Floats
+from rocsolid.counting.device.folds import DeviceBlock
+from rocsolid.counting.device.lookup import runs_by_lookup
+from rocsolid.counting.device.runs import Run, Tensors, merged, rising, run_of
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import Block, Entries, HeldTally, Pieces, Tally
+from rocsolid.inputs.sample import Direction
+from rocsolid.inputs.tensors import fetched
+
+R = TypeVar("R")
+
+# A block has at most this many entries of each class: enough to fill a GPU, and the most that a fold's memory follows.
+ENTRIES_PER_BLOCK = 1 << 22
+# Up to this many entries, one copy to the host costs less than the calls of a fold on the device.
+FEW_ENTRIES = 1 << 15
+
+
+def _in_blocks(runs: list[Run]) -> list[list[Run]]:
+    """Both runs, cut at the same scores."""
+    if all(len(run.scores) <= ENTRIES_PER_BLOCK for run in runs):
+        return [runs]
+    cuts = torch.unique(torch.cat([run.scores[ENTRIES_PER_BLOCK::ENTRIES_PER_BLOCK] for run in runs]))
+    edges = ([0, *torch.searchsorted(run.scores, cuts).tolist(), len(run.scores)] for run in runs)
+    parts = ([run.between(*ends) for ends in pairwise(own)] for run, own in zip(runs, edges, strict=True))
+    return [list(of_block) for of_block in zip(*parts, strict=True)]
+
+
+def _totals(blocks: list[list[Run]], field: str) -> Floats:
+    sums = torch.stack([getattr(run, field).sum() for runs in blocks for run in runs])
+    return sums.double().numpy(force=True).reshape(-1, 2)
+
+
+class DeviceTally(Tally):
+    """A tally kept as a run for each class, which takes half the memory. They are merged when a block is read."""
+
+    def __init__(self, runs: list[Run], direction: Direction, rows: Floats | None, *, has_slopes: bool) -> None:
+        """`rows` are those of each class, and are left out where the weights are counts."""
+        self._has_slopes = has_slopes
+        self._runs = blocks = _in_blocks(runs)
+        self._scores = [torch.unique(torch.cat([run.scores for run in own])) for own in blocks]
+        firsts = fetched(rising(torch.stack([scores[0] for scores in self._scores]), direction))
+        order, weights = Order(firsts.dtype, direction), _totals(blocks, "weights")
+        squares = weights if runs[0].squares is None else _totals(blocks, "squares")
+        piece_rows = weights if rows is None else np.vstack([rows, np.zeros((len(blocks) - 1, 2))])
+        group, entries = np.zeros(len(blocks), np.int64), np.array([len(scores) for scores in self._scores])
+        pieces = Pieces(group, entries, order.keys(firsts), weights, squares, piece_rows)
+        super().__init__(order, pieces, np.arange(len(blocks) + 1))
+
+    def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
+        """`work` of each block, or of those listed, one after another."""
+        listed = range(len(self._runs)) if blocks is None else blocks
+        return [work(cast(Block, self._block(index))) for index in listed]
+
+    def _block(self, index: int) -> DeviceBlock:
+        return DeviceBlock(
+            self.order, merged(self._scores[index], self._runs[index]), index, has_slopes=self._has_slopes
+        )
+
+    def _held(self) -> tuple[Order, Entries, Floats]:
+        return self.order, Entries(*self.whole()[:3]), self.rows
+
+    def on_host(self) -> Tally:
+        """A copy of the whole tally."""
+        return HeldTally(*self._held())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds arrays, so that it can be read where there is no GPU."""
+        return HeldTally, self._held()
+
+
+def _rows_of(rows: Tensors) -> Floats:
+    sides = (~rows.is_positive, rows.is_positive)
+    sums = [side.sum() if rows.count is None else rows.count.where(side, 0).sum() for side in sides]
+    return torch.stack(sums).double().numpy(force=True)
+
+
+def tally_of(rows: Tensors, *, areas_only: bool = False) -> Tally:
+    """The tally of some rows. If it is for the values of areas only, it may be reduced."""
+    if areas_only and (runs := runs_by_lookup(rows)) is not None:
+        tally = DeviceTally(runs, "lower", None, has_slopes=False)
+    else:
+        runs = [run_of(rows, ~rows.is_positive), run_of(rows, rows.is_positive)]
+        n_rows = None if rows.weight is None else _rows_of(rows)
+        tally = DeviceTally(runs, rows.direction, n_rows, has_slopes=not areas_only)
+    return tally.on_host() if tally.entry_starts[-1] <= FEW_ENTRIES else tally

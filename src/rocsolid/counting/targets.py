@@ -1,0 +1,19 @@
+"""The tally of a target of `rocsolid.metrics`, counted where its scores are."""
+
+from typing import Any
+
+from rocsolid.counting.count import tally_of
+from rocsolid.counting.tally import Tally
+from rocsolid.inputs.targets import DeviceTarget, Target
+
+
+def tally_of_target(target: Target, positive: Any, *, areas_only: bool = False) -> Tally:
+    """One label against the others. If the tally is for the values of areas only, it may be reduced."""
+    is_positive = target.is_class(positive)
+    if not isinstance(target, DeviceTarget):
+        return tally_of(target.sample(is_positive))
+    from rocsolid.counting.device import runs, tally
+
+    found = target.screened
+    rows = runs.Tensors(*map(found.in_use, (is_positive, found.scores, found.weight)))
+    return tally.tally_of(rows, areas_only=areas_only)

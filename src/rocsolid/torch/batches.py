@@ -1,0 +1,156 @@
+"""A metric that keeps its batches as they came. Only their shapes are checked, so the device is never waited for."""
+
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+
+from rocsolid.errors import InputError
+from rocsolid.torch.ranks import first_of_each, gather, require_one_kind
+
+Task: TypeAlias = Literal["binary", "multiclass", "multilabel"]
+
+
+class Kept(NamedTuple):
+    """All rows so far. `preds` has a column for each class or label, unless the task is binary."""
+
+    preds: Tensor
+    target: Tensor
+    weight: Tensor | None
+    sample: Tensor | None = None
+    """Of each row, where a sample has several, as a pixel map does."""
+
+    def where(self, chosen: Tensor) -> "Kept":
+        """Some of the rows."""
+        if chosen.all():
+            return self
+        preds, target = self.preds[chosen], self.target[chosen]
+        return Kept(preds, target, *(None if values is None else values[chosen] for values in self[2:]))
+
+
+@lru_cache(maxsize=64)
+def _layout(n_samples: int, span: int, device: torch.device) -> Tensor:
+    """A batch's samples, and the rows of each. It is filled in on the device, since a copy would wait for it."""
+    return torch.stack([torch.full((1,), size, device=device) for size in (n_samples, span)], dim=1)
+
+
+def _own(values: Tensor) -> Tensor:
+    return values.detach().clone(memory_format=torch.contiguous_format)
+
+
+def _columns_last(values: Tensor) -> Tensor:
+    return _own(values.movedim(1, -1)).view(-1, values.shape[1])
+
+
+def _joined(state: Tensor | list[Tensor]) -> Tensor | None:
+    parts = [state] if isinstance(state, Tensor) else state
+    if not parts or not len(parts[0]):
+        return None
+    require_one_kind(parts)
+    return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+
+def _as_tensor(name: str, given: Any) -> Tensor:
+    if not isinstance(given, Tensor):
+        raise InputError(f"{name} is a {type(given).__name__}. Pass a tensor.")
+    return given if given.ndim else given[None]
+
+
+class Batches(Metric):
+    """The state that every ranking metric shares, so that a `MetricCollection` keeps it once."""
+
+    is_differentiable, higher_is_better, full_state_update = False, True, False
+    plot_lower_bound, plot_upper_bound = 0.0, 1.0
+
+    preds: list[Tensor]
+    target: list[Tensor]
+    weight: list[Tensor]
+    ids: list[Tensor]
+    layouts: list[Tensor]
+
+    def __init__(self, task: Task, n_columns: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"dist_sync_fn": kwargs.get("dist_sync_fn") or gather})
+        self.task, self.n_columns = task, n_columns
+        for name in ("preds", "target", "weight", "ids", "layouts"):
+            self.add_state(name, [], dist_reduce_fx="cat")
+
+    def _row_shape(self, preds: Tensor, target: Tensor) -> tuple[int, ...]:
+        """The samples of a batch and any further axes, if the two inputs go together."""
+        found, rows = tuple(preds.shape), (len(preds), *preds.shape[2:])
+        if self.task == "binary":
+            if found == target.shape or {found, tuple(target.shape)} == {found[:1], (found[0], 1)}:
+                return found
+            wanted = "both in one shape, with only the positive class's scores"
+        elif self.task == "multiclass":
+            if found[1:2] == (self.n_columns,) and target.shape in (rows, (rows[0], 1, *rows[1:])):
+                return rows
+            wanted = f"preds as (n, {self.n_columns}, ...) and target as (n, ...)"
+        else:
+            if found[1:2] == (self.n_columns,) and found == target.shape:
+                return rows
+            wanted = f"both as (n, {self.n_columns}, ...)"
+        raise InputError(
+            f"preds has the shape {found}, and target {tuple(target.shape)}. For a {self.task} task, pass {wanted}."
+        )
+
+    def update(self, preds: Tensor, target: Tensor, weight: Tensor | None = None, ids: Tensor | None = None) -> None:
+        """Keeps a copy of a batch. Bad values are refused by `compute`.
+
+        Args:
+            preds: The scores, which are ranked as they are: `(n, ...)`, or `(n, classes, ...)`.
+            target: 0 or 1 in the shape of `preds`; for a multiclass task, each row's class from 0.
+            weight: A weight for each sample, or for each of its rows.
+            ids: An integer for each sample, such as its index in the data set. Of samples that share one, only the
+                first counts, so those that `DistributedSampler` repeats count once.
+        """
+        preds, target = _as_tensor("preds", preds), _as_tensor("target", target)
+        shape, device = self._row_shape(preds, target), preds.device
+        n_rows = torch.Size(shape).numel()
+        if not n_rows:
+            return
+        span = n_rows // shape[0]
+        batch = {
+            "preds": _own(preds).view(-1) if self.task == "binary" else _columns_last(preds),
+            "target": _columns_last(target) if self.task == "multilabel" else _own(target).view(-1),
+            "layouts": _layout(shape[0], span, device),
+        }
+        if weight is not None:
+            weight = _as_tensor("weight", weight)
+            if weight.shape not in (shape, shape[:1], (shape[0], 1)):
+                raise InputError(f"The shape of weight is {tuple(weight.shape)}. Pass it as {shape[:1]} or {shape}.")
+            batch["weight"] = _own(weight.reshape(shape[0], -1).expand(-1, span)).view(-1)
+        if ids is not None:
+            ids = _as_tensor("ids", ids)
+            if ids.numel() != shape[0] or ids.is_floating_point():
+                raise InputError(f"ids must hold an integer for each of the {shape[0]:,} samples of the batch.")
+            batch["ids"] = _own(ids).view(-1)
+        for name, values in batch.items():
+            getattr(self, name).append(values if values.device == device else values.to(device))
+
+    def sync(self, dist_sync_fn: Any = None, *args: Any, **kwargs: Any) -> None:
+        """Gathers the rows of all ranks, of which some may have none."""
+        super().sync(dist_sync_fn or self.dist_sync_fn, *args, **kwargs)
+
+    def _copy_state_dict(self) -> dict[str, Any]:
+        # No kept batch is ever changed. Copying each on every call of `forward` would make an epoch quadratic.
+        return {name: list(state) if isinstance(state, list) else state for name, state in self.metric_state.items()}
+
+    def _rows(self, *, with_samples: bool = False) -> Kept | None:
+        """Every row so far but the repeats, or None if there are none."""
+        preds, target, weight, ids, layouts = (
+            _joined(state) for state in (self.preds, self.target, self.weight, self.ids, self.layouts)
+        )
+        if preds is None or target is None or layouts is None:
+            return None
+        for name, values in {"weight": weight, "ids": ids}.items():
+            if values is not None and len(values) != (len(preds) if name == "weight" else layouts[:, 0].sum()):
+                raise InputError(f"Some batches came with {name} and others without. Pass {name} with all or none.")
+        rows = Kept(preds, target, weight)
+        if ids is None and not with_samples:
+            return rows
+        spans = layouts[:, 1].repeat_interleave(layouts[:, 0])
+        if with_samples and len(spans) < len(preds):
+            rows = rows._replace(sample=torch.arange(len(spans), device=spans.device).repeat_interleave(spans))
+        return rows if ids is None else rows.where(first_of_each(ids, spans, target))

@@ -1,0 +1,207 @@
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import torchmetrics
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from rocsolid import InputError, evaluate
+from rocsolid.torch import AUROC, AveragePrecision
+from tests.oracles import binormal
+
+SIZES = {"binary": {}, "multiclass": {"num_classes": 4}, "multilabel": {"num_labels": 4}}
+BOTH = pytest.mark.parametrize("metric", [AUROC, AveragePrecision])
+
+
+def probabilities(task, shape=(), rows=120):
+    """Scores that tie, and targets."""
+    rng = np.random.default_rng(0)
+    if task == "multiclass":
+        preds = np.moveaxis(rng.dirichlet(np.ones(4), (rows, *shape)), -1, 1)
+        return preds.round(2), (preds + rng.random(preds.shape)).argmax(axis=1)
+    preds = rng.random((rows, *shape) if task == "binary" else (rows, 4, *shape))
+    return preds.round(2), (rng.random(preds.shape) < preds**2).astype(int)
+
+
+def fed(metric, *columns, batch=50):
+    for start in range(0, len(columns[0]), batch):
+        metric.update(*(None if column is None else column[start : start + batch] for column in columns))
+    return metric
+
+
+@BOTH
+@pytest.mark.parametrize("shape", [(), (2, 3)])
+@pytest.mark.parametrize("ignore_index", [None, -1])
+@pytest.mark.parametrize(
+    ("task", "average"),
+    [
+        ("binary", "macro"),
+        *(("multiclass", average) for average in ("macro", "weighted", "none")),
+        *(("multilabel", average) for average in ("macro", "weighted", "micro", None)),
+    ],
+)
+def test_probabilities_give_the_values_of_torchmetrics(anywhere, metric, task, average, ignore_index, shape):
+    preds, target = probabilities(task, shape)
+    if ignore_index is not None:
+        target[np.random.default_rng(1).random(target.shape) < 0.2] = ignore_index
+    keywords = {"task": task, "average": average, "ignore_index": ignore_index, **SIZES[task]}
+    theirs = fed(getattr(torchmetrics, metric.__name__)(**keywords), torch.tensor(preds), torch.tensor(target))
+    found = fed(metric(**keywords), anywhere(preds), anywhere(target)).compute()
+    assert (found.dtype, found.device.type) == (torch.float64, anywhere.device)
+    assert found.tolist() == pytest.approx(theirs.compute().tolist(), abs=1e-6)
+
+
+def test_a_partial_area_is_that_of_torchmetrics(anywhere):
+    preds, target = map(anywhere, probabilities("binary"))
+    theirs = torchmetrics.functional.auroc(preds, target, "binary", max_fpr=0.3)
+    assert AUROC(max_fpr=0.3)(preds, target).item() == pytest.approx(theirs.item(), abs=1e-6)
+
+
+@pytest.mark.parametrize(("metric", "score"), [(AUROC, roc_auc_score), (AveragePrecision, average_precision_score)])
+@pytest.mark.parametrize("task", SIZES)
+def test_weights_give_the_values_of_scikit_learn_and_of_the_evaluation(anywhere, metric, score, task):
+    (preds, target), weight = probabilities(task), np.random.default_rng(1).exponential(size=120)
+    expected = score(np.eye(4)[target] if task == "multiclass" else target, preds, sample_weight=weight)
+    found = fed(metric(task, **SIZES[task]), *map(anywhere, (preds, target, weight)))
+    verb = found.evaluation().roc_auc if metric is AUROC else found.evaluation().average_precision
+    assert (found.compute().item(), verb().value) == pytest.approx((expected, expected), abs=1e-13)
+
+
+def test_no_batch_is_transformed(anywhere):
+    metric = AUROC()
+    metric.update(anywhere([0.2, 0.9]), anywhere([0, 0]))
+    metric.update(anywhere([1.5, 40, 50], torch.bfloat16), anywhere([1, 1, 1]))
+    metric.update(anywhere([30.0], torch.float16), anywhere([False]))
+    assert metric.compute().item() == 8 / 9
+
+
+def test_update_keeps_its_own_copy_and_never_waits_for_the_device():
+    for task, sizes in SIZES.items():
+        # A tensor on this device has no values, so any attempt to read one fails.
+        preds, target = (torch.tensor(values).to("meta") for values in probabilities(task, (2,)))
+        metric = AUROC(task, ignore_index=-1, **sizes)
+        metric.update(preds, target, torch.ones(120, device="meta"), torch.arange(120, device="meta"))
+        assert len(metric.preds[0]) == 240
+    preds, metric = torch.tensor([0.1, 0.9], requires_grad=True).clone(), AUROC()
+    metric.update(preds, torch.tensor([0, 1]))
+    preds.neg_()
+    assert metric.compute() == 1
+    assert not metric.preds[0].requires_grad
+
+
+def test_forward_gives_the_batch_and_keeps_the_epoch(anywhere):
+    labels, scores = binormal(200)
+    metric = AUROC()
+    for rows in (slice(0, 80), slice(80, 200)):
+        found = metric(anywhere(scores[rows]), anywhere(labels[rows]))
+        assert found.item() == pytest.approx(roc_auc_score(labels[rows], scores[rows]))
+    assert pickle.loads(pickle.dumps(metric)).compute().item() == pytest.approx(roc_auc_score(labels, scores))
+    metric.reset()
+    with pytest.raises(InputError, match="no rows"):
+        metric.evaluation()
+
+
+def test_a_collection_keeps_the_rows_once(anywhere):
+    labels, scores = binormal(200)
+    weight, together = np.arange(200.0), torchmetrics.MetricCollection([AUROC(), AveragePrecision()])
+    for _epoch in range(2):
+        together.reset()
+        for rows in np.split(np.arange(200), 4):
+            together.update(anywhere(scores[rows]), anywhere(labels[rows]), weight=anywhere(weight[rows]))
+        expected = [score(labels, scores, sample_weight=weight) for score in (roc_auc_score, average_precision_score)]
+        assert [value.item() for value in together.compute().values()] == pytest.approx(expected)
+    assert len(together.compute_groups) == 1
+
+
+def test_what_is_undefined_is_nan_and_stays_out_of_an_average(anywhere):
+    preds, target = probabilities("multiclass")
+    target[target == 1] = 0
+    each = [roc_auc_score(target == column, preds[:, column]) for column in (0, 2, 3)]
+    with pytest.warns(UserWarning, match="some classes"):
+        assert AUROC("multiclass", num_classes=4)(anywhere(preds), anywhere(target)).item() == pytest.approx(
+            np.mean(each)
+        )
+    for target in ([1, 1], [-1, -1], []):
+        with pytest.warns(UserWarning, match="AUROC is NaN"):
+            assert AUROC(ignore_index=-1)(anywhere([0.1, 0.2][: len(target)]), anywhere(target)).isnan()
+
+
+def test_repeated_ids_count_once_and_a_map_is_a_cluster(anywhere):
+    preds, target = probabilities("binary", (2, 3), rows=40)
+    ids = np.append(np.arange(40), [0, 1, 0])
+    metric = fed(AUROC(), anywhere(preds[ids]), anywhere(target[ids]), None, anywhere(ids), batch=16)
+    assert metric.evaluation().roc_auc() == evaluate(target, preds).roc_auc()
+    assert metric.compute().item() == pytest.approx(roc_auc_score(target.ravel(), preds.ravel()))
+
+
+@pytest.mark.parametrize(
+    ("batches", "message"),
+    [
+        ([([0.1, float("nan")], [0, 1])], "1 missing value in the scores"),
+        ([([0.1, 0.2], [1, 2])], "from 0 to 1"),
+        ([([0.1, 0.2], [-1, 1])], "ignore_index"),
+        ([([0.1, 0.2, 0.3], [0, 1, 257])], "from 0 to 1"),
+        ([([0.1, 0.2], [0, 0.5])], "continuous"),
+        ([([[0.1, 0.9], [0.2, 0.8]], [0, 1])], "positive class's scores"),
+        ([([0.1, 0.2], [0, 1], [1, -1])], "A weight is finite"),
+        ([([0.1, 0.2], [0, 1], [1, 1, 1])], "shape of weight"),
+        ([([0.1], [0], [1.0]), ([0.2], [1])], "with all or none"),
+        ([([0.1], [0], None, [0]), ([0.2], [1], None, [0])], "not repeats"),
+        ([([2**40], [0]), ([0.2], [1])], "integers and others floats"),
+    ],
+)
+def test_bad_batches_are_refused_with_their_cause(anywhere, batches, message):
+    def run(metric):
+        for batch in batches:
+            metric.update(*(None if values is None else anywhere(values) for values in batch))
+        metric.compute()
+
+    with pytest.raises(InputError, match=message):
+        run(AUROC())
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [({"thresholds": 100}, "never binned"), ({"task": "multiclass"}, "num_classes"), ({"task": "x"}, "Choose from")],
+)
+def test_bad_keywords_are_refused(keywords, message):
+    with pytest.raises(InputError, match=message):
+        AUROC(**keywords)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_lightning_logs_the_epoch_and_resets_it():
+    import lightning
+
+    class Model(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.auc = AUROC()
+
+        def validation_step(self, batch):
+            self.auc.update(*batch)
+            self.log("auc", self.auc)
+
+    quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
+    trainer, model = lightning.Trainer(accelerator="auto", devices=1, **quiet), Model()
+    for seed in range(2):
+        labels, scores = binormal(200, seed=seed)
+        rows = torch.utils.data.TensorDataset(torch.tensor(scores).float(), torch.tensor(labels))
+        (logged,) = trainer.validate(model, torch.utils.data.DataLoader(rows, batch_size=32), verbose=False)
+        assert logged["auc"] == pytest.approx(roc_auc_score(labels, scores))
+
+
+def test_two_processes_equal_one(tmp_path):
+    program = [sys.executable, "-m", "tests.torch.two_ranks", (tmp_path / "store").as_uri()]
+    root = Path(__file__).parents[2]
+    ranks = [subprocess.Popen([*program, str(rank)], cwd=root, stderr=subprocess.PIPE, text=True) for rank in range(2)]
+    try:
+        errors = [rank.communicate(timeout=120)[1] for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert [rank.returncode for rank in ranks] == [0, 0], errors
