@@ -18,6 +18,7 @@ class Stops:
     is_weighted: bool
     prevalence: float
     """That of `rates`: the stated one or, with none, the sample's."""
+    is_restated: bool
     thresholds: Sequence[str | None]
     """Each with the digits that give the same counts when it is passed back."""
     start: int

@@ -131,6 +131,7 @@ def _stops(source: Source, most: int, point: OperatingPoint | None, narrow_type:
         ranking.tally.order.direction,
         ranking.is_weighted,
         source.prevalence,
+        source.is_restated,
         thresholds,
         start,
         {

@@ -1,5 +1,6 @@
 """The charts, the report and the explainer's lesson of one model's evaluation."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from rocsolid.arrays import Floats
 from rocsolid.breakdown import Breakdown
-from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson
+from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation
 from rocsolid.measures import areas, outlines, score_axis, selections
 from rocsolid.measures.calibration import are_probabilities
 from rocsolid.monitor import Monitor
+from rocsolid.outputs import check_output
 from rocsolid.results.calibration import Calibration
 from rocsolid.results.charts import (
     Band,
@@ -81,7 +83,7 @@ def _along_scores(
 ) -> tuple[ScoreAxis, RatesByThreshold]:
     tally = evaluation._ranking.tally
     shown = score_axis.window(tally)
-    points, threshold = score_axis.by_score(tally, shown, pixels), point and point.threshold
+    points, threshold = score_axis.by_score(tally, shown, pixels), None if point is None else point.threshold
     outside = score_axis.share_outside(points, shown)
     axis = ScoreAxis(evaluation._subject.scores, evaluation.direction, *shown, outside, threshold)
     rates: list[Floats] = [
@@ -107,25 +109,24 @@ def _reliability(found: Calibration, pixels: int) -> Reliability:
 
 def chart(
     evaluation: Evaluation,
-    kind: str = "roc",
-    *,
-    name: str | None = None,
-    band: bool = True,
-    log_fpr: bool = False,
-    point: OperatingPoint | None = None,
-    confidence_level: float = 0.95,
+    kind: str,
+    name: str | None,
+    band: bool,
+    log_fpr: bool,
+    point: OperatingPoint | None,
+    level: float,
 ) -> Chart:
     """The chart of one kind."""
     checked = checked_kind(kind, KINDS, log_fpr)
     _check_point(evaluation, point)
     if kind == "reliability":
-        return _reliability(evaluation.calibration(confidence_level=confidence_level), PRINT_PIXELS)
+        return _reliability(evaluation.calibration(confidence_level=level), PRINT_PIXELS)
     if kind not in CURVE_KINDS:
         axis, rates = _along_scores(evaluation, PRINT_PIXELS, point)
         return rates if kind == "thresholds" else _distributions(evaluation, axis)
-    source = Source.of(evaluation, evaluation._subject.scores if name is None else name, confidence_level)
-    found = curves(checked, [source], confidence_level, log_fpr=log_fpr)
-    around = _band(evaluation, confidence_level) if band and kind == "roc" else None
+    source = Source.of(evaluation, evaluation._subject.scores if name is None else name, level)
+    found = curves(checked, [source], level, log_fpr=log_fpr)
+    around = _band(evaluation, level) if band and kind == "roc" else None
     return replace(found, band=around, spot=_spot(kind, point))
 
 
@@ -144,24 +145,23 @@ def _score_charts(evaluation: Evaluation, source: Source, roc: Curves, point: Op
 
 def report(
     evaluation: Evaluation,
-    *,
-    point: OperatingPoint | None = None,
-    breakdown: Breakdown | None = None,
-    monitor: Monitor | None = None,
-    confidence_level: float = 0.95,
+    point: OperatingPoint | None,
+    breakdown: Breakdown | None,
+    monitor: Monitor | None,
+    level: float,
 ) -> Report:
     """The figures, the curves and, for probabilities, calibration; then whatever else is given."""
     _check_point(evaluation, point)
     check_result("breakdown", breakdown, Breakdown, "by")
     check_result("monitor", monitor, Monitor, "monitor")
-    summary, ranking = evaluation.summary(confidence_level=confidence_level), evaluation._ranking
+    summary, ranking = evaluation.summary(confidence_level=level), evaluation._ranking
     known = {"roc_auc": summary.roc_auc, "average_precision": summary.average_precision}
-    source = Source.of(evaluation, None, confidence_level, **known)
-    explored = explorer("model", [source], confidence_level, None, point, evaluation._counted.naming.narrow_type)
-    explored = replace(explored, roc=replace(explored.roc, band=_band(evaluation, confidence_level)))
+    source = Source.of(evaluation, None, level, **known)
+    explored = explorer("model", [source], level, None, point, evaluation._counted.naming.narrow_type)
+    explored = replace(explored, roc=replace(explored.roc, band=_band(evaluation, level)))
     more = [] if point is None else [Section(point)]
     if ranking.error_bound is None and ranking.tally.order.dtype.kind == "f" and are_probabilities(ranking.tally):
-        calibration = evaluation.calibration(confidence_level=confidence_level)
+        calibration = evaluation.calibration(confidence_level=level)
         more.append(Section(calibration, [_reliability(calibration, PAGE_PIXELS)]))
     more += [] if breakdown is None else [by_segment.section(breakdown)]
     more += [] if monitor is None else [over_time.section(monitor)]
@@ -169,7 +169,7 @@ def report(
     return Report(Section(summary), evaluation._subject, explored, charts, more)
 
 
-def lesson(evaluation: Evaluation) -> Lesson:
+def _lesson(evaluation: Evaluation) -> Lesson:
     """All the rows if they fit, and otherwise a sample that is always the same."""
     ranking, subject, stated = evaluation._ranking, evaluation._subject, evaluation._stated_prevalence
     n_rows = subject.n_positive + subject.n_negative
@@ -182,3 +182,9 @@ def lesson(evaluation: Evaluation) -> Lesson:
         full = FullData(subject.n_positive, subject.n_negative, *(float(fit.value[0]) for fit in fits))
     names = str(subject.positive), str(subject.negative), subject.scores or "score"
     return Lesson(is_positive.tolist(), list(scores), evaluation.direction, *names, full)
+
+
+def explain(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
+    """Writes the explainer, opening on this evaluation's rows."""
+    check_output(path)
+    write_explainer(path, _lesson(evaluation))

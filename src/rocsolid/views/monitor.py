@@ -30,12 +30,14 @@ def chart(monitor: Monitor, kind: str = "timeline", metric: str = "roc_auc") -> 
     options.one_of("metric", metric, [column for column in _OVER_TIME if column in summary.periods.columns])
     table, is_auc = summary.periods.tail(_MOST_PERIODS), metric == "roc_auc"
     starts = table["period"]
-    figures = np.array([reading_in(row, metric, "")[1:] for row in table.iter_rows(named=True)], np.float64)
+    value, low, high = np.array([reading_in(row, metric, "")[1:] for row in table.to_dicts()], np.float64).T
     return Timeline(
         _OVER_TIME[metric],
         summary.clock,
         (starts.dt.replace_time_zone(None) if getattr(starts.dtype, "time_zone", None) else starts).to_numpy(),
-        *figures.T,
+        value,
+        low,
+        high,
         is_alert=table["alert"].to_numpy() & is_auc,
         reference=summary.reference.value if is_auc else None,
         n_reference=int(table["is_reference"].sum()),

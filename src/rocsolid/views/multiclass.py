@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.multiclass import MulticlassEvaluation
 from rocsolid.results.charts import Chart, Forest
@@ -46,13 +47,14 @@ def _class_forest(table: "pl.DataFrame", metric: str, mean: Estimate) -> Forest:
     return Forest(METRICS[metric], readings, mean.confidence_level, reading(mean, "Macro average"), note=note)
 
 
-def chart(result: MulticlassEvaluation, kind: str, metric: str, log_fpr: bool) -> Chart:
+def chart(result: MulticlassEvaluation, kind: str, metric: str, log_fpr: bool, level: float) -> Chart:
     """Each class against the rest."""
     checked, metric = checked_kind(kind, KINDS, log_fpr), options.one_of("metric", metric, METRICS)
+    table = result.table if Request(level) == Request() else result.summary(confidence_level=level).table
     if kind == "forest":
-        return _class_forest(result.table, metric, getattr(result, metric)())
-    sources, note = _classes(result, result.table)
-    return curves(checked, sources, 0.95, note, log_fpr=log_fpr)
+        return _class_forest(table, metric, getattr(result, metric)(confidence_level=level))
+    sources, note = _classes(result, table)
+    return curves(checked, sources, level, note, log_fpr=log_fpr)
 
 
 def report(result: MulticlassEvaluation, level: float) -> Report:

@@ -41,7 +41,7 @@ class _Traced(Line2D):
 
 def _label(trace: Trace, cells: int, *, in_full: bool) -> str:
     figure = style.reading(trace.figure if in_full else trace.figure._replace(low=None))
-    return figure if trace.name is None else f"{shortened(trace.name, max(cells - len(figure), 10))}: {figure}"
+    return figure if trace.name is None else f"{shortened(trace.name, max(cells - len(figure), 12))}: {figure}"
 
 
 def _trace(chart: Curves, ax: Axes, cells: int, *, in_full: bool) -> list[Line2D]:
@@ -68,14 +68,15 @@ def _chance(chart: Curves, ax: Axes) -> list[style.Entry]:
         (ax.plot(rates, 1 - rates if chart.kind == "det" else rates, **style.GUIDE)[0], "Chance")
     ]
     if chart.kind == "gains" and chart.prevalence is not None:
-        (best,) = ax.plot([0, chart.prevalence, 1], [0, 1, 1], **style.GUIDE | {"linestyle": "solid"})
+        (best,) = ax.plot([0, chart.prevalence, 1], [0, 1, 1], **style.GUIDE)
+        best.set_linestyle("solid")
         entries.append((best, "Perfect ranking"))
     return entries
 
 
 def _mark(spot: Spot, ax: Axes) -> style.Entry:
-    look = {"markerfacecolor": COLOURS["pointer"], "markeredgecolor": ax.get_facecolor(), "markersize": 8}
-    (mark,) = ax.plot(max(spot.x, ax.get_xlim()[0]), spot.y, "o", zorder=3, **look)
+    x, y = max(spot.x, ax.get_xlim()[0]), max(spot.y, ax.get_ylim()[0])
+    (mark,) = ax.plot(x, y, "o", color=COLOURS["pointer"], markeredgecolor=ax.get_facecolor(), markersize=8, zorder=3)
     return mark, "Flagging nothing" if spot.threshold is None else f"Threshold {spot.threshold:.4g}"
 
 
@@ -90,7 +91,9 @@ def _decades(least: float, last: int, most: int) -> list[float]:
 
 
 def _log_axis(least_fpr: float, ax: Axes) -> None:
-    ax.set_xscale("log")
+    if ax.get_xscale() == "log":
+        least_fpr = min(least_fpr, ax.get_xlim()[0])
+    ax.set(xscale="log", ylim=style.UNIT)
     ax.set_xlim(least_fpr, least_fpr ** style.UNIT[0])
     _tick_at(ax.xaxis, _decades(least_fpr, 0, 5))
 
@@ -120,7 +123,9 @@ def _deviate_axes(least: float, most: float, ax: Axes) -> None:
 def _square(ax: Axes, more_inches: float = 0) -> None:
     fit_sheet(ax, (SQUARE[0], SQUARE[1] + more_inches))
     style.frame(ax)
-    ax.set(xlim=style.UNIT, ylim=style.UNIT, box_aspect=1)
+    ax.set_box_aspect(1)
+    if ax.get_xscale() == "linear":
+        ax.set(xlim=style.UNIT, ylim=style.UNIT)
 
 
 def _scale(chart: Curves, ax: Axes) -> None:
@@ -145,10 +150,10 @@ def draw_curves(chart: Curves, ax: Axes) -> None:
     kind, figure, n_curves = _KINDS[chart.kind], chart.traces[0].figure, len(chart.traces)
     is_crowded = n_curves > (1 if chart.kind == "det" else _FEW_CURVES)
     has_legend_under, has_note = is_crowded and is_free(ax), chart.note is not None
-    _square(ax, _LINE_INCHES * (has_note + has_legend_under * (2.5 + n_curves // 2)))
+    _square(ax, _LINE_INCHES * (has_note + has_legend_under * (2.8 + n_curves // 2)))
     _scale(chart, ax)
     cells = cells_across(ax, type_size(ax, 0.85))
-    lines = _trace(chart, ax, cells // 2 - 4 if has_legend_under else cells - 12, in_full=not is_crowded)
+    lines = _trace(chart, ax, cells // 2 - 1 if has_legend_under else cells - 4, in_full=not is_crowded)
     entries: list[style.Entry] = [(line, str(line.get_label())) for line in lines]
     entries += [*_others(chart, ax, lines[-1].get_color()), *_chance(chart, ax)]
     heading = figure.name + f" ({numbers.level(chart.confidence_level)} interval)" * (

@@ -35,7 +35,7 @@ def _paint(name: str, colour: Any) -> str:
 
 
 def _stroke(gc: GraphicsContextBase) -> str:
-    dashes = gc.get_dashes()[1]
+    dashes: Any = gc.get_dashes()[1]
     dashed = "" if dashes is None else f' stroke-dasharray="{" ".join(map(_number, dashes))}"'
     return f' {_paint("stroke", gc.get_rgb())} stroke-width="{_number(gc.get_linewidth())}"{dashed}'
 
@@ -57,7 +57,7 @@ class _Renderer(RendererBase):
 
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
         size = prop.get_size_in_points()
-        wide, narrow = (sum(map(s.count, letters)) for letters in ("%…mwMW", " .,:()il"))
+        wide, narrow = (sum(map(s.count, letters)) for letters in ("%…+<>mwMW", " .,:()il"))
         return CELL * size * (_cells_wide(s) + 0.7 * wide - 0.4 * narrow), size, 0.22 * size
 
     def draw_path(self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None) -> None:  # noqa: N803
@@ -132,5 +132,5 @@ def inline(chart: Chart, width: float | None = None) -> Inline:
     ax = draw(chart, sheet.blank_axes())
     renderer = canvas.get_renderer()
     sheet.draw(renderer)
-    from_data = (ax.transData + _upright(renderer.height)).frozen()
+    from_data = ax.transData + _upright(renderer.height)
     return Inline("".join(renderer.elements), round(renderer.width, 2), round(renderer.height, 2), from_data)

@@ -1,11 +1,12 @@
 """Charts of figures with their intervals: down a list, or over time."""
 
 from datetime import UTC
+from typing import Any
 
 import numpy as np
+from matplotlib import dates
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator
 
 from rocsolid.arrays import Floats
@@ -20,6 +21,7 @@ _ROW_INCHES = 0.27
 # Axes narrower than this many cells leave no room for a column of figures beside them.
 _CELLS_FOR_FIGURES = 60
 _MOST_DOTS = 80
+_dates: Any = dates  # It has no type annotations.
 
 
 def _name_rows(rows: list[Reading], ax: Axes, cells: int) -> None:
@@ -34,7 +36,7 @@ def _write_figures(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
     look = {"va": "center", "color": ink(ax), "fontsize": type_size(ax, 0.85), "textcoords": "offset points"}
     for place, row in enumerate(rows):
         text = "one class only" if row.value is None else style.reading(row, signed=signed)
-        ax.annotate(text, (1, place), (10, 0), xycoords=("axes fraction", "data"), **look)  # type: ignore[arg-type]
+        ax.annotate(text, (1, place), (10, 0), xycoords=("axes fraction", "data"), **look)
 
 
 def draw_forest(chart: Forest, ax: Axes) -> None:
@@ -62,9 +64,9 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
 
 def _date_axis(chart: Timeline, ax: Axes) -> None:
     # The periods are on their own wall clock already, which UTC leaves as it is.
-    locator = AutoDateLocator(UTC, minticks=3, maxticks=max(cells_across(ax, type_size(ax)) // 8, 6))
+    locator = _dates.AutoDateLocator(UTC, minticks=3, maxticks=max(cells_across(ax, type_size(ax)) // 8, 6))
     ax.xaxis_date(UTC)
-    ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, UTC, usetex=False))
+    ax.xaxis.set(major_locator=locator, major_formatter=_dates.ConciseDateFormatter(locator, UTC, usetex=False))
     label_x(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
 
 
@@ -86,7 +88,7 @@ def draw_timeline(chart: Timeline, ax: Axes) -> None:
     style.frame(ax, "y")
     # First, since a change of units makes the axes forget the extent of the intervals.
     _date_axis(chart, ax)
-    days, has_dots = date2num(chart.periods), len(chart.periods) <= _MOST_DOTS
+    days, has_dots = _dates.date2num(chart.periods), len(chart.periods) <= _MOST_DOTS
     if has_dots:
         ax.vlines(days, chart.low, chart.high, colors=SERIES[0], alpha=0.35, linewidths=2)
     else:

@@ -1,5 +1,6 @@
 """The user's text in a chart: never read as mathematics, short enough to fit, and in a font that has its letters."""
 
+import textwrap
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -11,7 +12,8 @@ from matplotlib.ft2font import FT2Font
 from rocsolid.display.document import _cells_wide, _printable
 
 # The width of a letter, or half that of an ideograph, in units of the font's size.
-CELL = 0.58
+CELL = 0.6
+_TITLE_LINES = 2
 
 
 def shortened(text: object, cells: int) -> str:
@@ -24,6 +26,11 @@ def shortened(text: object, cells: int) -> str:
         for side, room in ((whole, (cells - 1) * 2 // 3), (whole[::-1], (cells - 1) // 3))
     )
     return f"{whole[:head]}…{whole[len(whole) - tail :]}"
+
+
+def _wrapped(text: str, cells: int) -> str:
+    short = shortened(text, _TITLE_LINES * cells)
+    return textwrap.fill(short, max(cells * len(short) // max(_cells_wide(short), 1), 1))
 
 
 def cells_across(ax: Axes, size: float) -> int:
@@ -78,7 +85,7 @@ def entitle(ax: Axes, title: str) -> None:
     """Sets a title, above a legend that stands over the axes."""
     size, legend = type_size(ax, 1.1), ax.get_legend()
     is_over = legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
-    text = shortened(title, cells_across(ax, size))
+    text = _wrapped(title, cells_across(ax, size) * 9 // 8)
     ax.set_title(
         text, loc="left", color=ink(ax), fontsize=size, pad=size * (2.4 if is_over else 0.8), **literally(text)
     )

@@ -1,5 +1,7 @@
 """Charts along an axis of scores."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
@@ -26,39 +28,36 @@ def _score_axis(axis: ScoreAxis, ax: Axes, label: str, low: float, high: float) 
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     outside = f"{numbers.percent(axis.share_outside)} of rows lie beyond this axis" if axis.share_outside else None
     label_x(ax, label, outside)
-    if axis.threshold is not None and low <= axis.threshold <= high:
-        ax.axvline(axis.threshold, color=COLOURS["pointer"], linewidth=1.1)
-        side = 1 if axis.threshold < (low + high) / 2 else -1
-        ax.annotate(
-            f"{axis.threshold:.4g}",
-            (axis.threshold, 0.9),
-            (4 * side, 0),
-            xycoords=("data", "axes fraction"),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            color=COLOURS["pointer"],
-            fontsize=type_size(ax, 0.85),
-        )
+
+
+def _threshold(axis: ScoreAxis, ax: Axes) -> list[style.Entry]:
+    if axis.threshold is None or not axis.low <= axis.threshold <= axis.high:
+        return []
+    return [(ax.axvline(axis.threshold, color=COLOURS["pointer"], linewidth=1.1), f"Threshold {axis.threshold:.4g}")]
 
 
 def _name(axis: ScoreAxis, ax: Axes) -> str:
-    return "score" if axis.name is None else shortened(axis.name, max(cells_across(ax, type_size(ax)) - 22, 10))
+    return "score" if axis.name is None else shortened(axis.name, max(cells_across(ax, type_size(ax)) - 18, 12))
 
 
 def draw_distributions(chart: Distributions, ax: Axes) -> None:
     """A histogram of each class, as shares of that class so that a rare one shows."""
     _frame(ax)
     entries: list[style.Entry] = []
-    cells = max(cells_across(ax, type_size(ax, 0.85)) // 2 - 15, 6)
+    cells = max(cells_across(ax, type_size(ax, 0.85)) - 18, 12)
     for side, role, dashes in ((NEGATIVE, "negative", (0, (3, 1))), (POSITIVE, "positive", "solid")):
-        look = {"facecolor": to_rgba(COLOURS[role], 0.2), "edgecolor": COLOURS[role], "linestyle": dashes}
+        look: dict[str, Any] = {
+            "facecolor": to_rgba(COLOURS[role], 0.2),
+            "edgecolor": COLOURS[role],
+            "linestyle": dashes,
+        }
         bars = ax.stairs(chart.shares[:, side], chart.edges, fill=True, linewidth=1.2, **look)
         entries.append((bars, f"{role.title()}: {shortened(chart.classes[side], cells)}"))
-    style.legend_over(ax, entries)
+    style.legend_inside(ax, [*entries, *_threshold(chart.axis, ax)], "best")
     _score_axis(
         chart.axis, ax, "Score" if chart.axis.name is None else f"Score: {_name(chart.axis, ax)}", *chart.edges[[0, -1]]
     )
-    ax.set(ylabel="Share of the class", ylim=(0, 1.05 * chart.shares.max() or 1))
+    ax.set(ylabel="Share of the class", ylim=(0, 1.2 * chart.shares.max() or 1))
     ax.yaxis.set(major_formatter=style.PERCENT, major_locator=MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 
@@ -68,9 +67,10 @@ def draw_rates(chart: RatesByThreshold, ax: Axes) -> None:
     rates = [("Recall", chart.recall, "positive"), ("Precision", chart.precision, "area")]
     entries: list[style.Entry] = []
     for index, (name, values, role) in enumerate([*rates, ("False positive rate", chart.fpr, "negative")]):
-        look = style.series(index) | {"color": COLOURS[role], "drawstyle": "steps-post", "label": name}
+        look: dict[str, Any] = style.series(index) | {"color": COLOURS[role], "drawstyle": "steps-post", "label": name}
         entries.append((ax.plot(chart.thresholds, values, **look)[0], name))
     style.legend_over(ax, entries)
+    _threshold(chart.axis, ax)
     sign = "≥" if chart.axis.direction == "higher" else "≤"
     _score_axis(
         chart.axis, ax, f"Threshold t, flagging {_name(chart.axis, ax)} {sign} t", chart.axis.low, chart.axis.high

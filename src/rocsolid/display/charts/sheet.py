@@ -4,6 +4,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
 from rocsolid.display.palette import COLOURS
 
@@ -15,7 +16,7 @@ class Sheet(Figure):
     """A figure for one chart."""
 
     def __init__(self, *args: Any, width: float | None = None, **options: Any) -> None:
-        super().__init__(*args, **{**options, "facecolor": COLOURS["paper"], "layout": "constrained"})
+        super().__init__(*args, **{**options, "facecolor": COLOURS["paper"], "layout": "compressed"})
         self._width = width
 
     def blank_axes(self) -> Axes:
@@ -25,6 +26,7 @@ class Sheet(Figure):
         ax.tick_params(which="both", color=COLOURS["guide"], labelcolor=COLOURS["muted"], labelsize=9, direction="out")
         ax.tick_params(length=3)
         for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_formatter(ScalarFormatter(useMathText=False, usetex=False))
             axis.label.set(color=COLOURS["ink"], fontsize=10)
             axis.get_offset_text().set(color=COLOURS["muted"], fontsize=9)
         return ax

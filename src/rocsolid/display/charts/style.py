@@ -66,7 +66,7 @@ def legend_inside(ax: Axes, entries: Sequence[Entry], place: str, title: str | N
 
 def legend_under(ax: Axes, entries: Sequence[Entry], title: str, lines_of_label: int) -> None:
     """A legend in two columns below the label of the horizontal axis, for a figure that has made room for it."""
-    drop = type_size(ax, 2.2 + 1.5 * lines_of_label)
+    drop = type_size(ax, 2.5 + 1.5 * lines_of_label)
     anchor = {
         "bbox_to_anchor": (0.5, 0),
         "bbox_transform": offset_copy(ax.transAxes, ax.get_figure(root=True), 0, -drop, "points"),

@@ -9,11 +9,12 @@ from rocsolid.display.pages import write_page
 from rocsolid.display.report import captions, slider
 from rocsolid.display.report.findings import opening
 from rocsolid.display.report.methods import methods
-from rocsolid.display.summaries import describe
+from rocsolid.display.summaries import describe, monitor
 from rocsolid.results.charts import Chart, Forest, Timeline
+from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.report import Report, Section
 
-_PHONE_INCHES = 4.2
+_PAGE_INCHES, _PHONE_INCHES = 8.2, 4.2
 _HEADINGS = {
     "OperatingPoint": "The chosen threshold",
     "BestPoint": "The chosen threshold",
@@ -39,18 +40,21 @@ class Part(NamedTuple):
     heading: str
     pictures: list[Picture]
     document: Document
+    finding: str | None = None
 
 
 def _picture(chart: Chart) -> Picture:
-    narrow = inline(chart, _PHONE_INCHES) if isinstance(chart, Forest | Timeline) else None
-    return Picture(*captions.caption(chart), inline(chart), narrow)
+    if isinstance(chart, Forest | Timeline):
+        return Picture(*captions.caption(chart), inline(chart, _PAGE_INCHES), inline(chart, _PHONE_INCHES))
+    return Picture(*captions.caption(chart), inline(chart), None)
 
 
 def _part(section: Section) -> Part:
     heading, document = _HEADINGS[type(section.record).__name__], describe(section.record)
     if isinstance(document[0], Heading):
         heading, document = document[0].text, document[1:]
-    return Part(heading, list(map(_picture, section.charts)), document)
+    finding = monitor.finding(section.record) if isinstance(section.record, MonitorSummary) else None
+    return Part(heading, list(map(_picture, section.charts)), [part for part in document if part != finding], finding)
 
 
 def write_report(path: str | os.PathLike[str], report: Report, title: str | None = None) -> None:

@@ -25,6 +25,6 @@ def caption(chart: Chart) -> tuple[str, str]:
         case Forest(name=name, baseline=None):
             return name, "Each bar is a confidence interval: the longer it is, the less sure the figure."
         case Forest(name=name):
-            return f"Difference in {name}", "A bar that lies wholly right of the line is better than the baseline."
+            return f"{name} against the baseline", "A bar that lies wholly right of the line shows a better model."
         case Timeline(name=name):
             return f"{name} in each period", "An alert is a drop below the reference that noise does not explain."

@@ -31,7 +31,7 @@ class Opening(NamedTuple):
 def _opening(title: str, finding: str, support: str, evaluated: Document, rest: Document) -> Opening:
     """Moves the remarks up from the rest, to where they are read before the figures."""
     cautions: Document = [part for part in rest if isinstance(part, Remark)]
-    figures = [part for part in rest if not isinstance(part, Remark) and part not in (finding, support)]
+    figures: Document = [part for part in rest if not isinstance(part, Remark) and part not in (finding, support)]
     return Opening(title, finding, support, cautions, evaluated, figures)
 
 
@@ -119,7 +119,7 @@ def _breakdown(summary: BreakdownSummary, subject: Subject | None) -> Opening:
             f"from {least} in the weakest to {most} in the strongest."
         )
         support = f"That average is the grouped AUC, {numbers.with_interval(mean)}."
-    rest = [part for part in describe(summary) if not isinstance(part, Heading)]
+    rest: Document = [part for part in describe(summary) if not isinstance(part, Heading)]
     return _opening("Evaluation by segment", finding, support, [] if subject is None else describe(subject), rest)
 
 
