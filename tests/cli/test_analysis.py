@@ -37,7 +37,8 @@ def test_each_constraint_is_that_of_python(answer, table, rule):
 
 
 def test_costs_go_only_to_the_criterion_that_takes_them(answer, table):
-    f1, cheapest = answer(*EVAL, *"--best f1 --best cost --fp-cost 1 --fn-cost 5".split())["operating_points"]
+    flags = "--best f1 --best cost --fp-cost 1 --fn-cost 5"
+    f1, cheapest = answer(*EVAL, *flags.split())["operating_points"]
     labels, scores = table["y"].to_numpy(), table["new"].to_numpy()
     costs = [((scores >= cut) & (labels == 0)).sum() + 5 * ((scores < cut) & (labels == 1)).sum() for cut in scores]
     assert (f1["rule"], cheapest["fp"] + 5 * cheapest["fn"]) == ("f1", min(costs))
@@ -136,11 +137,16 @@ def test_a_late_refusal_prints_nothing_of_the_earlier_scores(refusal):
     assert "0 to 1" in refusal(*EVAL, "--score", "id", "--calibration")
 
 
-def test_sample_size_is_that_of_python(answer, refusal):
-    found = answer(*"sample-size --auc 0.75 --power 0.8 --significance-level 0.01 --negatives-per-positive 2".split())
-    assert found == sample_size(0.75, power=0.8, significance_level=0.01, negatives_per_positive=2).to_dict()
-    found = answer(*"sample-size --auc 0.75 --width 0.1 --confidence-level 0.9".split())
-    assert found == sample_size(0.75, width=0.1, confidence_level=0.9).to_dict()
+@pytest.mark.parametrize(
+    "aim",
+    [{"power": 0.8, "significance_level": 0.01, "negatives_per_positive": 2}, {"width": 0.1, "confidence_level": 0.9}],
+)
+def test_sample_size_is_that_of_python(answer, aim):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in aim.items()]
+    assert answer("sample-size", "--auc", "0.75", *flags) == sample_size(0.75, **aim).to_dict()
+
+
+def test_a_sample_size_has_one_aim(refusal):
     assert "--width" in refusal("sample-size", "--auc", "0.75", "--confidence-level", "0.9")
     assert "--power" in refusal("sample-size", "--auc", "0.75", "--width", "0.1", "--power", "0.9")
     assert "--auc" in refusal("sample-size")

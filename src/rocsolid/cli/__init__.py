@@ -42,7 +42,7 @@ def _app(arguments: Sequence[str]) -> App:
     for place, (name, (module, purpose)) in enumerate(_COMMANDS.items()):
         # The list of commands loads none of them. The one that is named has its docstring for help.
         listing = {} if name in arguments[:1] else {"help": purpose}
-        app.command(f"rocsolid.cli.{module}:command", name=name, sort_key=place, **listing)  # type: ignore[arg-type]
+        app.command(f"rocsolid.cli.{module}:command", name=name, sort_key=place, **listing)
     return app
 
 

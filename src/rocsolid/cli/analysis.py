@@ -70,7 +70,8 @@ class Analysis:
         """The main figures, and the results that were asked for. `by_segment` says that a breakdown is to follow."""
         from rocsolid.results.findings import Findings
 
-        keywords, costs = intervals.keywords, {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
+        keywords = intervals.keywords
+        costs: dict[str, Any] = {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
         found: dict[str, Any] = {}
         for ends in self._ranges():
             found["partial_auc"] = evaluation.partial_auc(**ends, standardize=self.standardize, **keywords)

@@ -51,7 +51,7 @@ class Classes:
         if others:
             raise InputError("The scores of one multiclass model have one direction. Pass --direction with no column.")
         data = rows.whole("--classes")
-        keywords = rows.options.keywords(rows.predictions)
+        keywords = rows.keywords()
         del keywords["positive"]
         return rocsolid.evaluate_multiclass(
             rows.labels,

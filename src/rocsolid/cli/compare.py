@@ -39,7 +39,8 @@ def command(
     """
     from rocsolid.results.findings import Findings
 
-    check(metric, segments, intervals, form, pictures)
+    check(metric, segments, intervals, form)
+    pictures.check("comparison", method=intervals.chosen_method)
     metric.check_within(segments.by)
     keywords = intervals.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
@@ -52,7 +53,7 @@ def command(
             summary = within.summary()
             more["breakdown"] = replace(summary, mean=summary.mean and segments.mean(within, **keywords))
         findings = Findings(main, more, intervals.remarks(within is not None and "single segments"))
-        pictures.write(findings, comparison, within)
+        pictures.write(findings, intervals.confidence_level, comparison, within)
     form.show({"": findings})
 
 
@@ -61,7 +62,5 @@ def _summary(comparison: "Comparison", intervals: Intervals, margin: float) -> "
     summary = comparison.summary(margin=margin, confidence_level=intervals.confidence_level)
     if intervals.method == "auto":
         return summary
-    keywords = intervals.keywords | {"margin": margin}
-    return replace(
-        summary, roc_auc=comparison.roc_auc(**keywords), average_precision=comparison.average_precision(**keywords)
-    )
+    tests = {name: getattr(comparison, name) for name in ("roc_auc", "average_precision")}
+    return replace(summary, **{name: test(margin=margin, **intervals.keywords) for name, test in tests.items()})

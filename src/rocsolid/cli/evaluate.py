@@ -47,7 +47,9 @@ def command(
     rocsolid eval submission.csv --labels-from solution.csv --id id --json
     ```
     """
-    check(analysis, segments, classes, intervals, form, pictures)
+    check(analysis, segments, classes, intervals, form)
+    fixed = {"method": intervals.chosen_method, "strategy": classes.strategy, "average": classes.average}
+    pictures.check("evaluation" if classes.classes is None else "classes", by_segment=bool(segments.by), **fixed)
     if not segments.by:
         refuse("splits the AUC by segment. Name their column with --by.", cross=cross)
     if options.cluster is not None:
@@ -69,7 +71,7 @@ def command(
             breakdown = segments.of(evaluation, predictions, intervals.confidence_level)
             if breakdown is not None:
                 findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
-            pictures.write(findings, evaluation, breakdown)
+            pictures.write(findings, intervals.confidence_level, evaluation, breakdown)
             save_to(save, evaluation)
             results[name] = findings
             del evaluation, breakdown
@@ -81,7 +83,7 @@ def _multiclass(rows: Rows, classes: Classes, intervals: Intervals, pictures: Pi
 
     evaluation = classes.evaluation(rows)
     findings = Findings(classes.summary(evaluation, intervals), remarks=intervals.remarks("single classes"))
-    pictures.write(findings, evaluation)
+    pictures.write(findings, intervals.confidence_level, evaluation)
     return findings
 
 

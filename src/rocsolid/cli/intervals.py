@@ -27,6 +27,11 @@ class Intervals:
         """For any verb that gives an estimate."""
         return given(self)
 
+    @property
+    def chosen_method(self) -> str | None:
+        """The method, unless it is the default."""
+        return None if self.method == "auto" else self.method
+
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
         from rocsolid.inference.request import Request

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import rocsolid
 from rocsolid.cli.options import InputOptions
@@ -54,6 +54,12 @@ class Rows:
         """The rows, a few at a time."""
         return map(self.adjust, self.predictions.batches())
 
+    def keywords(self, **more: Any) -> dict[str, Any]:
+        """The keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
+        columns = {role.value: self.predictions.column(role) for role in (Role.WEIGHT, Role.COUNT, Role.CLUSTER)}
+        missing = "drop" if self.options.drop_missing else "raise"
+        return {"positive": self.positive, "missing": missing, **columns, **more}
+
     def whole(self, purpose: str) -> "pl.DataFrame":
         """All the rows, for a purpose that cannot do without them."""
         if self.options.max_memory is not None and not self._fit():
@@ -77,14 +83,13 @@ class Rows:
             if data is None:
                 yield score, self._out_of_core(self._job(score, direction), prevalence)
             else:
-                keywords = self.options.keywords(self.predictions) | {"direction": direction, "prevalence": prevalence}
+                keywords = self.keywords(direction=direction, prevalence=prevalence)
                 yield score, rocsolid.evaluate(self.labels, score, data=data, **keywords)
 
     def _job(self, score: str, direction: str) -> "Job":
         from rocsolid.engines.job import Job
 
-        keywords = self.options.keywords(self.predictions) | {"direction": direction}
-        return Job(self.labels, score, max_memory=self.options.max_memory, **keywords)
+        return Job(self.labels, score, **self.keywords(direction=direction, max_memory=self.options.max_memory))
 
     def _out_of_core(self, job: "Job", prevalence: float | None) -> "Evaluation":
         from rocsolid.engines.out_of_core import count_batches

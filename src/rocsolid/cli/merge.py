@@ -37,12 +37,13 @@ def command(
     """
     from rocsolid.accumulator import merge_saved
 
-    check(analysis, intervals, form, pictures)
+    check(analysis, intervals, form)
+    pictures.check("evaluation", method=intervals.chosen_method)
     parts = [part for file in files for part in sources(file)]
     paths = [part.path for part in parts]
     check_outputs(pictures.paths | {"save": save}, files, paths)
     evaluation = merge_saved(paths, prevalence=stated_prevalence(prevalence), max_memory=max_memory)
     findings = analysis.findings(evaluation, intervals)
-    pictures.write(findings, evaluation)
+    pictures.write(findings, intervals.confidence_level, evaluation)
     save_to(save, evaluation)
     form.show({"": findings})

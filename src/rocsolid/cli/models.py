@@ -116,7 +116,7 @@ def comparison_of(rows: Rows, files: Sequence[str], baseline: str | None) -> "Co
         refuse(f"fits several models. Pass one name, such as {quoted(baseline)}.", baseline=bool(others))
     directions, prevalence = options.directions(predictions), stated_prevalence(options.prevalence)
     data = rows.whole("A comparison")
-    keywords = options.keywords(predictions) | {"direction": directions, "prevalence": prevalence}
+    keywords = rows.keywords(direction=directions, prevalence=prevalence)
     return rocsolid.compare(rows.labels, rows.scores, data=data, baseline=baseline, **keywords)
 
 

@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -66,12 +66,13 @@ def command(
     """
     from rocsolid.results.findings import Findings
 
-    check(periods, form, pictures)
+    check(periods, form)
+    pictures.check("monitor")
     threshold = None if periods.threshold is None else number("threshold", periods.threshold)
     # Numbered periods are no times, and are read as they stand.
     role = Role.SEGMENT if periods.every.endswith("i") else Role.TIME
-    named = {"by": [periods.time]} if role is Role.SEGMENT else {"time": periods.time}
-    with options.open(files, **named) as predictions:  # type: ignore[arg-type]
+    named: dict[str, Any] = {"by": [periods.time]} if role is Role.SEGMENT else {"time": periods.time}
+    with options.open(files, **named) as predictions:
         (time,), rows, results = predictions.columns[role], Rows(predictions, options), {}
         check_outputs(pictures.paths, files, predictions.paths)
         rows.refuse_several(**pictures.paths)
@@ -83,11 +84,11 @@ def command(
                 time, every=periods.every, reference=reference, threshold=threshold, confidence_level=confidence_level
             )
             results[name] = Findings(monitor.summary(), {"subject": evaluation._subject})
-            pictures.write(results[name], monitor)
+            pictures.write(results[name], confidence_level, monitor)
     form.show(results)
 
 
-def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int] | list[Evaluation]":
+def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int | Evaluation]":
     """What each model is held to."""
     if periods.reference_from is None:
         return [4 if periods.reference is None else periods.reference] * len(rows.scores)

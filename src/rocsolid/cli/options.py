@@ -103,16 +103,6 @@ class InputOptions:
         with rows_named_by(predictions.position):
             yield predictions
 
-    def keywords(self, predictions: "Predictions") -> dict[str, Any]:
-        """The keywords that `evaluate` and its kin share, the prevalence apart, once the labels have been read."""
-        return {
-            "positive": predictions.positive,
-            "weight": predictions.column(Role.WEIGHT),
-            "count": predictions.column(Role.COUNT),
-            "cluster": predictions.column(Role.CLUSTER),
-            "missing": "drop" if self.drop_missing else "raise",
-        }
-
     def directions(self, predictions: "Predictions") -> dict[str, Any]:
         """The direction of each score column of the frame."""
         scores = predictions.columns[Role.SCORES]

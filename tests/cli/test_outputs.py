@@ -1,0 +1,124 @@
+import html
+import re
+from pathlib import Path
+
+import pytest
+
+from rocsolid.cli import run
+from rocsolid.display.numbers import figure
+
+FILE = ["data.csv", "--label", "y", "--score", "new"]
+COMMANDS = {
+    "eval": ["eval", *FILE],
+    "classes": ["eval", *FILE, "--score", "old", "--classes", "1,0"],
+    "compare": ["compare", *FILE, "--baseline", "old"],
+    "monitor": ["monitor", *FILE, "--time", "day"],
+}
+
+pytestmark = pytest.mark.usefixtures("table")
+
+
+def words(path):
+    page = re.sub(r"<(script|style|svg)\b.*?</\1>", "", Path(path).read_text(), flags=re.DOTALL)
+    return html.unescape(re.sub(r"<[^>]*>", " ", page))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_report_and_a_plot_come_with_the_same_json(answer, name):
+    command = [*COMMANDS[name], "--confidence-level", "0.8"]
+    assert answer(*command, "--report", "r.html", "--plot", "p.pdf") == answer(*command)
+    assert "80% interval" in words("r.html")
+    assert "95% interval" not in words("r.html")
+    assert Path("p.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_one_report_holds_all_that_was_asked_for(answer):
+    flags = "--max-fpr 0.1 --best f1 --partial-fpr 0 0.2 --calibration --by site --weighting equal --cross"
+    found, page = answer(*COMMANDS["eval"], *flags.split(), "--report", "r.html"), words("r.html")
+    figures = [found[name]["low"] for name in ("roc_auc", "partial_auc", "grouped_auc")]
+    figures += [found["calibration"]["brier"], found["cross"]["table"][1]["roc_auc"], found["segments"][0]["high"]]
+    figures += [point["npv"]["value"] for point in found["operating_points"]]
+    figures += [outcomes["segments"][0]["recall_low"] for outcomes in found["segment_outcomes"]]
+    assert [value for value in figures if figure(value) not in page] == []
+
+
+def test_the_report_of_a_comparison_holds_its_metric_and_its_mean(answer):
+    found = answer(*COMMANDS["compare"], "--metric", "recall", "--max-fpr", "0.1", "--report", "r.html")
+    assert figure(found["recall"]["differences"]["new"]["low"]) in words("r.html")
+    found = answer(*COMMANDS["compare"], "--by", "site", "--weighting", "equal", "--report", "r.html")
+    assert figure(found["grouped_auc"]["differences"]["new"]["low"]) in words("r.html")
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("eval", "--plot-kind pr"),
+        ("eval", "--log-fpr"),
+        ("eval", "--threshold 0.5"),
+        ("eval", "--plot-kind forest --by site"),
+        ("compare", "--plot-kind forest --metric recall --max-fpr 0.1"),
+    ],
+)
+def test_the_options_reach_the_plot(answer, name, flags):
+    answer(*COMMANDS[name], "--plot", "usual.svg")
+    answer(*COMMANDS[name], "--plot", "other.svg", *flags.split())
+    assert Path("usual.svg").read_text().count("<path") != Path("other.svg").read_text().count("<path")
+
+
+@pytest.mark.parametrize(
+    ("flags", "mention"),
+    [
+        ("--report data.csv", "is an input"),
+        ("--plot link.png", "is an input"),
+        ("--save ./data.csv", "is an input"),
+        ("--labels-from labels.html --id id --report labels.html", "is an input"),
+        ("--report absent/r.html", "does not exist"),
+        ("--report notes.txt", ".html"),
+        ("--plot p.gif", ".png"),
+        ("--save notes.txt", "would be lost"),
+        ("--save -", "standard output"),
+        ("--report r.html --save ./r.html", "same file"),
+        ("--save c.parquet --cluster site", "--cluster"),
+        ("--score old --report r.html", "rocsolid compare"),
+        ("--score old --save c.parquet", "--save"),
+        ("--plot-kind pr", "--plot"),
+        ("--plot p.png --plot-kind forest", "--plot-kind forest"),
+        ("--plot p.png --plot-kind pr --log-fpr", "--log-fpr"),
+        ("--report r.html --method delong", "--method"),
+    ],
+)
+def test_an_output_is_refused_before_the_rows_are_read(refusal, monkeypatch, flags, mention):
+    Path("link.png").symlink_to("data.csv")
+    Path("labels.html").write_text(Path("data.csv").read_text())
+    Path("notes.txt").write_text("precious")
+    monkeypatch.delattr("rocsolid.inputs.files.dataset.Dataset.batches")
+    assert mention in refusal(*COMMANDS["eval"], *flags.split())
+
+
+def test_an_output_may_not_join_the_parts_of_an_input(refusal, table):
+    Path("parts").mkdir()
+    table.write_parquet("parts/0.parquet")
+    assert "inside the input" in refusal("eval", "parts", *FILE[1:], "--save", "parts/counts.parquet")
+
+
+def test_a_refusal_by_the_data_writes_nothing(refusal):
+    flags = "--score id --plot p.png --plot-kind reliability --report r.html --save c.parquet"
+    assert "0 to 1" in refusal("eval", "data.csv", "--label", "y", *flags.split())
+
+
+def test_explain_writes_a_page_and_replaces_one_only_by_name(rocsolid, refusal):
+    assert rocsolid("explain")[0] == 0
+    assert "Your sample" not in Path("explainer.html").read_text()
+    assert "--out" in refusal("explain", *FILE)
+    assert rocsolid("explain", *FILE, "--out", "explainer.html")[0] == 0
+    assert "Your sample" in Path("explainer.html").read_text()
+    assert "--label" in refusal("explain", "--label", "y", "--out", "a.html")
+    assert "one model" in refusal("explain", *FILE, "--score", "old", "--out", "a.html")
+
+
+def test_the_reference_has_every_flag_and_no_other(capsys):
+    for command in "eval", "compare", "gate", "monitor", "merge", "explain", "sample-size":
+        run([command, "--help"])
+    flag = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+    reference = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    assert {*flag.findall(capsys.readouterr().out), "--help", "--version"} == set(flag.findall(reference))
