@@ -17,8 +17,8 @@ def dask_client():
     options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "host": LOOPBACK}
     # With no address, the scheduler would serve its status pages on every interface.
     quiet = {"dashboard_address": f"{LOOPBACK}:0", "scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
-    # A worker keeps calling one that has died for this long, which is 30 s by default.
-    patience = dask.config.set({"distributed.comm.timeouts.connect": "4s"})
+    # By default the cluster gives up on a worker that takes 15 s to start again, as it may on a busy machine.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "300s"})
     with patience, LocalCluster(**options, **quiet) as cluster, Client(cluster) as client:
         yield client
 

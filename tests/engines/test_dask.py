@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,9 @@ def frame_of(table, parts):
 
 
 def lose_the_workers(client):
-    client.restart_workers(list(client.scheduler_info()["workers"]))
+    client.wait_for_workers(2)
+    for pid in client.run(os.getpid).values():
+        os.kill(pid, signal.SIGKILL)
 
 
 def test_a_worker_that_dies_midway_or_afterwards_changes_nothing(client, tmp_path):
