@@ -54,11 +54,13 @@ def averages(found, is_multilabel):
     return [*(found.roc_auc(strategy=way[0], average=way[1]) for way in ways), found.average_precision()]
 
 
-def covered(design, separation, samples):
-    """The true averages, taken from four million cells, and the share of samples whose interval holds each."""
+def covered(design, separation, samples, cells_for_truth=4_000_000):
+    """The true averages, taken from one large sample, and the share of samples whose interval holds each."""
     rng, is_multilabel = np.random.default_rng(0), "rows" in design
     cells = design.get("rows", sum(design["sizes"])) * len(design["sizes"])
-    truth = [each.value for each in averages(simulated(rng, 4_000_000 // cells, separation, **design), is_multilabel)]
+    truth = [
+        each.value for each in averages(simulated(rng, cells_for_truth // cells, separation, **design), is_multilabel)
+    ]
     found = (averages(simulated(rng, 1, separation, **design), is_multilabel) for _ in range(samples))
     hits = [[each.low <= true <= each.high for each, true in zip(sample, truth, strict=True)] for sample in found]
     return truth, np.mean(hits, axis=0)

@@ -10,6 +10,7 @@ from pytest import approx  # noqa: PT013
 from scipy.special import softmax
 from sklearn import metrics as sk
 
+from benchmarks.multiclass import covered
 from rocsolid import InputError, evaluate, evaluate_multiclass, evaluate_multilabel
 from tests.oracles import share_of_pairs_won
 
@@ -213,6 +214,18 @@ def test_a_perfect_sample_leaves_doubt_and_a_lone_row_leaves_no_interval():
     lone = evaluate_multiclass(["a", "a", "b", "b", "c"], np.eye(3)[[0, 1, 1, 1, 2]], classes=["a", "b", "c"]).roc_auc()
     assert (lone.low, lone.high, lone.standard_error) == (None, None, None)
     assert '"c"' in lone.remarks[0]
+
+
+def test_an_interval_that_is_not_to_be_trusted_says_so():
+    labels = np.arange(30) % 3
+    found = evaluate_multiclass(labels, np.eye(3)[labels], cluster=np.arange(30) // 6).roc_auc(method="delong")
+    assert [remark[:21] for remark in found.remarks] == ["Fewer than 10 cluster", "The interval has no w"]
+
+
+def test_the_default_interval_covers_the_truth_near_one():
+    truth, shares = covered({"sizes": [30] * 3}, 3.0, samples=100, cells_for_truth=300_000)
+    assert truth[0] > 0.99
+    assert shares.min() >= 0.9
 
 
 def test_softmax_ranks_the_probabilities():

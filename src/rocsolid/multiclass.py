@@ -31,6 +31,7 @@ Shares: TypeAlias = Mapping[Any, float] | Sequence[float] | None
 
 # Probabilities that were rounded to two decimals, or to half precision, may miss a sum of 1 by this much.
 _ROUNDING = 0.021
+_FEW_CLUSTERS = 10
 
 
 def evaluate_multiclass(
@@ -191,14 +192,19 @@ class MulticlassEvaluation(Summarized):
             if average == "micro":
                 raise InputError(f"One-vs-one has no micro average. Pass {option('average', 'weighted')}.")
         found = averages.estimate(averages.Averaging(matrix, strategy, average), metric, request)
-        lone = [] if found.low is not None else np.flatnonzero(averages.units(matrix)[0].min(axis=1) < 2).tolist()
-        if not lone:
-            return found
-        names, unit = (
-            listed([self._tasks.names[at] for at in lone]),
-            "row" if matrix.rows.cluster is None else "cluster",
-        )
-        return replace(found, remarks=(f"There is no interval, since a single {unit} stands for or against {names}.",))
+        return replace(found, remarks=tuple(self._doubts(found)))
+
+    def _doubts(self, found: Averaged) -> Iterator[str]:
+        """Why there is no interval, or why it is not to be trusted fully."""
+        matrix, names = self._tasks.matrix, self._tasks.names
+        fewest, is_clustered = averages.units(matrix)[0].min(axis=1), matrix.rows.cluster is not None
+        if found.low is None and (lone := [names[at] for at in np.flatnonzero(fewest < 2)]):
+            unit = "cluster" if is_clustered else "row"
+            yield f"There is no interval, since a single {unit} stands for or against {listed(lone)}."
+        elif is_clustered and (few := [names[at] for at in np.flatnonzero(fewest < _FEW_CLUSTERS)]):
+            yield f"Fewer than {_FEW_CLUSTERS} clusters stand for or against {listed(few)}, so the interval is rough."
+        if found.low is not None and found.low == found.high:
+            yield f"The interval has no width because this sample shows no variation. Use {option('method', 'auto')}."
 
     @property
     def table(self) -> "pl.DataFrame":

@@ -93,6 +93,16 @@ def test_update_keeps_its_own_copy_and_never_waits_for_the_device():
     assert not metric.preds[0].requires_grad
 
 
+@pytest.mark.parametrize("task", SIZES)
+def test_large_batches_are_copied_another_way_to_the_same_effect(monkeypatch, task):
+    preds, target = map(torch.tensor, probabilities(task))
+    expected = fed(AUROC(task, **SIZES[task]), preds, target).compute()
+    monkeypatch.setattr("rocsolid.torch.batches._LARGE", 30)
+    metric = fed(AUROC(task, **SIZES[task]), preds, target)
+    preds.zero_(), target.zero_()
+    assert metric.compute() == expected
+
+
 def test_forward_gives_the_batch_and_keeps_the_epoch(anywhere):
     labels, scores = binormal(200)
     metric = AUROC()

@@ -18,7 +18,6 @@ from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures import areas, averages
 from rocsolid.measures.averages import Average, ColumnMeasure, Strategy, Sum
 from rocsolid.measures.fit import Fit, ratio
-from rocsolid.results.estimate import known
 from rocsolid.results.multiclass import Averaged
 
 
@@ -163,38 +162,32 @@ def _variance_at(value: Floats, variance: float, leverage: float) -> Callable[[F
     return at
 
 
-def _score_ends(averaging: Averaging, metric: Metric, value: float, variance: float, level: float) -> Floats:
-    is_clustered = averaging.matrix.rows.cluster is not None
-    z = intervals.quantile(level, np.array([averaging.n_units - 1]) if is_clustered else None)
+def _score_ends(
+    averaging: Averaging, metric: Metric, value: float, variance: float, z: Numbers
+) -> tuple[Floats, Floats]:
+    """The score interval, whose lower end starts from the value less its bias."""
     bias = 0.0 if metric.bias is None else averages.mean(averaging.sums, metric.bias).value
     centres = np.array([max(value - bias, 0.0), value])
     low, high = intervals.score_interval(centres, _variance_at(centres, variance, averaging.leverage()), z)
-    return np.array([low[0], high[1]])
+    return low[:1], high[1:]
 
 
 def estimate(averaging: Averaging, metric: Metric, request: Request) -> Averaged:
     """The average of a metric, with its standard error and interval."""
     mean, slopes = averages.mean_and_slopes(averaging.sums, metric.measure, averaging.matrix.n_rows)
-    value, variance, level = mean.value, averaging.variance(slopes), request.confidence_level
-    if np.isnan(variance):
-        ends = np.full(2, np.nan)
-    elif request.method == "delong":
-        ends = np.ravel(intervals.wald(np.array([value]), np.array([variance]), intervals.quantile(level)))
-    elif request.method == "bootstrap":
-        values = averaging.replicates(metric.measure, request)
-        enough = len(values) > 1
-        variance = float(values.var(ddof=1)) if enough else np.nan
-        ends = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]) if enough else np.full(2, np.nan)
+    value, variance, level = np.array([mean.value]), averaging.variance(slopes), request.confidence_level
+    is_clustered = averaging.matrix.rows.cluster is not None
+    freedom = np.array([averaging.n_units - 1]) if is_clustered and request.method != "delong" else None
+    z = intervals.quantile(level, freedom)
+    if request.method == "delong" or np.isnan(variance):
+        ends = intervals.wald(value, np.array([variance]), z)
+    elif request.method == "auto":
+        ends = _score_ends(averaging, metric, mean.value, variance, z)
+    elif len(replicates := averaging.replicates(metric.measure, request)) > 1:
+        variance, ends = float(replicates.var(ddof=1)), intervals.percentile(replicates[:, None], value, z)
     else:
-        ends = _score_ends(averaging, metric, value, variance, level)
-    return Averaged(
-        f"{metric.name}, {averaging.name}",
-        value,
-        known(ends[0]),
-        known(ends[1]),
-        known(np.sqrt(variance)),
-        level,
-        "score" if request.method == "auto" else request.method,
-        strategy=averaging.strategy,
-        average=averaging.average,
-    )
+        ends = (value * np.nan, value * np.nan)
+    method = "clustered " * is_clustered + "score" if request.method == "auto" else request.method
+    figures = (value[0], ends[0][0], ends[1][0], np.sqrt(variance), level, method)
+    name = f"{metric.name}, {averaging.name}"
+    return Averaged.of(name, *figures, strategy=averaging.strategy, average=averaging.average)

@@ -8,9 +8,14 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from rocsolid.errors import InputError
+from rocsolid.inputs.labels import split_in_two
+from rocsolid.inputs.sample import countable
 from rocsolid.torch.ranks import first_of_each, gather, require_one_kind
 
 Task: TypeAlias = Literal["binary", "multiclass", "multilabel"]
+
+# From this size, NumPy copies several times as fast as torch, since it asks the system for huge pages.
+_LARGE = 1 << 20
 
 
 class Kept(NamedTuple):
@@ -36,12 +41,21 @@ def _layout(n_samples: int, span: int, device: torch.device) -> Tensor:
     return torch.stack([torch.full((1,), size, device=device) for size in (n_samples, span)], dim=1)
 
 
+def _is_large_on_host(values: Tensor) -> bool:
+    return values.is_cpu and values.numel() >= _LARGE and values.dtype in (torch.float32, torch.float64, torch.int64)
+
+
 def _own(values: Tensor) -> Tensor:
-    return values.detach().clone(memory_format=torch.contiguous_format)
+    """A flat copy."""
+    if _is_large_on_host(values) and values.is_contiguous():
+        return torch.from_numpy(countable(values.numpy(force=True).ravel(), copy=True))
+    return values.detach().clone(memory_format=torch.contiguous_format).view(-1)
 
 
-def _columns_last(values: Tensor) -> Tensor:
-    return _own(values.movedim(1, -1)).view(-1, values.shape[1])
+def _own_target(target: Tensor) -> Tensor:
+    """A flat copy, in bytes if it is large and can be seen, with no wait, to hold 0 and 1."""
+    split = split_in_two(target.numpy(force=True).ravel()) if _is_large_on_host(target) else None
+    return torch.from_numpy(split[1]).view(torch.uint8) if split and split[0] == [0, 1] else _own(target)
 
 
 def _joined(state: Tensor | list[Tensor]) -> Tensor | None:
@@ -110,22 +124,22 @@ class Batches(Metric):
         n_rows = torch.Size(shape).numel()
         if not n_rows:
             return
-        span = n_rows // shape[0]
+        span, is_multilabel = n_rows // shape[0], self.task == "multilabel"
         batch = {
-            "preds": _own(preds).view(-1) if self.task == "binary" else _columns_last(preds),
-            "target": _columns_last(target) if self.task == "multilabel" else _own(target).view(-1),
+            "preds": _own(preds) if self.task == "binary" else _own(preds.movedim(1, -1)).view(n_rows, -1),
+            "target": _own_target(target.movedim(1, -1)).view(n_rows, -1) if is_multilabel else _own_target(target),
             "layouts": _layout(shape[0], span, device),
         }
         if weight is not None:
             weight = _as_tensor("weight", weight)
             if weight.shape not in (shape, shape[:1], (shape[0], 1)):
                 raise InputError(f"The shape of weight is {tuple(weight.shape)}. Pass it as {shape[:1]} or {shape}.")
-            batch["weight"] = _own(weight.reshape(shape[0], -1).expand(-1, span)).view(-1)
+            batch["weight"] = _own(weight.reshape(shape[0], -1).expand(-1, span))
         if ids is not None:
             ids = _as_tensor("ids", ids)
             if ids.numel() != shape[0] or ids.is_floating_point():
                 raise InputError(f"ids must hold an integer for each of the {shape[0]:,} samples of the batch.")
-            batch["ids"] = _own(ids).view(-1)
+            batch["ids"] = _own(ids)
         for name, values in batch.items():
             getattr(self, name).append(values if values.device == device else values.to(device))
 
