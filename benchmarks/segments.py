@@ -118,7 +118,7 @@ def covered(design, source, samples, rng):
     return np.mean(hits, axis=0)
 
 
-def coverage(samples=1000):
+def coverage(samples=500):
     """Each design has a cell for three shapes of scores, three AUCs and four weightings."""
     header("Segments, as positives/negatives", "Worst cell", "Median cell", "Target")
     for name, design in DESIGNS.items():

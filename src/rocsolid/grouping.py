@@ -1,6 +1,5 @@
 """What a breakdown and a monitor share: an evaluation's rows, counted again in groups, wherever they are."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +26,7 @@ def per_negative(evaluation: "Evaluation") -> float:
 
 def counted_again(evaluation: "Evaluation", given: Any, verb: str) -> Groups:
     """The groups of an evaluation whose rows are not in memory, from the engine that has them."""
-    regroup: Callable[..., Groups] | None = evaluation._counted.regroup
+    regroup = evaluation._counted.regroup
     if regroup is None:
         evaluation._ranking.require_sample(verb)
     assert regroup is not None

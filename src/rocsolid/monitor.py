@@ -20,8 +20,9 @@ from rocsolid.inference.group_means import has_both_classes
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column, numbered
-from rocsolid.inputs.periods import MOST_PERIODS, Length, Times, read_times
+from rocsolid.inputs.periods import MOST_PERIODS, Length, Times
 from rocsolid.inputs.segments import looked_up, rows_with_values
+from rocsolid.inputs.times import read_times
 from rocsolid.measures import drift
 from rocsolid.results.estimate import Estimate
 from rocsolid.results.monitor import MonitorSummary
@@ -78,11 +79,20 @@ class _Timeline(NamedTuple):
 
 
 class _Reference(NamedTuple):
-    """Some groups of a ranking."""
+    """Some groups of a ranking, and their AUC."""
 
     ranking: Ranking
     groups: Flags
     per_negative: float
+    level: Level
+    auc: Estimate
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, request: Request) -> "_Reference":
+        """All of another evaluation."""
+        ranking, groups = evaluation._ranking, np.ones(1, np.bool_)
+        auc = evaluation.roc_auc(confidence_level=request.confidence_level)
+        return cls(ranking, groups, per_negative(evaluation), History.of(ranking, groups)[0].overall(), auc)
 
 
 def monitor(
@@ -93,15 +103,15 @@ def monitor(
     threshold = None if threshold is None else options.number("threshold", threshold)
     timeline = _timeline(evaluation, time, length)
     grouping, is_early = Grouping(evaluation, timeline.ranking, request), timeline.periods < n_reference
-    held_to = _Reference(timeline.ranking, is_early, per_negative(evaluation))
-    if not n_reference:
-        held_to = _Reference(reference._ranking, np.ones(1, np.bool_), per_negative(reference))
-
     is_usable = has_both_classes(timeline.ranking)
     early, later = History.of(timeline.ranking, is_usable & is_early, is_usable & ~is_early)
-    level = _first_level(early, n_reference, timeline, is_usable) if n_reference else _level_of(reference)
+    if n_reference:
+        level = _first_level(early, n_reference, timeline, is_usable)
+        held_to = _Reference(timeline.ranking, is_early, per_negative(evaluation), level, _as_estimate(level, request))
+    else:
+        held_to = _Reference.of(reference, request)
     windows = np.zeros(len(is_usable), np.int64)
-    windows[is_usable & ~is_early] = alert_windows(later, level, request.confidence_level)
+    windows[is_usable & ~is_early] = alert_windows(later, held_to.level, request.confidence_level)
 
     figures = grouping.figures
     columns = figures.sizes() | figures.areas() | {"alert_window": windows}
@@ -112,7 +122,7 @@ def monitor(
         every=str(length),
         clock=timeline.times.clock,
         periods=_with_every_period(as_table(columns), timeline, n_reference),
-        reference=_as_estimate(level, request) if n_reference else _own_estimate(reference, request),
+        reference=held_to.auc,
         n_reference=min(n_reference, len(timeline.starts)),
         n_tested=len(later.sums.weight),
         n_alerts=int(np.count_nonzero(windows)),
@@ -167,14 +177,6 @@ def _first_level(early: History, n_reference: int, timeline: _Timeline, is_usabl
         f"No period within {option('reference', n_reference)} has both a positive and a negative, so there is no AUC "
         f"to hold the others to. Pass {fix}."
     )
-
-
-def _level_of(reference: Evaluation) -> Level:
-    return History.of(reference._ranking, np.ones(1, np.bool_))[0].overall()
-
-
-def _own_estimate(reference: Evaluation, request: Request) -> Estimate:
-    return reference.roc_auc(confidence_level=request.confidence_level)
 
 
 def _as_estimate(level: Level, request: Request) -> Estimate:

@@ -81,6 +81,11 @@ def test_perfect_groups_still_have_an_interval():
     assert 0.8 < found.low < found.high == 1
 
 
+def test_a_mean_over_few_clusters_says_so():
+    segment = np.arange(300) % 3
+    assert "3 clusters" in evaluate(*binormal(300), cluster=segment).by(segment).mean().remarks[0]
+
+
 def test_an_unknown_weighting_is_refused():
     with pytest.raises(InputError, match="Choose from"):
         evaluate([0, 1], [0, 1]).by([0, 0]).mean("users")

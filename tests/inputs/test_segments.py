@@ -16,6 +16,7 @@ CONTAINERS = [
     np.array,
     lambda keys: np.array(keys, object),
     lambda keys: np.array(keys, "T"),
+    lambda keys: np.array(keys, "S"),
     pd.Series,
     pd.Categorical,
     lambda keys: pd.Series(keys, dtype=object),
@@ -73,6 +74,8 @@ def test_keys_keep_their_type_and_their_order(keys, expected):
         {"half": DATA["half"], "k": KEYS},
         pl.DataFrame(DATA).select("half", "k"),
         pd.DataFrame(DATA)[["half", "k"]],
+        pd.DataFrame(DATA).set_index(["half", "k"]).index,
+        pl.LazyFrame(DATA).select("half", "k"),
         pa.table(DATA).select(["half", "k"]),
     ],
 )

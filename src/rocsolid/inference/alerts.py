@@ -20,7 +20,7 @@ WINDOWS = (1, 2, 4, 8, 16, 32)
 # The windows overlap, so that on normal noise they raise no more false alerts than this many independent tests.
 _TESTS_A_PERIOD = 4
 # Half of the chance of a false alert is spent on this many first periods.
-_HALF_SPENT = 26
+_HALF_SPENT = 20
 # The largest variance that an AUC can have counts as this many observations of the spread.
 _PRIOR = 1
 # A period this many standard errors above a level that raised an alert shows that the drop is over.
@@ -143,7 +143,8 @@ def alert_windows(history: History, reference: Level, confidence_level: float) -
     if not len(turns):
         return turns
     spent = _HALF_SPENT / ((turns + _HALF_SPENT) * (turns + _HALF_SPENT - 1))
-    critical = -ndtri((1 - confidence_level) * spent / _TESTS_A_PERIOD)
+    n_tests = np.minimum(np.searchsorted(WINDOWS, turns) + 1, _TESTS_A_PERIOD)
+    critical = -ndtri((1 - confidence_level) * spent / n_tests)
     levels = [history.levels(window) for window in WINDOWS]
     excess = np.column_stack([_shortfall(level, reference) - critical for level in levels])
     return _until_recovery(excess, levels, reference)

@@ -118,7 +118,7 @@ class Design:
             )
         weights /= total
         clusters = Clusters.of(ranking)
-        return cls(ranking, weighting, weights, clusters and Crossings.of(ranking, clusters, weights))
+        return cls(ranking, weighting, weights, None if clusters is None else Crossings.of(ranking, clusters, weights))
 
     @cached_property
     def units(self) -> Floats:

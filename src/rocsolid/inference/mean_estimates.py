@@ -16,6 +16,7 @@ from rocsolid.results.estimate import Estimate
 
 # An AUC usually has about this many times less variance than a rate out of its smaller class.
 _SPREAD_BELOW_A_RATE = 3
+_FEW = 10
 
 
 def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, request: Request) -> Estimate:
@@ -33,7 +34,18 @@ def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, re
     else:
         method, ends = "score", share_interval(means.values, variance, smaller_class(means), z)
     value, low, high = (quantity.factor * share[0] + quantity.offset for share in (means.values, *ends))
-    return Estimate.of(quantity.name, value, low, high, quantity.factor * np.sqrt(variance[0]), level, method)
+    return Estimate.of(
+        quantity.name, value, low, high, quantity.factor * np.sqrt(variance[0]), level, method, remarks=_doubts(means)
+    )
+
+
+def _doubts(means: Means) -> tuple[str, ...]:
+    crossings = means.design.crossings
+    if crossings is None or not 1 < crossings.n_clusters < _FEW:
+        return ()
+    return (
+        f"The mean rests on {crossings.n_clusters} clusters. With fewer than {_FEW}, an interval is a rough guide.",
+    )
 
 
 def smaller_class(means: Means) -> Floats:

@@ -37,7 +37,7 @@ def distinct(cells: Any, seed: int = 0) -> tuple[Ints, Ints]:
     def settle(chunk: slice) -> Ints:
         found = table.take(codes[chunk])
         codes[chunk] = found
-        return chunk.start + np.flatnonzero(np.asarray(_taken(levels, found) != cells[chunk]))
+        return np.flatnonzero(np.asarray(_taken(levels, found) != cells[chunk])) + int(chunk.start)
 
     others = np.concatenate(threads.spread(settle, chunks))
     if not len(others):

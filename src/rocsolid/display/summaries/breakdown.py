@@ -64,7 +64,7 @@ def coverage(mean: GroupedEstimate) -> str:
 
 def cautions(summary: BreakdownSummary) -> Document:
     """What could make the figures mislead."""
-    found = []
+    found = [] if summary.mean is None else list(summary.mean.remarks)
     pooled, lowest, highest = summary.pooled, summary.lowest, summary.highest
     if lowest is None or highest is None:
         found.append("No segment has both classes, so none has an AUC.")

@@ -26,6 +26,10 @@ def period_name(start: Any, every: str) -> str:
     return start.isoformat(" ", "seconds" if every[-1] == "s" else "minutes")
 
 
+def _score(score: float | None) -> str:
+    return f"{score:,}" if isinstance(score, int) else numbers.figure(score)
+
+
 def facts(summary: MonitorSummary) -> Facts:
     """The periods, and what they are held to."""
     of = "" if summary.time is None else f" in {quoted(summary.time)}"
@@ -61,7 +65,7 @@ def period_tables(summary: MonitorSummary) -> Document:
     names = [period_name(row["period"], summary.every) for row in rows]
     marks = ["ALERT" if row["alert"] else "reference" if row["is_reference"] else "" for row in rows]
     ranking = [[name, mark, *area_cells(row)] for name, mark, row in zip(names, marks, rows, strict=True)]
-    forms: dict[str, Any] = {"median_score": ("Median score", numbers.figure)}
+    forms: dict[str, Any] = {"median_score": ("Median score", _score)}
     forms |= {"score_drift": ("Drift (PSI)", numbers.figure), **_CALIBRATION, **_OUTCOMES}
     forms = {column: form for column, form in forms.items() if column in summary.periods.columns}
     scores = [

@@ -1,0 +1,102 @@
+"""A column of keys: read quickly, and given back in a type that Polars can sort and JSON can hold."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocsolid.arrays import Array
+from rocsolid.errors import quoted
+from rocsolid.inputs.columns import Column, is_instance, to_column
+from rocsolid.inputs.distinct import distinct
+
+if TYPE_CHECKING:
+    import polars as pl
+
+LONG = 100_000
+"""From this many rows, hashing is worth its set-up."""
+
+
+def key_column(given: Any, name: str | None) -> Column:
+    """A column of keys. Categories that have an order of their own keep it, as an Enum."""
+    if (text := _long_text(given)) is not None:
+        codes, rows = distinct(text)
+        return like(given, "segments", name, codes, text[rows])
+    column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
+    if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
+        return replace(column, levels=_as_enum(polars_series(column.levels)))
+    return column
+
+
+def _long_text(given: Any) -> Any:
+    """A long column of text without gaps, in a form that `distinct` takes; None for anything else."""
+    if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
+        shape, kind = (len(given),), str(given.type)
+    else:
+        shape, kind = tuple(getattr(given, "shape", ())), str(getattr(given, "dtype", ""))
+    if len(shape) != 1 or shape[0] < LONG or is_instance(given, "numpy.ma", "MaskedArray"):
+        return None
+    if isinstance(given, np.ndarray) and given.dtype.kind in "US":
+        return given
+    if kind != "object" and "str" not in kind.lower():
+        return None
+    import polars as pl
+
+    try:
+        series = pl.Series(np.asarray(given), dtype=pl.String) if kind == "object" else pl.Series(given)
+    except (TypeError, ValueError, ImportError, pl.exceptions.PolarsError):  # Not all text, or pandas without Arrow.
+        return None
+    return series if series.dtype == pl.String and not series.has_nulls() else None
+
+
+def like(given: Any, role: str, name: str | None, values: Array, levels: Any = None) -> Column:
+    """A column of these values, with the name and the pandas index of `given`."""
+    own_name = getattr(given, "name", None) if name is None else name
+    column = to_column(np.empty(0), role, own_name if isinstance(own_name, str) else None)
+    index = given.index if is_instance(given, "pandas", "Series") else None
+    return replace(column, values=values, levels=levels, index=index)
+
+
+def _as_enum(levels: "pl.Series") -> "pl.Series":
+    import polars as pl
+
+    return levels.cast(pl.Enum(levels)) if levels.dtype == pl.String else levels
+
+
+def key_series(column: Column) -> "pl.Series":
+    """The keys that a column's values stand for."""
+    if is_instance(column.levels, "polars", "Series"):
+        series: pl.Series = column.levels.gather(column.values)
+        return series
+    return polars_series(column.values if column.levels is None else column.levels[column.values])
+
+
+def polars_series(values: Any) -> "pl.Series":
+    """Keys in a type that Polars can sort and JSON can hold: their own where possible, and otherwise text."""
+    import polars as pl
+
+    if isinstance(values, pl.Series):
+        return values
+    if values.dtype.kind == "M":
+        return pl.Series(values.astype(_polars_time_type(values.dtype)))
+    if values.dtype.kind == "S":
+        return pl.Series(np.strings.decode(values, "utf-8", "backslashreplace"))
+    if values.dtype.kind in "biufU":
+        return pl.Series(values)
+    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in values.tolist()]
+    kinds = set(map(type, cells))
+    if kinds == {int, float} and all(float(cell) == cell for cell in cells):
+        return pl.Series(cells, dtype=pl.Float64)
+    if len(kinds) > 1:
+        return pl.Series([quoted(cell) for cell in cells])
+    is_plain = isinstance(cells[0], str | int | float) or hasattr(cells[0], "isoformat")
+    series = pl.Series(cells, strict=False) if is_plain else None
+    if series is None or series.has_nulls() or series.dtype == pl.Object:
+        return pl.Series([str(cell) for cell in cells])
+    return series
+
+
+def _polars_time_type(dtype: np.dtype[Any]) -> str:
+    """The nearest `datetime64` that Polars takes."""
+    unit = np.datetime_data(dtype)[0]
+    return f"datetime64[{'D' if unit in 'YMWD' else unit if unit in ('ms', 'ns') else 'us'}]"
