@@ -32,35 +32,40 @@ def _grid(tally: Tally) -> Floats:
 
 
 def _sums_in_block(block: Block, fp: Floats, pieces: Ints, lean: Floats, above: Floats) -> tuple[Ints, Floats]:
-    """Which numbers of false positives fall in this block, and the weights and squared weights flagged at them."""
+    """Which numbers of false positives fall in this block, and the sums flagged at them, laid out as `above`."""
     own = np.flatnonzero((block.pieces.start <= pieces) & (pieces < block.pieces.stop))
-    here = np.hstack([block.weights, block.squares])
-    through = np.cumsum(here, axis=0) + above[block.first_piece]
-    entry = np.minimum(np.searchsorted(through[:, NEGATIVE], fp[own], side="right"), len(here) - 1)
-    short = np.nan_to_num(ratio(through[entry, NEGATIVE] - fp[own], here[entry, NEGATIVE]))
-    return own, through[entry] - np.clip(short - lean[own], 0, 1)[:, None] * here[entry]
+    # Running sums down one column at a time are the fastest.
+    columns, first = [*block.weights.T, *block.squares.T][: above.shape[1]], above[block.first_piece]
+    through, fp = [np.cumsum(column) for column in columns], fp[own] - first[NEGATIVE]
+    entry = np.minimum(np.searchsorted(through[NEGATIVE], fp, side="right"), len(block.keys) - 1)
+    end, here = (np.column_stack([column[entry] for column in table]) for table in (through, columns))
+    short = np.nan_to_num(ratio(end[:, NEGATIVE] - fp, here[:, NEGATIVE]))
+    return own, first + end - np.clip(short - lean[own], 0, 1)[:, None] * here
 
 
-def _flagged(tally: Tally, fpr: Floats, lean: Numbers = 0.0) -> Floats:
-    """At each FPR, the flagged share of each class's weight, then of its squared weights.
+def _flagged(tally: Tally, fpr: Floats, lean: Numbers = 0.0, *, squares: bool = False) -> Floats:
+    """At each FPR, the flagged share of each class's weight and, on request, of its squared weights.
 
     Ties are straight lines, unless `lean` is -1 for the start of each or 1 for its end.
     """
     fp, lean = fpr.ravel() * tally.totals[0, NEGATIVE] * rates.SLACK, np.broadcast_to(lean, fpr.shape).ravel()
-    above, sums = np.hstack([tally.above, tally.before(tally.pieces.squares)]), np.empty((len(fp), 4))
+    above, totals = tally.above, tally.totals
+    if squares:
+        above, totals = np.hstack([above, tally.before(tally.pieces.squares)]), np.hstack([totals, tally.squares])
+    sums = np.empty((len(fp), totals.size))
     pieces = np.searchsorted(above[:, NEGATIVE], fp, side="right") - 1
     read = partial(_sums_in_block, fp=fp, pieces=pieces, lean=lean, above=above)
     for own, found in tally.map(read, tally.blocks_of(pieces)):
         sums[own] = found
-    shares: Floats = np.clip(sums / np.hstack([tally.totals, tally.squares]), 0, 1)
-    return shares.reshape(*fpr.shape, 4)
+    shares: Floats = np.clip(sums / totals, 0, 1)
+    return shares.reshape(*fpr.shape, -1)
 
 
 def _sizes(ranking: Ranking, clusters: Clusters | None, fpr: Floats) -> Floats:
     """At each FPR, the independent rows of equal weight that each class is worth."""
     sizes = row_sizes = rates.effective_sizes(ranking.tally)
     if ranking.is_weighted:
-        flagged, squares = np.hsplit(_flagged(ranking.tally, fpr), 2)
+        flagged, squares = np.hsplit(_flagged(ranking.tally, fpr, squares=True), 2)
         spread = (squares * (1 - flagged) ** 2 + (1 - squares) * flagged**2) / row_sizes
         sizes = sizes_at_threshold(flagged, spread, row_sizes)
     if clusters is None:
