@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from rocsolid.errors import InputError, quoted
 from rocsolid.outputs import check_output, written_atomically
 
-# With no date in it, the same plot is the same file.
+# A date would only make a file differ from the last run's.
 _METADATA: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 _DOTS_AN_INCH = 300
 

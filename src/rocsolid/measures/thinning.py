@@ -12,7 +12,7 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
 from rocsolid.counting.keys import Order
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.counting.tally import Block, Entries, HeldTally, Tally
 from rocsolid.measures.curves import Curve
 
 _NONE = np.empty(0)
@@ -84,3 +84,10 @@ def thinned(tally: Tally, marks: Marks | None, group: int = 0) -> Curve:
         flagged[flagged == flagged[-1]] = total
     keys, tp, fp = _thin(_Points(keys, tp, fp), marks, tally.order)
     return Curve(tally.order.scores(keys), np.append(0.0, tp), np.append(0.0, fp))
+
+
+def coarsened(tally: Tally, marks: Marks) -> Tally:
+    """A small tally whose curve is the thinned one, of a tally of one group whose weights are counts."""
+    points = thinned(tally, marks)
+    counts = np.diff(np.column_stack([points.fp, points.tp]), axis=0)
+    return HeldTally(tally.order, Entries(tally.order.keys(points.scores), counts, counts))

@@ -8,11 +8,15 @@ import numpy as np
 
 from rocsolid.arrays import Floats
 from rocsolid.breakdown import Breakdown
+from rocsolid.counting.ranking import Ranking
 from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation
+from rocsolid.inference.band import roc_band
+from rocsolid.inference.request import Request
 from rocsolid.measures import areas, outlines, score_axis, selections
 from rocsolid.measures.calibration import are_probabilities
+from rocsolid.measures.thinning import Marks, coarsened
 from rocsolid.monitor import Monitor
 from rocsolid.outputs import check_output
 from rocsolid.results.calibration import Calibration
@@ -51,7 +55,11 @@ _NEGATIVES_FOR_LOG = 1000
 
 
 def _band(evaluation: Evaluation, level: float) -> Band | None:
-    table = evaluation.roc_band(confidence_level=level)
+    ranking = evaluation._ranking
+    if not ranking.is_weighted and ranking.cluster is None and ranking.error_bound is None:
+        # The band of plain rows rests only on the curve and the class sizes, so the thinned curve gives it as well.
+        ranking = Ranking(coarsened(ranking.tally, Marks(tp=outlines.columns(PRINT_PIXELS) * evaluation.n_positive)))
+    table = roc_band(ranking, False, Request(level))
     return None if table["low"].has_nulls() else Band(*(table[column].to_numpy() for column in ("fpr", "low", "high")))
 
 

@@ -29,8 +29,9 @@ def shortened(text: object, cells: int) -> str:
 
 
 def _wrapped(text: str, cells: int) -> str:
-    short = shortened(text, _TITLE_LINES * cells)
-    return textwrap.fill(short, max(cells * len(short) // max(_cells_wide(short), 1), 1))
+    # `textwrap` counts characters, so a wide one is padded to two. No NUL is left in shortened text.
+    padded = "".join(char.ljust(_cells_wide(char), "\0") for char in shortened(text, _TITLE_LINES * cells))
+    return textwrap.fill(padded, cells).replace("\0", "")
 
 
 def cells_across(ax: Axes, size: float) -> int:
@@ -85,7 +86,7 @@ def entitle(ax: Axes, title: str) -> None:
     """Sets a title, above a legend that stands over the axes."""
     size, legend = type_size(ax, 1.1), ax.get_legend()
     is_over = legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
-    text = _wrapped(title, cells_across(ax, size) * 9 // 8)
+    text = _wrapped(title, cells_across(ax, size) + 3)
     ax.set_title(
         text, loc="left", color=ink(ax), fontsize=size, pad=size * (2.4 if is_over else 0.8), **literally(text)
     )

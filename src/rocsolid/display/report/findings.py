@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Heading, Remark
-from rocsolid.display.summaries import comparison, describe, evaluation, monitor, multiclass
+from rocsolid.display.summaries import describe, evaluation, monitor, multiclass
 from rocsolid.errors import quoted
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.comparison import Compared, ComparisonSummary
@@ -41,7 +41,8 @@ def _against_chance(auc: Estimate) -> str:
     if auc.low <= 0.5 <= auc.high:
         return "These rows cannot tell that from chance, which is 50%."
     side = "better" if auc.low > 0.5 else "worse"
-    return f"That is {side} than chance, and likely between {numbers.percent(auc.low)} and {numbers.percent(auc.high)}."
+    low, high = numbers.percent(auc.low), numbers.percent(auc.high)
+    return f"That is {side} than chance{f', and likely between {low} and {high}' * (low != high)}."
 
 
 @singledispatch
@@ -69,16 +70,20 @@ def _evaluation(summary: Summary, _: Subject | None) -> Opening:
 
 
 def _verdicts(compared: Compared) -> str:
-    """What was found for each candidate, by verdict."""
-    if len(compared.differences) == 1:
-        return comparison.finding(compared)
-    names: dict[str, list[str]] = {}
-    for name, difference in compared.differences.items():
-        names.setdefault(difference.verdict, []).append(quoted(name))
-    listed = {verdict: ", ".join(own) if len(own) <= 3 else f"{len(own)} models" for verdict, own in names.items()}
-    return (
-        f"Against {quoted(compared.baseline)}: {'; '.join(f'{verdict} for {own}' for verdict, own in listed.items())}."
-    )
+    """A sentence for each verdict, on the candidates that have it."""
+    baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
+    wordings = {
+        "better": "{} better than {}.",
+        "not worse": "{} not worse than {}" + margin + ".",
+        "worse": "{} worse than {}" + margin + ".",
+        "inconclusive": "The data cannot tell whether {} worse than {}" + margin + ".",
+    }
+    sentences = []
+    for verdict, wording in wordings.items():
+        if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
+            subject = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
+            sentences.append(wording.format(f"{subject} {'are' if names[1:] else 'is'}", baseline))
+    return " ".join(sentences)
 
 
 @opening.register
