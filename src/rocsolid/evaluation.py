@@ -258,16 +258,14 @@ class Evaluation(Summarized):
         slopes = self._ranking.for_each_row(areas.roc_auc(self._ranking.tally).slopes())
         return rows.in_input_order(slopes if rows.mass is None else slopes * rows.mass)
 
-    def roc_band(
-        self, *, simultaneous: bool = False, confidence_level: float = 0.95, rng: Seed = None
-    ) -> "pl.DataFrame":
+    def roc_band(self, *, simultaneous: bool = False, confidence_level: float = 0.95) -> "pl.DataFrame":
         """The ROC curve with a band: `fpr`, `tpr`, `low` and `high`.
 
         It holds at each FPR on its own or, if `simultaneous`, at all of them at once.
         """
         from rocsolid.inference.band import roc_band
 
-        return roc_band(self._ranking, simultaneous, Request(confidence_level, rng=rng))
+        return roc_band(self._ranking, simultaneous, Request(confidence_level))
 
     def at(
         self,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rocsolid import threads
 from rocsolid.arrays import Floats
-from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
 from rocsolid.inference.differences import ANCHOR, Anchor, Differences, Support
@@ -17,7 +17,7 @@ from rocsolid.inference.group_means import Weighting, group_means
 from rocsolid.inference.mean_estimates import mean_estimate, mean_replicates
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters, _combined, covariance
+from rocsolid.inference.variance import Clusters, covariance, variance_of_rows
 from rocsolid.measures.fit import Measure
 from rocsolid.results.estimate import Estimate
 
@@ -118,7 +118,7 @@ def within_groups(rankings: Sequence[Ranking], quantity: Quantity) -> tuple[list
     baseline, *candidates = (Anchor.of(found, support) for found in own)
     differences = [
         Differences.textbook(
-            found.value - own[0].value, quantity.factor**2 * _variance_by_group(rankings[0], gaps, clusters)
+            found.value - own[0].value, quantity.factor**2 * variance_of_rows(rankings[0], gaps, clusters)
         ).guarded(baseline, candidate, paired=True)
         for found, candidate, gaps in zip(own[1:], candidates, _slope_gaps(rankings, fitted.measure), strict=True)
     ]
@@ -133,20 +133,7 @@ def _fitted_once(quantity: Quantity, rankings: Sequence[Ranking]) -> Quantity:
 
 def _slope_gaps(rankings: Sequence[Ranking], measure: Measure) -> list[Floats]:
     """Each candidate's slopes by row less the baseline's. Subtracting covariances would lose a small difference."""
-    baseline, *gaps = (ranking.for_each_row(measure(ranking.tally).slopes()) for ranking in rankings)
+    baseline, *gaps = threads.spread(lambda ranking: ranking.for_each_row(measure(ranking.tally).slopes()), rankings)
     for of_rows in gaps:
         of_rows -= baseline
     return gaps
-
-
-def _variance_by_group(ranking: Ranking, slopes: Floats, clusters: Clusters | None) -> Floats:
-    if clusters is not None:
-        b, a = clusters.sums(slopes).T
-        sums = clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b]))
-        return _combined(sums[:, 0], sums[:, 1], sums[:, 2], clusters.counts)
-    sample = ranking.require_sample("A paired comparison")
-    squares = slopes**2 * (1 if sample.rows.mass is None else sample.rows.mass)
-    squares *= 1 if sample.rows.weight is None else sample.rows.weight
-    assert ranking.groups is not None
-    sums = sum_by_place(2 * ranking.groups + sample.is_positive, squares, ranking.tally.n_groups)
-    return _combined(sums[:, 0], sums[:, 1], 0.0, ranking.tally.rows)

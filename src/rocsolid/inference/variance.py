@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.columns import Column, numbered
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import rates
 from rocsolid.measures.fit import Fit, ratio
+
+_ROWS_IN_CACHE = 8192
 
 
 def _bessel(units: Floats) -> Floats:
@@ -109,7 +111,17 @@ def variance(ranking: Ranking, fit: Fit, clusters: Clusters | None) -> Floats:
     """The variance of a measure in each group; NaN where a class has a single row or cluster."""
     if clusters is None:
         return _combined(fit.spread[:, NEGATIVE], fit.spread[:, POSITIVE], 0.0, ranking.tally.rows)
-    b, a = clusters.sums(ranking.for_each_row(fit.slopes())).T
+    return variance_of_rows(ranking, ranking.for_each_row(fit.slopes()), clusters)
+
+
+def variance_of_rows(ranking: Ranking, slopes: Floats, clusters: Clusters | None) -> Floats:
+    """The same for any figure, such as a difference, given its slope by row."""
+    if clusters is None:
+        sample, groups = ranking.require_sample("A paired comparison"), ranking.groups
+        classes = sample.is_positive + (0 if groups is None else 2 * groups)
+        spread = sum_by_place(classes, slopes**2 * _squared_weights(sample), ranking.tally.n_groups)
+        return _combined(spread[:, NEGATIVE], spread[:, POSITIVE], 0.0, ranking.tally.rows)
+    b, a = clusters.sums(slopes).T
     negatives, positives, across = clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b])).T
     return np.maximum(_combined(negatives, positives, across, clusters.counts), 0)
 
@@ -120,8 +132,17 @@ def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | 
         b, a = np.stack([clusters.sums(of_rows) for of_rows in slopes]).T
         return _combined(b.T @ b, a.T @ a, a.T @ b + b.T @ a, clusters.counts[0])
     sample = ranking.require_sample("A paired comparison")
-    rows, factors = sample.rows, _bessel(ranking.tally.rows[0]).take(sample.is_positive)
-    if rows.mass is not None:
-        factors *= rows.mass if rows.weight is None else rows.mass * rows.weight
-    scaled = np.stack(slopes) * np.sqrt(factors)
-    return scaled @ scaled.T
+    factors = _bessel(ranking.tally.rows[0]).take(sample.is_positive) * _squared_weights(sample)
+    total = np.zeros((len(slopes), len(slopes)))
+    for start in range(0, len(factors), _ROWS_IN_CACHE):
+        own = slice(start, start + _ROWS_IN_CACHE)
+        scaled = np.stack([of_rows[own] for of_rows in slopes])
+        scaled *= np.sqrt(factors[own])
+        total += scaled @ scaled.T
+    return total
+
+
+def _squared_weights(sample: Sample) -> Numbers:
+    """For each row, the sum of the squared weights of the rows that it stands for."""
+    rows = sample.rows
+    return 1.0 if rows.mass is None else rows.mass if rows.weight is None else rows.mass * rows.weight
