@@ -101,7 +101,7 @@ class Accumulator:
         return self
 
     def merge(self, other: "Accumulator") -> Self:
-        """Adds the rows of another accumulator, which stays as it is and must have this positive class and direction."""
+        """Adds the rows of another accumulator, which is left as it is. Positive class and direction must agree."""
         if not isinstance(other, Accumulator):
             raise InputError(f"Cannot merge a {type(other).__name__}. Pass an Accumulator, or load a saved one first.")
         theirs = other._tidied() if other._store.max_bins else other._store.copy()

@@ -2,7 +2,8 @@
 
 import numpy as np
 import polars as pl
-from pytest import approx
+import pytest
+from polars.testing import assert_frame_equal
 
 
 def awkward_table(rows=3000, seed=0):
@@ -27,16 +28,14 @@ def assert_agree(found, expected, *, fully=True):
     facts = ("n_positive", "n_negative", "n_dropped", "positive", "direction")
     assert [getattr(found, name) for name in facts] == [getattr(expected, name) for name in facts]
     pairs = expected.pairs().to_dict()
-    assert found.pairs().to_dict() == (approx(pairs, rel=1e-11) if isinstance(pairs["tied"], float) else pairs)
+    assert found.pairs().to_dict() == (pytest.approx(pairs, rel=1e-11) if isinstance(pairs["tied"], float) else pairs)
     verbs = [lambda ev: ev.roc_auc(), lambda ev: ev.average_precision()]
     if fully:
         verbs += [lambda ev: ev.partial_auc(fpr=(0.05, 0.4)), lambda ev: ev.at(max_fpr=0.2).recall]
         verbs += [lambda ev: ev.at(threshold=0.5).precision]
     for verb in verbs:
-        assert figures(verb(found)) == approx(figures(verb(expected)), rel=1e-9, abs=1e-12)
+        assert figures(verb(found)) == pytest.approx(figures(verb(expected)), rel=1e-9, abs=1e-12)
 
 
 def assert_segments_agree(found, expected, by):
-    from polars.testing import assert_frame_equal
-
     assert_frame_equal(found.by(by).table, expected.by(by).table, rel_tol=1e-9)

@@ -73,6 +73,15 @@ def test_many_files_merge_into_the_result_of_one_call(tmp_path, small_parts, wei
     assert_agree(found, rocsolid.evaluate("y", "s", data=table, weight=weight, prevalence=0.1))
 
 
+def test_files_with_and_without_weights_merge(tmp_path, small_parts):
+    labels, scores = binormal(3000)
+    weights = np.where(scores > 1, 2.0**101, 1)
+    Accumulator().update(labels[scores > 1], scores[scores > 1], weights[scores > 1]).save(tmp_path / "weighted")
+    Accumulator().update(labels[scores <= 1], scores[scores <= 1]).save(tmp_path / "plain")
+    found = merge_saved(sorted(tmp_path.iterdir()), max_memory="1MB")
+    assert_agree(found, rocsolid.evaluate(labels, scores, weight=weights), fully=False)
+
+
 def test_a_binned_file_makes_the_merge_binned(tmp_path):
     sample = binormal(2000)
     Accumulator().update(*sample).save(tmp_path / "exact")

@@ -85,7 +85,8 @@ class Bins(NamedTuple):
 
 def merged(parts: Sequence[Bins], dtype: np.dtype[Any], max_bins: int) -> Bins:
     """The finest bins that fit and that hold those of all the parts."""
-    lows, highs = (np.concatenate([part[end] for part in parts], dtype=dtype, casting="unsafe") for end in (0, 1))
+    lows = np.concatenate([part.lows for part in parts], dtype=dtype, casting="unsafe")
+    highs = np.concatenate([part.highs for part in parts], dtype=dtype, casting="unsafe")
     ranked = np.argsort(lows, kind="stable")
     lows, highs = lows.take(ranked), highs.take(ranked)
     shift, is_new = _finest(lows, highs, max(part.shift for part in parts), max_bins)

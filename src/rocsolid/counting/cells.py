@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.arrays import POSITIVE, Array, Flags, Floats, Ints
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally
@@ -41,7 +41,9 @@ class Cells(NamedTuple):
     def of_entries(
         cls, scores: Array, weights: Floats, squares: Floats | None, groups: Ints | None = None, unit: float = 1.0
     ) -> "Cells":
-        """The cells that are not empty in a table with a row for each score and a column for each class."""
+        """The cells that are not empty in a table with a column for each class, and no row that is empty."""
+        if squares is None and groups is None and weights.sum() == len(weights):
+            return cls(scores, weights[:, POSITIVE] > 0, unit=unit)
         places = np.flatnonzero(weights.ravel() > 0)
         entries, sums = places >> 1, weights.ravel().take(places)
         return cls(
@@ -93,12 +95,15 @@ def joined(parts: Sequence[Cells], dtype: np.dtype[Any], unit: float | None = No
         )
         return np.concatenate([own if by == 1 else own * by for own, by in zip(filled, factors, strict=True)])
 
+    is_weighted = any(part.squares is not None or part.unit != unit for part in parts)
     squares = [part.weights if part.squares is None else part.squares for part in parts]
     return Cells(
         np.concatenate([part.scores for part in parts], dtype=dtype, casting="unsafe"),
         np.concatenate([part.is_positive for part in parts]),
-        sums([part.weights for part in parts], 1) if any(part.weights is not None for part in parts) else None,
-        sums(squares, 2) if any(part.squares is not None for part in parts) else None,
+        sums([part.weights for part in parts], 1)
+        if is_weighted or any(part.weights is not None for part in parts)
+        else None,
+        sums(squares, 2) if is_weighted else None,
         None if parts[0].groups is None else np.concatenate([part.groups for part in parts]),
         unit,
     )
@@ -113,12 +118,16 @@ def tallied(cells: Cells, direction: Direction, rows: Floats | None = None) -> t
 
 
 def held(cells: Cells, direction: Direction, rows: Floats | None = None) -> tuple[HeldTally, Ints]:
-    """The same, with all its entries made."""
+    """The same, with all its entries made. Without weights they are narrow integers, which no measure takes."""
     groups, numbers = _groups(cells)
     tally = _summing(cells.weights, cells, direction, groups)
-    order, starts, (keys, weights) = tally.order, tally.entry_starts[tally.group_starts], _gathered(tally)
+    # No count passes the rows of its piece less one for each other entry there.
+    most = (tally.pieces.weights.sum(axis=1) - tally.pieces.entries).max() + 1
+    keys, weights = _gathered(tally, np.min_scalar_type(int(most)) if cells.squares is None else np.float64)
+    order, starts, squares = tally.order, tally.entry_starts[tally.group_starts], weights
     del tally
-    squares = weights if cells.squares is None else _gathered(_summing(cells.squares, cells, direction, groups))[1]
+    if cells.squares is not None:
+        _, squares = _gathered(_summing(cells.squares, cells, direction, groups), np.float64)
     return HeldTally(order, Entries(keys, weights, squares), rows, starts), numbers
 
 
@@ -132,9 +141,9 @@ def _summing(sums: Array | None, cells: Cells, direction: Direction, groups: Int
     return tally_of(Sample(cells.is_positive, cells.scores, carried, direction), groups)
 
 
-def _gathered(tally: Tally) -> tuple[Ints, Floats]:
+def _gathered(tally: Tally, dtype: Any) -> tuple[Ints, Array]:
     starts = tally.entry_starts
-    keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2))
+    keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2), dtype)
 
     def copy(block: Block) -> None:
         own = slice(starts[block.pieces.start], starts[block.pieces.stop])

@@ -1,9 +1,10 @@
 """How much memory a job may use."""
 
+import math
 import os
 import re
 from contextlib import suppress
-from numbers import Integral
+from numbers import Real
 from pathlib import Path
 
 from rocsolid.errors import InputError, option
@@ -15,13 +16,13 @@ _SIZE = re.compile(r"\s*(\d{1,20}(?:\.\d{1,20})?)\s*(?:([kmgt])(i?))?b?\s*", re.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def budget(max_memory: int | str | None) -> int:
+def budget(max_memory: object) -> int:
     """`max_memory` in bytes or, with none given, a share of the memory that is free."""
     if max_memory is None:
         return int(_SHARE_OF_FREE * _free_memory())
     size = 0
-    if isinstance(max_memory, Integral) or (isinstance(max_memory, float) and max_memory.is_integer()):
-        size = int(max_memory)
+    if isinstance(max_memory, Real) and abs(float(max_memory)) < math.inf:
+        size = int(float(max_memory))
     elif isinstance(max_memory, str) and (found := _SIZE.fullmatch(max_memory)):
         number, prefix, binary = found.groups()
         size = int(float(number) * (1024 if binary else 1000) ** " kmgt".index((prefix or " ").lower()))

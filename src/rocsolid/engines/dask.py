@@ -82,8 +82,8 @@ def _each(field: str, tasks: list[Any]) -> list[Any]:
 
 
 def _computed(tasks: list[Any]) -> list[Any]:
-    return list(compute(*tasks))
+    return list(compute(*tasks))  # type: ignore[no-untyped-call]
 
 
 def _persisted(tasks: list[Any]) -> list[Any]:
-    return list(persist(*tasks))
+    return list(persist(*tasks))  # type: ignore[no-untyped-call]

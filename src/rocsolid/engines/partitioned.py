@@ -75,7 +75,7 @@ class Reader(Engine):
 
     @abstractmethod
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
-        """Makes the runs. Gives their outlines, the census of all the rows, and the positive class as those spell it."""
+        """Makes the runs. Gives their outlines, the census of all rows, and the positive class as they spell it."""
 
 
 class _Task(NamedTuple):
@@ -128,7 +128,7 @@ class PartitionedTally(Tally):
         listed = np.arange(self._first_blocks[-1]) if blocks is None else np.array(blocks, np.int64)
         wanted, back = np.unique(listed, return_inverse=True)
         edges, refusal = np.searchsorted(wanted, self._first_blocks), self._refusal(wanted.tolist())
-        tasks = {
+        tasks: dict[int, Callable[[Range], list[R]]] = {
             index: _Task(
                 work,
                 (wanted[edges[index] : edges[index + 1]] - self._first_blocks[index]).tolist(),
@@ -147,7 +147,7 @@ class PartitionedTally(Tally):
             return None
         return (
             f"This would bring all {n_entries:,} distinct scores into memory, which takes about "
-            f"{n_entries * _BYTES_PER_GATHERED_ENTRY / 1e9:.2g} GB, and {self._engine.budget / 1e9:.2g} GB may be used. "
+            f"{n_entries * _BYTES_PER_GATHERED_ENTRY / 1e9:.2g} GB, and {self._engine.budget / 1e9:.2g} GB is allowed. "
             f"Use the default intervals, at() or a plot, which need no such table, or raise {option('max_memory')}."
         )
 

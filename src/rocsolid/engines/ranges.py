@@ -43,7 +43,7 @@ class Segmentation(NamedTuple):
                     f"The type of {' or '.join(map(quoted, keys.columns))} differs between parts of the data. "
                     "Cast it to one type."
                 )
-            rows[own] += outline.rows
+            rows[own] += np.asarray(outline.rows)
         return cls(keys, rows, of_runs)
 
 
@@ -135,7 +135,8 @@ class Range:
         parts.clear()
         tally, numbers = held(cells, order.direction)
         blocks = tally.map(Block._make if cells.squares is not None else _packed)
-        pieces = tally.pieces._replace(group=numbers[tally.pieces.group])
+        group, entries, first_key, *totals = tally.pieces
+        pieces = Pieces(numbers[group], entries, first_key, *(total.astype(np.float64) for total in totals))
         sums = [tally.entries.keys.sum(), *(np.count_nonzero(block.weights) for block in blocks)]
         return cls(Contents(pieces, tally.block_starts, zlib.crc32(np.array(sums).tobytes())), blocks)
 
@@ -144,7 +145,8 @@ class Range:
 
 
 def _packed(block: Block) -> Block:
-    return block._replace(weights=narrowed(block.weights), squares=np.empty(0))
+    weights = block.weights if block.weights.itemsize == 1 else narrowed(block.weights)
+    return block._replace(weights=weights, squares=np.empty(0))
 
 
 def unpacked(block: Block, pieces_before: int) -> Block:

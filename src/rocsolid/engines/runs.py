@@ -63,7 +63,7 @@ class Reading(NamedTuple):
     labels: Any
     scores: Any
     weight: Any
-    count: Any  # type: ignore[assignment]
+    count: Any
     positive: Any
     direction: Direction
     missing: Missing

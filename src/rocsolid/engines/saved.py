@@ -198,6 +198,7 @@ class SavedFile:
         _require((first_keys <= last_keys).all() and not np.isnan(lasts).any() and not np.isnan(firsts).any())
         _require(set(census.score_types) <= set(exact_types(lasts)))
         weights, squares = _sums(table, _WEIGHTS), _sums(table, _SQUARES) if census.is_weighted else None
+        _require(census.is_weighted or weights.any(axis=1).all())
         lows, highs = (lasts, firsts) if order.direction == "higher" else (firsts, lasts)
         return Bins(lows, highs, weights, squares, header.shift, header.unit), int(last_keys[-1])
 
