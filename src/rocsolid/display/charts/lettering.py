@@ -86,7 +86,9 @@ def entitle(ax: Axes, title: str) -> None:
     """Sets a title, above a legend that stands over the axes."""
     size, legend = type_size(ax, 1.1), ax.get_legend()
     is_over = legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
-    text = _wrapped(title, cells_across(ax, size) + 3)
+    # The layout has yet to move the axes over for their tick labels, which in a forest plot are names.
+    indent = max((_cells_wide(label.get_text()) for label in ax.get_yticklabels()), default=0)
+    text = _wrapped(title, max(cells_across(ax, size) + 6 - max(indent, 3), 8))
     ax.set_title(
         text, loc="left", color=ink(ax), fontsize=size, pad=size * (2.4 if is_over else 0.8), **literally(text)
     )

@@ -129,8 +129,9 @@ def _breakdown(summary: BreakdownSummary, subject: Subject | None) -> Opening:
 
 
 @opening.register
-def _monitor(summary: MonitorSummary, _: Subject | None) -> Opening:
+def _monitor(summary: MonitorSummary, subject: Subject | None) -> Opening:
     whole, (evaluated, *rest) = monitor.finding(summary), describe(summary)
     finding, _stop, support = whole.partition(". ")
     rest.remove(whole)
-    return _opening("Evaluation over time", finding.removesuffix(".") + ".", support, [evaluated], rest)
+    rows = [] if subject is None else describe(subject)
+    return _opening("Evaluation over time", finding.removesuffix(".") + ".", support, [*rows, evaluated], rest)
