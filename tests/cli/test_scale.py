@@ -57,7 +57,13 @@ def test_a_monitor_stays_within_the_memory_given(answer, large, spills):
 
 
 @pytest.mark.parametrize(
-    "command", ["compare --score old", "eval --cluster site", "eval --labels-from large.parquet --id id"]
+    "command",
+    [
+        "compare --score old",
+        "eval --cluster site",
+        "eval --by site --cross",
+        "eval --labels-from large.parquet --id id",
+    ],
 )
 def test_what_needs_the_rows_refuses_too_little_memory(refusal, large, command):
     assert "--max-memory" in refusal(*command.split(), *large, "--max-memory", "1MB")
@@ -101,3 +107,20 @@ def test_a_signal_leaves_no_temporary_file(tmp_path, monkeypatch, stop):
         process.send_signal(stop)
         assert (*process.communicate(), process.returncode) == (b"", b"", 128 + stop)
     assert list(tmp_path.glob("rocsolid-*")) == []
+
+
+def test_a_signal_that_a_finalizer_swallows_still_stops_the_run():
+    program = """
+import signal, sys, time
+from rocsolid.cli.exits import exit_status, unwind_on_signals
+class Swallowing:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+def command():
+    Swallowing()
+    time.sleep(10)
+unwind_on_signals()
+sys.exit(exit_status(command))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (143, b"")

@@ -66,7 +66,7 @@ def command(
             return
         rows.refuse_several(**outputs)
         results = {}
-        for name, evaluation in rows.evaluations():
+        for name, evaluation in rows.evaluations(in_memory_for="--cross" if cross else None):
             findings = analysis.findings(evaluation, intervals, by_segment=bool(segments.by))
             breakdown = segments.of(evaluation, predictions, intervals.confidence_level)
             if breakdown is not None:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from enum import IntEnum
 
@@ -29,14 +30,23 @@ class _Signalled(KeyboardInterrupt):
 
 
 def unwind_on_signals() -> None:
-    """Let a request to stop end the program as Ctrl-C does, so that drafts and the copy of a pipe are removed."""
+    """Let every request to stop end the program by an exception, so that drafts and the copy of a pipe are removed."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _stop)
 
-    def stop(number: int, _: object) -> None:
-        raise _Signalled(number)
 
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), stop)
+def _stop(number: int, _: object) -> None:
+    sys.unraisablehook = _stop_again
+    raise _Signalled(number)
+
+
+def _stop_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python swallows an exception in a finalizer. Objects that were left half made have nothing useful to say."""
+    if isinstance(lost.exc_value, _Signalled):
+        again = threading.Timer(0.05, os.kill, (os.getpid(), *lost.exc_value.args))
+        again.daemon = True
+        again.start()
 
 
 def exit_status(command: Callable[[], int | None]) -> int:

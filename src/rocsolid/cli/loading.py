@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _FEW_ROWS = 50_000
 # The engine allows for a row with one score, and about as much again for this many more.
 _SCORES_PER_ROW = 4
+# Its default leaves ample room to spare. A job that has no other way may try this many times the rows.
+_WITH_ALL_THAT_IS_FREE = 6
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,11 @@ class Rows:
 
     def whole(self, purpose: str) -> "pl.DataFrame":
         """All the rows, for a purpose that cannot do without them."""
-        if self.options.max_memory is not None and not self._fit():
+        limit = self.options.max_memory
+        if not self._fit(1 if limit else _WITH_ALL_THAT_IS_FREE):
             raise InputError(
                 f"{purpose} needs the rows in memory, and about {self.estimated_rows():,} do not fit in "
-                f"{option('max_memory', self.options.max_memory)}. Raise it, or give a sample of the rows."
+                f"{limit or 'what is free'}. Pass a larger {option('max_memory')}, or give a sample of the rows."
             )
         return self.adjust(self.predictions.frame())
 
@@ -74,17 +77,23 @@ class Rows:
         if len(self.scores) > 1:
             refuse("holds one model, and there are several. Give one at a time, or use rocsolid compare.", **outputs)
 
-    def evaluations(self) -> Iterator[tuple[str, "Evaluation"]]:
+    def evaluations(self, *, in_memory_for: str | None = None) -> Iterator[tuple[str, "Evaluation"]]:
         """Each score column's name and evaluation, made in turn so that only one need be in memory."""
         directions, prevalence = self.options.directions(self.predictions), stated_prevalence(self.options.prevalence)
-        is_joined = len(self.predictions._datasets) > 1
-        data = self.whole("Matching by --id") if is_joined or self._fit() else None
+        purpose = in_memory_for or self._needs_rows
+        data = self.whole(purpose) if purpose else self.adjust(self.predictions.frame()) if self._fit() else None
         for score, direction in directions.items():
             if data is None:
                 yield score, self._out_of_core(self._job(score, direction), prevalence)
             else:
                 keywords = self.keywords(direction=direction, prevalence=prevalence)
                 yield score, rocsolid.evaluate(self.labels, score, data=data, **keywords)
+
+    @property
+    def _needs_rows(self) -> str | None:
+        if self.options.cluster is not None:
+            return option("cluster")
+        return f"Matching by {option('id')}" if len(self.predictions._datasets) > 1 else None
 
     def _job(self, score: str, direction: str) -> "Job":
         from rocsolid.engines.job import Job
@@ -96,10 +105,10 @@ class Rows:
 
         return rocsolid.Evaluation(count_batches(job, self), prevalence)
 
-    def _fit(self) -> bool:
+    def _fit(self, stretch: float = 1) -> bool:
         size = self.estimated_rows() * (1 + (len(self.scores) - 1) / _SCORES_PER_ROW)
         if size <= _FEW_ROWS and self.options.max_memory is None:
             return True
         from rocsolid.engines.out_of_core import rows_that_fit
 
-        return size <= rows_that_fit(self._job(self.scores[0], "higher"))
+        return size <= stretch * rows_that_fit(self._job(self.scores[0], "higher"))
