@@ -9,7 +9,7 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.regroup import LEFT_OUT, grouped, regrouped
+from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.errors import InputError
 from rocsolid.grouping import Grouping, as_table, counted_again
 from rocsolid.inference.estimates import estimate
@@ -41,7 +41,7 @@ def break_down(evaluation: "Evaluation", segment: Any, request: Request) -> "Bre
         groups = counted_again(evaluation, segment, "by()")
         return Breakdown(Grouping(evaluation, groups.ranking, request), partial(getattr, groups, "keys"))
     segments = read_segments(segment, sample.rows, evaluation._counted.data)
-    ranking = grouped(segments.of(sample), segments.groups)
+    ranking = Ranking.of(segments.of(sample), segments.groups)
     return Breakdown(Grouping(evaluation, ranking, request), partial(getattr, segments, "keys"))
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.regroup import grouped, regrouped
+from rocsolid.counting.regroup import regrouped
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation
 from rocsolid.grouping import Grouping, as_table, counted_again, per_negative
@@ -164,7 +164,7 @@ def _timeline(evaluation: Evaluation, time: Any, length: Length) -> _Timeline:
     (column,), chosen, _ = rows_with_values([times.column], sample.rows)
     periods, starts = times.periods(column.values)
     groups, occurring = numbered(Column("", periods))
-    return _Timeline(grouped(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
+    return _Timeline(Ranking.of(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
 
 
 def _first_level(early: History, n_reference: int, timeline: _Timeline, is_usable: Flags) -> Level:

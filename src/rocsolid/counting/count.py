@@ -26,6 +26,10 @@ def tally_of(sample: Sample, groups: Ints | None = None) -> Tally:
     from rocsolid.counting.buckets import Rows, SortedRows
 
     carried = count if weight is None else weight
+    if groups is not None and carried is None:
+        from rocsolid.counting.by_group import GroupedRows
+
+        return GroupedRows(sample, groups)
     if groups is None and (few := _tally_of_few_scores(sample, carried)):
         return few
     return SortedRows(

@@ -55,7 +55,7 @@ def _modules_behind(function: Any) -> set[str]:
     return {function.__module__}.union(*map(_modules_behind, [*used.nonlocals.values(), *used.globals.values()]))
 
 
-def kernel(loop: F, *_: Any, signature: Any = None) -> F:
+def kernel(loop: F, *, signature: Any = None) -> F:
     """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to."""
     from numba import njit
     from numba.core.compiler_lock import global_compiler_lock

@@ -1,25 +1,14 @@
-"""Rankings in groups: counted from rows, or from other groups by merging some and leaving some out."""
+"""A ranking in new groups, made from its old ones by merging some and leaving some out."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from rocsolid.arrays import Array, Ints
-from rocsolid.counting import jit
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
-from rocsolid.inputs.sample import Sample
 
 LEFT_OUT = -1
-
-
-def grouped(sample: Sample, groups: Ints) -> Ranking:
-    """The ranking of a sample in groups, which are numbered from 0, leaving no number out."""
-    if sample.rows.mass is not None or not jit.in_use():
-        return Ranking.of(sample, groups)
-    from rocsolid.counting.by_group import GroupedRows
-
-    return Ranking(GroupedRows(sample, groups), sample, groups)
 
 
 def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
@@ -30,7 +19,7 @@ def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
         return replace(ranking, tally=_regrouped_tally(ranking.tally, new_groups, ranking.is_weighted))
     groups = new_groups[ranking.groups]
     kept = groups != LEFT_OUT
-    return grouped(ranking.sample, groups) if kept.all() else grouped(ranking.sample.where(kept), groups[kept])
+    return Ranking.of(ranking.sample, groups) if kept.all() else Ranking.of(ranking.sample.where(kept), groups[kept])
 
 
 def _regrouped_tally(tally: Tally, new_groups: Ints, is_weighted: bool) -> Tally:

@@ -4,7 +4,6 @@ import numpy as np
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.regroup import grouped
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.quantities import ROC_AUC
 from rocsolid.inference.request import Request
@@ -23,6 +22,6 @@ def crossed(ranking: Ranking, request: Request) -> Floats:
         for step in range(size):
             moved: Ints = (np.arange(size) - step) % size
             groups, occurring = numbered(Column("", np.where(sample.is_positive, own, moved[own])))
-            found[:, occurring, (occurring + step) % size] = estimates(grouped(sample, groups), ROC_AUC, request)[:3]
+            found[:, occurring, (occurring + step) % size] = estimates(Ranking.of(sample, groups), ROC_AUC, request)[:3]
             advance(1)
     return found
