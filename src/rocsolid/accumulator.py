@@ -78,8 +78,8 @@ class Accumulator:
 
         The arguments are those of `evaluate`. Beside weighted batches, the rows of one without `weight` weigh 1.
         """
-        is_plain = self._routine is not None and weight is None and count is None
-        if is_plain and (is_positive := self._routine.positives(labels, scores)) is not None:  # type: ignore[union-attr]
+        routine = self._routine if weight is None and count is None else None
+        if routine is not None and (is_positive := routine.positives(labels, scores)) is not None:
             self._routine_rows += len(scores)
             self._routine_positives += int(np.count_nonzero(is_positive))
             return self._add(Cells(scores.copy(), is_positive))
@@ -116,7 +116,8 @@ class Accumulator:
             )
         self._noted = self._basis.merged(basis)
         for some in bins:
-            self._store.add_bins(some, self._noted.order.dtype)
+            if self._store.add_bins(some, self._noted.order.dtype):
+                self._store.tidy(self._noted.order)
         for cells in parts:
             self._add(cells)
         return self

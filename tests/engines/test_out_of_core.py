@@ -102,6 +102,8 @@ def test_a_table_too_large_for_the_memory_is_refused_and_figures_are_not():
     found = rocsolid.evaluate("y", "s", data=pl.LazyFrame({"y": labels, "s": scores}), max_memory="50MB")
     with pytest.raises(InputError, match="all 1,200,000 distinct scores into memory"):
         found.sweep()
+    with pytest.raises(InputError, match="too many segments"):
+        found.by("s")
     assert_agree(found, rocsolid.evaluate(labels, scores))
 
 

@@ -32,12 +32,12 @@ class Store:
         self._size += len(cells.scores) + _PART_OVERHEAD
         return self._size > self._room
 
-    def add_bins(self, more: Bins, dtype: np.dtype[Any]) -> None:
-        """Takes bins, which must be exact unless this store has `max_bins`."""
+    def add_bins(self, more: Bins, dtype: np.dtype[Any]) -> bool:
+        """Takes bins, which must be exact unless this store has `max_bins`, and says whether it is time to `tidy`."""
         if self.max_bins is None:
-            self.add(more.cells())
-        else:
-            self.bins = bins.merged([more] if self.bins is None else [self.bins, more], dtype, self.max_bins)
+            return self.add(more.cells())
+        self.bins = bins.merged([more] if self.bins is None else [self.bins, more], dtype, self.max_bins)
+        return False
 
     def copy(self) -> "Store":
         """A store that later additions to this one leave as it is."""

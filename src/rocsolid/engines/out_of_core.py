@@ -167,6 +167,7 @@ class _Reader(_Spilling, Reader):
                 is_doomed = not census.is_sound(reading.positive)
                 outlines.append(self.keep(reading.run(table, len(outlines), census_only=is_doomed)))
                 census += outlines[-1].census
+                self.check_segments(outlines)
                 advance(len(table))
                 if census.refusal is not None:
                     break

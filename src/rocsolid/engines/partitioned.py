@@ -29,6 +29,8 @@ _FEW_CELLS = 1 << 18
 _CELLS_PER_RANGE = 1 << 22
 # A table of every threshold, with the arrays that it is made from.
 _BYTES_PER_GATHERED_ENTRY = 160
+# So many entries or segments may be gathered whatever the budget.
+_ALWAYS_GATHERED = 1 << 20
 
 
 class Engine(ABC):
@@ -61,6 +63,19 @@ class Engine(ABC):
     @abstractmethod
     def release(self) -> None:
         """Frees all that is kept. The same happens when the engine is collected."""
+
+    def may_gather(self, n_entries: int) -> bool:
+        """Whether this process has room for a table of this length."""
+        return n_entries <= max(_ALWAYS_GATHERED, self.budget // _BYTES_PER_GATHERED_ENTRY)
+
+    def check_segments(self, outlines: Sequence[Outline]) -> None:
+        """Refuses more segments than this process has room for."""
+        n_keys = sum(len(outline.keys) for outline in outlines if outline.keys is not None)
+        if not self.may_gather(n_keys):
+            raise InputError(
+                f"There are too many segments to hold in memory: {n_keys:,} so far, counted in each part of the data. "
+                f"Use a coarser column, such as the day in place of the time, or raise {option('max_memory')}."
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -143,7 +158,7 @@ class PartitionedTally(Tally):
 
     def _refusal(self, blocks: list[int]) -> str | None:
         n_entries = int(np.diff(self.entry_starts[self.block_starts])[blocks].sum())
-        if n_entries <= 16 * BLOCK_SIZE or n_entries * _BYTES_PER_GATHERED_ENTRY <= self._engine.budget:
+        if self._engine.may_gather(n_entries):
             return None
         return (
             f"This would bring all {n_entries:,} distinct scores into memory, which takes about "
@@ -161,6 +176,7 @@ class PartitionedTally(Tally):
 def ranked(engine: Engine, outlines: Sequence[Outline], census: Census, direction: Any) -> Groups:
     """The ranking of an engine's runs, which have no fault, and its segments if they have any."""
     outlines, order = [outline for outline in outlines if outline.size], Order(census.dtype, direction)
+    engine.check_segments(outlines)
     segments = None if outlines[0].keys is None else Segmentation.of(outlines)
     rows = np.array([[census.n_negative, census.n_positive]], np.float64) if segments is None else segments.rows
     n_cells = sum(outline.size for outline in outlines)

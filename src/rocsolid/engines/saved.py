@@ -172,7 +172,7 @@ class SavedFile:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, KeyError, TypeError, ValueError):
             raise InputError(f"{self.name} is cut off or damaged. Copy it again, or save the counts anew.") from None
 
-    def bins(self, at_once: int = 16 * _ROW_GROUP) -> Iterator[Bins]:
+    def bins(self, at_once: int = _ROW_GROUP) -> Iterator[Bins]:
         """The table, some rows at a time, as bins in no order."""
         header, census = self.header, self.header.basis.census
         totals, last_key = np.zeros(2), -(2**64)
