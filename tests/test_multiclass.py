@@ -228,15 +228,16 @@ def test_the_default_interval_covers_the_truth_near_one():
     assert shares.min() >= 0.9
 
 
-def test_softmax_ranks_the_probabilities():
-    labels, logits = multiclass()
+@pytest.mark.parametrize("rows", [60, 140_000])
+def test_softmax_ranks_the_probabilities(rows):
+    labels, logits = multiclass(rows)
     logits = logits + np.random.default_rng(0).normal(0, 0.01, logits.shape)
     found, expected = (
         evaluate_multiclass(labels, logits, softmax=True),
         evaluate_multiclass(labels, softmax(logits, axis=1)),
     )
     assert figures(found) == approx(figures(expected))
-    assert found[1].sweep()["threshold"][1:].to_list() == approx(expected[1].sweep()["threshold"][1:].to_list())
+    assert np.allclose(*(each[1].sweep()["threshold"][1:] for each in (found, expected)), rtol=1e-12, atol=0)
     assert "do not sum to 1" in repr(evaluate_multiclass(labels, logits))
     assert "do not sum to 1" not in repr(found) + repr(expected)
 

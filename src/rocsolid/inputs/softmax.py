@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rocsolid import threads
 from rocsolid.arrays import Numbers
 
 # This many cells stay in a CPU's cache, and this many fill a GPU.
@@ -18,10 +19,15 @@ def softmax_log_odds(logits: Numbers) -> Numbers:
     """
     xp, cells = (np, _CELLS_ON_HOST) if isinstance(logits, np.ndarray) else (sys.modules["torch"], _CELLS_ON_DEVICE)
     odds, step = xp.empty_like(logits, dtype=xp.float64), max(cells // len(logits), 1)
-    for start in range(0, logits.shape[1], step):
-        rows = odds[:, start : start + step]
-        rows[:] = logits[:, start : start + step]
-        rows[:] = _log_odds(rows, xp)
+
+    def fill(share: slice) -> None:
+        for start in range(share.start, share.stop, step):
+            rows = slice(start, min(start + step, share.stop))
+            odds[:, rows] = logits[:, rows]
+            odds[:, rows] = _log_odds(odds[:, rows], xp)
+
+    size = logits.shape[1]
+    threads.spread(fill, threads.shares(size, least=4 * step) if xp is np else [slice(0, size)])
     return odds
 
 
