@@ -1,9 +1,10 @@
 """`evaluate_multiclass` and `evaluate_multilabel`, and the verbs of their result."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from rocsolid.results.record import Summarized
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 Shares: TypeAlias = Mapping[Any, float] | Sequence[float] | None
 
@@ -253,3 +255,27 @@ class MulticlassEvaluation(Summarized):
             self.table if request == Request() else class_table(matrix, tasks.names, request),
             tuple(self._remarks()),
         )
+
+    def plot(
+        self,
+        kind: Literal["roc", "pr", "det", "gains", "forest"] = "roc",
+        ax: "Axes | None" = None,
+        *,
+        title: str | None = None,
+        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        log_fpr: bool = False,
+        confidence_level: float = 0.95,
+    ) -> "Axes":
+        """Draws the curve of each class against the rest or, as a `"forest"`, its `metric`. Of many, the weakest.
+
+        The other arguments are those of `Evaluation.plot`.
+        """
+        from rocsolid.views import doors, multiclass
+
+        return doors.plot(multiclass.chart(self, kind, metric, log_fpr, confidence_level), ax, title)
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None, *, confidence_level: float = 0.95) -> None:
+        """Writes the averages, the classes and their curves as one HTML file."""
+        from rocsolid.views import doors, multiclass
+
+        doors.write(path, title, lambda: multiclass.report(self, confidence_level))

@@ -13,16 +13,20 @@ class AsOnAGpu(TorchFunctionMode):
 
     def __init__(self):
         super().__init__()
-        self.fetched, self.has_left = [], False
+        self.fetched = []
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         name, kwargs = getattr(function, "__name__", ""), kwargs or {}
-        assert name != "__array__", "NumPy cannot read a tensor that is on a GPU"
-        assert name != "numpy" or kwargs.get("force") or self.has_left, "NumPy cannot read a tensor that is on a GPU"
+        has_left = bool(args) and hasattr(args[0], "has_left_the_gpu")
+        if name in ("__array__", "numpy"):
+            assert has_left or kwargs.get("force"), "NumPy cannot read a tensor that is on a GPU"
         if name in ("numpy", "tolist", "cpu", "item", "__bool__", "__int__", "__float__"):
             self.fetched.append(args[0].numel())
-        self.has_left = name == "cpu" or (self.has_left and name == "float")
-        return function(*args, **kwargs)
+        result = function(*args, **kwargs)
+        if isinstance(result, torch.Tensor) and (has_left or name == "cpu"):
+            result = result.detach()
+            result.has_left_the_gpu = True
+        return result
 
 
 class Place:

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from rocsolid.inputs.screen import Screened
 
 
+class _LabelTypeError(InputError, TypeError):
+    """Bad input for which scikit-learn raises a `TypeError`."""
+
+
 @dataclass(frozen=True)
 class Target:
     """Labels and scores, checked, with rows of weight 0 still in them."""
@@ -118,6 +122,8 @@ def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
         raise InputError(
             f"Found continuous values in {column.title}, not classes. Are the labels and the scores swapped?"
         )
+    if any(isinstance(label, bytes) for label in labels):
+        raise _LabelTypeError(f"Found bytes in {column.title}, which scikit-learn refuses too. Decode them to text.")
     try:
         classes = sorted(labels)
     except TypeError:

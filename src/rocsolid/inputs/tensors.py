@@ -27,7 +27,9 @@ def _type_name(tensor: Any) -> str:
 
 def is_on_device(given: Any) -> bool:
     """Whether this is a tensor that is counted where it lives."""
-    return is_instance(given, "torch", "Tensor") and given.device.type in DEVICES and _type_name(given) in _COUNTED
+    if not is_instance(given, "torch", "Tensor") or given.device.type not in DEVICES:
+        return False
+    return _type_name(given) in _COUNTED and str(given.layout) == "torch.strided"
 
 
 def narrow_type(tensor: Any) -> str | None:
