@@ -1,9 +1,10 @@
 """An evaluation by segment."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from rocsolid.results.record import Summarized
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
     from rocsolid.evaluation import Evaluation
 
@@ -198,6 +200,29 @@ class Breakdown(Summarized):
             confidence_level=grouping.request.confidence_level,
             stated_prevalence=grouping.evaluation._stated_prevalence,
         )
+
+    def plot(
+        self,
+        kind: Literal["forest", "roc", "pr", "det", "gains"] = "forest",
+        ax: "Axes | None" = None,
+        *,
+        title: str | None = None,
+        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        log_fpr: bool = False,
+    ) -> "Axes":
+        """Draws each segment's `metric` with its interval, or its curve. Of many segments, the largest.
+
+        The other arguments are those of `Evaluation.plot`.
+        """
+        from rocsolid.views import breakdown, doors
+
+        return doors.plot(breakdown.chart(self, kind, metric, log_fpr), ax, title)
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """Writes the segments and their curves as one HTML file."""
+        from rocsolid.views import breakdown, doors
+
+        doors.write(path, title, lambda: breakdown.report(self))
 
     def _largest(self, number: int) -> "Breakdown":
         """The segments with the most rows and, among equals, the first keys."""

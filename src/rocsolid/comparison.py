@@ -1,10 +1,11 @@
 """`compare` and `compare_independent`, and the verbs of a comparison of models."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -26,6 +27,8 @@ from rocsolid.results.comparison import Compared, ComparisonSummary
 from rocsolid.results.record import Summarized
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from rocsolid.segment_comparison import SegmentComparison
 
 _CHANGES_THAT_IDENTIFY = 10
@@ -219,6 +222,38 @@ class Comparison(Summarized):
             )
         data = self[self.baseline]._counted.data
         return compare_within(self.names, self._rankings, segment, data, Request(confidence_level), self._dropped())
+
+    def plot(
+        self,
+        kind: Literal["roc", "pr", "det", "gains", "forest"] = "roc",
+        ax: "Axes | None" = None,
+        *,
+        title: str | None = None,
+        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        log_fpr: bool = False,
+        confidence_level: float = 0.95,
+    ) -> "Axes":
+        """Draws the models' curves or, as a `"forest"`, their differences from the baseline in `metric`.
+
+        The other arguments are those of `Evaluation.plot`.
+        """
+        from rocsolid.views import comparison, doors
+
+        return doors.plot(comparison.chart(self, kind, metric, log_fpr, confidence_level), ax, title)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        title: str | None = None,
+        *,
+        breakdown: "SegmentComparison | None" = None,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+    ) -> None:
+        """Writes the verdicts and the curves as one HTML file. `breakdown`, a result of `by`, adds the segments."""
+        from rocsolid.views import comparison, doors
+
+        doors.write(path, title, lambda: comparison.report(self, breakdown, margin, confidence_level))
 
     def _on(self, each: list[Quantity], margin: float, request: Request, remarks: list[str]) -> Compared:
         margin = checked_margin(margin, each[0])

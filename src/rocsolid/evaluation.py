@@ -1,5 +1,6 @@
 """`evaluate`, and the verbs of one model's evaluation."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import EllipsisType
@@ -26,6 +27,7 @@ from rocsolid.results.record import Summarized
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
     from rocsolid.breakdown import Breakdown
     from rocsolid.monitor import Monitor
@@ -359,3 +361,65 @@ class Evaluation(Summarized):
         from rocsolid.monitor import monitor
 
         return monitor(self, time, every, reference, threshold, Request(confidence_level))
+
+    def plot(
+        self,
+        kind: Literal["roc", "pr", "det", "gains", "scores", "thresholds", "reliability"] = "roc",
+        ax: "Axes | None" = None,
+        *,
+        title: str | None = None,
+        name: str | None = None,
+        band: bool = True,
+        log_fpr: bool = False,
+        point: "OperatingPoint | None" = None,
+        confidence_level: float = 0.95,
+    ) -> "Axes":
+        """Draws a chart, and gives its Matplotlib axes.
+
+        Args:
+            kind: The ROC, precision-recall, DET or gains curve; the scores of each class; the rates at each threshold;
+                or the reliability of probabilities.
+            ax: The axes to draw on, beside any curves already there. By default, those of a new pyplot figure.
+            title: Of the chart.
+            name: Of the curve, in the legend. By default, that of the score column.
+            band: Whether the ROC curve has its pointwise band.
+            log_fpr: Gives the ROC curve a logarithmic axis of false positive rates.
+            point: A result of `at` or `best` to mark.
+            confidence_level: Of the band, and of the interval in the legend.
+        """
+        from rocsolid.views import doors, evaluation
+
+        return doors.plot(evaluation.chart(self, kind, name, band, log_fpr, point, confidence_level), ax, title)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        title: str | None = None,
+        *,
+        point: "OperatingPoint | None" = None,
+        breakdown: "Breakdown | None" = None,
+        monitor: "Monitor | None" = None,
+        confidence_level: float = 0.95,
+    ) -> None:
+        """Writes one HTML file that opens offline: the finding, the figures, a threshold slider and the methods.
+
+        Args:
+            path: The file to write.
+            title: Of the page.
+            point: A result of `at` or `best`. The slider starts there, and its rates get a section with intervals.
+            breakdown: A result of `by`, for a section on the segments.
+            monitor: A result of `monitor`, for a section on the periods.
+            confidence_level: Of the evaluation's own intervals.
+        """
+        from rocsolid.views import doors, evaluation
+
+        doors.write(path, title, lambda: evaluation.report(self, point, breakdown, monitor, confidence_level))
+
+    def explain(self, path: str | os.PathLike[str]) -> None:
+        """Writes one HTML file that shows on these rows why the AUC is the share of pairs ranked rightly.
+
+        Up to 60 rows are shown whole. Of more it shows a sample, always the same one, beside the full figures.
+        """
+        from rocsolid.views import evaluation
+
+        evaluation.explain(self, path)

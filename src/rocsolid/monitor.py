@@ -1,7 +1,8 @@
 """An evaluation over time."""
 
+import os
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,9 @@ from rocsolid.measures import drift
 from rocsolid.results.estimate import Estimate
 from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.record import Summarized
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _COUNTS = ("n_positive", "n_negative", "flagged", "tp", "fp", "fn", "tn")
 
@@ -65,6 +69,28 @@ class Monitor(Summarized):
     def summary(self) -> MonitorSummary:
         """The table and what it rests on, as one record."""
         return replace(self._summary, periods=self.table)
+
+    def plot(
+        self,
+        kind: Literal["timeline"] = "timeline",
+        ax: "Axes | None" = None,
+        *,
+        title: str | None = None,
+        metric: str = "roc_auc",
+    ) -> "Axes":
+        """Draws the AUC of each period with the alerts, or another column of the table, such as `"score_drift"`.
+
+        The other arguments are those of `Evaluation.plot`.
+        """
+        from rocsolid.views import doors, monitor
+
+        return doors.plot(monitor.chart(self, kind, metric), ax, title)
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """Writes the alerts and the periods as one HTML file."""
+        from rocsolid.views import doors, monitor
+
+        doors.write(path, title, lambda: monitor.report(self))
 
 
 class _Timeline(NamedTuple):
