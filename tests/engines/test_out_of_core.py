@@ -17,6 +17,7 @@ from rocsolid import InputError
 from rocsolid.engines import out_of_core
 from rocsolid.engines.budget import budget
 from rocsolid.engines.job import Job
+from rocsolid.engines.spill import Spill
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
 from tests.oracles import binormal
 
@@ -159,3 +160,15 @@ def test_sizes_are_read_as_people_write_them():
     for size in ("lots", "1", 0, -1, True, float("nan"), "1PB"):
         with pytest.raises(InputError, match="not a size"):
             budget(size)
+
+
+def test_what_has_not_been_discarded_is_intact():
+    spill, values = Spill(), np.arange(1, 1_500_001)
+    before, kept, after = (spill.keep([values, values % 2 == 0]) for _ in range(3))
+    for start, stop in [(0, 0.2), (0.2, 0.7), (0.7, 1)]:
+        spill.discard(kept, start, stop)
+        rest = slice(int(stop * len(values)), None)
+        np.testing.assert_array_equal(spill.open(kept)[0][rest], values[rest])
+    assert sys.platform != "linux" or np.count_nonzero(spill.open(kept)[0]) < len(values) / 2
+    for neighbour in (before, after):
+        np.testing.assert_array_equal(spill.open(neighbour), [values, values % 2 == 0])

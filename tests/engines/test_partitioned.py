@@ -6,11 +6,13 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import rocsolid
 from rocsolid import InputError
 from rocsolid.accumulator import save_counts
 from rocsolid.engines.partitioned import PartitionedTally
+from rocsolid.measures.selections import stops
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
 from tests.oracles import pair_counts
 
@@ -78,6 +80,13 @@ def test_few_distinct_scores_come_to_the_driver_and_can_be_pickled(spread):
     found, expected = both_ways(spread, table, names["y"], names["s"], count=names["n"])
     assert_agree(pickle.loads(pickle.dumps(found)), expected)
     assert_segments_agree(found, expected, "g")
+
+
+def test_the_thinned_curve_and_a_monitor_are_those_of_the_rows_in_memory(spread):
+    days = np.datetime64("2024-01-01") + np.arange(3000) % 40
+    found, expected = both_ways(spread, awkward_table().with_columns(day=days).cast({"day": pl.Datetime}))
+    np.testing.assert_array_equal(*(np.concatenate(stops(ev._ranking.tally, 50)) for ev in (found, expected)))
+    assert_frame_equal(found.monitor("day").table, expected.monitor("day").table)
 
 
 def with_cells(table, name, rows, value):

@@ -12,6 +12,8 @@ from rocsolid.counting.keys import Order
 
 # Cells wait until there are this many, and this many for each distinct score, so that each is counted about once.
 _LEAST_WAITING, _WAITING_PER_SCORE = 1 << 16, 8
+# A merge costs as much for each bin as binning does for ten cells.
+_WAITING_PER_BIN = 32
 # The arrays of a part cost as much memory as this many cells, however few they hold.
 _PART_OVERHEAD = 40
 
@@ -24,7 +26,7 @@ class Store:
         self.bins: Bins | None = None
         self.parts: list[Cells] = []
         """Cells that are not in `bins`."""
-        self._size, self._room = 0, max(_LEAST_WAITING, 2 * _WAITING_PER_SCORE * (max_bins or 0))
+        self._size, self._room = 0, max(_LEAST_WAITING, _WAITING_PER_BIN * (max_bins or 0))
 
     def add(self, cells: Cells) -> bool:
         """Takes cells that nobody will change, and says whether it is time to `tidy`."""

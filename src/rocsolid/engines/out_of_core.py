@@ -121,7 +121,9 @@ class _Spilling(Engine):
 
         def part(index: int, of_run: int) -> Cells:
             (cutter, run), ends = runs[of_run], edges[of_run, index : index + 2]
-            return cutter.part(opened(run), *ends)
+            found = cutter.part(opened(run), *ends)
+            self._run_file.discard(run, *(ends / edges[of_run, -1]))
+            return found
 
         with progress("Sorting", plan.n_ranges) as advance:
             for index in range(plan.n_ranges):

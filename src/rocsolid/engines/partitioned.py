@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, NoReturn, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -93,7 +93,8 @@ class Reader(Engine):
         """Makes the runs. Gives their outlines, the census of all rows, and the positive class as they spell it."""
 
 
-class _Task(NamedTuple):
+@dataclass(frozen=True)
+class _Task:
     """Some work on some blocks of a range."""
 
     work: Callable[[Block], Any]
@@ -143,7 +144,7 @@ class PartitionedTally(Tally):
         listed = np.arange(self._first_blocks[-1]) if blocks is None else np.array(blocks, np.int64)
         wanted, back = np.unique(listed, return_inverse=True)
         edges, refusal = np.searchsorted(wanted, self._first_blocks), self._refusal(wanted.tolist())
-        tasks: dict[int, Callable[[Range], list[R]]] = {
+        tasks: dict[int, Callable[[Range], list[Any]]] = {
             index: _Task(
                 work,
                 (wanted[edges[index] : edges[index + 1]] - self._first_blocks[index]).tolist(),

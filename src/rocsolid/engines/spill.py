@@ -6,11 +6,12 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-_ALIGNMENT = 64
+_ALIGNMENT, _GRAIN = 64, 1 << 21
 # The usual temporary folder is often in memory, and this one never is.
 _ON_DISK = "/var/tmp"
 
@@ -57,6 +58,19 @@ class Spill:
         pages = mmap.mmap(self._file.fileno(), kept.extents[-1][1] - first, access=mmap.ACCESS_COPY, offset=first)
         view = memoryview(pages)
         return pickle.loads(kept.skeleton, buffers=[view[start - first : stop - first] for start, stop in kept.extents])
+
+    def discard(self, kept: Kept, start: float, stop: float) -> None:
+        """Frees the room of each array of an object between two shares of its length, where the system can."""
+        for first, end in kept.extents:
+            # A little short of the share, so that no rounding reaches what is still to be read.
+            low, high = ((first + int(share * (end - first)) - _ALIGNMENT) // _GRAIN for share in (start, stop))
+            low = max(low, -(-first // _GRAIN))
+            if low < high:
+                with (
+                    suppress(AttributeError, OSError),
+                    mmap.mmap(self._file.fileno(), (high - low) * _GRAIN, offset=low * _GRAIN) as pages,
+                ):
+                    pages.madvise(mmap.MADV_REMOVE)
 
 
 class Shelf(Sequence[T]):

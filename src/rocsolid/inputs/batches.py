@@ -12,7 +12,7 @@ from rocsolid.inputs import options
 from rocsolid.inputs.census import MOST_LABELS, UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
 from rocsolid.inputs.columns import Column, as_numbers
 from rocsolid.inputs.labels import choose_classes, read_labels, split_in_two
-from rocsolid.inputs.rows import Missing, check_rows, flattened
+from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened
 from rocsolid.inputs.sample import Sample, _shape, countable, one_score_a_row
 
 
@@ -61,34 +61,26 @@ def read_batch(
 
     try:
         with rows_named_by(name_later):
-            return _read(labels, scores, weight, count, positive, missing, segments)
+            shape, beside = _shape(labels), labels.title
+            labels, scores = flattened(labels, shape, beside), one_score_a_row(scores, shape, beside)
+            rows = check_rows([labels, scores, *segments], shape, weight=weight, count=count, missing="drop")
     except InputError as error:
         return Batch(Census(labels.values.size, refusal=Refusal(str(error), rows_named[-1] if rows_named else 0)))
-
-
-def _read(
-    labels: Column,
-    scores: Column,
-    weight: Column | None,
-    count: Column | None,
-    positive: Any,
-    missing: Missing,
-    segments: Sequence[Column],
-) -> Batch:
-    shape, beside = _shape(labels), labels.title
-    labels, scores = flattened(labels, shape, beside), one_score_a_row(scores, shape, beside)
-    rows = check_rows([labels, scores, *segments], shape, weight=weight, count=count, missing="drop")
-    census = Census(len(labels.values), n_dropped=rows.n_dropped)
     if rows.gaps and missing == "raise":
         amounts = (as_numbers(flattened(column, shape, beside)) for column in (weight, count) if column is not None)
-        return Batch(replace(census, gaps=_gaps([labels, scores, *amounts, *segments])))
+        return Batch(Census(len(labels.values), gaps=_gaps([labels, scores, *amounts, *segments])))
+    return _batch_of(labels, scores, rows, positive)
+
+
+def _batch_of(labels: Column, scores: Column, rows: Rows, positive: Any) -> Batch:
+    census = Census(len(labels.values), n_dropped=rows.n_dropped)
     labels = labels.where(rows.kept)
     if not len(labels.values):
         return Batch(census)
     sizes, first_rows, is_positive = _classes(labels, positive)
     if rows.kept is not None:
         first_rows = dict(zip(first_rows, np.flatnonzero(rows.kept)[list(first_rows.values())].tolist(), strict=True))
-    census = replace(census, labels=sizes, first_rows=first_rows, is_weighted=weight is not None)
+    census = replace(census, labels=sizes, first_rows=first_rows, is_weighted=rows.weight is not None)
     if is_positive is None:
         return Batch(census)
     numbers = countable(scores.where(rows.kept).values)

@@ -9,9 +9,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags
 from rocsolid.counting.tally import Entries, HeldTally, sums_before
 from rocsolid.measures import areas
 from rocsolid.measures.fit import Measure, ratio
-
-# Both the value on bins and the exact one carry the rounding of a long sum.
-_ROUNDING = 1e-13
+from rocsolid.measures.rounding import ROUNDING
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class BinningError:
         value, *extremes = (float(measure(tally).value[0]) for tally in (self.tally, *self._extremes))
         if isinstance(measure, partial) and measure.func is areas.average_precision:
             extremes.append(self._least_average_precision(**measure.keywords))
-        return max(abs(extreme - value) for extreme in extremes) + _ROUNDING
+        return max(abs(extreme - value) for extreme in extremes) + ROUNDING
 
     @cached_property
     def _extremes(self) -> tuple[HeldTally, HeldTally]:
