@@ -155,7 +155,7 @@ def test_changing_the_inputs_afterwards_changes_nothing(path):
         ({"scores": pl.Series([[0.1, 0.9]] * 6)}, r"proba\[:, 1\]"),
         ({"scores": [[1], [2, 3], 1, 1, 1, 1]}, "differ in length"),
         ({"scores": "risk"}, "pass data="),
-        ({"scores": set(SCORES)}, "got a set"),
+        ({"scores": set(SCORES)}, "of type set"),
         ({"scores": np.ma.array(SCORES, mask=[0, 1, 1, 0, 0, 0])}, "2 missing values .* first at position 1"),
         ({"scores": [np.nan] * 6, "missing": "drop"}, "No rows are left"),
         ({"labels": np.ones((6, 2))}, "evaluate_multilabel"),
@@ -174,3 +174,35 @@ def test_changing_the_inputs_afterwards_changes_nothing(path):
 def test_bad_input_names_the_cause(given, message):
     with pytest.raises(InputError, match=message):
         evaluate(**{"labels": LABELS, "scores": SCORES} | given)
+
+
+def test_a_list_of_tensors_is_a_column():
+    scores = torch.tensor([0.5, 0.25, 0.125, 1.0], requires_grad=True)
+    for given in list(scores), list(scores.bfloat16()), scores.to_sparse(), scores.to(torch.float8_e4m3fn):
+        assert evaluate([1, 1, 0, 0], given).roc_auc().value == 0.5
+
+
+def test_a_multiindex_names_clusters():
+    labels, scores = [1, 0, 1, 0, 1, 0], [3, 1, 2, 4, 6, 5]
+    pairs = pd.MultiIndex.from_arrays([list("aaaabb"), [1, 1, 2, 2, 1, 1]])
+    numbered = evaluate(labels, scores, cluster=[0, 0, 1, 1, 2, 2])
+    assert evaluate(labels, scores, cluster=pairs).roc_auc() == numbered.roc_auc()
+
+
+def test_the_positive_class_is_read_in_the_float_type_of_the_labels():
+    assert evaluate(np.float32([0.1, 0.2]), [2, 1], positive=0.1).roc_auc().value == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "scores", "keywords", "message"),
+    [
+        ([1, 0, 1], ["0.5", "0.25", "<0.01"], {}, '"<0.01" .* position 2'),
+        ([1, 0], np.array([1, 2], "m8[s]"), {}, "Expected numbers"),
+        ([1, 0], [1, 2], {"positive": pd.NA}, "not a label"),
+        ([pd.NA, "a", "b", "c"], [1, 2, 3, 4], {"positive": "a", "missing": "drop"}, '"c" is at position 3'),
+        ("y", "s", {"data": "scores.csv"}, "rocsolid.read"),
+    ],
+)
+def test_an_awkward_input_is_refused_with_its_cause(labels, scores, keywords, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(labels, scores, **keywords)

@@ -1,5 +1,6 @@
 """Any column that a caller may hold, as a NumPy array. A library is recognised without being imported."""
 
+import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from rocsolid.errors import InputError, position, quoted
 _EXACT_IN_FLOAT = 2**53
 # The rows that a first look takes in.
 _GLANCE = 20_000
+_SPELT_NUMBER = re.compile(r"[-+]?[.,\d]*\d(?:[eE][-+]?\d+)?%?")
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def to_column(given: Any, role: str, name: str | None = None) -> Column:
     title = f"the {role}" if name is None else f"column {quoted(name)}"
     if type(given) is np.ndarray:
         return _from_numpy(given, title, name)
+    if is_instance(given, "pandas", "MultiIndex"):
+        return _from_numpy(given.to_numpy(), title, name)
     if is_instance(given, "pandas", "Series", "Index", "Categorical") or is_instance(
         given, "pandas.api.extensions", "ExtensionArray"
     ):
@@ -79,6 +83,10 @@ def to_column(given: Any, role: str, name: str | None = None) -> Column:
         return _from_torch(given, title, name)
     if is_instance(given, "numpy.ma", "MaskedArray"):
         return _with_gaps(_from_numpy(np.asarray(given.data), title, name), np.ma.getmaskarray(given))
+    if isinstance(given, list | tuple) and given and all(is_instance(cell, "torch", "Tensor") for cell in given):
+        if len({cell.shape for cell in given}) > 1:
+            raise InputError(f"The tensors in {title} differ in shape. Join them first with torch.cat.")
+        return _from_torch(sys.modules["torch"].stack(given), title, name)
     column = _from_numpy(_as_array(given, title), title, name)
     return replace(column, index=given.index) if is_instance(given, "pandas", "DataFrame") else column
 
@@ -92,11 +100,11 @@ def _as_array(given: Any, title: str) -> Array:
     except ValueError:
         raise InputError(f"The rows of {title} differ in length. Pass one value for each row.") from None
     if array.ndim == 0:
-        found = f"the text {quoted(given)}" if isinstance(given, str) else f"a {type(given).__name__}"
+        found = f"the text {quoted(given)}" if isinstance(given, str) else f"a value of type {type(given).__name__}"
         fix = (
             "To name a column, pass data= as well." if isinstance(given, str) else "Pass a list, an array or a column."
         )
-        raise InputError(f"For {title}, got {found} and not a value for each row. {fix}")
+        raise InputError(f"For {title}, got {found} and not one for each row. {fix}")
     # NumPy would turn a NaN among texts into "nan", and round large integers that stand among floats.
     is_mixed = is_sequence or hasattr(given, "columns")
     if is_mixed and array.size and (array.dtype.kind in "US" or (array.dtype == float and _has_rounded(array))):
@@ -199,6 +207,8 @@ def _from_arrow(array: Any, title: str, name: str | None) -> Column:
         return _from_numpy(np.asarray(array), title, name)
     import polars as pl
 
+    if str(array.type).startswith("run_end_encoded"):  # Polars has no such type.
+        return _from_numpy(np.array(array.to_pylist(), object), title, name)
     return _from_polars(pl.Series(array), title, name)
 
 
@@ -228,9 +238,11 @@ def _from_polars(series: Any, title: str, name: str | None) -> Column:
 
 
 def _from_torch(tensor: Any, title: str, name: str | None) -> Column:
+    tensor = tensor.detach().cpu().to_dense()
     if str(tensor.dtype) == "torch.bfloat16":
-        return Column(title, tensor.detach().cpu().float().numpy(), name=name, narrow_type="bfloat16")
-    return _from_numpy(tensor.numpy(force=True), title, name)
+        return Column(title, tensor.float().numpy(), name=name, narrow_type="bfloat16")
+    is_float8 = tensor.is_floating_point() and tensor.element_size() == 1
+    return _from_numpy((tensor.float() if is_float8 else tensor).numpy(force=True), title, name)
 
 
 def as_numbers(column: Column) -> Column:
@@ -240,17 +252,23 @@ def as_numbers(column: Column) -> Column:
     present = np.ones(column.values.shape, np.bool_) if column.gaps is None else ~column.gaps
     used, codes = np.unique(column.values[present], return_inverse=True)
     levels = [column.value_of(code) for code in used]
-    for code, level in zip(used, levels, strict=True):
-        if not isinstance(level, Real | Decimal):
-            row = int(np.argmax((column.values == code) & present))
-            raise InputError(
-                f"Expected numbers in {column.title}, but found {quoted(level)} ({type(level).__name__}) at "
-                f"{position(row)}. Convert them to numbers first."
-            )
+    if others := {code: level for code, level in zip(used, levels, strict=True) if not _is_real(level)}:
+        # Among texts, the one that spells no number is why the column is text.
+        culprits = [code for code, level in others.items() if not _SPELT_NUMBER.fullmatch(str(level))] or list(others)
+        row = int(np.argmax(np.isin(column.values, culprits) & present))
+        found = others[column.values.flat[row]]
+        raise InputError(
+            f"Expected numbers in {column.title}, but found {quoted(found)} ({type(found).__name__}) at "
+            f"{position(row)}. Convert them to numbers first."
+        )
     numbers = _without_new_ties(levels, column.title)
     values = np.zeros(column.values.shape, numbers.dtype)
     values[present] = numbers[codes]
     return replace(column, values=values, levels=None)
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64)
 
 
 def _without_new_ties(distinct: list[Any], title: str) -> Array:

@@ -1,6 +1,7 @@
 """The `data=` argument: columns by name, from a pandas, Polars or Arrow table, a dict or a record array."""
 
 import copy
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,7 +22,8 @@ def column_names(data: Any) -> list[Any]:
     for attribute in ("column_names", "columns"):
         if hasattr(data, attribute):
             return list(getattr(data, attribute))
-    raise InputError(f"data= is a {type(data).__name__}, which has no named columns. Pass a data frame or a dict.")
+    fix = "rocsolid.read(path)" if isinstance(data, str | os.PathLike) else "a data frame or a dict"
+    raise InputError(f"data= is a {type(data).__name__}, which has no named columns. Pass {fix}.")
 
 
 def require_column(name: Any, names: Sequence[Any]) -> None:
@@ -41,7 +43,7 @@ def require_column(name: Any, names: Sequence[Any]) -> None:
 
 def column_of(given: Any, role: str, data: Any) -> Column:
     """The input for `role`: a column of `data` if it is a name, and otherwise itself."""
-    if data is None or not isinstance(given, str | int):
+    if data is None or not isinstance(given, str | int | np.integer):
         return to_column(given, role)
     require_column(given, column_names(data))
     return to_column(data[given], role, str(given))

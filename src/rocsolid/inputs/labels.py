@@ -59,7 +59,11 @@ def sizes_of(column: Column) -> dict[Any, int]:
 
 
 def _first_place(column: Column, label: Any, kept: Flags | None) -> str:
-    code = label if column.levels is None else list(column.levels).index(label)
+    code = (
+        next(code for code in np.unique(column.values) if column.value_of(code) == label)
+        if column.levels is not None
+        else label
+    )
     row = int(np.argmax(column.values == code))
     return position(row if kept is None else int(np.flatnonzero(kept)[row]))
 
@@ -90,7 +94,7 @@ def label_error(title: str, sizes: Mapping[Any, int], positive: Any, rarest_at: 
     found, labels = f"Found the label{'s' * (len(sizes) > 1)} {_listed(sizes)} in {title}", list(sizes)
     n_labels = len({_plain(label) for label in labels})
     if n_labels > 2:
-        swapped = any(isinstance(label, float) and label % 1 for label in labels)
+        swapped = sum(isinstance(label, float) and label % 1 != 0 for label in labels) > 1
         fix = (
             "Are the labels and the scores swapped?"
             if swapped
@@ -112,7 +116,9 @@ def read_labels(
     """Whether each row that is kept is positive, and the classes. Unless `both` are required, one may be absent."""
     column = column.where(kept)
     positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
-    if positive.__hash__ is None:
+    if column.levels is None and column.values.dtype == np.float32 and isinstance(positive, float):
+        positive = float(np.float32(positive))
+    if positive.__hash__ is None or type(positive).__name__ == "NAType":
         raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
     split = split_in_two(column.values)
     # More than two values may still be two labels: "Yes", "yes" and "no".

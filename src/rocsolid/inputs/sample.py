@@ -66,7 +66,7 @@ def _shape(labels: Column) -> tuple[int, ...]:
 def one_score_a_row(scores: Column, shape: tuple[int, ...], beside: str) -> Column:
     """The scores as flat numbers, if they go with labels of this shape."""
     found = scores.values.shape
-    if len(shape) == 1 and len(found) == 2 and found[1] > 1:
+    if len(shape) == 1 and len(found) == 2 and found[1] > 1 and found != (1, *shape):
         fix = "such as proba[:, 1]" if found[1] == 2 else "or use evaluate_multiclass"
         raise InputError(f"The shape of {scores.title} is {found}. Pass only the positive class's column, {fix}.")
     if len(shape) > 1 and found != shape:

@@ -31,6 +31,8 @@ def column(request, saved):
         (["0,5", "1,286", "1.234,5", "1\N{NO-BREAK SPACE}234,5", "1.234"], [0.5, 1.286, 1234.5, 1234.5, 1234]),
         (["1,234.5", "1,234", "1'234"], [1234.5, 1234, 1234]),
         (["1,234,567", "12"], [1234567, 12]),
+        ([".", "#NV", "#NULL!", ".5"], [None] * 3 + [0.5]),
+        (["NA", "True", "FALSE"], [None, True, False]),
         (["0.7%", "0", "100%"], [0.007, 0, 1]),
     ],
 )
@@ -48,6 +50,7 @@ def test_scores_are_the_nearest_float(column, cells, numbers):
         (["0,5"] * 300 + ["0.5"], ";", '"0.5" at line 302 .* decimal comma'),
         (["45"] * 300 + ["50%"], "\t", "only some numbers are percentages"),
         (["50%"] + ["45"] * 30, "\t", "only some numbers are percentages"),
+        (["True"] * 300 + ["0.5"], "\t", "starts with true or false"),
         (["0.5", "(2)"], "\t", "not a number"),
         (["0.5", "1 2"], "\t", "not a number"),
         (["0.5", "%"], "\t", "not a number"),
@@ -95,7 +98,7 @@ def test_the_positive_class_is_matched_in_any_spelling(saved, cells, typed, posi
 def test_a_column_of_endless_labels_is_refused(column, monkeypatch):
     monkeypatch.setattr("rocsolid.inputs.files.limits.LABELS", 1)
     with pytest.raises(InputError, match="different values"):
-        column("labels", ["a", "b"])
+        column("labels", ["a", "b", "c"])
 
 
 def test_ids_and_segments_stay_text(column):
@@ -114,6 +117,7 @@ def test_ids_and_segments_stay_text(column):
         "2/1/2024|1/31/2024",
         "01.02.2024|31.01.2024",
         "1 Feb 2024|31-JAN-2024",
+        "01feb2024|31JAN2024:00:00:00",
         "February 1st, 2024|Wed, Jan 31 2024",
         "2024-02-01T00:00:00|2024-01-31 12:00 AM",
     ],
@@ -121,6 +125,11 @@ def test_ids_and_segments_stay_text(column):
 def test_dates_in_their_usual_spellings(column, cells):
     first, second = cells.split("|")
     assert column("time", [first] * 5 + [second]) == [datetime(2024, 2, 1)] * 5 + [datetime(2024, 1, 31)]
+
+
+def test_digits_that_spell_a_date_and_an_hour_are_not_unix_time(column):
+    assert column("time", ["2024013110"]) == [datetime(2024, 1, 31, 10)]
+    assert column("time", ["202401311005", "20240131T100500"]) == [datetime(2024, 1, 31, 10, 5)] * 2
 
 
 def test_times_with_a_zone_are_utc(column):
@@ -151,10 +160,15 @@ def test_the_order_of_dates_can_be_given(column):
     assert column("time", ["01/02/24"], date_order="month-first") == [datetime(2024, 1, 2)]
 
 
+def test_without_roles_a_column_of_two_words_keeps_its_name(saved):
+    assert read(saved("y,s\nyes,1\nno,2\n,3\n"))["y"].to_list() == ["yes", "no", None]
+
+
 def test_without_roles_a_column_is_typed_only_if_nothing_is_lost(saved):
     frame = read(saved(f"id;y;s;land;dose;n;big;ok\n007;Yes;0,5;NA;<1;1;{2**70};TRUE\n8; YES;NA;ZA;2;2;1;false\n"))
     assert frame.rows() == [
         ("007", "Yes", 0.5, "NA", "<1", 1, str(2**70), True),
         ("8", "Yes", None, "ZA", "2", 2, "1", False),
     ]
+    assert frame.columns == ["id", "y", "s", "land", "dose", "n", "big", "ok"]
     assert frame.schema["n"] == pl.Int64

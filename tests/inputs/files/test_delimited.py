@@ -56,6 +56,15 @@ FORMS = {
     "backslashed quotes": NOTED.format(r'"a \"b\", c"', "x"),
     "padded quotes": NOTED.format(' "a, b" ', "x"),
     "unused cell left out": NOTED.format("a", "c").replace(",b", ""),
+    "spaces and decimal commas": '"y" "s"\n"1" 1 0,875\n"2" 0 0,25\n"3" 1 0,5\n"4" 0 0,125\n',
+    "row names and an empty last column": '"y";"s";"t"\n"1";1;0,875;\n"2";0;0,25;\n"3";1;0,5;\n"4";0;0,125;\n',
+    "spss": "y;s\n1,00;,875\n,00;,25\n1,00;,5\n,00;,125\n",
+    "psql": " y |   s\n---+-------\n 1 | 0.875\n 0 |  0.25\n 1 |   0.5\n 0 | 0.125\n(4 rows)\n\n",
+    "psql unaligned": CLEAN.replace(",", "|") + "(4 rows)\n",
+    "boxed": "+-+---+\n|y|  s|\n+-+---+\n|1|0.875|\n|0|0.25|\n|1|0.5|\n|0|0.125|\n+-+---+\n",
+    "markdown": "```\n| y | s |\n|---|--:|\n| 1 | 0.875 |\n| 0 | 0.25 |\n| 1 | 0.5 |\n| 0 | 0.125 |\n```\n",
+    "end mark of dos": CLEAN + "\x1a",
+    "tabs and bare quotes": NOTED.format('"he said', 'so"').replace(",", "\t"),
     "gzip": gzip.compress(CLEAN.encode()),
     "zstd in two frames": zstandard.compress(CLEAN[:9].encode()) + zstandard.compress(CLEAN[9:].encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -114,6 +123,10 @@ def test_a_first_row_with_text_for_a_score_is_not_taken_for_a_header(saved, star
         ("y,s\n1,0.5\n0,0.2,,x\n1,0.7\n", "Line 3 .* 4 cells"),
         ("y,s,t\n1,0.5,a\n0,0.1\n0,0,25,b\n1,0.7,c\n", "Line 4 .* 4 cells"),
         ("y,s,t\n1,0.5,\n0,0,25,\n1,0.7,c\n", "Line 3 .* 4 cells"),
+        ("y,s,t\n1,0.5,a\n0,0,25,\n1,0.7,c\n", "Line 3 .* 4 cells"),
+        ("id,y,s\na.1,1,0,5\na.2,0,0,25\n", "Line 2 .*decimal comma"),
+        ('"id","y","s"\n"a",1,0,5\n"b",0,0,25\n', "Line 2 .*decimal comma"),
+        ("y\ts\tz\n1\t1.724\t0,5\n0\t477\t0,25\n", "could group thousands"),
         ("y,s,\n1,0.5,\n0,0,25,\n1,0.7,\n", "Line 3 .* 4 cells"),
         ("id,y,s\n1,1,0,5\n2,0,0,25\n3,1,1,0\n", "Line 2 .*decimal comma"),
         ("y s t\n1 0.5 3\n0 7\n1 0.2 4\n", "Line 3 .* 2 cells"),
@@ -137,6 +150,37 @@ def test_a_refusal_names_the_cause_and_the_line(saved, small_blocks, content, me
 def test_a_long_row_far_down_is_refused(saved):
     with pytest.raises(InputError, match="Line 5002 "):
         read(saved("y,s,t\n" + "1,0.5,a\n" * 5000 + "0,0,5,a\n"), labels="y", scores="s")
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_short_row_does_not_hide_a_long_one(saved, quote):
+    rows = f"1,0.5,{quote}a{quote},\n" * 500
+    with pytest.raises(InputError, match="Line 502 "):
+        read(saved(f"y,s,t,u\n{rows}0,0,25,,\n1,0.5,a\n{rows}"), labels="y", scores="s")
+
+
+@pytest.mark.parametrize(("note", "encoding"), [("™", "utf-8"), ("≥", "utf-8"), ("é", "cp1252"), ("€", "cp1252")])
+def test_a_sign_among_numbers_keeps_its_encoding(saved, note, encoding):
+    assert read(saved(f"y,s,{note}\n0,0.13,a\n1,0.70,a\n".encode(encoding))).columns == ["y", "s", note]
+
+
+def test_a_change_of_encoding_past_the_head_is_shown(saved, monkeypatch):
+    monkeypatch.setattr("rocsolid.inputs.files.formats.text._HEAD_BYTES", 1 << 10)
+    with pytest.raises(InputError, match=r"another encoding, near .*0,0\.25,caf"):
+        read(saved(b"y,s,t\n" + b"1,0.5,a\n" * 40_000 + b"0,0.25,caf\xe9\n"), labels="y", scores="s")
+
+
+def test_an_empty_compressed_part_is_no_part(saved):
+    saved(gzip.compress(b""), "parts/0.csv.gz")
+    assert read(saved(gzip.compress(CLEAN.encode()), "parts/1.csv.gz").parent).rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("path", "choices"), [(io.StringIO(CLEAN), {}), (CLEAN * 100, {}), ("data.csv", {"labels": 1.5})]
+)
+def test_what_is_no_path_or_no_column_is_refused(path, choices):
+    with pytest.raises(InputError, match=r"path|name a column"):
+        read(path, **choices)
 
 
 def test_limits_on_lines_and_columns(saved, monkeypatch):

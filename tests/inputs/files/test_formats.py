@@ -136,3 +136,17 @@ def test_limits_on_workbooks(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 10)
     with pytest.raises(InputError, match="unpacks to more"):
         read(path)
+
+
+@pytest.mark.parametrize("label", [0.5, 257])
+def test_a_late_value_in_a_json_array_is_not_forced_into_the_type_of_the_first(saved, label):
+    records = [{"y": 1, "s": 0.5}] * 300
+    assert read(saved(json.dumps([*records, {"y": label, "s": 1}])), labels="y", scores="s")["y"][-1] == label
+    with pytest.raises(InputError, match='"false" at record 301'):
+        read(saved(json.dumps([*records, {"y": 1, "s": False}])), labels="y", scores="s")
+
+
+@pytest.mark.parametrize("table", [{"y": [1, 0], "s": [3, 2]}, {"y": {"0": 1, "1": 0}, "s": {"0": 3, "1": 2}}])
+def test_a_table_in_one_json_object_is_told_from_records(saved, table):
+    with pytest.raises(InputError, match='orient="records"'):
+        read(saved(json.dumps(table)), labels="y", scores="s")

@@ -14,6 +14,7 @@ from rocsolid.inputs.files.names import folded, listed
 from rocsolid.inputs.files.request import Role
 
 _LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
+_SCORE_NAME = re.compile(r"(?:y_)?(?:score|prob|proba|probability|prediction|confidence|logit)s?")
 _ID_NAME = re.compile(r"(?:.*[_ .])?(?:id|idx|index)|unnamed: 0|__index_level_\d+__")
 
 
@@ -33,9 +34,11 @@ def only_labels(dataset: Dataset, taken: Collection[int], positive: object) -> i
 
 
 def only_scores(dataset: Dataset, taken: Collection[int]) -> int:
-    """The one column of numbers that does not just number the rows."""
+    """The one column of numbers that does not just number the rows, or has a name that says it holds the scores."""
 
     def could_be(index: int) -> bool:
+        if _SCORE_NAME.fullmatch(folded(dataset.names[index])):
+            return True
         cells = without(as_text(dataset.first_cells(index))).drop_nulls()
         if cells.is_empty():
             cells = next(filter(len, (without(as_text(c)).drop_nulls() for c in dataset.cells(index))), cells).head(100)

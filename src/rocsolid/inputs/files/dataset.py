@@ -35,15 +35,16 @@ class Dataset:
         found = sources(path)
         keys = {names.folded(key) for source in found for key in source.partition}
         within = expected and [name for name in expected if names.folded(name) not in keys]
-        self.tables = [open_table(source, within, sheet) for source in found]
-        self._first = next((table for table in self.tables if table.names), self.tables[0])
+        self.paths = [source.path for source in found]
+        self.tables = [table for source in found if (table := open_table(source, within, sheet)).names]
+        if not self.tables:
+            raise InputError(f"{self.name} is empty: it has no rows. Check the step that wrote it.")
+        self._first = self.tables[0]
         self.names = _columns(self._first)
         for table in self.tables:
             if table.fixed_columns and sorted(_keys(table)) != sorted(_keys(self._first)):
                 raise self._parts_differ(table)
             self.names += [] if table.fixed_columns else [name for name in table.names if name not in self.names]
-        if not self.names:
-            raise self._no_rows()
         self.decimal = self._first.decimal
         self._heights: list[int] = []
 
@@ -119,8 +120,6 @@ class Dataset:
         advance: Callable[[float], None] = lambda _: None,
     ) -> Iterator[list[pl.Series]]:
         """The fields' cells in one part."""
-        if not table.names:
-            return
         indexes = [self._index_in(table, field.index) for field in fields]
         wanted: dict[int, pl.DataType] = {}
         for at, field in zip(indexes, fields, strict=True):
@@ -152,14 +151,12 @@ class Dataset:
             return index
         if found := names.matches(self.names[index], own):
             return found[0]
-        if table.names:
-            raise self._parts_differ(table)
-        return 0
+        raise self._parts_differ(table)
 
     def _parts_differ(self, table: Table) -> InputError:
         return InputError(
             f"The parts of {self.name} have different columns: {table.source.name} has "
-            f"{names.listed(_columns(table))}, where the rest have {names.listed(self.names)}. "
+            f"{_described(_columns(table))}, where the rest have {_described(self.names)}. "
             "Give a folder or a glob of matching files."
         )
 
@@ -169,6 +166,10 @@ class Dataset:
 
 def _columns(table: Table) -> list[str]:
     return [*table.names, *(key for key in table.source.partition if key not in table.names)]
+
+
+def _described(columns: list[str]) -> str:
+    return names.listed(columns) if any(columns) else f"{len(columns):,} without a header"
 
 
 def _keys(table: Table) -> list[str]:

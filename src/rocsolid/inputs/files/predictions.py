@@ -45,7 +45,7 @@ class Predictions:
     @property
     def paths(self) -> list[Path]:
         """Every file that is read, which no output may replace."""
-        return [table.source.path for dataset in self._datasets for table in dataset.tables]
+        return [path for dataset in self._datasets for path in dataset.paths]
 
     @property
     def notes(self) -> list[str]:

@@ -1,9 +1,10 @@
 """What a caller wants from a file. This module is light: the command line loads it before it knows its job."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from numbers import Integral
 from typing import Literal, get_args
 
 from rocsolid.errors import InputError, option
@@ -53,5 +54,13 @@ class Request:
     def named(self, *roles: Role) -> list[Column]:
         """The columns that the caller named for these roles."""
         given = (self.columns.get(role) for role in roles)
-        listed = ([each] if isinstance(each, str | int) else each for each in given if each is not None)
-        return [column for columns in listed for column in columns]
+        listed = ([each] if isinstance(each, str) or not isinstance(each, Iterable) else each for each in given)
+        return [_checked(column) for columns in listed for column in columns if column is not None]
+
+
+def _checked(column: object) -> Column:
+    if isinstance(column, str):
+        return column
+    if isinstance(column, Integral):
+        return int(column)
+    raise InputError(f"{column!r} does not name a column. Pass its name or its 1-based number.")

@@ -1,5 +1,6 @@
 """The files behind a path, a folder, a glob or standard input."""
 
+import errno
 import glob
 import os
 import shutil
@@ -16,6 +17,7 @@ from urllib.parse import unquote
 from rocsolid.errors import InputError
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_BAD_PATH = errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP
 _TABLE_LOGS = ("_delta_log", ".hoodie")
 
 
@@ -31,6 +33,8 @@ class Source:
 
 def shown(path: str | os.PathLike[str]) -> str:
     """A path as a message names it: whole, and with nothing that a terminal would act on."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Got {type(path).__name__} for a path. Pass the path of a file, a folder or a glob.")
     name = os.fspath(path)
     return "standard input" if name == "-" else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
 
@@ -40,13 +44,15 @@ def opening(name: str) -> Iterator[None]:
     """Within this context, a file that cannot be opened is the caller's to fix."""
     try:
         yield
-    except (PermissionError, FileNotFoundError, NotADirectoryError) as error:
+    except OSError as error:
+        if error.errno not in _BAD_PATH:
+            raise
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path and its permissions.") from None
 
 
 def sources(path: str | os.PathLike[str]) -> list[Source]:
     """The part files that `path` stands for, in order of name."""
-    typed, name = os.fspath(path), shown(path)
+    name, typed = shown(path), os.fspath(path)
     if typed == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a file in, or give its name.")

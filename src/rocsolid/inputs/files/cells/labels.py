@@ -12,8 +12,9 @@ from rocsolid.inputs.files.request import DecimalMark
 
 Meaning = bool | int | float | str | None
 
-_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,14})(?:[.,]\d*)?(?:e[-+]?\d{1,2})?")
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d{0,14})(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,2})?")
 _BOOLEANS = {"true": True, "false": False}
+_FIRST_CELLS = 10_000
 
 
 def meaning(label: object) -> Meaning:
@@ -51,7 +52,7 @@ class Labels(Reader):
         cells = {cell.lower() for cell in first_cells.unique() if cell}
         if cells <= {"0", "1", "-1", "2"}:
             return pl.Int8()
-        return pl.Boolean() if cells <= _BOOLEANS.keys() else pl.Categorical()
+        return pl.Boolean() if cells <= _BOOLEANS.keys() else pl.String()
 
     def __call__(self, cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
         """One batch. Its type is wider than that of the batches before if its labels need that."""
@@ -59,8 +60,14 @@ class Labels(Reader):
             if cells.dtype != pl.Boolean and cells.count():
                 self._dtype = cells.dtype
             return cells
-        if cells.dtype != pl.Categorical:
-            cells = (cells if cells.dtype == pl.String else as_text(cells)).cast(pl.Categorical)
+        cells = cells if cells.dtype in (pl.String, pl.Categorical) else as_text(cells)
+        first = cells.head(_FIRST_CELLS).drop_nulls().unique(maintain_order=True)
+        if cells.dtype == pl.String and len(first) == 2:
+            # Two comparisons take a fraction of the time of hashing.
+            is_second = cells == first[1]
+            if (is_second | (cells == first[0])).all():
+                return self._values(first.to_list()).gather(is_second.cast(pl.UInt32)).alias(cells.name)
+        cells = cells.cast(pl.Categorical)
         distinct = cells.unique(maintain_order=True).drop_nulls()
         if len(distinct) > limits.LABELS:
             refuse(cells.is_not_null(), f"one of over {limits.LABELS:,} different values. Name the column of classes.")

@@ -1,5 +1,8 @@
 """Scores, weights and counts: the nearest float64, in any locale's spelling."""
 
+import re
+from collections.abc import Sequence
+
 import polars as pl
 
 from rocsolid.errors import option
@@ -7,6 +10,10 @@ from rocsolid.inputs.files.cells.reader import Reader, as_text, refuse, without
 from rocsolid.inputs.files.request import DecimalMark
 
 _SIGNS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_FRACTION = re.compile(r"[-+]?(?:\d*|\d{1,3}(?:[.,]\d{3})+)([.,])\d+(?:[eE][-+]?\d+)?\s?%?")
+_ROWS_SURVEYED = 30
+_TRUTHS = ["true", "false"]
 _SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 
 
@@ -16,6 +23,7 @@ class Numbers(Reader):
     def __init__(self, decimal: DecimalMark | None = None) -> None:
         self._mark = self._mark_given = decimal
         self._percentages: bool | None = None
+        self._hard_labels: bool | None = None
 
     def hoped_type(self, first_cells: pl.Series) -> pl.DataType:
         """Floats, if the first cells are bare numbers and no decimal mark has been asked for."""
@@ -23,10 +31,16 @@ class Numbers(Reader):
         return pl.Float64() if bare and self._mark_given is None else pl.String()
 
     def __call__(self, cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
-        """Numbers keep their type, and text becomes float64."""
+        """Numbers keep their type, and text becomes float64 or, if it is all true and false, booleans."""
+        if self._hard_labels is None and cells.count():
+            self._hard_labels = not cells.dtype.is_numeric() and _starts_with_truth(cells)
+        if self._hard_labels:
+            words = without(as_text(cells)).str.to_lowercase()
+            refuse(~words.is_in(_TRUTHS), "in a column that starts with true or false. Write numbers throughout.")
+            return words == "true"
         if decimal and cells.dtype.is_float() and not self._accepts(cells, decimal):
             cells = as_text(cells).str.replace(".", _SIGNS[decimal][0], literal=True)
-        if cells.dtype.is_float() or cells.dtype.is_integer() or cells.dtype == pl.Boolean:
+        if cells.dtype.is_float() or cells.dtype.is_integer():
             return cells
         if cells.dtype.is_decimal():
             return cells.cast(pl.String).cast(pl.Float64)
@@ -79,6 +93,24 @@ class Numbers(Reader):
         )
 
 
+def _starts_with_truth(cells: pl.Series) -> bool:
+    first = without(as_text(cells.drop_nulls().head(100))).drop_nulls().head(1)
+    return cells.dtype == pl.Boolean or bool(first.str.to_lowercase().is_in(_TRUTHS).any())
+
+
+def mark_in(cell: str) -> DecimalMark | None:
+    """The mark before the last digits of a cell that could be a number with a fraction."""
+    found = _FRACTION.fullmatch(cell)
+    return None if found is None or cell.count(found[1]) > 1 else "point" if found[1] == "." else "comma"
+
+
+def usual_mark(rows: Sequence[Sequence[str]], otherwise: DecimalMark) -> DecimalMark:
+    """The one decimal mark that a table's first rows show, in any column. `1,234` and `1.234` show none."""
+    cells = (cell for row in rows[:_ROWS_SURVEYED] for cell in row if not re.match(_EITHER_MARK, cell))
+    marks = set(filter(None, map(mark_in, cells)))
+    return marks.pop() if len(marks) == 1 else otherwise
+
+
 def _shown_by_first(cells: pl.Series) -> DecimalMark | None:
     """The decimal mark, if the first cells leave no doubt of it."""
     first = cells.head(100)
@@ -91,7 +123,7 @@ def _shown_mark(text: pl.Series, usual: DecimalMark) -> DecimalMark | None:
     marked = text.str.contains("[.,]")
     if not marked.any():
         return None
-    either = text.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    either = text.str.contains(_EITHER_MARK)
     for cell in text.filter(marked & ~either & text.str.contains(r"^[-+]?[.,]?\d")).head(1):
         last: DecimalMark = "point" if cell.rfind(".") > cell.rfind(",") else "comma"
         groups_thousands = cell.count(_SIGNS[last][0]) > 1

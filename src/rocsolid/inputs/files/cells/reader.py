@@ -6,7 +6,10 @@ import polars as pl
 
 from rocsolid.inputs.files.request import DecimalMark
 
-MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "\\n"})
+_MISSING_IN_SHEETS = "#n/a", "#nv", "#n/d", "#n/b", "#null!"
+MISSING_WORDS = frozenset(
+    {"", ".", "na", "n/a", "<na>", "nan", "-nan", "nat", "null", "none", "\\n", *_MISSING_IN_SHEETS}
+)
 
 
 class CellError(Exception):

@@ -12,11 +12,12 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MOMENT = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?<a>\d{1,4}|[a-z]{3,9})[-/., ]+(?<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?<c>\d{4}|\d{1,2})"
-    r"(?:(?:T|,? +)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?\s*(?<half>[ap]m)?"
+    r"(?:(?:[T:]|,? +)(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?\s*(?<half>[ap]m)?"
     r" *(?<zone>Z|UTC|GMT|(?<sign>[-+])(?<zone_hours>\d\d)(?::?(?<zone_minutes>\d\d))?)?)?$"
 )
 _ISO = "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f"
 _EPOCH = r"^(?:\d{9,10}(?:\.\d+)?|\d{12,13})$"
+_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:T?([0-2]\d)([0-5]\d)?([0-5]\d)?)?$"
 
 
 class Times(Reader):
@@ -47,7 +48,7 @@ class Times(Reader):
 
     def _parsed(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The times, and whether each has a zone."""
-        if text.str.contains(_EPOCH).all():
+        if text.str.contains(_EPOCH).all() and not text.str.contains(_COMPACT).all():
             number = text.cast(pl.Float64)
             micros = (number * 1e3).zip_with((number > 1e11).fill_null(False), number * 1e6)
             return micros.round().cast(pl.Int64).cast(pl.Datetime("us")), text.is_not_null()
@@ -73,7 +74,12 @@ class Times(Reader):
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:
-    dashed = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.replace(r"^(\d{4})[-/](\d\d)$", "$1-$2-01")
+    spelt_out = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6").str.strip_chars_end(": ")
+    dashed = spelt_out.str.replace(r"^(\d{4}-\d\d-\d\d \d\d)$", "$1:00").str.replace(
+        r"^(\d{4})[-/m](\d\d?)$", "$1-$2-01"
+    )
+    # SAS and Stata write 31JAN2024, and SAS puts a colon before the time.
+    dashed = dashed.str.replace(r"^(\d\d?)([A-Za-z]{3})(\d{4}|\d\d)", "$1-$2-$3")
     return dashed.str.extract_groups(_MOMENT).struct.unnest()
 
 

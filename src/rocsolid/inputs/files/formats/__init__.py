@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from rocsolid.errors import InputError
 from rocsolid.inputs.files.formats.table import Table
 from rocsolid.inputs.files.sources import Source, opening
 
@@ -29,8 +28,6 @@ def _open_text(source: Source, expected: Sequence[str] | None) -> Table:
     from rocsolid.inputs.files.formats.text import Text
 
     text = Text(source)
-    if not text.start.strip():
-        raise InputError(f"{source.name} is empty: it has no rows. Check the step that wrote it.")
     if _JSON_START.match(text.start):
         from rocsolid.inputs.files.formats.records import Records
 

@@ -12,6 +12,7 @@ from polars.exceptions import PolarsError
 
 from rocsolid.errors import InputError
 from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.cells.numbers import usual_mark
 from rocsolid.inputs.files.formats import quoting
 from rocsolid.inputs.files.formats.layout import SEPARATORS, find_layout, find_separator
 from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, is_blank, text_frame
@@ -19,6 +20,7 @@ from rocsolid.inputs.files.formats.text import Text
 from rocsolid.inputs.files.names import listed
 
 _LAYOUT_BYTES = 1 << 18
+_FOOTER = re.compile(rb"(?m)^(?:\(\d+ rows?(?: affected)?\)\s*|\+-[-+]*\s*|```\s*|\x1a)+\Z")
 
 
 class Delimited(Table):
@@ -31,8 +33,11 @@ class Delimited(Table):
         self._separator = find_separator(text.decoded(start), expected)
         start = quoting.with_doubled_quotes(start, self._separator)
         self._layout = find_layout(text.decoded(start), self._separator, expected)
+        if (requoted := self._requoted(start)) != start:
+            self._layout = find_layout(text.decoded(requoted), self._separator, expected)
         self.names, self.notes = self._layout.names, self._layout.notes
-        self.decimal = "comma" if self._separator == ";" else "point"
+        if self._separator != ",":
+            self.decimal = usual_mark(self._layout.rows, "comma" if self._separator == ";" else "point")
 
     def first_cells(self, index: int) -> pl.Series:
         """As text."""
@@ -65,7 +70,7 @@ class Delimited(Table):
             start = sum(len(file.readline()) for _ in range(self._layout.lines_above))
             if start == 0 and data[:3] == b"\xef\xbb\xbf":
                 start = 3
-            separators = pool.submit(quoting.separators_in, data, self._separator, start)
+            separators = pool.submit(quoting.separators_in, data, self._separator, start, self._layout.width)
             frames = []
             try:
                 for batch in self._scan(self.source.path, data, start, wanted).collect_batches():
@@ -87,7 +92,7 @@ class Delimited(Table):
             lines[-1:] = filter(None, lines[-1:])
         for line in lines if sum(map(len, lines)) > limits.COLUMNS else ():
             self._check_width(max(line.count(mark.encode()) for mark in SEPARATORS.strip(" ")) or line.count(b" "))
-        return b"\n".join(lines)
+        return _without_footer(b"\n".join(lines))
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         """The data in blocks of whole records, each after the number of lines above it."""
@@ -98,11 +103,11 @@ class Delimited(Table):
                 above += len(skipped)
                 if above < self._layout.lines_above:
                     continue
-            block = quoting.with_doubled_quotes(unclosed + block, self._separator)
+            block = self._requoted(unclosed + block)
             end = quoting.end_of_records(block, self._separator)
             block, unclosed = block[:end], block[end:]
-            if block:
-                yield above, block
+            if rows := _without_footer(block):
+                yield above, rows
             above += quoting.count(block, "\n")
             if len(unclosed) > limits.LINE_BYTES:
                 break
@@ -112,10 +117,15 @@ class Delimited(Table):
                 "The file may be cut off; if not, remove the quote, or double it and put the cell in quotes."
             )
 
+    def _requoted(self, block: bytes) -> bytes:
+        """The block with its quotes as RFC 4180 has them, where their writer plainly had other rules."""
+        block = quoting.with_doubled_quotes(block, self._separator)
+        return quoting.with_bare_quotes_quoted(block, self._layout.width) if self._separator == "\t" else block
+
     def _parsed(self, block: bytes, above: int, wanted: Wanted) -> pl.DataFrame:
         """A block's rows, by the fastest way that is sure to read them rightly."""
         squeezed = _squeezed(block) if self._separator == " " else block
-        if (separators := quoting.separators_in(squeezed, self._separator)) is not None:
+        if (separators := quoting.separators_in(squeezed, self._separator, width=self._layout.width)) is not None:
             for hoped in wanted, dict.fromkeys(wanted, pl.String()):
                 try:
                     frame = self._scan(squeezed, squeezed, 0, hoped).collect()
@@ -159,7 +169,7 @@ class Delimited(Table):
         if separators != frame.height * (self._layout.width - 1) or frame["beyond"].count():
             return None
         frame = frame.drop("beyond")
-        if any(column.dtype not in (pl.String, pl.Categorical) and not column.has_nulls() for column in frame):
+        if any(column.dtype != pl.String and not column.has_nulls() for column in frame):
             return frame
         return None if frame.select(pl.all_horizontal(is_blank(pl.all().cast(pl.String))).any()).item() else frame
 
@@ -193,9 +203,15 @@ class Delimited(Table):
             else "The file may be cut off; if not, fill in the cells that are left out, with NA if need be."
         )
         return InputError(
-            f"Line {line} of {self.source.name} has {len(row):,} cells where the table has {len(self.names):,} "
-            f"columns: {listed(row, 12)}. {fix}"
+            f"Line {line} of {self.source.name} has {len(row):,} cell{'s' * (len(row) > 1)} where the table has "
+            f"{len(self.names):,} columns: {listed(row, 12)}. {fix}"
         )
+
+
+def _without_footer(block: bytes) -> bytes:
+    """The block less a database shell's count of rows or last rule, a Markdown fence, or the end mark of DOS."""
+    footer = _FOOTER.search(block, max(len(block) - 4096, 0))
+    return block[: footer.start()] if footer else block
 
 
 def _squeezed(block: bytes) -> bytes:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocsolid.inputs.files.cells.reader import MISSING_WORDS
-from rocsolid.inputs.files.names import folded
+from rocsolid.inputs.files.names import folded, listed
 
 Row = list[str]
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:(?:[.,]?\d)+\.?(?:e[-+]?\d+)?\s?%?|inf|infinity)", re.IGNORECASE)
+_RULE = re.compile(r"(?=.*---)[-+:| ]+")
 _ROWS_SURVEYED = 20
 
 
@@ -26,7 +27,10 @@ class Header:
     def notes(self) -> list[str]:
         """What the caller should be told."""
         plural = "s" if self.title_rows > 1 else ""
-        return [f"skipped {self.title_rows} row{plural} above the table"] if self.title_rows else []
+        notes = [f"skipped {self.title_rows} row{plural} above the table"] if self.title_rows else []
+        if self.cells and all(map(is_number, self.cells)):
+            notes.append(f"took the row {listed(self.cells, 5)} for the names of the columns")
+        return notes
 
 
 def is_number(cell: str) -> bool:
@@ -55,7 +59,8 @@ def find_header(rows: list[Row], expected: Sequence[str]) -> Header:
     if at is None:
         start = next((index for index, row in enumerate(rows[:start]) if survey.recurs(row)), start)
         return Header(None, start, sum(map(any, rows[:start])))
-    return Header(rows[at], at + 1, sum(map(any, rows[:at])))
+    is_ruled = at + 1 < len(rows) and _RULE.fullmatch("".join(rows[at + 1])) is not None
+    return Header(rows[at], at + 1 + is_ruled, sum(map(any, rows[:at])))
 
 
 def _named_row(rows: list[Row], expected: Sequence[str], survey: "_Survey") -> int | None:

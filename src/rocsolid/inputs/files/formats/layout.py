@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from rocsolid.inputs.files.cells.numbers import mark_in
 from rocsolid.inputs.files.formats.header import Row, commonest, find_header, is_number, names_in
 from rocsolid.inputs.files.formats.quoting import records
 from rocsolid.inputs.files.formats.table import SAMPLE_ROWS
@@ -40,7 +41,8 @@ class Layout:
             return not any(row[self.slots :])
         # Empty cells past the end are stray separators, unless they could be the last column's, pushed along.
         last = len(self.names) - 1
-        return not any(row[last + 1 :]) and all(any(each[last:]) for each in self.rows)
+        usual = ["".join(each[last : last + 1]) for each in self.rows if len(each) <= self.width]
+        return not any(row[last + 1 :]) and all(usual) and (not is_number(row[last]) or any(map(is_number, usual)))
 
 
 def find_separator(text: str, expected: Sequence[str]) -> str:
@@ -58,10 +60,18 @@ def find_separator(text: str, expected: Sequence[str]) -> str:
         return (0, False, 0) if padded else (names, numbers, len(regular))
 
     present = [separator for separator in SEPARATORS if separator in text]
+    if "," in present and all(_has_spaced_decimals(line) for line in text.split("\n") if "," in line):
+        present.remove(",")
     if len(present) == 1 and present != [" "]:
         return present[0]
     merits = {separator: merit(separator) for separator in present}
     return max((each for each in present if any(merits[each])), key=merits.__getitem__, default=",")
+
+
+def _has_spaced_decimals(line: str) -> bool:
+    """Whether the line is like `1 0,25`, where the commas are decimal marks."""
+    words = line.split()
+    return len(words) > 1 and all(mark_in(word) == "comma" for word in words if "," in word)
 
 
 def find_layout(text: str, separator: str, expected: Sequence[str]) -> Layout:
@@ -76,19 +86,26 @@ def find_layout(text: str, separator: str, expected: Sequence[str]) -> Layout:
     names = [""] * width if header.cells is None else header.cells
     if separator == " " and names[:1] == ["#"] and len(names) > width:
         names = names[1:]
-    if _has_row_names(names, rows, separator, text):
+    if _has_row_names(names, rows, separator, text.split("\n", lines_above)[-1].lstrip().partition("\n")[0]):
         names = ["", *names]
         notes.append("took the first column for row names, as the header is one name short")
+    elif header.cells and width == len(names) + 1 and not any(any(row[len(names) :]) for row in rows):
+        notes.append("ignored the empty cell that ends each row, as the header has no name for it")
     slots = used = len(names)
     while used > 1 and not names[used - 1] and not any(any(row[used - 1 : used]) for row in rows):
         used -= 1
     return Layout(separator, names[:used], slots, max(width, slots), lines_above, rows, notes)
 
 
-def _has_row_names(names: Row, rows: list[Row], separator: str, text: str) -> bool:
+def _has_row_names(names: Row, rows: list[Row], separator: str, first_line: str) -> bool:
     """Whether each row starts with a name of its own that the header has no cell for, as R writes them."""
-    if not rows or any(len(row) != len(names) + 1 for row in rows) or not any(row[-1] for row in rows):
+    if not rows or any(len(row) != len(names) + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
         return False
-    # Decimal commas without quotes also make every row one cell too long.
-    split_numbers = separator == "," and not any("." in cell for row in rows for cell in row)
-    return len({row[0] for row in rows}) == len(rows) and (f'\n"{rows[0][0]}"' in text or not split_numbers)
+    # Trailing separators, and decimal commas without quotes, also make every row one cell too long.
+    if not any(row[-1] for row in rows):
+        # R quotes a row's name and not its numbers, where other writers quote all cells or none.
+        bare_number = any(is_number(cell) and f'"{cell}"' not in first_line for cell in rows[0][1:])
+        return first_line.startswith('"') and rows[0][0].isdecimal() and bare_number
+    if separator != "," or any(mark_in(cell) == "point" for row in rows for cell in row[1:]):
+        return True
+    return first_line.startswith('"') and rows[0][0].isdecimal()

@@ -49,6 +49,8 @@ class Records(Table):
         if expected is None or not all(matches(name, self.names) for name in expected):
             self._add_late_keys(expected)
         self._check_width(len(self.names))
+        if len(self._first) == 1 and not self._is_array:
+            self._check_is_a_row(self._first[0], expected or ())
 
     def first_cells(self, index: int) -> pl.Series:
         """As text."""
@@ -78,6 +80,16 @@ class Records(Table):
             if line.strip()
         )
         return f"line {next(islice(lines, row, None))}"
+
+    def _check_is_a_row(self, record: Record, expected: Sequence[str]) -> None:
+        """A file's only object may be a whole table, as `to_json` of pandas writes it by default."""
+        cells = [key for key, value in record.items() if not isinstance(value, list)]
+        is_nested = len(cells) < len(record) or any("." in key for key in cells)
+        if is_nested and expected and not any(matches(name, cells) for name in expected):
+            raise InputError(
+                f"{self.source.name} is one JSON object, and not a record for each row. Save it as an array of "
+                'objects, or with one on each line; in pandas, to_json(orient="records").'
+            )
 
     def _add_late_keys(self, expected: Sequence[str] | None) -> None:
         leaves = [name.rpartition(".")[2].strip().lower().encode() for name in expected or ()]
@@ -125,9 +137,9 @@ class Records(Table):
         if any("." in key for key in keys):
             return None
         read = pl.read_json if self._is_array else pl.read_ndjson
-        for hoped in wanted, {}:
-            types = {key: hoped.get(index, pl.String()) for key, index in keys.items()}
-            schema = {key: pl.String() if dtype == pl.Categorical else dtype for key, dtype in types.items()}
+        # In an array Polars forces a value into the type asked for: a label 0.5 into 0, a score false into 0.0.
+        for hoped in [{}] if self._is_array else [wanted, {}]:
+            schema = {key: hoped.get(index, pl.String()) for key, index in keys.items()}
             try:
                 return read(block, schema=schema).rename({key: str(index) for key, index in keys.items()})
             except PolarsError:

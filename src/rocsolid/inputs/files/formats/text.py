@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import charset_normalizer
 
-from rocsolid.errors import InputError
+from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.sources import Source
 
@@ -89,7 +89,7 @@ class Text:
     def estimated_count(self, mark: bytes) -> int:
         """About how often `mark` occurs, going by the start."""
         size = self.source.path.stat().st_size * self._inflation / (2 if self._encoding == "utf_16" else 1)
-        return round(size * max(self.start.count(mark), 1) / len(self.start))
+        return round(size * max(self.start.count(mark), 1) / max(len(self.start), 1))
 
     def blocks(self, size: int | None = None, whole_lines: bool = True) -> Iterator[bytes]:
         """The text, about `size` bytes at a time."""
@@ -111,7 +111,13 @@ class Text:
         """A block as a string."""
         try:
             return block.decode()
-        except UnicodeDecodeError:
+        except UnicodeDecodeError as error:
+            if self.start.isascii() and b"\0" not in self.start:
+                near = block[max(error.start - 30, 0) : error.end + 30].decode(errors="replace")
+                raise InputError(
+                    f"{self.source.name} starts as UTF-8 but goes on in another encoding, near {quoted(near)}. "
+                    "Save all of it in UTF-8."
+                ) from None
             raise self._not_text() from None
 
     def _not_text(self) -> InputError:

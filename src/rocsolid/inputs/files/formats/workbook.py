@@ -11,6 +11,7 @@ import polars as pl
 
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.cells.numbers import usual_mark
 from rocsolid.inputs.files.formats.header import find_header, is_number, names_in
 from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, is_blank
 from rocsolid.inputs.files.names import find, listed
@@ -33,6 +34,7 @@ class Sheet(Table):
         header = find_header(rows, expected)
         self.names = header.cells or [""] * cells.width
         self.notes = header.notes
+        self.decimal = usual_mark(rows[header.first_row :], "point")
         has_numbers = any(is_number(cell) for row in rows[header.first_row :] for cell in row)
         self.merit = names_in(self.names, expected), has_numbers, cells.width > 1
         """How likely the sheet is to be the one wanted."""
