@@ -46,7 +46,7 @@ GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
 class Elsewhere(Protocol):
     """A block whose entries are on a device, where it makes both passes itself."""
 
-    def sum_terms(self, term: Term, given: Floats) -> Floats:
+    def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
         """The first pass."""
 
     def find_slopes(self, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
@@ -79,21 +79,21 @@ def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
     return entry, term(entry, *columns.T[2:])
 
 
-def sum_terms(block: Block | Elsewhere, term: Term, given: Floats) -> Floats:
-    """The first pass: for each piece, the sums of its `summands`.
+def sum_terms(block: Block | Elsewhere, term: Term, given: Floats, n_sums: int = 6) -> Floats:
+    """The first pass: for each piece, the sums of its first `n_sums` `summands`.
 
     `given` has a row for every piece of the tally: the weight of each class above it, then the term's parameters.
     """
     if not isinstance(block, Block):
-        return block.sum_terms(term, given)
+        return block.sum_terms(term, given, n_sums)
     if jit.in_use():
         from rocsolid.counting.loops import summing_loop
 
-        sums = np.empty((len(block.starts) - 1, 6))
-        summing_loop(term)(block.weights.ravel(), block.starts, given[block.pieces], sums)
+        sums = np.empty((len(block.starts) - 1, n_sums))
+        summing_loop(term, n_sums)(block.weights.ravel(), block.starts, given[block.pieces], sums)
         return sums
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.add.reduceat(np.array(summands(*_shares(block, term, given))), block.starts[:-1], axis=1).T
+        return np.add.reduceat(np.array(summands(*_shares(block, term, given))[:n_sums]), block.starts[:-1], axis=1).T
 
 
 def find_slopes(block: Block | Elsewhere, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from inspect import getclosurevars
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -28,7 +29,11 @@ def in_use() -> bool:
 def pays_for(rows: int) -> bool:
     """Notes a job of this size, and says whether it and all later ones use the kernels."""
     global _rows_to_go
-    _rows_to_go -= rows + _ROWS_PER_CALL
+    left = _rows_to_go - rows - _ROWS_PER_CALL
+    if left <= 0:
+        # Threads that import different parts of Numba at once can meet it half loaded, so it is loaded first.
+        import_module("numba")
+    _rows_to_go = left
     return in_use()
 
 
@@ -65,7 +70,10 @@ def kernel(loop: F, *, signature: Any = None) -> F:
         while _unregistered:
             register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
     # Numba names its cache after the loop, and notices a change only in the loop's own file.
-    enclosed = [getattr(value, "__name__", "") for value in getclosurevars(loop).nonlocals.values()]
+    enclosed = [
+        getattr(value, "__name__", str(value) if isinstance(value, int) else "")
+        for value in getclosurevars(loop).nonlocals.values()
+    ]
     loop.__qualname__ += f".{''.join(enclosed)}.{sum(map(_checksum, _modules_behind(loop))):x}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:

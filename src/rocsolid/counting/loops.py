@@ -26,14 +26,14 @@ def sum_piece(term: Term, weights: Floats, start: int, stop: int, given: tuple[f
 
 
 @cache
-def summing_loop(term: Term) -> Callable[[Floats, Ints, Floats, Floats], None]:
+def summing_loop(term: Term, n_sums: int) -> Callable[[Floats, Ints, Floats, Floats], None]:
     """The loop behind `sum_terms`."""
     width = term.__code__.co_argcount + 1
 
     def loop(weights: Floats, starts: Ints, given: Floats, sums: Floats) -> None:
         for piece in range(len(starts) - 1):
             totals = sum_piece(term, weights, starts[piece], starts[piece + 1], to_fixed_tuple(given[piece], width))
-            for column in range(6):
+            for column in range(n_sums):
                 sums[piece, column] = totals[column]
 
     return jit.kernel(loop)

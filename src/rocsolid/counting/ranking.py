@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from rocsolid.arrays import Floats, Ints
+from rocsolid.caching import cached_property
 from rocsolid.counting.count import places_of, tally_of
 from rocsolid.counting.tally import Tally
 from rocsolid.errors import InputError

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -71,8 +70,6 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     batches = matrix.batches()
     if not jit.pays_for(matrix.n_columns * matrix.n_rows):
         return [work(batches)]
-    # Several threads must not be the first to import Numba at once.
-    import_module("rocsolid.counting.lookup")
     return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 

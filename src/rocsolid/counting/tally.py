@@ -8,13 +8,13 @@ within one block. The small table of pieces is always at hand, and says what lie
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints, Numbers
+from rocsolid.caching import cached_property
 from rocsolid.counting.keys import Order
 
 R = TypeVar("R")

@@ -107,7 +107,7 @@ class Sum:
 
         def values_of(columns: slice) -> Floats:
             batch = matrix.within(columns)
-            return measure(tally_by_column(batch), batch).value
+            return measure(tally_by_column(batch), batch).value_alone()
 
         return np.concatenate(in_shares(matrix, lambda batches: np.concatenate(list(map(values_of, batches)))))
 

@@ -1,12 +1,13 @@
 """A measure on a tally: its value in each group, and its influence."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
+from rocsolid.caching import cached_property
 from rocsolid.counting import folds
 from rocsolid.counting.tally import Block, Tally
 
@@ -62,7 +63,16 @@ class Fit:
     @cached_property
     def value(self) -> Floats:
         """The measure in each group, a share from 0 to 1; NaN where it is not defined."""
-        sums = self.tally.by_group(self._sums)
+        return self._share(self._sums)
+
+    def value_alone(self) -> Floats:
+        """`value`, sooner, where the influence will not be asked for."""
+        if "value" in vars(self):
+            return self.value
+        return self._share(self._of_pieces(partial(folds.sum_terms, term=self._term, given=self._given, n_sums=2)))
+
+    def _share(self, of_pieces: Floats) -> Floats:
+        sums = self.tally.by_group(of_pieces)
         return np.minimum(ratio(sums[:, folds.GAIN], sums[:, folds.OUT_OF]), 1.0)
 
     @cached_property

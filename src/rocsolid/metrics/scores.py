@@ -50,7 +50,7 @@ _AVERAGE_PRECISION = Metric(areas.average_precision, _precision_or_warn)
 def _binary(metric: Metric, target: Target, positive: Any) -> float:
     if len(target.classes) == 2 and positive not in target.classes:
         raise InputError(f"{option('pos_label', positive)} is not a valid label. {target.found()}: pass one of those.")
-    return float(metric.settle(metric.measure(tally_of_target(target, positive, areas_only=True)).value)[0])
+    return float(metric.settle(metric.measure(tally_of_target(target, positive, areas_only=True)).value_alone())[0])
 
 
 def _refuse_pos_label(target: Target) -> None:
@@ -127,7 +127,7 @@ def roc_auc_score(
     With only one class present, it warns and gives NaN.
     """
     if max_fpr is None and pos_label is None and average == "macro" and multi_class == "raise":
-        value = shortcut(areas.pairs_won, (), y_true, y_score, sample_weight)
+        value = shortcut(areas.pairs_won, (), y_true, y_score, sample_weight, takes_text=True)
         if value == value:
             return value
     options.one_of("average", average, AVERAGES)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -24,13 +25,20 @@ def _compiled(term: Term, parameters: tuple[float, ...], is_weighted: bool) -> C
     return in_one_call(term, parameters, is_weighted)
 
 
-def _unwrapped(**given: Any) -> list[Any] | None:
+def _is_coded_in_order(levels: Any) -> bool:
+    """Whether these are two texts of which the greater, which is the positive one, has the code 1."""
+    return levels is not None and len(levels) == 2 and set(map(type, levels)) == {str} and levels[0] < levels[1]
+
+
+def _unwrapped(takes_text: bool, **given: Any) -> list[Any] | None:
     """Short columns of numbers as arrays, if they have no gaps and pair up by position."""
     if given["scores"] is None or not hasattr(given["labels"], "__len__") or getattr(given["labels"], "ndim", 1) != 1:
         return None
     if len(given["labels"]) > _MOST_ROWS or getattr(given["scores"], "is_cuda", False):
         return None
     columns = {role: to_column(values, role) for role, values in given.items() if values is not None}
+    if takes_text and _is_coded_in_order(columns["labels"].levels):
+        columns["labels"] = replace(columns["labels"], levels=None)
     if any(c.levels is not None or (c.gaps is not None and c.gaps.any()) for c in columns.values()):
         return None
     indexes = [column.index for column in columns.values() if column.index is not None]
@@ -39,12 +47,14 @@ def _unwrapped(**given: Any) -> list[Any] | None:
     return [columns[role].values if role in columns else None for role in given]
 
 
-def shortcut(term: Term, parameters: tuple[float, ...], labels: Any, scores: Any, weight: Any) -> float:
+def shortcut(
+    term: Term, parameters: tuple[float, ...], labels: Any, scores: Any, weight: Any, takes_text: bool = False
+) -> float:
     """The measure, or NaN for any input that needs a closer look."""
     if not jit.in_use():
         return math.nan
     if not (type(labels) is type(scores) is np.ndarray and (weight is None or type(weight) is np.ndarray)):
-        arrays = _unwrapped(labels=labels, scores=scores, weights=weight)
+        arrays = _unwrapped(takes_text, labels=labels, scores=scores, weights=weight)
         if arrays is None:
             return math.nan
         labels, scores, weight = arrays

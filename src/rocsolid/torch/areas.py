@@ -100,7 +100,7 @@ class _Area(Batches):
         values, positives = np.full(len(columns), np.nan), np.zeros(len(columns))
         for column, tally in enumerate(map(self._tally, columns)):
             if tally is not None:
-                values[column], positives[column] = self._measure(tally).value[0], tally.totals[0, POSITIVE]
+                values[column], positives[column] = self._measure(tally).value_alone()[0], tally.totals[0, POSITIVE]
         return Mean(values, positives if self.average == "weighted" else np.ones(len(columns)))
 
     def _mean(self) -> Mean:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.device.runs import Merged, rising
-from rocsolid.counting.folds import Entry, Share, Term, slope, summands
+from rocsolid.counting.folds import PER_ROW_ABOVE, Entry, Share, Term, slope, summands
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block
 from rocsolid.inputs.tensors import fetched
@@ -34,8 +34,8 @@ class _Unfetched:
 class DeviceBlock:
     """A block of one piece that is folded on its device. Read in any other way, it comes to the host as a `Block`."""
 
-    def __init__(self, order: Order, entries: Merged, piece: int, *, has_slopes: bool) -> None:
-        self._order, self._entries, self._piece, self._has_slopes = order, entries, piece, has_slopes
+    def __init__(self, order: Order, entries: Merged, piece: int) -> None:
+        self._order, self._entries, self._piece = order, entries, piece
 
     @cached_property
     def on_host(self) -> Block:
@@ -61,12 +61,11 @@ class DeviceBlock:
         # Beside a tensor of flags, a Python float would make float32.
         return entry, term(entry, *torch.as_tensor(own[2:], device="cpu").unbind())
 
-    def sum_terms(self, term: Term, given: Floats) -> Floats:
-        """As `folds.sum_terms`. Where no slopes will be asked for, the sums that only they need are left unknown."""
+    def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
+        """As `folds.sum_terms`."""
         entry, share = self._shares(term, given)
-        columns, sums = summands(entry, share) if self._has_slopes else share[:2], np.full((1, len(share)), np.nan)
-        sums[0, : len(columns)] = torch.stack([column.sum() for column in columns]).numpy(force=True)
-        return sums
+        columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
+        return torch.stack([column.sum() for column in columns]).numpy(force=True)[None]
 
     def find_slopes(self, term: Term, given: Floats, frame: Floats) -> tuple[Any, Floats]:
         """As `folds.find_slopes`."""

@@ -42,9 +42,8 @@ def _totals(blocks: list[list[Run]], field: str) -> Floats:
 class DeviceTally(Tally):
     """A tally kept as a run for each class, which takes half the memory. They are merged when a block is read."""
 
-    def __init__(self, runs: list[Run], direction: Direction, rows: Floats | None, *, has_slopes: bool) -> None:
+    def __init__(self, runs: list[Run], direction: Direction, rows: Floats | None) -> None:
         """`rows` are those of each class, and are left out where the weights are counts."""
-        self._has_slopes = has_slopes
         self._runs = blocks = _in_blocks(runs)
         self._scores = [torch.unique(torch.cat([run.scores for run in own])) for own in blocks]
         firsts = fetched(rising(torch.stack([scores[0] for scores in self._scores]), direction))
@@ -61,9 +60,7 @@ class DeviceTally(Tally):
         return [work(cast(Block, self._block(index))) for index in listed]
 
     def _block(self, index: int) -> DeviceBlock:
-        return DeviceBlock(
-            self.order, merged(self._scores[index], self._runs[index]), index, has_slopes=self._has_slopes
-        )
+        return DeviceBlock(self.order, merged(self._scores[index], self._runs[index]), index)
 
     def _held(self) -> tuple[Order, Entries, Floats]:
         return self.order, Entries(*self.whole()[:3]), self.rows
@@ -86,9 +83,9 @@ def _rows_of(rows: Tensors) -> Floats:
 def tally_of(rows: Tensors, *, areas_only: bool = False) -> Tally:
     """The tally of some rows. If it is for the values of areas only, it may be reduced."""
     if areas_only and (runs := runs_by_lookup(rows)) is not None:
-        tally = DeviceTally(runs, "lower", None, has_slopes=False)
+        tally = DeviceTally(runs, "lower", None)
     else:
         runs = [run_of(rows, ~rows.is_positive), run_of(rows, rows.is_positive)]
         n_rows = None if rows.weight is None else _rows_of(rows)
-        tally = DeviceTally(runs, rows.direction, n_rows, has_slopes=not areas_only)
+        tally = DeviceTally(runs, rows.direction, n_rows)
     return tally.on_host() if tally.entry_starts[-1] <= FEW_ENTRIES else tally
