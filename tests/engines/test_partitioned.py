@@ -84,9 +84,10 @@ def test_few_distinct_scores_come_to_the_driver_and_can_be_pickled(spread):
 
 def test_the_thinned_curve_and_a_monitor_are_those_of_the_rows_in_memory(spread):
     days = np.datetime64("2024-01-01") + np.arange(3000) % 40
-    found, expected = both_ways(spread, awkward_table().with_columns(day=days).cast({"day": pl.Datetime}))
+    found, expected = both_ways(spread, awkward_table().with_columns(day=days))
     np.testing.assert_array_equal(*(np.concatenate(stops(ev._ranking.tally, 50)) for ev in (found, expected)))
-    assert_frame_equal(found.monitor("day").table, expected.monitor("day").table)
+    # Each engine has its own type for a date.
+    assert_frame_equal(*(ev.monitor("day").table.cast({"period": pl.Date}) for ev in (found, expected)))
 
 
 def with_cells(table, name, rows, value):
