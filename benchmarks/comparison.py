@@ -108,6 +108,10 @@ def _studies():
     yield "log-normal weights", ["ROC AUC"], cells(weighted, alike + wide)
     yield "8 to 40 clusters", ["ROC AUC"], cells(clustered, alike + wide)
     yield "binormal", list(FIGURES)[1:], cells(split, alike + wide)
+    # The models' shapes differ, so that they are far apart in average precision, and unequally flattered in it.
+    unlike = [("wide positives", "binormal"), ("exponential", "binormal"), ("binormal", "heavy-tailed")]
+    far_apart = [Cell(*cell) for cell in product(split[:2], unlike, (0.7, 0.85), (0, 0.1), (0.5, 0.95))]
+    yield "unlike shapes", ["average precision"], far_apart
 
 
 def errors(samples=4000):

@@ -214,3 +214,28 @@ def test_counts_alone_cannot_be_broken_down():
     accumulator.update([0, 1], [0.1, 0.2])
     with pytest.raises(InputError, match="needs the rows"):
         accumulator.evaluate().by(pd.Series(["a", "b"]))
+
+
+@pytest.mark.parametrize("roles", [["weight"], ["cluster"], ["weight", "cluster"]], ids=str)
+def test_a_segment_has_the_rates_of_its_rows_alone(roles):
+    rng, (labels, scores), segment = np.random.default_rng(0), binormal(300), np.arange(300) % 2
+    given = {"weight": rng.lognormal(0, 1, 300), "cluster": rng.integers(0, 25, 300)}
+    table = evaluate(labels, scores, **{role: given[role] for role in roles}).by(segment).at(threshold=0.5)
+    for row in table.iter_rows(named=True):
+        own = segment == row["segment"]
+        alone = evaluate(labels[own], scores[own], **{role: given[role][own] for role in roles}).at(threshold=0.5)
+        for name in ("recall", "fpr", "precision"):
+            rate = getattr(alone, name)
+            assert (row[name], row[f"{name}_low"], row[f"{name}_high"]) == approx((rate.value, rate.low, rate.high))
+
+
+def test_a_weighted_recall_with_few_misses_is_covered():
+    rng, segment, labels = np.random.default_rng(0), np.repeat(np.arange(2000), 62), np.tile(np.arange(62) < 60, 2000)
+    evaluation = evaluate(labels, rng.random(len(labels)), weight=rng.lognormal(0, 1, len(labels)))
+    table = evaluation.by(segment).at(threshold=0.1)
+    assert 0.93 < ((table["recall_low"] <= 0.9) & (table["recall_high"] >= 0.9)).mean() < 0.97
+
+
+def test_a_segment_without_positives_has_an_interval_of_its_precision():
+    table = evaluate([0, 0, 0, 0, 1], [1, 1, 1, 0, 1]).by([0, 0, 0, 1, 1]).at(threshold=1)
+    assert table["precision_high"][0] == approx(binomtest(0, 3).proportion_ci(method="wilson").high)

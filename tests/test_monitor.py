@@ -186,3 +186,11 @@ def test_the_simulated_runs_are_those_of_the_public_call():
     scores = np.concatenate([source.scores(labels, row) for source, row in zip(sources, z, strict=True)])
     table = evaluate(np.tile(labels, 14), scores).monitor(np.arange(14).repeat(2200), every="1i", reference=8).table
     assert table["alert"][8:].to_list() == run(np.random.default_rng(3), sources, 200, 2200).tolist()
+
+
+def test_clusters_leave_the_reference_as_it_is():
+    data = weeks([0.9, 0.7, 0.8], 30, 90).with_columns(card=pl.int_range(pl.len()) % (5 + 20 * pl.col("week")))
+    plain, clustered = (
+        evaluate("y", "s", data=data, cluster=card).monitor("t", reference=2) for card in (None, "card")
+    )
+    assert plain.reference.value == clustered.reference.value == approx(plain.table["roc_auc"][:2].mean())

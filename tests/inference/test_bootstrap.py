@@ -48,8 +48,9 @@ def test_no_replicate_loses_a_class(cluster):
 def test_paired_replicates_are_the_measure_of_the_redrawn_rows(path, roles):
     given, models = {role: COLUMNS[role] for role in roles}, [SCORES, SCORES.round()]
     rankings = [ranking_of(scores, **given) for scores in models]
-    weights = multiplicities(rankings[0].sample.rows, LABELS, 4) * given.get("weight", 1)
-    expected = [[roc_auc_score(LABELS, scores, sample_weight=weight) for scores in models] for weight in weights]
+    at, rows = bootstrap.distinct_rows(rankings)
+    weights = multiplicities(rows, LABELS[at], 4) * given.get("weight", np.ones(200))[at]
+    expected = [[roc_auc_score(LABELS[at], own[at], sample_weight=weight) for own in models] for weight in weights]
     assert bootstrap.replicates(rankings, areas.roc_auc, Request(n_resamples=4)) == pytest.approx(np.array(expected))
 
 
@@ -120,3 +121,15 @@ def test_a_long_bootstrap_shows_progress_in_a_terminal(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     rocsolid.evaluate(LABELS, SCORES).roc_auc(method="bootstrap")
     assert "Bootstrap" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("roles", [[], ["weight"], ["cluster"]], ids=str)
+def test_a_paired_redraw_is_that_of_the_expanded_rows_in_any_order(roles):
+    def difference(at, **more):
+        models = {"old": SCORES[at], "new": SCORES.round()[at]}
+        comparison = rocsolid.compare(LABELS[at], models, **{role: COLUMNS[role][at] for role in roles}, **more)
+        found = comparison.roc_auc(method="bootstrap").differences["new"]
+        return found.low, found.high, found.standard_error
+
+    expanded = np.random.default_rng(0).permutation(np.repeat(np.arange(200), COLUMNS["count"]))
+    assert difference(slice(None), count=COLUMNS["count"]) == pytest.approx(difference(expanded))

@@ -142,3 +142,23 @@ def test_a_step_of_plain_rows_has_wilsons_interval_and_one_cluster_gives_none():
     found = evaluate(**given, cluster=[1] * 4).calibration()
     assert found.curve["low"].to_list() == [None, None]
     assert found.estimates["brier"].low is None
+
+
+def test_a_sample_without_a_loss_allows_for_errors_that_it_missed():
+    found = evaluate([0, 1] * 50, [0, 1] * 50).calibration().estimates
+    assert (found["brier"].value, found["brier"].low) == (0, 0)
+    assert found["brier"].high == approx(binomtest(0, 100).proportion_ci().high, rel=0.03)
+    assert found["log_loss"].high > found["brier"].high
+
+
+def test_the_losses_of_a_model_that_rarely_errs_are_covered():
+    rng = np.random.default_rng(0)
+    labels = rng.random((5000, 200)) < 0.5
+    scores = expit(5 * (rng.standard_normal(labels.shape) + 5 * labels - 2.5))
+    truths = {
+        "brier": np.mean((scores - labels) ** 2),
+        "log_loss": -np.log(np.where(labels, scores, 1 - scores)).mean(),
+    }
+    found = [evaluate(*sample).calibration().estimates for sample in zip(labels[:200], scores[:200], strict=True)]
+    for field, truth in truths.items():
+        assert np.mean([own[field].low <= truth <= own[field].high for own in found]) > 0.92

@@ -53,7 +53,10 @@ def test_the_default_gives_up_little_where_the_textbook_holds():
     assert width < 1.06 * textbook_width
 
 
-def test_a_large_loss_of_average_precision_is_not_understated():
-    cell = simulation.Cell(Design(30, 600, random_split=True), WIDE[::-1], 0.8, 0, 0.9)
+@pytest.mark.parametrize(
+    ("negatives", "shapes", "auc"), [(600, WIDE[::-1], 0.8), (120, ("binormal", "heavy-tailed"), 0.85)], ids=str
+)
+def test_a_large_loss_of_average_precision_is_not_understated(negatives, shapes, auc):
+    cell = simulation.Cell(Design(30, negatives, random_split=True), shapes, auc, 0, 0.95)
     (_, gate_errs, _), _ = simulation.error_rates(cell, "average precision", cell.rankings(2000, seed=0))
     assert gate_errs <= 0.035

@@ -331,3 +331,15 @@ def test_on_bins_a_chosen_threshold_has_true_counts_and_a_given_one_is_refused()
         assert "binned" in point.remarks[-1]
     with pytest.raises(InputError, match="exact scores"):
         binned.at(threshold=0.5)
+
+
+@pytest.mark.parametrize("rule", [{"max_fpr": 0}, {"max_fpr": 1}, {"min_recall": 1}], ids=str)
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_moves_no_interval_where_a_cell_is_empty(rule, seed):
+    rng, (labels, scores) = np.random.default_rng(seed), binormal(120, seed=seed)
+    weight, cluster = rng.lognormal(0, 0.7, 120), rng.integers(0, 12, 120)
+    ends = []
+    for unit, names in [(1, cluster), (3.7e-9, 7 * cluster % 12)]:
+        point = evaluate(labels, scores.round(1), weight=weight * unit, cluster=names).at(**rule)
+        ends.append([end for rate in (point.accuracy, point.lift) if rate for end in (rate.low, rate.high)])
+    assert ends[0] == approx(ends[1])

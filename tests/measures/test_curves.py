@@ -7,7 +7,7 @@ from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import curves, neighbourhood
 from rocsolid.measures.rates import youden
-from rocsolid.measures.thresholds import flagged_at, key_of
+from rocsolid.measures.thresholds import key_of
 
 
 @pytest.fixture(params=[7, 2500])
@@ -45,8 +45,8 @@ def test_a_threshold_flags_what_a_comparison_does(case):
     for threshold in [-np.inf, np.inf, 0.05, -9, 9, *answers[0][0][[0, 5, -1]]]:
         at = [np.count_nonzero(sign * thresholds >= sign * threshold) for thresholds, _, _ in answers]
         expected = [(tp[index], fp[index]) for (_, tp, fp), index in zip(answers, at, strict=True)]
-        assert list(zip(*flagged_at(tally, threshold), strict=True)) == expected
-    assert not np.any(flagged_at(tally, None))
+        assert [(tp, fp) for fp, tp in curves.at_key(tally, key_of(tally.order, threshold))] == expected
+    assert not curves.at_key(tally, key_of(tally.order, None)).any()
 
 
 def test_the_peak_is_the_first_largest_point(case):

@@ -89,7 +89,9 @@ class History(NamedTuple):
         """The history of each stretch of a ranking's groups, which are in order of time."""
         fit, clusters = roc_auc(ranking.tally), Clusters.of(ranking)
         sizes, spread = effective_sizes(ranking, clusters), variance(ranking, fit, clusters)
-        weight, rarer = ratio(sizes.prod(axis=1), sizes.sum(axis=1)), sizes.min(axis=1)
+        # The weights rest on rows, so that clusters change no AUC.
+        rows = effective_sizes(ranking, None)
+        weight, rarer = ratio(rows.prod(axis=1), rows.sum(axis=1)), sizes.min(axis=1)
         bound, is_known = ratio(weight**2, rarer), ~np.isnan(spread)
         observed, unobserved = np.where(is_known, weight**2 * spread, 0), np.where(is_known, 0, bound)
         sums = np.array([weight, weight * fit.value, observed, unobserved, bound, np.where(is_known, rarer - 1, 0)])

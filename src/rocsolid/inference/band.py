@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
+from rocsolid.arrays import NEGATIVE, Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.counting.tally import Tally
 from rocsolid.inference import intervals
 from rocsolid.inference.quantities import sizes_at_threshold
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
 from rocsolid.measures import areas, rates
-from rocsolid.measures.fit import ratio
+from rocsolid.measures.heights import flagged_shares, heights
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,41 +31,11 @@ def _grid(tally: Tally) -> Floats:
     return np.union1d(np.arange(_EVEN_STEPS + 1) / _EVEN_STEPS, fine.round(_MOST_DECADES + 3))
 
 
-def _sums_in_block(block: Block, fp: Floats, pieces: Ints, lean: Floats, above: Floats) -> tuple[Ints, Floats]:
-    """Which numbers of false positives fall in this block, and the sums flagged at them, laid out as `above`."""
-    own = np.flatnonzero((block.pieces.start <= pieces) & (pieces < block.pieces.stop))
-    # Running sums down one column at a time are the fastest.
-    columns, first = [*block.weights.T, *block.squares.T][: above.shape[1]], above[block.first_piece]
-    through, fp = [np.cumsum(column) for column in columns], fp[own] - first[NEGATIVE]
-    entry = np.minimum(np.searchsorted(through[NEGATIVE], fp, side="right"), len(block.keys) - 1)
-    end, here = (np.column_stack([column[entry] for column in table]) for table in (through, columns))
-    short = np.nan_to_num(ratio(end[:, NEGATIVE] - fp, here[:, NEGATIVE]))
-    return own, first + end - np.clip(short - lean[own], 0, 1)[:, None] * here
-
-
-def _flagged(tally: Tally, fpr: Floats, lean: Numbers = 0.0, *, squares: bool = False) -> Floats:
-    """At each FPR, the flagged share of each class's weight and, on request, of its squared weights.
-
-    Ties are straight lines, unless `lean` is -1 for the start of each or 1 for its end.
-    """
-    fp, lean = fpr.ravel() * tally.totals[0, NEGATIVE] * rates.SLACK, np.broadcast_to(lean, fpr.shape).ravel()
-    above, totals = tally.above, tally.totals
-    if squares:
-        above, totals = np.hstack([above, tally.before(tally.pieces.squares)]), np.hstack([totals, tally.squares])
-    sums = np.empty((len(fp), totals.size))
-    pieces = np.searchsorted(above[:, NEGATIVE], fp, side="right") - 1
-    read = partial(_sums_in_block, fp=fp, pieces=pieces, lean=lean, above=above)
-    for own, found in tally.map(read, tally.blocks_of(pieces)):
-        sums[own] = found
-    shares: Floats = np.clip(sums / totals, 0, 1)
-    return shares.reshape(*fpr.shape, -1)
-
-
 def _sizes(ranking: Ranking, clusters: Clusters | None, fpr: Floats) -> Floats:
     """At each FPR, the independent rows of equal weight that each class is worth."""
     sizes = row_sizes = rates.effective_sizes(ranking.tally)
     if ranking.is_weighted:
-        flagged, squares = np.hsplit(_flagged(ranking.tally, fpr, squares=True), 2)
+        flagged, squares = np.hsplit(flagged_shares(ranking.tally, fpr, squares=True), 2)
         spread = (squares * (1 - flagged) ** 2 + (1 - squares) * flagged**2) / row_sizes
         sizes = sizes_at_threshold(flagged, spread, row_sizes)
     if clusters is None:
@@ -98,8 +68,8 @@ def roc_band(ranking: Ranking, simultaneous: bool, request: Request) -> "pl.Data
     z = intervals.quantile(level, degrees_of_freedom(ranking, clusters))
     # Inside a bin of several scores, the curve may run anywhere between the corners.
     lean = 0.0 if ranking.error_bound is None else np.array([-1.0, 1.0])[:, None, None]
-    low, high = intervals.recall_profile(lambda fprs: _flagged(tally, fprs, lean)[..., POSITIVE], fpr, sizes, z)
-    tpr = np.maximum.accumulate(_flagged(tally, fpr)[:, POSITIVE])
+    low, high = intervals.recall_profile(partial(heights, tally, lean=lean), fpr, sizes, z)
+    tpr = np.maximum.accumulate(heights(tally, fpr))
     tpr[-1] = low[-1] = high[-1] = 1
     bounds = np.minimum.accumulate(np.minimum(low, tpr)[::-1])[::-1], np.maximum.accumulate(np.maximum(high, tpr))
     low, high = np.where(has_spread(ranking, clusters), bounds, np.nan)

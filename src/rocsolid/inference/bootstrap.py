@@ -1,4 +1,4 @@
-"""The bootstrap. It redraws counts and sums them at places that are known already, so it never sorts again.
+"""The bootstrap. It redraws counts and sums them at places that are known already, so no replicate sorts anything.
 
 Each unit, a row or a cluster, is drawn a Poisson(1) number of times (Hanley and MacGibbon, 2006). Given their total,
 that is the classical draw with replacement; without it the units are independent, so equal rows are redrawn as one.
@@ -111,12 +111,36 @@ def _redraw_entries(ranking: Ranking) -> Draw[list[Tally]]:
     return draw
 
 
-def _redraw_rows(rankings: Sequence[Ranking]) -> Draw[list[Tally]]:
+def distinct_rows(rankings: Sequence[Ranking]) -> tuple[Ints, Rows]:
+    """One of each kind of row that the rankings can tell apart, and those rows with the `count` of their kind.
+
+    They are in order of place, so no redraw depends on the order of the rows or models, or on the use of `count`.
+    """
+    rows = rankings[0].require_sample("A paired bootstrap").rows
+    traits: list[Array] = [trait for trait in (rows.weight, rows.cluster) if trait is not None]
+    traits += sorted(
+        (each.places for each in rankings), key=lambda at: np.bincount(at, rows.count).astype(float).tobytes()
+    )
+    order = np.lexsort(traits)
+    is_first = np.arange(len(order)) == 0
+    for trait in traits:
+        is_first[1:] |= np.diff(trait[order]) != 0
+    starts = np.flatnonzero(is_first)
+    count = np.add.reduceat(np.ones(len(order)) if rows.count is None else rows.count[order], starts)
+    chosen = order[starts]
+    weight = None if rows.weight is None else rows.weight[chosen]
+    cluster = None if rows.cluster is None else rows.cluster[chosen]
+    return chosen, Rows((len(starts),), weight=weight, count=count, cluster=cluster)
+
+
+def _redraw_rows(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
     """Redraws the rows or the clusters, and sums them by their places in each ranking."""
-    sample, groups = rankings[0].require_sample("A paired bootstrap"), rankings[0].groups
-    of_rows = _row_draw(sample.rows, sample.is_positive if groups is None else 2 * groups + sample.is_positive)
-    layouts = [(each.tally, np.concatenate(each.tally.map(lambda block: block.keys)), each.places) for each in rankings]
-    weight = sample.rows.weight
+    (chosen, rows), groups = distinct_rows(rankings), rankings[0].groups
+    layouts = [
+        (each.tally, np.concatenate(each.tally.map(lambda block: block.keys)), each.places[chosen]) for each in rankings
+    ]
+    classes, weight = rankings[0].places[chosen] & 1, rows.weight
+    of_rows = _row_draw(rows, classes if groups is None else 2 * groups[chosen] + classes)
 
     def summed(amounts: list[Floats], tally: Tally, keys: Ints, places: Ints) -> Tally:
         size = len(amounts[0])
@@ -129,7 +153,7 @@ def _redraw_rows(rankings: Sequence[Ranking]) -> Draw[list[Tally]]:
         amounts = [drawn] if weight is None else [drawn, drawn * weight, drawn * weight**2]
         return [summed(amounts, *layout) for layout in layouts]
 
-    return draw
+    return draw, len(chosen)
 
 
 def _redraw(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
@@ -137,7 +161,7 @@ def _redraw(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
     first = rankings[0]
     if len(rankings) == 1 and first.cluster is None:
         return _redraw_entries(first), 2 * int(first.tally.entry_starts[-1])
-    return _redraw_rows(rankings), len(first.places)
+    return _redraw_rows(rankings)
 
 
 def _batches(draw: Draw[T], cells: int, request: Request) -> Iterator[T]:

@@ -9,9 +9,9 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
-from rocsolid.inference.cell_noise import score_limit
+from rocsolid.inference.cell_shares import score_limit
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters, degrees_of_freedom, variance
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, effective_sizes, variance
 from rocsolid.measures import calibration as losses
 from rocsolid.measures.calibration import class_shares, probabilities, score_range
 from rocsolid.measures.confusion import PRECISION
@@ -43,12 +43,23 @@ _MEANS = {
 }
 
 
-def _estimate(name: str, value: float, error: float, z: float, level: float, bounds: tuple[float, float]) -> Estimate:
-    """A mean with its interval. One that cannot be negative is skewed, so its interval is made on the log scale."""
-    reach, is_skewed = np.array([-z, z]) * error, bounds[0] == 0
+def _estimate(field: str, value: float, error: float, z: float, level: float, rows: float) -> Estimate:
+    """A mean with its interval. One that cannot be negative is skewed, so its interval is made on the log scale.
+
+    A sample that happens to lack a confident error shows no sign of it in its variance, so the upper end also allows
+    for as many as could have gone unseen among so many `rows`.
+    """
+    name, _, bounds = _MEANS[field]
+    reach = np.array([-z, z]) * error
+    if bounds[0] < 0:
+        low, high = np.clip(value + reach, *bounds)
+        return Estimate.of(name, value, low, high, error, level, "wald")
     with np.errstate(over="ignore"):
-        low, high = np.clip(value * np.exp(reach / value) if is_skewed and value > 0 else value + reach, *bounds)
-    return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald")
+        low, high = value * np.exp(reach / (value or 1))
+    # In the log loss, such an error is one that was given the chance `1 / sqrt(rows)`.
+    cost = 1.0 if field == "brier" else max(np.log(rows) / 2, 1.0)
+    high = np.maximum(high, value + cost * intervals.most_unseen(z) / rows)
+    return Estimate.of(name, value, low, np.minimum(high, bounds[1]), error, level, "log")
 
 
 def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[dict[str, Estimate], float]:
@@ -58,9 +69,10 @@ def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[di
     fits = {field: measure(ranking.tally, prevalence) for field, (_, measure, _) in _MEANS.items()}
     with np.errstate(invalid="ignore"):
         errors = {field: np.sqrt(variance(ranking, fit, clusters)[0]) for field, fit in fits.items()}
-    for field, (name, _, bounds) in _MEANS.items():
-        value = fits[field].value[0]
-        found[field] = _estimate(name, value, errors[field] if value < np.inf else np.nan, z, level, bounds)
+    rows = 1 / float((class_shares(ranking.tally, prevalence) ** 2 / effective_sizes(ranking, None)).sum())
+    for field, fit in fits.items():
+        value = fit.value[0]
+        found[field] = _estimate(field, value, errors[field] if value < np.inf else np.nan, z, level, rows)
     if clusters is None:
         return found, z
     of_rows = np.sqrt(variance(ranking, fits["bias"], None)[0])

@@ -49,7 +49,7 @@ def paired(rankings: Sequence[Ranking], quantity: Quantity, request: Request) ->
         of_shares = _between_replicates(bootstrap.replicates(rankings, quantity.measure, request))
     else:
         of_shares = covariance(rankings[0], _slope_gaps(rankings, fitted.measure), Clusters.of(rankings[0]))
-    return _contrasts(models, quantity.factor**2 * of_shares, request)
+    return _contrasts(models, quantity.factor**2 * of_shares, quantity.bias, request)
 
 
 def independent(rankings: Sequence[Ranking], quantities: Sequence[Quantity], request: Request) -> Contrasts:
@@ -58,7 +58,7 @@ def independent(rankings: Sequence[Ranking], quantities: Sequence[Quantity], req
         Model(partial(estimate, ranking, quantity), partial(Support.of, ranking))
         for ranking, quantity in zip(rankings, quantities, strict=True)
     ]
-    return _contrasts(models, None, request)
+    return _contrasts(models, None, quantities[0].bias, request)
 
 
 def of_means(rankings: Sequence[Ranking], quantity: Quantity, weighting: Weighting, request: Request) -> Contrasts:
@@ -72,7 +72,9 @@ def of_means(rankings: Sequence[Ranking], quantity: Quantity, weighting: Weighti
         of_shares = _between_replicates(mean_replicates(rankings, fitted.measure, means, request))
     else:
         of_shares = _between_candidates(means.covariance)
-    return _contrasts(models, quantity.factor**2 * of_shares, request)
+    # Averaging over groups takes away noise and leaves the bias of each.
+    bias = quantity.bias * max(len(means.design.split), 1) ** 0.5
+    return _contrasts(models, quantity.factor**2 * of_shares, bias, request)
 
 
 def _between_replicates(drawn: Floats) -> Floats:
@@ -86,7 +88,7 @@ def _between_candidates(of_models: Floats) -> Floats:
     return np.where(has_cancelled | has_cancelled[:, None], 0, found)
 
 
-def _contrasts(models: Sequence[Model], of_paired: Floats | None, request: Request) -> Contrasts:
+def _contrasts(models: Sequence[Model], of_paired: Floats | None, bias: float, request: Request) -> Contrasts:
     """The contrasts, given the covariance of the differences if the models have the same rows.
 
     The textbook test would be certain of a difference that shows no spread, so that one is always guarded.
@@ -105,7 +107,7 @@ def _contrasts(models: Sequence[Model], of_paired: Floats | None, request: Reque
             Anchor.of(asked if is_anchor else model.estimate(ANCHOR), model.support())
             for model, asked in zip(models, own, strict=True)
         )
-        guarded = found.guarded(baseline, Anchor.side_by_side(candidates), paired=of_paired is not None)
+        guarded = found.guarded(baseline, Anchor.side_by_side(candidates), bias, paired=of_paired is not None)
         found = found.where(is_textbook, guarded)
     return Contrasts(own, found, of_differences, paired=of_paired is not None)
 
@@ -119,7 +121,7 @@ def within_groups(rankings: Sequence[Ranking], quantity: Quantity) -> tuple[list
     differences = [
         Differences.textbook(
             found.value - own[0].value, quantity.factor**2 * variance_of_rows(rankings[0], gaps, clusters)
-        ).guarded(baseline, candidate, paired=True)
+        ).guarded(baseline, candidate, quantity.bias, paired=True)
         for found, candidate, gaps in zip(own[1:], candidates, _slope_gaps(rankings, fitted.measure), strict=True)
     ]
     return [found.value for found in own], differences

@@ -11,17 +11,17 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
+from rocsolid.inference import intervals
 from rocsolid.inference.estimates import Estimates
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures.fit import ratio
+from rocsolid.measures.rounding import ROUNDING
 from rocsolid.results.estimate import Estimate
 
 ANCHOR = Request(0.95)
 """The models' own intervals from which the growth is read, so that no p-value depends on the level asked for."""
 
-# A difference or a standard error below this is rounding: two equal rankings may be summed in different blocks.
-_ROUNDING = 1e-13
 # The next three are set by the simulation in benchmarks/comparison.py.
 # The correlation of two models is that of the sample with this many more units that are unrelated.
 _UNSEEN = 2.0
@@ -29,12 +29,6 @@ _UNSEEN = 2.0
 _SHARED_LUCK = 0.75
 # A small sample flatters the weaker model's average precision more: by this times the gap over the units.
 _UNDERSTATED = 4.0
-
-
-def _quantile(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
-    from scipy.special import stdtrit
-
-    return -np.asarray(stdtrit(degrees_of_freedom, tail), np.float64)
 
 
 class Support(NamedTuple):
@@ -90,25 +84,29 @@ class Differences(NamedTuple):
     @classmethod
     def textbook(cls, value: Floats, variance: Floats, error_bound: Numbers = 0.0) -> "Differences":
         """Normal differences of a known variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
-        value, variance = np.where(abs(value) < _ROUNDING, 0, value), np.where(variance < _ROUNDING**2, 0, variance)
+        # Two equal rankings may have been summed in different blocks.
+        value, variance = np.where(abs(value) < ROUNDING, 0, value), np.where(variance < ROUNDING**2, 0, variance)
         return cls(value, variance, np.full(len(value), np.inf), error_bound=error_bound)
 
-    def guarded(self, baseline: Anchor, candidate: Anchor, *, paired: bool) -> "Differences":
+    def guarded(self, baseline: Anchor, candidate: Anchor, bias: float, *, paired: bool) -> "Differences":
         """These differences with the growth and the degrees of freedom that a small sample calls for.
 
         At the level of `ANCHOR` each end is the farther of Student's and of one that squares and adds the models' own
         intervals (after Zou and Donner, 2008), which are lopsided near 1 and have a width even for a perfect sample.
+        It also allows for the two models' biases differing by `bias / sqrt(units)` standard errors.
         """
         units = np.minimum(baseline.units, candidate.units)
         degrees_of_freedom = np.minimum(baseline.degrees_of_freedom, candidate.degrees_of_freedom)
-        quantile = _quantile((1 - ANCHOR.confidence_level) / 2, degrees_of_freedom)
+        quantile = intervals.quantile(ANCHOR.confidence_level, degrees_of_freedom)
         seen = self._correlation(baseline, candidate) if paired else 0.0
         trusted = seen * (1 - _UNSEEN / (units + _UNSEEN))
+
+        flattery = bias * np.sqrt(ratio(self.variance, units))
 
         def growth(a: Floats, b: Floats, side: int) -> Floats:
             added = (1 - _SHARED_LUCK * seen**2) * (a - b) ** 2 + 2 * (1 - trusted) * a * b
             reach = np.sqrt(np.maximum(np.maximum(added, (a - b) ** 2), quantile**2 * self.variance))
-            reach += np.maximum(side * self.value, 0) * ratio(_UNDERSTATED, units)
+            reach += flattery + np.maximum(side * self.value, 0) * ratio(_UNDERSTATED, units)
             return np.where(reach == 0, 0, ratio(np.maximum((reach / quantile) ** 2 - self.variance, 0), reach))
 
         return self._replace(
@@ -119,7 +117,7 @@ class Differences(NamedTuple):
 
     def _correlation(self, baseline: Anchor, candidate: Anchor) -> Floats:
         a, b = baseline.standard_error, candidate.standard_error
-        has_spread = np.minimum(a, b) > _ROUNDING
+        has_spread = np.minimum(a, b) > ROUNDING
         return np.where(has_spread, np.clip(ratio(a * a + b * b - self.variance, 2 * a * b), -1, 1), 0)
 
     def where(self, chosen: Numbers, other: "Differences") -> "Differences":
@@ -157,7 +155,7 @@ class Differences(NamedTuple):
         """The interval that may miss with these chances on its two sides."""
 
         def reach(tail: Numbers, growth: Numbers) -> Floats:
-            square = _quantile(tail, self.degrees_of_freedom) ** 2
+            square = intervals.student(tail, self.degrees_of_freedom) ** 2
             half = square * growth / 2
             distance: Floats = half + np.sqrt(half * half + square * self.variance) + self.error_bound
             return distance

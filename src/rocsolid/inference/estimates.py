@@ -9,13 +9,11 @@ from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
+from rocsolid.inference.intervals import FEW
 from rocsolid.inference.quantities import KS, Evidence, Quantity
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
 from rocsolid.results.estimate import Estimate
-
-# Large-sample intervals fall short below about this many errors, clusters, or rows in a range.
-_FEW = 10
 
 
 class Estimates(NamedTuple):
@@ -62,15 +60,15 @@ def estimates(ranking: Ranking, quantity: Quantity, request: Request) -> Estimat
 
 def _doubts_of_sample(evidence: Evidence, quantity: Quantity) -> Iterator[str]:
     """Why no interval of this quantity is to be trusted fully."""
-    if evidence.clusters is not None and (fewest := int(evidence.clusters.counts[0].min())) < _FEW:
-        yield f"One class occurs in only {fewest} clusters. With fewer than {_FEW}, an interval is a rough guide."
+    if evidence.clusters is not None and (fewest := int(evidence.clusters.counts[0].min())) < FEW:
+        yield f"One class occurs in only {fewest} clusters. With fewer than {FEW}, an interval is a rough guide."
     if (part := quantity.rests_on) is not None:
         rows = round(float(evidence.sizes[0, part.of_class]) * part.share, 1)
-        if rows < _FEW:
+        if rows < FEW:
             kind = ("negatives", "positives")[part.of_class]
             yield (
                 f"This part of the curve rests on about {rows:g} independent {kind}. "
-                f"With fewer than {_FEW}, the figure tends to flatter the model and its interval is a rough guide."
+                f"With fewer than {FEW}, the figure tends to flatter the model and its interval is a rough guide."
             )
 
 
@@ -79,12 +77,12 @@ def _doubts_of_method(evidence: Evidence, quantity: Quantity, shares: Estimates,
     value, default = shares.value[0], f"The default, {option('method', 'auto')}, allows for that."
     if shares.high[0] - shares.low[0] < 1e-14:
         yield f"The interval has no width because this sample shows no variation, though another would. {default}"
-    elif evidence.smaller_class[0] * min(value, 1 - value) < _FEW:
+    elif evidence.smaller_class[0] * min(value, 1 - value) < FEW:
         yield f"With so few rows, or a figure so near its limit, this interval is often too narrow. {default}"
     elif quantity is KS and request.method == "delong":
         yield f"KS is biased upward, so this interval tends to lie too high. {default}"
-    if request.method == "bootstrap" and request.n_resamples * (1 - request.confidence_level) < _FEW - 1e-9:
-        yield f"Each end rests on fewer than {_FEW // 2} replicates. Raise {option('n_resamples')} to steady them."
+    if request.method == "bootstrap" and request.n_resamples * (1 - request.confidence_level) < FEW - 1e-9:
+        yield f"Each end rests on fewer than {FEW // 2} replicates. Raise {option('n_resamples')} to steady them."
 
 
 def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate:

@@ -14,13 +14,13 @@ from rocsolid.arrays import POSITIVE, Array, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block
 from rocsolid.inference import intervals, quantities
+from rocsolid.inference.cell_shares import ClusterCells, score_limit
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.group_means import has_both_classes
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters
 from rocsolid.measures import areas, calibration, confusion
-from rocsolid.measures.fit import Fit, class_weights, ratio
-from rocsolid.measures.thresholds import flagged_at, key_of
+from rocsolid.measures.fit import Fit, ratio
+from rocsolid.measures.thresholds import key_of
 
 Columns: TypeAlias = dict[str, Array]
 
@@ -52,15 +52,20 @@ class GroupFigures:
         negatives, positives = self.ranking.tally.rows.astype(np.int64).T
         return {"n_positive": positives, "n_negative": negatives}
 
+    @property
+    def average_precision(self) -> quantities.Quantity:
+        """That of each group at its own prevalence."""
+        if self.per_negative == 1:
+            return quantities.average_precision(None)
+        return replace(
+            quantities.average_precision(self.prevalence),  # type: ignore[arg-type]
+            measure=lambda tally: Fit(tally, areas.precision_gained, self.per_negative, by_class=False),
+        )
+
     def areas(self) -> Columns:
         """The AUC and the average precision, with their intervals, and the prevalence."""
-        precision = quantities.average_precision(None)
-        if self.per_negative != 1:
-            precision = replace(
-                quantities.average_precision(self.prevalence),  # type: ignore[arg-type]
-                measure=lambda tally: Fit(tally, areas.precision_gained, self.per_negative, by_class=False),
-            )
-        auc, average = (estimates(self.ranking, quantity, self.request) for quantity in (quantities.ROC_AUC, precision))
+        both = (quantities.ROC_AUC, self.average_precision)
+        auc, average = (estimates(self.ranking, quantity, self.request) for quantity in both)
         is_defined = has_both_classes(self.ranking)
         return {
             "roc_auc": auc.value,
@@ -89,17 +94,16 @@ class GroupFigures:
     def outcomes(self, threshold: float | None, narrow_type: str | None) -> Columns:
         """The counts on flagging at a threshold, and the recall, FPR and precision with their intervals."""
         ranking, key = self.ranking, key_of(self.ranking.tally.order, threshold, narrow_type)
-        (tp, fp), (positives, negatives) = (
-            flagged_at(ranking.tally, threshold, narrow_type),
-            class_weights(ranking.tally),
-        )
-        cells = np.stack([fp, tp, negatives - fp, positives - tp])
-        noise = _Noise(cells, _squares(ranking, key) if ranking.is_weighted else cells, _clustered(ranking, key))
-        recall, fpr, precision = (
-            noise.estimates(share, self.request.confidence_level)
-            for share in (confusion.RECALL, confusion.FPR, confusion.PRECISION)
-        )
-        counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": cells[confusion.FN], "tn": cells[confusion.TN]}
+        cells, level = confusion.cells_at_key(ranking.tally, key), self.request.confidence_level
+        squares, by_cluster = _squares(ranking, key) if ranking.is_weighted else cells, ClusterCells.of(ranking, key)
+
+        def estimated(share: confusion.Share) -> list[Floats]:
+            z = intervals.quantile(level) if by_cluster is None else by_cluster.quantile(share, squares, level)
+            return [confusion.Rate("", share).of(cells), *(score_limit(share, cells, squares, end) for end in (-z, z))]
+
+        recall, fpr, precision = map(estimated, (confusion.RECALL, confusion.FPR, confusion.PRECISION))
+        fp, tp, tn, fn = cells
+        counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {
             **{
                 name: count * ranking.weight_unit if ranking.is_weighted else count.astype(np.int64)
@@ -122,41 +126,3 @@ def _squares(ranking: Ranking, key: int) -> Floats:
         return np.add.reduceat(np.hstack([block.squares * is_flagged, block.squares * ~is_flagged]), block.starts[:-1])
 
     return ranking.tally.by_group(np.concatenate(ranking.tally.map(count))).T
-
-
-def _clustered(ranking: Ranking, key: int) -> tuple[Clusters, Floats] | None:
-    """The clusters, and for each cell and unit the weight."""
-    if (clusters := Clusters.of(ranking)) is None:
-        return None
-    flagged = (ranking.tally.order.keys(clusters.sample.scores) <= key).astype(np.float64)
-    return clusters, np.hstack([clusters.sums(flagged), clusters.sums(1 - flagged)]).T
-
-
-@dataclass(frozen=True)
-class _Noise:
-    """The confusion matrix of each group, with the cells on the first axis."""
-
-    cells: Floats
-    squares: Floats
-    clustered: tuple[Clusters, Floats] | None
-
-    def estimates(self, share: confusion.Share, confidence_level: float) -> tuple[Floats, Floats, Floats]:
-        """A rate, and Wilson's interval on the rows that it is worth."""
-        (hits, misses), (of_hits, of_misses) = share.sides(self.cells), share.sides(self.squares)
-        total, z = hits + misses, intervals.quantile(confidence_level)
-        rate = ratio(hits, total)
-        spread = of_hits * (1 - rate) ** 2 + of_misses * rate**2
-        size = quantities.sizes_at_threshold(rate, ratio(spread, total**2), ratio(total**2, of_hits + of_misses))
-        if self.clustered is not None:
-            clusters, of_units = self.clustered
-            hits, misses = share.sides(of_units)
-            of_unit = hits + misses
-            sums = np.column_stack([of_unit > 0, (hits - of_unit * rate[clusters.group]) ** 2, of_unit**2])
-            units, gaps, squares = clusters.by_group(sums).T
-            # Where a rate is 0 or 1, nothing shows how alike a cluster's rows are, so each cluster counts as one.
-            effect = np.where(
-                spread > 0, ratio(gaps * units, spread * (units - 1)), ratio(squares, of_hits + of_misses)
-            )
-            size = np.where(units > 1, size / np.maximum(effect, 1), np.nan)
-            z = intervals.quantile(confidence_level, np.maximum(units - 1, 1))
-        return rate, *intervals.wilson(rate, size, z)

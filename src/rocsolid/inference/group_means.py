@@ -16,7 +16,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError
-from rocsolid.inference.variance import Clusters
+from rocsolid.inference.variance import Clusters, bessel, squared_weights
 from rocsolid.inputs import options
 from rocsolid.measures.fit import Fit, Measure, class_weights, ratio
 
@@ -149,7 +149,7 @@ class Design:
     @cached_property
     def bessel(self) -> Floats:
         """For each split group and class, `I / (I - 1)`."""
-        return self.units[self.split] / (self.units[self.split] - 1)
+        return bessel(self.units[self.split])
 
     @cached_property
     def degrees_of_freedom(self) -> float:
@@ -229,8 +229,7 @@ def _between_rows(
         return covariance + float((factors * fits[0].spread[split]).sum()), whole
     sample = design.ranking.require_sample("A paired comparison")
     of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
-    if (mass := sample.rows.mass) is not None:
-        of_rows *= mass if sample.rows.weight is None else mass * sample.rows.weight
+    of_rows *= squared_weights(sample)
     return covariance + _products(np.stack(list(map(_slopes, rankings, fits))) * np.sqrt(of_rows)), whole
 
 

@@ -6,21 +6,30 @@ from statistics import NormalDist
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
+from rocsolid.measures.rounding import ROUNDING
+
+FEW = 10
+"""Large-sample reasoning falls short below about this many errors, clusters, or rows in a range."""
 
 # The ways in which `recall_profile` shares a deviation between the classes. They come within 1% of the best one.
 _ANGLES = np.radians([7.5, 22.5, 37.5, 52.5, 67.5, 82.5])
-_ROUNDING = 1e-13
+
+
+def student(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
+    """The value that Student's distribution exceeds with this chance."""
+    from scipy.special import stdtrit
+
+    if np.ndim(tail):
+        return -np.asarray(stdtrit(degrees_of_freedom, tail), np.float64)
+    # Millions of groups share a few values, and each takes microseconds.
+    distinct, which = np.unique(degrees_of_freedom, return_inverse=True)
+    return -np.asarray(stdtrit(distinct, tail)[which], np.float64)
 
 
 def quantile(confidence_level: float, degrees_of_freedom: Floats | None = None) -> Numbers:
     """The multiple of a standard error that a two-sided interval takes: normal, or Student's."""
-    if degrees_of_freedom is None:
-        return -NormalDist().inv_cdf((1 - confidence_level) / 2)
-    from scipy.special import stdtrit
-
-    # Millions of groups share a few values, and each takes microseconds.
-    distinct, which = np.unique(degrees_of_freedom, return_inverse=True)
-    return -stdtrit(distinct, (1 - confidence_level) / 2)[which]
+    tail = (1 - confidence_level) / 2
+    return -NormalDist().inv_cdf(tail) if degrees_of_freedom is None else student(tail, degrees_of_freedom)
 
 
 def wald(value: Floats, variance: Floats, z: Numbers) -> tuple[Floats, Floats]:
@@ -90,7 +99,7 @@ def percentile(replicates: Floats, value: Floats, z: Numbers) -> tuple[Floats, F
     from scipy.special import ndtr, ndtri
 
     last = len(replicates) - 1
-    below = ((replicates < value - _ROUNDING).sum(axis=0) + (replicates <= value + _ROUNDING).sum(axis=0)) / 2
+    below = ((replicates < value - ROUNDING).sum(axis=0) + (replicates <= value + ROUNDING).sum(axis=0)) / 2
     bias = ndtri((below + 0.5) / (last + 2))
     places = np.nan_to_num(ndtr(2 * bias + np.multiply.outer([-1, 1], z + 0 * value))) * last
     low, high = np.take_along_axis(np.sort(replicates, axis=0), places.round().astype(np.int64), axis=0)

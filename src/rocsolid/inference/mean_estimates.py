@@ -8,15 +8,16 @@ from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap, intervals
 from rocsolid.inference.group_means import Means, Weighting, group_means, group_weights
+from rocsolid.inference.intervals import FEW
 from rocsolid.inference.quantities import Quantity, share_interval
 from rocsolid.inference.request import Request
+from rocsolid.inference.variance import as_far_as_shown
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Measure, class_weights, ratio
 from rocsolid.results.estimate import Estimate
 
 # An AUC usually has about this many times less variance than a rate out of its smaller class.
 _SPREAD_BELOW_A_RATE = 3
-_FEW = 10
 
 
 def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, request: Request) -> Estimate:
@@ -41,11 +42,9 @@ def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, re
 
 def _doubts(means: Means) -> tuple[str, ...]:
     crossings = means.design.crossings
-    if crossings is None or not 1 < crossings.n_clusters < _FEW:
+    if crossings is None or not 1 < crossings.n_clusters < FEW:
         return ()
-    return (
-        f"The mean rests on {crossings.n_clusters} clusters. With fewer than {_FEW}, an interval is a rough guide.",
-    )
+    return (f"The mean rests on {crossings.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide.",)
 
 
 def smaller_class(means: Means) -> Floats:
@@ -55,8 +54,7 @@ def smaller_class(means: Means) -> Floats:
     """
     (least, most), errors = means.design.smaller_class, means.values * (1 - means.values)
     seen = np.clip(np.nan_to_num(ratio(errors, _SPREAD_BELOW_A_RATE * np.diag(means.covariance))), least, most)
-    sizes: Floats = least * (seen / least) ** (seen * errors / (seen * errors + 1))
-    return sizes
+    return as_far_as_shown(least, seen, seen * errors)
 
 
 def mean_replicates(rankings: Sequence[Ranking], measure: Measure, means: Means, request: Request) -> Floats:

@@ -5,9 +5,9 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.measures.choices import Criterion
 from rocsolid.measures.confusion import PREVALENCE
-from rocsolid.measures.curves import ROUNDING
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.neighbourhood import Runs, cells_along
+from rocsolid.measures.rounding import ROUNDING
 
 _HELD_OUT = 0.2
 # There are as many splits as make this many runs: most for small samples, where the optimism matters most.

@@ -8,18 +8,17 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
+from rocsolid.inference.intervals import FEW
 from rocsolid.measures.curves import Point, crossing
-from rocsolid.measures.rates import SLACK, effective_sizes
+from rocsolid.measures.rates import effective_sizes
+from rocsolid.measures.rounding import SLACK
 from rocsolid.measures.thresholds import NOTHING, threshold_of
-
-# A threshold that rests on fewer errors than this moves a lot between samples.
-_ENOUGH_ERRORS = 10
 
 
 def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:
     """On a class that is too small to place a threshold at this rate of errors."""
     size = float(effective_sizes(ranking.tally)[0, side])
-    if 0 < rate < 1 and rate * size * SLACK < _ENOUGH_ERRORS:
+    if 0 < rate < 1 and rate * size * SLACK < FEW:
         noun, name = ("negatives", "an FPR") if side == NEGATIVE else ("positives", "a miss rate")
         allowed = math.floor(rate * size * SLACK)
         sample = f"The sample has {size:,.0f} {noun}{' in effect' * ranking.is_weighted}"
@@ -28,7 +27,7 @@ def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:
             if allowed
             else f"too few for {name} of {rate:.6g}"
         )
-        yield f"{sample}, {finding}. A steady threshold takes {np.ceil(_ENOUGH_ERRORS / rate / SLACK):,.0f} or more."
+        yield f"{sample}, {finding}. A steady threshold takes {np.ceil(FEW / rate / SLACK):,.0f} or more."
 
 
 def _step(start: Point, end: Point) -> Floats:

@@ -27,6 +27,8 @@ _MODEL_ROWS = 1.5
 _DOUBT = 0.5
 # KS is too large by about this multiple of `error * (error / KS) ** (1 / 3)`, where `error` is its standard error.
 _KS_BIAS = 0.8
+# Each positive counts itself in its own precision, which flatters most a model whose first rows are negatives.
+_PRECISION_BIAS = 2.0
 
 
 class Evidence(NamedTuple):
@@ -74,6 +76,8 @@ class Quantity:
     """The rows that decide the figure, where they may be few of many."""
     merges: tuple[int, ...] = ()
     """The classes in which the measure cannot tell a run of neighbouring scores from a tie."""
+    bias: float = 0.0
+    """How far a small sample may flatter one model more than another, in standard errors times the root of its size."""
 
 
 def share_interval(value: Numbers, variance: Numbers, smaller_class: Numbers, z: Numbers) -> Ends:
@@ -157,7 +161,9 @@ def average_precision(prevalence: float | None) -> Quantity:
     """Average precision, at the sample's prevalence or a stated one."""
     measure = partial(areas.average_precision, prevalence=prevalence)
     interval = partial(_precision_interval, prevalence=prevalence)
-    return Quantity("Average precision", measure, interval, method="guarded score", merges=(NEGATIVE,))
+    return Quantity(
+        "Average precision", measure, interval, method="guarded score", merges=(NEGATIVE,), bias=_PRECISION_BIAS
+    )
 
 
 def partial_auc(within: areas.Range, standardize: bool) -> Quantity:

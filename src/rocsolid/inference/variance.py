@@ -17,7 +17,7 @@ from rocsolid.measures.fit import Fit, ratio
 _ROWS_IN_CACHE = 8192
 
 
-def _bessel(units: Floats) -> Floats:
+def bessel(units: Floats) -> Floats:
     """`I / (I - 1)`, and NaN where there are too few units to show any spread."""
     return ratio(units, np.where(units > 1, units - 1, np.nan))
 
@@ -89,8 +89,12 @@ def evident_sizes(ranking: Ranking, clusters: Clusters | None, fit: Fit, varianc
         return least
     most, design_effect = rates.effective_sizes(ranking.tally), ratio(variance, fit.spread.sum(axis=1))
     seen = np.fmax(np.minimum(ratio(most, design_effect[:, None]), most), least)
-    errors = seen.min(axis=1) * fit.value * (1 - fit.value)
-    sizes: Floats = least * ratio(seen, least) ** (errors / (errors + 1))[:, None]
+    return as_far_as_shown(least, seen, (seen.min(axis=1) * fit.value * (1 - fit.value))[:, None])
+
+
+def as_far_as_shown(least: Numbers, seen: Floats, errors: Floats) -> Floats:
+    """A size between the least possible and the one that a variance suggests: the more errors, the nearer to that."""
+    sizes: Floats = least * ratio(seen, least) ** (errors / (errors + 1))
     return sizes
 
 
@@ -102,7 +106,7 @@ def has_spread(ranking: Ranking, clusters: Clusters | None) -> Flags:
 
 def _combined(negatives: Floats, positives: Floats, across: Floats | float, counts: Floats) -> Floats:
     """The variance, from the sums over units of `b * b`, `a * a` and `2 * a * b`, and the counts of units."""
-    factor = _bessel(counts)
+    factor = bessel(counts)
     variance: Floats = factor[..., NEGATIVE] * negatives + factor[..., POSITIVE] * positives + factor[..., -1] * across
     return variance
 
@@ -119,7 +123,7 @@ def variance_of_rows(ranking: Ranking, slopes: Floats, clusters: Clusters | None
     if clusters is None:
         sample, groups = ranking.require_sample("A paired comparison"), ranking.groups
         classes = sample.is_positive + (0 if groups is None else 2 * groups)
-        spread = sum_by_place(classes, slopes**2 * _squared_weights(sample), ranking.tally.n_groups)
+        spread = sum_by_place(classes, slopes**2 * squared_weights(sample), ranking.tally.n_groups)
         return _combined(spread[:, NEGATIVE], spread[:, POSITIVE], 0.0, ranking.tally.rows)
     b, a = clusters.sums(slopes).T
     negatives, positives, across = clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b])).T
@@ -132,7 +136,7 @@ def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | 
         b, a = np.stack([clusters.sums(of_rows) for of_rows in slopes]).T
         return _combined(b.T @ b, a.T @ a, a.T @ b + b.T @ a, clusters.counts[0])
     sample = ranking.require_sample("A paired comparison")
-    factors = _bessel(ranking.tally.rows[0]).take(sample.is_positive) * _squared_weights(sample)
+    factors = bessel(ranking.tally.rows[0]).take(sample.is_positive) * squared_weights(sample)
     total = np.zeros((len(slopes), len(slopes)))
     for start in range(0, len(factors), _ROWS_IN_CACHE):
         own = slice(start, start + _ROWS_IN_CACHE)
@@ -142,7 +146,7 @@ def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | 
     return total
 
 
-def _squared_weights(sample: Sample) -> Numbers:
+def squared_weights(sample: Sample) -> Numbers:
     """For each row, the sum of the squared weights of the rows that it stands for."""
     rows = sample.rows
     return 1.0 if rows.mass is None else rows.mass if rows.weight is None else rows.mass * rows.weight

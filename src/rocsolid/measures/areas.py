@@ -8,9 +8,9 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
+from rocsolid.measures import confusion
 from rocsolid.measures.fit import Fit, class_weights, outside, ratio
-
-_ROUNDING = 1e-13
+from rocsolid.measures.rounding import ROUNDING
 
 
 @portable
@@ -40,10 +40,7 @@ def precision_gained(entry: Entry, negative_weight: Numbers) -> Share:
 
 def negative_weight(tally: Tally, prevalence: float | None) -> Numbers:
     """The factor on each negative's weight that gives the sample the stated prevalence."""
-    if prevalence is None:
-        return 1.0
-    positives, negatives = class_weights(tally)
-    return ratio((1 - prevalence) * positives, prevalence * negatives)
+    return 1.0 if prevalence is None else confusion.per_negative(*class_weights(tally), prevalence)
 
 
 def average_precision(tally: Tally, prevalence: float | None = None) -> Fit:
@@ -72,7 +69,7 @@ def most_precision_lost(tally: Tally, prevalence: float | None, lead: Numbers) -
 @portable
 def reached(cut: Numbers, at: Numbers, length: Numbers) -> Numbers:
     """How much of a step lies before a cut, from 0 to 1. One that ends on the cut, but for rounding, is whole."""
-    distance, nearly_all = cut - at, length - _ROUNDING * cut
+    distance, nearly_all = cut - at, length - ROUNDING * cut
     is_inside = (distance > 0) & (distance < nearly_all)
     return (distance >= nearly_all) + is_inside * distance / (length + (length == 0))
 
@@ -80,7 +77,7 @@ def reached(cut: Numbers, at: Numbers, length: Numbers) -> Numbers:
 @portable
 def _stretch(entry: Entry, at: Numbers, length: Numbers, low: Numbers, high: Numbers) -> tuple[Numbers, ...]:
     """The share of this entry's step that lies between two cuts on one axis, its middle, and the four derivatives."""
-    start = reached(low, at, length) * (low - at > _ROUNDING * low)
+    start = reached(low, at, length) * (low - at > ROUNDING * low)
     stop = reached(high, at, length)
     inside, middle = stop - start, (start + stop) / 2
     per_negative, per_positive = -entry.positives * inside, entry.negatives * inside

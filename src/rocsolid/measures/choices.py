@@ -10,7 +10,7 @@ from rocsolid.measures import confusion
 from rocsolid.measures.areas import negative_weight
 from rocsolid.measures.curves import Point, crossing, peak
 from rocsolid.measures.fit import class_weights
-from rocsolid.measures.rates import SLACK
+from rocsolid.measures.rounding import SLACK
 
 # A sum of weights times this lies below the sum, in whichever order it was added up.
 _JUST_UNDER = 1 - 2.0**-50

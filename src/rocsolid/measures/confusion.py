@@ -14,6 +14,7 @@ import numpy as np
 from rocsolid.arrays import Array, Floats, Numbers
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.curves import Point, at_key
+from rocsolid.measures.fit import ratio
 
 FP, TP, TN, FN = range(4)
 
@@ -69,12 +70,16 @@ def cells_of(tpr: Numbers, fpr: Numbers, positives: Numbers, negatives: Numbers)
     return np.stack(np.broadcast_arrays(negatives * fpr, positives * tpr, negatives * (1 - fpr), positives * (1 - tpr)))
 
 
+def per_negative(positives: Numbers, negatives: Numbers, prevalence: float) -> Floats:
+    """The factor on each negative's weight that gives classes of these weights this prevalence."""
+    return ratio((1 - prevalence) * positives, prevalence * negatives)
+
+
 def restated(cells: Array, prevalence: float | None) -> Array:
     """The cells with the negatives weighted to give the stated prevalence, if there is one."""
     if prevalence is None:
         return cells
-    positives, negatives = PREVALENCE.sides(cells)
-    factor = (1 - prevalence) * positives / (prevalence * negatives)
+    factor = per_negative(*PREVALENCE.sides(cells), prevalence)
     return np.stack([cells[FP] * factor, cells[TP], cells[TN] * factor, cells[FN]])
 
 

@@ -10,12 +10,10 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints, Numbers
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 from rocsolid.counting.running import flagged_in
 from rocsolid.counting.tally import Block, Tally
+from rocsolid.measures.rounding import ROUNDING
 
 Objective: TypeAlias = Callable[..., Numbers]
 """An elementwise function of `tp`, `fp` and any parameters, on a scale of about 1."""
-
-ROUNDING = 1e-13
-"""Values of an objective that are this close are equal, so that the unit of the weights never decides between them."""
 
 
 class Point(NamedTuple):

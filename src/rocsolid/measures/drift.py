@@ -8,7 +8,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.counting.keys import FIRST_KEY
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.measures.curves import crossing
-from rocsolid.measures.rates import SLACK
+from rocsolid.measures.rounding import SLACK
 
 _DECILES = np.arange(1, 10) / 10
 

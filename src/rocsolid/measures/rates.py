@@ -13,9 +13,7 @@ from rocsolid.counting.tally import Tally
 from rocsolid.measures.areas import reached
 from rocsolid.measures.curves import crossing, peak
 from rocsolid.measures.fit import Approximated, Fit, class_weights, outside, ratio
-
-SLACK = 1 + 1e-12
-"""A limit times this is met at its very edge, though 0.29 * 100 is 28.999999999999996."""
+from rocsolid.measures.rounding import SLACK
 
 # The slope of the curve is that of a chord over this many standard errors to each side.
 _CHORD = 1.5

@@ -9,7 +9,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.measures.calibration import probabilities
-from rocsolid.measures.rates import SLACK
+from rocsolid.measures.rounding import SLACK
 
 
 class Steps(NamedTuple):

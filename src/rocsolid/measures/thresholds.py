@@ -1,14 +1,12 @@
-"""Thresholds as keys of a tally, and what they flag."""
+"""Thresholds as keys of a tally."""
 
 import math
 import sys
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.keys import FIRST_KEY, Order
-from rocsolid.counting.tally import Tally
-from rocsolid.measures.curves import Point, at_key
+from rocsolid.measures.curves import Point
 
 NOTHING = FIRST_KEY - 1
 """The key of flagging nothing."""
@@ -43,9 +41,3 @@ def key_at(point: Point) -> int:
 def threshold_of(order: Order, key: int) -> float | None:
     """The score of an entry's key, as a Python number that loses nothing."""
     return None if key == NOTHING else order.scores(np.array([key])).item()
-
-
-def flagged_at(tally: Tally, threshold: float | None, narrow_type: str | None = None) -> tuple[Floats, Floats]:
-    """For each group, `tp` and `fp` at a threshold."""
-    flagged = at_key(tally, key_of(tally.order, threshold, narrow_type))
-    return flagged[:, POSITIVE], flagged[:, NEGATIVE]

@@ -60,8 +60,12 @@ class ComparisonSummary(Record):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SegmentComparisonSummary(Record):
-    """The AUCs of some models compared within each segment, and on average."""
+    """Some models compared on one figure within each segment, and on average."""
 
+    name: str
+    """Of the figure."""
+    metric: str
+    """The figure's column in `segments`."""
     segments: "pl.DataFrame"
     """A row for each segment and candidate."""
     n_groups: int

@@ -115,12 +115,12 @@ def _summary(summary: ComparisonSummary) -> Document:
 
 def _segment_table(summary: SegmentComparisonSummary) -> Table:
     interval = f"{numbers.level(summary.confidence_level)} interval"
-    header = ["Segment", "Model", "Positives", "Negatives", "Baseline", "ROC AUC", "Difference", interval, "Holm p"]
+    header = ["Segment", "Model", "Positives", "Negatives", "Baseline", summary.name, "Difference", interval, "Holm p"]
     rows = [
         [
             *(str(row[column]) for column in ("segment", "model")),
             *(f"{row[column]:,}" for column in ("n_positive", "n_negative")),
-            *(numbers.figure(row[column]) for column in ("baseline_roc_auc", "roc_auc")),
+            *(numbers.figure(row[column]) for column in (f"baseline_{summary.metric}", summary.metric)),
             *(signed(row["difference"]), _span(row["low"], row["high"]), numbers.pvalue(row["adjusted_pvalue"])),
         ]
         for row in summary.segments.head(SEGMENTS_SHOWN).iter_rows(named=True)
