@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags
-from rocsolid.errors import InputError, option, position, quoted
+from rocsolid.errors import InputError, option, position, quoted, verb
 from rocsolid.inputs.columns import Column
 
 _IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
@@ -59,11 +59,8 @@ def sizes_of(column: Column) -> dict[Any, int]:
 
 
 def _first_place(column: Column, label: Any, kept: Flags | None) -> str:
-    code = (
-        next(code for code in np.unique(column.values) if column.value_of(code) == label)
-        if column.levels is not None
-        else label
-    )
+    codes = [label] if column.levels is None else np.unique(column.values)
+    code = next(code for code in codes if column.value_of(code) == label)
     row = int(np.argmax(column.values == code))
     return position(row if kept is None else int(np.flatnonzero(kept)[row]))
 
@@ -98,7 +95,7 @@ def label_error(title: str, sizes: Mapping[Any, int], positive: Any, rarest_at: 
         fix = (
             "Are the labels and the scores swapped?"
             if swapped
-            else "Correct or remove the other rows, or evaluate them as multiclass."
+            else f"Correct or remove the other rows or, with a score for each class, use {verb('evaluate_multiclass')}."
         )
         where = "" if rarest_at is None else f" The first {quoted(labels[-1])} is at {rarest_at}."
         return InputError(f"{found}, but there must be exactly two.{where} {fix}")

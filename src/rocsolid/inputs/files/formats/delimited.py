@@ -70,13 +70,13 @@ class Delimited(Table):
             start = sum(len(file.readline()) for _ in range(self._layout.lines_above))
             if start == 0 and data[:3] == b"\xef\xbb\xbf":
                 start = 3
-            separators = pool.submit(quoting.separators_in, data, self._separator, start, self._layout.width)
+            separators = pool.submit(quoting.separators_in, data, self._separator, start)
             frames = []
             try:
                 for batch in self._scan(self.source.path, data, start, wanted).collect_batches():
                     frames.append(batch)
                     advance(batch.height)
-                frame = self._if_regular(pl.concat(frames), data[-4096:], separators.result()) if frames else None
+                frame = self._if_regular(pl.concat(frames), data, start, separators.result()) if frames else None
             except PolarsError:
                 frame = None
         if frame is None:
@@ -125,13 +125,13 @@ class Delimited(Table):
     def _parsed(self, block: bytes, above: int, wanted: Wanted) -> pl.DataFrame:
         """A block's rows, by the fastest way that is sure to read them rightly."""
         squeezed = _squeezed(block) if self._separator == " " else block
-        if (separators := quoting.separators_in(squeezed, self._separator, width=self._layout.width)) is not None:
+        if (separators := quoting.separators_in(squeezed, self._separator)) is not None:
             for hoped in wanted, dict.fromkeys(wanted, pl.String()):
                 try:
                     frame = self._scan(squeezed, squeezed, 0, hoped).collect()
                 except PolarsError:
                     continue
-                if (regular := self._if_regular(frame, squeezed[-4096:], separators)) is not None:
+                if (regular := self._if_regular(frame, squeezed, 0, separators)) is not None:
                     return regular
                 break
             if (unblanked := self._without_blank_rows(squeezed)) is not None:
@@ -139,14 +139,15 @@ class Delimited(Table):
         return text_frame([row for _, row in self._checked_rows(block, above)], list(wanted))
 
     def _scan(self, source: Path | bytes, data: bytes | mmap.mmap, start: int, wanted: Wanted) -> pl.LazyFrame:
-        """The wanted columns and, since Polars lets long rows pass when it reads only some, the one past the last."""
+        """The wanted columns, and two on how rows end, since Polars lets long rows pass when it reads only some."""
         slots = self._layout.slots
         # With decimal commas Polars still takes a point for a decimal mark, which in 1.234 it may not be.
         has_points = self.decimal == "comma" and data.find(b".", start) >= 0
         hoped = {index: dtype for index, dtype in wanted.items() if not (has_points and dtype.is_float())}
         types = [hoped.get(index, pl.String()) for index in range(slots)] + [pl.Boolean()]
         types += [pl.String()] * (self._layout.width - len(types))
-        return self._scan_as(source, types).select(*map(str, wanted), pl.col(str(slots)).alias("beyond"))
+        last = pl.col(str(self._layout.width - 1))
+        return self._scan_as(source, types).select(*map(str, wanted), beyond=str(slots), ends_early=last.is_null())
 
     def _scan_as(self, source: Path | bytes, types: Sequence[pl.DataType]) -> pl.LazyFrame:
         in_place = isinstance(source, Path)
@@ -162,13 +163,19 @@ class Delimited(Table):
             glob=False,
         )
 
-    def _if_regular(self, frame: pl.DataFrame, tail: bytes, separators: int | None) -> pl.DataFrame | None:
+    def _if_regular(
+        self, frame: pl.DataFrame, data: bytes | mmap.mmap, start: int, separators: int | None
+    ) -> pl.DataFrame | None:
         """The frame, if every one of its rows has the usual number of cells and none may be blank."""
+        tail, width = data[-4096:], self._layout.width
         blank_lines = max(tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1, 0)
         frame = frame.head(max(frame.height - blank_lines, 0))
-        if separators != frame.height * (self._layout.width - 1) or frame["beyond"].count():
+        if separators != frame.height * (width - 1) or frame["beyond"].count():
             return None
-        frame = frame.drop("beyond")
+        # If every row has its last cell, none is short, and so by the count none is long.
+        if frame["ends_early"].any() and quoting.separators_in(data, self._separator, start, width) is None:
+            return None
+        frame = frame.drop("beyond", "ends_early")
         if any(column.dtype != pl.String and not column.has_nulls() for column in frame):
             return frame
         return None if frame.select(pl.all_horizontal(is_blank(pl.all().cast(pl.String))).any()).item() else frame

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.formats import bits
 
-_QUOTE = ord('"')
 _CACHED_BYTES = 1 << 18
 _TABBED_NUMBER = re.compile(rb"(?<![^\t])-?\d[-+.,\deE]*(?![^\t\r])")
 _OPEN_CELL = re.compile(rb'(?<![^\t])"(?:[^"\t\r]|"")*+(?![^\t\r])')
@@ -21,49 +20,31 @@ def separators_in(data: bytes | mmap.mmap, separator: str, start: int = 0, width
     """How many separators stand outside quotes, or `None` if the text needs a closer look than Polars takes.
 
     It does if a quote is not where RFC 4180 puts it, if a tab is within quotes, since many who write tabs mean nothing
-    by a quote, or if a row has an empty cell and more than `width` in all.
+    by a quote, or if a row has more than `width` cells, which takes longer to find.
     """
-    total, inside = 0, 0
+    total, inside = 0, False
     while start < len(data):
         end = data.find(b"\n", start + _CACHED_BYTES) + 1 or len(data)
         lines = np.frombuffer(data, np.uint8, end - start, start)
-        is_separator = lines == ord(separator)
-        is_outside = None
+        separators, quoted = bits.packed(lines == ord(separator)), np.zeros(1, np.uint64)
         if inside or data.find(b'"', start, end) >= 0:
-            quotes = np.flatnonzero(lines == _QUOTE)
-            if not _stand_at_borders(lines, quotes, inside, separator):
+            quotes = bits.packed(lines == ord('"'))
+            quoted = bits.between(quotes, inside)
+            inside = bool(quoted[-1] >> 63)
+            text = bits.packed((lines != ord("\n")) & (lines != ord("\r"))) & ~(quotes | separators)
+            # No quote opens right after a cell's text, and none closes right before it.
+            strays = (bits.moved_on(text) & quotes & quoted) | (bits.moved_on(quotes & ~quoted) & text)
+            if strays.any() or (separator == "\t" and (separators & quoted).any()):
                 return None
-            is_outside = np.repeat(
-                np.arange(len(quotes) + 1) & 1 == inside, np.diff(quotes, prepend=0, append=len(lines))
-            )
-            if separator == "\t" and (is_separator & ~is_outside).any():
+            separators &= ~quoted
+        if width is not None:
+            ends = np.flatnonzero(lines == ord("\n"))
+            ends = ends[~bits.at(quoted, ends)] if quoted.any() else ends
+            if np.diff(bits.set_through(separators, np.append(ends, len(lines) - 1)), prepend=0).max() >= width:
                 return None
-            is_separator &= is_outside
-            inside = (inside + len(quotes)) & 1
-        if width is not None and _may_have_empty_cell(lines, is_separator):
-            is_end = lines == ord("\n") if is_outside is None else (lines == ord("\n")) & is_outside
-            starts = np.concatenate([[0], np.flatnonzero(is_end[:-1]) + 1])
-            if np.add.reduceat(is_separator.view(np.uint8), starts, dtype=np.min_scalar_type(2 * width)).max() >= width:
-                return None
-        total += int(np.count_nonzero(is_separator))
+        total += int(np.bitwise_count(separators).sum())
         start = end
     return None if inside else total
-
-
-def _stand_at_borders(lines: Array, quotes: Ints, inside: int, separator: str) -> bool:
-    """Whether each opening quote follows the end of a cell, and each closing one comes before it."""
-    is_border = np.zeros(256, np.bool_)
-    is_border[list(f'{separator}"\r\n'.encode())] = True
-    neighbours = np.concatenate([quotes[inside::2] - 1, quotes[1 - inside :: 2] + 1])
-    return bool(is_border[lines.take(neighbours, mode="clip")].all())
-
-
-def _may_have_empty_cell(lines: Array, is_separator: Flags) -> bool:
-    """Whether a separator is last, or is followed by another, a line end, a space or a quote."""
-    ends_cell = lines[1:] <= _QUOTE
-    ends_cell |= is_separator[1:]
-    ends_cell &= is_separator[:-1]
-    return bool(is_separator[-1] or ends_cell.any())
 
 
 def with_doubled_quotes(block: bytes, separator: str) -> bytes:
