@@ -47,7 +47,11 @@ OF_OBJECTS = {
 def ratios(make, rows, converts):
     plain = binormal(rows)
     held = make(*plain)
-    conversion = best_time(lambda: [np.array(list(c) if isinstance(c, pd.Series) else c) for c in held], 0.1)[1] if converts else 0
+    conversion = (
+        best_time(lambda: [np.array(list(c) if isinstance(c, pd.Series) else c) for c in held], 0.1)[1]
+        if converts
+        else 0
+    )
     for door in DOORS.values():
         (expected, base), (found, took) = (best_time(lambda d=door, g=given: d(*g), 0.1) for given in (plain, held))
         np.testing.assert_allclose(found, expected, rtol=1e-12)

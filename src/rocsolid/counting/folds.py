@@ -74,8 +74,9 @@ def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) 
 
 def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
     columns = block.for_each_entry(given)
-    above = sums_before(block.weights, block.starts) + columns[:, :2]
-    entry = Entry(above[:, POSITIVE], above[:, NEGATIVE], block.weights[:, POSITIVE], block.weights[:, NEGATIVE])
+    before, here = sums_before(block.weights, block.starts), np.ascontiguousarray(block.weights.T)
+    tp, fp = (before[:, side] + columns[:, side] for side in (POSITIVE, NEGATIVE))
+    entry = Entry(tp, fp, here[POSITIVE], here[NEGATIVE])
     return entry, term(entry, *columns.T[2:])
 
 
@@ -113,6 +114,7 @@ def find_slopes(block: Block | Elsewhere, term: Term, given: Floats, frame: Floa
         return slopes, spread
     with np.errstate(divide="ignore", invalid="ignore"):
         share, columns = _shares(block, term, given)[1], block.for_each_entry(frame)
-        here, above = np.column_stack(share[2:4]), np.column_stack(share[4:])
-        slopes = slope(here, above, columns[:, :2] - sums_before(above, block.starts), columns[:, 2:])
+        slopes = sums_before(np.column_stack(share[4:]), block.starts)
+        for side in (NEGATIVE, POSITIVE):
+            slopes[:, side] = slope(share[2 + side], share[4 + side], columns[:, side] - slopes[:, side], columns[:, 2])
         return slopes, np.add.reduceat(block.squares * slopes**2, block.starts[:-1])

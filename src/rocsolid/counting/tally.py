@@ -63,9 +63,11 @@ def offsets(sizes: Array) -> Ints:
 
 def sums_before(values: Floats, starts: Ints) -> Floats:
     """For each row of `values`, the sum of the earlier rows of its run."""
-    sums = np.zeros_like(values)
+    sums = np.zeros(values.shape)
     if len(starts) == 2:
-        np.cumsum(values[:-1], axis=0, out=sums[1:])
+        # As the two parts of a complex number, both classes are summed in the time of one.
+        kind = np.complex128 if values.shape[1:] == (2,) else np.float64
+        np.cumsum(np.ascontiguousarray(values[:-1], np.float64).view(kind), axis=0, out=sums[1:].view(kind))
         return sums
     # Doubling, since one running sum less each run's start would lose a light run that follows a heavy one.
     sums[1:] = values[:-1]

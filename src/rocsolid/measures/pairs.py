@@ -5,22 +5,22 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE
-from rocsolid.counting.tally import Block, Tally, sums_before
+from rocsolid.counting.running import flagged_in
+from rocsolid.counting.tally import Block, Tally
 
 
 def count_pairs(tally: Tally, *, whole: bool) -> tuple[Any, Any, Any]:
     """The concordant, tied and discordant pairs: exact Python integers where the weights are `whole` numbers."""
-    above, may_overflow = tally.above, tally.totals.prod() > 2**62
+    above, ends, n_pairs = tally.above, tally.above + tally.pieces.weights, tally.totals.prod()
 
     def count(block: Block) -> list[Any]:
-        here, before = block.weights, sums_before(block.weights, block.starts) + block.for_each_entry(above)
-        if whole:
-            here, before = (
-                sums.astype(np.int64).astype(object if may_overflow else np.int64) for sums in (here, before)
-            )
-        positives, negatives = here[:, POSITIVE], here[:, NEGATIVE]
-        products = (before[:, POSITIVE] * negatives, positives * negatives, positives * before[:, NEGATIVE])
-        return [(int if whole else float)(pairs.sum()) for pairs in products]
+        here, flagged = block.weights.T, flagged_in(block, above, ends).T
+        if whole and n_pairs >= 2**53:
+            kind = np.int64 if n_pairs < 2**62 else object
+            here, flagged = (sums.astype(np.int64).astype(kind, copy=False) for sums in (here, flagged))
+        (negatives, positives), (fp, tp) = here, flagged
+        factors = ((tp - positives, negatives), (positives, negatives), (positives, fp - negatives))
+        return [max((int if whole else float)(np.einsum("i,i", *pair)), 0) for pair in factors]
 
     concordant, tied, discordant = map(sum, zip(*tally.map(count), strict=True))
     return concordant, tied, discordant
