@@ -1,0 +1,57 @@
+site_name: rocsolid
+site_description: Exact, fast ROC AUC and precision-recall, with intervals, model comparison and thresholds.
+exclude_docs: "*.py"
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true }
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            members_order: source
+            filters: ["!^_"]
+nav:
+  - index.md
+  - Guides:
+      - guides/fraud.md
+      - guides/clinical.md
+      - guides/ads.md
+      - guides/ci.md
+      - explainer.md
+      - coming-from.md
+  - Topics:
+      - evaluating.md
+      - comparing.md
+      - thresholds.md
+      - calibration.md
+      - segments.md
+      - monitoring.md
+      - multiclass.md
+      - plots.md
+      - report.md
+      - scale.md
+      - pytorch.md
+  - Reference:
+      - api.md
+      - commands.md
+      - files.md
+      - saved-format.md
+      - methods.md
+      - performance.md
+      - limits.md
+  - The code:
+      - architecture.md
+      - contributing.md
