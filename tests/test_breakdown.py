@@ -239,3 +239,9 @@ def test_a_weighted_recall_with_few_misses_is_covered():
 def test_a_segment_without_positives_has_an_interval_of_its_precision():
     table = evaluate([0, 0, 0, 0, 1], [1, 1, 1, 0, 1]).by([0, 0, 0, 1, 1]).at(threshold=1)
     assert table["precision_high"][0] == approx(binomtest(0, 3).proportion_ci(method="wilson").high)
+
+
+def test_the_bootstrap_of_small_groups_takes_a_legacy_generator():
+    users = evaluate(*binormal(800)).by(np.arange(800) % 100)
+    redrawn = users.mean(method="bootstrap", rng=np.random.RandomState(0))
+    assert redrawn.standard_error == approx(users.mean().standard_error, rel=0.1)

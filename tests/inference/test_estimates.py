@@ -188,3 +188,9 @@ def test_wilsons_interval_is_scipys_and_the_skewed_one_holds_it(hits):
     exact = stats.binomtest(hits, 20).proportion_ci()
     assert exact.low <= low <= expected.low + 1e-12
     assert high >= expected.high - 1e-12
+
+
+@pytest.mark.parametrize("within", [{"fpr": (0, 1e-300)}, {"fpr": (1 - 1e-16, 1)}, {"tpr": (0, 1e-17)}], ids=str)
+def test_a_range_that_rounding_would_decide_is_refused(within):
+    with pytest.raises(rocsolid.InputError, match="too narrow"):
+        rocsolid.evaluate([0, 1, 0, 1], [1, 2, 3, 4]).partial_auc(**within)

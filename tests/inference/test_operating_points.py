@@ -343,3 +343,11 @@ def test_rounding_moves_no_interval_where_a_cell_is_empty(rule, seed):
         point = evaluate(labels, scores.round(1), weight=weight * unit, cluster=names).at(**rule)
         ends.append([end for rate in (point.accuracy, point.lift) if rate for end in (rate.low, rate.high)])
     assert ends[0] == approx(ends[1])
+
+
+def test_numbers_past_the_range_of_floats_are_taken_or_refused():
+    evaluation = evaluate([0, 1, 0, 1], [1, 2, 3, 4])
+    assert evaluation.at(top=10**400).tp == 2
+    for cost in (1e200, 10**400):
+        with pytest.raises(InputError, match="larger unit"):
+            evaluation.best("cost", fp_cost=cost, fn_cost=1)

@@ -64,7 +64,7 @@ def mean_replicates(rankings: Sequence[Ranking], measure: Measure, means: Means,
         moves += _split_moves(rankings, measure, means, request)
     if len(influences := means.of_whole.T[means.of_whole.any(axis=0)]):
         # Another stream of random numbers than the rows get from the same seed.
-        own = Request(n_resamples=request.n_resamples, rng=request.generator().spawn(1)[0])
+        own = Request(n_resamples=request.n_resamples, rng=request.generator().integers(2**63))
         batches = bootstrap.multiplicities(Rows((len(influences),)), np.zeros(len(influences), np.int64), own)
         moves += np.concatenate([(drawn - 1) @ influences for drawn in batches])
     return np.clip(means.values + moves, 0, 1)

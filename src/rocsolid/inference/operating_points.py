@@ -24,6 +24,8 @@ from rocsolid.results.operating_point import BestPoint, OperatingPoint, Rates
 
 # The curve is kept whole over this many times the reach of an interval.
 _FAR = 5
+# Its square, in a variance, is still finite.
+_MOST_COST = 1e100
 
 
 def _rates(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
@@ -126,7 +128,9 @@ def _costs(criterion: str, **given: Any) -> dict[str, float]:
             f"The least cost needs both {option('fp_cost')} and {option('fn_cost')}. "
             "Pass what one false positive and one false negative cost."
         )
-    costs = {name: float(options.at_least(name, value, 0)) for name, value in given.items()}
+    if max(options.at_least(name, value, 0) for name, value in given.items()) > _MOST_COST:
+        raise InputError(f"A cost is past the limit of {_MOST_COST:g}. Pass both in a larger unit.")
+    costs = {name: float(value) for name, value in given.items()}
     if not any(costs.values()):
         raise InputError("Both costs are 0, so every threshold is as good as any. Pass a cost above 0.")
     return costs

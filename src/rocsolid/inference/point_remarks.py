@@ -76,7 +76,7 @@ def on_constraint(ranking: Ranking, rule: str, limit: float, key: int) -> tuple[
         found += _too_few(ranking, NEGATIVE, limit)
         found += _blocking_tie(ranking, 0.0, limit * negatives, "the FPR stays below the one allowed")
     if rule == "top":
-        most = min(limit, (positives + negatives) * ranking.weight_unit) / ranking.weight_unit
+        most = min(limit, float(positives + negatives) * ranking.weight_unit) / ranking.weight_unit
         found += _blocking_tie(ranking, 1.0, most, "less is flagged than there is room for")
         if 0 < limit < 1 and not ranking.is_weighted:
             found.append(f"{option('top', limit)} is a number of rows, not a share of them.")

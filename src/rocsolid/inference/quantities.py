@@ -12,6 +12,7 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
+from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures import areas, rates
@@ -29,6 +30,8 @@ _DOUBT = 0.5
 _KS_BIAS = 0.8
 # Each positive counts itself in its own precision, which flatters most a model whose first rows are negatives.
 _PRECISION_BIAS = 2.0
+# In a narrower range of rates, rounding decides the area.
+_NARROWEST = 1e-12
 
 
 class Evidence(NamedTuple):
@@ -168,6 +171,10 @@ def average_precision(prevalence: float | None) -> Quantity:
 
 def partial_auc(within: areas.Range, standardize: bool) -> Quantity:
     """The area over a range, plain or standardized."""
+    if within.width < _NARROWEST:
+        raise InputError(
+            f"{option(within.axis, within[1:])} is too narrow for an area. Pass one at least {_NARROWEST:g} wide."
+        )
     kind = "Standardized partial" if standardize else "Partial"
     part = Part(NEGATIVE, within.high) if within.axis == "fpr" else Part(POSITIVE, 1 - within.low)
     return Quantity(
