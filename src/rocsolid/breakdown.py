@@ -11,7 +11,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
-from rocsolid.errors import InputError
+from rocsolid.errors import InputError, option, verb
 from rocsolid.grouping import Grouping, as_table, counted_again
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.group_figures import Columns
@@ -40,7 +40,7 @@ def break_down(evaluation: "Evaluation", segment: Any, request: Request) -> "Bre
     """Counts an evaluation's rows again, within segments."""
     sample = evaluation._ranking.sample
     if sample is None:
-        groups = counted_again(evaluation, segment, "by()")
+        groups = counted_again(evaluation, segment, verb("by"))
         return Breakdown(Grouping(evaluation, groups.ranking, request), partial(getattr, groups, "keys"))
     segments = read_segments(segment, sample.rows, evaluation._counted.data)
     ranking = Ranking.of(segments.of(sample), segments.groups)
@@ -60,8 +60,15 @@ def in_order(*keys: "pl.Series", first: int | None = None) -> Ints:
     """The positions of some keys from the first to the last, or only so many of the `first`."""
     import polars as pl
 
+    def by_value(column: pl.Series) -> list[pl.Series]:
+        """Text that is all numbers, as the folds in a file are, has 2 before 10."""
+        is_numeric = column.dtype == pl.String and not column.head(10).cast(pl.Float64, strict=False).has_nulls()
+        numbers = column.cast(pl.Float64, strict=False) if is_numeric else None
+        return [column] if numbers is None or numbers.has_nulls() else [numbers, column]
+
     # Renamed, since Polars would read a name such as "*" as a pattern.
-    table = pl.LazyFrame({str(number): column for number, column in enumerate(keys)})
+    columns = [part for column in keys for part in by_value(column)]
+    table = pl.LazyFrame({str(number): column for number, column in enumerate(columns)})
     ranked = table.with_row_index().sort(table.collect_schema().names()).slice(0, first).select("index")
     return ranked.collect().to_series().cast(pl.Int64).to_numpy()
 
@@ -160,8 +167,8 @@ class Breakdown(Summarized):
         """The AUC of each segment's positives against each one's negatives, which splits the pooled AUC exactly."""
         if self.n_groups > MOST_CROSSED:
             raise InputError(
-                f"cross() takes at most {MOST_CROSSED} segments, and there are {self.n_groups:,}. Pass coarser ones, "
-                'or use mean(weighting="pairs"), which is the AUC within segments.'
+                f"{verb('cross')} takes at most {MOST_CROSSED} segments, and there are {self.n_groups:,}. Pass coarser "
+                f"ones, or take the mean with {option('weighting', 'pairs')}, which is the AUC within segments."
             )
         order, totals = in_order(*self._keys()), self._ranking.tally.totals
         if not totals.sum(axis=0).all():

@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import rocsolid
 from rocsolid import InputError, evaluate
 from rocsolid.inputs.distinct import distinct
 
@@ -138,3 +139,8 @@ def test_hashing_tells_exactly_the_values_apart(form, n_values):
     codes, rows = distinct(cells)
     assert np.array_equal(cells[rows[codes]], cells)
     assert len(rows) == len(set(np.asarray(cells).tolist()))
+
+
+def test_numbers_held_as_text_are_listed_by_value():
+    breakdown = rocsolid.evaluate([0, 1] * 4, range(8)).by(["10", "10", "2", "2", "02", "02", "1", "1"])
+    assert breakdown.table["segment"].to_list() == ["1", "02", "2", "10"]

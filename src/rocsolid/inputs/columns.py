@@ -13,6 +13,7 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.errors import InputError, position, quoted
+from rocsolid.inputs.distinct import distinct
 
 _EXACT_IN_FLOAT = 2**53
 # The rows that a first look takes in.
@@ -133,7 +134,7 @@ def _from_numpy(array: Array, title: str, name: str | None) -> Column:
         levels, codes = _objects(array.ravel(), title)
         is_missing = np.fromiter(map(_is_missing, levels), np.bool_, len(levels))
     else:
-        levels, codes = _two_texts(array.ravel()) or np.unique(array.ravel(), return_inverse=True)
+        levels, codes = _texts(array.ravel()) if kind in "US" else np.unique(array.ravel(), return_inverse=True)
         is_missing = levels != levels
     codes = codes.reshape(array.shape)
     return Column(title, codes, levels, is_missing[codes] if is_missing.any() else None, name=name)
@@ -161,6 +162,16 @@ def _objects(array: Array, title: str) -> tuple[Array, Array]:
     return np.fromiter(code_of, object, len(code_of)), np.fromiter(
         map(code_of.__getitem__, cells), np.int64, len(cells)
     )
+
+
+def _texts(cells: Any) -> tuple[Any, Array]:
+    """The levels and codes of a flat array of text, or of a Polars Series of it without nulls."""
+    if not len(cells):
+        return cells, np.empty(0, np.int64)
+    if two := _two_texts(cells):
+        return two
+    codes, rows = distinct(cells)
+    return cells[rows], codes
 
 
 def _two_texts(cells: Any) -> tuple[Array, Array] | None:
@@ -222,16 +233,15 @@ def _from_polars(series: Any, title: str, name: str | None) -> Column:
     if dtype.is_float() or dtype == pl.Boolean or (dtype.is_integer() and "128" not in str(dtype)):
         filled = series if gaps is None else series.fill_null(strategy="zero")
         return _with_gaps(_from_numpy(filled.to_numpy(), title, name), gaps)
-    if dtype == pl.String and gaps is None and (two := _two_texts(series)):
-        return Column(title, two[1], two[0], name=name)
+    if dtype == pl.String:
+        levels, codes = _texts(series if gaps is None else series.fill_null(""))
+        return Column(title, codes, levels, gaps, name=name)
     if dtype == pl.Enum:
         levels, codes = dtype.categories, series.to_physical()
-    elif dtype == pl.String:
-        categories = pl.Categories.random()
-        coded = series.cast(pl.Categorical(categories))
-        levels, codes = categories.to_series(), coded.to_physical()
     elif dtype == pl.Categorical:
-        levels, codes = dtype.categories.to_series(), series.to_physical()
+        codes = series.to_physical()
+        in_use = pl.int_range(0 if series.is_null().all() else codes.max() + 1, dtype=codes.dtype, eager=True)
+        levels = in_use.cat.to(dtype).cast(pl.String)
     else:
         levels, codes = series.drop_nulls().unique().sort(), series.rank("dense") - 1
     return Column(title, codes.fill_null(0).to_numpy(), levels, gaps, name=name)
@@ -271,16 +281,16 @@ def _is_real(value: Any) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64)
 
 
-def _without_new_ties(distinct: list[Any], title: str) -> Array:
-    if distinct and all(isinstance(number, Integral) for number in distinct):
+def _without_new_ties(levels: list[Any], title: str) -> Array:
+    if levels and all(isinstance(number, Integral) for number in levels):
         for dtype in (np.int64, np.uint64):
-            if np.iinfo(dtype).min <= min(distinct) and max(distinct) <= np.iinfo(dtype).max:
-                return np.array(distinct, dtype)
+            if np.iinfo(dtype).min <= min(levels) and max(levels) <= np.iinfo(dtype).max:
+                return np.array(levels, dtype)
     try:
-        numbers = np.array([float(number) for number in distinct])
+        numbers = np.array([float(number) for number in levels])
     except OverflowError:
         numbers = np.empty(0)
-    if len(np.unique(numbers)) < len(distinct):
+    if len(np.unique(numbers)) < len(levels):
         raise InputError(
             f"Some numbers in {title} differ by less than float64 can hold, or exceed it, and would tie. "
             "Pass them all as 64-bit integers or all as floats, or pass their ranks."
@@ -299,5 +309,5 @@ def numbered(column: Column) -> tuple[Ints, Array]:
             occurs[shifted] = True
             codes = shifted if occurs.all() else (np.cumsum(occurs) - 1).take(shifted)
             return codes, (np.flatnonzero(occurs) + low).astype(column.values.dtype)
-    distinct, codes = np.unique(values, return_inverse=True)
-    return codes, distinct
+    levels, codes = np.unique(values, return_inverse=True)
+    return codes, levels

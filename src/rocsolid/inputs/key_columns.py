@@ -8,7 +8,6 @@ import numpy as np
 from rocsolid.arrays import Array
 from rocsolid.errors import quoted
 from rocsolid.inputs.columns import Column, is_instance, to_column
-from rocsolid.inputs.distinct import distinct
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,31 +19,24 @@ LONG = 100_000
 def key_column(given: Any, name: str | None) -> Column:
     """A column of keys. Categories that have an order of their own keep it, as an Enum."""
     if (text := _long_text(given)) is not None:
-        codes, rows = distinct(text)
-        return like(given, "segments", name, codes, text[rows])
+        coded = to_column(text, "segments")
+        return like(given, "segments", name, coded.values, coded.levels)
     column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
     if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
         return replace(column, levels=_as_enum(polars_series(column.levels)))
     return column
 
 
-def _long_text(given: Any) -> Any:
-    """A long column of text without gaps, in a form that `distinct` takes; None for anything else."""
-    if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
-        shape, kind = (len(given),), str(given.type)
-    else:
-        shape, kind = tuple(getattr(given, "shape", ())), str(getattr(given, "dtype", ""))
-    if len(shape) != 1 or shape[0] < LONG or is_instance(given, "numpy.ma", "MaskedArray"):
-        return None
-    if isinstance(given, np.ndarray) and given.dtype.kind in "US":
-        return given
-    if kind != "object" and "str" not in kind.lower():
+def _long_text(given: Any) -> "pl.Series | None":
+    """A long column of Python strings without gaps as a Polars Series, which is faster to hash; else None."""
+    is_long = getattr(given, "ndim", None) == 1 and len(given) >= LONG
+    if not is_long or str(given.dtype) != "object" or is_instance(given, "numpy.ma", "MaskedArray"):
         return None
     import polars as pl
 
     try:
-        series = pl.Series(np.asarray(given), dtype=pl.String) if kind == "object" else pl.Series(given)
-    except (TypeError, ValueError, ImportError, pl.exceptions.PolarsError):  # Not all text, or pandas without Arrow.
+        series = pl.Series(np.asarray(given), dtype=pl.String)
+    except (TypeError, ValueError, pl.exceptions.PolarsError):  # Not all text.
         return None
     return series if series.dtype == pl.String and not series.has_nulls() else None
 
