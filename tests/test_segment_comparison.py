@@ -91,3 +91,44 @@ def test_segments_may_be_several_columns_with_gaps():
     assert found.table.select("segment", "model", "segment_model", "half").row(1) == ("0 / 1", "b", 0, 1)
     assert (found.table["n_positive"] + found.table["n_negative"]).to_list() == [99, 100, 100, 100]
     assert "missing segment cost 1 of" in str(found)
+
+
+METRICS = {"average_precision": {}, "partial_auc": {"fpr": (0, 0.2)}, "recall": {"max_fpr": 0.2}}
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("metric", METRICS)
+def test_any_figure_is_compared_as_in_each_segment_alone(metric, options):
+    labels, scores = models(ROWS, noises=(1, 0.5))
+    folds = compare(labels, scores, **options).by(FOLD, metric=metric, max_fpr=0.2 if METRICS[metric] else None)
+    for row in folds.table.iter_rows(named=True):
+        own = row["segment"] == FOLD
+        subset = [{name: column[own] for name, column in given.items()} for given in (scores, options)]
+        alone = getattr(compare(labels[own], subset[0], **subset[1]), metric)(**METRICS[metric])
+        assert (row[metric], row["pvalue"]) == approx((alone.estimates["b"].value, alone.differences["b"].pvalue))
+    for method in ("auto", "bootstrap"):
+        mean = folds.mean("equal", method=method, n_resamples=100).differences["b"]
+        assert mean.low < mean.value == approx(folds.table["difference"].mean())
+    assert alone.name in repr(pickle.loads(pickle.dumps(folds)))
+
+
+def test_average_precision_within_segments_is_that_of_a_breakdown():
+    labels, scores = models(ROWS, noises=(1, 0.5))
+    comparison, segment = compare(labels, scores, prevalence=0.01), np.where(labels & (FOLD == 0), 9, FOLD % 3)
+    table = comparison.by(segment, metric="average_precision").table
+    assert table["average_precision"].to_list() == approx(
+        comparison["b"].by(segment).table["average_precision"].to_list()
+    )
+    assert table["difference"].is_null().to_list() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("given", [{"metric": "ks"}, {"metric": "recall"}, {"max_fpr": 0.1}], ids=str)
+def test_a_figure_that_is_not_fully_named_is_refused(given):
+    with pytest.raises(InputError, match="metric"):
+        compare(*models(ROWS)).by(FOLD, **given)
+
+
+def test_a_report_does_not_draw_another_figure_as_the_auc(tmp_path):
+    comparison = compare(*models(ROWS))
+    with pytest.raises(InputError, match="by their AUC"):
+        comparison.report(tmp_path / "report.html", breakdown=comparison.by(FOLD, metric="average_precision"))

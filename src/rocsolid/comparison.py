@@ -29,7 +29,7 @@ from rocsolid.results.record import Summarized
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from rocsolid.segment_comparison import SegmentComparison
+    from rocsolid.segment_comparison import Metric, SegmentComparison
 
 _CHANGES_THAT_IDENTIFY = 10
 
@@ -208,20 +208,30 @@ class Comparison(Summarized):
         quantity = quantities.recall(options.share("max_fpr", max_fpr, ends=True))
         return self._on([quantity] * len(self), margin, Request(confidence_level, method, n_resamples, rng), [])
 
-    def by(self, segment: Any, *, confidence_level: float = 0.95) -> "SegmentComparison":
-        """The AUCs compared within each segment, and on average: also the way to compare cross-validated models.
+    def by(
+        self,
+        segment: Any,
+        *,
+        metric: "Metric" = "roc_auc",
+        max_fpr: float | None = None,
+        confidence_level: float = 0.95,
+    ) -> "SegmentComparison":
+        """The models compared within each segment, and on average: also the way to compare cross-validated models.
 
-        `segment` is as for `Evaluation.by`.
+        `segment` is as for `Evaluation.by`. `metric` is `"roc_auc"`, `"average_precision"` or, with `max_fpr`,
+        `"partial_auc"` or `"recall"`.
         """
-        from rocsolid.segment_comparison import compare_within
+        from rocsolid.grouping import per_negative
+        from rocsolid.segment_comparison import Figure, compare_within
 
         if not self.paired:
             raise InputError(
                 "Only models that scored the same rows can be compared within segments. Use by() on each evaluation, "
                 "or evaluate one segment of each sample and compare those."
             )
-        data = self[self.baseline]._counted.data
-        return compare_within(self.names, self._rankings, segment, data, Request(confidence_level), self._dropped())
+        baseline, request = self[self.baseline], Request(confidence_level)
+        figure, data = Figure(metric, max_fpr, per_negative(baseline)).checked(), baseline._counted.data
+        return compare_within(self.names, self._rankings, segment, data, figure, request, self._dropped())
 
     def plot(
         self,
@@ -253,6 +263,8 @@ class Comparison(Summarized):
         """Writes the verdicts and the curves as one HTML file. `breakdown`, a result of `by`, adds the segments."""
         from rocsolid.views import comparison, doors
 
+        if getattr(breakdown, "metric", "roc_auc") != "roc_auc":
+            raise InputError(f"A report draws segments by their AUC. Pass a breakdown made without {option('metric')}.")
         doors.write(path, title, lambda: comparison.report(self, breakdown, margin, confidence_level))
 
     def _on(self, each: list[Quantity], margin: float, request: Request, remarks: list[str]) -> Compared:

@@ -35,9 +35,9 @@ _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 class Figure(NamedTuple):
     """What the models are compared on."""
 
-    metric: Metric = "roc_auc"
-    max_fpr: float | None = None
-    per_negative: float = 1.0
+    metric: Metric
+    max_fpr: float | None
+    per_negative: float
     """The factor on each negative's weight that gives all rows together the stated prevalence."""
 
     def checked(self) -> "Figure":
@@ -68,9 +68,9 @@ def compare_within(
     rankings: Sequence[Ranking],
     segment: Any,
     data: Any,
+    figure: Figure,
     request: Request,
     remarks: list[str],
-    figure: Figure = Figure(),  # noqa: B008
 ) -> "SegmentComparison":
     """Counts each model again by segment. The first is the baseline."""
     samples = [ranking.require_sample("A paired comparison") for ranking in rankings]

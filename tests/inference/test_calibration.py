@@ -148,7 +148,7 @@ def test_a_sample_without_a_loss_allows_for_errors_that_it_missed():
     found = evaluate([0, 1] * 50, [0, 1] * 50).calibration().estimates
     assert (found["brier"].value, found["brier"].low) == (0, 0)
     assert found["brier"].high == approx(binomtest(0, 100).proportion_ci().high, rel=0.03)
-    assert found["log_loss"].high > found["brier"].high
+    assert found["log_loss"].high > found["brier"].high == found["bias"].high == -found["bias"].low
 
 
 def test_the_losses_of_a_model_that_rarely_errs_are_covered():

@@ -46,20 +46,18 @@ _MEANS = {
 def _estimate(field: str, value: float, error: float, z: float, level: float, rows: float) -> Estimate:
     """A mean with its interval. One that cannot be negative is skewed, so its interval is made on the log scale.
 
-    A sample that happens to lack a confident error shows no sign of it in its variance, so the upper end also allows
-    for as many as could have gone unseen among so many `rows`.
+    A sample that happens to lack a confident error shows no sign of it in its variance, so the interval also allows for
+    as many as could have gone unseen among so many `rows`.
     """
     name, _, bounds = _MEANS[field]
-    reach = np.array([-z, z]) * error
-    if bounds[0] < 0:
-        low, high = np.clip(value + reach, *bounds)
-        return Estimate.of(name, value, low, high, error, level, "wald")
-    with np.errstate(over="ignore"):
-        low, high = value * np.exp(reach / (value or 1))
+    reach, unseen, is_skewed = np.array([-z, z]) * error, intervals.most_unseen(z) / rows, bounds[0] == 0
     # In the log loss, such an error is one that was given the chance `1 / sqrt(rows)`.
-    cost = 1.0 if field == "brier" else max(np.log(rows) / 2, 1.0)
-    high = np.maximum(high, value + cost * intervals.most_unseen(z) / rows)
-    return Estimate.of(name, value, low, np.minimum(high, bounds[1]), error, level, "log")
+    cost = max(np.log(rows) / 2, 1.0) if field == "log_loss" else 1.0
+    with np.errstate(over="ignore", invalid="ignore"):
+        low, high = value * np.exp(reach / (value or 1)) if is_skewed else value + reach
+        low = np.minimum(low, value - unseen * (value if is_skewed else 1))
+    low, high = np.clip([low, np.maximum(high, value + unseen * cost)], *bounds)
+    return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald")
 
 
 def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[dict[str, Estimate], float]:
