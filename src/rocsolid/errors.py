@@ -1,4 +1,4 @@
-"""The error for bad input, and the words in which each door names an option or a row."""
+"""The error for bad input, and the words in which each door names an option, a verb or a row."""
 
 import json
 import shlex
@@ -10,6 +10,15 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _LONGEST_QUOTE = 80
+# In Python, and in a shell.
+_VERBS = {
+    "at": ("at()", "--threshold"),
+    "by": ("by()", "--by"),
+    "cross": ("cross()", "--cross"),
+    "evaluate_multiclass": ("evaluate_multiclass()", "rocsolid eval --classes"),
+    "monitor": ("monitor()", "rocsolid monitor"),
+    "table": ("The result's .table", "--json"),
+}
 
 
 class InputError(ValueError):
@@ -40,6 +49,11 @@ def option(name: str, value: object = ...) -> str:
     return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
+def verb(name: str) -> str:
+    """A verb as the caller would ask for it: `cross()` in Python, `--cross` in a shell."""
+    return _VERBS[name][_on_command_line.get()]
+
+
 def position(row: int) -> str:
     """Where the caller finds the row with this 0-based index: a position in Python, a line of a file."""
     return _row_namer.get()(row)
@@ -56,7 +70,7 @@ def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
 
 @contextmanager
 def command_line() -> Iterator[None]:
-    """Within this context, messages spell options as flags."""
+    """Within this context, messages spell options and verbs as a shell does."""
     with _setting(_on_command_line, True):
         yield
 

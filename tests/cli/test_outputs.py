@@ -122,3 +122,54 @@ def test_the_reference_has_every_flag_and_no_other(capsys):
     flag = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
     reference = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
     assert {*flag.findall(capsys.readouterr().out), "--help", "--version"} == set(flag.findall(reference))
+
+
+def test_what_a_threshold_does_in_each_segment_follows_that_threshold(answer):
+    answer(
+        *COMMANDS["eval"], "--threshold", "0.3", "--threshold", "0.7", "--by", "site", "--cross", "--report", "r.html"
+    )
+    parts = [">= 0.3", "0.3 in each segment", ">= 0.7", "0.7 in each segment", 'By "site"', "Between segments"]
+    places = list(map(words("r.html").index, parts))
+    assert places == sorted(places)
+
+
+def test_a_report_has_the_one_grouped_auc_that_was_asked_for(answer):
+    flags = ["--by", "site", "--by", "sex", "--weighting", "equal", "--report", "r.html"]
+    found, page = answer(*COMMANDS["eval"], *flags), words("r.html")
+    assert re.findall(r"Grouped AUC:?\s+([\d.]+)", page) == [figure(found["grouped_auc"]["value"])]
+    assert "both classes, unweighted" in page
+
+
+def test_the_report_of_a_comparison_opens_with_the_verdict_on_its_metric(answer):
+    flags = ["--metric", "recall", "--max-fpr", "0", "--margin", "0.9", "--report", "r.html"]
+    assert answer("compare", *FILE, "--score", "old", *flags)["recall"]["differences"]["old"]["verdict"] == "not worse"
+    assert '"old" is not worse than "new" by more than 0.9' in words("r.html").partition("What was evaluated")[0]
+    assert "margin was 0.9" in words("r.html")
+    assert "dashed margin" in words("r.html")
+
+
+def test_calibration_that_was_asked_for_is_in_the_report(answer, table):
+    table.with_columns(new=(table["new"] > 0.5).cast(int)).write_parquet("hard.parquet")
+    found = answer("eval", "hard.parquet", *FILE[1:], "--calibration", "--report", "r.html")
+    assert figure(found["calibration"]["brier"]) in words("r.html").partition("Calibration")[2]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "eval data.csv --label y --score new --partial-fpr 0 {0} --confidence-level {1}",
+        "compare data.csv --label y --score old --score new --margin {0} --metric recall --max-fpr {0}",
+        "gate data.csv --label y --score new --at-least {0}",
+        "sample-size --auc {1} --power {1} --significance-level {0}",
+    ],
+)
+def test_every_share_may_be_a_percentage(answer, refusal, command):
+    assert answer(*command.format("5%", "90%").split()) == answer(*command.format(0.05, 0.9).split())
+    assert re.match(r"Error: --[a-z-]+ five is not a number", refusal(*command.format("five", 0.9).split()))
+
+
+def test_messages_name_verbs_as_a_shell_does(rocsolid, refusal):
+    assert "--classes" in refusal("eval", "data.csv", "--label", "site", "--score", "new")
+    assert re.match(r"Error: --cross takes .* --weighting pairs", refusal(*COMMANDS["eval"], "--by", "id", "--cross"))
+    assert "--json has" in rocsolid(*COMMANDS["eval"], "--by", "day")[1]
+    assert "--by" in refusal(*COMMANDS["eval"], "--plot", "p.png", "--plot-kind", "forest")

@@ -247,3 +247,41 @@ def test_a_bad_path_is_refused(tmp_path):
     for path, message in ((source, "is an input"), (tmp_path / "a.jpg", r"\.png"), (tmp_path / "no/a.png", "folder")):
         with pytest.raises(rocsolid.InputError, match=message):
             check_plot_path(path, [source])
+
+
+def test_a_pdf_has_no_type_3_font_and_changes_no_setting(tmp_path):
+    before, found = dict(mpl.rcParams), result("evaluation")
+    save_plot(found, tmp_path / "saved.pdf")
+    drawn(found).figure.savefig(tmp_path / "drawn.pdf")
+    for name in ("saved.pdf", "drawn.pdf"):
+        assert b"/CIDFontType2" in (tmp_path / name).read_bytes()
+        assert b"/Type3" not in (tmp_path / name).read_bytes()
+    assert dict(mpl.rcParams) == before
+
+
+def test_a_font_with_postscript_outlines_is_not_passed_off_as_truetype(tmp_path):
+    if not any(font.name.startswith("Noto Sans CJK") for font in mpl.font_manager.fontManager.ttflist):
+        pytest.skip("Noto Sans CJK is not installed.")
+    ax = drawn(result("evaluation"))
+    ax.set_title("日本語", fontfamily="Noto Sans CJK JP")
+    ax.figure.savefig(tmp_path / "plot.pdf")
+    assert b"/CIDFontType2" not in (tmp_path / "plot.pdf").read_bytes()
+
+
+def test_numbered_periods_are_on_an_axis_of_numbers_to_the_last():
+    labels, scores = rows()
+    periods = 2020 + np.arange(600) % 10
+    ax = drawn(rocsolid.evaluate(labels & (periods < 2027), scores).monitor(periods, every="1i"))
+    assert ax.get_lines()[0].get_xdata().tolist() == list(range(2020, 2030))
+    assert "2024" in [label.get_text() for label in ax.get_xticklabels()]
+    assert ax.get_xlim()[1] > 2029
+
+
+def test_a_perfect_ranking_is_drawn_without_misleading():
+    perfect = rocsolid.evaluate([0, 0, 1, 1], [0, 0, 123456, 123456])
+    det = drawn(perfect, "det", point=perfect.best())
+    assert "off these axes" in det.get_xlabel()
+    assert "Threshold 123456, off the axes" in legend(det)
+    assert "Threshold 123456" in legend(drawn(perfect, "roc", point=perfect.best()))
+    assert "off these axes" not in drawn(result("evaluation"), "det").get_xlabel()
+    assert max(drawn(perfect, "scores").get_yticks()) == 1

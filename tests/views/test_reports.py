@@ -98,7 +98,7 @@ def test_without_scripts_every_section_and_figure_shows(written, open_page):
     path = written(evaluation, point=evaluation.best(), breakdown=evaluation.by(ids % 3), monitor=monitor)
     page = open_page(path, java_script_enabled=False)
     assert page.locator("h2").all_inner_texts() == [
-        *("What was evaluated", "The figures", "Choosing a threshold", "The scores", "The chosen threshold"),
+        *("What was evaluated", "The figures", "Choosing a threshold", "The scores", "Operating point"),
         *("Calibration", "By segment", "Over time", "Methods"),
     ]
     assert page.locator("svg:visible").count() == 7
@@ -180,3 +180,18 @@ def test_a_column_in_place_of_a_result_is_refused(written, tmp_path, option):
     with pytest.raises(rocsolid.InputError, match=f"{option}=.*Pass the result of"):
         written(result("evaluation"), **{option: "region"})
     assert not list(tmp_path.iterdir())
+
+
+def test_the_methods_of_a_monitor_name_its_weights_and_clusters(written):
+    (labels, scores), ids = rows(), np.arange(600)
+    evaluation = rocsolid.evaluate(labels, scores, weight=1 + ids % 3, cluster=ids // 2)
+    page = written(evaluation.monitor(ids % 10, every="1i")).read_text("utf-8")
+    assert "Observations were weighted" in page
+    assert "within 300 clusters" in page
+
+
+def test_no_title_of_a_table_is_cut_on_a_phone(written, open_page):
+    evaluation = result("evaluation")
+    page = open_page(written(evaluation, point=evaluation.best()), width=360)
+    cut = "names => names.filter(name => name.scrollHeight > name.clientHeight + 2).map(name => name.textContent)"
+    assert page.locator(".name").evaluate_all(cut) == []

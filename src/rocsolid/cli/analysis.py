@@ -7,7 +7,7 @@ from cyclopts import Group, Parameter
 
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.options import ANALYSIS, REPEATED, SWITCH
-from rocsolid.cli.values import number, refuse
+from rocsolid.cli.values import SHARE, number, refuse
 from rocsolid.errors import InputError, option
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _POINTS = Parameter(group=Group("Operating points; each may be repeated", sort_k
 _SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
 _FIGURES = "roc_auc", "average_precision", "gini", "ks", "eer"
 
-_Range = Annotated[tuple[float, float] | None, Parameter(metavar="LOW HIGH")]
+_Range = Annotated[tuple[float, float] | None, SHARE, Parameter(metavar="LOW HIGH")]
 _Limits = Annotated[tuple[str, ...], _POINTS, REPEATED, Parameter(metavar="RATE")]
 _Cost = Annotated[float | None, _POINTS, Parameter(metavar="COST")]
 
@@ -48,7 +48,7 @@ class Analysis:
     min_precision: _Limits = ()
     """The most recall with at least this precision."""
     top: Annotated[_Limits, Parameter(metavar="N")] = ()
-    """The most recall from flagging at most this many rows."""
+    """The most recall from flagging at most this many rows or, with --weight, this much weight."""
     best: Annotated[tuple[Literal["youden", "f1", "cost"], ...], _POINTS, REPEATED, Parameter(metavar="BY")] = ()
     """The best threshold, and what to expect of it on new data."""
     fp_cost: _Cost = None

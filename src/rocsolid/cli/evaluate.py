@@ -107,5 +107,4 @@ def _with_segments(
         ]
     if cross:
         more["cross"] = breakdown.cross()
-    unseen = ["--json lists every segment."] * (summary.n_groups > SEGMENTS_SHOWN)
-    return replace(findings, more={**findings.more, **more}, remarks=[*findings.remarks, *unseen])
+    return replace(findings, more={**findings.more, **more})

@@ -58,7 +58,8 @@ def exit_status(command: Callable[[], int | None]) -> int:
     except InputError as error:
         return _report(Exit.BAD_INPUT, str(error))
     except CycloptsError as error:
-        return _report(Exit.BAD_INPUT, f"{str(error).strip()} See --help.")
+        ours = error.__cause__ if isinstance(error.__cause__, InputError) else None
+        return _report(Exit.BAD_INPUT, str(ours or f"{str(error).strip()} See --help."))
     except _Signalled as stop:
         return 128 + int(stop.args[0])
     except KeyboardInterrupt:

@@ -13,14 +13,16 @@ from rocsolid.cli.models import Baseline, Margin, Metric, comparison_of, models_
 from rocsolid.cli.options import ANALYSIS, Files, InputOptions
 from rocsolid.cli.outputs import Form
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import check, refuse
+from rocsolid.cli.values import SHARE, check, refuse
 from rocsolid.errors import InputError, option
 
 if TYPE_CHECKING:
     from rocsolid.results.record import Record
 
 AtLeast = Annotated[
-    float | None, Parameter(group=ANALYSIS, metavar="VALUE", help="Pass if the whole interval is at or above this.")
+    float | None,
+    SHARE,
+    Parameter(group=ANALYSIS, metavar="VALUE", help="Pass if the whole interval is at or above this."),
 ]
 
 

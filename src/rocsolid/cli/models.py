@@ -10,7 +10,7 @@ from cyclopts import Parameter
 import rocsolid
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import ANALYSIS, SWITCH, InputOptions
-from rocsolid.cli.values import number, refuse, stated_prevalence
+from rocsolid.cli.values import SHARE, refuse, stated_prevalence
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.files.names import folded
 
@@ -27,7 +27,9 @@ Baseline = Annotated[
     ),
 ]
 Margin = Annotated[
-    float | None, Parameter(group=ANALYSIS, metavar="M", help="The loss, in the metric's units, that is not worse.")
+    float | None,
+    SHARE,
+    Parameter(group=ANALYSIS, metavar="M", help="The loss, in the metric's units, that is not worse."),
 ]
 
 
@@ -40,7 +42,7 @@ class Metric:
         Literal["roc_auc", "average_precision", "partial_auc", "recall"] | None, Parameter(metavar="NAME")
     ] = None
     """The figure to judge on, if not the ROC AUC."""
-    max_fpr: Annotated[str | None, Parameter(metavar="RATE")] = None
+    max_fpr: Annotated[float | None, SHARE, Parameter(metavar="RATE")] = None
     """The false positive rate up to which partial_auc runs, or within which recall is taken."""
     standardize: Annotated[bool, SWITCH] = False
     """Give partial_auc as McClish's index, 0.5 by chance and 1 at best."""
@@ -61,7 +63,7 @@ class Metric:
 
         if self.max_fpr is None:
             raise InputError(f"{option('metric', self.name)} needs a false positive rate. Pass it with --max-fpr.")
-        return share("max_fpr", number("max_fpr", self.max_fpr), ends=True)
+        return share("max_fpr", self.max_fpr, ends=True)
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from rocsolid.cli.printing import tell
+from rocsolid.cli.values import SHARE
 from rocsolid.errors import InputError, option, quoted, rows_named_by
 from rocsolid.inputs.files.names import folded, listed, matches
 from rocsolid.inputs.files.request import DateOrder, DecimalMark, Request, Role
@@ -29,7 +30,7 @@ Files = Annotated[
         "input. Several files are one model each, matched by --id.",
     ),
 ]
-ConfidenceLevel = Annotated[float, Parameter(group=INTERVALS, metavar="C", help="The level of every interval.")]
+ConfidenceLevel = Annotated[float, SHARE, Parameter(group=INTERVALS, metavar="C", help="The level of every interval.")]
 Prevalence = Annotated[
     str | None,
     Parameter(group=MEANING, metavar="P", help="The share of positives in the population, where the file's differs."),

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from rocsolid.cli.options import SWITCH
 from rocsolid.cli.outputs import OUTPUT
 from rocsolid.cli.values import refuse
+from rocsolid.errors import InputError, option
 
 if TYPE_CHECKING:
     from rocsolid.results.findings import Findings
@@ -23,7 +24,8 @@ class Pictures:
     plot: Annotated[str | None, Parameter(metavar="OUT.png")] = None
     """Write a plot as PNG, SVG or PDF."""
     plot_kind: Annotated[str | None, Parameter(metavar="KIND")] = None
-    """roc, pr, det or gains; for one model scores, thresholds or reliability; for several, or segments, forest."""
+    """roc, pr, det or gains; for one model scores, thresholds or reliability; for several, or segments, forest;
+    for a monitor, only timeline."""
     log_fpr: Annotated[bool, SWITCH] = False
     """Stretch the low false positive rates of a roc plot."""
 
@@ -41,6 +43,8 @@ class Pictures:
             from rocsolid.views.findings import plot_kinds
 
             kinds = plot_kinds(subject, by_segment)
+            if self.plot_kind not in kinds and self.plot_kind in plot_kinds(subject, by_segment=True):
+                raise InputError(f"{option('plot_kind', self.plot_kind)} shows segments. Name them with eval's --by.")
             if one_of("plot_kind", self.plot_kind or kinds[0], kinds) != "roc":
                 refuse("is for --plot-kind roc. Leave it out.", log_fpr=self.log_fpr)
         if self.report is not None or self.plot is not None:
@@ -50,11 +54,12 @@ class Pictures:
         """Writes what was asked for of a result and, if it has one, of its breakdown."""
         if self.report is None and self.plot is None:
             return
+        from rocsolid.display.saving import save_plot
         from rocsolid.views.findings import Run
 
         run = Run(findings, level, result, within)
         # The plot goes first, since the data may not suit its kind.
         if self.plot is not None:
-            run.save_plot(self.plot, self.plot_kind, self.log_fpr)
+            save_plot(run, self.plot, self.plot_kind, log_fpr=self.log_fpr)
         if self.report is not None:
-            run.write_report(self.report)
+            run.report(self.report)

@@ -1,16 +1,15 @@
 """Results go to standard output, and everything else to standard error."""
 
 import json
-import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
+from rocsolid.display.document import Document, Heading, printable, render
+
 if TYPE_CHECKING:
     from rocsolid.results.record import Record
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def rendered(results: "Mapping[str, Record]", form: str) -> str:
@@ -18,7 +17,6 @@ def rendered(results: "Mapping[str, Record]", form: str) -> str:
     if form == "json":
         data = {name: result.to_dict() for name, result in results.items()}
         return json.dumps(data if len(data) > 1 else data.popitem()[1], indent=2, allow_nan=False)
-    from rocsolid.display.document import Document, Heading, render
     from rocsolid.display.summaries import describe
 
     document: Document = []
@@ -41,6 +39,6 @@ def tell(message: str) -> None:
 
 def _write(text: str, stream: TextIO) -> None:
     """Print text that a terminal will not act on, and that its encoding can hold."""
-    inert = _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    inert = "\n".join(map(printable, text.split("\n")))
     encoding = stream.encoding or "utf-8"
     print(inert.encode(encoding, "backslashreplace").decode(encoding), file=stream)

@@ -7,16 +7,16 @@ from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.outputs import Form
-from rocsolid.cli.values import refuse
+from rocsolid.cli.values import SHARE, refuse
 
 
 def command(
     *,
-    auc: Annotated[float, Parameter(metavar="A")],
-    power: Annotated[float | None, Parameter(metavar="P")] = None,
-    significance_level: Annotated[float | None, Parameter(metavar="ALPHA")] = None,
-    width: Annotated[float | None, Parameter(metavar="W")] = None,
-    confidence_level: Annotated[float | None, Parameter(metavar="C")] = None,
+    auc: Annotated[float, SHARE, Parameter(metavar="A")],
+    power: Annotated[float | None, SHARE, Parameter(metavar="P")] = None,
+    significance_level: Annotated[float | None, SHARE, Parameter(metavar="ALPHA")] = None,
+    width: Annotated[float | None, SHARE, Parameter(metavar="W")] = None,
+    confidence_level: Annotated[float | None, SHARE, Parameter(metavar="C")] = None,
     negatives_per_positive: Annotated[float, Parameter(metavar="N")] = 1,
     form: Form = Form(),
 ) -> None:

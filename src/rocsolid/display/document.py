@@ -41,21 +41,22 @@ Document: TypeAlias = list[Part]
 """A plain string is a paragraph. Any string may hold the user's text, which every form below keeps as text."""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Text in which no character can move a terminal's cursor or reorder the line."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
 
 
-def _cells_wide(text: str) -> int:
+def cells_wide(text: str) -> int:
+    """The columns of a terminal that text takes: two for an ideograph, and none for an accent."""
     return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def _aligned(rows: Sequence[Sequence[str]], text_columns: int) -> str:
-    cells = [[_printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_cells_wide, column)) for column in zip(*cells, strict=True)]
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cells_wide, column)) for column in zip(*cells, strict=True)]
 
     def padded(column: int, cell: str) -> str:
-        padding = " " * (widths[column] - _cells_wide(cell))
+        padding = " " * (widths[column] - cells_wide(cell))
         return cell + padding if column < text_columns else padding + cell
 
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
@@ -64,7 +65,7 @@ def _aligned(rows: Sequence[Sequence[str]], text_columns: int) -> str:
 def _text(part: Part) -> str:
     match part:
         case Heading(text):
-            return _printable(text)
+            return printable(text)
         case Facts(items):
             return _aligned(items, 2)
         case Table(header, rows, text_columns):
@@ -72,12 +73,12 @@ def _text(part: Part) -> str:
         case Remark(text):
             return _text(f"Note: {text}")
         case _:
-            return textwrap.fill(_printable(part), _WIDTH, break_on_hyphens=False)
+            return textwrap.fill(printable(part), _WIDTH, break_on_hyphens=False)
 
 
 def _literal(text: str) -> str:
     """Text that Markdown shows as it stands, and that makes no link or mention on a code host."""
-    escaped = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", html.escape(_printable(text), quote=False))
+    escaped = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", html.escape(printable(text), quote=False))
     return re.sub(r"(@|:(?=//)|www(?=\.))", "\\1\u200b", escaped)
 
 

@@ -5,6 +5,10 @@ import math
 from rocsolid.results.estimate import Estimate
 
 UNKNOWN = "n/a"
+# Sums of weights that should be equal can differ by this share of them.
+_NOISE = 2e-15
+# From here on, a float's last whole digits mean nothing.
+_HUGE = 1e15
 
 
 def figure(value: float | None, decimals: int = 4) -> str:
@@ -13,8 +17,10 @@ def figure(value: float | None, decimals: int = 4) -> str:
         return UNKNOWN
     if 0 < abs(value) < 10**-decimals * 10:
         return f"{value:#.2g}"
-    if 0 < 1 - abs(value) < 10**-decimals:
-        decimals = min(math.ceil(-math.log10(1 - abs(value))), 16)
+    if abs(value) >= _HUGE:
+        return f"{value:.{decimals + 1}g}"
+    if _NOISE < 1 - abs(value) < 10**-decimals:
+        decimals = math.ceil(-math.log10(1 - abs(value)))
     return f"{value:,.{decimals}f}"
 
 
@@ -24,12 +30,20 @@ def percent(share: float | None) -> str:
         return UNKNOWN
     if 0 < share < 0.01:
         return f"{100 * share:.2g}%"
-    return f"{100 * share:.{min(math.ceil(-math.log10(1 - share)) - 2, 14) if 0.999 < share < 1 else 1}f}%"
+    return f"{100 * share:.{math.ceil(-math.log10(1 - share)) - 2 if 0.999 < share < 1 - _NOISE else 1}f}%"
+
+
+def threshold(score: float) -> str:
+    """A score to four digits, or to as many as keep it from looking like a whole number that it is not."""
+    if isinstance(score, int) or (abs(score) < _HUGE and score.is_integer()):
+        return str(int(score))
+    texts = (f"{score:.{digits}g}" for digits in range(4, 18))
+    return next(text for text in texts if abs(score) >= _HUGE or not float(text).is_integer())
 
 
 def amount(value: float) -> str:
     """A number of rows, or a sum of weights."""
-    return f"{value:,.0f}" if isinstance(value, int) or 1e5 <= value < 1e15 else f"{value:,.6g}"
+    return f"{value:,.0f}" if isinstance(value, int) or 1e5 <= value < _HUGE else f"{value:,.6g}"
 
 
 def counted(number: int, noun: str) -> str:

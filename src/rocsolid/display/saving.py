@@ -14,7 +14,7 @@ _DOTS_AN_INCH = 300
 
 
 class Plottable(Protocol):
-    """An evaluation, a comparison, a breakdown, a multiclass evaluation or a monitor."""
+    """A result that has a `plot`."""
 
     @property
     def plot(self) -> Any:

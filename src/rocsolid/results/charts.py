@@ -121,6 +121,8 @@ class Forest:
     """Where the figures are differences, what they are differences from."""
     note: str | None = None
     """Which rows these are, if there are more."""
+    margin: float = 0.0
+    """The loss against the baseline that is still not worse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +132,7 @@ class Timeline:
     name: str
     clock: str | None
     periods: Any
-    """The start of each, as `datetime64` on the wall clock."""
+    """The start of each, as `datetime64` on the wall clock or as a whole number."""
     value: Floats
     low: Floats
     high: Floats

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rocsolid.arrays import Floats
 from rocsolid.results.charts import Chart, Curves
+from rocsolid.results.comparison import Compared
 from rocsolid.results.evaluation import Subject
 from rocsolid.results.record import Record
 
@@ -45,10 +46,12 @@ class Explorer:
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """A result, and the charts that go with it."""
+    """A result, and what goes with it."""
 
     record: Record
     charts: Sequence[Chart] = ()
+    details: Sequence[Record] = ()
+    """Further results that are shown under it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,3 +64,5 @@ class Report:
     explorer: Explorer | None = None
     score_charts: Sequence[Chart] = ()
     more: Sequence[Section] = ()
+    judged_on: Compared | None = None
+    """The test that gives the verdicts of a comparison, if not that of the AUC."""

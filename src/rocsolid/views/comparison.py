@@ -30,22 +30,25 @@ def _models(comparison: Comparison, level: float, summary: ComparisonSummary | N
     )
 
 
-def _differences(compared: Compared) -> Forest:
+def forest(compared: Compared) -> Forest:
+    """The differences from the baseline."""
     rows = [reading(difference, name) for name, difference in compared.differences.items()]
     note = note_on("The first {} candidates", MOST_ROWS, len(rows))
-    return Forest(compared.name, rows[:MOST_ROWS], compared.confidence_level, None, str(compared.baseline), note)
+    baseline = str(compared.baseline)
+    return Forest(compared.name, rows[:MOST_ROWS], compared.confidence_level, None, baseline, note, compared.margin)
 
 
 def chart(comparison: Comparison, kind: str, metric: str, log_fpr: bool, level: float) -> Chart:
     """The models' curves, or their differences from the baseline."""
     checked, metric = checked_kind(kind, KINDS, log_fpr), options.one_of("metric", metric, METRICS)
     if kind == "forest":
-        return _differences(getattr(comparison, metric)(confidence_level=level))
+        return forest(getattr(comparison, metric)(confidence_level=level))
     sources, note = _models(comparison, level, None)
     return curves(checked, sources, level, note, log_fpr=log_fpr)
 
 
-def _differences_within(summary: SegmentComparisonSummary) -> Section:
+def section(summary: SegmentComparisonSummary) -> Section:
+    """The differences within segments, as part of a report."""
     if summary.mean is None:
         return Section(summary)
     has_several = len(summary.mean.differences) > 1
@@ -64,8 +67,8 @@ def report(comparison: Comparison, breakdown: Any, margin: float, level: float) 
     summary = comparison.summary(margin=margin, confidence_level=level)
     sources, note = _models(comparison, level, summary)
     return Report(
-        Section(summary, [_differences(summary.roc_auc), _differences(summary.average_precision)]),
+        Section(summary, [forest(summary.roc_auc), forest(summary.average_precision)]),
         summary.models[summary.baseline] if summary.paired else None,
         explorer("model" if summary.paired else "sample", sources, level, note),
-        more=[] if breakdown is None else [_differences_within(breakdown.summary())],
+        more=[] if breakdown is None else [section(breakdown.summary())],
     )

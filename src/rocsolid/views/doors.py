@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError, option, verb
 from rocsolid.outputs import check_output
 from rocsolid.results.charts import Chart
 from rocsolid.results.report import Report
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def check_result(name: str, given: Any, wanted: type, verb: str) -> None:
+def check_result(name: str, given: Any, wanted: type, made_by: str) -> None:
     """Refuses an option that is given and is not the result of a verb."""
     if given is not None and not isinstance(given, wanted):
-        raise InputError(f"{option(name)} is a {type(given).__name__}. Pass the result of {verb}().")
+        raise InputError(f"{option(name)} is a {type(given).__name__}. Pass the result of {verb(made_by)}.")
 
 
 def plot(chart: Chart, ax: "Axes | None", title: str | None) -> "Axes":

@@ -151,6 +151,11 @@ def _score_charts(evaluation: Evaluation, source: Source, roc: Curves, point: Op
     return charts
 
 
+def calibration_section(calibration: Calibration) -> Section:
+    """Calibration, as part of a report."""
+    return Section(calibration, [_reliability(calibration, PAGE_PIXELS)])
+
+
 def report(
     evaluation: Evaluation,
     point: OperatingPoint | None,
@@ -169,8 +174,7 @@ def report(
     explored = replace(explored, roc=replace(explored.roc, band=_band(evaluation, level)))
     more = [] if point is None else [Section(point)]
     if ranking.error_bound is None and ranking.tally.order.dtype.kind == "f" and are_probabilities(ranking.tally):
-        calibration = evaluation.calibration(confidence_level=level)
-        more.append(Section(calibration, [_reliability(calibration, PAGE_PIXELS)]))
+        more.append(calibration_section(evaluation.calibration(confidence_level=level)))
     more += [] if breakdown is None else [by_segment.section(breakdown)]
     more += [] if monitor is None else [over_time.section(monitor)]
     charts = _score_charts(evaluation, source, explored.roc, point)

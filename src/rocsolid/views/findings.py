@@ -1,20 +1,19 @@
 """The plot and the report of all that one run of a command found."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rocsolid.comparison import Comparison
-from rocsolid.display.saving import save_plot
 from rocsolid.evaluation import Evaluation
 from rocsolid.monitor import Monitor
+from rocsolid.results.calibration import Calibration
 from rocsolid.results.charts import Chart
-from rocsolid.results.extended import ComparisonAndMore, SummaryAndMore
 from rocsolid.results.findings import Findings
-from rocsolid.results.record import Record
 from rocsolid.results.report import Report, Section
 from rocsolid.views import breakdown, comparison, doors, evaluation, monitor, multiclass, tables
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def plot_kinds(subject: str, by_segment: bool) -> tuple[str, ...]:
@@ -33,12 +32,11 @@ class Run:
     result: Any
     within: Any = None
 
-    def save_plot(self, path: str, kind: str | None, log_fpr: bool) -> None:
-        """Writes a plot of this kind, or of the usual one."""
-        chart = monitor.chart(self.result) if isinstance(self.result, Monitor) else self._chart(kind or "roc", log_fpr)
-        save_plot(SimpleNamespace(plot=partial(doors.plot, chart, title=None)), path)
+    def plot(self, ax: "Axes", kind: str = "roc", log_fpr: bool = False) -> "Axes":
+        """Draws a plot of this kind. A monitor has only one."""
+        return doors.plot(self._chart(kind, log_fpr), ax, None)
 
-    def write_report(self, path: str) -> None:
+    def report(self, path: str) -> None:
         """Writes the report."""
         doors.write(path, None, self._report)
 
@@ -47,52 +45,57 @@ class Run:
         """The operating point that the charts mark."""
         return next(iter(self.findings.records("operating_points")), None)
 
-    def _chart(self, kind: str, log_fpr: bool) -> Chart:
-        result, level = self.result, self.level
-        if isinstance(result, Comparison):
-            return self._comparison_chart(kind, log_fpr)
-        if not isinstance(result, Evaluation):
-            return multiclass.chart(result, kind, "roc_auc", log_fpr, level)
-        if kind == "forest":
-            return breakdown.chart(self.within, kind, "roc_auc", log_fpr)
-        return evaluation.chart(result, kind, None, True, log_fpr, self._point, level)
-
-    def _comparison_chart(self, kind: str, log_fpr: bool) -> Chart:
-        if kind == "forest" and self._compared is not None:
-            return comparison._differences(self._compared)
-        return comparison.chart(self.result, kind, "roc_auc", log_fpr, self.level)
-
     @property
     def _compared(self) -> Any:
         """The comparison on the one metric that was asked for, if one was."""
         return next((found for name, found in self.findings.more.items() if name != "breakdown"), None)
 
+    def _chart(self, kind: str, log_fpr: bool) -> Chart:
+        result, level = self.result, self.level
+        match result:
+            case Monitor():
+                return monitor.chart(result)
+            case Comparison() if kind == "forest" and self._compared is not None:
+                return comparison.forest(self._compared)
+            case Comparison():
+                return comparison.chart(result, kind, "roc_auc", log_fpr, level)
+            case Evaluation() if kind == "forest":
+                return breakdown.chart(self.within, kind, "roc_auc", log_fpr)
+            case Evaluation():
+                return evaluation.chart(result, kind, None, True, log_fpr, self._point, level)
+        return multiclass.chart(result, kind, "roc_auc", log_fpr, level)
+
     def _report(self) -> Report:
-        if isinstance(self.result, Evaluation):
-            return self._evaluation_report()
-        if isinstance(self.result, Comparison):
-            return self._comparison_report()
-        if isinstance(self.result, Monitor):
-            return replace(monitor.report(self.result), subject=self.findings.records("subject")[0])
+        match self.result:
+            case Monitor():
+                return monitor.report(self.result)
+            case Comparison():
+                return self._comparison_report()
+            case Evaluation():
+                return self._evaluation_report()
         return multiclass.report(self.result, self.level)
 
     def _evaluation_report(self) -> Report:
-        report = evaluation.report(self.result, self._point, self.within, None, self.level)
-        later_points = map(Section, self.findings.records("operating_points")[1:])
-        report = replace(report, more=[*report.more[:1], *later_points, *report.more[1:]])
-        more = {name: self.findings.records(name) for name in ("partial_auc", "segment_outcomes", "cross")}
-        means = [summary.mean for summary in self.findings.records("breakdown") if summary.mean is not None]
-        more["grouped_auc"] = [mean for mean in means if mean.weighting != "rows"]
-        return _with_main(report, SummaryAndMore(**vars(report.main.record), more=more))
+        report, records = evaluation.report(self.result, self._point, None, None, self.level), self.findings.records
+        points = [
+            Section(point, details=records("segment_outcomes")[index : index + 1])
+            for index, point in enumerate(records("operating_points"))
+        ]
+        calibration = [section for section in report.more if isinstance(section.record, Calibration)]
+        calibration = calibration or list(map(evaluation.calibration_section, records("calibration")))
+        segments = [
+            replace(breakdown.section(self.within), record=summary, details=records("cross"))
+            for summary in records("breakdown")
+        ]
+        main = replace(report.main, details=records("partial_auc"))
+        return replace(report, main=main, more=[*points, *calibration, *segments])
 
     def _comparison_report(self) -> Report:
-        compared: Any = self._compared or self.findings.main.roc_auc  # type: ignore[attr-defined]
+        judged: Any = self._compared or self.findings.main.roc_auc  # type: ignore[attr-defined]
         is_usual = self._compared is None or not self.findings.more.keys().isdisjoint(tables.METRICS)
-        report = comparison.report(self.result, None, compared.margin * is_usual, self.level)
-        report = replace(report, more=list(map(comparison._differences_within, self.findings.records("breakdown"))))
-        more = {} if is_usual else {"metric": [compared]}
-        return _with_main(report, ComparisonAndMore(**vars(report.main.record), more=more))
-
-
-def _with_main(report: Report, record: Record) -> Report:
-    return replace(report, main=replace(report.main, record=record))
+        report = comparison.report(self.result, None, judged.margin * is_usual, self.level)
+        main = report.main
+        if not is_usual:
+            main = replace(main, charts=[comparison.forest(judged), *main.charts], details=[judged])
+        within = list(map(comparison.section, self.findings.records("breakdown")))
+        return replace(report, main=main, more=within, judged_on=self._compared)

@@ -53,4 +53,4 @@ def section(monitor: Monitor) -> Section:
 
 def report(monitor: Monitor) -> Report:
     """The alerts and the periods."""
-    return Report(section(monitor))
+    return Report(section(monitor), monitor._subject)

@@ -4,9 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator, NullLocator
 
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
@@ -75,13 +73,14 @@ def _chance(chart: Curves, ax: Axes) -> list[style.Entry]:
 
 
 def _mark(spot: Spot, ax: Axes) -> style.Entry:
-    x, y = max(spot.x, ax.get_xlim()[0]), max(spot.y, ax.get_ylim()[0])
-    (mark,) = ax.plot(x, y, "o", color=COLOURS["pointer"], markeredgecolor=ax.get_facecolor(), markersize=8, zorder=3)
-    return mark, "Flagging nothing" if spot.threshold is None else f"Threshold {spot.threshold:.4g}"
-
-
-def _tick_at(axis: Axis, ticks: list[float]) -> None:
-    axis.set(major_locator=FixedLocator(ticks), minor_locator=NullLocator(), major_formatter=style.PERCENT)
+    """A dot or, for a rate that stretched axes do not reach, a ring at their edge."""
+    x, y = np.clip(spot.x, *ax.get_xlim()), np.clip(spot.y, *ax.get_ylim())
+    is_off, pointer, paper = (x, y) != (spot.x, spot.y), COLOURS["pointer"], ax.get_facecolor()
+    face, edge = (paper, pointer) if is_off else (pointer, paper)
+    (mark,) = ax.plot(x, y, "o", color=face, markeredgecolor=edge, markersize=8, zorder=3, clip_on=False)
+    mark.set_in_layout(False)
+    name = "Flagging nothing" if spot.threshold is None else f"Threshold {numbers.threshold(spot.threshold)}"
+    return mark, name + ", off the axes" * bool(is_off)
 
 
 def _decades(least: float, last: int, most: int) -> list[float]:
@@ -95,7 +94,7 @@ def _log_axis(least_fpr: float, ax: Axes) -> None:
         least_fpr = min(least_fpr, ax.get_xlim()[0])
     ax.set(xscale="log", ylim=style.UNIT)
     ax.set_xlim(least_fpr, least_fpr ** style.UNIT[0])
-    _tick_at(ax.xaxis, _decades(least_fpr, 0, 5))
+    style.percent_ticks(ax.xaxis, _decades(least_fpr, 0, 5))
 
 
 def _det_limits(chart: Curves, least_rate: float) -> tuple[float, float]:
@@ -117,7 +116,7 @@ def _deviate_axes(least: float, most: float, ax: Axes) -> None:
     ax.set(xlim=(least, most), ylim=(least, most))
     middle = [0.1, 0.5, 0.9, 0.99] if most > _DET_END else [0.05, 0.2, 0.5, 0.8][int(least < 5e-5) :]
     for axis in (ax.xaxis, ax.yaxis):
-        _tick_at(axis, [*_decades(least, -2, 2), *middle])
+        style.percent_ticks(axis, [*_decades(least, -2, 2), *middle])
 
 
 def _square(ax: Axes, more_inches: float = 0) -> None:
@@ -145,6 +144,13 @@ def _others(chart: Curves, ax: Axes, colour: Any) -> list[style.Entry]:
     return entries if chart.spot is None else [*entries, _mark(chart.spot, ax)]
 
 
+def _out_of_view(chart: Curves) -> str | None:
+    """Why a DET chart looks empty: its axes reach neither 0 nor 1."""
+    if chart.kind != "det" or any(((x % 1 > 0) & (y % 1 > 0)).any() for _, x, y, _ in chart.traces):
+        return None
+    return "One rate is always 0% or 100%, off these axes"
+
+
 def draw_curves(chart: Curves, ax: Axes) -> None:
     """ROC, precision-recall, DET or gains curves."""
     kind, figure, n_curves = _KINDS[chart.kind], chart.traces[0].figure, len(chart.traces)
@@ -164,7 +170,7 @@ def draw_curves(chart: Curves, ax: Axes) -> None:
     else:
         is_corner_free = chart.least_rates is None and all((trace.figure.value or 0) > 0.45 for trace in chart.traces)
         style.legend_inside(ax, entries, kind.legend if is_corner_free else "best", heading)
-    label_x(ax, kind.x, chart.note)
+    label_x(ax, kind.x, chart.note or _out_of_view(chart))
     ax.set_ylabel(kind.y)
 
 

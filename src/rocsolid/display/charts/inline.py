@@ -18,7 +18,7 @@ from rocsolid.arrays import Floats
 from rocsolid.display.charts import draw
 from rocsolid.display.charts.lettering import CELL
 from rocsolid.display.charts.sheet import Sheet
-from rocsolid.display.document import _cells_wide
+from rocsolid.display.document import cells_wide
 from rocsolid.results.charts import Chart
 
 _POINTS_AN_INCH = 72
@@ -58,7 +58,7 @@ class _Renderer(RendererBase):
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
         size = prop.get_size_in_points()
         wide, narrow = (sum(map(s.count, letters)) for letters in ("%…+<>mwMW", " .,:()il"))
-        return CELL * size * (_cells_wide(s) + 0.7 * wide - 0.4 * narrow), size, 0.22 * size
+        return CELL * size * (cells_wide(s) + 0.7 * wide - 0.4 * narrow), size, 0.22 * size
 
     def draw_path(self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None) -> None:  # noqa: N803
         data = self._outline(path.transformed(transform), gc.get_clip_rectangle(), is_filled=rgbFace is not None)

@@ -52,6 +52,8 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     reference = 0.0 if chart.baseline is not None else chart.overall and chart.overall.value
     if reference is not None:
         ax.axvline(reference, **style.GUIDE)
+    if chart.margin:
+        ax.axvline(-chart.margin, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
     _name_rows(rows, ax, min(cells // 3 + 2, 28))
     if is_roomy := cells >= _CELLS_FOR_FIGURES:
         _write_figures(rows, ax, signed=chart.baseline is not None)
@@ -59,22 +61,30 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     name = (
         chart.name if chart.baseline is None else f"{chart.name} less that of {shortened(chart.baseline, cells // 4)}"
     )
-    label_x(ax, name + f", with {numbers.level(chart.confidence_level)} intervals" * is_roomy, chart.note)
+    intervals = f", with {numbers.level(chart.confidence_level)} intervals"
+    label_x(ax, name + intervals * (is_roomy and bool(np.isfinite(low).any())), chart.note)
 
 
-def _date_axis(chart: Timeline, ax: Axes) -> None:
+def _period_axis(chart: Timeline, ax: Axes) -> Floats:
+    """Sets up an axis of dates or of numbers, and gives each period's place on it."""
+    label_x(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
+    most_ticks = max(cells_across(ax, type_size(ax)) // 8, 6)
+    if chart.periods.dtype.kind != "M":
+        ax.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+        ax.xaxis.set_major_formatter("{x:.0f}")
+        return np.asarray(chart.periods, np.float64)
     # The periods are on their own wall clock already, which UTC leaves as it is.
-    locator = _dates.AutoDateLocator(UTC, minticks=3, maxticks=max(cells_across(ax, type_size(ax)) // 8, 6))
+    locator = _dates.AutoDateLocator(UTC, minticks=3, maxticks=most_ticks)
     ax.xaxis_date(UTC)
     ax.xaxis.set(major_locator=locator, major_formatter=_dates.ConciseDateFormatter(locator, UTC, usetex=False))
-    label_x(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
+    return np.asarray(_dates.date2num(chart.periods))
 
 
-def _reference(chart: Timeline, days: Floats, ax: Axes) -> list[style.Entry]:
+def _reference(chart: Timeline, starts: Floats, ax: Axes) -> list[style.Entry]:
     """Draws the level that periods are held to, and shades those that set it."""
     drawn: list[Artist] = []
-    if 0 < chart.n_reference < len(days):
-        first, last, after = days[0], days[chart.n_reference - 1], days[chart.n_reference]
+    if 0 < chart.n_reference < len(starts):
+        first, last, after = starts[0], starts[chart.n_reference - 1], starts[chart.n_reference]
         ends = first - (after - last) / 2, (last + after) / 2
         drawn.append(ax.axvspan(*ends, color=COLOURS["guide"], alpha=0.14, linewidth=0))
     if chart.reference is not None:
@@ -87,19 +97,20 @@ def draw_timeline(chart: Timeline, ax: Axes) -> None:
     fit_sheet(ax, WIDE)
     style.frame(ax, "y")
     # First, since a change of units makes the axes forget the extent of the intervals.
-    _date_axis(chart, ax)
-    days, has_dots = _dates.date2num(chart.periods), len(chart.periods) <= _MOST_DOTS
+    starts, has_dots = _period_axis(chart, ax), len(chart.periods) <= _MOST_DOTS
+    # Periods without a figure belong on the axis too.
+    ax.update_datalim([(starts[0], 0), (starts[-1], 0)], updatey=False)
     if has_dots:
-        ax.vlines(days, chart.low, chart.high, colors=SERIES[0], alpha=0.35, linewidths=2)
+        ax.vlines(starts, chart.low, chart.high, colors=SERIES[0], alpha=0.35, linewidths=2)
     else:
-        ax.fill_between(days, chart.low, chart.high, color=SERIES[0], alpha=0.16, linewidth=0)
+        ax.fill_between(starts, chart.low, chart.high, color=SERIES[0], alpha=0.16, linewidth=0)
     # A period between two empty ones is joined to nothing, and would not show without its dot.
     is_unknown = np.pad(np.isnan(chart.value), 1, constant_values=True)
     dots = {"marker": "o", "markersize": 2 + 1.5 * has_dots, "markevery": has_dots | (is_unknown[:-2] & is_unknown[2:])}
-    (line,) = ax.plot(days, chart.value, color=SERIES[0], linewidth=1.2, **dots)
-    entries: list[style.Entry] = [(line, "Period"), *_reference(chart, days, ax)]
+    (line,) = ax.plot(starts, chart.value, color=SERIES[0], linewidth=1.2, **dots)
+    entries: list[style.Entry] = [(line, "Period"), *_reference(chart, starts, ax)]
     if chart.is_alert.any():
-        alerts = days[chart.is_alert], chart.value[chart.is_alert]
+        alerts = starts[chart.is_alert], chart.value[chart.is_alert]
         entries.append((ax.plot(*alerts, "v", color=COLOURS["positive"], markersize=4 + 3 * has_dots)[0], "Alert"))
     style.legend_over(ax, entries)
     has_intervals = bool(np.isfinite(chart.low).any())

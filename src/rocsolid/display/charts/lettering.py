@@ -7,9 +7,11 @@ from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 
-from rocsolid.display.document import _cells_wide, _printable
+from rocsolid.display.document import cells_wide, printable
 
 # The width of a letter, or half that of an ideograph, in units of the font's size.
 CELL = 0.6
@@ -18,11 +20,11 @@ _TITLE_LINES = 2
 
 def shortened(text: object, cells: int) -> str:
     """Text on one line of so many cells. Names often differ only at one end, so the middle gives way."""
-    whole = _printable(str(text)).encode(errors="backslashreplace").decode()
-    if _cells_wide(whole) <= cells:
+    whole = printable(str(text)).encode(errors="backslashreplace").decode()
+    if cells_wide(whole) <= cells:
         return whole
     head, tail = (
-        sum(width <= room for width in accumulate(map(_cells_wide, side)))
+        sum(width <= room for width in accumulate(map(cells_wide, side)))
         for side, room in ((whole, (cells - 1) * 2 // 3), (whole[::-1], (cells - 1) // 3))
     )
     return f"{whole[:head]}…{whole[len(whole) - tail :]}"
@@ -30,7 +32,7 @@ def shortened(text: object, cells: int) -> str:
 
 def _wrapped(text: str, cells: int) -> str:
     # `textwrap` counts characters, so a wide one is padded to two. No NUL is left in shortened text.
-    padded = "".join(char.ljust(_cells_wide(char), "\0") for char in shortened(text, _TITLE_LINES * cells))
+    padded = "".join(char.ljust(cells_wide(char), "\0") for char in shortened(text, _TITLE_LINES * cells))
     return textwrap.fill(padded, cells).replace("\0", "")
 
 
@@ -62,6 +64,14 @@ def _families(text: str) -> list[str]:
     return families
 
 
+def is_all_truetype(figure: Figure) -> bool:
+    """Whether no text needs a font with PostScript outlines, which as TrueType would make a PDF invalid."""
+    families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
+    paths = (font_manager.findfont(font_manager.FontProperties(family=[family])) for family in families)
+    profiles: list[Any] = [FT2Font(path).get_sfnt_table("maxp") for path in paths]
+    return all(profile and profile["version"][0] == 1 for profile in profiles)
+
+
 def literally(*texts: str) -> dict[str, Any]:
     """The properties with which Matplotlib writes these texts as they stand."""
     return {"parse_math": False, "usetex": False, "fontfamily": _families("".join(texts))}
@@ -87,7 +97,7 @@ def entitle(ax: Axes, title: str) -> None:
     size, legend = type_size(ax, 1.1), ax.get_legend()
     is_over = legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
     # The layout has yet to move the axes over for their tick labels, which in a forest plot are names.
-    indent = max((_cells_wide(label.get_text()) for label in ax.get_yticklabels()), default=0)
+    indent = max((cells_wide(label.get_text()) for label in ax.get_yticklabels()), default=0)
     text = _wrapped(title, max(cells_across(ax, size) + 6 - max(indent, 3), 8))
     ax.set_title(
         text, loc="left", color=ink(ax), fontsize=size, pad=size * (2.4 if is_over else 0.8), **literally(text)

@@ -22,10 +22,14 @@ def _frame(ax: Axes) -> None:
     style.frame(ax, "y")
 
 
+def _locator() -> MaxNLocator:
+    return MaxNLocator(6, steps=[1, 2, 5, 10])
+
+
 def _score_axis(axis: ScoreAxis, ax: Axes, label: str, low: float, high: float) -> None:
     room = (high - low) * style.UNIT[0]
     ax.set_xlim(low + room, high - room)
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(_locator())
     outside = f"{numbers.percent(axis.share_outside)} of rows lie beyond this axis" if axis.share_outside else None
     label_x(ax, label, outside)
 
@@ -33,7 +37,8 @@ def _score_axis(axis: ScoreAxis, ax: Axes, label: str, low: float, high: float) 
 def _threshold(axis: ScoreAxis, ax: Axes) -> list[style.Entry]:
     if axis.threshold is None or not axis.low <= axis.threshold <= axis.high:
         return []
-    return [(ax.axvline(axis.threshold, color=COLOURS["pointer"], linewidth=1.1), f"Threshold {axis.threshold:.4g}")]
+    line = ax.axvline(axis.threshold, color=COLOURS["pointer"], linewidth=1.1)
+    return [(line, f"Threshold {numbers.threshold(axis.threshold)}")]
 
 
 def _name(axis: ScoreAxis, ax: Axes) -> str:
@@ -57,8 +62,10 @@ def draw_distributions(chart: Distributions, ax: Axes) -> None:
     _score_axis(
         chart.axis, ax, "Score" if chart.axis.name is None else f"Score: {_name(chart.axis, ax)}", *chart.edges[[0, -1]]
     )
-    ax.set(ylabel="Share of the class", ylim=(0, 1.2 * chart.shares.max() or 1))
-    ax.yaxis.set(major_formatter=style.PERCENT, major_locator=MaxNLocator(6, steps=[1, 2, 5, 10]))
+    top = 1.2 * chart.shares.max() or 1
+    ax.set(ylabel="Share of the class", ylim=(0, top))
+    # The room for the legend may reach past 100%, which is no share.
+    style.percent_ticks(ax.yaxis, [tick for tick in _locator().tick_values(0, top) if tick <= min(top, 1.001)])
 
 
 def draw_rates(chart: RatesByThreshold, ax: Axes) -> None:

@@ -1,15 +1,19 @@
 """A figure of our own, which looks the same under any Matplotlib style and takes the size that its chart wants."""
 
+import os
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
+from rocsolid.display.charts.lettering import is_all_truetype
 from rocsolid.display.palette import COLOURS
 
 SQUARE, WIDE = (4.2, 4.1), (6.8, 3.4)
 """In inches. Both stay legible when a journal reduces them to one column and to two."""
+_TRUETYPE = 42
 
 
 class Sheet(Figure):
@@ -18,6 +22,13 @@ class Sheet(Figure):
     def __init__(self, *args: Any, width: float | None = None, **options: Any) -> None:
         super().__init__(*args, **{**options, "facecolor": COLOURS["paper"], "layout": "compressed"})
         self._width = width
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Saves a PDF with TrueType fonts, since journals refuse Type 3. Matplotlib's settings stay as they were."""
+        # `PdfPages` embeds its fonts later, when it closes, and so must have its text in the type that is set then.
+        is_file = isinstance(fname, str | os.PathLike) or hasattr(fname, "write")
+        with rc_context({"pdf.fonttype": _TRUETYPE} if is_file and is_all_truetype(self) else {}):
+            super().savefig(fname, **options)
 
     def blank_axes(self) -> Axes:
         """The axes to draw on."""

@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.axis import Axis
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from matplotlib.transforms import offset_copy
 
 from rocsolid.display import numbers
@@ -17,7 +18,6 @@ Entry: TypeAlias = tuple[Artist | tuple[Artist, ...], str]
 
 GUIDE: dict[str, Any] = {"color": COLOURS["guide"], "linewidth": 0.9, "linestyle": (0, (1.5, 2)), "zorder": 1.8}
 """A line to read the data against."""
-PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%")
 
 _DASHES = ["solid", (0, (4, 1.4)), (0, (1.2, 1.2)), (0, (6, 1.4, 1.2, 1.4)), (0, (9, 2))]
 _MARGIN = 0.02
@@ -36,6 +36,12 @@ def frame(ax: Axes, grid: Literal["both", "x", "y"] = "both") -> None:
     ax.grid(False)
     ax.grid(True, axis=grid, color=COLOURS["guide"], alpha=0.22, linewidth=0.6, linestyle="solid")
     ax.set_axisbelow(True)
+
+
+def percent_ticks(axis: Axis, shares: list[float]) -> None:
+    """Ticks at these shares and no others."""
+    formatter = FuncFormatter(lambda share, _: f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%")
+    axis.set(major_locator=FixedLocator(shares), minor_locator=NullLocator(), major_formatter=formatter)
 
 
 def reading(found: Reading, *, signed: bool = False) -> str:

@@ -9,20 +9,13 @@ from rocsolid.display.pages import write_page
 from rocsolid.display.report import captions, slider
 from rocsolid.display.report.findings import opening
 from rocsolid.display.report.methods import methods
-from rocsolid.display.summaries import describe, monitor
+from rocsolid.display.summaries import monitor
+from rocsolid.display.summaries.findings import titled
 from rocsolid.results.charts import Chart, Forest, Timeline
 from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.report import Report, Section
 
 _PAGE_INCHES, _PHONE_INCHES = 8.2, 4.2
-_HEADINGS = {
-    "OperatingPoint": "The chosen threshold",
-    "BestPoint": "The chosen threshold",
-    "Calibration": "Calibration",
-    "BreakdownSummary": "By segment",
-    "SegmentComparisonSummary": "Within segments",
-    "MonitorSummary": "Over time",
-}
 
 
 class Picture(NamedTuple):
@@ -49,17 +42,21 @@ def _picture(chart: Chart) -> Picture:
     return Picture(*captions.caption(chart), inline(chart), None)
 
 
+def _details(section: Section) -> Document:
+    return [part for record in section.details for part in titled(record)]
+
+
 def _part(section: Section) -> Part:
-    heading, document = _HEADINGS[type(section.record).__name__], describe(section.record)
-    if isinstance(document[0], Heading):
-        heading, document = document[0].text, document[1:]
+    document = titled(section.record)
+    heading = first.text if isinstance(first := document[0], Heading) else "Further results"
     finding = monitor.finding(section.record) if isinstance(section.record, MonitorSummary) else None
-    return Part(heading, list(map(_picture, section.charts)), [part for part in document if part != finding], finding)
+    rest: Document = [part for part in document if part not in (Heading(heading), finding)]
+    return Part(heading, list(map(_picture, section.charts)), [*rest, *_details(section)], finding)
 
 
 def write_report(path: str | os.PathLike[str], report: Report, title: str | None = None) -> None:
     """Write a report as one HTML file."""
-    start, explorer = opening(report.main.record, report.subject), report.explorer
+    start, explorer = opening(report.main.record, report), report.explorer
     curves = [] if explorer is None else [_picture(explorer.roc), _picture(explorer.pr)]
     parts = [Part("The scores", list(map(_picture, report.score_charts)), [])] * bool(report.score_charts)
     write_page(
@@ -67,7 +64,7 @@ def write_report(path: str | os.PathLike[str], report: Report, title: str | None
         "report/page.html",
         title=start.title if title is None else str(title),
         opening=start,
-        figures=Part("The figures", list(map(_picture, report.main.charts)), start.figures),
+        figures=Part("The figures", list(map(_picture, report.main.charts)), [*start.figures, *_details(report.main)]),
         curves=curves,
         slider=explorer and slider.contents(explorer, curves[0].drawn, curves[1].drawn),
         parts=[*parts, *map(_part, report.more)],

@@ -24,7 +24,8 @@ def caption(chart: Chart) -> tuple[str, str]:
             return "Reliability", "Probabilities that mean what they say lie on the diagonal."
         case Forest(name=name, baseline=None):
             return name, "Each bar is a confidence interval: the longer it is, the less sure the figure."
-        case Forest(name=name):
-            return f"{name} against the baseline", "A bar that lies wholly right of the line shows a better model."
+        case Forest(name=name, margin=margin):
+            or_not_worse = ", and one wholly right of the dashed margin a model that is not worse" * (margin > 0)
+            return f"{name} against the baseline", f"A bar wholly right of 0 shows a better model{or_not_worse}."
         case Timeline(name=name):
             return f"{name} in each period", "An alert is a drop below the reference that noise does not explain."

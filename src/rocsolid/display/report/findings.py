@@ -1,19 +1,21 @@
 """How a report opens: the finding in plain words, what was evaluated, and the figures."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Heading, Remark
+from rocsolid.display.document import Document, Facts, Heading, Remark
 from rocsolid.display.summaries import describe, evaluation, monitor, multiclass
 from rocsolid.errors import quoted
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.comparison import Compared, ComparisonSummary
 from rocsolid.results.estimate import Estimate
-from rocsolid.results.evaluation import Subject, Summary
+from rocsolid.results.evaluation import Summary
 from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.multiclass import MulticlassSummary
 from rocsolid.results.record import Record
+from rocsolid.results.report import Report
 
 
 class Opening(NamedTuple):
@@ -35,6 +37,10 @@ def _opening(title: str, finding: str, support: str, evaluated: Document, rest: 
     return Opening(title, finding, support, cautions, evaluated, figures)
 
 
+def _rows(report: Report) -> Sequence[tuple[str, str]]:
+    return [] if report.subject is None else evaluation.facts(report.subject).items
+
+
 def _against_chance(auc: Estimate) -> str:
     if auc.low is None or auc.high is None:
         return "There are too few rows or clusters to say how sure that is."
@@ -46,13 +52,13 @@ def _against_chance(auc: Estimate) -> str:
 
 
 @singledispatch
-def opening(record: Record, subject: Subject | None) -> Opening:
+def opening(record: Record, report: Report) -> Opening:
     """The opening of a report on a record."""
     raise NotImplementedError(type(record))
 
 
 @opening.register
-def _evaluation(summary: Summary, _: Subject | None) -> Opening:
+def _evaluation(summary: Summary, _: Report) -> Opening:
     model, auc = "The model" if summary.scores is None else f"The score {quoted(summary.scores)}", summary.roc_auc
     ties = ", counting ties as half" * bool(summary.tied_share)
     finding = (
@@ -87,18 +93,19 @@ def _verdicts(compared: Compared) -> str:
 
 
 @opening.register
-def _comparison(summary: ComparisonSummary, _: Subject | None) -> Opening:
-    auc, (evaluated, *rest) = summary.roc_auc, describe(summary)
-    best = max(auc.differences, key=lambda name: auc.differences[name].value)
-    support = (
-        f"That is by ROC AUC, the share of pairs ranked rightly: {numbers.with_interval(auc.estimates[best])} for "
-        f"{quoted(best)}, and {numbers.with_interval(auc.estimates[auc.baseline])} for {quoted(auc.baseline)}."
+def _comparison(summary: ComparisonSummary, report: Report) -> Opening:
+    judged, (evaluated, *rest) = report.judged_on or summary.roc_auc, describe(summary)
+    best = max(judged.differences, key=lambda name: judged.differences[name].value)
+    by = "ROC AUC, the share of pairs ranked rightly" if judged is summary.roc_auc else judged.name
+    figures = (
+        f"{numbers.with_interval(judged.estimates[name])} for {quoted(name)}" for name in (best, judged.baseline)
     )
-    return _opening("Model comparison", _verdicts(auc), support, [evaluated], rest)
+    support = f"That is by {by}: {', and '.join(figures)}."
+    return _opening("Model comparison", _verdicts(judged), support, [evaluated], rest)
 
 
 @opening.register
-def _multiclass(summary: MulticlassSummary, _: Subject | None) -> Opening:
+def _multiclass(summary: MulticlassSummary, _: Report) -> Opening:
     auc, weakest = summary.roc_auc, summary.table.sort("roc_auc", maintain_order=True).row(0, named=True)
     noun, plural = ("class", "classes") if summary.task == "multiclass" else ("label", "labels")
     finding = (
@@ -115,7 +122,7 @@ def _multiclass(summary: MulticlassSummary, _: Subject | None) -> Opening:
 
 
 @opening.register
-def _breakdown(summary: BreakdownSummary, subject: Subject | None) -> Opening:
+def _breakdown(summary: BreakdownSummary, report: Report) -> Opening:
     finding, support = "No segment has both classes, so none can be judged.", ""
     if (mean := summary.mean) is not None:
         average, least, most = map(numbers.percent, (mean.value, summary.lowest, summary.highest))
@@ -125,13 +132,13 @@ def _breakdown(summary: BreakdownSummary, subject: Subject | None) -> Opening:
         )
         support = f"That average is the grouped AUC, {numbers.with_interval(mean)}."
     rest: Document = [part for part in describe(summary) if not isinstance(part, Heading)]
-    return _opening("Evaluation by segment", finding, support, [] if subject is None else describe(subject), rest)
+    return _opening("Evaluation by segment", finding, support, [Facts(_rows(report))], rest)
 
 
 @opening.register
-def _monitor(summary: MonitorSummary, subject: Subject | None) -> Opening:
-    whole, (evaluated, *rest) = monitor.finding(summary), describe(summary)
+def _monitor(summary: MonitorSummary, report: Report) -> Opening:
+    whole, rest = monitor.finding(summary), describe(summary)[1:]
     finding, _stop, support = whole.partition(". ")
     rest.remove(whole)
-    rows = [] if subject is None else describe(subject)
-    return _opening("Evaluation over time", finding.removesuffix(".") + ".", support, [*rows, evaluated], rest)
+    evaluated = Facts([*_rows(report), *monitor.facts(summary).items])
+    return _opening("Evaluation over time", finding.removesuffix(".") + ".", support, [evaluated], rest)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from rocsolid.display import numbers
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.calibration import Calibration
-from rocsolid.results.comparison import ComparisonSummary, SegmentComparisonSummary
+from rocsolid.results.comparison import Compared, ComparisonSummary, SegmentComparisonSummary
 from rocsolid.results.evaluation import Subject, Summary
 from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.multiclass import MulticlassSummary
@@ -61,38 +61,37 @@ def _on_areas(report: Report) -> Iterator[str]:
     )
 
 
-def _on_comparison(summary: ComparisonSummary) -> str:
+def _on_comparison(summary: ComparisonSummary, judged: Compared) -> str:
     design = "paired test on the same observations" if summary.paired else "test for independent samples"
     several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(summary.models) > 2)
-    margin = f" The non-inferiority margin was {summary.roc_auc.margin:g}." * (summary.roc_auc.margin > 0)
-    return f"Each candidate was compared with the baseline by a two-sided {design}{several}.{margin}"
+    margin = f" The non-inferiority margin was {judged.margin:g}." * (judged.margin > 0)
+    return f"Each candidate was compared with the baseline on {judged.name} by a two-sided {design}{several}.{margin}"
 
 
-def _on(record: Record) -> str | None:
+def _on(record: Record, report: Report) -> str | None:
     match record:
         case Summary(roc_auc=auc) if auc.error_bound:
             return (
                 f"Scores were binned, which changes the AUC by at most {auc.error_bound:.2g}; intervals include that."
             )
         case ComparisonSummary():
-            return _on_comparison(record)
+            return _on_comparison(record, report.judged_on or record.roc_auc)
         case SegmentComparisonSummary():
             return "AUCs were also compared within segments, with Holm's (1979) adjustment over all those tests."
         case MulticlassSummary(softmax=softmax):
             return f"Each class was ranked against the rest{' after a softmax' * softmax}, and the classes averaged."
         case BestPoint():
-            return "The threshold was chosen on these data, and its rates on new data are corrected for that optimism."
+            return "The best threshold was chosen on these data, and its rates on new data are corrected for that."
         case OperatingPoint(rule=rule):
-            return (
-                f"The threshold was {'given' if rule == 'threshold' else 'chosen on these data to meet a constraint'}."
-            )
+            return f"A threshold was {'given' if rule == 'threshold' else 'chosen on these data to meet a constraint'}."
         case Calibration():
             return (
                 "Calibration was assessed by the Brier score and its decomposition by isotonic regression "
                 "(Dimitriadis, Gneiting and Jordan, 2021)."
             )
-        case BreakdownSummary():
-            return "The grouped AUC is the mean, weighted by size, of the AUCs of the segments that have both classes."
+        case BreakdownSummary(mean=mean) if mean is not None:
+            weighted = "unweighted" if mean.weighting == "equal" else f"weighted by their {mean.weighting}"
+            return f"The grouped AUC is the mean of the AUCs of the segments that have both classes, {weighted}."
         case MonitorSummary(confidence_level=level):
             return (
                 "After each period, the AUC of the latest periods was tested one-sidedly against the reference, with "
@@ -103,6 +102,6 @@ def _on(record: Record) -> str | None:
 
 def methods(report: Report) -> str:
     """The paragraph."""
-    particular = filter(None, (_on(section.record) for section in (report.main, *report.more)))
+    particular = dict.fromkeys(filter(None, (_on(section.record, report) for section in (report.main, *report.more))))
     closing = f"Analyses used rocsolid {version('rocsolid')}."
     return " ".join([*_on_areas(report), *_on_rows(_subjects(report)), *particular, closing])

@@ -33,13 +33,11 @@ def facts(subject: Subject) -> Facts:
 
 def finding(summary: Summary) -> str:
     """The AUC in words."""
-    won = max(summary.roc_auc.value - summary.tied_share / 2, 0)
-    ties = (
-        f"ties with it in {numbers.percent(summary.tied_share)}, which count half"
-        if summary.tied_share
-        else "never ties"
-    )
-    return f"A positive outranks a negative in {numbers.percent(won)} of pairs, and {ties}."
+    auc, tied = summary.roc_auc.value, summary.tied_share
+    won = f"A positive outranks a negative in {numbers.percent(max(round(auc - tied / 2, 15), 0))} of pairs"
+    if not tied:
+        return f"{won}, and never ties."
+    return f"{won} and ties in {numbers.percent(tied)}. Counting ties as half, that is {numbers.percent(auc)}."
 
 
 def figures(summary: Summary) -> Table:

@@ -6,26 +6,39 @@ from typing import Any
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Table
 from rocsolid.display.summaries import describe, describes
+from rocsolid.display.summaries.breakdown import _name
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.display.summaries.evaluation import facts
+from rocsolid.results.breakdown import SEGMENTS_SHOWN, Cross
+from rocsolid.results.calibration import Calibration
+from rocsolid.results.comparison import SegmentComparisonSummary
+from rocsolid.results.evaluation import Subject
 from rocsolid.results.findings import Findings, Models, SegmentOutcomes
+from rocsolid.results.monitor import MonitorSummary
+from rocsolid.results.operating_point import OperatingPoint
+from rocsolid.results.record import Record
 
 # For the results that do not start with a heading of their own.
-_TITLES = {
-    "operating_points": "Operating point",
-    "calibration": "Calibration",
-    "subject": "Evaluated",
-    "cross": "Within and between segments",
+_TITLES: dict[type[Record], str] = {
+    OperatingPoint: "Operating point",
+    Calibration: "Calibration",
+    Subject: "Evaluated",
+    Models: "Evaluated",
+    SegmentComparisonSummary: "Within segments",
+    Cross: "Within and between segments",
+    MonitorSummary: "Over time",
 }
+
+
+def titled(record: Record) -> Document:
+    """A result that follows another, under a heading if it needs one."""
+    return [*(Heading(title) for kind, title in _TITLES.items() if isinstance(record, kind)), *describe(record)]
 
 
 @describes.register
 def _findings(findings: Findings) -> Document:
-    document = describe(findings.main)
-    for name in findings.more:
-        for record in findings.records(name):
-            document += [*([Heading(_TITLES[name])] if name in _TITLES else []), *describe(record)]
-    return [*document, *remarks(findings.remarks)]
+    further = (part for name in findings.more for record in findings.records(name) for part in titled(record))
+    return [*describe(findings.main), *further, *remarks(findings.remarks)]
 
 
 @describes.register
@@ -45,9 +58,6 @@ def _outcome_cells(row: dict[str, Any]) -> list[str]:
 
 @describes.register
 def _outcomes(outcomes: SegmentOutcomes) -> Document:
-    from rocsolid.display.summaries.breakdown import _name
-    from rocsolid.results.breakdown import SEGMENTS_SHOWN
-
     sizes = outcomes.segments["n_positive"] + outcomes.segments["n_negative"]
     largest = outcomes.segments.filter((-sizes).rank("ordinal") <= SEGMENTS_SHOWN)
     interval = f"{numbers.level(outcomes.confidence_level)} interval"
