@@ -344,3 +344,10 @@ def test_independent_samples_need_only_their_counts():
     binned = difference(accumulator.evaluate())
     assert abs(binned.value - exact.value) <= binned.error_bound
     assert binned.low < exact.low < exact.high < binned.high
+
+
+def test_the_dicts_of_a_result_are_frozen_too():
+    found = pickle.loads(pickle.dumps(compare([0, 1, 0, 1], {"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]}).roc_auc()))
+    with pytest.raises(TypeError, match="frozen"):
+        del found.differences["b"]
+    assert found.differences["b"].value == 0.25

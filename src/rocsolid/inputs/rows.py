@@ -110,7 +110,7 @@ def missing_rows(column: Column, missing: Missing | None) -> Flags | None:
     """
     gaps = column.missing()
     if gaps is not None and gaps.ndim > 1:
-        gaps = gaps.any(axis=1)
+        gaps = np.asarray(gaps.any(axis=1))
     if gaps is not None and missing != "drop":
         raise missing_error(column.title, int(np.count_nonzero(gaps)), position(int(gaps.argmax())), missing)
     return gaps

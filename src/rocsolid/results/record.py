@@ -30,8 +30,23 @@ def plain(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
+class FrozenDict(dict[Any, Any]):
+    """A dict that cannot be changed, and unlike a mapping proxy can be pickled."""
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("A result is frozen. Make a copy with dict(...) to change it.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+
 class Record:
     """The base of a frozen dataclass that is a result. Declare it with `repr=False`."""
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: FrozenDict(value) for name, value in vars(self).items() if type(value) is dict})
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON: infinities are `"inf"` and `"-inf"`, and what is unknown is `None`."""
