@@ -11,7 +11,7 @@ from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import regrouped
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError, option, verb
 from rocsolid.evaluation import Evaluation
 from rocsolid.grouping import Grouping, as_table, counted_again, per_negative
 from rocsolid.inference import intervals
@@ -26,6 +26,7 @@ from rocsolid.inputs.segments import looked_up, rows_with_values
 from rocsolid.inputs.times import read_times
 from rocsolid.measures import drift
 from rocsolid.results.estimate import Estimate
+from rocsolid.results.evaluation import Subject
 from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.record import Summarized
 
@@ -40,6 +41,7 @@ class Monitor(Summarized):
     """How one model ranks in each period. Make one with `Evaluation.monitor`."""
 
     _summary: MonitorSummary
+    _subject: Subject
 
     @property
     def table(self) -> pl.DataFrame:
@@ -157,7 +159,7 @@ def monitor(
         confidence_level=request.confidence_level,
         stated_prevalence=evaluation._stated_prevalence,
     )
-    return Monitor(summary)
+    return Monitor(summary, evaluation._subject)
 
 
 def _reference_periods(evaluation: Evaluation, reference: Any) -> int:
@@ -180,7 +182,7 @@ def _timeline(evaluation: Evaluation, time: Any, length: Length) -> _Timeline:
     if sample is None:
         if not isinstance(time, str):
             evaluation._ranking.require_sample("monitor() on anything but the name of a column")
-        by_time, keys = counted_again(evaluation, time, "monitor()")
+        by_time, keys = counted_again(evaluation, time, verb("monitor"))
         times = read_times(keys.to_series(), time, length)
         periods, starts = times.periods(times.column.values)
         groups, occurring = numbered(Column("", periods))

@@ -273,7 +273,7 @@ def test_it_works_by_touch_on_a_phone(explain):
 @pytest.mark.parametrize(
     ("scores", "direction"),
     [
-        ([2**53 + 1, 2**53, 2**53, 2**53 + 1, 2**64 + 1, 2**64], "higher"),
+        ([2**53 + 1, 2**53, 2**53, 2**53 + 1, 2**64 - 1, 2**64 - 2], "higher"),
         ([math.inf, math.inf, -0.0, 0.0, -1.7e308, -math.inf], "lower"),
         ([1.0, math.nextafter(1, 0), math.nextafter(1, 2), 1.0, 5e-324, 0.0], "higher"),
         (np.random.default_rng(0).normal(size=MAX_ROWS).round(1).tolist(), "lower"),

@@ -68,3 +68,8 @@ def test_a_scale_reads_in_strictly_rising_order(scores):
     line, _ = place(scores, descending=False)
     read = [Decimal(stop.text) for stop in line.stops] if line.to_scale else []
     assert all(left < right for left, right in pairwise(read))
+
+
+def test_zero_on_a_scale_of_tiny_scores_is_short():
+    line, _ = place([2e-31, 5e-30, 9e-30], descending=False)
+    assert line.stops[0].text == "0"

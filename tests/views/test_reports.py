@@ -195,3 +195,35 @@ def test_no_title_of_a_table_is_cut_on_a_phone(written, open_page):
     page = open_page(written(evaluation, point=evaluation.best()), width=360)
     cut = "names => names.filter(name => name.scrollHeight > name.clientHeight + 2).map(name => name.textContent)"
     assert page.locator(".name").evaluate_all(cut) == []
+
+
+def test_results_of_another_evaluation_are_refused(written):
+    (labels, scores), ids = rows(), np.arange(600)
+    evaluation, fewer = rocsolid.evaluate(labels, scores), rocsolid.evaluate(labels[:300], scores[:300])
+    foreign = [
+        {"point": rocsolid.evaluate(labels, scores[::-1]).at(threshold=0.5)},
+        {"point": rocsolid.evaluate(labels, scores, prevalence=0.01).at(threshold=0.5)},
+        {"breakdown": fewer.by(ids[:300] % 2)},
+        {"monitor": fewer.monitor(ids[:300] % 6, every="1i")},
+    ]
+    for options in foreign:
+        with pytest.raises(rocsolid.InputError, match=r"(this|another) evaluation"):
+            written(evaluation, **options)
+
+
+def test_models_may_have_names_that_are_not_text(written):
+    assert [own["name"] for own in stops_in(written(result("comparison", [1, None, 2.5])))] == ["1", "None", "2.5"]
+
+
+def test_charts_of_binned_scores_say_so(written):
+    counts = rocsolid.Accumulator(max_bins=8)
+    counts.update(*rows())
+    evaluation = counts.evaluate()
+    assert written(evaluation, point=evaluation.best()).read_text("utf-8").count("Binned: rows") == 2
+
+
+def test_a_breakdown_that_dropped_rows_is_still_the_evaluations(written):
+    labels, scores = rows()
+    evaluation = rocsolid.evaluate(labels, scores, weight=1 + scores, missing="drop")
+    page = written(evaluation, point=evaluation.best(), breakdown=evaluation.by(["a", "b", None] * 200))
+    assert "no segment: 200 rows" in page.read_text("utf-8")

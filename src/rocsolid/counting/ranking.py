@@ -49,7 +49,8 @@ class Ranking:
         """This ranking, for a purpose that bins cannot serve."""
         if self.error_bound is not None:
             raise InputError(
-                f"{purpose} needs the exact scores, and these were binned. Raise max_bins, or leave it out."
+                f"{purpose} needs the exact scores, and these were binned. "
+                "Count them again in an Accumulator with a larger max_bins, or with none."
             )
         return self
 

@@ -127,4 +127,6 @@ def _text(value: Decimal, digits: int | None = None) -> str:
     if not value.is_finite():
         return str(float(value))
     rounded = Decimal(f"{value:.{digits}g}") if digits else value
-    return f"{rounded:f}" if -6 < rounded.adjusted() < 12 or not rounded else f"{rounded:g}"
+    if -6 < rounded.adjusted() < 12:
+        return f"{rounded:f}"
+    return f"{rounded:g}" if rounded else "0"

@@ -4,6 +4,7 @@ import numpy as np
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.ranking import Ranking
+from rocsolid.errors import verb
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.quantities import ROC_AUC
 from rocsolid.inference.request import Request
@@ -16,7 +17,7 @@ def crossed(ranking: Ranking, request: Request) -> Floats:
 
     Moving every negative on by so many groups gives a ranking whose groups are one diagonal of that table.
     """
-    sample, size = ranking.require_sample("cross()"), ranking.tally.n_groups
+    sample, size = ranking.require_sample(verb("cross")), ranking.tally.n_groups
     found, own = np.full((3, size, size), np.nan), np.asarray(ranking.groups)
     with progress("Crossing segments", size) as advance:
         for step in range(size):

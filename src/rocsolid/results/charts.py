@@ -70,6 +70,8 @@ class ScoreAxis:
     high: float
     share_outside: float
     """Of the rows, whose scores are infinite or lie far out."""
+    is_binned: bool
+    """Whether each row stands at an edge of its bin, and not at its own score."""
     threshold: float | None = None
     """One to mark."""
 

@@ -23,7 +23,7 @@ from rocsolid.views.tables import KINDS, METRICS, MOST_ROWS, note_on
 def _models(comparison: Comparison, level: float, summary: ComparisonSummary | None) -> tuple[list[Source], str | None]:
     def source(name: Any) -> Source:
         known = {} if summary is None else {metric: getattr(summary, metric).estimates[name] for metric in METRICS}
-        return Source.of(comparison[name], name, level, **known)
+        return Source.of(comparison[name], str(name), level, **known)
 
     return list(map(source, comparison.names[:MOST_CURVES])), note_on(
         "The first {} models", MOST_CURVES, len(comparison)

@@ -63,15 +63,35 @@ def _band(evaluation: Evaluation, level: float) -> Band | None:
     return None if table["low"].has_nulls() else Band(*(table[column].to_numpy() for column in ("fpr", "low", "high")))
 
 
+def _is_own(evaluation: Evaluation, point: OperatingPoint) -> bool:
+    if point.direction != evaluation.direction:
+        return False
+    ranking = evaluation._ranking
+    found = [point.prevalence, point.fp + point.tn, point.tp + point.fn]
+    own = [evaluation.prevalence, *map(ranking.amount, ranking.tally.totals[0])]
+    if ranking.error_bound is None:
+        again = evaluation.at(threshold=point.threshold)
+        found, own = [*found, point.fp, point.tp], [*own, again.fp, again.tp]
+    return np.allclose(found, own, rtol=1e-9, atol=0)
+
+
 def _check_point(evaluation: Evaluation, point: Any) -> None:
     """Refuses a point that is not one of this evaluation, whose counts would contradict the curves."""
-    if point is None:
-        return
-    if isinstance(point, OperatingPoint) and point.direction == evaluation.direction:
-        sizes = map(evaluation._ranking.amount, evaluation._ranking.tally.totals[0])
-        if np.allclose([point.fp + point.tn, point.tp + point.fn], list(sizes), rtol=1e-9, atol=0):
-            return
-    raise InputError(f"{option('point')} must come from this evaluation. Pass the result of its at() or best().")
+    if point is not None and not (isinstance(point, OperatingPoint) and _is_own(evaluation, point)):
+        raise InputError(f"{option('point')} must come from this evaluation. Pass the result of its at() or best().")
+
+
+def _check_parts(evaluation: Evaluation, breakdown: Breakdown | None, monitor: Monitor | None) -> None:
+    """Refuses parts of a report that are not of the rows that it describes."""
+    check_result("breakdown", breakdown, Breakdown, "by")
+    check_result("monitor", monitor, Monitor, "monitor")
+    subjects = {
+        "breakdown": None if breakdown is None else breakdown._grouping.evaluation._subject,
+        "monitor": None if monitor is None else monitor._subject,
+    }
+    for name, subject in subjects.items():
+        if subject not in (None, evaluation._subject):
+            raise InputError(f"{option(name)} comes from another evaluation. Write it with its own report().")
 
 
 def _spot(kind: str, point: OperatingPoint | None) -> Spot | None:
@@ -92,8 +112,8 @@ def _along_scores(
     tally = evaluation._ranking.tally
     shown = score_axis.window(tally)
     points, threshold = score_axis.by_score(tally, shown, pixels), None if point is None else point.threshold
-    outside = score_axis.share_outside(points, shown)
-    axis = ScoreAxis(evaluation._subject.scores, evaluation.direction, *shown, outside, threshold)
+    outside, is_binned = score_axis.share_outside(points, shown), bool(evaluation._ranking.error_bound)
+    axis = ScoreAxis(evaluation._subject.scores, evaluation.direction, *shown, outside, is_binned, threshold)
     rates: list[Floats] = [
         outlines.rate_along(points, name, evaluation._stated_prevalence) for name in ("recall", "fpr", "precision")
     ]
@@ -165,8 +185,7 @@ def report(
 ) -> Report:
     """The figures, the curves and, for probabilities, calibration; then whatever else is given."""
     _check_point(evaluation, point)
-    check_result("breakdown", breakdown, Breakdown, "by")
-    check_result("monitor", monitor, Monitor, "monitor")
+    _check_parts(evaluation, breakdown, monitor)
     summary, ranking = evaluation.summary(confidence_level=level), evaluation._ranking
     known = {"roc_auc": summary.roc_auc, "average_precision": summary.average_precision}
     source = Source.of(evaluation, None, level, **known)

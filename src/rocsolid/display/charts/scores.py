@@ -31,7 +31,7 @@ def _score_axis(axis: ScoreAxis, ax: Axes, label: str, low: float, high: float) 
     ax.set_xlim(low + room, high - room)
     ax.xaxis.set_major_locator(_locator())
     outside = f"{numbers.percent(axis.share_outside)} of rows lie beyond this axis" if axis.share_outside else None
-    label_x(ax, label, outside)
+    label_x(ax, label, outside or ("Binned: rows stand at the edge of their bin" if axis.is_binned else None))
 
 
 def _threshold(axis: ScoreAxis, ax: Axes) -> list[style.Entry]:

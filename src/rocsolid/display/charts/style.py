@@ -38,10 +38,13 @@ def frame(ax: Axes, grid: Literal["both", "x", "y"] = "both") -> None:
     ax.set_axisbelow(True)
 
 
+def _percent(share: float, _: object) -> str:
+    return (f"{100 * share:.0e}" if 0 < share < 5e-8 else f"{100 * share:.6f}".rstrip("0").rstrip(".")) + "%"
+
+
 def percent_ticks(axis: Axis, shares: list[float]) -> None:
     """Ticks at these shares and no others."""
-    formatter = FuncFormatter(lambda share, _: f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%")
-    axis.set(major_locator=FixedLocator(shares), minor_locator=NullLocator(), major_formatter=formatter)
+    axis.set(major_locator=FixedLocator(shares), minor_locator=NullLocator(), major_formatter=FuncFormatter(_percent))
 
 
 def reading(found: Reading, *, signed: bool = False) -> str:

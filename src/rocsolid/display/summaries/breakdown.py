@@ -7,7 +7,7 @@ from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Table
 from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.estimate import remarks
-from rocsolid.errors import quoted
+from rocsolid.errors import quoted, verb
 from rocsolid.results.breakdown import SEGMENTS_SHOWN, BreakdownSummary, Cross, GroupedEstimate
 
 _WEIGHTINGS = {"equal": "each counting equally"} | {by: f"weighted by {by}" for by in ("rows", "pairs", "positives")}
@@ -72,7 +72,7 @@ def cautions(summary: BreakdownSummary) -> Document:
         side, cause = ("above", "owes some of it to") if pooled.value > highest else ("below", "loses some of it in")
         found.append(
             f"The pooled AUC lies outside the range of the segments ({numbers.span(lowest, highest)}), {side} every "
-            f"one: the model {cause} the way it ranks rows of different segments. cross() shows where."
+            f"one: the model {cause} the way it ranks rows of different segments. {verb('cross')} shows where."
         )
     return remarks([*found, *on_rows("segment", "segment", summary.n_dropped, summary.stated_prevalence)])
 
@@ -87,7 +87,7 @@ def segment_table(summary: BreakdownSummary) -> Document:
     table = Table([_name(" / ".join(summary.by)), *area_header(summary.confidence_level)], rows)
     if len(rows) == summary.n_groups:
         return [table]
-    return [table, f"These are the {len(rows)} largest of {summary.n_groups:,} segments. The table has them all."]
+    return [table, f"These are the {len(rows)} largest of {summary.n_groups:,} segments. {verb('table')} has them all."]
 
 
 @describes.register
@@ -119,7 +119,7 @@ def _cross(cross: Cross) -> Document:
     ]
     split, size = Table(["", "ROC AUC", "Share of pairs"], parts), round(len(cross.table) ** 0.5)
     if size > _CROSSED_SHOWN:
-        return [split, f"The table has the AUC for each of the {size} by {size} pairs of segments."]
+        return [split, f"{verb('table')} has the AUC for each of the {size} by {size} pairs of segments."]
     names, areas = list(map(_name, cross.table["negatives_from"][:size])), cross.table["roc_auc"]
     rows = [[name, *map(numbers.figure, areas.slice(row * size, size))] for row, name in enumerate(names)]
     return [split, "The AUC of each row's positives against each column's negatives:", Table(["", *names], rows)]

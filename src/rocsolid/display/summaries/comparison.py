@@ -5,7 +5,7 @@ from rocsolid.display.document import Document, Facts, Heading, Table
 from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.display.summaries.evaluation import facts
-from rocsolid.errors import option, quoted
+from rocsolid.errors import option, quoted, verb
 from rocsolid.results.breakdown import SEGMENTS_SHOWN
 from rocsolid.results.comparison import Compared, ComparisonSummary, Difference, SegmentComparisonSummary
 
@@ -132,7 +132,7 @@ def _segment_table(summary: SegmentComparisonSummary) -> Table:
 def _segments(summary: SegmentComparisonSummary) -> Document:
     hidden = len(summary.segments) - SEGMENTS_SHOWN
     reading = (
-        f"The table has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
+        f"{verb('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
         + "The intervals and p-values allow for the number of rows in the table. "
         + f"Segments with both classes: {summary.n_groups_used:,} of {summary.n_groups:,}."
     )

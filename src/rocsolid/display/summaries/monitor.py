@@ -8,7 +8,7 @@ from rocsolid.display.document import Document, Facts, Table
 from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.breakdown import area_cells, area_header, on_rows
 from rocsolid.display.summaries.estimate import remarks
-from rocsolid.errors import option, quoted
+from rocsolid.errors import option, quoted, verb
 from rocsolid.results.monitor import MonitorSummary
 
 _PERIODS_SHOWN = 60
@@ -77,7 +77,7 @@ def period_tables(summary: MonitorSummary) -> Document:
         Table(["Period", *(title for title, _ in forms.values())], scores),
     ]
     if len(rows) < len(summary.periods):
-        tables.append(f"These are the last {len(rows)} of {len(summary.periods):,} periods. The table has them all.")
+        tables.append(f"These are the last {len(rows)} of {len(summary.periods):,} periods. {verb('table')} has all.")
     return tables
 
 

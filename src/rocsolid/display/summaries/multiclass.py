@@ -4,7 +4,7 @@ from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table
 from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.estimate import cells, remarks
-from rocsolid.errors import option, quoted
+from rocsolid.errors import option, quoted, verb
 from rocsolid.results.multiclass import MulticlassSummary
 
 _CLASSES_SHOWN = 20
@@ -57,7 +57,7 @@ def classes(summary: MulticlassSummary, most: int = _CLASSES_SHOWN) -> Document:
     shown = Table([*header, "ROC AUC", _interval(summary), "Average precision"], rows)
     if len(table) == len(summary.table):
         return [shown]
-    return [shown, f"These are the {most} of {len(summary.table):,} with the lowest AUC; the table holds all."]
+    return [shown, f"These are the {most} of {len(summary.table):,} with the lowest AUC. {verb('table')} has all."]
 
 
 def cautions(summary: MulticlassSummary) -> Document:
