@@ -153,3 +153,24 @@ def test_memory_does_not_follow_the_rows(max_bins, decimals):
 
 def test_the_summary_says_that_rows_are_taken_as_independent():
     assert "independent" in repr(Accumulator().update(*binormal(50)).evaluate())
+
+
+def test_a_positive_class_is_read_in_the_type_of_float32_labels():
+    accumulator = Accumulator(positive=0.1).update(np.float32([0.1, 0.2]), [2, 1]).update([0.1], [0])
+    assert accumulator.evaluate().roc_auc().value == 0.5
+
+
+def test_a_class_that_never_came_is_not_reported_as_found():
+    accumulator = Accumulator(positive=1)
+    for _ in range(2):
+        accumulator.update(np.zeros(2), np.ones(2))
+    with pytest.raises(InputError, match="only one class"):
+        accumulator.evaluate()
+
+
+@pytest.mark.parametrize("max_bins", [None, 8])
+def test_a_class_whose_weights_vanish_beside_the_other_is_refused(tmp_path, max_bins):
+    accumulator = Accumulator(max_bins=max_bins).update([1], [0.9], [1e300]).update([0], [0.1], [1e-300])
+    for call in (accumulator.evaluate, lambda: accumulator.save(tmp_path / "counts")):
+        with pytest.raises(InputError, match="on one scale"):
+            call()

@@ -1,7 +1,7 @@
 """`Accumulator`: counts that grow batch by batch, merge, and are saved."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -137,10 +137,13 @@ class Accumulator:
         basis, is_weighted = self._basis, self._basis.census.is_weighted
         if basis.max_bins is None or (bins := self._tidied().bins) is None:
             cells = joined(self._store.parts, basis.order.dtype)
-            return Ranking(tallied(cells, basis.direction, basis.rows)[0], None, None, is_weighted, cells.unit)
-        tally, first_scores = bins.tally(basis.order, basis.rows)
-        bound = None if bins.shift == EXACT else BinningError(tally, first_scores, bins.shift, basis.max_bins)
-        return Ranking(tally, None, None, is_weighted, bins.unit, bound)
+            ranking = Ranking(tallied(cells, basis.direction, basis.rows)[0], None, None, is_weighted, cells.unit)
+        else:
+            tally, first_scores = bins.tally(basis.order, basis.rows)
+            bound = None if bins.shift == EXACT else BinningError(tally, first_scores, bins.shift, basis.max_bins)
+            ranking = Ranking(tally, None, None, is_weighted, bins.unit, bound)
+        basis.census.check_weights(ranking.tally.totals[0])
+        return ranking
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the counts to a Parquet file, which replaces any at `path` only once it is whole."""
@@ -185,11 +188,13 @@ def save_counts(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
     """Writes an evaluation's counts as `Accumulator.save` does, without gathering them. A prevalence is not saved."""
     from rocsolid.engines import saved
 
+    if not isinstance(evaluation, Evaluation):
+        raise InputError(f"Cannot save the counts of a {type(evaluation).__name__}. Pass the result of evaluate.")
     saved.save(path, Basis.of(evaluation._counted), evaluation._ranking)
 
 
 def merge_saved(
-    paths: Sequence[str | os.PathLike[str]], *, prevalence: float | None = None, max_memory: int | str | None = None
+    paths: Iterable[str | os.PathLike[str]], *, prevalence: float | None = None, max_memory: int | str | None = None
 ) -> Evaluation:
     """The evaluation of the rows of all these saved files, within `max_memory`. It is binned if any of them is."""
     from rocsolid.engines import out_of_core, saved

@@ -1,5 +1,6 @@
 import datetime
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -99,10 +100,14 @@ def test_files_that_do_not_go_together_are_named(tmp_path):
         merge_saved([tmp_path / "a", tmp_path / "." / "a"])
 
 
-def rewrite(file, change=lambda table: table, **fields):
+def rewrite(file, change=lambda table: table, checksums=False, **fields):
     with file.open("rb") as source:
-        header = json.loads(pl.read_parquet_metadata(source)["rocsolid"]) | fields
-    change(pl.read_parquet(file, glob=False)).write_parquet(file, metadata={"rocsolid": json.dumps(header)})
+        metadata = pl.read_parquet_metadata(source)
+    header = json.loads(metadata["rocsolid"]) | fields
+    kept = {"rocsolid.crc32": metadata["rocsolid.crc32"]} if checksums else {}
+    if not checksums:
+        del header["has_checksums"]
+    change(pl.read_parquet(file, glob=False)).write_parquet(file, metadata={"rocsolid": json.dumps(header), **kept})
 
 
 DAMAGE = [
@@ -119,6 +124,9 @@ DAMAGE = [
     (lambda file: rewrite(file, lambda table: table.reverse()), "damaged"),
     (lambda file: rewrite(file, lambda table: table.drop("positives")), "damaged"),
     (lambda file: rewrite(file, lambda table: table.with_columns(pl.col("positives") * 2)), "damaged"),
+    (lambda file: rewrite(file, lambda table: table.with_columns(pl.col("score") * 2), checksums=True), "damaged"),
+    (lambda file: rewrite(file, checksums=True, n_dropped=1), "damaged"),
+    (lambda file: file.write_bytes(file.read_bytes().replace(b"rocsolid.crc32", b"rocsolid.crc33")), "damaged"),
 ]
 
 
@@ -129,6 +137,31 @@ def test_a_cut_off_foreign_or_newer_file_is_a_clear_error(file, damage, message)
     for read in (Accumulator.load, lambda path: merge_saved([path])):
         with pytest.raises(InputError, match=message):
             read(file)
+
+
+def test_no_changed_bit_gives_other_numbers(file):
+    saved = Accumulator().update(*binormal(20), weight=np.random.default_rng(0).random(20))
+    saved.save(file)
+    whole, expected, n_refused = file.read_bytes(), saved.evaluate().sweep(), 0
+    for at in range(0, len(whole), 7):
+        file.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        try:
+            found = Accumulator.load(file)
+        except InputError:
+            n_refused += 1
+        else:
+            assert repr(found) == repr(saved)
+            assert found.evaluate().sweep().equals(expected)
+    assert n_refused > 100
+
+
+def test_the_checksums_cover_a_table_of_many_row_groups(file):
+    labels, scores = binormal(600_000)
+    Accumulator().update(labels, scores).save(file)
+    with file.open("rb") as source:
+        checksums = json.loads(pl.read_parquet_metadata(source)["rocsolid.crc32"])
+    assert checksums["score"] == zlib.crc32(np.unique(scores)[::-1].astype("<f8").tobytes())
+    assert merge_saved(file).pairs() == rocsolid.evaluate(labels, scores).pairs()
 
 
 def test_a_save_that_fails_leaves_the_old_file(file, monkeypatch):

@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ from rocsolid.measures.bounds import BinningError
 from rocsolid.outputs import written_atomically
 
 VERSION = 1
-_KEY = "rocsolid"
+_KEY, _CHECKSUMS = "rocsolid", "rocsolid.crc32"
 _WEIGHTS, _SQUARES = ("negatives", "positives"), ("negative_squares", "positive_squares")
 _TOTALS = ("n_read", "n_negative", "n_positive", "n_dropped")
 _SCORE_TYPES = {"float32": pl.Float32, "float64": pl.Float64, "int32": pl.Int32, "int64": pl.Int64, "uint64": pl.UInt64}
@@ -70,6 +71,7 @@ class Header(NamedTuple):
                 "weight_unit": self.unit if census.is_weighted else None,
                 "max_bins": max_bins,
                 "shift": self.shift,
+                "has_checksums": True,
             }
         )
 
@@ -104,6 +106,21 @@ def _whole(value: Any, most: int = 2**63) -> int:
     return int(value)
 
 
+class _Checksums(dict[str, int]):
+    """The CRC-32 of a header's text, and of each column of the rows so far."""
+
+    def __init__(self, header: str) -> None:
+        super().__init__(header=zlib.crc32(header.encode()))
+
+    def noting(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Takes in the next rows, and gives them back."""
+        for column in table:
+            values = column.to_numpy()
+            in_bytes = np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data
+            self[column.name] = zlib.crc32(in_bytes, self.get(column.name, 0))
+        return table
+
+
 def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) -> None:
     """Writes a ranking of one group, or of no rows, atomically and a few blocks at a time."""
     from polars.io.plugins import register_io_source
@@ -114,11 +131,16 @@ def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) ->
         if isinstance(binned := ranking.error_bound, BinningError):
             header = header._replace(basis=basis._replace(max_bins=binned.max_bins), shift=binned.shift)
             first_scores = binned.first_scores
-    metadata, failures = {_KEY: header.to_json()}, []
+    text, failures = header.to_json(), []
+    checksums = _Checksums(text)
+
+    def metadata(_: Any) -> dict[str, str]:
+        """Polars asks for it after the last row."""
+        return {_KEY: text, _CHECKSUMS: json.dumps(checksums)}
 
     def tables(*_: Any) -> Iterator[pl.DataFrame]:
         try:
-            yield from () if ranking is None else _tables(header, ranking.tally, first_scores)
+            yield from () if ranking is None else map(checksums.noting, _tables(header, ranking.tally, first_scores))
         except Exception as failure:  # Polars would keep only its text.
             failures.append(failure)
 
@@ -148,8 +170,8 @@ class SavedFile:
         if not self.path.is_file() or not os.access(self.path, os.R_OK):
             raise InputError(f"Cannot read {self.name}: there is no such file, or it may not be read. Check the path.")
         with self._reading(), self.path.open("rb") as file:
-            text = pl.read_parquet_metadata(file).get(_KEY) if file.read(4) == b"PAR1" and not file.seek(0) else None
-        if text is None:
+            metadata = pl.read_parquet_metadata(file) if file.read(4) == b"PAR1" and not file.seek(0) else {}
+        if (text := metadata.get(_KEY)) is None:
             raise InputError(
                 f"{self.name} is not a file of saved counts. Pass one that Accumulator.save or rocsolid eval --save "
                 "wrote; rows of predictions go to evaluate or rocsolid eval."
@@ -163,7 +185,11 @@ class SavedFile:
                 "Upgrade rocsolid."
             )
         with self._reading():
-            self.header = Header.from_json(fields)
+            # Either sign calls for the check, so that no damage to one of them turns it off.
+            has_checksums = "has_checksums" in fields or _CHECKSUMS in metadata
+            self._expected = json.loads(metadata[_CHECKSUMS]) if has_checksums else None
+            _require(self._expected is None or self._expected["header"] == _Checksums(text)["header"])
+            self.header, self._text = Header.from_json(fields), text
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -175,15 +201,16 @@ class SavedFile:
     def bins(self, at_once: int = _ROW_GROUP) -> Iterator[Bins]:
         """The table, some rows at a time, as bins in no order."""
         header, census = self.header, self.header.basis.census
-        totals, last_key = np.zeros(2), -(2**64)
+        totals, last_key, checksums = np.zeros(2), -(2**64), _Checksums(self._text)
         with self._reading():
             table = pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
             _require(dict(table.collect_schema()) == header.schema)
             _require(table.select(pl.len()).collect().item() == header.n_entries)
             for start in range(0, header.n_entries, at_once):
-                bins, last_key = self._checked(table.slice(start, at_once).collect(), last_key)
+                bins, last_key = self._checked(checksums.noting(table.slice(start, at_once).collect()), last_key)
                 totals += bins.weights.sum(axis=0)
                 yield bins
+            _require(self._expected in (None, checksums))
             rows = [census.n_negative, census.n_positive]
             _require(np.array_equal(totals > 0, np.sign(rows)) if census.is_weighted else totals.tolist() == rows)
 
@@ -203,11 +230,11 @@ class SavedFile:
         return Bins(lows, highs, weights, squares, header.shift, header.unit), int(last_keys[-1])
 
 
-def open_all(paths: Sequence[str | os.PathLike[str]]) -> tuple[list[SavedFile], Basis]:
+def open_all(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[SavedFile], Basis]:
     """Some files, and the basis of all their rows, if they can be merged."""
-    if not paths:
+    files, seen = [SavedFile(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)], set()
+    if not files:
         raise InputError("There are no files to merge. Name at least one.")
-    files, seen = [SavedFile(path) for path in paths], set()
     basis = files[0].header.basis._replace(census=Census())
     for file in files:
         if (place := file.path.resolve()) in seen:

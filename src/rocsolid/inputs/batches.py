@@ -28,7 +28,7 @@ def check_options(positive: Any, direction: Any, missing: Any) -> Any:
     options.one_of("direction", direction, ("higher", "lower"))
     options.one_of("missing", missing, ("raise", "drop"))
     positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
-    if positive.__hash__ is None:
+    if positive.__hash__ is None or type(positive).__name__ == "NAType":
         raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
     return positive
 
@@ -115,6 +115,8 @@ def _classes(labels: Column, positive: Any) -> tuple[dict[Any, int], dict[Any, i
         firsts = np.array([split[1].argmin(), split[1].argmax()])[own]
         codes, counts = labels.values[firsts], np.array([len(labels.values) - n_last, n_last])[own]
     names = [labels.value_of(code) for code in codes]
+    if labels.levels is None and labels.values.dtype == np.float32 and isinstance(positive, float):
+        names = [positive if name == float(np.float32(positive)) else name for name in names]
     sizes, first_rows = (dict(zip(names, values.tolist(), strict=True)) for values in (counts, firsts))
     classes = choose_classes(names, positive)
     if classes is None:
@@ -139,7 +141,7 @@ class Routine(NamedTuple):
         if type(labels) is not np.ndarray or type(scores) is not np.ndarray or classes is None:
             return None
         is_plain = labels.dtype.kind in "biuf" and scores.dtype in (np.float32, np.float64)
-        is_numeric = all(label in (-1, 0, 1, 2) for label in classes)
+        is_numeric = all(label in (-1, 0, 1, 2) and label in census.labels for label in classes)
         return cls(labels.dtype, scores.dtype, *classes) if is_plain and is_numeric else None
 
     def positives(self, labels: Any, scores: Any) -> Flags | None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Array
+from rocsolid.arrays import Array, Floats
 from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs.labels import Classes, choose_classes, label_error
 from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_rows
@@ -140,6 +140,14 @@ class Census:
         if classes is None or not self.n_negative or not self.n_positive:
             raise self._label_error(titles, positive)
         return classes
+
+    def check_weights(self, totals: Floats) -> None:
+        """Refuses batches whose weights, brought to one unit, leave a class that has rows with none."""
+        if ((totals == 0) & (np.array([self.n_negative, self.n_positive]) > 0)).any():
+            raise InputError(
+                "The weights of one class are too small beside those of the other for float64 to hold both. "
+                "Give the weights of all batches on one scale."
+            )
 
     def with_labels_as_text(self) -> "Census":
         """This census, of a column that has turned out to hold text."""
