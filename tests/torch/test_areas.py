@@ -161,7 +161,7 @@ def test_repeated_ids_count_once_and_a_map_is_a_cluster(anywhere):
         ([([0.1, 0.2], [0, 1], [1, 1, 1])], "shape of weight"),
         ([([0.1], [0], [1.0]), ([0.2], [1])], "with all or none"),
         ([([0.1], [0], None, [0]), ([0.2], [1], None, [0])], "not repeats"),
-        ([([2**40], [0]), ([0.2], [1])], "integers and others floats"),
+        ([([2**60], [0]), ([0.2], [1])], "integers and others floats"),
     ],
 )
 def test_bad_batches_are_refused_with_their_cause(anywhere, batches, message):
@@ -215,3 +215,34 @@ def test_two_processes_equal_one(tmp_path):
         for rank in ranks:
             rank.kill()
     assert [rank.returncode for rank in ranks] == [0, 0], errors
+
+
+@pytest.mark.parametrize("bad", [([np.nan, 1.0], [0, 1]), ([0.5, 0.5], [0, 2]), ([0.5], [0, 1])])
+def test_a_batch_that_forward_refuses_loses_no_earlier_one(anywhere, bad):
+    metric = AUROC()
+    metric(anywhere([0.1, 0.2]), anywhere([0, 1]))
+    with pytest.raises(InputError):
+        metric(*map(anywhere, bad))
+    metric(anywhere([0.6, 0.7]), anywhere([0, 1]))
+    assert metric.compute().item() == 0.75
+
+
+@pytest.mark.parametrize(("whole", "kind"), [(257, torch.int16), (257, torch.uint16), (2**40 + 1, torch.int64)])
+def test_batches_of_different_types_are_joined_without_rounding(anywhere, whole, kind):
+    metric = AUROC()
+    metric.update(anywhere([whole, whole - 1], kind), anywhere([1, 0]), anywhere([1, 1]))
+    metric.update(anywhere([0.5], torch.bfloat16), anywhere([0.0]), anywhere([0.5]))
+    assert metric.compute().item() == 1
+
+
+@pytest.mark.parametrize("cast", ["set_dtype", "to"])
+def test_casting_the_metric_rounds_no_kept_batch(anywhere, cast):
+    metric = AUROC()
+    metric.update(anywhere([0.5001, 0.5]), anywhere([1, 0]), ids=anywhere([4096, 4097]))
+    getattr(metric, cast)(torch.bfloat16)
+    assert metric.compute().item() == 1
+
+
+def test_a_sparse_batch_is_refused():
+    with pytest.raises(InputError, match="to_dense"):
+        AUROC().update(torch.ones(2).to_sparse(), torch.arange(2))

@@ -38,6 +38,10 @@ def check(rank, device):
                 errors = [each.evaluation().roc_auc().standard_error for each in (shared, alone)]
                 assert abs(errors[0] - errors[1]) < 1e-14, (metric, task, name)
                 assert sum(map(len, shared.preds)) == len(own)
+    mixed = AUROC().to(device)
+    for score, label, kind in [(257 - rank, 1 - rank, torch.int16), (0.5, 0, torch.bfloat16)]:
+        mixed.update(torch.tensor([score], dtype=kind, device=device), torch.tensor([label], device=device))
+    assert mixed.compute() == 1
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ class Target:
     def found(self) -> str:
         """The start of a message about the labels."""
         shown = ", ".join(map(quoted, self.classes[:6])) + ", ..." * (len(self.classes) > 6)
-        return f"The labels in {self.title} are {shown}"
+        return f"The labels{'' if self.title == 'the labels' else f' in {self.title}'} are {shown}"
 
     def sample(self, is_positive: Flags) -> Sample:
         """The rows in use, which have one score each."""

@@ -1,7 +1,8 @@
 """A metric that keeps its batches as they came. Only their shapes are checked, so the device is never waited for."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import torch
 from torch import Tensor
@@ -10,7 +11,7 @@ from torchmetrics import Metric
 from rocsolid.errors import InputError
 from rocsolid.inputs.labels import split_in_two
 from rocsolid.inputs.sample import countable
-from rocsolid.torch.ranks import first_of_each, gather, require_one_kind
+from rocsolid.torch.ranks import first_of_each, gather, in_one_type
 
 Task: TypeAlias = Literal["binary", "multiclass", "multilabel"]
 
@@ -58,17 +59,23 @@ def _own_target(target: Tensor) -> Tensor:
     return torch.from_numpy(split[1]).view(torch.uint8) if split and split[0] == [0, 1] else _own(target)
 
 
+def _parts(state: Any) -> list[Tensor]:
+    """A state is a list of batches, or one tensor while the ranks' rows are gathered."""
+    return [state] if isinstance(state, Tensor) else list(state)
+
+
 def _joined(state: Tensor | list[Tensor]) -> Tensor | None:
-    parts = [state] if isinstance(state, Tensor) else state
+    parts = _parts(state)
     if not parts or not len(parts[0]):
         return None
-    require_one_kind(parts)
-    return parts[0] if len(parts) == 1 else torch.cat(parts)
+    return parts[0] if len(parts) == 1 else torch.cat(in_one_type(parts))
 
 
 def _as_tensor(name: str, given: Any) -> Tensor:
     if not isinstance(given, Tensor):
         raise InputError(f"{name} is a {type(given).__name__}. Pass a tensor.")
+    if given.layout is not torch.strided:
+        raise InputError(f"{name} is a sparse tensor. Pass {name}.to_dense().")
     return given if given.ndim else given[None]
 
 
@@ -141,11 +148,36 @@ class Batches(Metric):
                 raise InputError(f"ids must hold an integer for each of the {shape[0]:,} samples of the batch.")
             batch["ids"] = _own(ids)
         for name, values in batch.items():
-            getattr(self, name).append(values if values.device == device else values.to(device))
+            # A plain copy to a GPU, as of a loader's ids, would wait for all the work that is queued there.
+            own = values if values.device == device else values.to(device, non_blocking=preds.is_cuda)
+            getattr(self, name).append(own)
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        """Keeps a batch, and gives the metric of it alone. One that is refused changes nothing."""
+        # torchmetrics sets the earlier batches aside meanwhile, and would lose them to an error.
+        before = vars(self) | self._copy_state_dict()
+        try:
+            return super().forward(*args, **kwargs)
+        except BaseException:
+            vars(self).update(before)
+            raise
+
+    def _apply(self, fn: Callable[..., Any], exclude_state: Sequence[str] = "") -> Self:
+        """Casting the model that holds this metric moves the batches, and rounds none of them."""
+        super()._apply(fn, exclude_state=list(self._defaults))
+        for name, state in self.metric_state.items():
+            setattr(self, name, [part.to(fn(part.new_empty(0)).device) for part in _parts(state)])
+        self._computed = None
+        return self
 
     def sync(self, dist_sync_fn: Any = None, *args: Any, **kwargs: Any) -> None:
         """Gathers the rows of all ranks, of which some may have none."""
         super().sync(dist_sync_fn or self.dist_sync_fn, *args, **kwargs)
+
+    def _sync_dist(self, *args: Any, **kwargs: Any) -> None:
+        for name, state in self.metric_state.items():
+            setattr(self, name, in_one_type(_parts(state)))
+        super()._sync_dist(*args, **kwargs)
 
     def _copy_state_dict(self) -> dict[str, Any]:
         # No kept batch is ever changed. Copying each on every call of `forward` would make an epoch quadratic.

@@ -28,15 +28,24 @@ def gather(state: Tensor, group: Any = None) -> list[Tensor]:
         for data, (kind, width, size) in zip(sent, forms, strict=True)
         if size
     ]
-    require_one_kind(parts)
-    return parts
+    return in_one_type(parts)
 
 
-def require_one_kind(parts: list[Tensor]) -> None:
-    """Refuses batches of which joining would round some."""
+def in_one_type(parts: list[Tensor]) -> list[Tensor]:
+    """Batches in a type that holds them all exactly. torch's own choice would round integers to bfloat16."""
     types = {part.dtype for part in parts}
-    if any(kind.is_floating_point for kind in types) and {torch.int32, torch.int64} & types:
-        raise InputError("Some batches hold integers and others floats. Pass each input in one type throughout.")
+    if len(types) < 2:
+        return parts
+    if not any(kind.is_floating_point or kind == torch.uint64 for kind in types):
+        return [part.long() for part in parts]
+    if all(kind.itemsize <= 2 or kind == torch.float32 for kind in types):
+        return [part.float() for part in parts]
+    if parts[0].is_mps or any(part.double().abs().max() >= 2**53 for part in parts if not part.is_floating_point()):
+        raise InputError(
+            "Some batches hold integers and others floats, and no type holds them all exactly. "
+            "Pass each input in one type throughout."
+        )
+    return [part.double() for part in parts]
 
 
 def first_of_each(ids: Tensor, spans: Tensor, target: Tensor) -> Tensor:
