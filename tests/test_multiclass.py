@@ -352,3 +352,42 @@ def test_what_has_no_meaning_is_refused():
         evaluate_multiclass(**ABC).roc_auc(strategy="ovo", average="micro")
     with pytest.raises(InputError, match='no column for "d"'):
         evaluate_multiclass(**ABC)["d"]
+
+
+@pytest.mark.parametrize("names", [[2, 1, 0], ["2", "1", "0"]])
+def test_columns_named_after_the_classes_in_another_order_are_refused(names):
+    labels, scores = np.arange(30) % 3, np.random.default_rng(0).random((30, 3))
+    turned, flags = pd.DataFrame(scores[:, ::-1], columns=names), pd.DataFrame(np.eye(3)[labels])
+    with pytest.raises(InputError, match="same order"):
+        evaluate_multiclass(labels, turned, classes=[0, 1, 2])
+    with pytest.raises(InputError, match="same order"):
+        evaluate_multilabel(flags, turned)
+    with pytest.raises(InputError, match="same order"):
+        evaluate_multilabel(flags.set_axis(names, axis=1), scores, names=[0, 1, 2])
+    unnamed = evaluate_multiclass(labels, pd.DataFrame(scores[:, ::-1]), classes=[2, 1, 0])
+    assert values(unnamed) == approx(values(evaluate_multiclass(labels, scores)))
+
+
+@pytest.mark.parametrize("heavy", [1e9, 1e18])
+def test_a_class_that_outweighs_the_rest_keeps_its_own_figures(heavy):
+    labels, scores = np.arange(60) % 3, np.random.default_rng(0).random((60, 3))
+    found = evaluate_multiclass(labels, scores, weight=np.where(labels == 0, heavy, 1.1))
+    expected = evaluate_multiclass(labels, scores)
+    one, other = found.roc_auc(strategy="ovo"), expected.roc_auc(strategy="ovo")
+    assert (one.value, one.low) == approx((other.value, other.low))
+    limit = evaluate_multiclass(labels, scores, weight=np.where(labels == 0, 1e6, 1.1)).roc_auc()
+    assert (found.roc_auc().value, found.roc_auc().low) == approx((limit.value, limit.low), abs=1e-5)
+
+
+def test_options_and_data_of_the_wrong_kind_are_refused():
+    table = pl.DataFrame({"y": [0, 1], "a": [0.9, 0.2], "b": [0.1, 0.8]})
+    calls = {
+        "rows in memory": lambda: evaluate_multiclass("y", ["a", "b"], data=table.lazy()),
+        "need the rows": lambda: evaluate_multilabel(["y"], ["a"], data=table.lazy()),
+        "neither True nor False": lambda: evaluate_multiclass("y", ["a", "b"], data=table, softmax="no"),
+        "must be a list": lambda: evaluate_multiclass("y", ["a", "b"], data=table, classes=np.array(2)),
+        "no column for": lambda: evaluate_multiclass("y", ["a", "b"], data=table)[np.arange(2)],
+    }
+    for message, call in calls.items():
+        with pytest.raises(InputError, match=message):
+            call()

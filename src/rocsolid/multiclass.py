@@ -141,7 +141,7 @@ class MulticlassEvaluation(Summarized):
     def __getitem__(self, name: Any) -> Evaluation:
         """One class against the rest, or one label. After a softmax, its scores are the probabilities."""
         tasks, remarks = self._tasks, list[str]()
-        if name not in tasks.names:
+        if getattr(name, "ndim", 0) or name not in tasks.names:
             raise InputError(f"There is no column for {quoted(name)}. Choose from {listed(tasks.names)}.")
         index = tasks.names.index(name)
         column = against_the_rest(tasks.matrix, index)

@@ -10,10 +10,11 @@ import numpy as np
 from rocsolid.arrays import Floats, Ints
 from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.columns import Column, is_instance, numbered
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.labels import Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
+from rocsolid.inputs.models import _LAZY_FRAMES
 from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows
 from rocsolid.inputs.sample import Direction, Naming, owned, read_rows
 from rocsolid.inputs.softmax import softmax_log_odds
@@ -44,7 +45,8 @@ def listed(names: Sequence[Any]) -> str:
 
 def _one_each(keyword: str, given: Any, scores: Wide) -> list[Any]:
     """What an option gives for each column, in plain Python."""
-    if isinstance(given, str | set | frozenset | Mapping) or not hasattr(given, "__len__"):
+    is_sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
+    if isinstance(given, str | set | frozenset | Mapping) or not is_sized:
         raise InputError(f"{option(keyword)} must be a list with an item for each score column, in column order.")
     items = [item.item() if getattr(item, "ndim", None) == 0 else item for item in given]
     if len(items) != scores.width:
@@ -62,7 +64,10 @@ def _distinct(keyword: str, names: list[Any], scores: Wide) -> list[Any]:
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"{listed(repeated)} stands for more than one column. Name each once in {option(keyword)}.")
     own = scores.names
-    if own is not None and own != names and isinstance(own[0], str) and set(own) == set(names):
+    in_order = list(range(len(names)))
+    # pandas numbers the columns that nobody named, so those numbers say nothing.
+    places = in_order if own is None or own == in_order else _columns_of(names, own)
+    if own is not None and places != in_order and set(places) == set(in_order):
         raise InputError(
             f"The columns of {scores.title} are {listed(own)}, but are to be taken for {listed(names)}. "
             "Put both in the same order."
@@ -148,6 +153,14 @@ def _softmax(logits: Any, rows: Rows, title: str) -> Any:
     return odds
 
 
+def _require_in_memory(data: Any) -> None:
+    if any(is_instance(data, *kind) for kind in _LAZY_FRAMES):
+        raise InputError(
+            "Averages over classes or labels need the rows in memory. Collect the columns that they use, or pass each "
+            "class against the rest to evaluate."
+        )
+
+
 def _shared_rows(labels: Wide, scores: Wide, data: Any, missing: Missing, given: dict[str, Any]) -> Rows:
     if labels.shape != scores.shape:
         found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
@@ -187,6 +200,9 @@ def read_multiclass(
     of_rows: dict[str, Any],
 ) -> Tasks:
     """The arguments of `evaluate_multiclass`, checked, and sharing no memory with the inputs."""
+    _require_in_memory(data)
+    if not isinstance(softmax, bool | np.bool_):
+        raise InputError(f"{option('softmax', softmax)} is neither True nor False. Pass one of them.")
     if options.one_of("direction", direction, ("higher", "lower")) == "lower" and softmax:
         raise InputError(
             f"A softmax favours high logits, so it does not go with {option('direction', 'lower')}. Negate the scores."
@@ -204,7 +220,7 @@ def read_multiclass(
         Naming(Classes(name, "any other"), given.parts[0].name, column.name, None if softmax else column.narrow_type)
         for name, column in zip(names, _score_columns(wide), strict=True)
     ]
-    return Tasks(matrix, names, namings, softmax)
+    return Tasks(matrix, names, namings, bool(softmax))
 
 
 def _read_flags(labels: Wide, rows: Rows, positive: Any) -> tuple[Positives, list[Classes]]:
@@ -229,6 +245,7 @@ def read_multilabel(
     of_rows: dict[str, Any],
 ) -> Tasks:
     """The arguments of `evaluate_multilabel`, checked, and sharing no memory with the inputs."""
+    _require_in_memory(data)
     options.one_of("direction", direction, ("higher", "lower"))
     given, wide = read_wide(labels, "labels", data), read_wide(scores, "scores", data).numeric()
     rows = _shared_rows(given, wide, data, missing, of_rows)
@@ -242,7 +259,7 @@ def read_multilabel(
     positives, classes = _read_flags(given, rows, positive)
     stated = None if prevalence is None else _stated(prevalence, names, wide)
     matrix = Matrix(wide.stacked(rows.kept), positives, rows, direction, False, stated)
-    _require_both_classes(matrix, _distinct("names", names, wide))
+    _require_both_classes(matrix, _distinct("names", _distinct("names", names, given), wide))
     namings = [
         Naming(two, str(name), column.name, column.narrow_type)
         for two, name, column in zip(classes, names, _score_columns(wide), strict=True)

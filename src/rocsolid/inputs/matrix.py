@@ -14,6 +14,8 @@ from rocsolid.inputs.tensors import fetched
 
 # This many cells are transposed inside the cache, and this many are worth a turn of Python.
 _CELLS_PER_TILE, _CELLS_PER_BATCH = 1 << 16, 1 << 19
+# A difference that is this small beside its terms has lost too many digits, and is summed anew.
+_LOST_IN_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,10 @@ class Matrix:
         if values is None:
             return np.column_stack([self.n_rows - self.positives.sizes, self.positives.sizes]).astype(np.float64)
         positives = np.bincount(self.positives.columns, values[self.positives.rows], self.n_columns)
-        return np.column_stack([values.sum() - positives, positives])
+        negatives = values.sum() - positives
+        for column in np.flatnonzero(np.abs(negatives) < _LOST_IN_ROUNDING * np.abs(positives)):
+            negatives[column] = np.delete(values, self.positives.within(slice(column, column + 1)).rows).sum()
+        return np.column_stack([negatives, positives])
 
     def within(self, columns: slice) -> "Matrix":
         """Some consecutive columns."""
