@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import pytest
 
 import rocsolid
 from rocsolid import InputError
+from rocsolid.cli import run
 from rocsolid.engines import out_of_core
 from rocsolid.engines.budget import budget
 from rocsolid.engines.job import Job
@@ -172,3 +173,42 @@ def test_what_has_not_been_discarded_is_intact():
     assert sys.platform != "linux" or np.count_nonzero(spill.open(kept)[0]) < len(values) / 2
     for neighbour in (before, after):
         np.testing.assert_array_equal(spill.open(neighbour), [values, values % 2 == 0])
+
+
+def test_monitoring_more_times_than_fit_is_refused_and_their_periods_are_not():
+    labels, scores = binormal(200_000)
+    table = pl.DataFrame(
+        {"y": labels, "s": scores, "t": np.datetime64("2024-01-01", "ms") + 20_000 * np.arange(200_000)}
+    )
+    found = rocsolid.evaluate(
+        "y", "s", data=table.lazy().with_columns(week=pl.col("t").dt.truncate("1w")), max_memory="10MB"
+    )
+    with pytest.raises(InputError, match="start of each period"):
+        found.monitor("t")
+    expected = rocsolid.evaluate("y", "s", data=table).monitor("t")
+    assert found.monitor("week").table["roc_auc"].to_list() == pytest.approx(expected.table["roc_auc"].to_list())
+
+
+def test_a_query_that_fails_is_bad_input(tmp_path):
+    unparsed = pl.LazyFrame({"y": [0, 1], "s": ["1", "two"]}).cast({"s": pl.Float64})
+    for data in (pl.scan_parquet(tmp_path / "absent.parquet"), unparsed):
+        with pytest.raises(InputError, match="LazyFrame cannot be read"):
+            rocsolid.evaluate("y", "s", data=data)
+
+
+def test_a_file_is_read_under_one_progress_bar(small_parts, monkeypatch, tmp_path):
+    shown, most = [], []
+
+    @contextmanager
+    def noted(description, total=None):
+        shown.append(description)
+        most.append(list(shown))
+        yield lambda amount: None
+        shown.remove(description)
+
+    for module in ("engines.out_of_core", "inputs.files.dataset"):
+        monkeypatch.setattr(f"rocsolid.{module}.progress", noted)
+    awkward_table().write_parquet(path := tmp_path / "rows.parquet")
+    assert run(["eval", str(path), "--label", "y", "--score", "s", "--max-memory", "1MB"]) == 0
+    assert ["Sorting"] in most
+    assert max(map(len, most)) == 1

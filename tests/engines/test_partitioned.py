@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 import rocsolid
 from rocsolid import InputError
 from rocsolid.accumulator import save_counts
+from rocsolid.engines import partitioned
 from rocsolid.engines.partitioned import PartitionedTally
 from rocsolid.measures.selections import stops
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
@@ -129,3 +130,16 @@ def test_clusters_and_columns_in_memory_are_refused(spread):
         rocsolid.evaluate("y", "s", data=frame, cluster="g", max_memory="1MB")
     with pytest.raises(InputError, match="weight= must name one of its columns"):
         rocsolid.evaluate("y", "s", data=frame, weight=np.ones(3000))
+
+
+def test_segments_of_both_zeros_null_and_nan_are_those_of_the_local_path(spread):
+    keys = pl.Series("key", [0.0, -0.0, 1.5, None, np.nan] * 600)
+    assert_segments_agree(*both_ways(spread, awkward_table().with_columns(keys), missing="drop"), "key")
+
+
+def test_too_many_segments_are_refused_before_their_lists_are_gathered(spread, monkeypatch):
+    monkeypatch.setattr(partitioned, "_ALWAYS_GATHERED", 0)
+    monkeypatch.setattr(partitioned, "Segmentation", None)
+    found, _ = both_ways(spread, awkward_table(8000).with_columns(index=pl.int_range(8000)))
+    with pytest.raises(InputError, match="counted in each part"):
+        found.by("index")

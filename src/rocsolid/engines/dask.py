@@ -52,6 +52,8 @@ class _Dask(Reader):
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
         parts = self._frame[reading.columns(self._frame.columns)].to_delayed()
         runs = _persisted([_task("run", partial(reading.run, seed=seed), part) for seed, part in enumerate(parts)])
+        if reading.by:
+            self.check_keys(sum(_each("outline.n_keys", runs)))
         outlines = _each("outline", runs)
         self._runs = [run for run, outline in zip(runs, outlines, strict=True) if outline.size]
         return outlines, Census.total(outline.census for outline in outlines), reading.positive

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -41,10 +42,16 @@ class Source(Protocol):
         """The positive class, as a value of the labels read so far."""
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The rows from the first on, with every column that the job or a later `by` names."""
+        """The rows from the first on, with every column that the job or a later `by` names. It shows its progress."""
 
-    def estimated_rows(self) -> int | None:
-        """About how many rows there are, if that is known."""
+
+@contextmanager
+def _running_query() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The LazyFrame cannot be read: {cause}. Correct its query or its files.") from error
 
 
 @dataclass(frozen=True)
@@ -60,14 +67,15 @@ class _Query:
         return self.reading.positive
 
     def selected(self) -> pl.LazyFrame:
-        names = self.frame.collect_schema().names()
+        with _running_query():
+            names = self.frame.collect_schema().names()
         return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names, self.cluster)]))
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        return iter(self.selected().collect_batches(chunk_size=_ROWS_PER_BATCH))
-
-    def estimated_rows(self) -> None:
-        return None
+        with _running_query(), progress("Reading") as advance:
+            for batch in self.selected().collect_batches(chunk_size=_ROWS_PER_BATCH):
+                advance(len(batch))
+                yield batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +86,8 @@ class _LaterColumns(Mapping[str, pl.Series]):
     evaluated: pl.DataFrame
 
     def __getitem__(self, name: str) -> pl.Series:
-        table = replace(self.query, reading=self.query.reading._replace(by=(name,))).selected().collect()
+        with _running_query():
+            table = replace(self.query, reading=self.query.reading._replace(by=(name,))).selected().collect()
         if not all(table[column.name].equals(column) for column in self.evaluated):
             raise InputError(
                 f"The LazyFrame now gives other rows, or another order, so column {quoted(name)} does not pair up with "
@@ -161,18 +170,16 @@ class _Reader(_Spilling, Reader):
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
         source, census, outlines = self._source_for(reading), Census(), list[Outline]()
         self.size = min(_rows_within(self.budget, reading.weight, reading.count, *reading.by), _MOST_ROWS_PER_RUN)
-        with progress("Reading", source.estimated_rows()) as advance:
-            for table in rebatched(self._begun or source.batches(), self.size):
-                reading = reading._replace(positive=source.positive)
-                if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
-                    census = census.with_labels_as_text()
-                is_doomed = not census.is_sound(reading.positive)
-                outlines.append(self.keep(reading.run(table, len(outlines), census_only=is_doomed)))
-                census += outlines[-1].census
-                self.check_segments(outlines)
-                advance(len(table))
-                if census.refusal is not None:
-                    break
+        for table in rebatched(self._begun or source.batches(), self.size):
+            reading = reading._replace(positive=source.positive)
+            if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
+                census = census.with_labels_as_text()
+            is_doomed = not census.is_sound(reading.positive)
+            outlines.append(self.keep(reading.run(table, len(outlines), census_only=is_doomed)))
+            census += outlines[-1].census
+            self.check_keys(sum(outline.n_keys for outline in outlines))
+            if census.refusal is not None:
+                break
         return outlines, census, reading.positive
 
 

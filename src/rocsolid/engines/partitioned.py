@@ -18,7 +18,7 @@ from rocsolid.counting.tally import BLOCK_SIZE, Block, Pieces, Tally, offsets
 from rocsolid.engines.job import Counted, Groups, Job
 from rocsolid.engines.ranges import Contents, Plan, Range, Segmentation, unpacked
 from rocsolid.engines.runs import Outline, Reading
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError, option, verb
 from rocsolid.inputs.census import Census
 from rocsolid.inputs.sample import Naming
 
@@ -29,8 +29,11 @@ _FEW_CELLS = 1 << 18
 _CELLS_PER_RANGE = 1 << 22
 # A table of every threshold, with the arrays that it is made from.
 _BYTES_PER_GATHERED_ENTRY = 160
-# So many entries or segments may be gathered whatever the budget.
-_ALWAYS_GATHERED = 1 << 20
+# A segment's row in the driver's tables, and the figures that are made from it.
+_BYTES_PER_SEGMENT = 1000
+# So much may be gathered whatever the budget.
+_ALWAYS_GATHERED = _BYTES_PER_GATHERED_ENTRY << 20
+_BY_PERIOD = "the start of each period in place of the time"
 
 
 class Engine(ABC):
@@ -64,18 +67,14 @@ class Engine(ABC):
     def release(self) -> None:
         """Frees all that is kept. The same happens when the engine is collected."""
 
-    def may_gather(self, n_entries: int) -> bool:
+    def may_gather(self, n_rows: int, bytes_each: int = _BYTES_PER_GATHERED_ENTRY) -> bool:
         """Whether this process has room for a table of this length."""
-        return n_entries <= max(_ALWAYS_GATHERED, self.budget // _BYTES_PER_GATHERED_ENTRY)
+        return n_rows * bytes_each <= max(_ALWAYS_GATHERED, self.budget)
 
-    def check_segments(self, outlines: Sequence[Outline]) -> None:
-        """Refuses more segments than this process has room for."""
-        n_keys = sum(len(outline.keys) for outline in outlines if outline.keys is not None)
+    def check_keys(self, n_keys: int) -> None:
+        """Refuses to gather the runs' lists of segments, if this process has no room for them."""
         if not self.may_gather(n_keys):
-            raise InputError(
-                f"There are too many segments to hold in memory: {n_keys:,} so far, counted in each part of the data. "
-                f"Use a coarser column, such as the day in place of the time, or raise {option('max_memory')}."
-            )
+            raise _too_many_segments(f"{n_keys:,} so far, counted in each part of the data")
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +82,13 @@ class Engine(ABC):
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure is not None:
             self.release()
+
+
+def _too_many_segments(how_many: str) -> InputError:
+    return InputError(
+        f"There are too many segments or distinct times to hold in memory: {how_many}. Use a coarser column, such as "
+        f"{_BY_PERIOD}, or raise {option('max_memory')}."
+    )
 
 
 class Reader(Engine):
@@ -161,10 +167,13 @@ class PartitionedTally(Tally):
         n_entries = int(np.diff(self.entry_starts[self.block_starts])[blocks].sum())
         if self._engine.may_gather(n_entries):
             return None
+        fix = f"Use the default intervals, {verb('at')} or a plot, which need no such table"
+        if len(self.totals) > 1:
+            fix = f"Use the default intervals and, for {verb('monitor')}, pass {_BY_PERIOD}"
         return (
             f"This would bring all {n_entries:,} distinct scores into memory, which takes about "
             f"{n_entries * _BYTES_PER_GATHERED_ENTRY / 1e9:.2g} GB, and {self._engine.budget / 1e9:.2g} GB is allowed. "
-            f"Use the default intervals, at() or a plot, which need no such table, or raise {option('max_memory')}."
+            f"{fix}, or raise {option('max_memory')}."
         )
 
     def __reduce__(self) -> NoReturn:
@@ -177,8 +186,9 @@ class PartitionedTally(Tally):
 def ranked(engine: Engine, outlines: Sequence[Outline], census: Census, direction: Any) -> Groups:
     """The ranking of an engine's runs, which have no fault, and its segments if they have any."""
     outlines, order = [outline for outline in outlines if outline.size], Order(census.dtype, direction)
-    engine.check_segments(outlines)
     segments = None if outlines[0].keys is None else Segmentation.of(outlines)
+    if segments is not None and not engine.may_gather(len(segments.keys), _BYTES_PER_SEGMENT):
+        raise _too_many_segments(f"{len(segments.keys):,}")
     rows = np.array([[census.n_negative, census.n_positive]], np.float64) if segments is None else segments.rows
     n_cells = sum(outline.size for outline in outlines)
     plan = Plan.of(outlines, order, segments, engine.n_ranges(n_cells, len(outlines)))
@@ -188,6 +198,8 @@ def ranked(engine: Engine, outlines: Sequence[Outline], census: Census, directio
         tally, _ = tallied(joined(parts, order.dtype), direction, rows)
     else:
         tally = PartitionedTally(order, engine, engine.sort(plan), rows if census.is_weighted else None)
+    if segments is None:
+        census.check_weights(tally.totals[0])
     ranking = Ranking(tally, is_weighted=census.is_weighted, weight_unit=plan.unit)
     return Groups(ranking, pl.DataFrame() if segments is None else segments.keys)
 

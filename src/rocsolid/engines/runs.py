@@ -34,6 +34,11 @@ class Outline(NamedTuple):
     rows: Floats | None = None
     """For each of those groups and each class, the number of rows."""
 
+    @property
+    def n_keys(self) -> int:
+        """How many segments the run has."""
+        return 0 if self.keys is None else len(self.keys)
+
 
 @dataclass(frozen=True)
 class Run:

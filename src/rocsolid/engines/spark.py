@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql.functions import col
+from pyspark.sql.functions import col, lit
 from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
 
 from rocsolid.counting.cells import Cells
@@ -52,7 +52,11 @@ class _Spark(Reader):
 
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
         names = reading.columns(self._frame.columns)
-        found = self._cache(_plain_columns(self._frame, names).mapInArrow(partial(_runs, reading, names), _SCHEMA))
+        runs = self._cache(_plain_columns(self._frame, names).mapInArrow(partial(_runs, reading, names), _SCHEMA))
+        if reading.by:
+            outlines = runs.withColumn("large", lit(pickle.dumps(None)))
+            self.check_keys(sum(_collected(_mapped(outlines, _n_keys), "small").values()))
+        found = _collected(runs, "small")
         self._numbers = [number for number, outline in found.items() if outline.size]
         return list(found.values()), Census.total(outline.census for outline in found.values()), reading.positive
 
@@ -65,7 +69,7 @@ class _Spark(Reader):
         # Before Spark 4.1 ranges are placed by hash, and some partitions then have several.
         place = parts.repartitionById if hasattr(DataFrame, "repartitionById") else parts.repartition
         moved = place(plan.n_ranges, col("number").cast("int"))
-        found = self._cache(_mapped(moved, partial(_merge, plan._replace(cutters=[]))))
+        found = _collected(self._cache(_mapped(moved, partial(_merge, plan._replace(cutters=[])))), "small")
         _uncache([self._cached.pop(0)])
         return list(found.values())
 
@@ -80,9 +84,9 @@ class _Spark(Reader):
     def release(self) -> None:
         _uncache(self._cached)
 
-    def _cache(self, records: DataFrame) -> dict[int, Any]:
+    def _cache(self, records: DataFrame) -> DataFrame:
         self._cached.append(records.persist(StorageLevel.MEMORY_AND_DISK))
-        return _collected(records, "small")
+        return records
 
 
 def _uncache(cached: list[DataFrame]) -> None:
@@ -129,6 +133,10 @@ def _runs(reading: Reading, names: list[Any], batches: Iterable[pa.RecordBatch])
     for number, table in enumerate(rebatched(tables, _ROWS_PER_RUN), first):
         run = reading.run(table, number)
         yield from _written([(number, run.outline, run.cells)])
+
+
+def _n_keys(runs: Iterator[Record]) -> Iterator[Record]:
+    return ((number, outline.n_keys, None) for number, outline, _ in runs)
 
 
 def _cut(cutters: Mapping[int, Cutter], runs: Iterator[Record]) -> Iterator[Record]:
