@@ -283,5 +283,5 @@ def test_a_perfect_ranking_is_drawn_without_misleading():
     assert "off these axes" in det.get_xlabel()
     assert "Threshold 123456, off the axes" in legend(det)
     assert "Threshold 123456" in legend(drawn(perfect, "roc", point=perfect.best()))
-    assert "off these axes" not in drawn(result("evaluation"), "det").get_xlabel()
+    assert "off these axes" not in drawn(rocsolid.evaluate([0, 1, 0], [1, 2, 3]), "det").get_xlabel()
     assert max(drawn(perfect, "scores").get_yticks()) == 1

@@ -145,8 +145,8 @@ def _others(chart: Curves, ax: Axes, colour: Any) -> list[style.Entry]:
 
 
 def _out_of_view(chart: Curves) -> str | None:
-    """Why a DET chart looks empty: its axes reach neither 0 nor 1."""
-    if chart.kind != "det" or any(((x % 1 > 0) & (y % 1 > 0)).any() for _, x, y, _ in chart.traces):
+    """Why a DET chart is empty: at an equal error rate of 0 or 1, the curve runs along edges that it does not reach."""
+    if chart.kind != "det" or any(0 < round(trace.figure.value or 0, 12) < 1 for trace in chart.traces):
         return None
     return "One rate is always 0% or 100%, off these axes"
 
