@@ -51,6 +51,8 @@ def _place(name, monkeypatch):
     monkeypatch.setattr(runs, "ROWS_AT_ONCE", 256)
     if name == "device code":
         monkeypatch.setattr(tensors, "DEVICES", {"cpu"})
+        # The shortcut for short inputs passes over CUDA tensors, and would take these.
+        monkeypatch.setattr("rocsolid.metrics.shortcut._MOST_ROWS", 0)
     with AsOnAGpu() as watch:
         yield Place("cuda" if name == "cuda" else "cpu", watch)
 
