@@ -26,7 +26,16 @@ def test_an_input_is_refused_under_any_name(tmp_path):
         check_output(link, [source])
 
 
-@pytest.mark.parametrize(("name", "cause"), [(".", "is a folder"), ("nowhere/out.png", "does not exist")])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [(".", "is a folder"), ("nowhere/out.png", "does not exist"), ("x" * 300, "too long"), ("a\0b", "null")],
+)
 def test_a_place_that_cannot_be_written_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         check_output(tmp_path / name)
+
+
+@pytest.mark.parametrize("path", [None, 3, "~no-such-user/out.html"])
+def test_what_is_no_path_is_refused(path):
+    with pytest.raises(InputError, match="Cannot write"):
+        check_output(path)

@@ -237,6 +237,7 @@ class Evaluation(Summarized):
                 f"The Mann-Whitney test takes rows as independent and equal, so it is wrong with {option('weight')} or "
                 f"{option('cluster')}. Use roc_auc(), and see whether its interval holds 0.5."
             )
+        self._ranking.require_exact("mann_whitney()")
         u = float(self.pairs().u)
         return Significance("Mann-Whitney U", u, mann_whitney_pvalue(self._ranking.tally, u))
 

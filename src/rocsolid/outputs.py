@@ -1,8 +1,10 @@
 """Files that we write: refused before the work if they cannot be written, and never left half done."""
 
+import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,16 +14,32 @@ from rocsolid.errors import InputError, quoted
 
 def check_output(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:
     """The file that `path` leads to, if it can be written and is none of `inputs`."""
-    target, name = Path(path).expanduser().resolve(), quoted(os.fspath(path))
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {name}: it is a folder or a device. Give the name of a file.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {name}: its folder does not exist. Create it, or choose another.")
-    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
-        raise InputError(f"Cannot write {name}: it is an input, and would be lost. Choose another name.")
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-        raise InputError(f"Cannot write {name}: permission denied. Choose another place.")
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Cannot write to {quoted(path)}. Give the name of a file.")
+    try:
+        target = Path(path).expanduser().resolve()
+        obstacle = _obstacle(target, inputs)
+    except (OSError, RuntimeError, ValueError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        obstacle = f"{str(getattr(error, 'strerror', None) or error).lower().rstrip('.')}. Choose another place."
+    if obstacle is not None:
+        raise InputError(f"Cannot write {quoted(os.fspath(path))}: {obstacle}")
     return target
+
+
+def _obstacle(target: Path, inputs: Iterable[Path]) -> str | None:
+    if target.exists() and not target.is_file():
+        return "it is a folder or a device. Give the name of a file."
+    if not target.parent.is_dir():
+        return "its folder does not exist. Create it, or choose another."
+    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
+        return "it is an input, and would be lost. Choose another name."
+    if target.exists() and not os.access(target, os.W_OK):
+        return "permission denied. Choose another place."
+    # Only a trial tells whether a folder takes a file.
+    with tempfile.TemporaryFile(dir=target.parent):
+        return None
 
 
 @contextmanager

@@ -15,6 +15,7 @@ R = TypeVar("R")
 
 # Waking a thread costs about as much as one pass over this many rows.
 _LEAST_SHARE = 100_000
+_STRETCH = 1 << 17
 
 _this_thread = threading.local()
 
@@ -32,6 +33,11 @@ def shares(rows: int, least: int = _LEAST_SHARE) -> list[slice]:
     """`rows` cut into one slice for each thread that they can keep busy."""
     parts = 1 if rows < 2 * least else min(available(), rows // least)
     return [slice(*ends) for ends in pairwise(rows * part // parts for part in range(parts + 1))]
+
+
+def stretches(rows: int) -> list[slice]:
+    """`rows` cut into slices that stay in the cache through several passes."""
+    return [slice(start, start + _STRETCH) for start in range(0, max(rows, 1), _STRETCH)]
 
 
 @cache

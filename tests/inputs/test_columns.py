@@ -161,6 +161,7 @@ def test_changing_the_inputs_afterwards_changes_nothing(path):
         ({"labels": np.ones((6, 2))}, "evaluate_multilabel"),
         ({"labels": pd.Series(LABELS), "weight": pd.Series([1] * 6)[::-1]}, "different order"),
         ({"weight": [1, 1, -2, 1, 1, 1]}, "-2 in the weights at position 2"),
+        ({"weight": [1e200 if label else 1 for label in LABELS]}, "weights of the negatives"),
         ({"weight": [0] * 6}, "weight or a count of 0"),
         ({"weight": LABELS}, "only one class"),
         ({"count": [1, 1.5, 1, 1, 1, 1]}, "whole number"),

@@ -23,11 +23,13 @@ LABEL_SETS = [(0, 1), (-1, 1), (1, 2), (False, True), (0.0, 1.0), ("a", "b"), (1
 
 
 def outcome(function, *args, **options):
+    # scikit-learn refuses some empty input with an IndexError.
+    refusals = (ValueError, NotImplementedError, *[IndexError] * function.__module__.startswith("sklearn"))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             return function(*args, **options)
-        except (ValueError, NotImplementedError, *[IndexError] * function.__module__.startswith("sklearn")):
+        except refusals:
             return "refused"
 
 

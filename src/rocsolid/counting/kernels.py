@@ -23,6 +23,8 @@ _SHORT = 24
 _CELL_BITS = 17
 # Exchanging neighbours this often, with no branch, leaves almost nothing to an insertion sort, which mispredicts.
 _EXCHANGES = 6
+# The cells of this many rows are found before any is counted, so that the arithmetic runs on vectors.
+_BATCH = 512
 _GOLDEN = u64(0x9E3779B97F4A7C15)
 
 
@@ -33,9 +35,14 @@ def _bit_length(value: Numbers) -> Numbers:
 
 
 @jit.portable
-def _bucket_of(key: int, table: Array, first_cell: int, shift: int) -> Numbers:
-    cell = min(max(key >> shift, first_cell), first_cell + len(table) - 1) - first_cell
-    return u64(table[u64(cell)]) + u64(key >= 0)
+def _cell_of(key: int, table: Array, first_cell: int, shift: int) -> Numbers:
+    """Twice a key's index in the table, plus 1 if the key is 0 or more."""
+    return u64(2 * (min(max(key >> shift, first_cell), first_cell + len(table) - 1) - first_cell) + (key >= 0))
+
+
+@jit.portable
+def _bucket_of(cell: Numbers, table: Array) -> Numbers:
+    return u64(table[cell >> ONE]) + (cell & ONE)
 
 
 @jit.portable
@@ -48,8 +55,13 @@ def count_buckets(
     bits: Array, magnitude: int, flip: int, table: Array, first_cell: int, shift: int, sizes: Ints
 ) -> None:
     """Adds each row to the size of its bucket."""
-    for row in range(u64(len(bits))):
-        sizes[_bucket_of(in_order(np.int64(bits[row]), magnitude) ^ flip, table, first_cell, shift)] += 1
+    cells = np.empty(_BATCH, np.uint32)
+    for start in range(0, len(bits), _BATCH):
+        own = bits[start : start + _BATCH]
+        for i in range(u64(len(own))):
+            cells[i] = _cell_of(in_order(np.int64(own[i]), magnitude) ^ flip, table, first_cell, shift)
+        for i in range(u64(len(own))):
+            sizes[_bucket_of(u64(cells[i]), table)] += 1
 
 
 @jit.kernel
@@ -70,7 +82,7 @@ def scatter(
     """Writes each row's word and payload at the cursor of its bucket, which is its group where there are groups."""
     for row in range(u64(len(bits))):
         key = in_order(np.int64(bits[row]), magnitude) ^ flip
-        bucket = _bucket_of(key, table, first_cell, shift) if groups is None else u64(groups[row])
+        bucket = _bucket_of(_cell_of(key, table, first_cell, shift), table) if groups is None else u64(groups[row])
         at = u64(cursors[bucket])
         cursors[bucket] += 1
         if payload is None:

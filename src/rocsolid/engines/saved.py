@@ -174,7 +174,7 @@ class SavedFile:
         if (text := metadata.get(_KEY)) is None:
             raise InputError(
                 f"{self.name} is not a file of saved counts. Pass one that Accumulator.save or rocsolid eval --save "
-                "wrote; rows of predictions go to evaluate or rocsolid eval."
+                "wrote; for rows of predictions, use rocsolid eval or evaluate()."
             )
         with self._reading():
             fields = json.loads(text)

@@ -193,8 +193,10 @@ def group_means(rankings: Sequence[Ranking], measure: Measure, weighting: Weight
     """The means of rankings that have the same rows and groups. One ranking without clusters needs only its tally."""
     design = Design.of(rankings[0], weighting)
     fits = [measure(ranking.tally) for ranking in rankings]
-    distances = np.stack([np.where(design.share > 0, fit.value, 0.0) for fit in fits])
-    means = np.array([min(float((values * design.share).sum()), 1.0) for values in distances])
+    needs_slopes = design.crossings is not None or len(design.split) > 0
+    values = (fit.value if needs_slopes else fit.value_alone() for fit in fits)
+    distances = np.stack([np.where(design.share > 0, own, 0.0) for own in values])
+    means = np.array([min(float((own * design.share).sum()), 1.0) for own in distances])
     distances -= means[:, None]
     find = _between_rows if design.crossings is None else _between_clusters
     return Means(means, *find(design, rankings, fits, distances), design)

@@ -36,5 +36,5 @@ class Request:
             return np.random.default_rng(0 if self.rng is None else self.rng)
         except (TypeError, ValueError):
             raise InputError(
-                f"{option('rng', self.rng)} is no seed. Pass a whole number or a NumPy Generator."
+                f"{option('rng', self.rng)} is no seed. Pass a whole number from 0 up or, in Python, a Generator."
             ) from None

@@ -13,7 +13,7 @@ from rocsolid.inputs.census import MOST_LABELS, UNKNOWN_ROW, Census, Gaps, Refus
 from rocsolid.inputs.columns import Column, as_numbers
 from rocsolid.inputs.labels import choose_classes, read_labels, split_in_two
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened
-from rocsolid.inputs.sample import Sample, _shape, countable, one_score_a_row
+from rocsolid.inputs.sample import Sample, countable, one_score_a_row, shape_of
 
 
 class Batch(NamedTuple):
@@ -61,7 +61,7 @@ def read_batch(
 
     try:
         with rows_named_by(name_later):
-            shape, beside = _shape(labels), labels.title
+            shape, beside = shape_of(labels), labels.title
             labels, scores = flattened(labels, shape, beside), one_score_a_row(scores, shape, beside)
             rows = check_rows([labels, scores, *segments], shape, weight=weight, count=count, missing="drop")
     except InputError as error:

@@ -10,11 +10,10 @@ import numpy as np
 from rocsolid.arrays import Floats, Ints
 from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, is_instance, numbered
-from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.frames import column_of, is_lazy
 from rocsolid.inputs.labels import Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
-from rocsolid.inputs.models import _LAZY_FRAMES
 from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows
 from rocsolid.inputs.sample import Direction, Naming, owned, read_rows
 from rocsolid.inputs.softmax import softmax_log_odds
@@ -154,7 +153,7 @@ def _softmax(logits: Any, rows: Rows, title: str) -> Any:
 
 
 def _require_in_memory(data: Any) -> None:
-    if any(is_instance(data, *kind) for kind in _LAZY_FRAMES):
+    if is_lazy(data):
         raise InputError(
             "Averages over classes or labels need the rows in memory. Collect the columns that they use, or pass each "
             "class against the rest to evaluate."

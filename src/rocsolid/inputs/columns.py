@@ -302,12 +302,32 @@ def numbered(column: Column) -> tuple[Ints, Array]:
     """A number from 0 for each row's value, leaving none out, and the entry of `column.values` that each stands for."""
     values = column.values.view(np.uint8) if column.values.dtype.kind == "b" else column.values
     if values.dtype.kind in "iu":
-        low, high = int(values.min()), int(values.max())
+        low, high = map(int, extremes(values))
         if high - low < 4 * len(values) + 1024 and high < 2**63:
-            shifted = np.subtract(values, low, dtype=np.int64, casting="unsafe")
-            occurs = np.zeros(high - low + 1, np.bool_)
-            occurs[shifted] = True
-            codes = shifted if occurs.all() else (np.cumsum(occurs) - 1).take(shifted)
-            return codes, (np.flatnonzero(occurs) + low).astype(column.values.dtype)
+            codes, occurring = _renumbered(values, low, high)
+            return codes, occurring.astype(column.values.dtype)
     levels, codes = np.unique(values, return_inverse=True)
     return codes, levels
+
+
+def extremes(values: Array) -> tuple[Any, Any]:
+    """The least and the largest of some values, reading them from memory once."""
+    ends = threads.spread(lambda own: (values[own].min(), values[own].max()), threads.stretches(len(values)))
+    return ends[0] if len(ends) == 1 else (np.min(ends), np.max(ends))
+
+
+def _renumbered(values: Array, low: int, high: int) -> tuple[Ints, Ints]:
+    codes, occurs = np.empty(values.shape, np.int64), np.zeros(high - low + 1, np.bool_)
+    stretches = threads.stretches(len(values))
+
+    def mark(own: slice) -> None:
+        np.subtract(values[own], low, dtype=np.int64, casting="unsafe", out=codes[own])
+        # Once every value has been seen, the rest need no marking. Looking must cost less than marking does.
+        if len(occurs) > 8 * codes[own].size or not occurs.all():
+            occurs[codes[own]] = True
+
+    threads.spread(mark, stretches)
+    if not occurs.all():
+        numbers = np.cumsum(occurs) - 1
+        threads.spread(lambda own: np.copyto(codes[own], numbers.take(codes[own])), stretches)
+    return codes, np.flatnonzero(occurs) + low

@@ -13,6 +13,12 @@ from rocsolid.inputs.columns import Column, is_instance, to_column
 _NAMES_SHOWN = 20
 
 
+def is_lazy(data: Any) -> bool:
+    """Whether this is a table whose rows are not in this process's memory."""
+    kinds = (("polars", "LazyFrame"), ("dask.dataframe", "DataFrame"), ("pyspark.sql", "DataFrame"))
+    return any(is_instance(data, *kind) for kind in kinds)
+
+
 def column_names(data: Any) -> list[Any]:
     """The names of a table's columns."""
     if isinstance(data, Mapping):

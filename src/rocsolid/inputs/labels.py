@@ -8,13 +8,11 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, option, position, quoted, verb
-from rocsolid.inputs.columns import Column
+from rocsolid.inputs.columns import Column, extremes
 
 _IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
 _WORDS = {word for pair in _IMPLIED for word in pair if isinstance(word, str)}
 _LABELS_SHOWN, _MOST_SPELLINGS = 6, 100
-# Both comparisons of a stretch this long read it from the cache.
-_STRETCH = 1 << 17
 
 
 class Classes(NamedTuple):
@@ -36,17 +34,16 @@ def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
         flags = values.view(np.uint8) != 0
         n_true = np.count_nonzero(flags)
         return ([values[0]], np.ones(len(values), np.bool_)) if n_true in (0, len(values)) else ([False, True], flags)
-    low, high = values[:_STRETCH].min(), values[:_STRETCH].max()
-    if low == high and len(values) > _STRETCH:
-        ends = threads.spread(lambda share: (values[share].min(), values[share].max()), threads.shares(len(values)))
-        low, high = np.min(ends), np.max(ends)
+    stretches = threads.stretches(len(values))
+    low, high = extremes(values[stretches[0]])
+    if low == high and len(stretches) > 1:
+        low, high = extremes(values)
     is_high = np.empty(len(values), np.bool_)
 
-    def matches(start: int) -> int:
-        stretch, flags = values[start : start + _STRETCH], is_high[start : start + _STRETCH]
-        return int(np.count_nonzero(np.equal(stretch, high, out=flags) | (stretch == low)))
+    def matches(own: slice) -> int:
+        return int(np.count_nonzero(np.equal(values[own], high, out=is_high[own]) | (values[own] == low)))
 
-    if sum(threads.spread(matches, range(0, len(values), _STRETCH))) < len(values):
+    if sum(threads.spread(matches, stretches)) < len(values):
         return None
     return [low] if low == high else [low, high], is_high
 

@@ -5,18 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from rocsolid.errors import InputError, option, quoted
-from rocsolid.inputs.columns import Column, is_instance
-from rocsolid.inputs.frames import column_names, column_of
+from rocsolid.inputs.columns import Column
+from rocsolid.inputs.frames import column_names, column_of, is_lazy
 from rocsolid.inputs.sample import Direction
 
 MOST_MODELS = 1000
 _NAMES_SHOWN = 20
-_LAZY_FRAMES = (("polars", "LazyFrame"), ("dask.dataframe", "DataFrame"), ("pyspark.sql", "DataFrame"))
 
 
 def read_models(scores: Any, data: Any) -> dict[Any, Column]:
     """Each model's scores, from a dict, a table, or a list of columns or of their names in `data`."""
-    if any(is_instance(table, *kind) for table in (scores, data) for kind in _LAZY_FRAMES):
+    if is_lazy(scores) or is_lazy(data):
         raise InputError(
             "A paired comparison needs the rows in memory. Collect the columns that it uses, or a sample of their rows."
         )

@@ -9,11 +9,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.errors import InputError, option, position
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, as_numbers, numbered
+from rocsolid.inputs.columns import Column, as_numbers, extremes, numbered
 
 Missing: TypeAlias = Literal["raise", "drop"]
 
@@ -128,8 +127,7 @@ def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Flo
     """Weights or counts as float64, with the least and the largest of them."""
     values = np.ascontiguousarray(column.values, dtype=np.float64)
     values = values if present is None else np.where(present, values, 0.0)
-    ends = threads.spread(lambda share: (values[share].min(), values[share].max()), threads.shares(len(values)))
-    least, largest = min(low for low, _ in ends), max(high for _, high in ends)
+    least, largest = extremes(values)
     fractional = values != np.floor(values) if whole and column.values.dtype.kind == "f" else np.False_
     if least < 0 or largest == np.inf or fractional.any():
         row = int(np.argmax((values < 0) | (values == np.inf) | fractional))
@@ -208,3 +206,16 @@ def require_rows(rows: Rows) -> None:
     if rows.kept is not None and not rows.kept.any():
         cause = f"{rows.n_dropped:,} have a missing value, and any others" if rows.n_dropped else "all"
         raise InputError(f"No rows are left to evaluate: {cause} have a weight or a count of 0. Check those columns.")
+
+
+def require_both_to_weigh(is_positive: Flags, rows: Rows) -> None:
+    """Refuses weights by which one class is so light that its variance would vanish from float64."""
+    if rows.weight is None:
+        return
+    heavy = 2.0 ** (-3 * _MODERATE_EXPONENT)
+    for kind, in_class in (("positives", is_positive), ("negatives", ~is_positive)):
+        if rows.weight[in_class.argmax()] < heavy and rows.weight[in_class].max() < heavy:
+            raise InputError(
+                f"The weights of the {kind} are more than 1e60 times smaller than the others. Check them, or bring "
+                f"the classes' weights together and pass {option('prevalence')}."
+            )

@@ -13,7 +13,7 @@ from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column, as_numbers
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.labels import Classes, read_labels
-from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_rows
+from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_both_to_weigh, require_rows
 
 Direction: TypeAlias = Literal["higher", "lower"]
 
@@ -53,7 +53,8 @@ def countable(scores: Array, *, copy: bool = False) -> Array:
     return own
 
 
-def _shape(labels: Column) -> tuple[int, ...]:
+def shape_of(labels: Column) -> tuple[int, ...]:
+    """The shape that labels give a sample: `(n,)`, or that of pixel maps."""
     shape = labels.values.shape
     if len(shape) == 2 and shape[1] != 1:
         raise InputError(
@@ -102,12 +103,13 @@ def read_samples(
     for direction in directions:
         options.one_of("direction", direction, ("higher", "lower"))
     given = column_of(labels, "labels", data)
-    shape = _shape(given)
+    shape = shape_of(given)
     label_column = flattened(given, shape, given.title)
     columns = [one_score_a_row(column, shape, given.title) for column in scores]
     rows = owned(read_rows([label_column, *columns], shape, data, missing, weight=weight, count=count, cluster=cluster))
     require_rows(rows)
     is_positive, classes = read_labels(label_column, positive, rows.kept)
+    require_both_to_weigh(is_positive, rows)
     return [
         (
             Sample(is_positive, countable(column.where(rows.kept).values, copy=rows.kept is None), rows, direction),

@@ -17,7 +17,8 @@ _CROSSED_SHOWN = 8
 _ROUNDING = 1e-12
 
 
-def _name(key: Any) -> str:
+def segment_name(key: Any) -> str:
+    """A segment's key as a table shows it."""
     text = str(key) or '""'
     return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 3] + "..."
 
@@ -83,8 +84,8 @@ def segment_table(summary: BreakdownSummary) -> Document:
     if len(segments) > SEGMENTS_SHOWN:
         sizes = segments["n_positive"] + segments["n_negative"]
         segments = segments.filter((-sizes).rank("ordinal") <= SEGMENTS_SHOWN)
-    rows = [[_name(row["segment"]), *area_cells(row)] for row in segments.iter_rows(named=True)]
-    table = Table([_name(" / ".join(summary.by)), *area_header(summary.confidence_level)], rows)
+    rows = [[segment_name(row["segment"]), *area_cells(row)] for row in segments.iter_rows(named=True)]
+    table = Table([segment_name(" / ".join(summary.by)), *area_header(summary.confidence_level)], rows)
     if len(rows) == summary.n_groups:
         return [table]
     return [table, f"These are the {len(rows)} largest of {summary.n_groups:,} segments. {verb('table')} has them all."]
@@ -120,6 +121,6 @@ def _cross(cross: Cross) -> Document:
     split, size = Table(["", "ROC AUC", "Share of pairs"], parts), round(len(cross.table) ** 0.5)
     if size > _CROSSED_SHOWN:
         return [split, f"{verb('table')} has the AUC for each of the {size} by {size} pairs of segments."]
-    names, areas = list(map(_name, cross.table["negatives_from"][:size])), cross.table["roc_auc"]
+    names, areas = list(map(segment_name, cross.table["negatives_from"][:size])), cross.table["roc_auc"]
     rows = [[name, *map(numbers.figure, areas.slice(row * size, size))] for row, name in enumerate(names)]
     return [split, "The AUC of each row's positives against each column's negatives:", Table(["", *names], rows)]

@@ -6,7 +6,7 @@ from typing import Any
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Table
 from rocsolid.display.summaries import describe, describes
-from rocsolid.display.summaries.breakdown import _name
+from rocsolid.display.summaries.breakdown import segment_name
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.display.summaries.evaluation import facts
 from rocsolid.results.breakdown import SEGMENTS_SHOWN, Cross
@@ -61,8 +61,16 @@ def _outcomes(outcomes: SegmentOutcomes) -> Document:
     sizes = outcomes.segments["n_positive"] + outcomes.segments["n_negative"]
     largest = outcomes.segments.filter((-sizes).rank("ordinal") <= SEGMENTS_SHOWN)
     interval = f"{numbers.level(outcomes.confidence_level)} interval"
-    header = [_name(" / ".join(outcomes.by)), "Flagged", "True positives", "Recall", interval, "FPR", "Precision"]
-    rows = [[_name(row["segment"]), *_outcome_cells(row)] for row in largest.iter_rows(named=True)]
+    header = [
+        segment_name(" / ".join(outcomes.by)),
+        "Flagged",
+        "True positives",
+        "Recall",
+        interval,
+        "FPR",
+        "Precision",
+    ]
+    rows = [[segment_name(row["segment"]), *_outcome_cells(row)] for row in largest.iter_rows(named=True)]
     rule = "Flagging nothing" if outcomes.threshold is None else f"The threshold {outcomes.threshold}"
     which = "each segment" if len(largest) == len(sizes) else f"the {len(largest)} largest segments"
     return [Heading(f"{rule} in {which}"), Table(header, rows)]

@@ -38,7 +38,8 @@ def facts(point: OperatingPoint) -> Facts:
 def counts(point: OperatingPoint) -> Table:
     """The confusion matrix."""
     rows = {"Positives": (point.tp, point.fn), "Negatives": (point.fp, point.tn)}
-    return Table(["", "Flagged", "Not flagged"], [[name, *map(numbers.amount, row)] for name, row in rows.items()])
+    unit = "Sums of weight" if isinstance(point.tp, float) else ""
+    return Table([unit, "Flagged", "Not flagged"], [[name, *map(numbers.amount, row)] for name, row in rows.items()])
 
 
 def _rows(rates: Rates) -> Iterator[list[str]]:
