@@ -15,7 +15,11 @@ from scipy.special import expit
 
 import rocsolid
 from benchmarks.timing import best_time, binormal, duration, extra_memory, header, race_header, race_row, row
-from rocsolid import metrics
+from rocsolid import metrics, threads
+from rocsolid.counting import buckets
+from rocsolid.counting.count import tally_of
+from rocsolid.inputs.targets import read_target
+from rocsolid.measures import areas
 
 LARGE = 10_000_000
 
@@ -96,6 +100,31 @@ def awkward_scores():
         row(name, duration(times[name]), f"{ratio:.2f}x", "at most 2x" + ", missed" * (ratio > 2))
 
 
+def stages():
+    labels, scores = binormal(LARGE)
+    target = read_target(labels, scores, None)
+    sample = target.sample(target.is_class(1))
+    tally, shares = tally_of(sample), threads.shares(LARGE)
+    rows = buckets.Rows(tally.order, sample.scores, sample.is_positive)
+    work = {
+        "read": lambda: threads.spread(lambda share: (labels[share].max(), scores[share].max()), shares),
+        "check": lambda: read_target(labels, scores, None),
+        "scatter": lambda: buckets._scatter(rows, np.empty(LARGE, np.uint64), None),
+        "count": lambda: tally_of(sample),
+        "fold": lambda: areas.roc_auc(tally).value_alone(),
+    }
+    took = {name: best_time(step)[1] for name, step in work.items()}
+    header("Where the time goes, AUC of 10M rows", "Time", "Over one read")
+    for name, seconds in {
+        "Reading the inputs once, for comparison": took["read"],
+        "Checking labels and scores": took["check"],
+        "Scattering to buckets": took["scatter"],
+        "Sorting the buckets (counting, less the scatter)": took["count"] - took["scatter"],
+        "Merging ties and summing the terms": took["fold"],
+    }.items():
+        row(name, duration(seconds), f"{seconds / took['read']:.1f}x")
+
+
 def first_call(rows):
     """The seconds that a new process with an empty kernel cache takes, and whether it imported Numba."""
     script = (
@@ -119,6 +148,6 @@ def costs():
 
 
 if __name__ == "__main__":
-    races()
-    awkward_scores()
-    costs()
+    for part in (races, awkward_scores, stages, costs):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

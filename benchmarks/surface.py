@@ -112,6 +112,7 @@ def measure(rows, folder):
 
 def main(sizes):
     metrics.roc_auc_score(*binormal(SIZES[-1]))
+    metrics.average_precision_score(*binormal(SIZES[0]))
     with tempfile.TemporaryDirectory() as folder:
         columns = [measure(rows, Path(folder)) for rows in sizes]
     header("Our time (times faster)", *(f"{rows:,} rows" for rows in sizes), "Peak bytes a row")

@@ -76,4 +76,4 @@ def race_row(work, target, ours, peers, tolerance=1e-9):
     our_time, name, their_time = race(ours, peers, tolerance)
     ratio = their_time / our_time
     verdict = f"{target}x" + ("" if ratio >= target else ", missed")
-    row(work, duration(our_time), f"{name}, {duration(their_time)}", f"{ratio:.1f}x", verdict)
+    row(work, duration(our_time), f"{name}, {duration(their_time)}", f"{math.floor(10 * ratio) / 10:.1f}x", verdict)
