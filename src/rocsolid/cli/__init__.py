@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
+import rocsolid
 from rocsolid.cli.exits import exit_status, unwind_on_signals
 
 # A command is the function `command` of its module. It returns its exit status, or None for 0.
@@ -20,19 +21,13 @@ _COMMANDS = {
 }
 
 
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("rocsolid")
-
-
 def _app(arguments: Sequence[str]) -> App:
     app = App(
         name="rocsolid",
         help="How well a classifier ranks, how sure that figure is, and what to do about it.",
         help_epilogue="Exit status: 0 done, 2 bad input or usage, 4 a fault in rocsolid or its surroundings. "
         "A gate gives 0 if passed, 1 if failed, and 3 if the data cannot tell.",
-        version=_version,
+        version=lambda: rocsolid.__version__,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         exit_on_error=False,
