@@ -34,7 +34,7 @@ class Cells(NamedTuple):
     def of(cls, sample: Sample, groups: Ints | None = None) -> "Cells":
         """A cell for each row."""
         rows = sample.rows
-        squares = None if rows.weight is None else rows.mass * rows.weight
+        squares = None if rows.weight is None else rows.squares
         return cls(sample.scores, sample.is_positive, rows.mass, squares, groups, rows.weight_unit)
 
     @classmethod

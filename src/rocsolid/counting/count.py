@@ -99,7 +99,7 @@ def _tally_by_place(sample: Sample, groups: Ints | None) -> Tally:
     weights = squares = counts = sum_by_place(places, rows.count, size)
     n_rows = None
     if rows.weight is not None:
-        weights, squares = sum_by_place(places, rows.mass, size), sum_by_place(places, rows.mass * rows.weight, size)
+        weights, squares = sum_by_place(places, rows.mass, size), sum_by_place(places, rows.squares, size)
         n_rows = np.add.reduceat(counts, [0] if group_starts is None else group_starts[:-1])
     return HeldTally(order, Entries(order.keys(sample.scores[a_row_of]), weights, squares), n_rows, group_starts)
 

@@ -28,7 +28,7 @@ def units(matrix: Matrix) -> tuple[Floats, Floats]:
         counts = matrix.totals(rows.count)
         if rows.weight is None:
             return counts, counts
-        worth = ratio(matrix.totals(rows.mass) ** 2, matrix.totals(rows.mass * rows.weight))
+        worth = ratio(matrix.totals(rows.mass) ** 2, matrix.totals(rows.squares))
         return counts, np.fmin(worth, counts)
     places, n_clusters = 2 * rows.cluster, int(rows.cluster.max()) + 1
 

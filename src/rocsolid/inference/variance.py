@@ -149,4 +149,4 @@ def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | 
 def squared_weights(sample: Sample) -> Numbers:
     """For each row, the sum of the squared weights of the rows that it stands for."""
     rows = sample.rows
-    return 1.0 if rows.mass is None else rows.mass if rows.weight is None else rows.mass * rows.weight
+    return 1.0 if rows.mass is None else rows.squares

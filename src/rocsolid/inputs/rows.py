@@ -50,6 +50,11 @@ class Rows:
             return self.count if self.weight is None else self.weight
         return self.weight * self.count
 
+    @property
+    def squares(self) -> Any:
+        """Each row's squared weight times its count, or None if all are 1."""
+        return self.mass if self.weight is None else self.mass * self.weight
+
     def where(self, chosen: Flags) -> "Rows":
         """Some of the rows in use."""
         kept = np.ones(math.prod(self.shape), np.bool_) if self.kept is None else self.kept.copy()

@@ -1,5 +1,7 @@
 """One model's evaluation in words."""
 
+from collections.abc import Iterator
+
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table
 from rocsolid.display.summaries import describes
@@ -24,11 +26,15 @@ def facts(subject: Subject) -> Facts:
         ("Prevalence", prevalence + ", weighted" * subject.is_weighted),
         ("Direction", f"{subject.direction} {scores} mean positive"),
     ]
-    if subject.n_clusters is not None:
-        items.append(("Clusters", f"{subject.n_clusters:,}"))
-    if subject.n_dropped:
-        items.append(("Dropped", f"{numbers.counted(subject.n_dropped, 'row')} with a missing value"))
-    return Facts(items)
+    return Facts([*items, *row_facts(subject.n_clusters, subject.n_dropped)])
+
+
+def row_facts(n_clusters: int | None, n_dropped: int) -> Iterator[tuple[str, str]]:
+    """The clusters and the dropped rows, where there are any."""
+    if n_clusters is not None:
+        yield "Clusters", f"{n_clusters:,}"
+    if n_dropped:
+        yield "Dropped", f"{numbers.counted(n_dropped, 'row')} with a missing value"
 
 
 def finding(summary: Summary) -> str:

@@ -4,6 +4,7 @@ from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table
 from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.estimate import cells, remarks
+from rocsolid.display.summaries.evaluation import row_facts
 from rocsolid.errors import option, quoted, verb
 from rocsolid.results.multiclass import MulticlassSummary
 
@@ -21,11 +22,7 @@ def facts(summary: MulticlassSummary) -> Facts:
     ]
     if summary.is_prevalence_stated:
         items.append(("Prevalence", "as stated, in place of the sample's"))
-    if summary.n_clusters is not None:
-        items.append(("Clusters", f"{summary.n_clusters:,}"))
-    if summary.n_dropped:
-        items.append(("Dropped", f"{numbers.counted(summary.n_dropped, 'row')} with a missing value"))
-    return Facts(items)
+    return Facts([*items, *row_facts(summary.n_clusters, summary.n_dropped)])
 
 
 def _interval(summary: MulticlassSummary) -> str:
