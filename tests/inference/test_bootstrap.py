@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import rocsolid
-from rocsolid import progress
-from rocsolid.counting import count, jit
+from rocsolid import jit, progress
+from rocsolid.counting import count
 from rocsolid.counting import tally as tallies
 from rocsolid.inference import bootstrap, quantities
 from rocsolid.inference.request import Request

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
-from rocsolid.counting import jit
 from rocsolid.counting.bins import Bins, position
 from rocsolid.counting.cells import Cells
 from rocsolid.counting.kernels import ONE, u64

@@ -11,9 +11,9 @@ import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.cells import Cells
-from rocsolid.counting.jit import portable
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order, in_order
 from rocsolid.counting.tally import Entries, HeldTally
+from rocsolid.jit import portable
 
 EXACT = 0
 """The shift while every distinct score has a bin."""

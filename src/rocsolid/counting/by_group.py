@@ -6,9 +6,9 @@ thousand buckets at once would miss the cache on every row, so rows go first to 
 
 import numpy as np
 
-from rocsolid import threads
+from rocsolid import jit, threads
 from rocsolid.arrays import Array, Flags, Ints
-from rocsolid.counting import jit, kernels
+from rocsolid.counting import kernels
 from rocsolid.counting.buckets import read_only
 from rocsolid.counting.kernels import ONE, SIGN, u64
 from rocsolid.counting.keys import Order, in_order

@@ -6,9 +6,8 @@ for each entry and a column for each class.
 
 import numpy as np
 
-from rocsolid import threads
+from rocsolid import jit, threads
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting import jit
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Entries, HeldTally, Tally, offsets
 from rocsolid.inputs.sample import Sample

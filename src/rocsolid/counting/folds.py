@@ -9,8 +9,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from rocsolid import jit
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
-from rocsolid.counting import jit
 from rocsolid.counting.tally import Block, sums_before
 
 

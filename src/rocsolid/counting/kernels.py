@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
-from rocsolid.counting import jit
 from rocsolid.counting.keys import in_order
 
 u64: Any = np.uint64

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Array, Ints, Numbers
-from rocsolid.counting.jit import portable
 from rocsolid.inputs.sample import Direction
+from rocsolid.jit import portable
 
 FIRST_KEY, LAST_KEY = -(2**63), 2**63 - 1
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
-from rocsolid.counting import jit
 from rocsolid.counting.kernels import ONE, u64
 from rocsolid.counting.keys import in_order
 

@@ -6,8 +6,8 @@ from functools import cache
 from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
+from rocsolid import jit
 from rocsolid.arrays import Floats, Ints
-from rocsolid.counting import jit
 from rocsolid.counting.folds import Entry, Term, slope, summands
 from rocsolid.counting.kernels import ONE, u64
 

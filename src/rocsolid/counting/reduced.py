@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
+from rocsolid import jit, threads
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting import jit
 from rocsolid.counting.count import sum_by_place, tally_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.marks import marks_of, reduced_tally

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rocsolid import jit
 from rocsolid.arrays import Floats
-from rocsolid.counting import jit
 from rocsolid.counting.tally import Block, sums_before
 
 

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numba import types
 
+from rocsolid import jit
 from rocsolid.arrays import Floats, Ints
-from rocsolid.counting import jit
 from rocsolid.counting.folds import GAIN, OUT_OF, Term
 from rocsolid.counting.kernels import merge_ties, scatter, sort_buckets
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY

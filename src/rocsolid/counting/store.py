@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.counting import bins, jit
+from rocsolid import jit
+from rocsolid.counting import bins
 from rocsolid.counting.bins import EXACT, Bins
 from rocsolid.counting.cells import Cells, compacted, joined, shrunk
 from rocsolid.counting.keys import Order

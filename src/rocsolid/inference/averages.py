@@ -10,11 +10,11 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.folds import Entry, Share
-from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
 from rocsolid.inference import bootstrap, intervals
 from rocsolid.inference.request import Request
 from rocsolid.inputs.matrix import Matrix
+from rocsolid.jit import portable
 from rocsolid.measures import areas, averages
 from rocsolid.measures.averages import Average, ColumnMeasure, Strategy, Sum
 from rocsolid.measures.fit import Fit, ratio

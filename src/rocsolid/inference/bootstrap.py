@@ -12,9 +12,8 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
+from rocsolid import jit, threads
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting import jit
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets

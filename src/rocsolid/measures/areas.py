@@ -6,8 +6,8 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.folds import Entry, Share
-from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
+from rocsolid.jit import portable
 from rocsolid.measures import confusion
 from rocsolid.measures.fit import Fit, class_weights, outside, ratio
 from rocsolid.measures.rounding import ROUNDING

@@ -8,8 +8,8 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.folds import Entry, Share
-from rocsolid.counting.jit import portable
 from rocsolid.counting.tally import Tally
+from rocsolid.jit import portable
 from rocsolid.measures.areas import reached
 from rocsolid.measures.curves import crossing, peak
 from rocsolid.measures.fit import Approximated, Fit, class_weights, outside, ratio

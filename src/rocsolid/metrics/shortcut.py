@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.counting import jit
+from rocsolid import jit
 from rocsolid.counting.folds import Term
 from rocsolid.inputs.columns import to_column
 
