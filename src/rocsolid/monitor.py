@@ -10,10 +10,10 @@ import polars as pl
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.regroup import regrouped
+from rocsolid.engines.job import Timeline
 from rocsolid.errors import InputError, option, verb
 from rocsolid.evaluation import Evaluation
-from rocsolid.grouping import Grouping, as_table, counted_again, per_negative
+from rocsolid.grouping import Grouping, as_table, per_negative
 from rocsolid.inference import intervals
 from rocsolid.inference.alerts import History, Level, alert_windows
 from rocsolid.inference.group_figures import Columns
@@ -21,7 +21,7 @@ from rocsolid.inference.group_means import has_both_classes
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column, numbered
-from rocsolid.inputs.periods import MOST_PERIODS, Length, Times
+from rocsolid.inputs.periods import MOST_PERIODS, Length
 from rocsolid.inputs.segments import looked_up, rows_with_values
 from rocsolid.inputs.times import read_times
 from rocsolid.measures import drift
@@ -95,17 +95,6 @@ class Monitor(Summarized):
         doors.write(path, title, lambda: monitor.report(self))
 
 
-class _Timeline(NamedTuple):
-    """A ranking with a group for each period that has rows, in order of time."""
-
-    ranking: Ranking
-    periods: Ints
-    """The number of each group's period."""
-    starts: pl.Series
-    """Of all periods."""
-    times: Times
-
-
 class _Reference(NamedTuple):
     """Some groups of a ranking, and their AUC."""
 
@@ -177,25 +166,21 @@ def _reference_periods(evaluation: Evaluation, reference: Any) -> int:
     return 0
 
 
-def _timeline(evaluation: Evaluation, time: Any, length: Length) -> _Timeline:
-    sample = evaluation._ranking.sample
-    if sample is None:
-        if not isinstance(time, str):
-            evaluation._ranking.require_sample("monitor() on anything but the name of a column")
-        by_time, keys = counted_again(evaluation, time, verb("monitor"))
-        times = read_times(keys.to_series(), time, length)
-        periods, starts = times.periods(times.column.values)
-        groups, occurring = numbered(Column("", periods))
-        return _Timeline(regrouped(by_time, groups), occurring, starts, times)
+def _timeline(evaluation: Evaluation, time: Any, length: Length) -> Timeline:
+    driver = evaluation._counted.regroup
+    if driver is not None and isinstance(time, str):
+        return driver.by_period(time, length)
+    purpose = verb("monitor") if driver is None else "monitor() on anything but the name of a column"
+    sample = evaluation._ranking.require_sample(purpose)
     name, given = looked_up(time, evaluation._counted.data)
     times = read_times(given, name, length)
     (column,), chosen, _ = rows_with_values([times.column], sample.rows)
     periods, starts = times.periods(column.values)
     groups, occurring = numbered(Column("", periods))
-    return _Timeline(Ranking.of(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
+    return Timeline(Ranking.of(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
 
 
-def _first_level(early: History, n_reference: int, timeline: _Timeline, is_usable: Flags) -> Level:
+def _first_level(early: History, n_reference: int, timeline: Timeline, is_usable: Flags) -> Level:
     if len(early.sums.weight):
         return early.overall()
     fix = f"a longer {option('every')}"
@@ -233,7 +218,7 @@ def _translated(keys: Ints, order: Order, other: Order) -> Ints:
     return np.array([min(max(other.last_flagged(score), FIRST_KEY), LAST_KEY) for score in order.scores(keys).tolist()])
 
 
-def _with_every_period(of_groups: pl.DataFrame, timeline: _Timeline, n_reference: int) -> pl.DataFrame:
+def _with_every_period(of_groups: pl.DataFrame, timeline: Timeline, n_reference: int) -> pl.DataFrame:
     """The table of the periods that have rows, with the empty ones put in."""
     groups = pl.Series(dtype=pl.Int64).clear(len(timeline.starts)).scatter(timeline.periods, np.arange(len(of_groups)))
     table = of_groups.select(pl.all().gather(groups)).insert_column(0, timeline.starts)

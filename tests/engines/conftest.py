@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from rocsolid.engines import out_of_core, partitioned
+from rocsolid.engines import engine, out_of_core
 from tests.engines.clusters import dask_client, spark_session
 
 
@@ -31,7 +31,7 @@ def spark():
 @pytest.fixture
 def small_parts(monkeypatch):
     """Makes a few thousand rows take the way of many: several runs and ranges, and nothing gathered."""
-    monkeypatch.setattr(partitioned, "_FEW_CELLS", 100)
+    monkeypatch.setattr(engine, "_FEW_CELLS", 100)
     monkeypatch.setattr(out_of_core, "_LEAST_ROWS", 1)
     monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW", 2000)
     monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW_WITH_SUMS", 2000)

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import rocsolid
 from rocsolid import InputError
 from rocsolid.cli import run
-from rocsolid.engines import out_of_core
+from rocsolid.engines import engine, out_of_core
 from rocsolid.engines.budget import budget
 from rocsolid.engines.job import Job
 from rocsolid.engines.spill import Spill
@@ -175,18 +176,22 @@ def test_what_has_not_been_discarded_is_intact():
         np.testing.assert_array_equal(spill.open(neighbour), [values, values % 2 == 0])
 
 
-def test_monitoring_more_times_than_fit_is_refused_and_their_periods_are_not():
-    labels, scores = binormal(200_000)
-    table = pl.DataFrame(
-        {"y": labels, "s": scores, "t": np.datetime64("2024-01-01", "ms") + 20_000 * np.arange(200_000)}
-    )
-    found = rocsolid.evaluate(
-        "y", "s", data=table.lazy().with_columns(week=pl.col("t").dt.truncate("1w")), max_memory="10MB"
-    )
-    with pytest.raises(InputError, match="start of each period"):
-        found.monitor("t")
-    expected = rocsolid.evaluate("y", "s", data=table).monitor("t")
-    assert found.monitor("week").table["roc_auc"].to_list() == pytest.approx(expected.table["roc_auc"].to_list())
+@pytest.mark.parametrize("every", ["1w", "1h"])
+def test_more_times_and_scores_than_fit_are_monitored(every):
+    labels, scores = binormal(1_200_000)
+    seconds = np.random.default_rng(0).permutation(1_200_000) * 3
+    table = pl.DataFrame({"y": labels, "s": scores, "t": np.datetime64("2024-01-01", "ms") + 1000 * seconds})
+    found, expected = (rocsolid.evaluate("y", "s", data=data, max_memory="50MB") for data in (table.lazy(), table))
+    assert_frame_equal(*(ev.monitor("t", every=every).table for ev in (found, expected)), rel_tol=1e-9)
+
+
+def test_a_summary_of_a_short_block_is_not_taken_for_its_entries(small_parts, monkeypatch):
+    monkeypatch.setattr(engine, "_ALWAYS_GATHERED", 0)
+    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW", 200)
+    labels, scores = binormal(17_000)
+    table = pl.DataFrame({"y": labels, "s": scores, "t": 1})
+    found, expected = evaluated(table), rocsolid.evaluate("y", "s", data=table)
+    assert_frame_equal(*(ev.monitor("t", every="1i").table for ev in (found, expected)), rel_tol=1e-9)
 
 
 def test_a_query_that_fails_is_bad_input(tmp_path):

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import rocsolid
 from rocsolid import InputError
 from rocsolid.accumulator import save_counts
-from rocsolid.engines import partitioned
+from rocsolid.engines import driver, engine
 from rocsolid.engines.partitioned import PartitionedTally
 from rocsolid.measures.selections import stops
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
@@ -84,11 +84,15 @@ def test_few_distinct_scores_come_to_the_driver_and_can_be_pickled(spread):
 
 
 def test_the_thinned_curve_and_a_monitor_are_those_of_the_rows_in_memory(spread):
-    days = np.datetime64("2024-01-01") + np.arange(3000) % 40
-    found, expected = both_ways(spread, awkward_table().with_columns(day=days))
+    times = pl.Series(np.datetime64("2024-03-01", "us") + np.timedelta64(37, "m") * np.arange(3000))
+    text = times.dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Paris").dt.to_string("%+")
+    table = awkward_table().with_columns(time=times, day=times.dt.date(), text=text.scatter([7, 2500], None))
+    found, expected = both_ways(spread, table, missing="drop")
     np.testing.assert_array_equal(*(np.concatenate(stops(ev._ranking.tally, 50)) for ev in (found, expected)))
-    # Each engine has its own type for a date.
-    assert_frame_equal(*(ev.monitor("day").table.cast({"period": pl.Date}) for ev in (found, expected)))
+    for time in ("time", "day", "text"):
+        # Each engine has its own type for a date.
+        tables = (ev.monitor(time, every="3d").table.cast({"period": pl.Date}) for ev in (found, expected))
+        assert_frame_equal(*tables)
 
 
 def with_cells(table, name, rows, value):
@@ -138,8 +142,8 @@ def test_segments_of_both_zeros_null_and_nan_are_those_of_the_local_path(spread)
 
 
 def test_too_many_segments_are_refused_before_their_lists_are_gathered(spread, monkeypatch):
-    monkeypatch.setattr(partitioned, "_ALWAYS_GATHERED", 0)
-    monkeypatch.setattr(partitioned, "Segmentation", None)
+    monkeypatch.setattr(engine, "_ALWAYS_GATHERED", 0)
+    monkeypatch.setattr(driver, "Segmentation", None)
     found, _ = both_ways(spread, awkward_table(8000).with_columns(index=pl.int_range(8000)))
     with pytest.raises(InputError, match="counted in each part"):
         found.by("index")

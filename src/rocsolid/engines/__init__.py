@@ -8,7 +8,7 @@ from rocsolid.inputs.columns import is_instance
 
 def _engine_for(job: Job) -> str:
     if is_instance(job.data, "polars", "LazyFrame"):
-        return "out_of_core"
+        return "lazy"
     if is_instance(job.data, "dask.dataframe", "DataFrame"):
         return "dask"
     if is_instance(job.data, "pyspark.sql", "DataFrame"):

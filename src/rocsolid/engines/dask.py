@@ -12,8 +12,9 @@ from dask.delayed import delayed
 from rocsolid.counting.cells import Cells
 from rocsolid.counting.keys import Order
 from rocsolid.engines.budget import budget
+from rocsolid.engines.driver import Driver, refuse_cluster
+from rocsolid.engines.engine import Reader
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.partitioned import Counter, Reader, refuse_cluster
 from rocsolid.engines.ranges import Contents, Cutter, Plan, Range
 from rocsolid.engines.runs import Outline, Reading, Run
 from rocsolid.inputs.census import Census
@@ -24,7 +25,7 @@ R = TypeVar("R")
 def count(job: Job) -> Counted:
     """Counts a job whose data is a Dask DataFrame, on the scheduler in use."""
     refuse_cluster(job, "these are on Dask")
-    return Counter(partial(_Dask, job.data.copy(), budget(job.max_memory)), Reading.of(job)).count()
+    return Driver(partial(_Dask, job.data.copy(), budget(job.max_memory)), Reading.of(job)).count()
 
 
 def _task(name: str, work: Callable[..., Any], *inputs: Any, n_results: int | None = None) -> Any:

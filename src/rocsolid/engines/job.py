@@ -1,15 +1,18 @@
 """What an engine is asked to count, and what it gives back."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rocsolid.arrays import Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Naming
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from rocsolid.engines.driver import Driver
+    from rocsolid.inputs.periods import Times
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,17 @@ class Groups(NamedTuple):
     keys: "pl.DataFrame"
 
 
+class Timeline(NamedTuple):
+    """A ranking with a group for each period that has rows, in order of time."""
+
+    ranking: Ranking
+    periods: Ints
+    """The number of each group's period."""
+    starts: "pl.Series"
+    """Of all periods."""
+    times: "Times"
+
+
 @dataclass(frozen=True)
 class Counted:
     """A counted job."""
@@ -45,5 +59,5 @@ class Counted:
     remarks: tuple[str, ...] = ()
     data: Any = None
     """The table in memory in which a later verb may name columns."""
-    regroup: Callable[[Sequence[str]], Groups] | None = None
-    """Counts again by some columns, where the rows are not in memory."""
+    regroup: "Driver | None" = None
+    """Counts again by some columns or by period, where the rows are not in memory."""

@@ -3,8 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -16,13 +15,14 @@ from rocsolid.counting.cells import Cells
 from rocsolid.engines import memory
 from rocsolid.engines.basis import Basis
 from rocsolid.engines.budget import budget
+from rocsolid.engines.driver import Driver, ranked, refuse_cluster
+from rocsolid.engines.engine import Engine, Reader
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.partitioned import Counter, Engine, Reader, ranked, refuse_cluster
 from rocsolid.engines.ranges import Contents, Plan, Range
 from rocsolid.engines.runs import Outline, Reading, Run, rebatched
 from rocsolid.engines.saved import SavedFile
 from rocsolid.engines.spill import Kept, Shelf, Spill
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import option
 from rocsolid.inputs.census import Census, Titles
 from rocsolid.progress import progress
 
@@ -31,7 +31,6 @@ R = TypeVar("R")
 # What a row costs while it is read, sorted and merged, with as much again left to the reader and the interpreter.
 _BYTES_PER_ROW, _BYTES_PER_ROW_WITH_SUMS = 200, 600
 _LEAST_ROWS, _MOST_ROWS_PER_RUN = 1 << 16, 1 << 24
-_ROWS_PER_BATCH = 1 << 18
 
 
 class Source(Protocol):
@@ -43,63 +42,6 @@ class Source(Protocol):
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows from the first on, with every column that the job or a later `by` names. It shows its progress."""
-
-
-@contextmanager
-def _running_query() -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"The LazyFrame cannot be read: {cause}. Correct its query or its files.") from error
-
-
-@dataclass(frozen=True)
-class _Query:
-    """Some columns of a LazyFrame, as a source."""
-
-    frame: pl.LazyFrame
-    cluster: Any
-    reading: Reading
-
-    @property
-    def positive(self) -> Any:
-        return self.reading.positive
-
-    def selected(self) -> pl.LazyFrame:
-        with _running_query():
-            names = self.frame.collect_schema().names()
-        return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names, self.cluster)]))
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        with _running_query(), progress("Reading") as advance:
-            for batch in self.selected().collect_batches(chunk_size=_ROWS_PER_BATCH):
-                advance(len(batch))
-                yield batch
-
-
-@dataclass(frozen=True, eq=False)
-class _LaterColumns(Mapping[str, pl.Series]):
-    """The columns of a LazyFrame whose rows were evaluated in memory, each read when a verb names it."""
-
-    query: _Query
-    evaluated: pl.DataFrame
-
-    def __getitem__(self, name: str) -> pl.Series:
-        with _running_query():
-            table = replace(self.query, reading=self.query.reading._replace(by=(name,))).selected().collect()
-        if not all(table[column.name].equals(column) for column in self.evaluated):
-            raise InputError(
-                f"The LazyFrame now gives other rows, or another order, so column {quoted(name)} does not pair up with "
-                "those evaluated. Sort it or collect it, and evaluate it again."
-            )
-        return table[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.query.frame.collect_schema())
-
-    def __len__(self) -> int:
-        return len(self.query.frame.collect_schema())
 
 
 class _Spilling(Engine):
@@ -171,7 +113,7 @@ class _Reader(_Spilling, Reader):
         source, census, outlines = self._source_for(reading), Census(), list[Outline]()
         self.size = min(_rows_within(self.budget, reading.weight, reading.count, *reading.by), _MOST_ROWS_PER_RUN)
         for table in rebatched(self._begun or source.batches(), self.size):
-            reading = reading._replace(positive=source.positive)
+            reading = replace(reading, positive=source.positive)
             if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
                 census = census.with_labels_as_text()
             is_doomed = not census.is_sound(reading.positive)
@@ -183,18 +125,9 @@ class _Reader(_Spilling, Reader):
         return outlines, census, reading.positive
 
 
-def count(job: Job) -> Counted:
-    """Counts a job whose data is a LazyFrame."""
-    query_for = partial(_Query, job.data, job.cluster)
-    counted = _count(job, query_for)
-    if counted.data is None:
-        return counted
-    return replace(counted, data=_LaterColumns(query_for(Reading.of(job)), counted.data))
-
-
 def count_batches(job: Job, source: Source) -> Counted:
     """Counts the columns of a source that a job names, within its `max_memory`. The job's `data` is not read."""
-    return _count(job, lambda _: source)
+    return count_sources(job, lambda _: source)
 
 
 def rows_that_fit(job: Job) -> int:
@@ -202,7 +135,8 @@ def rows_that_fit(job: Job) -> int:
     return _rows_within(budget(job.max_memory), job.weight, job.count, job.cluster)
 
 
-def _count(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
+def count_sources(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
+    """As `count_batches`, where each reading has a source of just its columns."""
     reading, room, first = Reading.of(job), rows_that_fit(job), deque[pl.DataFrame]()
     source = source_for(reading)
     batches = source.batches()
@@ -214,7 +148,7 @@ def _count(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
     if first:
         refuse_cluster(job, f"these are read in batches, to stay within {option('max_memory')}")
     start = partial(_Reader, budget(job.max_memory), source_for)
-    return Counter(start, reading).count(start(_drained(first, batches)))
+    return Driver(start, reading).count(start(_drained(first, batches)))
 
 
 def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str | None) -> Counted:
@@ -226,7 +160,7 @@ def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str 
             for bins in (bins for file in files for bins in file.bins(engine.size)):
                 outlines.append(engine.keep(Run.of(bins.cells(), Census(), len(outlines))))
                 advance(len(bins.lows))
-        return basis.counted(ranked(engine, outlines, basis.census, basis.direction).ranking)
+        return basis.counted(ranked(engine, outlines, basis).ranking)
 
 
 def _rows_within(allowed: int, *sums: Any) -> int:

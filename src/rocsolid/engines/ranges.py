@@ -12,9 +12,8 @@ import polars as pl
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.cells import Cells, held, joined, narrowed
 from rocsolid.counting.keys import Order
-from rocsolid.counting.tally import Block, Pieces, offsets
-from rocsolid.engines.runs import Outline, sorted_keys
-from rocsolid.errors import InputError, quoted
+from rocsolid.counting.tally import Block, Pieces
+from rocsolid.engines.runs import Outline, mixed_types, sorted_keys, stacked
 
 
 class Segmentation(NamedTuple):
@@ -30,19 +29,12 @@ class Segmentation(NamedTuple):
     def of(cls, outlines: Sequence[Outline]) -> "Segmentation":
         """Of runs that have segments."""
         tables = [outline.keys for outline in outlines if outline.keys is not None]
-        if any(table.schema != tables[0].schema for table in tables):
-            tables = [table.cast({pl.selectors.enum(): pl.String}) for table in tables]
-        keys, numbers = sorted_keys(pl.concat(tables, how="vertical_relaxed"))
-        of_runs, rows = (
-            np.split(numbers, offsets(np.array([len(table) for table in tables]))[1:-1]),
-            np.zeros((len(keys), 2)),
-        )
+        keys, numbers = sorted_keys(stacked(tables, tables[0].columns))
+        of_runs = np.split(numbers, np.cumsum([len(table) for table in tables[:-1]], dtype=np.int64))
+        rows = np.zeros((len(keys), 2))
         for own, outline in zip(of_runs, outlines, strict=True):
             if (np.diff(own) <= 0).any():
-                raise InputError(
-                    f"The type of {' or '.join(map(quoted, keys.columns))} differs between parts of the data. "
-                    "Cast it to one type."
-                )
+                raise mixed_types(keys.columns)
             rows[own] += np.asarray(outline.rows)
         return cls(keys, rows, of_runs)
 

@@ -1,6 +1,6 @@
 """The first step of every engine: each part of the rows is checked and sorted where it lies, into a *run*."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,11 +12,12 @@ from rocsolid.counting.cells import Cells, compacted
 from rocsolid.counting.count import sum_by_place
 from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, option, quoted
-from rocsolid.inputs.batches import check_options, read_batch
+from rocsolid.inputs.batches import Batch, check_options, read_batch
 from rocsolid.inputs.census import Census, Titles
+from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.frames import column_of, require_column
 from rocsolid.inputs.rows import Missing
-from rocsolid.inputs.sample import Direction, Sample
+from rocsolid.inputs.sample import Direction
 from rocsolid.inputs.segments import read_segments
 
 _DRAWS = 256
@@ -30,7 +31,7 @@ class Outline(NamedTuple):
     draws: Cells | None = None
     """Some evenly spaced cells."""
     keys: pl.DataFrame | None = None
-    """The segment that each of the run's groups stands for, in the order of `sorted_keys`."""
+    """The segment that each of the run's groups stands for, in the order of `sorted_keys`; or a survey's find."""
     rows: Floats | None = None
     """For each of those groups and each class, the number of rows."""
 
@@ -62,7 +63,8 @@ class Run:
         return 0 if self.cells is None else self.cells.nbytes
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True)
+class Reading:
     """The columns of a job and its options: all that a worker needs to make a run."""
 
     labels: Any
@@ -92,31 +94,56 @@ class Reading(NamedTuple):
         """How messages name the labels and the scores."""
         return Titles(*(f"column {quoted(str(name))}" for name in (self.labels, self.scores)))
 
+    @property
+    def _inputs(self) -> tuple[Any, ...]:
+        return self.labels, self.scores, self.weight, self.count
+
     def columns(self, among: Iterable[Any], *more: Any) -> list[Any]:
         """The names of the columns to read, each once, if a table that has these columns has them all."""
-        names, known = [name for name in dict.fromkeys([*self[:4], *self.by, *more]) if name is not None], list(among)
+        names = [name for name in dict.fromkeys([*self._inputs, *self.by, *more]) if name is not None]
+        known = list(among)
         for name in names:
             require_column(name, known)
         return names
 
     def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
         """The run of a pandas or Polars table."""
-        labels, scores, weight, count, *segments = (
-            None if name is None else column_of(name, "values", table) for name in (*self[:4], *self.by)
-        )
-        census, sample = read_batch(labels, scores, weight, count, self.positive, self.missing, segments)  # type: ignore[arg-type]
+        by = self._segment_columns(table)
+        census, sample = self._batch(table, [to_column(values, "values", name) for name, values in by.items()])
         if sample is None or census_only:
             return Run(Outline(census))
-        if not self.by:
+        if not by:
             return Run.of(compacted(Cells.of(sample), self.direction), census, seed)
-        groups, keys = self._segments(table, sample)
+        segments = read_segments(by, sample.rows)
+        keys, numbers = sorted_keys(segments.keys)
+        groups = numbers.take(segments.groups)
         rows = sum_by_place(2 * groups + sample.is_positive, sample.rows.count, len(keys))
         return Run.of(compacted(Cells.of(sample, groups), self.direction), census, seed, keys, rows)
 
-    def _segments(self, table: Any, sample: Sample) -> tuple[Ints, pl.DataFrame]:
-        segments = read_segments({name: name for name in self.by}, sample.rows, table)
-        keys, numbers = sorted_keys(segments.keys)
-        return numbers.take(segments.groups), keys
+    def _segment_columns(self, table: Any) -> dict[str, Any]:
+        return {name: table[name] for name in self.by}
+
+    def _batch(self, table: Any, segments: list[Column]) -> Batch:
+        labels, scores = (column_of(name, "values", table) for name in self._inputs[:2])
+        weight, count = (None if name is None else column_of(name, "values", table) for name in self._inputs[2:])
+        return read_batch(labels, scores, weight, count, self.positive, self.missing, segments)
+
+
+def stacked(tables: Sequence[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:
+    """Tables from several parts of the data as one. `names` are the caller's columns among them."""
+    if any(table.schema != tables[0].schema for table in tables):
+        tables = [table.cast({pl.selectors.enum(): pl.String}) for table in tables]
+    try:
+        return pl.concat(tables, how="vertical_relaxed")
+    except pl.exceptions.PolarsError:
+        raise mixed_types(names) from None
+
+
+def mixed_types(names: Iterable[str]) -> InputError:
+    """The error for columns whose parts cannot be brought to one type."""
+    return InputError(
+        f"The type of {' or '.join(map(quoted, names))} differs between parts of the data. Cast it to one type."
+    )
 
 
 def sorted_keys(keys: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:

@@ -17,8 +17,9 @@ from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
 
 from rocsolid.counting.cells import Cells
 from rocsolid.engines.budget import budget
+from rocsolid.engines.driver import Driver, refuse_cluster
+from rocsolid.engines.engine import Reader
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.partitioned import Counter, Reader, refuse_cluster
 from rocsolid.engines.ranges import Contents, Cutter, Plan, Range
 from rocsolid.engines.runs import Outline, Reading, rebatched
 from rocsolid.errors import InputError, quoted
@@ -37,7 +38,7 @@ _RUNS_PER_PARTITION = 1 << 24
 def count(job: Job) -> Counted:
     """Counts a job whose data is a Spark DataFrame."""
     refuse_cluster(job, "these are on Spark")
-    return Counter(partial(_Spark, job.data, budget(job.max_memory)), Reading.of(job)).count()
+    return Driver(partial(_Spark, job.data, budget(job.max_memory)), Reading.of(job)).count()
 
 
 class _Spark(Reader):

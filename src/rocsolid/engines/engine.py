@@ -1,0 +1,96 @@
+"""What an engine does for rows that come in parts, and how much of it the driver may gather."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
+
+from rocsolid.counting.cells import Cells
+from rocsolid.engines.ranges import Contents, Plan, Range
+from rocsolid.engines.runs import Outline, Reading
+from rocsolid.errors import InputError, option
+from rocsolid.inputs.census import Census
+
+R = TypeVar("R")
+
+# So few cells are brought to the driver, where every verb is quicker than a round trip.
+_FEW_CELLS = 1 << 18
+_CELLS_PER_RANGE = 1 << 22
+# A table of every threshold, with the arrays that it is made from.
+BYTES_PER_GATHERED_ENTRY = 160
+# A segment's row in the driver's tables, and the figures that are made from it.
+_BYTES_PER_SEGMENT = 1000
+# So much may be gathered whatever the budget.
+_ALWAYS_GATHERED = BYTES_PER_GATHERED_ENTRY << 20
+
+
+class Engine(ABC):
+    """Where the runs and the ranges of one count are kept. Only runs that have cells are numbered.
+
+    As a context, it frees what it keeps if the count fails or is interrupted.
+    """
+
+    place: str
+    """Where the counts are, for a message."""
+    budget: int
+    """The bytes that this process may gather."""
+
+    def has_few(self, n_cells: int) -> bool:
+        """Whether to `gather` runs with this many cells in all, and not to `sort` them."""
+        return n_cells <= _FEW_CELLS
+
+    def n_ranges(self, n_cells: int, n_runs: int) -> int:
+        """Enough ranges that each fits a worker's memory, and that as many workers are busy as had a run."""
+        return max(math.ceil(n_cells / _CELLS_PER_RANGE), min(n_runs, math.ceil(n_cells / _FEW_CELLS)))
+
+    @abstractmethod
+    def gather(self) -> list[Cells]:
+        """The cells of each run. It is called in place of `sort`."""
+
+    @abstractmethod
+    def sort(self, plan: Plan) -> list[Contents]:
+        """Makes the ranges, and lets go of the runs."""
+
+    @abstractmethod
+    def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
+        """What each task gives for the range of its number."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """Frees all that is kept. The same happens when the engine is collected."""
+
+    def may_gather(self, n_rows: int, bytes_each: int = BYTES_PER_GATHERED_ENTRY) -> bool:
+        """Whether this process has room for a table of this length."""
+        return n_rows * bytes_each <= max(_ALWAYS_GATHERED, self.budget)
+
+    def check_keys(self, n_keys: int) -> None:
+        """Refuses to gather the runs' lists of segments, if this process has no room for them."""
+        if not self.may_gather(n_keys):
+            raise _too_many_segments(f"{n_keys:,} so far, counted in each part of the data")
+
+    def check_segments(self, n_segments: int) -> None:
+        """Refuses more segments than this process has room to give figures for."""
+        if not self.may_gather(n_segments, _BYTES_PER_SEGMENT):
+            raise _too_many_segments(f"{n_segments:,}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is not None:
+            self.release()
+
+
+def _too_many_segments(how_many: str) -> InputError:
+    return InputError(
+        f"There are too many segments to hold in memory: {how_many}. "
+        f"Use fewer and larger ones, or raise {option('max_memory')}."
+    )
+
+
+class Reader(Engine):
+    """An engine that makes its runs from rows."""
+
+    @abstractmethod
+    def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
+        """Makes the runs. Gives their outlines, the census of all rows, and the positive class as they spell it."""

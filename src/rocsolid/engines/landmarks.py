@@ -1,0 +1,102 @@
+"""Periods for times that come in parts.
+
+Where periods start, and by which clock, depends on the whole column, but only through a few *landmarks*: the earliest
+and the latest time of each spelling. Read together with those, any part falls into the periods of the whole. So the
+rule itself stays in `inputs`.
+"""
+
+from collections.abc import Sequence
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocsolid.engines.runs import Outline, Reading, Run, stacked
+from rocsolid.errors import InputError, position, rows_named_by
+from rocsolid.inputs.census import UNKNOWN_ROW, Census, Refusal
+from rocsolid.inputs.periods import Length, Times
+from rocsolid.inputs.times import _as_series, read_times
+
+# Taking this out of a time's text leaves whether it has a time of day, and its offset from UTC.
+_DIGITS = r"^[^:]*(:)?[\d:.,]*"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey(Reading):
+    """Checks the times in the one column `by`, and gives their landmarks in place of a run.
+
+    A table of landmarks has the `time` as it came, its `row`, and whether that is `in_use`.
+    """
+
+    length: Length
+
+    def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
+        """The landmarks of a pandas or Polars table, as an outline's `keys`."""
+        series, rows_named = _as_series(table[self.by[0]], self.by[0])[1], [0]
+
+        def name_later(row: int) -> str:
+            rows_named.append(row)
+            return UNKNOWN_ROW
+
+        try:
+            with rows_named_by(name_later):
+                times = self._read_part(series)
+        except InputError as error:
+            return Run(Outline(Census(len(series), refusal=Refusal(str(error), rows_named[-1]))))
+        census, sample = self._batch(table, [times.column])
+        kept = False if sample is None else sample.rows.kept
+        rows = series.to_frame("time").with_columns(row=pl.int_range(pl.len()), in_use=True if kept is None else kept)
+        return Run(Outline(census, keys=_landmarks(rows, times)))
+
+    def _read_part(self, series: pl.Series) -> Times:
+        """A part may hold only dates where others have hours, so it is not yet held to a length under a day."""
+        return read_times(series, self.by[0], Length(1, "d") if self.length.is_by_clock else self.length)
+
+    def result(self, outlines: Sequence[Outline]) -> tuple["ByPeriod", Times, pl.Series]:
+        """From the outlines of all parts: the reading that counts by period, the times, and each period's start."""
+        tables, n_before = [], 0
+        for outline in outlines:
+            if outline.keys is not None and outline.n_keys:
+                tables.append(outline.keys.with_columns(pl.col("row") + n_before))
+            n_before += outline.census.n_read
+        rows, outside = stacked(tables, self.by), copy_context()
+        with rows_named_by(lambda index: outside.run(position, rows["row"][index])):
+            times = read_times(rows["time"], self.by[0], self.length)
+        in_use = times.column.values[rows["in_use"].to_numpy()]
+        ends = int(in_use.min()), int(in_use.max())
+        by_period = ByPeriod(**vars(self), landmarks=_landmarks(rows, times).select("time"), ends=ends)
+        return by_period, times, times.periods(in_use)[1]
+
+
+def _landmarks(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
+    """Of some rows, given their times. The first row of each spelling is one too, for a message to name."""
+    spelling = pl.col("time").str.replace(_DIGITS, "$1") if rows["time"].dtype == pl.String else pl.lit("")
+    table = rows.select("in_use", index=pl.int_range(pl.len()), spelling=spelling, value=times.column.values)
+    if (gaps := times.column.missing()) is not None:
+        table = table.filter(~gaps)
+    index, value = pl.col("index"), pl.col("value")
+    found = table.group_by("in_use", "spelling").agg(
+        first=index.min(), earliest=index.get(value.arg_min()), latest=index.get(value.arg_max())
+    )
+    return rows[np.unique(found.select("first", "earliest", "latest").to_numpy())]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByPeriod(Reading):
+    """Takes the number of each row's period as its segment."""
+
+    length: Length
+    landmarks: pl.DataFrame
+    ends: tuple[int, int]
+    """The values of the earliest and the latest time in use."""
+
+    def _segment_columns(self, table: Any) -> dict[str, Any]:
+        (name,), n_landmarks = self.by, len(self.landmarks)
+        own = _as_series(table[name], name)[1].to_frame("time")
+        times = read_times(stacked([self.landmarks, own], self.by).to_series(), name, self.length)
+        # Only a row that is not in use lies beyond the ends, and it must not move them.
+        periods, _ = times.periods(times.column.values.clip(*self.ends))
+        gaps = times.column.gaps
+        return {name: periods[n_landmarks:] if gaps is None else np.ma.masked_array(periods, gaps)[n_landmarks:]}
