@@ -10,7 +10,7 @@ import numpy as np
 import rocsolid
 from benchmarks import timing
 from benchmarks.populations import Design, as_groups, population
-from rocsolid.gate import gate
+from rocsolid import gate
 from rocsolid.inference import contrasts, quantities
 from rocsolid.inference.differences import Differences
 from rocsolid.measures.areas import Range

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rocsolid.errors import InputError as InputError
     from rocsolid.evaluation import Evaluation as Evaluation
     from rocsolid.evaluation import evaluate as evaluate
+    from rocsolid.gating import gate as gate
     from rocsolid.inputs.files import read as read
     from rocsolid.monitor import Monitor as Monitor
     from rocsolid.multiclass import MulticlassEvaluation as MulticlassEvaluation
@@ -38,6 +39,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "evaluate_multiclass": "multiclass",
     "evaluate_multilabel": "multiclass",
+    "gate": "gating",
     "read": "inputs.files",
     "sample_size": "planning",
 }

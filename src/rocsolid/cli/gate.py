@@ -46,7 +46,7 @@ def command(
     rocsolid gate predictions.csv --label outcome --score new --baseline old --margin 0.01 --markdown
     ```
     """
-    from rocsolid.gate import gate
+    from rocsolid.gating import gate
     from rocsolid.results.findings import Findings
 
     check(metric, segments, intervals, form)

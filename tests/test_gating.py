@@ -3,8 +3,7 @@ import pickle
 
 import pytest
 
-from rocsolid import InputError, compare, evaluate
-from rocsolid.gate import gate
+from rocsolid import InputError, compare, evaluate, gate
 from tests.oracles import binormal
 from tests.test_comparison import METHODS, models
 
