@@ -9,6 +9,7 @@ import numpy as np
 
 import rocsolid
 from benchmarks import timing
+from benchmarks.data import binormal
 from benchmarks.populations import Design, as_groups, population
 from rocsolid import gate
 from rocsolid.inference import contrasts, quantities
@@ -130,7 +131,7 @@ def errors(samples=4000):
             timing.row(
                 *(figure, title, len(study)),
                 *(f"{rate:.1%}" for rate in worst.T.ravel()),
-                *(f"{width:.2f}x", study[rates[:, 0, 1].argmax()], "7% and 3.5%" + ", missed" * (not is_met)),
+                *(f"{width:.2f}x", study[rates[:, 0, 1].argmax()], timing.verdict("7% and 3.5%", is_met)),
             )
 
 
@@ -139,7 +140,7 @@ def families(samples=2000):
     timing.header("Equal models", "Rows", "Any verdict of better or worse", "Overall test", "Target")
     for n_models, positives, negatives in [(3, 30, 30), (10, 30, 300), (10, 200, 200)]:
         rates = false_findings(n_models, positives, negatives, samples)
-        target = "7%" + ", missed" * bool(max(rates) > MOST_ERRORS * 0.05)
+        target = timing.verdict("7%", max(rates) <= MOST_ERRORS * 0.05)
         timing.row(n_models, f"{positives}/{negatives}", *(f"{rate:.1%}" for rate in rates), target)
     timing.header("Comparison", "Cell", "Test errs", "Gate errs", "Target")
     shapes = ("binormal", "wide positives")
@@ -152,7 +153,7 @@ def families(samples=2000):
         ):
             rates = public_error_rates(cell._replace(correlation=0) if result_of is apart else cell, result_of, samples)
             is_met = rates[0] <= MOST_ERRORS * 0.05 and rates[1] <= MOST_ERRORS * 0.025
-            timing.row(title, cell, *(f"{rate:.1%}" for rate in rates), "7% and 3.5%" + ", missed" * (not is_met))
+            timing.row(title, cell, *(f"{rate:.1%}" for rate in rates), timing.verdict("7% and 3.5%", is_met))
 
 
 def apart(labels, scores, margin):
@@ -204,26 +205,27 @@ def crossing():
     }
     for (title, (shapes, loss, target)), size in product(kinds.items(), (50, 500, 2000)):
         rate = crossing_rate(Cell(Design(size, size), shapes, 0.8, loss, 0.3), 500)
-        timing.row(title, size, f"{rate:.1%}", target + ", missed" * bool(target and rate > 0.05))
+        timing.row(title, size, f"{rate:.1%}", timing.verdict(target, not target or rate <= 0.05))
 
 
 def speed(rows=1_000_000):
-    from MLstatkit import Delong_test
-    from sklearn.metrics import roc_auc_score
+    from benchmarks import peers
 
-    labels, first = timing.binormal(rows)
+    labels, first = binormal(rows)
     rng = np.random.default_rng(1)
     scores = [first, *(first + 0.1 * rng.standard_normal(rows) for _ in range(19))]
 
     def paired(n_models=2, method="delong"):
         return rocsolid.compare(labels, scores[:n_models]).roc_auc(method=method)
 
-    paired()
+    def z():
+        difference = paired().differences["model 2"]
+        return difference.value / difference.standard_error
+
     timing.race_header()
-    peer = {"MLstatkit": lambda: np.log(Delong_test(labels, *scores[:2], return_ci=False, return_auc=False)[1])}
-    timing.race_row("paired DeLong, 1M rows", 20, lambda: np.log(paired().differences["model 2"].pvalue), peer, 1e-6)
-    peer = {"one scikit-learn AUC": lambda: roc_auc_score(labels, first)}
-    timing.race_row("paired DeLong, 1M rows", 2.5, lambda: paired().estimates["model 1"].value, peer)
+    timing.race_row("paired DeLong, 1M rows", 20, z, peers.paired_delong(labels, *scores[:2]))
+    yardstick = peers.plain(labels, first)
+    timing.race_row("paired DeLong, 1M rows", 2.5, lambda: paired().estimates["model 1"].value, yardstick)
 
     timing.header("Models, 1M rows", "Time", "A model", "Extra memory", "A model", "Target")
     for n_models in (2, 5, 10, 20):

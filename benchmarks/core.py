@@ -1,4 +1,4 @@
-"""The two areas and the curves, beside scikit-learn, scors, rapidstats and polars-ds."""
+"""The two areas and the curves, beside the fastest of their peers."""
 
 import os
 import subprocess
@@ -6,15 +6,14 @@ import sys
 import tempfile
 
 import numpy as np
-import polars as pl
-import polars_ds
-import rapidstats.metrics
 import scors
 import sklearn.metrics
 from scipy.special import expit
 
 import rocsolid
-from benchmarks.timing import best_time, binormal, duration, extra_memory, header, race_header, race_row, row
+from benchmarks import peers
+from benchmarks.data import binormal, weights
+from benchmarks.timing import best_time, duration, extra_memory, header, race_header, race_row, row, verdict
 from rocsolid import metrics, threads
 from rocsolid.counting import buckets
 from rocsolid.counting.count import tally_of
@@ -24,23 +23,11 @@ from rocsolid.measures import areas
 LARGE = 10_000_000
 
 
-def auc_peers(labels, scores, weight=None):
-    frame = pl.DataFrame({"labels": labels, "scores": scores})
-    peers = {
-        "scikit-learn": lambda: sklearn.metrics.roc_auc_score(labels, scores, sample_weight=weight),
-        "scors": lambda: scors.roc_auc(labels, scores, weights=weight),
-        "rapidstats": lambda: rapidstats.metrics.roc_auc(labels, scores, sample_weight=weight),
-    }
-    if weight is None:
-        peers["polars-ds"] = lambda: frame.select(polars_ds.query_roc_auc("labels", "scores")).item()
-    return peers
-
-
 def race_auc(work, target, labels, scores, weight=None):
     # Some peers sum in single precision when the scores are single.
     tolerance = 1e-6 if scores.dtype == np.float32 else 1e-9
     ours = lambda: metrics.roc_auc_score(labels, scores, sample_weight=weight)  # noqa: E731
-    race_row(work, target, ours, auc_peers(labels, scores, weight), tolerance)
+    race_row(work, target, ours, peers.roc_auc(labels, scores, weight), tolerance)
 
 
 def races():
@@ -53,27 +40,23 @@ def races():
     for rows in (10_000, 100):
         race_auc(f"AUC, {rows:,} rows", 2, *binormal(rows))
     labels, scores = binormal(LARGE)
-    race_auc("AUC, 10M, weighted", 6, labels, scores, np.random.default_rng(1).lognormal(size=LARGE))
+    race_auc("AUC, 10M, weighted", 6, labels, scores, weights(LARGE))
     race_auc("AUC, 10M, 1,000 distinct scores", 4, labels, np.floor(expit(scores) * 1000) / 1000)
     race_row(
         "Average precision, 10M",
         8,
         lambda: metrics.average_precision_score(labels, scores),
-        {
-            "scikit-learn": lambda: sklearn.metrics.average_precision_score(labels, scores),
-            "scors": lambda: scors.average_precision(labels, scores),
-            "rapidstats": lambda: rapidstats.metrics.average_precision(labels, scores),
-        },
+        peers.average_precision(labels, scores),
     )
-    for name in ("roc_curve", "precision_recall_curve"):
-        ours, theirs = (getattr(module, name) for module in (metrics, sklearn.metrics))
-        peers = {"scikit-learn": lambda theirs=theirs: theirs(labels, scores)[1]}
-        race_row(f"`{name}`, 10M", 10, lambda ours=ours: ours(labels, scores)[1], peers)
+    theirs = {"scikit-learn": lambda: sklearn.metrics.roc_curve(labels, scores)}
+    race_row("`roc_curve`, 10M", 10, lambda: metrics.roc_curve(labels, scores), theirs)
+    theirs = peers.precision_recall_curve(labels, scores)
+    race_row("`precision_recall_curve`, 10M", 10, lambda: metrics.precision_recall_curve(labels, scores), theirs)
     race_row(
         "`evaluate(...).roc_auc()` with its interval, 10M",
         25,
         lambda: rocsolid.evaluate(labels, scores).roc_auc().value,
-        {"scikit-learn's bare AUC": lambda: sklearn.metrics.roc_auc_score(labels, scores)},
+        peers.plain(labels, scores),
     )
 
 
@@ -97,7 +80,7 @@ def awkward_scores():
         answer, times[name] = best_time(lambda sample=sample: metrics.roc_auc_score(*sample))
         np.testing.assert_allclose(answer, scors.roc_auc(*sample), rtol=1e-9)
         ratio = times[name] / times["smooth"]
-        row(name, duration(times[name]), f"{ratio:.2f}x", "at most 2x" + ", missed" * (ratio > 2))
+        row(name, duration(times[name]), f"{ratio:.2f}x", verdict("at most 2x", ratio <= 2))
 
 
 def stages():
@@ -128,7 +111,7 @@ def stages():
 def first_call(rows):
     """The seconds that a new process with an empty kernel cache takes, and whether it imported Numba."""
     script = (
-        "import sys, time; from benchmarks.timing import binormal; sample = binormal(int(sys.argv[1]));"
+        "import sys, time; from benchmarks.data import binormal; sample = binormal(int(sys.argv[1]));"
         "start = time.perf_counter(); from rocsolid import metrics; metrics.roc_auc_score(*sample);"
         "print(time.perf_counter() - start, 'numba' in sys.modules)"
     )

@@ -1,7 +1,5 @@
 """Reading files, against Polars' own time for the same columns, and `rocsolid eval` against a pandas script."""
 
-import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,15 +8,11 @@ import numpy as np
 import polars as pl
 
 import rocsolid
-from benchmarks.timing import best_time, binormal, duration, extra_memory, header, race_header, race_row, row
+from benchmarks import programs
+from benchmarks.data import binormal
+from benchmarks.timing import best_time, duration, extra_memory, header, race_header, race_row, row, verdict
 
 ROWS = 5_000_000
-SCRIPT = """
-import sys, pandas
-from sklearn.metrics import average_precision_score, roc_auc_score
-frame = pandas.read_csv(sys.argv[1], usecols=["label", "score"])
-print([roc_auc_score(frame.label, frame.score), average_precision_score(frame.label, frame.score)])
-"""
 
 
 def predictions(rows, unused=1):
@@ -36,8 +30,13 @@ def compare(work, path, against, peer, target):
     for name in frame.columns:
         np.testing.assert_array_equal(frame[name].to_numpy(), theirs[name].to_numpy())
     ratio = our_time / their_time
-    verdict = f"{target}x" + ("" if ratio <= target else ", missed")
-    row(work, duration(our_time), f"{against}, {duration(their_time)}", f"{ratio:.2f}x", verdict)
+    row(
+        work,
+        duration(our_time),
+        f"{against}, {duration(their_time)}",
+        f"{ratio:.2f}x",
+        verdict(f"{target}x", ratio <= target),
+    )
 
 
 def reading(folder):
@@ -72,23 +71,17 @@ def growth(folder):
             row(f"{rows:,}", duration(took), f"{took / rows * 1e9:.0f}", f"{memory / rows:.0f}")
 
 
-def printed(*command):
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
 def processes(folder):
     race_header()
     path = folder / "process.csv"
 
     def command():
-        program = Path(sys.executable).with_name("rocsolid")
-        result = printed(program, "eval", path, "--label", "label", "--score", "score", "--json")
-        return [result["roc_auc"]["value"], result["average_precision"]["value"]]
+        columns = "--label", "label", "--score", "score"
+        return programs.areas(programs.printed(programs.COMMAND, "eval", path, *columns, "--json"))
 
     for rows in 1_000, ROWS:
         predictions(rows).write_csv(path)
-        script = {"pandas + scikit-learn": lambda: printed(sys.executable, "-c", SCRIPT, path)}
-        race_row(f"`rocsolid eval` as a process, {rows:,} CSV rows", 2.5, command, script)
+        race_row(f"`rocsolid eval` as a process, {rows:,} CSV rows", 2.5, command, programs.script("areas", path))
 
 
 def main(names=()):

@@ -3,7 +3,9 @@
 import numpy as np
 
 import rocsolid
-from benchmarks.timing import best_time, binormal, duration, header, race_header, race_row, row
+from benchmarks import peers
+from benchmarks.data import binormal, ids, weights
+from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate, estimates
@@ -25,8 +27,6 @@ def warm_time(work):
 
 
 def bootstrap():
-    import rapidstats
-
     race_header()
     for prevalence in (0.5, 0.01):
         labels, scores = binormal(100_000, prevalence)
@@ -35,13 +35,10 @@ def bootstrap():
             found = rocsolid.evaluate(labels, scores).roc_auc(method="bootstrap", n_resamples=1000)
             return found.low, found.high
 
-        def theirs(labels=labels, scores=scores):
-            return rapidstats.Bootstrap(iterations=1000, seed=0).roc_auc(labels, scores)[::2]
-
         # Each end has a Monte Carlo error of about a tenth of the standard error.
         tolerance = rocsolid.evaluate(labels, scores).roc_auc().standard_error / 3
         work = f"bootstrap, 100,000 rows x 1,000 replicates, {prevalence:.0%} positives"
-        race_row(work, 10, ours, {"rapidstats": theirs}, tolerance)
+        race_row(work, 10, ours, peers.bootstrap(labels, scores, 1000), tolerance)
 
 
 def defaults(title, labels, scores, **given):
@@ -52,16 +49,16 @@ def defaults(title, labels, scores, **given):
     row(f"AUC, {title}", duration(base), "1.00", "")
     for name, verb in VERBS.items():
         took = time_of(verb)
-        row(f"{name}, {title}", duration(took), f"{took / base:.2f}", "at most 2" + ", missed" * (took > 2 * base))
+        row(f"{name}, {title}", duration(took), f"{took / base:.2f}", verdict("at most 2", took <= 2 * base))
 
 
 def main():
     bootstrap()
-    (labels, scores), rng = binormal(ROWS), np.random.default_rng(1)
+    labels, scores = binormal(ROWS)
     header("`evaluate` and a default interval, 10M rows", "Time", "Over the AUC's", "Target")
     defaults("plain", labels, scores)
-    defaults("weighted", labels, scores, weight=rng.lognormal(size=ROWS))
-    defaults("100,000 clusters", labels, scores, cluster=rng.integers(0, 100_000, ROWS))
+    defaults("weighted", labels, scores, weight=weights(ROWS))
+    defaults("100,000 clusters", labels, scores, cluster=ids(ROWS, 100_000))
 
     header("On 10M rows that are counted already", "Time", "Target")
     evaluation = rocsolid.evaluate(labels, scores)

@@ -1,4 +1,4 @@
-"""Multiclass AUC: its speed beside scikit-learn, and the coverage of its 95% intervals on simulated rows.
+"""Multiclass AUC: its speed beside its fastest peer, and the coverage of its 95% intervals on simulated rows.
 
 `python -m benchmarks.multiclass [speed] [coverage] [--samples N] [--design TEXT]`
 """
@@ -7,9 +7,10 @@ import argparse
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
-from benchmarks.timing import best_time, duration, header, race_header, row
+from benchmarks.data import many_classes
+from benchmarks.timing import header, race_header, race_row, row, verdict
 from rocsolid import evaluate_multiclass, evaluate_multilabel, metrics
 
 AUCS = [("ovr", "macro"), ("ovr", "weighted"), ("ovr", "micro"), ("ovo", "macro"), ("ovo", "weighted")]
@@ -75,31 +76,22 @@ def coverage(samples, only):
             truth, shares = covered(design, separation, samples)
             cells = [f"{share:.3f}" for share in shares]
             cells[-1:-1] = ["n/a"] * (len(AUCS) + 1 - len(cells))
-            row(name, f"{truth[0]:.3f}", *cells, "0.90" + ", missed" * bool(shares.min() < 0.9))
+            row(name, f"{truth[0]:.3f}", *cells, verdict("0.90", shares.min() >= 0.9))
 
 
 def speed():
-    from sklearn.metrics import roc_auc_score
+    from benchmarks import peers
 
     race_header()
     for rows, classes, strategy in [(1_000_000, 10, "ovr"), (1_000_000, 10, "ovo"), (50_000, 1000, "ovr")]:
-        rng = np.random.default_rng(0)
-        labels = rng.integers(0, classes, rows)
-        logits = rng.standard_normal((rows, classes))
-        logits[np.arange(rows), labels] += 1.5
-        scores = softmax(logits, axis=1)
+        labels, scores = many_classes(rows, classes)
         doors = {
             "metrics": partial(metrics.roc_auc_score, labels, scores, multi_class=strategy),
             "evaluate_multiclass, with its interval": partial(with_interval, labels, scores, strategy),
         }
-        theirs, their_time = best_time(partial(roc_auc_score, labels, scores, multi_class=strategy), least=1)
+        theirs = peers.multiclass_auc(labels, scores, strategy)
         for door, ours in doors.items():
-            ours()
-            answer, our_time = best_time(ours)
-            np.testing.assert_allclose(answer, theirs, rtol=1e-9)
-            ratio = their_time / our_time
-            work, peer = f"{rows:,} x {classes:,}, {strategy}, {door}", f"scikit-learn, {duration(their_time)}"
-            row(work, duration(our_time), peer, f"{ratio:.1f}x", "15x" + ", missed" * (ratio < 15))
+            race_row(f"{rows:,} x {classes:,}, {strategy}, {door}", 15, ours, theirs)
 
 
 def with_interval(labels, scores, strategy):

@@ -11,15 +11,12 @@ from pathlib import Path
 import numpy as np
 
 import rocsolid
-from benchmarks.timing import best_time, binormal, duration, extra_memory, header, row
+from benchmarks.data import batches, binormal
+from benchmarks.timing import best_time, duration, extra_memory, header, row, verdict
 
 CHUNK = 5_000_000
 # Odd, so that multiplying by it permutes the residues of a power of two.
 SCRAMBLE = 0x9E3779B1
-
-
-def verdict(target, is_met):
-    return target + ("" if is_met else ", missed")
 
 
 def timed(work):
@@ -29,8 +26,8 @@ def timed(work):
 
 def fed(labels, scores, size, **options):
     accumulator = rocsolid.Accumulator(**options)
-    for start in range(0, len(labels), size):
-        accumulator.update(labels[start : start + size], scores[start : start + size])
+    for batch in batches(size, labels, scores):
+        accumulator.update(*batch)
     return accumulator.evaluate().roc_auc()
 
 

@@ -11,43 +11,37 @@ import pandas as pd
 import polars as pl
 
 import rocsolid
+from benchmarks.data import as_text, binormal, ids
 from benchmarks.populations import SMOOTH, as_groups, population
-from benchmarks.timing import best_time, binormal, duration, header, race_header, race_row, row
+from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 from rocsolid.inference.alerts import History, alert_windows
 from rocsolid.inference.group_means import has_both_classes
 
 ROWS = 10_000_000
 
 
-def by_ranks(frame):
-    """The grouped AUC from Mann-Whitney's rank formula in a Polars group_by."""
-    label, p, n = pl.col("y"), pl.col("p"), pl.col("rows") - pl.col("p")
-    sums = frame.lazy().group_by("g").agg(p=label.sum(), rows=pl.len(), ranks=(pl.col("s").rank() * label).sum())
-    auc = (pl.col("ranks") - p * (p + 1) / 2) / (p * n)
-    return sums.filter(p > 0, n > 0).select((auc * pl.col("rows")).sum() / pl.col("rows").sum()).collect().item()
-
-
-def grouped_auc(frame):
-    return rocsolid.evaluate("y", "s", data=frame).by("g").mean().value
+def grouped_auc(labels, scores, keys):
+    return rocsolid.evaluate(labels, scores).by(keys).mean().value
 
 
 def speed():
     """From the columns to the mean with its interval, `evaluate` included."""
+    from benchmarks import peers
+
     labels, scores = binormal(ROWS, prevalence=0.3)
     race_header()
     for n_groups in (100, 100_000, 2_000_000):
-        numbers = pl.Series(np.random.default_rng(1).integers(0, n_groups, ROWS))
-        for kind, keys, target in (("integer", numbers, 4), ("string", "user_" + numbers.cast(pl.String), 2)):
-            frame = pl.DataFrame({"y": labels, "s": scores, "g": keys})
-            peers = {"Polars group_by": partial(by_ranks, frame)}
-            race_row(f"{n_groups:,} groups, {kind} keys", target, partial(grouped_auc, frame), peers)
+        numbers = pl.Series(ids(ROWS, n_groups))
+        for kind, keys, target in (("integer", numbers, 4), ("string", as_text(numbers), 2)):
+            ours, theirs = partial(grouped_auc, labels, scores, keys), peers.grouped_auc(labels, scores, keys)
+            race_row(f"{n_groups:,} groups, {kind} keys", target, ours, theirs)
 
 
 def containers():
     """`by` and `mean` alone, for each way of holding the keys."""
     evaluation = rocsolid.evaluate(*binormal(ROWS, prevalence=0.3))
-    numbers = np.random.default_rng(1).integers(0, 100_000, ROWS)
-    text = "user_" + pl.Series(numbers).cast(pl.String)
+    numbers = ids(ROWS, 100_000)
+    text = as_text(numbers)
     kinds = {
         "NumPy, small integers": lambda: numbers,
         "NumPy, 64-bit ids": lambda: pl.Series(numbers).hash().to_numpy(),
@@ -124,7 +118,7 @@ def coverage(samples=500):
     for name, design in DESIGNS.items():
         rng = np.random.default_rng(0)
         cells = [covered(design, population(shape, auc), samples, rng) for shape in SMOOTH for auc in (0.6, 0.8, 0.95)]
-        row(name, f"{np.min(cells):.3f}", f"{np.median(cells):.3f}", "0.90" + ", missed" * bool(np.min(cells) < 0.9))
+        row(name, f"{np.min(cells):.3f}", f"{np.median(cells):.3f}", verdict("0.90", np.min(cells) >= 0.9))
 
 
 def run(rng, sources, positives, rows, reference=8, sigma=0.0, lasting=0):
@@ -166,12 +160,12 @@ def alerts(runs=1000):
     header("Unchanged model, 52 weeks", "Runs with any alert", "Target")
     for name, one in unchanged.items():
         rate = np.mean([one().any() for _ in range(runs)])
-        row(name, f"{rate:.1%}", "at most 5%" + ", missed" * bool(rate > 0.05))
+        row(name, f"{rate:.1%}", verdict("at most 5%", rate <= 0.05))
     header("Drop from 0.85 to 0.80, 200/2,000 a week", "Alert within 1 week", "2 weeks", "4 weeks", "Target")
     for shape, calm in (("binormal", 0), ("binormal", 18), ("binormal", 40), ("exponential", 0)):
         sources = [population(shape, 0.85)] * (8 + calm) + [population(shape, 0.80)] * 4
         found = np.mean([np.cumsum(run(rng, sources, 200, 2200)[-4:]) > 0 for _ in range(runs)], axis=0)
-        target = "90%" + ", missed" * bool(found[3] < 0.9)
+        target = verdict("90%", found[3] >= 0.9)
         row(f"{shape}, in week {9 + calm}", *(f"{found[week]:.1%}" for week in (0, 1, 3)), target)
 
 

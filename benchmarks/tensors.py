@@ -6,15 +6,13 @@
 from functools import partial
 
 import torch
-import torchmetrics
 from torchmetrics.functional import auroc
 
-from benchmarks.timing import header, race_header, race_row, row
+from benchmarks import peers
+from benchmarks.data import batches, many_classes
+from benchmarks.timing import header, race_header, race_row, row, verdict
 from rocsolid import metrics
 from rocsolid.torch import AUROC
-
-# torchmetrics sums in float32.
-TOLERANCE = 1e-5
 
 
 def binary(device, rows, prevalence=0.5, dtype=torch.float32):
@@ -25,10 +23,8 @@ def binary(device, rows, prevalence=0.5, dtype=torch.float32):
 
 
 def multiclass(device, rows, classes):
-    torch.manual_seed(0)
-    target, logits = torch.randint(classes, (rows,), device=device), torch.randn(rows, classes, device=device)
-    logits[torch.arange(rows, device=device), target] += 1.5
-    return logits.softmax(dim=1), target
+    labels, scores = many_classes(rows, classes)
+    return torch.from_numpy(scores).float().to(device), torch.from_numpy(labels).to(device)
 
 
 def function_calls(preds, target):
@@ -37,20 +33,13 @@ def function_calls(preds, target):
 
 
 def class_calls(preds, target, batch=None, **keywords):
-    batches = list(zip(preds.split(batch or len(preds)), target.split(batch or len(preds)), strict=True))
-
-    def epoch(metric):
-        metric.reset()
-        for each in batches:
-            metric.update(*each)
-        return metric.compute().item()
-
-    keywords = keywords or {"task": "binary"}
-    return [partial(epoch, metric(**keywords).to(preds.device)) for metric in (AUROC, torchmetrics.AUROC)]
+    split, keywords = list(batches(batch or len(preds), preds, target)), keywords or {"task": "binary"}
+    ours = partial(peers.epoch, AUROC(**keywords).to(preds.device), split)
+    return ours, *peers.torch_metric("AUROC", split, **keywords).values()
 
 
 def show(work, target, calls):
-    race_row(work, target, calls[0], {"torchmetrics": calls[1]}, TOLERANCE)
+    race_row(work, target, calls[0], {"torchmetrics": calls[1]})
 
 
 def peak_memory(work):
@@ -78,9 +67,12 @@ def on_gpu():
     show("GPU, 1,000 updates of 256 rows, then compute", 2, class_calls(*binary("cuda", 256_000), batch=256))
     ours, theirs = map(peak_memory, function_calls(*big()))
     header("Extra memory", "rocsolid", "torchmetrics", "Share", "Target")
-    verdict = "at most 0.5" + ", missed" * (ours > theirs / 2)
     row(
-        "GPU, 100M float32, balanced", f"{ours / 1e9:.2f} GB", f"{theirs / 1e9:.2f} GB", f"{ours / theirs:.2f}", verdict
+        "GPU, 100M float32, balanced",
+        f"{ours / 1e9:.2f} GB",
+        f"{theirs / 1e9:.2f} GB",
+        f"{ours / theirs:.2f}",
+        verdict("at most 0.5", ours <= theirs / 2),
     )
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 import rocsolid
+from benchmarks.data import binormal
 from benchmarks.populations import SHAPES, Design, population, rankings
-from benchmarks.timing import best_time, binormal, duration, header, race_header, race_row, row
+from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.request import Request
@@ -21,22 +22,9 @@ from rocsolid.inference.request import Request
 ROWS = 10_000_000
 
 
-def verdict(target, is_met):
-    return target + ("" if is_met else ", missed")
-
-
 def _counted_on_rows(labels, scores, threshold):
     flagged = scores >= threshold
     return int(labels[flagged].sum()), int((1 - labels)[flagged].sum())
-
-
-def _peer_calibration(labels, scores):
-    from sklearn.isotonic import IsotonicRegression
-    from sklearn.metrics import brier_score_loss, log_loss
-
-    brier = brier_score_loss(labels, scores)
-    recalibrated = IsotonicRegression().fit_transform(scores, labels)
-    return brier, log_loss(labels, scores), brier - np.mean((recalibrated - labels) ** 2)
 
 
 def _our_calibration(labels, scores):
@@ -46,6 +34,8 @@ def _our_calibration(labels, scores):
 
 def speed(samples):
     """Each call is timed whole, with every rate and interval, and its counts are checked on the rows."""
+    from benchmarks import peers
+
     header("10M rows", "Positives", "Time", "Evaluation", "Share of it", "Target")
     for prevalence in (0.5, 0.01):
         labels, scores = binormal(ROWS, prevalence)
@@ -64,8 +54,8 @@ def speed(samples):
             row(f"`{name}`", f"{prevalence:.0%}", *times, verdict("under 1", took < counting))
     labels, scores = binormal(ROWS)
     race_header()
-    ours, peer = (partial(work, labels, expit(scores - 0.5)) for work in (_our_calibration, _peer_calibration))
-    race_row("evaluate and calibration, 10M rows", 2, ours, {"scikit-learn": peer})
+    rows = labels, expit(scores - 0.5)
+    race_row("evaluate and calibration, 10M rows", 2, partial(_our_calibration, *rows), peers.calibration(*rows))
 
 
 def recall(samples):

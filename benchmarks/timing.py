@@ -1,4 +1,4 @@
-"""What the benchmarks share: data, a clock, a memory gauge, and a table that prints as Markdown."""
+"""What the benchmarks share: a clock, a check of answers, a memory gauge, and tables that print as Markdown."""
 
 import math
 import resource
@@ -8,23 +8,26 @@ from pathlib import Path
 
 import numpy as np
 
-
-def binormal(rows, prevalence=0.5, seed=0):
-    """int64 labels, and float64 scores one standard deviation apart."""
-    rng = np.random.default_rng(seed)
-    labels = (rng.random(rows) < prevalence).astype(np.int64)
-    return labels, rng.standard_normal(rows) + labels
+# torchmetrics sums in float32.
+_LEAST_TOLERANCE = {"torchmetrics": 1e-5}
 
 
-def best_time(work, budget=1.0, least=3):
-    """The answer of `work` and its best time, over `budget` seconds and `least` calls, or one slow call."""
+def best_time(work, budget=1.0, least=3, slow=2.0):
+    """The answer of `work` and its best time, over `budget` seconds and `least` calls, or one call if it is `slow`."""
     best, calls, spent = math.inf, 0, 0.0
-    while spent < budget or (calls < least and best < 2):
+    while spent < budget or (calls < least and best < slow):
         start = time.perf_counter()
         answer = work()
         took = time.perf_counter() - start
         best, calls, spent = min(best, took), calls + 1, spent + took
     return answer, best
+
+
+def check(ours, theirs, peer, tolerance=1e-9):
+    """Fails unless the answers agree. A peer may give a function that puts its answer in our form, off the clock."""
+    theirs, tolerance = theirs() if callable(theirs) else theirs, max(tolerance, _LEAST_TOLERANCE.get(peer, 0))
+    for our_part, their_part in zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]:
+        np.testing.assert_allclose(np.asarray(our_part), np.asarray(their_part), tolerance, tolerance, err_msg=peer)
 
 
 def race(ours, peers, tolerance=1e-9):
@@ -34,7 +37,7 @@ def race(ours, peers, tolerance=1e-9):
     times = {}
     for name, peer in peers.items():
         theirs, times[name] = best_time(peer, least=2)
-        np.testing.assert_allclose(answer, theirs, rtol=tolerance, atol=tolerance, err_msg=name)
+        check(answer, theirs, name, tolerance)
     fastest = min(times, key=times.get)
     return our_time, fastest, times[fastest]
 
@@ -52,6 +55,10 @@ def duration(seconds):
     """A time to three digits."""
     unit, scale = ("s", 1) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 0.9995e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"
+
+
+def verdict(target, is_met):
+    return target + ("" if is_met else ", missed")
 
 
 def header(*columns):
@@ -75,5 +82,5 @@ def race_row(work, target, ours, peers, tolerance=1e-9):
     """Runs a race and prints its line, under `race_header`."""
     our_time, name, their_time = race(ours, peers, tolerance)
     ratio = their_time / our_time
-    verdict = f"{target}x" + ("" if ratio >= target else ", missed")
-    row(work, duration(our_time), f"{name}, {duration(their_time)}", f"{math.floor(10 * ratio) / 10:.1f}x", verdict)
+    times = duration(our_time), f"{name}, {duration(their_time)}"
+    row(work, *times, f"{math.floor(10 * ratio) / 10:.1f}x", verdict(f"{target}x", ratio >= target))
