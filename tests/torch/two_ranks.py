@@ -50,4 +50,6 @@ if __name__ == "__main__":
     distributed.init_process_group("gloo", sys.argv[1], timedelta(seconds=60), world_size=2, rank=rank)
     for device in ["cpu", *["cuda"] * torch.cuda.is_available()]:
         check(rank, device)
+    # torch 2.6 deadlocks if the group is destroyed while one of its threads still frees the tensors of a gather.
+    distributed.barrier()
     distributed.destroy_process_group()
