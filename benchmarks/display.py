@@ -21,7 +21,7 @@ LARGEST_REPORT = 1_500_000
 
 def our_plot(labels, scores, path):
     evaluation = rocsolid.evaluate(labels, scores)
-    save_plot(evaluation, path)
+    save_plot(evaluation.plot, path)
     return evaluation.roc_auc().value
 
 

@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
+from sklearn.metrics import roc_auc_score
 
 from rocsolid import InputError, compare
 from tests.oracles import share_of_pairs_won
@@ -122,13 +123,44 @@ def test_average_precision_within_segments_is_that_of_a_breakdown():
     assert table["difference"].is_null().to_list() == [False, False, False, True]
 
 
-@pytest.mark.parametrize("given", [{"metric": "ks"}, {"metric": "recall"}, {"max_fpr": 0.1}], ids=str)
+@pytest.mark.parametrize(
+    "given", [{"metric": "ks"}, {"metric": "recall"}, {"max_fpr": 0.1}, {"standardize": True}], ids=str
+)
 def test_a_figure_that_is_not_fully_named_is_refused(given):
     with pytest.raises(InputError, match="metric"):
         compare(*models(ROWS)).by(FOLD, **given)
 
 
-def test_a_report_does_not_draw_another_figure_as_the_auc(tmp_path):
+def test_a_standardized_area_is_that_of_each_segment_alone():
+    labels, scores = models(ROWS, noises=(1, 0.5))
+    row = compare(labels, scores).by(FOLD, metric="partial_auc", max_fpr=0.2, standardize=True).table.row(0, named=True)
+    first = {name: column[FOLD == 0] for name, column in scores.items()}
+    assert row["partial_auc"] == approx(roc_auc_score(labels[FOLD == 0], first["b"], max_fpr=0.2))
+    alone = compare(labels[FOLD == 0], first).partial_auc(fpr=(0, 0.2), standardize=True).differences["b"]
+    assert (row["difference"], row["standard_error"]) == approx((alone.value, alone.standard_error))
+
+
+@pytest.mark.parametrize("max_fpr", [0, 1])
+def test_recall_within_segments_takes_the_ends_of_the_curve(max_fpr):
+    labels, scores = models(ROWS, noises=(1, 0.5))
+    folds = compare(labels, scores).by(FOLD, metric="recall", max_fpr=max_fpr)
+    of_folds = [[scores["b"][(fold == FOLD) & (labels == side)] for side in (1, 0)] for fold in range(4)]
+    expected = [max_fpr or np.mean(positives > negatives.max()) for positives, negatives in of_folds]
+    assert folds.table["recall"].to_list() == approx(expected)
+    assert folds.mean("equal").estimates["b"].value == approx(np.mean(expected))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_report_draws_segments_under_the_name_of_their_figure(tmp_path, metric):
     comparison = compare(*models(ROWS))
-    with pytest.raises(InputError, match="by their AUC"):
-        comparison.report(tmp_path / "report.html", breakdown=comparison.by(FOLD, metric="average_precision"))
+    folds = comparison.by(FOLD, metric=metric, max_fpr=0.2 if METRICS[metric] else None)
+    comparison.report(tmp_path / "report.html", breakdown=folds)
+    within, name = (tmp_path / "report.html").read_text().partition("Within segments")[2], folds.summary().name
+    assert f"{name} less that of a" in within
+    assert f"compared on {name} within segments" in within
+    assert "ROC AUC less" not in within
+
+
+def test_a_report_refuses_the_segments_of_another_comparison(tmp_path):
+    with pytest.raises(InputError, match="comes from another"):
+        compare(*models(200)).report(tmp_path / "report.html", breakdown=compare(*models(ROWS)).by(FOLD))

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option, quoted
@@ -21,15 +21,16 @@ from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.inference.verdicts import checked_margin, judged
 from rocsolid.inputs import models, options
 from rocsolid.inputs.frames import snapshot
+from rocsolid.inputs.metric import MetricName, read_metric
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, read_samples
-from rocsolid.results.comparison import Compared, ComparisonSummary
+from rocsolid.results.comparison import Compared, ComparisonSummary, Models
 from rocsolid.results.record import Summarized
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from rocsolid.segment_comparison import Metric, SegmentComparison
+    from rocsolid.segment_comparison import SegmentComparison
 
 _CHANGES_THAT_IDENTIFY = 10
 
@@ -139,16 +140,18 @@ class Comparison(Summarized):
     def _rankings(self) -> list[Ranking]:
         return [evaluation._ranking for evaluation in self._evaluations.values()]
 
-    def summary(self, *, margin: float = 0.0, confidence_level: float = 0.95) -> ComparisonSummary:
-        """The main figures as one record: what `print` and `to_dict` show."""
+    @property
+    def _subject(self) -> Models:
+        return Models(self.baseline, self.paired, {name: own._subject for name, own in self._evaluations.items()})
+
+    def summary(self, **keywords: Any) -> ComparisonSummary:
+        """The main figures as one record: what `print` and `to_dict` show. It takes the keywords of `roc_auc`."""
         sample = self._rankings[0].sample
         return ComparisonSummary(
-            self.baseline,
-            self.paired,
-            {name: evaluation._subject for name, evaluation in self._evaluations.items()},
-            dict(sample.rows.gaps) if self.paired and sample is not None else {},
-            self.roc_auc(margin=margin, confidence_level=confidence_level),
-            self.average_precision(margin=margin, confidence_level=confidence_level),
+            **vars(self._subject),
+            gaps=dict(sample.rows.gaps) if self.paired and sample is not None else {},
+            roc_auc=self.roc_auc(**keywords),
+            average_precision=self.average_precision(**keywords),
         )
 
     def roc_auc(
@@ -212,26 +215,24 @@ class Comparison(Summarized):
         self,
         segment: Any,
         *,
-        metric: "Metric" = "roc_auc",
+        metric: MetricName = "roc_auc",
         max_fpr: float | None = None,
+        standardize: bool = False,
         confidence_level: float = 0.95,
     ) -> "SegmentComparison":
         """The models compared within each segment, and on average: also the way to compare cross-validated models.
 
         `segment` is as for `Evaluation.by`. `metric` is `"roc_auc"`, `"average_precision"` or, with `max_fpr`,
-        `"partial_auc"` or `"recall"`.
+        `"recall"` or `"partial_auc"`, which also takes `standardize`.
         """
-        from rocsolid.grouping import per_negative
-        from rocsolid.segment_comparison import Figure, compare_within
+        from rocsolid.segment_comparison import compare_within
 
         if not self.paired:
             raise InputError(
                 "Only models that scored the same rows can be compared within segments. Use by() on each evaluation, "
                 "or evaluate one segment of each sample and compare those."
             )
-        baseline, request = self[self.baseline], Request(confidence_level)
-        figure, data = Figure(metric, max_fpr, per_negative(baseline)).checked(), baseline._counted.data
-        return compare_within(self.names, self._rankings, segment, data, figure, request, self._dropped())
+        return compare_within(self, segment, read_metric(metric, max_fpr, standardize), Request(confidence_level))
 
     def plot(
         self,
@@ -263,8 +264,6 @@ class Comparison(Summarized):
         """Writes the verdicts and the curves as one HTML file. `breakdown`, a result of `by`, adds the segments."""
         from rocsolid.views import comparison, doors
 
-        if getattr(breakdown, "metric", "roc_auc") != "roc_auc":
-            raise InputError(f"A report draws segments by their AUC. Pass a breakdown made without {option('metric')}.")
         doors.write(path, title, lambda: comparison.report(self, breakdown, margin, confidence_level))
 
     def _on(self, each: list[Quantity], margin: float, request: Request, remarks: list[str]) -> Compared:

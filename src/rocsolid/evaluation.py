@@ -421,6 +421,6 @@ class Evaluation(Summarized):
 
         Up to 60 rows are shown whole. Of more it shows a sample, always the same one, beside the full figures.
         """
-        from rocsolid.views import evaluation
+        from rocsolid.views.lesson import explain
 
-        evaluation.explain(self, path)
+        explain(self, path)

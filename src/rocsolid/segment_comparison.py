@@ -1,16 +1,18 @@
 """Models compared within segments: what `Comparison.by` gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.breakdown import keyed
+from rocsolid.caching import cached_property
+from rocsolid.comparison import Comparison
 from rocsolid.counting.ranking import Ranking
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import quoted
+from rocsolid.grouping import per_negative
 from rocsolid.inference import contrasts, multiplicity, quantities
 from rocsolid.inference.differences import Differences
 from rocsolid.inference.group_figures import GroupFigures
@@ -18,7 +20,7 @@ from rocsolid.inference.group_means import Weighting, has_both_classes
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Method, Request, Seed
 from rocsolid.inference.verdicts import checked_margin, judged
-from rocsolid.inputs import options
+from rocsolid.inputs.metric import Metric, MetricName
 from rocsolid.inputs.segments import Segments, read_segments
 from rocsolid.measures.areas import Range
 from rocsolid.results.comparison import Compared, SegmentComparisonSummary
@@ -27,79 +29,46 @@ from rocsolid.results.record import Summarized
 if TYPE_CHECKING:
     import polars as pl
 
-Metric: TypeAlias = Literal["roc_auc", "average_precision", "partial_auc", "recall"]
-
 _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 
 
-class Figure(NamedTuple):
-    """What the models are compared on."""
-
-    metric: Metric
-    max_fpr: float | None
-    per_negative: float
-    """The factor on each negative's weight that gives all rows together the stated prevalence."""
-
-    def checked(self) -> "Figure":
-        """This figure, if it has an FPR just where it needs one."""
-        options.one_of("metric", self.metric, get_args(Metric))
-        if self.metric in ("partial_auc", "recall"):
-            if self.max_fpr is None:
-                raise InputError(f"{option('metric', self.metric)} needs {option('max_fpr')}. Pass one such as 0.1.")
-            return self._replace(max_fpr=options.share("max_fpr", self.max_fpr))
-        if self.max_fpr is not None:
-            raise InputError(
-                f'{option("metric", self.metric)} takes no {option("max_fpr")}. Choose "partial_auc" or "recall".'
-            )
-        return self
-
-    def quantity(self, ranking: Ranking) -> Quantity:
-        """The figure in each group of a ranking."""
-        if self.max_fpr is not None:
-            is_recall, within = self.metric == "recall", Range("fpr", 0.0, self.max_fpr)
-            return quantities.recall(self.max_fpr) if is_recall else quantities.partial_auc(within, standardize=False)
-        if self.metric == "average_precision":
-            return GroupFigures(ranking, self.per_negative, Request()).average_precision
-        return quantities.ROC_AUC
-
-
-def compare_within(
-    names: Sequence[Any],
-    rankings: Sequence[Ranking],
-    segment: Any,
-    data: Any,
-    figure: Figure,
-    request: Request,
-    remarks: list[str],
-) -> "SegmentComparison":
-    """Counts each model again by segment. The first is the baseline."""
-    samples = [ranking.require_sample("A paired comparison") for ranking in rankings]
-    segments = read_segments(segment, samples[0].rows, data)
-    grouped = [Ranking.of(segments.of(sample), segments.groups) for sample in samples]
-    if segments.n_dropped:
-        remarks = [*remarks, f"A missing segment cost {segments.n_dropped:,} of the rows."]
-    return SegmentComparison(names, grouped, segments, figure, request.confidence_level, remarks)
+def compare_within(comparison: Comparison, segment: Any, metric: Metric, request: Request) -> "SegmentComparison":
+    """Counts each model of a paired comparison again by segment."""
+    samples = [ranking.require_sample("A paired comparison") for ranking in comparison._rankings]
+    segments = read_segments(segment, samples[0].rows, comparison[comparison.baseline]._counted.data)
+    rankings = [Ranking.of(segments.of(sample), segments.groups) for sample in samples]
+    return SegmentComparison(comparison, rankings, segments, metric, request.confidence_level)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SegmentComparison(Summarized):
     """Some models compared on one figure within each segment. Make one with `Comparison.by`."""
 
-    _names: Sequence[Any]
+    _comparison: Comparison
     _rankings: Sequence[Ranking]
+    """Of each model, with a group for each segment."""
     _segments: Segments
-    _figure: Figure
+    _metric: Metric
     _confidence_level: float
-    _remarks: Sequence[str]
 
     @property
-    def metric(self) -> Metric:
+    def metric(self) -> MetricName:
         """The figure, as its column in `table` is named."""
-        return self._figure.metric
+        return self._metric.name
 
     @property
     def _quantity(self) -> Quantity:
-        return self._figure.quantity(self._rankings[0])
+        keywords = self._metric.keywords
+        match self.metric:
+            case "roc_auc":
+                return quantities.ROC_AUC
+            case "average_precision":
+                factor = per_negative(self._comparison[self._comparison.baseline])
+                return GroupFigures(self._rankings[0], factor, Request()).average_precision
+            case "partial_auc":
+                return quantities.partial_auc(Range("fpr", *keywords["fpr"]), keywords["standardize"])
+            case "recall":
+                return quantities.recall(**keywords)
 
     @property
     def _name(self) -> str:
@@ -146,15 +115,19 @@ class SegmentComparison(Summarized):
         level = self._confidence_level if confidence_level is None else confidence_level
         request, margin = Request(level, method, n_resamples, rng), checked_margin(margin, self._quantity)
         quantity = replace(self._quantity, name=f"Mean {self._name} within segments, weighting {quoted(weighting)}")
-        remarks, unused = list(self._remarks), self.n_groups - self.n_groups_used
-        if unused:
-            remarks.append(f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, for having one class.")
         found = contrasts.of_means(self._rankings, quantity, weighting, request)
-        return judged(self._names, found, quantity, margin, request, remarks)
+        return judged(self._comparison.names, found, quantity, margin, request, list(self._left_out()))
 
-    def summary(self) -> SegmentComparisonSummary:
-        """The table, and the mean weighted by rows, as one record: what `print` and `to_dict` show."""
-        mean = self.mean() if self.n_groups_used else None
+    def _left_out(self) -> Iterator[str]:
+        yield from self._comparison._dropped()
+        if self._segments.n_dropped:
+            yield f"A missing segment cost {self._segments.n_dropped:,} of the rows."
+        if unused := self.n_groups - self.n_groups_used:
+            yield f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, for having one class."
+
+    def summary(self, **keywords: Any) -> SegmentComparisonSummary:
+        """The table and the mean as one record: what `print` and `to_dict` show. It takes the keywords of `mean`."""
+        mean = self.mean(**keywords) if self.n_groups_used else None
         return SegmentComparisonSummary(
             self._quantity.name,
             self.metric,
@@ -173,7 +146,7 @@ class SegmentComparison(Summarized):
         baseline, *values = np.where(is_used := has_both_classes(self._rankings[0]), found, np.nan)
         rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
         tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
-        for at, name in enumerate(self._names[1:]):
+        for at, name in enumerate(self._comparison.names[1:]):
             columns = {
                 "model": np.full(self.n_groups, at),
                 "n_positive": rows[:, POSITIVE],

@@ -44,6 +44,25 @@ def test_models_are_compared_within_segments(answer, comparison):
     assert [row["segment"] for row in found["segments"]] == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "keywords"),
+    [
+        ("average_precision", {}),
+        ("recall --max-fpr 0.2", {"max_fpr": 0.2}),
+        ("partial_auc --max-fpr 0.2", {"max_fpr": 0.2}),
+        ("partial_auc --max-fpr 0.2 --standardize", {"max_fpr": 0.2, "standardize": True}),
+    ],
+)
+def test_every_metric_is_compared_within_segments(answer, comparison, flags, keywords):
+    metric, arguments = flags.split()[0], [*BOTH, "--by", "site", "--margin", "0.01", "--metric", *flags.split()]
+    expected = comparison.by("site", metric=metric, **keywords).summary(margin=0.01).to_dict()
+    found = answer("compare", *arguments, "--report", "r.html")
+    assert (found[f"grouped_{metric}"], found["segments"]) == (expected["mean"], expected["segments"])
+    assert "grouped_auc" not in found
+    assert f"{expected['name']} less that of old" in Path("r.html").read_text().partition("Within segments")[2]
+    assert answer("gate", *arguments)["evidence"] == expected["mean"]
+
+
 @pytest.mark.parametrize("flags", ["", "--baseline old", "--baseline old.csv"])
 def test_files_are_joined_by_id_and_not_by_order(answer, comparison, files, flags):
     found, expected = answer("compare", *files, *flags.split()), comparison.roc_auc().differences["new"]
@@ -73,6 +92,8 @@ def test_unmatched_ids_are_refused_with_examples(refusal, files):
         ("--score old --at-least 0.09 --metric partial_auc --max-fpr 0.1", 1),
         ("--score new --at-least 0.8 --by site", 0),
         ("--score old --baseline new --margin 0.05 --by site", 1),
+        ("--score old --baseline new --margin 0.3 --by site", 0),
+        ("--score old --baseline new --margin 0.3 --by site --metric recall --max-fpr 0.1", 1),
     ],
 )
 def test_the_status_of_a_gate_is_its_outcome(rocsolid, flags, status):
@@ -117,7 +138,7 @@ def test_two_perfect_rows_are_no_evidence(rocsolid):
         ("compare --score old --score new --metric recall", "--max-fpr"),
         ("compare --score old --score new --metric partial_auc --max-fpr 0", "--max-fpr 0"),
         ("compare --score old --score new --standardize", "--metric partial_auc"),
-        ("compare --score old --score new --metric average_precision --by site", "--by"),
+        ("gate --score new --at-least 0.5 --metric average_precision --by site", "grouped AUC"),
     ],
 )
 def test_a_rule_that_is_unclear_is_refused(refusal, command, mention):

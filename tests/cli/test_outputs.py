@@ -1,11 +1,15 @@
 import html
 import re
+from operator import attrgetter
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import pytest
 
+import rocsolid as library
 from rocsolid.cli import run
 from rocsolid.display.numbers import figure
+from rocsolid.display.palette import COLOURS
 
 FILE = ["data.csv", "--label", "y", "--score", "new"]
 COMMANDS = {
@@ -57,12 +61,35 @@ def test_the_report_of_a_comparison_holds_its_metric_and_its_mean(answer):
         ("eval", "--threshold 0.5"),
         ("eval", "--plot-kind forest --by site"),
         ("compare", "--plot-kind forest --metric recall --max-fpr 0.1"),
+        ("classes", "--plot-kind forest"),
     ],
 )
 def test_the_options_reach_the_plot(answer, name, flags):
     answer(*COMMANDS[name], "--plot", "usual.svg")
     answer(*COMMANDS[name], "--plot", "other.svg", *flags.split())
     assert Path("usual.svg").read_text().count("<path") != Path("other.svg").read_text().count("<path")
+
+
+def test_a_forest_plot_has_the_margin_of_the_run(answer):
+    for margin in ("0", "0.01"):
+        answer(*COMMANDS["compare"], "--margin", margin, "--plot", f"{margin}.svg", "--plot-kind", "forest")
+    assert [COLOURS["positive"] in Path(name).read_text() for name in ("0.svg", "0.01.svg")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "verbs"),
+    [
+        ("eval", "--calibration --by site", ["Evaluation.summary", "Evaluation.calibration", "Breakdown.summary"]),
+        ("classes", "", ["MulticlassEvaluation.summary"]),
+        ("compare", "--by site", ["Comparison.roc_auc", "Comparison.average_precision"]),
+    ],
+)
+def test_pictures_show_what_the_run_found_and_do_not_find_it_again(answer, monkeypatch, name, flags, verbs):
+    spies = [create_autospec(real := attrgetter(verb)(library), side_effect=real) for verb in verbs]
+    for verb, spy in zip(verbs, spies, strict=True):
+        monkeypatch.setattr(f"rocsolid.{verb}", spy)
+    answer(*COMMANDS[name], *flags.split(), "--report", "r.html", "--plot", "p.svg", "--plot-kind", "forest")
+    assert [spy.call_count for spy in spies] == [1] * len(verbs)
 
 
 @pytest.mark.parametrize(

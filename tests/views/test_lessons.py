@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rocsolid
-from rocsolid.views.evaluation import _lesson
+from rocsolid.views.lesson import _lesson
 from tests.views.results import rows
 
 

@@ -15,7 +15,7 @@ from sklearn.metrics import det_curve
 import rocsolid
 from rocsolid.display.charts.lettering import shortened
 from rocsolid.display.charts.sheet import Sheet
-from rocsolid.display.saving import check_plot_path, save_plot
+from rocsolid.display.saving import save_plot
 from tests.views.results import AWKWARD, KINDS, result, rows
 
 EVERY_PLOT = [(name, kind) for name, kinds in KINDS.items() for kind in kinds]
@@ -222,7 +222,7 @@ import sys, rocsolid
 from rocsolid.display.saving import save_plot
 evaluation = rocsolid.evaluate([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
 assert "matplotlib" not in sys.modules
-save_plot(evaluation, "roc.png"), evaluation.report("report.html")
+save_plot(evaluation.plot, "roc.png"), evaluation.report("report.html")
 assert "matplotlib.pyplot" not in sys.modules
 import matplotlib.pyplot as plt
 plt.switch_backend("agg")
@@ -234,7 +234,7 @@ assert evaluation.plot() is plt.gca() and evaluation.plot("pr") is plt.gca() and
 @pytest.mark.parametrize(("suffix", "start"), [("PNG", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
 def test_a_plot_is_saved_in_the_format_of_its_suffix(tmp_path, suffix, start):
     path = tmp_path / f"plot.{suffix}"
-    save_plot(result("breakdown", [*AWKWARD, "a -- b --"]), path)
+    save_plot(result("breakdown", [*AWKWARD, "a -- b --"]).plot, path)
     assert path.read_bytes().startswith(start)
     assert list(tmp_path.iterdir()) == [path]
     if suffix == "svg":
@@ -242,16 +242,14 @@ def test_a_plot_is_saved_in_the_format_of_its_suffix(tmp_path, suffix, start):
 
 
 def test_a_bad_path_is_refused(tmp_path):
-    source = tmp_path / "input.svg"
-    source.write_text("kept")
-    for path, message in ((source, "is an input"), (tmp_path / "a.jpg", r"\.png"), (tmp_path / "no/a.png", "folder")):
+    for path, message in ((tmp_path / "a.jpg", r"\.png"), (tmp_path / "no/a.png", "folder")):
         with pytest.raises(rocsolid.InputError, match=message):
-            check_plot_path(path, [source])
+            save_plot(result("evaluation").plot, path)
 
 
 def test_a_pdf_has_no_type_3_font_and_changes_no_setting(tmp_path):
     before, found = dict(mpl.rcParams), result("evaluation")
-    save_plot(found, tmp_path / "saved.pdf")
+    save_plot(found.plot, tmp_path / "saved.pdf")
     drawn(found).figure.savefig(tmp_path / "drawn.pdf")
     for name in ("saved.pdf", "drawn.pdf"):
         assert b"/CIDFontType2" in (tmp_path / name).read_bytes()

@@ -19,6 +19,7 @@ _COMMANDS = {
     "explain": ("explain", "Write a page that teaches what the AUC is."),
     "sample-size": ("sample_size", "Plan how many rows a study needs."),
 }
+_LARGEST_KEPT = 31 << 20
 
 
 def _app(arguments: Sequence[str]) -> App:
@@ -50,6 +51,8 @@ def main() -> None:
     """The `rocsolid` program."""
     # Searching the libraries' objects for garbage, as they load and again at exit, is a good part of a short run.
     gc.set_threshold(100_000)
+    # Until it has freed a large block, glibc returns each temporary array to the system, and faults in the next anew.
+    bytes(_LARGEST_KEPT)
     unwind_on_signals()
     status = run(sys.argv[1:])
     gc.freeze()

@@ -9,11 +9,12 @@ from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.options import ANALYSIS, REPEATED, SWITCH
 from rocsolid.cli.values import SHARE, number, refuse
 from rocsolid.errors import InputError, option
+from rocsolid.inputs.options import share
+from rocsolid.results.evaluation import Summary
+from rocsolid.results.findings import Findings
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
-    from rocsolid.results.evaluation import Summary
-    from rocsolid.results.findings import Findings
 
 _POINTS = Parameter(group=Group("Operating points; each may be repeated", sort_key=5))
 _SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
@@ -66,10 +67,10 @@ class Analysis:
         elif self.fp_cost is None or self.fn_cost is None:
             raise InputError("--best cost needs both --fp-cost and --fn-cost. Pass what each kind of error costs.")
 
-    def findings(self, evaluation: "Evaluation", intervals: Intervals, *, by_segment: bool = False) -> "Findings":
+    def findings(
+        self, evaluation: "Evaluation", intervals: Intervals, *, by_segment: bool = False
+    ) -> Findings[Summary]:
         """The main figures, and the results that were asked for. `by_segment` says that a breakdown is to follow."""
-        from rocsolid.results.findings import Findings
-
         keywords = intervals.keywords
         costs: dict[str, Any] = {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
         found: dict[str, Any] = {}
@@ -86,8 +87,6 @@ class Analysis:
 
     def _constraints(self) -> list[dict[str, Any]]:
         """The argument of `at` for each operating point."""
-        from rocsolid.inputs.options import share
-
         rules = [(rule, number(rule, text)) for rule in ("threshold", *_SHARES, "top") for text in getattr(self, rule)]
         if any("%" in text for text in self.top):
             raise InputError("--top is a number of rows, and not a share of them. Pass one such as 500.")
@@ -106,7 +105,7 @@ class Analysis:
         return [ranges] if ranges else []
 
 
-def _summary(evaluation: "Evaluation", intervals: Intervals) -> "Summary":
+def _summary(evaluation: "Evaluation", intervals: Intervals) -> Summary:
     """The main figures, with the intervals that were asked for."""
     summary = evaluation.summary(confidence_level=intervals.confidence_level)
     if intervals.method == "auto":

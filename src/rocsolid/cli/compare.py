@@ -1,20 +1,15 @@
 """`rocsolid compare`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.models import Baseline, Margin, Metric, comparison_of, models_of, opened
+from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import Form, check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import check
-
-if TYPE_CHECKING:
-    from rocsolid.comparison import Comparison
-    from rocsolid.results.comparison import ComparisonSummary
+from rocsolid.cli.values import check, given
+from rocsolid.results.findings import Findings
 
 
 def command(
@@ -22,7 +17,7 @@ def command(
     options: InputOptions = InputOptions(),
     baseline: Baseline = None,
     margin: Margin = None,
-    metric: Metric = Metric(),
+    metric: MetricOptions = MetricOptions(),
     segments: Segments = Segments(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
@@ -37,30 +32,17 @@ def command(
     rocsolid compare old.csv new.csv --id id --metric recall --max-fpr 0.01
     ```
     """
-    from rocsolid.results.findings import Findings
-
     check(metric, segments, intervals, form)
     pictures.check("comparison", method=intervals.chosen_method)
-    metric.check_within(segments.by)
-    keywords = intervals.keywords | {"margin": margin or 0.0}
+    level, keywords = intervals.confidence_level, intervals.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
         comparison = comparison_of(rows, files, baseline)
-        more: dict[str, Any] = {metric.name: metric.of(comparison, **keywords)} if metric.metric else {}
-        main = models_of(comparison) if metric.metric else _summary(comparison, intervals, margin or 0.0)
-        within = segments.of(comparison, rows.predictions, intervals.confidence_level)
+        main = comparison._subject if metric.metric else comparison.summary(**keywords)
+        more: dict[str, Any] = {metric.metric: metric.of(comparison, **keywords)} if metric.metric else {}
+        within = segments.of(comparison, rows.predictions, confidence_level=level, **given(metric))
         if within is not None:
-            summary = within.summary()
-            more["breakdown"] = replace(summary, mean=summary.mean and segments.mean(within, **keywords))
+            more["breakdown"] = within.summary(**segments.keywords, **keywords)
         findings = Findings(main, more, intervals.remarks(within is not None and "single segments"))
-        pictures.write(findings, intervals.confidence_level, comparison, within)
+        pictures.write("comparison", comparison, findings, confidence_level=level)
     form.show({"": findings})
-
-
-def _summary(comparison: "Comparison", intervals: Intervals, margin: float) -> "ComparisonSummary":
-    """The main figures, with the tests that were asked for."""
-    summary = comparison.summary(margin=margin, confidence_level=intervals.confidence_level)
-    if intervals.method == "auto":
-        return summary
-    tests = {name: getattr(comparison, name) for name in ("roc_auc", "average_precision")}
-    return replace(summary, **{name: test(margin=margin, **intervals.keywords) for name, test in tests.items()})

@@ -1,5 +1,4 @@
 """`rocsolid eval`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,10 +14,12 @@ from rocsolid.cli.outputs import Form, Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import SEGMENTS, Segments
 from rocsolid.cli.values import check, given, refuse
+from rocsolid.results.breakdown import SEGMENTS_SHOWN, SegmentOutcomes
+from rocsolid.results.evaluation import Summary
+from rocsolid.results.findings import Findings
 
 if TYPE_CHECKING:
     from rocsolid.breakdown import Breakdown
-    from rocsolid.results.findings import Findings
 
 Cross = Annotated[
     bool, SWITCH, Parameter(group=SEGMENTS, help="Split the AUC into the parts within and between segments.")
@@ -49,7 +50,7 @@ def command(
     """
     check(analysis, segments, classes, intervals, form)
     fixed = {"method": intervals.chosen_method, "strategy": classes.strategy, "average": classes.average}
-    pictures.check("evaluation" if classes.classes is None else "classes", by_segment=bool(segments.by), **fixed)
+    pictures.check("evaluation" if classes.classes is None else "multiclass", by_segment=bool(segments.by), **fixed)
     if not segments.by:
         refuse("splits the AUC by segment. Name their column with --by.", cross=cross)
     if options.cluster is not None:
@@ -58,47 +59,45 @@ def command(
         for_two = given(analysis) | given(segments) | {"positive": options.positive, "save": save}
         refuse("is for two classes, and does not go with --classes. Leave out one of them.", **for_two)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
+    level = intervals.confidence_level
     with options.open(files, by=segments.by) as predictions:
         rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
         if classes.classes is not None:
-            form.show({"": _multiclass(rows, classes, intervals, pictures)})
+            model = classes.evaluation(rows)
+            averages = Findings(classes.summary(model, intervals), remarks=intervals.remarks("single classes"))
+            pictures.write("multiclass", model, averages, confidence_level=level)
+            form.show({"": averages})
             return
         rows.refuse_several(**outputs)
         results = {}
         for name, evaluation in rows.evaluations(in_memory_for="--cross" if cross else None):
             findings = analysis.findings(evaluation, intervals, by_segment=bool(segments.by))
-            breakdown = segments.of(evaluation, predictions, intervals.confidence_level)
+            breakdown = segments.of(evaluation, predictions, confidence_level=level)
             if breakdown is not None:
                 findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
-            pictures.write(findings, intervals.confidence_level, evaluation, breakdown)
+            point = findings.first("operating_points")
+            pictures.write("evaluation", evaluation, findings, point=point, confidence_level=level)
             save_to(save, evaluation)
             results[name] = findings
             del evaluation, breakdown
     form.show(results)
 
 
-def _multiclass(rows: Rows, classes: Classes, intervals: Intervals, pictures: Pictures) -> "Findings":
-    from rocsolid.results.findings import Findings
-
-    evaluation = classes.evaluation(rows)
-    findings = Findings(classes.summary(evaluation, intervals), remarks=intervals.remarks("single classes"))
-    pictures.write(findings, intervals.confidence_level, evaluation)
-    return findings
-
-
 def _with_segments(
-    findings: "Findings", breakdown: "Breakdown", segments: Segments, cross: bool, intervals: Intervals, whole: bool
-) -> "Findings":
+    findings: Findings[Summary],
+    breakdown: "Breakdown",
+    segments: Segments,
+    cross: bool,
+    intervals: Intervals,
+    whole: bool,
+) -> Findings[Summary]:
     """The findings with the figures of each segment, or unless `whole` of the largest, at each threshold too."""
-    from rocsolid.results.breakdown import SEGMENTS_SHOWN
-    from rocsolid.results.findings import SegmentOutcomes
-
     summary = breakdown.summary(most_segments=None if whole else SEGMENTS_SHOWN)
     if summary.mean is not None and (segments.weighting or intervals.method != "auto"):
-        summary = replace(summary, mean=segments.mean(breakdown, **intervals.keywords))
+        summary = replace(summary, mean=breakdown.mean(**segments.keywords, **intervals.keywords))
     if intervals.method != "auto" and not summary.n_dropped:
-        summary = replace(summary, pooled=findings.main.roc_auc)  # type: ignore[attr-defined]
+        summary = replace(summary, pooled=findings.main.roc_auc)
     more: dict[str, Any] = {"breakdown": summary}
     if thresholds := [point.threshold for point in findings.records("operating_points")]:
         level = intervals.confidence_level

@@ -1,5 +1,4 @@
 """`rocsolid explain`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
 from pathlib import Path
 from typing import Annotated
@@ -34,15 +33,13 @@ def command(*files: Files, options: InputOptions = InputOptions(), out: Out = No
         raise InputError(f"{_USUAL_NAME} exists. Choose a name with --out, or that one to replace it.")
     out = _USUAL_NAME if out is None else out
     if files:
-        from rocsolid.views.evaluation import explain
-
         with options.open(files) as predictions:
             check_outputs({"out": out}, files, predictions.paths)
             rows = Rows(predictions, options)
             if len(rows.scores) > 1:
                 raise InputError("The page shows one model. Give one file and one --score.")
             ((_, evaluation),) = rows.evaluations()
-            explain(evaluation, out)
+            evaluation.explain(out)
     else:
         from rocsolid.display.explainer import write_explainer
 

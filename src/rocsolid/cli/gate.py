@@ -1,23 +1,21 @@
 """`rocsolid gate`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from rocsolid.cli.exits import Exit
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.loading import Rows
-from rocsolid.cli.models import Baseline, Margin, Metric, comparison_of, models_of, opened
+from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
 from rocsolid.cli.options import ANALYSIS, Files, InputOptions
 from rocsolid.cli.outputs import Form
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import SHARE, check, refuse
+from rocsolid.cli.values import SHARE, check, given, refuse
 from rocsolid.errors import InputError, option
-
-if TYPE_CHECKING:
-    from rocsolid.results.record import Record
+from rocsolid.gating import gate
+from rocsolid.inputs.options import share
+from rocsolid.results.findings import Findings
 
 AtLeast = Annotated[
     float | None,
@@ -32,7 +30,7 @@ def command(
     at_least: AtLeast = None,
     baseline: Baseline = None,
     margin: Margin = None,
-    metric: Metric = Metric(),
+    metric: MetricOptions = MetricOptions(),
     segments: Segments = Segments(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
@@ -46,27 +44,23 @@ def command(
     rocsolid gate predictions.csv --label outcome --score new --baseline old --margin 0.01 --markdown
     ```
     """
-    from rocsolid.gating import gate
-    from rocsolid.results.findings import Findings
-
     check(metric, segments, intervals, form)
-    metric.check_within(segments.by)
-    _check_rule(at_least, baseline, margin, metric)
+    _check_rule(at_least, baseline, margin, metric, segments.by)
     keywords, results, outcomes = intervals.keywords | ({} if margin is None else {"margin": margin}), {}, set()
     with opened(files, options, baseline, segments.by) as rows:
-        for name, judged, subject in _judged(rows, files, baseline, is_comparison=at_least is None):
-            within = segments.of(judged, rows.predictions, intervals.confidence_level)
-            evidence = metric.of(judged, **keywords) if within is None else segments.mean(within, **keywords)
+        for name, judged in [("", comparison_of(rows, files, baseline))] if at_least is None else rows.evaluations():
+            within = segments.of(judged, rows.predictions, **given(metric) if at_least is None else {})
+            evidence = metric.of(judged, **keywords) if within is None else within.mean(**segments.keywords, **keywords)
             decision = gate(evidence, at_least=at_least)
-            results[name] = Findings(decision, {"subject": subject}, intervals.remarks())
+            results[name] = Findings(decision, {"subject": judged._subject}, intervals.remarks())
             outcomes.add(decision.outcome)
     form.show(results)
     return Exit.DONE if outcomes == {"passed"} else Exit.FAILED if "failed" in outcomes else Exit.INCONCLUSIVE
 
 
-def _check_rule(at_least: float | None, baseline: str | None, margin: float | None, metric: Metric) -> None:
-    from rocsolid.inputs.options import share
-
+def _check_rule(
+    at_least: float | None, baseline: str | None, margin: float | None, metric: MetricOptions, by: Sequence[str]
+) -> None:
     if at_least is None:
         if margin is None:
             raise InputError(
@@ -75,19 +69,12 @@ def _check_rule(at_least: float | None, baseline: str | None, margin: float | No
             )
         return
     refuse("does not go with --at-least. Run a gate for each rule.", baseline=baseline, margin=margin)
-    if share("at_least", at_least, ends=True) > metric.most:
+    verb, own = metric.chosen
+    if verb != "roc_auc":
+        refuse(f"holds only the grouped AUC to --at-least. Leave out it or {option('metric', verb)}.", by=by)
+    most = own["fpr"][1] if verb == "partial_auc" and not metric.standardize else 1
+    if share("at_least", at_least, ends=True) > most:
         raise InputError(
-            f"No model can reach {option('at_least', at_least)}, since this partial AUC is at most {metric.most:g}. "
+            f"No model can reach {option('at_least', at_least)}, since this partial AUC is at most {most:g}. "
             "Pass a lower value, or --standardize."
         )
-
-
-def _judged(
-    rows: Rows, files: Sequence[str], baseline: str | None, *, is_comparison: bool
-) -> Iterator[tuple[str, Any, "Record"]]:
-    """The comparison or each evaluation, with its name and what it is of."""
-    if is_comparison:
-        comparison = comparison_of(rows, files, baseline)
-        yield "", comparison, models_of(comparison)
-    else:
-        yield from ((name, evaluation, evaluation._subject) for name, evaluation in rows.evaluations())

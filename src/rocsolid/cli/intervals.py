@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from rocsolid.cli.options import INTERVALS, ConfidenceLevel
 from rocsolid.cli.values import given, refuse
+from rocsolid.inference.request import Request
 
 
 @Parameter(name="*", group=INTERVALS)
@@ -34,8 +35,6 @@ class Intervals:
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
-        from rocsolid.inference.request import Request
-
         if self.method != "bootstrap":
             refuse("is for the bootstrap. Add --method bootstrap.", n_resamples=self.n_resamples, rng=self.rng)
         request = Request(**self.keywords)

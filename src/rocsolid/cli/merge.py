@@ -1,5 +1,4 @@
 """`rocsolid merge`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
 from typing import Annotated
 
@@ -44,6 +43,7 @@ def command(
     check_outputs(pictures.paths | {"save": save}, files, paths)
     evaluation = merge_saved(paths, prevalence=stated_prevalence(prevalence), max_memory=max_memory)
     findings = analysis.findings(evaluation, intervals)
-    pictures.write(findings, intervals.confidence_level, evaluation)
+    point = findings.first("operating_points")
+    pictures.write("evaluation", evaluation, findings, point=point, confidence_level=intervals.confidence_level)
     save_to(save, evaluation)
     form.show({"": findings})

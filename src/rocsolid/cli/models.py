@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import ANALYSIS, SWITCH, InputOptions
-from rocsolid.cli.values import SHARE, refuse, stated_prevalence
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.cli.values import SHARE, given, refuse, stated_prevalence
+from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files.names import folded
+from rocsolid.inputs.metric import Metric, MetricName, read_metric
 
 if TYPE_CHECKING:
     from rocsolid.comparison import Comparison
-    from rocsolid.results.findings import Models
 
 Baseline = Annotated[
     str | None,
@@ -35,12 +35,10 @@ Margin = Annotated[
 
 @Parameter(name="*", group=ANALYSIS)
 @dataclass(frozen=True, kw_only=True)
-class Metric:
+class MetricOptions:
     """The figure that models are judged on."""
 
-    metric: Annotated[
-        Literal["roc_auc", "average_precision", "partial_auc", "recall"] | None, Parameter(metavar="NAME")
-    ] = None
+    metric: Annotated[MetricName | None, Parameter(metavar="NAME")] = None
     """The figure to judge on, if not the ROC AUC."""
     max_fpr: Annotated[float | None, SHARE, Parameter(metavar="RATE")] = None
     """The false positive rate up to which partial_auc runs, or within which recall is taken."""
@@ -48,48 +46,22 @@ class Metric:
     """Give partial_auc as McClish's index, 0.5 by chance and 1 at best."""
 
     @property
-    def name(self) -> str:
-        """The verb that gives the figure."""
-        return self.metric or "roc_auc"
-
-    @property
-    def most(self) -> float:
-        """The figure of a perfect model."""
-        return self._limit if self.name == "partial_auc" and not self.standardize else 1
-
-    @property
-    def _limit(self) -> float:
-        from rocsolid.inputs.options import share
-
-        if self.max_fpr is None:
-            raise InputError(f"{option('metric', self.name)} needs a false positive rate. Pass it with --max-fpr.")
-        return share("max_fpr", self.max_fpr, ends=True)
+    def chosen(self) -> Metric:
+        """The verb that gives the figure, and its arguments."""
+        return read_metric(**given(self))
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
-        if self.name != "partial_auc":
-            refuse("is for a partial AUC. Add --metric partial_auc.", standardize=self.standardize)
-        if self.name not in ("partial_auc", "recall"):
-            refuse("is for part of the curve. Add --metric recall or --metric partial_auc.", max_fpr=self.max_fpr)
-        elif self._limit == 0 and self.name == "partial_auc":
-            raise InputError("--max-fpr 0 leaves no area. Pass a rate above 0.")
-
-    def check_within(self, by: Sequence[str]) -> None:
-        """Refuses segments, unless the figure is one that is averaged over them."""
-        if self.name != "roc_auc":
-            refuse(f"gives only the ROC AUC within segments. Leave out it or {option('metric', self.name)}.", by=by)
+        read_metric(**given(self))
 
     def of(self, result: Any, **keywords: Any) -> Any:
         """The estimate of an evaluation, or the test of a comparison."""
-        if self.name == "partial_auc":
-            return result.partial_auc(fpr=(0, self._limit), standardize=self.standardize, **keywords)
-        if self.name != "recall":
-            return getattr(result, self.name)(**keywords)
-        if isinstance(result, rocsolid.Evaluation):
-            point = result.at(max_fpr=self._limit, **keywords)
-            remarks = (*point.recall.remarks, *point.remarks)
-            return replace(point.recall, name=f"Recall at FPR {self._limit:g}", remarks=remarks)
-        return result.recall(max_fpr=self._limit, **keywords)
+        verb, own = self.chosen
+        if verb != "recall" or not isinstance(result, rocsolid.Evaluation):
+            return getattr(result, verb)(**own, **keywords)
+        point = result.at(**own, **keywords)
+        remarks = (*point.recall.remarks, *point.remarks)
+        return replace(point.recall, name=f"Recall at FPR {self.max_fpr:g}", remarks=remarks)
 
 
 @contextmanager
@@ -120,10 +92,3 @@ def comparison_of(rows: Rows, files: Sequence[str], baseline: str | None) -> "Co
     data = rows.whole("A comparison")
     keywords = rows.keywords(direction=directions, prevalence=prevalence)
     return rocsolid.compare(rows.labels, rows.scores, data=data, baseline=baseline, **keywords)
-
-
-def models_of(comparison: "Comparison") -> "Models":
-    """What was compared."""
-    from rocsolid.results.findings import Models
-
-    return Models(comparison.baseline, comparison.paired, {name: comparison[name]._subject for name in comparison})

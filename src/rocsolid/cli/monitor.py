@@ -1,5 +1,4 @@
 """`rocsolid monitor`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +13,7 @@ from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, number, refuse
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.files.request import Role
+from rocsolid.results.findings import Findings
 
 if TYPE_CHECKING:
     import polars as pl
@@ -64,8 +64,6 @@ def command(
     rocsolid monitor predictions.csv --label fraud --score risk --time scored_at --every 1w
     ```
     """
-    from rocsolid.results.findings import Findings
-
     check(periods, form)
     pictures.check("monitor")
     threshold = None if periods.threshold is None else number("threshold", periods.threshold)
@@ -84,7 +82,7 @@ def command(
                 time, every=periods.every, reference=reference, threshold=threshold, confidence_level=confidence_level
             )
             results[name] = Findings(monitor.summary(), {"subject": evaluation._subject})
-            pictures.write(results[name], confidence_level, monitor)
+            pictures.write("monitor", monitor, results[name])
     form.show(results)
 
 

@@ -1,7 +1,9 @@
 """The options that ask for a report or a plot."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from importlib import import_module
+from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Parameter
 
@@ -9,9 +11,10 @@ from rocsolid.cli.options import SWITCH
 from rocsolid.cli.outputs import OUTPUT
 from rocsolid.cli.values import refuse
 from rocsolid.errors import InputError, option
+from rocsolid.results.findings import Findings
 
-if TYPE_CHECKING:
-    from rocsolid.results.findings import Findings
+View: TypeAlias = Literal["evaluation", "comparison", "multiclass", "monitor"]
+"""The module in `views` of a command's result. It is loaded only if a picture is wanted."""
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -34,32 +37,36 @@ class Pictures:
         """The files to write, by the name of their option."""
         return {"report": self.report, "plot": self.plot}
 
-    def check(self, subject: str, *, by_segment: bool = False, **fixed: Any) -> None:
-        """Refuses what is wrong whatever the data, for this kind of result. No picture follows `fixed` options."""
+    def check(self, view: View, *, by_segment: bool = False, **fixed: Any) -> None:
+        """Refuses what is wrong whatever the data. No picture follows the `fixed` options."""
         if self.plot is None:
             refuse("is for a plot. Name its file with --plot.", plot_kind=self.plot_kind, log_fpr=self.log_fpr)
         else:
-            from rocsolid.inputs.options import one_of
-            from rocsolid.views.findings import plot_kinds
+            from rocsolid.views.doors import checked_kind
 
-            kinds = plot_kinds(subject, by_segment)
-            if self.plot_kind not in kinds and self.plot_kind in plot_kinds(subject, by_segment=True):
-                raise InputError(f"{option('plot_kind', self.plot_kind)} shows segments. Name them with eval's --by.")
-            if one_of("plot_kind", self.plot_kind or kinds[0], kinds) != "roc":
-                refuse("is for --plot-kind roc. Leave it out.", log_fpr=self.log_fpr)
+            kinds = (*import_module(f"rocsolid.views.{view}").KINDS, *["forest"] * by_segment)
+            if view == "evaluation" and self.plot_kind == "forest" and not by_segment:
+                raise InputError(f"{option('plot_kind', 'forest')} shows segments. Name them with eval's --by.")
+            checked_kind(self.plot_kind or kinds[0], kinds, self.log_fpr, "plot_kind")
         if self.report is not None or self.plot is not None:
             refuse("does not go with --report or --plot, which show the default. Use a run for each.", **fixed)
 
-    def write(self, findings: "Findings", level: float, result: Any, within: Any = None) -> None:
-        """Writes what was asked for of a result and, if it has one, of its breakdown."""
-        if self.report is None and self.plot is None:
-            return
-        from rocsolid.display.saving import save_plot
-        from rocsolid.views.findings import Run
-
-        run = Run(findings, level, result, within)
+    def write(self, view: View, result: Any, findings: Findings[Any], **for_plot: Any) -> None:
+        """Writes what was asked for of a result and its findings. `for_plot` has keywords of the result's `plot`."""
         # The plot goes first, since the data may not suit its kind.
         if self.plot is not None:
-            save_plot(run, self.plot, self.plot_kind, log_fpr=self.log_fpr)
+            self._save_plot(self.plot, result, findings, for_plot)
         if self.report is not None:
-            run.report(self.report)
+            from rocsolid.views import doors
+
+            doors.write(self.report, None, partial(import_module(f"rocsolid.views.{view}").report_on, result, findings))
+
+    def _save_plot(self, path: str, result: Any, findings: Findings[Any], keywords: dict[str, Any]) -> None:
+        from rocsolid.display.saving import save_plot
+        from rocsolid.views import doors, records
+
+        if self.plot_kind == "forest":
+            save_plot(doors.plot, path, chart=records.first_forest(findings))
+        else:
+            chosen = {name: value for name, value in (("kind", self.plot_kind), ("log_fpr", self.log_fpr)) if value}
+            save_plot(result.plot, path, **chosen, **keywords)

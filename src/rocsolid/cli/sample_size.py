@@ -1,5 +1,4 @@
 """`rocsolid sample-size`."""
-# ruff: noqa: B008 (the groups of options are frozen)
 
 from typing import Annotated
 

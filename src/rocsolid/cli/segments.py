@@ -18,28 +18,29 @@ SEGMENTS = Group("Segments", sort_key=6)
 @Parameter(name="*", group=SEGMENTS)
 @dataclass(frozen=True, kw_only=True)
 class Segments:
-    """Which segments, and how their AUCs are averaged."""
+    """Which segments, and how their figures are averaged."""
 
     by: Annotated[tuple[str, ...], Parameter(metavar="COL"), REPEATED] = ()
     """Within each value of this column, and on average over them. Repeat it for each combination of several."""
     weighting: Annotated[Literal["rows", "equal", "pairs", "positives"] | None, Parameter(metavar="BY")] = None
-    """What each segment counts for in the grouped AUC: by default, its rows."""
+    """What each segment counts for in the mean: by default, its rows."""
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
         if not self.by:
             refuse("averages over segments. Name their column with --by.", weighting=self.weighting)
 
-    def of(self, result: Any, predictions: "Predictions", confidence_level: float) -> Any:
-        """An evaluation or a comparison within the segments, or None if there are none."""
+    def of(self, result: Any, predictions: "Predictions", **keywords: Any) -> Any:
+        """An evaluation or a comparison within the segments, or None if there are none. `keywords` are for `by`."""
         names = predictions.columns[Role.SEGMENT]
         if not names:
             return None
         # A column that is the cluster too is read twice, and the second copy has its role added to its name.
         titled = {name.removesuffix(f" ({Role.SEGMENT})"): name for name in names}
         is_twice = predictions.column(Role.CLUSTER) in titled and len(titled) == len(names)
-        return result.by(titled if is_twice else names, confidence_level=confidence_level)
+        return result.by(titled if is_twice else names, **keywords)
 
-    def mean(self, within: Any, **keywords: Any) -> Any:
-        """The grouped AUC, or its comparison."""
-        return within.mean(self.weighting or "rows", **keywords)
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For the mean over the segments."""
+        return {} if self.weighting is None else {"weighting": self.weighting}

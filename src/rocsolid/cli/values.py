@@ -8,6 +8,7 @@ from typing import Any
 from cyclopts import Parameter, Token
 
 from rocsolid.errors import InputError, option
+from rocsolid.inputs.options import share
 
 _PAST_EVERY_INTEGER = 2**64
 
@@ -35,8 +36,6 @@ SHARE = Parameter(converter=_shares)
 
 def stated_prevalence(text: str | None) -> float | None:
     """The value of --prevalence, checked."""
-    from rocsolid.inputs.options import share
-
     return None if text is None else share("prevalence", number("prevalence", text))
 
 

@@ -1,6 +1,7 @@
 """Numbers as a reader wants them. Rounding never makes a figure look perfect, or look like nothing."""
 
 import math
+from collections.abc import Callable
 
 from rocsolid.results.estimate import Estimate
 
@@ -22,6 +23,11 @@ def figure(value: float | None, decimals: int = 4) -> str:
     if _NOISE < 1 - abs(value) < 10**-decimals:
         decimals = math.ceil(-math.log10(1 - abs(value)))
     return f"{value:,.{decimals}f}"
+
+
+def signed(value: float | None, decimals: int = 4) -> str:
+    """A difference, with its sign."""
+    return "+" * (value is not None and value > 0) + figure(value, decimals)
 
 
 def percent(share: float | None) -> str:
@@ -61,13 +67,18 @@ def level(confidence_level: float) -> str:
     return f"{100 * confidence_level:.10g}%"
 
 
-def span(low: float | None, high: float | None) -> str:
+def interval(confidence_level: float) -> str:
+    """`95% interval`."""
+    return f"{level(confidence_level)} interval"
+
+
+def span(low: float | None, high: float | None, form: Callable[[float], str] = figure) -> str:
     """The two ends of an interval."""
-    return UNKNOWN if low is None or high is None else f"{figure(low)} to {figure(high)}"
+    return UNKNOWN if low is None or high is None else f"{form(low)} to {form(high)}"
 
 
 def with_interval(estimate: Estimate) -> str:
     """An estimate for use in a sentence."""
     if estimate.low is None:
         return f"{figure(estimate.value)} (too few rows or clusters for an interval)"
-    return f"{figure(estimate.value)} ({level(estimate.confidence_level)} interval {span(estimate.low, estimate.high)})"
+    return f"{figure(estimate.value)} ({interval(estimate.confidence_level)} {span(estimate.low, estimate.high)})"

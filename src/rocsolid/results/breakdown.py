@@ -10,7 +10,12 @@ if TYPE_CHECKING:
     import polars as pl
 
 SEGMENTS_SHOWN = 30
-"""The most segments that a summary prints."""
+"""The most segments that a text or a forest plot shows."""
+
+
+def largest(segments: "pl.DataFrame", most: int = SEGMENTS_SHOWN) -> "pl.DataFrame":
+    """The rows of a table of segments that have the most positives and negatives, in the table's order."""
+    return segments.filter((-segments["n_positive"] - segments["n_negative"]).rank("ordinal") <= most)
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,6 +51,17 @@ class BreakdownSummary(Record):
     highest: float | None
     confidence_level: float
     stated_prevalence: float | None = field(default=None, metadata=UNEXPORTED)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SegmentOutcomes(Record):
+    """What one threshold does in each segment."""
+
+    by: tuple[str, ...]
+    threshold: float | None
+    confidence_level: float
+    segments: "pl.DataFrame"
+    """The rows of `Breakdown.at`."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,6 +8,9 @@ from rocsolid.arrays import Flags, Floats
 
 CurveKind: TypeAlias = Literal["roc", "pr", "det", "gains"]
 
+PRINT_PIXELS, PAGE_PIXELS = 2000, 600
+"""Along an axis: of a plot at 600 dots an inch, and of a chart in a report."""
+
 
 class Reading(NamedTuple):
     """A named figure and its interval. What is not known is `None`."""

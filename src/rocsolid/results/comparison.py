@@ -46,12 +46,19 @@ class Compared(Record):
 
 
 @dataclass(frozen=True, repr=False)
-class ComparisonSummary(Record):
-    """The main figures of a comparison."""
+class Models(Record):
+    """What was compared."""
 
     baseline: Any
     paired: bool
+    """Whether the models scored the same rows."""
     models: dict[Any, Subject]
+
+
+@dataclass(frozen=True, repr=False)
+class ComparisonSummary(Models):
+    """The main figures of a comparison."""
+
     gaps: dict[str, int]
     """The rows dropped from all models for a gap in each column that has any. A row may have several."""
     roc_auc: Compared
@@ -73,4 +80,4 @@ class SegmentComparisonSummary(Record):
     """The segments that have both classes."""
     confidence_level: float
     mean: Compared | None
-    """Weighted by rows. None if no segment has both classes."""
+    """None if no segment has both classes."""

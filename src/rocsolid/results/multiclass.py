@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def weakest(classes: "pl.DataFrame", most: int) -> "pl.DataFrame":
+    """A table of classes or, if it has more than `most`, those with the lowest AUC from the lowest up."""
+    return classes if len(classes) <= most else classes.sort("roc_auc", maintain_order=True).head(most)
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Averaged(Estimate):
     """An estimate that is an average over classes or labels."""

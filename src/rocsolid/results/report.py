@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from rocsolid.arrays import Floats
 from rocsolid.results.charts import Chart, Curves
-from rocsolid.results.comparison import Compared
+from rocsolid.results.comparison import Models
 from rocsolid.results.evaluation import Subject
+from rocsolid.results.multiclass import MulticlassSummary
 from rocsolid.results.record import Record
 
 
@@ -59,10 +60,9 @@ class Report:
     """The result that a report is about, and what it goes on to."""
 
     main: Section
-    subject: Subject | None = None
-    """The rows of all figures, where those are of one binary sample."""
+    subject: Subject | Models | MulticlassSummary
+    """What all its figures are of."""
+    confidence_level: float
     explorer: Explorer | None = None
     score_charts: Sequence[Chart] = ()
     more: Sequence[Section] = ()
-    judged_on: Compared | None = None
-    """The test that gives the verdicts of a comparison, if not that of the AUC."""

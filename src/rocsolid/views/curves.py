@@ -2,28 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
-from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation
-from rocsolid.inputs import options
 from rocsolid.measures import outlines, selections
 from rocsolid.measures.confusion import FN, FP, TN, TP
 from rocsolid.measures.thresholds import key_of
-from rocsolid.results.charts import CurveKind, Curves, Reading, Trace
+from rocsolid.results.charts import PAGE_PIXELS, PRINT_PIXELS, CurveKind, Curves, Reading, Trace
 from rocsolid.results.estimate import Estimate
 from rocsolid.results.operating_point import OperatingPoint
 from rocsolid.results.report import Explorer, Stops
+from rocsolid.views.readings import reading
 
 CURVE_KINDS: tuple[str, ...] = get_args(CurveKind)
+KINDS_OF_SEVERAL = (*CURVE_KINDS, "forest")
+"""The plots of several models, classes or segments."""
 MOST_CURVES = 8
 """More cannot be told apart."""
-PRINT_PIXELS, PAGE_PIXELS = 2000, 600
-"""Along an axis: of a plot at 600 dots an inch, and of a chart in a report."""
 
 _FIGURES = {"roc": "roc_auc", "gains": "roc_auc", "pr": "average_precision", "det": "eer"}
 _RATES = ("recall", "fpr", "specificity", "precision", "npv", "f1", "flagged_share")
@@ -33,11 +32,6 @@ _PREVALENCES = (
     *(step / 10**power for power in (5, 4, 3) for step in (1, 2, 3, 5)),
     *(percent / 100 for percent in (1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)),
 )
-
-
-def reading(estimate: Estimate, name: object = None) -> Reading:
-    """An estimate under its own name, or under another."""
-    return Reading(estimate.name if name is None else str(name), estimate.value, estimate.low, estimate.high)
 
 
 @dataclass(frozen=True)
@@ -54,12 +48,8 @@ class Source:
     group: int = 0
 
     @classmethod
-    def of(cls, evaluation: Evaluation, name: object, level: float, **known: Estimate) -> "Source":
-        """An evaluation's, whose figures are computed on demand unless they are `known`."""
-
-        def figure(verb: str) -> Reading:
-            return reading(known.get(verb) or getattr(evaluation, verb)(confidence_level=level))
-
+    def of(cls, evaluation: Evaluation, name: object, figure: Callable[[str], Reading]) -> "Source":
+        """An evaluation's."""
         is_restated = evaluation._stated_prevalence is not None
         return cls(None if name is None else str(name), evaluation._ranking, evaluation.prevalence, is_restated, figure)
 
@@ -69,11 +59,9 @@ class Source:
         return self.prevalence if self.is_restated else None
 
 
-def checked_kind(kind: str, choices: Sequence[str], log_fpr: bool) -> Any:
-    """`kind`, if it is among the choices and goes with `log_fpr`."""
-    if options.one_of("kind", kind, choices) != "roc" and log_fpr:
-        raise InputError(f"{option('log_fpr')} is for {option('kind', 'roc')}. Leave it out.")
-    return kind
+def figures_of(evaluation: Evaluation, level: float, **known: Estimate) -> Callable[[str], Reading]:
+    """An evaluation's figure by its verb, computed on demand unless it is `known`."""
+    return lambda verb: reading(known.get(verb) or getattr(evaluation, verb)(confidence_level=level))
 
 
 def _trace(source: Source, kind: CurveKind, pixels: int, log_fpr: bool) -> Trace:

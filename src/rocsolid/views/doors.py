@@ -1,10 +1,11 @@
 """What the `plot` and `report` of every result do around their records."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rocsolid.errors import InputError, option, verb
+from rocsolid.inputs import options
 from rocsolid.outputs import check_output
 from rocsolid.results.charts import Chart
 from rocsolid.results.report import Report
@@ -13,13 +14,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def check_result(name: str, given: Any, wanted: type, made_by: str) -> None:
-    """Refuses an option that is given and is not the result of a verb."""
+def checked_kind(kind: str, choices: Sequence[str], log_fpr: bool, name: str = "kind") -> Any:
+    """`kind`, if it is among the choices and goes with `log_fpr`. `name` is that of its option."""
+    if options.one_of(name, kind, choices) != "roc" and log_fpr:
+        raise InputError(f"{option('log_fpr')} is for {option(name, 'roc')}. Leave it out.")
+    return kind
+
+
+def check_part(name: str, given: Any, wanted: type, made_by: str, is_own: Callable[[Any], bool]) -> None:
+    """Refuses an option that adds to a report, unless it is what a verb of the same result gave."""
     if given is not None and not isinstance(given, wanted):
         raise InputError(f"{option(name)} is a {type(given).__name__}. Pass the result of {verb(made_by)}.")
+    if given is not None and not is_own(given):
+        raise InputError(f"{option(name)} comes from another evaluation. Pass what this one's {verb(made_by)} gives.")
 
 
-def plot(chart: Chart, ax: "Axes | None", title: str | None) -> "Axes":
+def plot(chart: Chart, ax: "Axes | None", title: str | None = None) -> "Axes":
     """Draws a chart."""
     from matplotlib.axes import Axes
 

@@ -1,6 +1,6 @@
-"""The charts, the report and the explainer's lesson of one model's evaluation."""
+"""The charts and the report of one model's evaluation."""
 
-import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,47 +9,36 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.breakdown import Breakdown
 from rocsolid.counting.ranking import Ranking
-from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.band import roc_band
 from rocsolid.inference.request import Request
-from rocsolid.measures import areas, outlines, score_axis, selections
+from rocsolid.measures import outlines, score_axis
 from rocsolid.measures.calibration import are_probabilities
 from rocsolid.measures.thinning import Marks, coarsened
 from rocsolid.monitor import Monitor
-from rocsolid.outputs import check_output
-from rocsolid.results.calibration import Calibration
+from rocsolid.results.breakdown import SEGMENTS_SHOWN
 from rocsolid.results.charts import (
+    PAGE_PIXELS,
+    PRINT_PIXELS,
     Band,
     Chart,
     Curves,
     Distributions,
     RatesByThreshold,
-    Reliability,
     ScoreAxis,
     Spot,
-    Trace,
 )
+from rocsolid.results.evaluation import Summary
+from rocsolid.results.findings import Findings
 from rocsolid.results.operating_point import OperatingPoint
+from rocsolid.results.record import Record
 from rocsolid.results.report import Report, Section
-from rocsolid.views import breakdown as by_segment
-from rocsolid.views import monitor as over_time
-from rocsolid.views.curves import (
-    CURVE_KINDS,
-    PAGE_PIXELS,
-    PRINT_PIXELS,
-    Source,
-    checked_kind,
-    curves,
-    explorer,
-    reading,
-)
-from rocsolid.views.doors import check_result
+from rocsolid.views.curves import CURVE_KINDS, Source, curves, explorer, figures_of
+from rocsolid.views.doors import check_part, checked_kind
+from rocsolid.views.records import reliability, section
 
 KINDS = (*CURVE_KINDS, "scores", "thresholds", "reliability")
-_RELIABILITY_DOTS = 20
-_SAMPLE_ROWS = 40
 # From this many negatives, the low false positive rates deserve a chart of their own.
 _NEGATIVES_FOR_LOG = 1000
 
@@ -79,19 +68,6 @@ def _check_point(evaluation: Evaluation, point: Any) -> None:
     """Refuses a point that is not one of this evaluation, whose counts would contradict the curves."""
     if point is not None and not (isinstance(point, OperatingPoint) and _is_own(evaluation, point)):
         raise InputError(f"{option('point')} must come from this evaluation. Pass the result of its at() or best().")
-
-
-def _check_parts(evaluation: Evaluation, breakdown: Breakdown | None, monitor: Monitor | None) -> None:
-    """Refuses parts of a report that are not of the rows that it describes."""
-    check_result("breakdown", breakdown, Breakdown, "by")
-    check_result("monitor", monitor, Monitor, "monitor")
-    subjects = {
-        "breakdown": None if breakdown is None else breakdown._grouping.evaluation._subject,
-        "monitor": None if monitor is None else monitor._subject,
-    }
-    for name, subject in subjects.items():
-        if subject not in (None, evaluation._subject):
-            raise InputError(f"{option(name)} comes from another evaluation. Write it with its own report().")
 
 
 def _spot(kind: str, point: OperatingPoint | None) -> Spot | None:
@@ -127,14 +103,6 @@ def _distributions(evaluation: Evaluation, axis: ScoreAxis) -> Distributions:
     )
 
 
-def _reliability(found: Calibration, pixels: int) -> Reliability:
-    least, most, predicted, observed, share = (
-        found.curve[column].to_numpy() for column in ("least", "most", "predicted", "observed", "share")
-    )
-    fit = Trace(None, *outlines.isotonic_fit(least, most, observed, pixels), reading(found.estimates["brier"]))
-    return Reliability(fit, *outlines.pooled_steps(predicted, observed, share, _RELIABILITY_DOTS))
-
-
 def chart(
     evaluation: Evaluation,
     kind: str,
@@ -148,11 +116,11 @@ def chart(
     checked = checked_kind(kind, KINDS, log_fpr)
     _check_point(evaluation, point)
     if kind == "reliability":
-        return _reliability(evaluation.calibration(confidence_level=level), PRINT_PIXELS)
+        return reliability(evaluation.calibration(confidence_level=level), PRINT_PIXELS)
     if kind not in CURVE_KINDS:
         axis, rates = _along_scores(evaluation, PRINT_PIXELS, point)
         return rates if kind == "thresholds" else _distributions(evaluation, axis)
-    source = Source.of(evaluation, evaluation._subject.scores if name is None else name, level)
+    source = Source.of(evaluation, evaluation._subject.scores if name is None else name, figures_of(evaluation, level))
     found = curves(checked, [source], level, log_fpr=log_fpr)
     around = _band(evaluation, level) if band and kind == "roc" else None
     return replace(found, band=around, spot=_spot(kind, point))
@@ -171,9 +139,20 @@ def _score_charts(evaluation: Evaluation, source: Source, roc: Curves, point: Op
     return charts
 
 
-def calibration_section(calibration: Calibration) -> Section:
-    """Calibration, as part of a report."""
-    return Section(calibration, [_reliability(calibration, PAGE_PIXELS)])
+def _has_probabilities(ranking: Ranking) -> bool:
+    return ranking.error_bound is None and ranking.tally.order.dtype.kind == "f" and are_probabilities(ranking.tally)
+
+
+def _further(evaluation: Evaluation, findings: Findings[Summary]) -> Iterator[Section]:
+    """A section for each further result. Probabilities have their calibration unasked."""
+    found, level = findings.records, findings.main.roc_auc.confidence_level
+    for index, point in enumerate(found("operating_points")):
+        yield section(point, found("segment_outcomes")[index : index + 1])
+    yield from map(section, found("calibration"))
+    if not found("calibration") and _has_probabilities(evaluation._ranking):
+        yield section(evaluation.calibration(confidence_level=level))
+    yield from (section(segments, found("cross")) for segments in found("breakdown"))
+    yield from map(section, found("monitor"))
 
 
 def report(
@@ -185,37 +164,29 @@ def report(
 ) -> Report:
     """The figures, the curves and, for probabilities, calibration; then whatever else is given."""
     _check_point(evaluation, point)
-    _check_parts(evaluation, breakdown, monitor)
-    summary, ranking = evaluation.summary(confidence_level=level), evaluation._ranking
+    subject = evaluation._subject
+    check_part("breakdown", breakdown, Breakdown, "by", lambda own: own._grouping.evaluation._subject == subject)
+    check_part("monitor", monitor, Monitor, "monitor", lambda own: own._subject == subject)
+    more: dict[str, Sequence[Record]] = {
+        "operating_points": [] if point is None else [point],
+        "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
+        "monitor": [] if monitor is None else [monitor.summary()],
+    }
+    return report_on(evaluation, Findings(evaluation.summary(confidence_level=level), more))
+
+
+def report_on(evaluation: Evaluation, findings: Findings[Summary]) -> Report:
+    """The same, from the summary and any further results. The charts mark the first operating point."""
+    summary, level, point = findings.main, findings.main.roc_auc.confidence_level, findings.first("operating_points")
     known = {"roc_auc": summary.roc_auc, "average_precision": summary.average_precision}
-    source = Source.of(evaluation, None, level, **known)
+    source = Source.of(evaluation, None, figures_of(evaluation, level, **known))
     explored = explorer("model", [source], level, None, point, evaluation._counted.naming.narrow_type)
     explored = replace(explored, roc=replace(explored.roc, band=_band(evaluation, level)))
-    more = [] if point is None else [Section(point)]
-    if ranking.error_bound is None and ranking.tally.order.dtype.kind == "f" and are_probabilities(ranking.tally):
-        more.append(calibration_section(evaluation.calibration(confidence_level=level)))
-    more += [] if breakdown is None else [by_segment.section(breakdown)]
-    more += [] if monitor is None else [over_time.section(monitor)]
-    charts = _score_charts(evaluation, source, explored.roc, point)
-    return Report(Section(summary), evaluation._subject, explored, charts, more)
-
-
-def _lesson(evaluation: Evaluation) -> Lesson:
-    """All the rows if they fit, and otherwise a sample that is always the same."""
-    ranking, subject, stated = evaluation._ranking, evaluation._subject, evaluation._stated_prevalence
-    n_rows = subject.n_positive + subject.n_negative
-    is_positive, scores = (
-        selections.all_rows(ranking) if n_rows <= MAX_ROWS else selections.sampled_rows(ranking.tally, _SAMPLE_ROWS)
+    return Report(
+        section(summary, findings.records("partial_auc")),
+        evaluation._subject,
+        level,
+        explored,
+        _score_charts(evaluation, source, explored.roc, point),
+        list(_further(evaluation, findings)),
     )
-    full = None
-    if len(scores) < n_rows or ranking.is_weighted or stated is not None:
-        fits = areas.roc_auc(ranking.tally), areas.average_precision(ranking.tally, stated)
-        full = FullData(subject.n_positive, subject.n_negative, *(float(fit.value[0]) for fit in fits))
-    names = str(subject.positive), str(subject.negative), subject.scores or "score"
-    return Lesson(is_positive.tolist(), list(scores), evaluation.direction, *names, full)
-
-
-def explain(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
-    """Writes the explainer, opening on this evaluation's rows."""
-    check_output(path)
-    write_explainer(path, _lesson(evaluation))

@@ -162,7 +162,7 @@ def draw_curves(chart: Curves, ax: Axes) -> None:
     lines = _trace(chart, ax, cells // 2 - 1 if has_legend_under else cells - 4, in_full=not is_crowded)
     entries: list[style.Entry] = [(line, str(line.get_label())) for line in lines]
     entries += [*_others(chart, ax, lines[-1].get_color()), *_chance(chart, ax)]
-    heading = figure.name + f" ({numbers.level(chart.confidence_level)} interval)" * (
+    heading = figure.name + f" ({numbers.interval(chart.confidence_level)})" * (
         not is_crowded and figure.low is not None
     )
     if has_legend_under:

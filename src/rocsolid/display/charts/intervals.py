@@ -114,4 +114,4 @@ def draw_timeline(chart: Timeline, ax: Axes) -> None:
         entries.append((ax.plot(*alerts, "v", color=COLOURS["positive"], markersize=4 + 3 * has_dots)[0], "Alert"))
     style.legend_over(ax, entries)
     has_intervals = bool(np.isfinite(chart.low).any())
-    ax.set_ylabel(chart.name + f", {numbers.level(chart.confidence_level)} interval" * has_intervals)
+    ax.set_ylabel(chart.name + f", {numbers.interval(chart.confidence_level)}" * has_intervals)

@@ -49,10 +49,8 @@ def percent_ticks(axis: Axis, shares: list[float]) -> None:
 
 def reading(found: Reading, *, signed: bool = False) -> str:
     """`0.912 (0.880 to 0.940)`."""
-    value, low, high = (
-        "+" * (signed and figure is not None and figure > 0) + numbers.figure(figure, 3).replace("-", "\N{MINUS SIGN}")
-        for figure in found[1:]
-    )
+    form = numbers.signed if signed else numbers.figure
+    value, low, high = (form(figure, 3).replace("-", "\N{MINUS SIGN}") for figure in found[1:])
     return value if found.low is None else f"{value} ({low} to {high})"
 
 

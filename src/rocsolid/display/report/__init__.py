@@ -7,8 +7,8 @@ from rocsolid.display.charts.inline import Inline, inline
 from rocsolid.display.document import Document, Heading
 from rocsolid.display.pages import write_page
 from rocsolid.display.report import captions, slider
-from rocsolid.display.report.findings import opening
 from rocsolid.display.report.methods import methods
+from rocsolid.display.report.opening import opening
 from rocsolid.display.summaries import monitor
 from rocsolid.display.summaries.findings import titled
 from rocsolid.results.charts import Chart, Forest, Timeline

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from rocsolid.display import numbers
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.calibration import Calibration
-from rocsolid.results.comparison import Compared, ComparisonSummary, SegmentComparisonSummary
+from rocsolid.results.comparison import Compared, ComparisonSummary, Models, SegmentComparisonSummary
 from rocsolid.results.evaluation import Subject, Summary
 from rocsolid.results.monitor import MonitorSummary
 from rocsolid.results.multiclass import MulticlassSummary
@@ -15,14 +15,11 @@ from rocsolid.results.record import Record
 from rocsolid.results.report import Report
 
 
-def _subjects(report: Report) -> list[Subject | MulticlassSummary]:
-    """The samples that the report rests on, as far as its records tell."""
-    record = report.main.record
-    if report.subject is not None:
-        return [report.subject]
-    if isinstance(record, ComparisonSummary):
-        return list(record.models.values())
-    return [record] if isinstance(record, MulticlassSummary) else []
+def _samples(subject: Subject | Models | MulticlassSummary) -> list[Subject | MulticlassSummary]:
+    """The distinct sets of rows that a report rests on."""
+    if not isinstance(subject, Models):
+        return [subject]
+    return [subject.models[subject.baseline]] if subject.paired else list(subject.models.values())
 
 
 def _on_rows(subjects: list[Subject | MulticlassSummary]) -> Iterator[str]:
@@ -42,14 +39,10 @@ def _on_rows(subjects: list[Subject | MulticlassSummary]) -> Iterator[str]:
         yield "Classes were reweighted to their stated shares of the population."
 
 
-def _on_areas(report: Report) -> Iterator[str]:
-    record, subject = report.main.record, report.subject
-    level = getattr(getattr(record, "roc_auc", record), "confidence_level")  # noqa: B009 (every main record has one)
-    among = (
-        ""
-        if subject is None
-        else f" in {subject.n_positive:,} positive and {subject.n_negative:,} negative observations"
-    )
+def _on_areas(subjects: list[Subject | MulticlassSummary], level: float) -> Iterator[str]:
+    among = ""
+    if len(subjects) == 1 and isinstance(only := subjects[0], Subject):
+        among = f" in {only.n_positive:,} positive and {only.n_negative:,} negative observations"
     yield (
         f"We measured discrimination{among} by the area under the empirical receiver operating characteristic curve "
         "(AUC), counting tied pairs as one half, and by average precision, summed over steps without interpolation."
@@ -61,23 +54,26 @@ def _on_areas(report: Report) -> Iterator[str]:
     )
 
 
-def _on_comparison(summary: ComparisonSummary, judged: Compared) -> str:
-    design = "paired test on the same observations" if summary.paired else "test for independent samples"
-    several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(summary.models) > 2)
+def _on_comparison(judged: Compared) -> str:
+    design = "paired test on the same observations" if judged.paired else "test for independent samples"
+    several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(judged.differences) > 1)
     margin = f" The non-inferiority margin was {judged.margin:g}." * (judged.margin > 0)
     return f"Each candidate was compared with the baseline on {judged.name} by a two-sided {design}{several}.{margin}"
 
 
-def _on(record: Record, report: Report) -> str | None:
+def _on(record: Record) -> str | None:
     match record:
         case Summary(roc_auc=auc) if auc.error_bound:
             return (
                 f"Scores were binned, which changes the AUC by at most {auc.error_bound:.2g}; intervals include that."
             )
-        case ComparisonSummary():
-            return _on_comparison(record, report.judged_on or record.roc_auc)
-        case SegmentComparisonSummary():
-            return "AUCs were also compared within segments, with Holm's (1979) adjustment over all those tests."
+        case ComparisonSummary(roc_auc=judged) | (Compared() as judged):
+            return _on_comparison(judged)
+        case SegmentComparisonSummary(name=name):
+            return (
+                f"The models were also compared on {name} within segments, with Holm's (1979) adjustment over all "
+                "those tests."
+            )
         case MulticlassSummary(softmax=softmax):
             return f"Each class was ranked against the rest{' after a softmax' * softmax}, and the classes averaged."
         case BestPoint():
@@ -102,6 +98,6 @@ def _on(record: Record, report: Report) -> str | None:
 
 def methods(report: Report) -> str:
     """The paragraph."""
-    particular = dict.fromkeys(filter(None, (_on(section.record, report) for section in (report.main, *report.more))))
-    closing = f"Analyses used rocsolid {version('rocsolid')}."
-    return " ".join([*_on_areas(report), *_on_rows(_subjects(report)), *particular, closing])
+    particular = dict.fromkeys(filter(None, (_on(section.record) for section in (report.main, *report.more))))
+    samples, closing = _samples(report.subject), f"Analyses used rocsolid {version('rocsolid')}."
+    return " ".join([*_on_areas(samples, report.confidence_level), *_on_rows(samples), *particular, closing])

@@ -6,9 +6,9 @@ from typing import Any
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Table
 from rocsolid.display.summaries import describes
-from rocsolid.display.summaries.estimate import remarks
+from rocsolid.display.summaries.estimate import remarks, sentence
 from rocsolid.errors import quoted, verb
-from rocsolid.results.breakdown import SEGMENTS_SHOWN, BreakdownSummary, Cross, GroupedEstimate
+from rocsolid.results.breakdown import BreakdownSummary, Cross, GroupedEstimate, SegmentOutcomes, largest
 
 _WEIGHTINGS = {"equal": "each counting equally"} | {by: f"weighted by {by}" for by in ("rows", "pairs", "positives")}
 _LONGEST_NAME = 40
@@ -25,8 +25,7 @@ def segment_name(key: Any) -> str:
 
 def area_header(confidence_level: float) -> list[str]:
     """The titles of `area_cells`."""
-    interval = f"{numbers.level(confidence_level)} interval"
-    return ["Positives", "Negatives", "Prevalence", "ROC AUC", interval, "Avg. precision"]
+    return ["Positives", "Negatives", "Prevalence", "ROC AUC", numbers.interval(confidence_level), "Avg. precision"]
 
 
 def area_cells(row: dict[str, Any]) -> list[str]:
@@ -52,18 +51,18 @@ def on_rows(noun: str, lacking: str, n_dropped: int, stated_prevalence: float | 
         )
 
 
-def coverage(mean: GroupedEstimate) -> str:
+def _coverage(mean: GroupedEstimate) -> str:
     """What a grouped AUC is the mean of."""
     weighting = _WEIGHTINGS[mean.weighting]
     if mean.n_groups_used == mean.n_groups:
-        return f"It is the mean over {numbers.counted(mean.n_groups, 'segment')} and {mean.n_rows:,} rows, {weighting}."
+        return f"the mean over {numbers.counted(mean.n_groups, 'segment')} and {mean.n_rows:,} rows, {weighting}."
     return (
-        f"It is the mean over the {mean.n_groups_used:,} of {mean.n_groups:,} segments that have both classes, "
+        f"the mean over the {mean.n_groups_used:,} of {mean.n_groups:,} segments that have both classes, "
         f"{weighting}. They hold {mean.n_rows_used:,} of {mean.n_rows:,} rows."
     )
 
 
-def cautions(summary: BreakdownSummary) -> Document:
+def _cautions(summary: BreakdownSummary) -> Document:
     """What could make the figures mislead."""
     found = [] if summary.mean is None else list(summary.mean.remarks)
     pooled, lowest, highest = summary.pooled, summary.lowest, summary.highest
@@ -78,13 +77,9 @@ def cautions(summary: BreakdownSummary) -> Document:
     return remarks([*found, *on_rows("segment", "segment", summary.n_dropped, summary.stated_prevalence)])
 
 
-def segment_table(summary: BreakdownSummary) -> Document:
+def _segment_table(summary: BreakdownSummary) -> Document:
     """The segments or, of many, the largest."""
-    segments = summary.segments
-    if len(segments) > SEGMENTS_SHOWN:
-        sizes = segments["n_positive"] + segments["n_negative"]
-        segments = segments.filter((-sizes).rank("ordinal") <= SEGMENTS_SHOWN)
-    rows = [[segment_name(row["segment"]), *area_cells(row)] for row in segments.iter_rows(named=True)]
+    rows = [[segment_name(row["segment"]), *area_cells(row)] for row in largest(summary.segments).to_dicts()]
     table = Table([segment_name(" / ".join(summary.by)), *area_header(summary.confidence_level)], rows)
     if len(rows) == summary.n_groups:
         return [table]
@@ -98,17 +93,31 @@ def _summary(summary: BreakdownSummary) -> Document:
     title = "By segment" if summary.by == ("segment",) else f"By {' and '.join(map(quoted, summary.by))}"
     return [
         Heading(title),
-        *segment_table(summary),
+        *_segment_table(summary),
         *([Facts(facts)] if facts else []),
-        *([] if summary.mean is None else [coverage(summary.mean).replace("It", "The grouped AUC", 1)]),
-        *cautions(summary),
+        *([] if summary.mean is None else [f"The grouped AUC is {_coverage(summary.mean)}"]),
+        *_cautions(summary),
     ]
 
 
 @describes.register
 def _mean(mean: GroupedEstimate) -> Document:
-    method = "" if mean.low is None else f", {mean.method} method"
-    return [f"{mean.name}: {numbers.with_interval(mean)}{method}", coverage(mean), *remarks(mean.remarks)]
+    return [sentence(mean), f"It is {_coverage(mean)}", *remarks(mean.remarks)]
+
+
+def _outcome_cells(row: dict[str, Any]) -> list[str]:
+    recall = numbers.figure(row["recall"]), numbers.span(row["recall_low"], row["recall_high"])
+    counts = (numbers.amount(row[name]) for name in ("flagged", "tp"))
+    return [*counts, *recall, numbers.figure(row["fpr"]), numbers.figure(row["precision"])]
+
+
+@describes.register
+def _outcomes(outcomes: SegmentOutcomes) -> Document:
+    header = ["Flagged", "True positives", "Recall", numbers.interval(outcomes.confidence_level), "FPR", "Precision"]
+    rows = [[segment_name(row["segment"]), *_outcome_cells(row)] for row in largest(outcomes.segments).to_dicts()]
+    rule = "Flagging nothing" if outcomes.threshold is None else f"The threshold {outcomes.threshold}"
+    which = "each segment" if len(rows) == len(outcomes.segments) else f"the {len(rows)} largest segments"
+    return [Heading(f"{rule} in {which}"), Table([segment_name(" / ".join(outcomes.by)), *header], rows)]
 
 
 @describes.register

@@ -1,19 +1,13 @@
 """Calibration in words."""
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Facts, Table
+from rocsolid.display.document import Document, Facts
 from rocsolid.display.summaries import describes
-from rocsolid.display.summaries.estimate import cells, remarks
+from rocsolid.display.summaries.estimate import estimate_table, remarks
 from rocsolid.results.calibration import Calibration
 
 
-def figures(found: Calibration) -> Table:
-    """The mean losses with their intervals."""
-    header = ["", "Value", f"{numbers.level(found.estimates['brier'].confidence_level)} interval"]
-    return Table(header, [cells(estimate) for estimate in found.estimates.values()])
-
-
-def split(found: Calibration) -> Facts:
+def _split(found: Calibration) -> Facts:
     """The three parts of the Brier score."""
     parts = [
         ("Uncertainty", found.uncertainty, "the Brier score of giving every row the prevalence"),
@@ -23,7 +17,7 @@ def split(found: Calibration) -> Facts:
     return Facts([(name, f"{numbers.figure(value)}, {meaning}") for name, value, meaning in parts])
 
 
-def finding(found: Calibration) -> str:
+def _finding(found: Calibration) -> str:
     """Calibration in the large."""
     source = "in the sample" if found.prevalence == found.sample_prevalence else "as stated"
     return (
@@ -34,4 +28,4 @@ def finding(found: Calibration) -> str:
 
 @describes.register
 def _calibration(found: Calibration) -> Document:
-    return [figures(found), split(found), finding(found), *remarks(found.remarks)]
+    return [estimate_table(list(found.estimates.values())), _split(found), _finding(found), *remarks(found.remarks)]

@@ -3,56 +3,63 @@
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Table
 from rocsolid.display.summaries import describes
+from rocsolid.display.summaries.breakdown import segment_name
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.display.summaries.evaluation import facts
 from rocsolid.errors import option, quoted, verb
 from rocsolid.results.breakdown import SEGMENTS_SHOWN
-from rocsolid.results.comparison import Compared, ComparisonSummary, Difference, SegmentComparisonSummary
+from rocsolid.results.comparison import Compared, ComparisonSummary, Difference, Models, SegmentComparisonSummary
+
+_VERDICTS = {
+    "better": "{models} better than {baseline}.",
+    "not worse": "{models} not worse than {baseline}{margin}.",
+    "worse": "{models} worse than {baseline}{margin}.",
+    "inconclusive": "The data cannot tell whether {models} worse than {baseline}{margin}.",
+}
 
 
-def signed(value: float | None) -> str:
-    """A difference, with its sign."""
-    return "+" * (value is not None and value > 0) + numbers.figure(value)
+def _difference_cells(value: float | None, low: float | None, high: float | None, pvalue: float | None) -> list[str]:
+    return [numbers.signed(value), numbers.span(low, high, numbers.signed), numbers.pvalue(pvalue)]
 
 
-def _span(low: float | None, high: float | None) -> str:
-    return numbers.UNKNOWN if low is None or high is None else f"{signed(low)} to {signed(high)}"
-
-
-def figures(compared: Compared) -> Table:
+def _figures(compared: Compared) -> Table:
     """A row for each model: its figure and, for a candidate, its difference from the baseline."""
-    is_adjusted, level = len(compared.differences) > 1, numbers.level(compared.confidence_level)
-    header = ["Model", "Verdict", "Value", "Difference", f"{level} interval", "Holm p" if is_adjusted else "p"]
+    is_adjusted, interval = len(compared.differences) > 1, numbers.interval(compared.confidence_level)
+    header = ["Model", "Verdict", "Value", "Difference", interval, "Holm p" if is_adjusted else "p"]
 
     def row(name: object) -> list[str]:
         value, own = numbers.figure(compared.estimates[name].value), compared.differences.get(name)
         if own is None:
             return [str(name), "baseline", value, "", "", ""]
-        pvalue = numbers.pvalue(own.adjusted_pvalue)
-        return [str(name), own.verdict, value, signed(own.value), _span(own.low, own.high), pvalue]
+        return [str(name), own.verdict, value, *_difference_cells(own.value, own.low, own.high, own.adjusted_pvalue)]
 
     return Table(header, [row(name) for name in compared.estimates], text_columns=2)
 
 
-def finding(compared: Compared) -> str:
-    """The verdict on a single candidate in a sentence, or how the table allows for several."""
+def verdicts(compared: Compared) -> str:
+    """A sentence for each verdict, on the candidates that have it."""
     baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
-    if len(compared.differences) > 1:
-        against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
-        return (
-            f"The intervals and p-values allow for {len(compared.differences)} candidates.{against} "
-            f"The test that all models are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."
-        )
-    ((name, difference),) = compared.differences.items()
-    return {
-        "better": f"{quoted(name)} is better than {baseline}.",
-        "not worse": f"{quoted(name)} is not worse than {baseline}{margin}.",
-        "worse": f"{quoted(name)} is worse than {baseline}{margin}.",
-        "inconclusive": f"The data cannot tell whether {quoted(name)} is worse than {baseline}{margin}.",
-    }[difference.verdict]
+    sentences = []
+    for verdict, wording in _VERDICTS.items():
+        if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
+            models = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
+            models += " are" if names[1:] else " is"
+            sentences.append(wording.format(models=models, baseline=baseline, margin=margin))
+    return " ".join(sentences)
 
 
-def cautions(*results: Compared) -> Document:
+def _finding(compared: Compared) -> str:
+    """The verdict on a single candidate, or how the table allows for several."""
+    if len(compared.differences) == 1:
+        return verdicts(compared)
+    against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
+    return (
+        f"The intervals and p-values allow for {len(compared.differences)} candidates.{against} "
+        f"The test that all models are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."
+    )
+
+
+def _cautions(*results: Compared) -> Document:
     """What could make the verdicts mislead."""
     found = [remark for compared in results for remark in compared.remarks]
     for compared in results:
@@ -62,12 +69,13 @@ def cautions(*results: Compared) -> Document:
     return remarks(found)
 
 
-def section(compared: Compared) -> Document:
+def _section(compared: Compared) -> Document:
     """One figure's comparison, without its remarks."""
-    return [Heading(compared.name), figures(compared), finding(compared)]
+    return [Heading(compared.name), _figures(compared), _finding(compared)]
 
 
-def _subjects(summary: ComparisonSummary) -> Facts | Table:
+def subjects(summary: Models) -> Facts | Table:
+    """What was compared: the rows that the models share, or each one's own."""
     lower = [quoted(name) for name, subject in summary.models.items() if subject.direction == "lower"]
     if summary.paired:
         direction = "higher scores mean positive" + f", but lower ones for {', '.join(lower)}" * bool(lower)
@@ -96,32 +104,37 @@ def _backwards(summary: ComparisonSummary) -> Document:
 
 @describes.register
 def _difference(own: Difference) -> Document:
-    interval = f"{numbers.level(own.confidence_level)} interval {_span(own.low, own.high)}"
+    interval = f"{numbers.interval(own.confidence_level)} {numbers.span(own.low, own.high, numbers.signed)}"
     adjusted = f", adjusted {numbers.pvalue(own.adjusted_pvalue)}" * (own.adjusted_pvalue != own.pvalue)
     test = f"p-value {numbers.pvalue(own.pvalue)}{adjusted}"
-    return [f"{own.name}: {signed(own.value)} ({interval}), {test}: {own.verdict}", *remarks(own.remarks)]
+    return [f"{own.name}: {numbers.signed(own.value)} ({interval}), {test}: {own.verdict}", *remarks(own.remarks)]
 
 
 @describes.register
 def _compared(compared: Compared) -> Document:
-    return [*section(compared), *cautions(compared)]
+    return [*_section(compared), *_cautions(compared)]
+
+
+@describes.register
+def _models(models: Models) -> Document:
+    return [subjects(models)]
 
 
 @describes.register
 def _summary(summary: ComparisonSummary) -> Document:
     both = (summary.roc_auc, summary.average_precision)
-    return [_subjects(summary), *section(both[0]), *section(both[1]), *_backwards(summary), *cautions(*both)]
+    return [subjects(summary), *_section(both[0]), *_section(both[1]), *_backwards(summary), *_cautions(*both)]
 
 
 def _segment_table(summary: SegmentComparisonSummary) -> Table:
-    interval = f"{numbers.level(summary.confidence_level)} interval"
+    interval = numbers.interval(summary.confidence_level)
     header = ["Segment", "Model", "Positives", "Negatives", "Baseline", summary.name, "Difference", interval, "Holm p"]
     rows = [
         [
-            *(str(row[column]) for column in ("segment", "model")),
+            *(segment_name(row["segment"]), row["model"]),
             *(f"{row[column]:,}" for column in ("n_positive", "n_negative")),
             *(numbers.figure(row[column]) for column in (f"baseline_{summary.metric}", summary.metric)),
-            *(signed(row["difference"]), _span(row["low"], row["high"]), numbers.pvalue(row["adjusted_pvalue"])),
+            *_difference_cells(row["difference"], row["low"], row["high"], row["adjusted_pvalue"]),
         ]
         for row in summary.segments.head(SEGMENTS_SHOWN).iter_rows(named=True)
     ]

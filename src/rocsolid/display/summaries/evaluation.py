@@ -46,7 +46,7 @@ def finding(summary: Summary) -> str:
     return f"{won} and ties in {numbers.percent(tied)}. Counting ties as half, that is {numbers.percent(auc)}."
 
 
-def figures(summary: Summary) -> Table:
+def _figures(summary: Summary) -> Table:
     """Each figure beside what a random ranking would get."""
     by_chance = [
         (summary.roc_auc, 0.5),
@@ -55,11 +55,11 @@ def figures(summary: Summary) -> Table:
         (summary.ks, 0.0),
         (summary.eer, 0.5),
     ]
-    header = ["", "Value", f"{numbers.level(summary.roc_auc.confidence_level)} interval", "Chance"]
+    header = ["", "Value", numbers.interval(summary.roc_auc.confidence_level), "Chance"]
     return Table(header, [[*cells(estimate), numbers.figure(chance)] for estimate, chance in by_chance])
 
 
-def cautions(summary: Summary) -> Document:
+def _cautions(summary: Summary) -> Document:
     """What could make the figures mislead."""
     found = [*summary.remarks, *summary.roc_auc.remarks, *summary.average_precision.remarks]
     if summary.roc_auc.high is not None and summary.roc_auc.high < 0.5:
@@ -90,7 +90,7 @@ def _subject(subject: Subject) -> Document:
 
 @describes.register
 def _summary(summary: Summary) -> Document:
-    return [facts(summary), figures(summary), finding(summary), *cautions(summary)]
+    return [facts(summary), _figures(summary), finding(summary), *_cautions(summary)]
 
 
 @describes.register

@@ -2,7 +2,7 @@
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Heading
-from rocsolid.display.summaries import comparison, describes
+from rocsolid.display.summaries import describe, describes
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.results.comparison import Compared
 from rocsolid.results.gate import Gate
@@ -20,6 +20,6 @@ def _gate(gate: Gate) -> Document:
     evidence = gate.evidence
     title = Heading(f"{_TITLES[gate.outcome]}: {evidence.name}")
     if isinstance(evidence, Compared):
-        return [title, comparison.figures(evidence), comparison.finding(evidence), *comparison.cautions(evidence)]
+        return [title, *describe(evidence)[1:]]
     finding = _FINDINGS[gate.outcome].format(gate.at_least)
     return [title, f"The figure is {numbers.with_interval(evidence)}. {finding}", *remarks(evidence.remarks)]

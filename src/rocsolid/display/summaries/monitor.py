@@ -17,7 +17,7 @@ _OUTCOMES |= {"fpr": ("FPR", numbers.percent), "precision": ("Precision", number
 _CALIBRATION = {"mean_probability": ("Mean probability", numbers.percent), "brier": ("Brier", numbers.figure)}
 
 
-def period_name(start: Any, every: str) -> str:
+def _period_name(start: Any, every: str) -> str:
     """The start of a period, as precisely as its length calls for."""
     if not isinstance(start, datetime):
         return str(start)
@@ -30,7 +30,7 @@ def _score(score: float | None) -> str:
     return f"{score:,}" if isinstance(score, int) else numbers.figure(score)
 
 
-def facts(summary: MonitorSummary) -> Facts:
+def _facts(summary: MonitorSummary) -> Facts:
     """The periods, and what they are held to."""
     of = "" if summary.time is None else f" in {quoted(summary.time)}"
     clock = "" if summary.clock is None else f", by the clock of {summary.clock}"
@@ -54,15 +54,15 @@ def finding(summary: MonitorSummary) -> str:
     if not summary.n_alerts:
         return f"No alert in the {tested}: none shows a drop in AUC beyond noise. {chance}"
     starts = summary.periods.filter("alert")["period"]
-    first, last = (period_name(starts[at], summary.every) for at in (0, -1))
+    first, last = (_period_name(starts[at], summary.every) for at in (0, -1))
     when = f"at {first}" if len(starts) == 1 else f"first at {first} and last at {last}"
     return f"The AUC has dropped beyond noise in {summary.n_alerts:,} of the {tested}, {when}. {chance}"
 
 
-def period_tables(summary: MonitorSummary) -> Document:
+def _period_tables(summary: MonitorSummary) -> Document:
     """The ranking in each period, then its scores and outcomes. Of many periods, the latest."""
     rows = summary.periods.tail(_PERIODS_SHOWN).to_dicts()
-    names = [period_name(row["period"], summary.every) for row in rows]
+    names = [_period_name(row["period"], summary.every) for row in rows]
     marks = ["ALERT" if row["alert"] else "reference" if row["is_reference"] else "" for row in rows]
     ranking = [[name, mark, *area_cells(row)] for name, mark, row in zip(names, marks, rows, strict=True)]
     forms: dict[str, Any] = {"median_score": ("Median score", _score)}
@@ -81,7 +81,7 @@ def period_tables(summary: MonitorSummary) -> Document:
     return tables
 
 
-def cautions(summary: MonitorSummary) -> Document:
+def _cautions(summary: MonitorSummary) -> Document:
     """What could make the figures mislead."""
     found, untested = [], len(summary.periods) - summary.n_reference - summary.n_tested
     if untested and summary.n_tested:
@@ -91,4 +91,4 @@ def cautions(summary: MonitorSummary) -> Document:
 
 @describes.register
 def _summary(summary: MonitorSummary) -> Document:
-    return [facts(summary), *period_tables(summary), finding(summary), *cautions(summary)]
+    return [_facts(summary), *_period_tables(summary), finding(summary), *_cautions(summary)]

@@ -3,15 +3,15 @@
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table
 from rocsolid.display.summaries import describes
-from rocsolid.display.summaries.estimate import cells, remarks
+from rocsolid.display.summaries.estimate import estimate_table, remarks
 from rocsolid.display.summaries.evaluation import row_facts
 from rocsolid.errors import option, quoted, verb
-from rocsolid.results.multiclass import MulticlassSummary
+from rocsolid.results.multiclass import MulticlassSummary, weakest
 
 _CLASSES_SHOWN = 20
 
 
-def facts(summary: MulticlassSummary) -> Facts:
+def _facts(summary: MulticlassSummary) -> Facts:
     """What was evaluated."""
     among = "" if summary.labels is None else f" in {quoted(summary.labels)}"
     scores = "after a softmax" if summary.softmax else "as given"
@@ -25,20 +25,16 @@ def facts(summary: MulticlassSummary) -> Facts:
     return Facts([*items, *row_facts(summary.n_clusters, summary.n_dropped)])
 
 
-def _interval(summary: MulticlassSummary) -> str:
-    return f"{numbers.level(summary.roc_auc.confidence_level)} interval"
-
-
-def figures(summary: MulticlassSummary) -> Table:
+def _figures(summary: MulticlassSummary) -> Table:
     """The averages, those of one metric together."""
     averages = [summary.roc_auc, summary.average_precision, *summary.other_averages]
     averages.sort(key=lambda average: not average.name.startswith("ROC"))
-    return Table(["", "Value", _interval(summary)], [cells(average) for average in averages])
+    return estimate_table(averages)
 
 
-def classes(summary: MulticlassSummary, most: int = _CLASSES_SHOWN) -> Document:
+def _classes(summary: MulticlassSummary) -> Document:
     """Each class against the rest or, of many, those with the lowest AUC."""
-    table = summary.table if len(summary.table) <= most else summary.table.sort("roc_auc", maintain_order=True)[:most]
+    table, interval = weakest(summary.table, _CLASSES_SHOWN), numbers.interval(summary.roc_auc.confidence_level)
     header = ["Class" if summary.task == "multiclass" else "Label", "Positives", "Prevalence"]
     rows = [
         [
@@ -51,13 +47,16 @@ def classes(summary: MulticlassSummary, most: int = _CLASSES_SHOWN) -> Document:
         ]
         for row in table.iter_rows(named=True)
     ]
-    shown = Table([*header, "ROC AUC", _interval(summary), "Average precision"], rows)
+    shown = Table([*header, "ROC AUC", interval, "Average precision"], rows)
     if len(table) == len(summary.table):
         return [shown]
-    return [shown, f"These are the {most} of {len(summary.table):,} with the lowest AUC. {verb('table')} has all."]
+    return [
+        shown,
+        f"These are the {len(table)} of {len(summary.table):,} with the lowest AUC. {verb('table')} has all.",
+    ]
 
 
-def cautions(summary: MulticlassSummary) -> Document:
+def _cautions(summary: MulticlassSummary) -> Document:
     """What could make the figures mislead."""
     found = [*summary.remarks, *summary.roc_auc.remarks]
     backwards = summary.table.filter(summary.table["high"] < 0.5)["class"]
@@ -72,4 +71,4 @@ def cautions(summary: MulticlassSummary) -> Document:
 
 @describes.register
 def _summary(summary: MulticlassSummary) -> Document:
-    return [facts(summary), figures(summary), *classes(summary), *cautions(summary)]
+    return [_facts(summary), _figures(summary), *_classes(summary), *_cautions(summary)]

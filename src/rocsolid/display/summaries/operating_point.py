@@ -23,7 +23,7 @@ _RULES = {
 }
 
 
-def facts(point: OperatingPoint) -> Facts:
+def _facts(point: OperatingPoint) -> Facts:
     """What is flagged, and why."""
     sign = ">=" if point.direction == "higher" else "<="
     items = [("Flagged", "nothing" if point.threshold is None else f"score {sign} {point.threshold}")]
@@ -35,7 +35,7 @@ def facts(point: OperatingPoint) -> Facts:
     return Facts(items)
 
 
-def counts(point: OperatingPoint) -> Table:
+def _counts(point: OperatingPoint) -> Table:
     """The confusion matrix."""
     rows = {"Positives": (point.tp, point.fn), "Negatives": (point.fp, point.tn)}
     unit = "Sums of weight" if isinstance(point.tp, float) else ""
@@ -51,9 +51,9 @@ def _rows(rates: Rates) -> Iterator[list[str]]:
             yield [RATES[field.name].name, numbers.UNKNOWN, numbers.UNKNOWN]
 
 
-def figures(rates: Rates) -> Table:
+def _figures(rates: Rates) -> Table:
     """Every rate with its interval. For a best point, the interval is that of the rate on new data."""
-    interval = f"{numbers.level(rates.recall.confidence_level)} interval"
+    interval = numbers.interval(rates.recall.confidence_level)
     if not isinstance(rates, BestPoint):
         return Table(["", "Value", interval], list(_rows(rates)))
     rows = [[*here[:2], *new[1:]] for here, new in zip(_rows(rates), _rows(rates.on_new_data), strict=True)]
@@ -62,9 +62,9 @@ def figures(rates: Rates) -> Table:
 
 @describes.register
 def _rates(rates: Rates) -> Document:
-    return [figures(rates)]
+    return [_figures(rates)]
 
 
 @describes.register
 def _point(point: OperatingPoint) -> Document:
-    return [facts(point), counts(point), figures(point), *remarks(point.remarks)]
+    return [_facts(point), _counts(point), _figures(point), *remarks(point.remarks)]

@@ -11,7 +11,7 @@ _FEW = 10
 def _aim(size: SampleSize) -> str:
     if size.confidence_level is not None:
         return (
-            f"If the AUC is {size.auc:g}, its {numbers.level(size.confidence_level)} interval will be about "
+            f"If the AUC is {size.auc:g}, its {numbers.interval(size.confidence_level)} will be about "
             f"{size.width:g} wide from end to end, and wider in some samples."
         )
     return (

@@ -1,12 +1,11 @@
 """How a report opens: the finding in plain words, what was evaluated, and the figures."""
 
-from collections.abc import Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Remark
-from rocsolid.display.summaries import describe, evaluation, monitor, multiclass
+from rocsolid.display.summaries import comparison, describe, evaluation, monitor
 from rocsolid.errors import quoted
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.comparison import Compared, ComparisonSummary
@@ -35,10 +34,6 @@ def _opening(title: str, finding: str, support: str, evaluated: Document, rest: 
     cautions: Document = [part for part in rest if isinstance(part, Remark)]
     figures: Document = [part for part in rest if not isinstance(part, Remark) and part not in (finding, support)]
     return Opening(title, finding, support, cautions, evaluated, figures)
-
-
-def _rows(report: Report) -> Sequence[tuple[str, str]]:
-    return [] if report.subject is None else evaluation.facts(report.subject).items
 
 
 def _against_chance(auc: Estimate) -> str:
@@ -75,33 +70,24 @@ def _evaluation(summary: Summary, _: Report) -> Opening:
     return _opening("Model evaluation", finding, support, [evaluated], rest)
 
 
-def _verdicts(compared: Compared) -> str:
-    """A sentence for each verdict, on the candidates that have it."""
-    baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
-    wordings = {
-        "better": "{} better than {}.",
-        "not worse": "{} not worse than {}" + margin + ".",
-        "worse": "{} worse than {}" + margin + ".",
-        "inconclusive": "The data cannot tell whether {} worse than {}" + margin + ".",
-    }
-    sentences = []
-    for verdict, wording in wordings.items():
-        if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
-            subject = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
-            sentences.append(wording.format(f"{subject} {'are' if names[1:] else 'is'}", baseline))
-    return " ".join(sentences)
-
-
-@opening.register
-def _comparison(summary: ComparisonSummary, report: Report) -> Opening:
-    judged, (evaluated, *rest) = report.judged_on or summary.roc_auc, describe(summary)
+def _comparison(judged: Compared, by: str, evaluated: Document, rest: Document) -> Opening:
     best = max(judged.differences, key=lambda name: judged.differences[name].value)
-    by = "ROC AUC, the share of pairs ranked rightly" if judged is summary.roc_auc else judged.name
     figures = (
         f"{numbers.with_interval(judged.estimates[name])} for {quoted(name)}" for name in (best, judged.baseline)
     )
     support = f"That is by {by}: {', and '.join(figures)}."
-    return _opening("Model comparison", _verdicts(judged), support, [evaluated], rest)
+    return _opening("Model comparison", comparison.verdicts(judged), support, evaluated, rest)
+
+
+@opening.register
+def _on_both_areas(summary: ComparisonSummary, _: Report) -> Opening:
+    evaluated, *rest = describe(summary)
+    return _comparison(summary.roc_auc, "ROC AUC, the share of pairs ranked rightly", [evaluated], rest)
+
+
+@opening.register
+def _on_one_metric(compared: Compared, report: Report) -> Opening:
+    return _comparison(compared, compared.name, describe(report.subject), describe(compared))
 
 
 @opening.register
@@ -116,9 +102,8 @@ def _multiclass(summary: MulticlassSummary, _: Report) -> Opening:
         f"That share is the macro average of the ROC AUC, {numbers.with_interval(auc)}. The weakest {noun} is "
         f"{quoted(weakest['class'])}, at {numbers.figure(weakest['roc_auc'])}."
     )
-    return _opening(
-        f"{summary.task.title()} evaluation", finding, support, [multiclass.facts(summary)], describe(summary)[1:]
-    )
+    evaluated, *rest = describe(summary)
+    return _opening(f"{summary.task.title()} evaluation", finding, support, [evaluated], rest)
 
 
 @opening.register
@@ -132,13 +117,14 @@ def _breakdown(summary: BreakdownSummary, report: Report) -> Opening:
         )
         support = f"That average is the grouped AUC, {numbers.with_interval(mean)}."
     rest: Document = [part for part in describe(summary) if not isinstance(part, Heading)]
-    return _opening("Evaluation by segment", finding, support, [Facts(_rows(report))], rest)
+    return _opening("Evaluation by segment", finding, support, describe(report.subject), rest)
 
 
 @opening.register
 def _monitor(summary: MonitorSummary, report: Report) -> Opening:
-    whole, rest = monitor.finding(summary), describe(summary)[1:]
+    whole = monitor.finding(summary)
     finding, _stop, support = whole.partition(". ")
-    rest.remove(whole)
-    evaluated = Facts([*_rows(report), *monitor.facts(summary).items])
+    parts = [part for part in (*describe(report.subject), *describe(summary)) if part != whole]
+    evaluated = Facts([item for part in parts if isinstance(part, Facts) for item in part.items])
+    rest: Document = [part for part in parts if not isinstance(part, Facts)]
     return _opening("Evaluation over time", finding.removesuffix(".") + ".", support, [evaluated], rest)

@@ -1,17 +1,18 @@
-"""Figures read from a table that has a row for each class, segment or period."""
+"""Figures as a chart names them, read from an estimate or from a table of classes, segments or periods."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from rocsolid.results.breakdown import SEGMENTS_SHOWN
 from rocsolid.results.charts import Reading
-from rocsolid.views.curves import CURVE_KINDS
+from rocsolid.results.estimate import Estimate
 
-KINDS = (*CURVE_KINDS, "forest")
 METRICS = {"roc_auc": "ROC AUC", "average_precision": "Average precision"}
 """The figures that every such table has, with their intervals."""
-MOST_ROWS = SEGMENTS_SHOWN
-"""Of a forest plot."""
+
+
+def reading(estimate: Estimate, name: object = None) -> Reading:
+    """An estimate under its own name, or under another."""
+    return Reading(estimate.name if name is None else str(name), estimate.value, estimate.low, estimate.high)
 
 
 def reading_in(row: Mapping[str, Any], column: str, name: object) -> Reading:

@@ -1,0 +1,31 @@
+"""The explainer, opening on an evaluation's own rows."""
+
+import os
+
+from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
+from rocsolid.evaluation import Evaluation
+from rocsolid.measures import areas, selections
+from rocsolid.outputs import check_output
+
+_SAMPLE_ROWS = 40
+
+
+def _lesson(evaluation: Evaluation) -> Lesson:
+    """All the rows if they fit, and otherwise a sample that is always the same."""
+    ranking, subject, stated = evaluation._ranking, evaluation._subject, evaluation._stated_prevalence
+    n_rows = subject.n_positive + subject.n_negative
+    is_positive, scores = (
+        selections.all_rows(ranking) if n_rows <= MAX_ROWS else selections.sampled_rows(ranking.tally, _SAMPLE_ROWS)
+    )
+    full = None
+    if len(scores) < n_rows or ranking.is_weighted or stated is not None:
+        fits = areas.roc_auc(ranking.tally), areas.average_precision(ranking.tally, stated)
+        full = FullData(subject.n_positive, subject.n_negative, *(float(fit.value[0]) for fit in fits))
+    names = str(subject.positive), str(subject.negative), subject.scores or "score"
+    return Lesson(is_positive.tolist(), list(scores), evaluation.direction, *names, full)
+
+
+def explain(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
+    """Writes the explainer, opening on this evaluation's rows."""
+    check_output(path)
+    write_explainer(path, _lesson(evaluation))
