@@ -2,29 +2,27 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
 
-from rocsolid.arrays import Flags, Floats, Ints
-from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
+from rocsolid.arrays import Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Timeline
 from rocsolid.errors import InputError, option, verb
 from rocsolid.evaluation import Evaluation
 from rocsolid.grouping import Grouping, as_table, per_negative
-from rocsolid.inference import intervals
-from rocsolid.inference.alerts import History, Level, alert_windows
-from rocsolid.inference.group_figures import Columns
+from rocsolid.inference.alerts import History, alert_windows
 from rocsolid.inference.group_means import has_both_classes
+from rocsolid.inference.references import Reference
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.periods import MOST_PERIODS, Length
 from rocsolid.inputs.segments import looked_up, rows_with_values
 from rocsolid.inputs.times import read_times
-from rocsolid.measures import drift
+from rocsolid.measures.drift import median_keys
 from rocsolid.results.estimate import Estimate
 from rocsolid.results.evaluation import Subject
 from rocsolid.results.monitor import MonitorSummary
@@ -95,23 +93,6 @@ class Monitor(Summarized):
         doors.write(path, title, lambda: monitor.report(self))
 
 
-class _Reference(NamedTuple):
-    """Some groups of a ranking, and their AUC."""
-
-    ranking: Ranking
-    groups: Flags
-    per_negative: float
-    level: Level
-    auc: Estimate
-
-    @classmethod
-    def of(cls, evaluation: Evaluation, request: Request) -> "_Reference":
-        """All of another evaluation."""
-        ranking, groups = evaluation._ranking, np.ones(1, np.bool_)
-        auc = evaluation.roc_auc(confidence_level=request.confidence_level)
-        return cls(ranking, groups, per_negative(evaluation), History.of(ranking, groups)[0].overall(), auc)
-
-
 def monitor(
     evaluation: Evaluation, time: Any, every: str, reference: Any, threshold: float | None, request: Request
 ) -> Monitor:
@@ -120,19 +101,21 @@ def monitor(
     threshold = None if threshold is None else options.number("threshold", threshold)
     timeline = _timeline(evaluation, time, length)
     grouping, is_early = Grouping(evaluation, timeline.ranking, request), timeline.periods < n_reference
-    is_usable = has_both_classes(timeline.ranking)
+    tally, is_usable, factor = timeline.ranking.tally, has_both_classes(timeline.ranking), per_negative(evaluation)
     early, later = History.of(timeline.ranking, is_usable & is_early, is_usable & ~is_early)
     if n_reference:
-        level = _first_level(early, n_reference, timeline, is_usable)
-        held_to = _Reference(timeline.ranking, is_early, per_negative(evaluation), level, _as_estimate(level, request))
+        _require_an_auc(timeline.periods[is_usable], n_reference)
+        held_to = Reference.of_some(tally, is_early, factor, early, request.confidence_level)
     else:
-        held_to = _Reference.of(reference, request)
+        auc = reference.roc_auc(confidence_level=request.confidence_level)
+        held_to = Reference.of_all(reference._ranking, per_negative(reference), auc)
     windows = np.zeros(len(is_usable), np.int64)
     windows[is_usable & ~is_early] = alert_windows(later, held_to.level, request.confidence_level)
 
     figures = grouping.figures
     columns = figures.sizes() | figures.areas() | {"alert_window": windows}
-    columns |= _drift(timeline.ranking, figures.per_negative, held_to) | figures.calibration()
+    columns["median_score"] = tally.order.scores(median_keys(tally, factor))
+    columns |= {"score_drift": held_to.score_drift(tally, factor)} | figures.calibration()
     columns |= {} if threshold is None else grouping.outcomes(threshold)
     summary = MonitorSummary(
         time=timeline.times.column.name,
@@ -176,46 +159,21 @@ def _timeline(evaluation: Evaluation, time: Any, length: Length) -> Timeline:
     times = read_times(given, name, length)
     (column,), chosen, _ = rows_with_values([times.column], sample.rows)
     periods, starts = times.periods(column.values)
-    groups, occurring = numbered(Column("", periods))
+    groups, occurring = numbered(periods)
     return Timeline(Ranking.of(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
 
 
-def _first_level(early: History, n_reference: int, timeline: Timeline, is_usable: Flags) -> Level:
-    if len(early.sums.weight):
-        return early.overall()
+def _require_an_auc(usable: Ints, n_reference: int) -> None:
+    """Refuses a reference that has none of the periods with both classes."""
+    if len(usable) and usable[0] < n_reference:
+        return
     fix = f"a longer {option('every')}"
-    if is_usable.any():
-        fix += f", or at least {option('reference', int(timeline.periods[is_usable][0]) + 1)}"
+    if len(usable):
+        fix += f", or at least {option('reference', int(usable[0]) + 1)}"
     raise InputError(
         f"No period within {option('reference', n_reference)} has both a positive and a negative, so there is no AUC "
         f"to hold the others to. Pass {fix}."
     )
-
-
-def _as_estimate(level: Level, request: Request) -> Estimate:
-    ends = intervals.skewed_wilson(level.auc, level.size, intervals.quantile(request.confidence_level))
-    return Estimate.of("ROC AUC", level.auc, *ends, np.sqrt(level.variance) or None, request.confidence_level, "score")
-
-
-def _drift(ranking: Ranking, factor: float, reference: _Reference) -> Columns:
-    """Each period's median score, and its stability index over the tenths of the reference."""
-    tally, earlier = ranking.tally, reference.ranking.tally
-    cuts = drift.deciles(earlier, reference.groups, reference.per_negative)
-    weights = drift.weights_between(tally, _translated(cuts, earlier.order, tally.order), factor)
-    expected: Floats = weights if earlier is tally else drift.weights_between(earlier, cuts, reference.per_negative)
-    shares = drift.smoothed_shares(weights, tally.rows.sum(axis=1))
-    usual = drift.smoothed_shares(
-        expected[reference.groups].sum(axis=0), np.array(earlier.rows[reference.groups].sum())
-    )
-    return {
-        "median_score": tally.order.scores(drift.median_keys(tally, factor)),
-        "score_drift": drift.stability_index(shares, usual),
-    }
-
-
-def _translated(keys: Ints, order: Order, other: Order) -> Ints:
-    """Keys of one type of score as the keys that flag the same scores in another."""
-    return np.array([min(max(other.last_flagged(score), FIRST_KEY), LAST_KEY) for score in order.scores(keys).tolist()])
 
 
 def _with_every_period(of_groups: pl.DataFrame, timeline: Timeline, n_reference: int) -> pl.DataFrame:

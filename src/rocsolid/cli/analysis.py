@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.options import ANALYSIS, REPEATED, SWITCH
-from rocsolid.cli.values import SHARE, number, refuse
+from rocsolid.cli.parameters import ANALYSIS, POINTS, REPEATED, SHARE, SWITCH
+from rocsolid.cli.values import number, refuse
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.options import share
 from rocsolid.results.evaluation import Summary
@@ -16,7 +16,7 @@ from rocsolid.results.findings import Findings
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
 
-_POINTS = Parameter(group=Group("Operating points; each may be repeated", sort_key=5))
+_POINTS = Parameter(group=POINTS)
 _SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
 _FIGURES = "roc_auc", "average_precision", "gini", "ks", "eer"
 

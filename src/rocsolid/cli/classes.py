@@ -4,12 +4,12 @@ import csv
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
-from rocsolid.cli.options import SWITCH
+from rocsolid.cli.parameters import CLASSES, SWITCH
 from rocsolid.cli.values import given, number, refuse
 from rocsolid.errors import InputError
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rocsolid.results.multiclass import MulticlassSummary
 
 
-@Parameter(name="*", group=Group("More than two classes", sort_key=6))
+@Parameter(name="*", group=CLASSES)
 @dataclass(frozen=True, kw_only=True)
 class Classes:
     """Whose score each column is."""

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
 from rocsolid.cli.options import Files, InputOptions
-from rocsolid.cli.outputs import Form, check_outputs
+from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given

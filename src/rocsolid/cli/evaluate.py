@@ -7,12 +7,14 @@ from cyclopts import Parameter
 
 from rocsolid.cli.analysis import Analysis
 from rocsolid.cli.classes import Classes
+from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
-from rocsolid.cli.options import SWITCH, Files, InputOptions
-from rocsolid.cli.outputs import Form, Save, check_outputs, save_to
+from rocsolid.cli.options import Files, InputOptions
+from rocsolid.cli.outputs import Save, check_outputs, save_to
+from rocsolid.cli.parameters import SEGMENTS, SWITCH
 from rocsolid.cli.pictures import Pictures
-from rocsolid.cli.segments import SEGMENTS, Segments
+from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.results.breakdown import SEGMENTS_SHOWN, SegmentOutcomes
 from rocsolid.results.evaluation import Summary

@@ -7,7 +7,8 @@ from cyclopts import Parameter
 
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import Files, InputOptions
-from rocsolid.cli.outputs import OUTPUT, check_outputs
+from rocsolid.cli.outputs import check_outputs
+from rocsolid.cli.parameters import OUTPUT
 from rocsolid.cli.printing import show
 from rocsolid.cli.values import given, refuse
 from rocsolid.errors import InputError

@@ -6,12 +6,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from rocsolid.cli.exits import Exit
+from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
-from rocsolid.cli.options import ANALYSIS, Files, InputOptions
-from rocsolid.cli.outputs import Form
+from rocsolid.cli.options import Files, InputOptions
+from rocsolid.cli.parameters import ANALYSIS, SHARE
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import SHARE, check, given, refuse
+from rocsolid.cli.values import check, given, refuse
 from rocsolid.errors import InputError, option
 from rocsolid.gating import gate
 from rocsolid.inputs.options import share
@@ -48,8 +49,10 @@ def command(
     _check_rule(at_least, baseline, margin, metric, segments.by)
     keywords, results, outcomes = intervals.keywords | ({} if margin is None else {"margin": margin}), {}, set()
     with opened(files, options, baseline, segments.by) as rows:
-        for name, judged in [("", comparison_of(rows, files, baseline))] if at_least is None else rows.evaluations():
-            within = segments.of(judged, rows.predictions, **given(metric) if at_least is None else {})
+        is_comparison = at_least is None
+        models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
+        for name, judged in models:
+            within = segments.of(judged, rows.predictions, **(given(metric) if is_comparison else {}))
             evidence = metric.of(judged, **keywords) if within is None else within.mean(**segments.keywords, **keywords)
             decision = gate(evidence, at_least=at_least)
             results[name] = Findings(decision, {"subject": judged._subject}, intervals.remarks())

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from rocsolid.cli.options import INTERVALS, ConfidenceLevel
+from rocsolid.cli.parameters import INTERVALS, SHARE
 from rocsolid.cli.values import given, refuse
 from rocsolid.inference.request import Request
+
+ConfidenceLevel = Annotated[float, SHARE, Parameter(group=INTERVALS, metavar="C", help="The level of every interval.")]
 
 
 @Parameter(name="*", group=INTERVALS)

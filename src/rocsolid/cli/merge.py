@@ -5,9 +5,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from rocsolid.cli.analysis import Analysis
+from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.options import MaxMemory, Prevalence
-from rocsolid.cli.outputs import Form, Save, check_outputs, save_to
+from rocsolid.cli.outputs import Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, stated_prevalence
 from rocsolid.inputs.files.sources import sources

@@ -9,8 +9,9 @@ from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.loading import Rows
-from rocsolid.cli.options import ANALYSIS, SWITCH, InputOptions
-from rocsolid.cli.values import SHARE, given, refuse, stated_prevalence
+from rocsolid.cli.options import InputOptions
+from rocsolid.cli.parameters import ANALYSIS, SHARE, SWITCH
+from rocsolid.cli.values import given, refuse, stated_prevalence
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files.names import folded
 from rocsolid.inputs.metric import Metric, MetricName, read_metric

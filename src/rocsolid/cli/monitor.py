@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from rocsolid.cli.form import Form
+from rocsolid.cli.intervals import ConfidenceLevel
 from rocsolid.cli.loading import Rows
-from rocsolid.cli.options import ANALYSIS, ConfidenceLevel, Files, InputOptions
-from rocsolid.cli.outputs import Form, check_outputs
+from rocsolid.cli.options import Files, InputOptions
+from rocsolid.cli.outputs import check_outputs
+from rocsolid.cli.parameters import ANALYSIS
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, number, refuse
 from rocsolid.errors import InputError, option, quoted

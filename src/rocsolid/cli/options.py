@@ -5,22 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
+from rocsolid.cli.parameters import COLUMNS, MEANING, READING, REPEATED, SWITCH
 from rocsolid.cli.printing import tell
-from rocsolid.cli.values import SHARE
 from rocsolid.errors import InputError, option, quoted, rows_named_by
 from rocsolid.inputs.files.names import folded, listed, matches
 from rocsolid.inputs.files.request import DateOrder, DecimalMark, Request, Role
 
 if TYPE_CHECKING:
     from rocsolid.inputs.files.predictions import Predictions
-
-COLUMNS = Group("Columns, by name or 1-based number", sort_key=1)
-MEANING = Group("What the values mean", sort_key=2)
-READING = Group("Reading the file", sort_key=3)
-ANALYSIS = Group("Analysis", sort_key=4)
-INTERVALS = Group("Intervals", sort_key=7)
 
 Files = Annotated[
     str,
@@ -30,7 +24,6 @@ Files = Annotated[
         "input. Several files are one model each, matched by --id.",
     ),
 ]
-ConfidenceLevel = Annotated[float, SHARE, Parameter(group=INTERVALS, metavar="C", help="The level of every interval.")]
 Prevalence = Annotated[
     str | None,
     Parameter(group=MEANING, metavar="P", help="The share of positives in the population, where the file's differs."),
@@ -39,8 +32,6 @@ MaxMemory = Annotated[
     str | None,
     Parameter(group=READING, metavar="SIZE", help="The memory to use, such as 2GB. By default, half of what is free."),
 ]
-SWITCH = Parameter(show_default=False)
-REPEATED = Parameter(show_default=False, consume_multiple=False)
 
 _COLUMN = Parameter(group=COLUMNS, metavar="COL")
 _DIRECTIONS = ("higher", "lower")

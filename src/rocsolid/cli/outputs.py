@@ -1,47 +1,23 @@
-"""The options that say where results go, and the writing of them."""
+"""The files that a command writes: what is refused before the work, and saved counts."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
-from rocsolid.cli.options import SWITCH
-from rocsolid.cli.printing import rendered, show
-from rocsolid.cli.values import refuse
+from rocsolid.cli.parameters import OUTPUT
+from rocsolid.display.saving import check_plot_path
 from rocsolid.errors import InputError, option, quoted
+from rocsolid.outputs import check_output
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
-    from rocsolid.results.record import Record
-
-OUTPUT = Group("Output", sort_key=9)
 
 Save = Annotated[
     str | None, Parameter(group=OUTPUT, metavar="OUT.parquet", help="Save the counts, for `rocsolid merge`.")
 ]
-
-
-@Parameter(name="*", group=OUTPUT)
-@dataclass(frozen=True, kw_only=True)
-class Form:
-    """How results are printed."""
-
-    json: Annotated[bool, SWITCH] = False
-    """Print the result as JSON and nothing else."""
-    markdown: Annotated[bool, SWITCH] = False
-    """Print it as Markdown, as for a pull request."""
-
-    def check(self) -> None:
-        """Refuses what is wrong whatever the data."""
-        if self.json:
-            refuse("does not go with --json. Pass one of the two.", markdown=self.markdown)
-
-    def show(self, results: "Mapping[str, Record]") -> None:
-        """Prints one result, or several under their names."""
-        show(rendered(results, "json" if self.json else "markdown" if self.markdown else "text"))
 
 
 def save_to(path: str | None, evaluation: "Evaluation") -> None:
@@ -58,10 +34,6 @@ def check_outputs(outputs: Mapping[str, str | None], files: Sequence[str], parts
     `files` are the inputs as they were typed, and `parts` the files behind those.
     """
     paths = {name: path for name, path in outputs.items() if path is not None}
-    if not paths:
-        return
-    from rocsolid.outputs import check_output
-
     # Standard input may be a file.
     inputs = [*parts, *[Path("/dev/stdin")] * ("-" in files)]
     targets = {name: check_output(path, inputs) for name, path in paths.items()}
@@ -87,12 +59,6 @@ def _check_page(path: str) -> None:
         raise InputError(f"Cannot write a page to {quoted(path)}. End its name in .html.")
 
 
-def _check_plot(path: str) -> None:
-    from rocsolid.display.saving import check_plot_path
-
-    check_plot_path(path)
-
-
 def _check_counts(path: str) -> None:
     """Counts replace only counts: predictions are often Parquet too."""
     from rocsolid.engines.saved import SavedFile
@@ -110,4 +76,4 @@ def _check_counts(path: str) -> None:
         ) from None
 
 
-_CHECKS = {"report": _check_page, "out": _check_page, "plot": _check_plot, "save": _check_counts}
+_CHECKS = {"report": _check_page, "out": _check_page, "plot": check_plot_path, "save": _check_counts}

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Parameter
 
-from rocsolid.cli.options import SWITCH
-from rocsolid.cli.outputs import OUTPUT
+from rocsolid.cli.parameters import OUTPUT, SWITCH
 from rocsolid.cli.values import refuse
 from rocsolid.errors import InputError, option
 from rocsolid.results.findings import Findings

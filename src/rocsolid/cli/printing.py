@@ -1,28 +1,10 @@
 """Results go to standard output, and everything else to standard error."""
 
-import json
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
-from rocsolid.display.document import Document, Heading, printable, render
-
-if TYPE_CHECKING:
-    from rocsolid.results.record import Record
-
-
-def rendered(results: "Mapping[str, Record]", form: str) -> str:
-    """One result, or several under their names, as `text`, `markdown` or `json`."""
-    if form == "json":
-        data = {name: result.to_dict() for name, result in results.items()}
-        return json.dumps(data if len(data) > 1 else data.popitem()[1], indent=2, allow_nan=False)
-    from rocsolid.display.summaries import describe
-
-    document: Document = []
-    for name, result in results.items():
-        document += [*[Heading(f"== {name} ==")] * (len(results) > 1), *describe(result)]
-    return render(document, form)
+from rocsolid.display.document import printable
 
 
 def show(text: str) -> None:

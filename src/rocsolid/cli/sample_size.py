@@ -5,8 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import rocsolid
-from rocsolid.cli.outputs import Form
-from rocsolid.cli.values import SHARE, refuse
+from rocsolid.cli.form import Form
+from rocsolid.cli.parameters import SHARE
+from rocsolid.cli.values import refuse
 
 
 def command(

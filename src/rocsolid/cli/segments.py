@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
-from rocsolid.cli.options import REPEATED
+from rocsolid.cli.parameters import REPEATED, SEGMENTS
 from rocsolid.cli.values import refuse
 from rocsolid.inputs.files.request import Role
 
 if TYPE_CHECKING:
     from rocsolid.inputs.files.predictions import Predictions
-
-SEGMENTS = Group("Segments", sort_key=6)
 
 
 @Parameter(name="*", group=SEGMENTS)

@@ -1,11 +1,8 @@
 """The values of options, as they are typed, and the options that do not go together."""
 
-from collections.abc import Sequence
 from dataclasses import fields
 from decimal import Decimal, InvalidOperation
 from typing import Any
-
-from cyclopts import Parameter, Token
 
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.options import share
@@ -22,16 +19,6 @@ def number(name: str, text: str) -> float:
     except InvalidOperation:
         raise InputError(f"{option(name, text)} is not a number. Pass one such as 0.05 or 5%.") from None
     return int(exact) if is_whole else float(exact)
-
-
-def _shares(_: Any, tokens: Sequence[Token]) -> float | tuple[float, ...]:
-    name = (tokens[0].keyword or "").removeprefix("--")
-    shares = tuple(float(number(name, token.value)) for token in tokens)
-    return shares if len(shares) > 1 else shares[0]
-
-
-SHARE = Parameter(converter=_shares)
-"""For an option whose values may be typed as 0.05 or as 5%."""
 
 
 def stated_prevalence(text: str | None) -> float | None:

@@ -103,7 +103,10 @@ def curves(
     )
 
 
-def _stops(source: Source, most: int, point: OperatingPoint | None, narrow_type: str | None) -> Stops:
+def stops(
+    source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | None = None, narrow_type: str | None = None
+) -> Stops:
+    """The stops of a slider, which starts at `point`, or else where `tpr - fpr` is most."""
     ranking = source.ranking
     points = selections.stops(ranking.tally, most, source.group)
     start = int(outlines.rate_along(points, "youden")[1:].argmax()) + 1
@@ -134,15 +137,8 @@ def _stops(source: Source, most: int, point: OperatingPoint | None, narrow_type:
     )
 
 
-def explorer(
-    noun: str,
-    sources: Sequence[Source],
-    level: float,
-    note: str | None = None,
-    point: OperatingPoint | None = None,
-    narrow_type: str | None = None,
-) -> Explorer:
-    """Both curves of each source with their stops. The slider starts at `point`, or else where `tpr - fpr` is most."""
+def explorer(noun: str, sources: Sequence[Source], level: float, note: str | None = None) -> Explorer:
+    """Both curves of each source, with their stops."""
     roc, pr = (curves(kind, sources, level, note, pixels=PAGE_PIXELS) for kind in ("roc", "pr"))
     most = min(_STOPS_A_CURVE, _STOPS_IN_ALL // len(sources))
-    return Explorer(noun, roc, pr, [_stops(source, most, point, narrow_type) for source in sources], _PREVALENCES)
+    return Explorer(noun, roc, pr, [stops(source, most) for source in sources], _PREVALENCES)

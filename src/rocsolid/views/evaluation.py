@@ -34,7 +34,7 @@ from rocsolid.results.findings import Findings
 from rocsolid.results.operating_point import OperatingPoint
 from rocsolid.results.record import Record
 from rocsolid.results.report import Report, Section
-from rocsolid.views.curves import CURVE_KINDS, Source, curves, explorer, figures_of
+from rocsolid.views.curves import CURVE_KINDS, Source, curves, explorer, figures_of, stops
 from rocsolid.views.doors import check_part, checked_kind
 from rocsolid.views.records import reliability, section
 
@@ -43,11 +43,16 @@ KINDS = (*CURVE_KINDS, "scores", "thresholds", "reliability")
 _NEGATIVES_FOR_LOG = 1000
 
 
-def _band(evaluation: Evaluation, level: float) -> Band | None:
+def _thinned(evaluation: Evaluation) -> Ranking:
+    """For plain rows, a small ranking with the same curves and class sizes, and so with the same band too."""
     ranking = evaluation._ranking
-    if not ranking.is_weighted and ranking.cluster is None and ranking.error_bound is None:
-        # The band of plain rows rests only on the curve and the class sizes, so the thinned curve gives it as well.
-        ranking = Ranking(coarsened(ranking.tally, Marks(tp=outlines.columns(PRINT_PIXELS) * evaluation.n_positive)))
+    if ranking.is_weighted or ranking.cluster is not None or ranking.error_bound is not None:
+        return ranking
+    recalls = np.union1d(outlines.columns(PRINT_PIXELS), outlines.columns(PAGE_PIXELS))
+    return Ranking(coarsened(ranking.tally, Marks(tp=recalls * evaluation.n_positive, keeps_precision=True)))
+
+
+def _band(ranking: Ranking, level: float) -> Band | None:
     table = roc_band(ranking, False, Request(level))
     return None if table["low"].has_nulls() else Band(*(table[column].to_numpy() for column in ("fpr", "low", "high")))
 
@@ -122,7 +127,7 @@ def chart(
         return rates if kind == "thresholds" else _distributions(evaluation, axis)
     source = Source.of(evaluation, evaluation._subject.scores if name is None else name, figures_of(evaluation, level))
     found = curves(checked, [source], level, log_fpr=log_fpr)
-    around = _band(evaluation, level) if band and kind == "roc" else None
+    around = _band(_thinned(evaluation), level) if band and kind == "roc" else None
     return replace(found, band=around, spot=_spot(kind, point))
 
 
@@ -180,13 +185,18 @@ def report_on(evaluation: Evaluation, findings: Findings[Summary]) -> Report:
     summary, level, point = findings.main, findings.main.roc_auc.confidence_level, findings.first("operating_points")
     known = {"roc_auc": summary.roc_auc, "average_precision": summary.average_precision}
     source = Source.of(evaluation, None, figures_of(evaluation, level, **known))
-    explored = explorer("model", [source], level, None, point, evaluation._counted.naming.narrow_type)
-    explored = replace(explored, roc=replace(explored.roc, band=_band(evaluation, level)))
+    thinned = replace(source, ranking=_thinned(evaluation))
+    explored = explorer("model", [thinned], level)
+    explored = replace(
+        explored,
+        roc=replace(explored.roc, band=_band(thinned.ranking, level)),
+        stops=[stops(source, point=point, narrow_type=evaluation._counted.naming.narrow_type)],
+    )
     return Report(
         section(summary, findings.records("partial_auc")),
         evaluation._subject,
         level,
         explored,
-        _score_charts(evaluation, source, explored.roc, point),
+        _score_charts(evaluation, thinned, explored.roc, point),
         list(_further(evaluation, findings)),
     )

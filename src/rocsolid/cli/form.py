@@ -1,0 +1,42 @@
+"""The options that choose how results are printed."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rocsolid.cli.parameters import OUTPUT, SWITCH
+from rocsolid.cli.printing import show
+from rocsolid.cli.values import refuse
+from rocsolid.display.document import Document, Heading, render
+from rocsolid.display.summaries import describe
+from rocsolid.results.record import Record
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """How results are printed."""
+
+    json: Annotated[bool, SWITCH] = False
+    """Print the result as JSON and nothing else."""
+    markdown: Annotated[bool, SWITCH] = False
+    """Print it as Markdown, as for a pull request."""
+
+    def check(self) -> None:
+        """Refuses what is wrong whatever the data."""
+        if self.json:
+            refuse("does not go with --json. Pass one of the two.", markdown=self.markdown)
+
+    def show(self, results: Mapping[str, Record]) -> None:
+        """Prints one result, or several under their names."""
+        if self.json:
+            data = {name: result.to_dict() for name, result in results.items()}
+            show(json.dumps(data if len(data) > 1 else data.popitem()[1], indent=2, allow_nan=False))
+            return
+        document: Document = []
+        for name, result in results.items():
+            document += [*[Heading(f"== {name} ==")] * (len(results) > 1), *describe(result)]
+        show(render(document, "markdown" if self.markdown else "text"))
