@@ -4,6 +4,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from inspect import getclosurevars
@@ -35,6 +36,11 @@ def pays_for(rows: int) -> bool:
         import_module("numba")
     _rows_to_go = left
     return in_use()
+
+
+def would_pay_for(rows: int) -> bool:
+    """Whether to use the kernels on the way to a job of this size, which is noted only if they are."""
+    return in_use() or (rows >= _rows_to_go and pays_for(rows))
 
 
 def portable(formula: F) -> F:
@@ -75,8 +81,19 @@ def kernel(loop: F, *, signature: Any = None) -> F:
         for value in getclosurevars(loop).nonlocals.values()
     ]
     loop.__qualname__ += f".{''.join(enclosed)}.{sum(map(_checksum, _modules_behind(loop))):x}"
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, njit(signature, cache=True, **options)(loop))
-    except RuntimeError:  # Numba found no folder for its cache.
-        return cast(F, njit(signature, **options)(loop))
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(loop)
+    with suppress(RuntimeError):  # Numba found no folder for its cache.
+        compiled.enable_caching()
+        compiled._cache.save_overload = _if_there_is_room(compiled._cache.save_overload)
+    if signature is not None:
+        compiled.compile(signature)
+        compiled.disable_compile()
+    return cast(F, compiled)
+
+
+def _if_there_is_room(save: Callable[..., None]) -> Callable[..., None]:
+    def attempt(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return attempt

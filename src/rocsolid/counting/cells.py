@@ -12,7 +12,7 @@ from rocsolid.arrays import POSITIVE, Array, Flags, Floats, Ints
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally
-from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Direction, Sample
 
@@ -132,7 +132,7 @@ def held(cells: Cells, direction: Direction, rows: Floats | None = None) -> tupl
 
 
 def _groups(cells: Cells) -> tuple[Ints | None, Ints]:
-    groups, numbers = (None, np.zeros(1)) if cells.groups is None else numbered(Column("", cells.groups))
+    groups, numbers = (None, np.zeros(1)) if cells.groups is None else numbered(cells.groups)
     return groups, numbers.astype(np.int64)
 
 

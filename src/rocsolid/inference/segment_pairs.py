@@ -8,7 +8,7 @@ from rocsolid.errors import verb
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.quantities import ROC_AUC
 from rocsolid.inference.request import Request
-from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.distinct import numbered
 from rocsolid.progress import progress
 
 
@@ -22,7 +22,7 @@ def crossed(ranking: Ranking, request: Request) -> Floats:
     with progress("Crossing segments", size) as advance:
         for step in range(size):
             moved: Ints = (np.arange(size) - step) % size
-            groups, occurring = numbered(Column("", np.where(sample.is_positive, own, moved[own])))
+            groups, occurring = numbered(np.where(sample.is_positive, own, moved[own]))
             found[:, occurring, (occurring + step) % size] = estimates(Ranking.of(sample, groups), ROC_AUC, request)[:3]
             advance(1)
     return found

@@ -9,7 +9,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import rates
 from rocsolid.measures.fit import Fit, ratio
@@ -40,7 +40,7 @@ class Clusters:
         n_clusters = int(ranking.cluster.max()) + 1
         if ranking.groups is None:
             return cls(ranking.sample, ranking.cluster, np.zeros(n_clusters, np.int64))
-        unit, pairs = numbered(Column("", ranking.groups * n_clusters + ranking.cluster))
+        unit, pairs = numbered(ranking.groups * n_clusters + ranking.cluster)
         return cls(ranking.sample, unit, pairs // n_clusters)
 
     @cached_property

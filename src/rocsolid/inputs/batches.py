@@ -10,8 +10,9 @@ from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, option, rows_named_by
 from rocsolid.inputs import options
 from rocsolid.inputs.census import MOST_LABELS, UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
-from rocsolid.inputs.columns import Column, as_numbers
+from rocsolid.inputs.columns import Column
 from rocsolid.inputs.labels import choose_classes, read_labels, split_in_two
+from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened
 from rocsolid.inputs.sample import Sample, countable, one_score_a_row, shape_of
 

@@ -10,7 +10,8 @@ import numpy as np
 from rocsolid.arrays import Floats, Ints
 from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, numbered
+from rocsolid.inputs.columns import Column
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, is_lazy
 from rocsolid.inputs.labels import Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
@@ -96,7 +97,7 @@ def _implied_classes(labels: list[Any], title: str, scores: Wide) -> list[Any]:
 
 def read_classes(column: Column, scores: Wide, classes: Any) -> tuple[list[Any], Ints]:
     """The class of each column of scores, and the column of each row's class."""
-    codes, distinct = numbered(column)
+    codes, distinct = numbered(column.values)
     labels = [column.value_of(code) for code in distinct]
     names = _implied_classes(labels, column.title, scores) if classes is None else _one_each("classes", classes, scores)
     columns = _columns_of(labels, _distinct("classes", names, scores))

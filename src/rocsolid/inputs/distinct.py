@@ -1,54 +1,128 @@
-"""The distinct values of a long column of text or scattered ids, several times faster than by sorting or by a cast.
-
-Each row is hashed to a slot, and one row of each slot stands for it. Rows that equal that one are done. The few others
-go round again under another hash, so the result is exact.
-"""
+"""The distinct values of a column, and a number for each row's, without sorting wherever that can be spared."""
 
 from typing import Any
 
 import numpy as np
 
-from rocsolid import threads
-from rocsolid.arrays import Array, Ints
+from rocsolid import jit, threads
+from rocsolid.arrays import Array, Flags, Ints
 
-# The temporary arrays for this many rows stay in the cache.
-_CHUNK = 1 << 16
+LONG = 100_000
+"""From this many rows, hashing is worth its set-up."""
+
+# The rows that a first look takes in.
+_GLANCE = 20_000
 
 
-def distinct(cells: Any, seed: int = 0) -> tuple[Ints, Ints]:
-    """A number from 0 for each cell's value, leaving none out, and a row that has each of those values.
+def extremes(values: Array) -> tuple[Any, Any]:
+    """The least and the largest of some values, reading them from memory once."""
+    ends = threads.spread(lambda own: (values[own].min(), values[own].max()), threads.stretches(len(values)))
+    return ends[0] if len(ends) == 1 else (np.min(ends), np.max(ends))
 
-    `cells` is a flat NumPy array of integers or fixed-width text, or a Polars Series without nulls.
+
+def numbered(values: Array, *, rising: bool = True) -> tuple[Ints, Array]:
+    """A number from 0 for each of some flat values, leaving none out, and the value that each number stands for.
+
+    Unless the numbers must be `rising` with the values, many scattered integers are hashed in place of sorted.
+    """
+    if values.dtype.kind in "biu":
+        integers = values.view(np.uint8) if values.dtype.kind == "b" else values
+        low, high = map(int, extremes(integers))
+        if high - low < 4 * len(values) + 1024 and high < 2**63:
+            codes, occurring = _renumbered(integers, low, high)
+            return codes, occurring.astype(values.dtype)
+        if not rising and len(values) >= LONG:
+            codes, rows = distinct(values)
+            return codes.astype(np.int64, copy=False), values[rows]
+    levels, codes = np.unique(values, return_inverse=True)
+    return codes, levels
+
+
+def _renumbered(values: Array, low: int, high: int) -> tuple[Ints, Ints]:
+    codes, occurs = np.empty(values.shape, np.int64), np.zeros(high - low + 1, np.bool_)
+    stretches = threads.stretches(len(values))
+
+    def mark(own: slice) -> None:
+        np.subtract(values[own], low, dtype=np.int64, casting="unsafe", out=codes[own])
+        # Once every value has been seen, the rest need no marking. Looking must cost less than marking does.
+        if len(occurs) > 8 * codes[own].size or not occurs.all():
+            occurs[codes[own]] = True
+
+    threads.spread(mark, stretches)
+    if not occurs.all():
+        numbers = np.cumsum(occurs) - 1
+        threads.spread(lambda own: np.copyto(codes[own], numbers.take(codes[own])), stretches)
+    return codes, np.flatnonzero(occurs) + low
+
+
+def distinct(cells: Any) -> tuple[Array, Ints]:
+    """A number from 0 for each cell's value, in the order in which they first appear, and the rows where they do.
+
+    `cells` is a flat NumPy array of integers or fixed-width text, or a Polars or Arrow column of text without nulls.
+    """
+    if not len(cells):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    if jit.would_pay_for(len(cells)):
+        from rocsolid.inputs import words
+
+        if found := words.distinct(cells):
+            return found
+    if not isinstance(cells, np.ndarray):
+        import polars as pl
+
+        cells = pl.Series(cells)
+    if two := two_texts(cells):
+        return two
+    first_rows = _first_rows(cells)
+    rows = np.flatnonzero(first_rows == np.arange(len(cells)))
+    numbers = np.empty(len(cells), np.int64)
+    numbers[rows] = np.arange(len(rows))
+    return numbers.take(first_rows), rows
+
+
+def two_texts(cells: Any) -> tuple[Array, Ints] | None:
+    """As `distinct`, for an array or a Polars Series that holds two texts and nothing else, as labels do.
+
+    Two comparisons find those several times faster than hashing or sorting.
+    """
+    first = cells[0]
+    if not isinstance(first, str):
+        return None
+    second_row = int(np.asarray(cells[:_GLANCE] != first).argmax())
+    if not second_row or not isinstance(second := cells[second_row], str):
+        return None
+
+    def is_second(share: slice) -> Flags | None:
+        are_first, are_second = (np.asarray(cells[share] == text) for text in (first, second))
+        return are_second if (are_first | are_second).all() else None
+
+    if len(cells) > _GLANCE and is_second(slice(_GLANCE)) is None:
+        return None
+    parts: list[Any] = threads.spread(is_second, threads.shares(len(cells)))
+    if any(part is None for part in parts):
+        return None
+    return np.concatenate(parts).view(np.uint8), np.array([0, second_row])
+
+
+def _first_rows(cells: Any, seed: int = 0) -> Ints:
+    """For each cell, the first row that has its value.
+
+    Each row is hashed to a slot, and the first row of each slot stands for it. Rows that equal that one are done. The
+    few others go round again under another hash, so the result is exact.
     """
     size, bits = len(cells), len(cells).bit_length()
-    chunks = [slice(start, min(start + _CHUNK, size)) for start in range(0, size, _CHUNK)]
-    codes, table = np.empty(size, np.int64), np.zeros(1 << bits, np.min_scalar_type(size))
+    slots = (_hashes(cells, seed) >> (64 - bits)).view(np.int64)
+    table = np.full(1 << bits, size, np.min_scalar_type(size))
+    np.minimum.at(table, slots, np.arange(size, dtype=table.dtype))
+    first_rows = table.take(slots).astype(np.int64)
 
-    def find_slots(chunk: slice) -> None:
-        np.right_shift(_hashes(cells[chunk], seed), 64 - bits, out=codes[chunk].view(np.uint64))
+    def differ(own: slice) -> Flags:
+        return np.asarray(cells[first_rows[own]] != cells[own])
 
-    threads.spread(find_slots, chunks)
-    for chunk in chunks:
-        table.put(codes[chunk], np.arange(chunk.start + 1, chunk.stop + 1, dtype=table.dtype))
-    slots = np.flatnonzero(table > 0)
-    rows = table[slots].astype(np.int64) - 1
-    table[slots], levels = np.arange(len(slots)), cells[rows]
-
-    def settle(chunk: slice) -> Ints:
-        found = table.take(codes[chunk])
-        codes[chunk] = found
-        return np.flatnonzero(np.asarray(_taken(levels, found) != cells[chunk])) + int(chunk.start)
-
-    others = np.concatenate(threads.spread(settle, chunks))
-    if not len(others):
-        return codes, rows
-    codes_of_others, rows_of_others = distinct(cells[others], seed + 1)
-    codes[others] = codes_of_others + len(rows)
-    return codes, np.concatenate([rows, others[rows_of_others]])
-
-
-def _taken(cells: Any, rows: Array) -> Any:
-    return cells.take(rows) if isinstance(cells, np.ndarray) else cells.gather(rows)
+    others = np.flatnonzero(np.concatenate(threads.spread(differ, threads.stretches(size))))
+    if len(others):
+        first_rows[others] = others[_first_rows(cells[others], seed + 1)]
+    return first_rows
 
 
 def _hashes(cells: Any, seed: int) -> Array:

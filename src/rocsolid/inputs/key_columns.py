@@ -5,48 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.arrays import Array
 from rocsolid.errors import quoted
 from rocsolid.inputs.columns import Column, is_instance, to_column
 
 if TYPE_CHECKING:
     import polars as pl
 
-LONG = 100_000
-"""From this many rows, hashing is worth its set-up."""
-
 
 def key_column(given: Any, name: str | None) -> Column:
     """A column of keys. Categories that have an order of their own keep it, as an Enum."""
-    if (text := _long_text(given)) is not None:
-        coded = to_column(text, "segments")
-        return like(given, "segments", name, coded.values, coded.levels)
     column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
     if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
         return replace(column, levels=_as_enum(polars_series(column.levels)))
     return column
-
-
-def _long_text(given: Any) -> "pl.Series | None":
-    """A long column of Python strings without gaps as a Polars Series, which is faster to hash; else None."""
-    is_long = getattr(given, "ndim", None) == 1 and len(given) >= LONG
-    if not is_long or str(given.dtype) != "object" or is_instance(given, "numpy.ma", "MaskedArray"):
-        return None
-    import polars as pl
-
-    try:
-        series = pl.Series(np.asarray(given), dtype=pl.String)
-    except (TypeError, ValueError, pl.exceptions.PolarsError):  # Not all text.
-        return None
-    return series if series.dtype == pl.String and not series.has_nulls() else None
-
-
-def like(given: Any, role: str, name: str | None, values: Array, levels: Any = None) -> Column:
-    """A column of these values, with the name and the pandas index of `given`."""
-    own_name = getattr(given, "name", None) if name is None else name
-    column = to_column(np.empty(0), role, own_name if isinstance(own_name, str) else None)
-    index = given.index if is_instance(given, "pandas", "Series") else None
-    return replace(column, values=values, levels=levels, index=index)
 
 
 def _as_enum(levels: "pl.Series") -> "pl.Series":

@@ -8,7 +8,8 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, option, position, quoted, verb
-from rocsolid.inputs.columns import Column, extremes
+from rocsolid.inputs.columns import Column
+from rocsolid.inputs.distinct import extremes
 
 _IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
 _WORDS = {word for pair in _IMPLIED for word in pair if isinstance(word, str)}

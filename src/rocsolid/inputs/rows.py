@@ -12,7 +12,9 @@ import numpy as np
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.errors import InputError, option, position
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, as_numbers, extremes, numbered
+from rocsolid.inputs.columns import Column
+from rocsolid.inputs.distinct import extremes, numbered
+from rocsolid.inputs.numeric import as_numbers
 
 Missing: TypeAlias = Literal["raise", "drop"]
 
@@ -60,7 +62,7 @@ class Rows:
         kept = np.ones(math.prod(self.shape), np.bool_) if self.kept is None else self.kept.copy()
         kept[kept.copy()] = chosen
         weight, count = (None if values is None else values[chosen] for values in (self.weight, self.count))
-        cluster = None if self.cluster is None else numbered(Column("", self.cluster[chosen]))[0]
+        cluster = None if self.cluster is None else numbered(self.cluster[chosen])[0]
         return replace(self, kept=kept, weight=weight, count=count, cluster=cluster)
 
     def in_input_order(self, values: Floats) -> Floats:
@@ -195,7 +197,7 @@ def check_rows(
         kept,
         weights if weights is None or kept is None else weights[kept],
         counts if counts is None or kept is None else counts[kept],
-        numbered(clusters)[0] if clusters is not None and len(clusters.values) else None,
+        clusters.ids()[0] if clusters is not None and len(clusters.values) else None,
         unit,
         n_dropped=0 if present is None else rows_in(~present),
         gaps={column.title: rows_in(gaps[id(column)]) for column in used if id(column) in gaps},

@@ -10,9 +10,10 @@ from rocsolid import threads
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import Column, as_numbers
+from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.labels import Classes, read_labels
+from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_both_to_weigh, require_rows
 
 Direction: TypeAlias = Literal["higher", "lower"]

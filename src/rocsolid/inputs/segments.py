@@ -1,18 +1,18 @@
 """Columns that are given after the evaluation, to divide its rows into groups."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.arrays import Flags, Ints
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.columns import Column, is_instance, numbered
-from rocsolid.inputs.distinct import distinct
+from rocsolid.inputs.columns import Column, is_instance
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_names, require_column
-from rocsolid.inputs.key_columns import LONG, key_column, key_series
+from rocsolid.inputs.key_columns import key_column, key_series
 from rocsolid.inputs.rows import Rows, check_alignment, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
 
@@ -87,27 +87,14 @@ def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column
 
 def _combined(columns: Sequence[Column]) -> tuple[Ints, list[Column]]:
     *earlier, last = columns
-    groups, values = _numbered(last.values)
+    groups, values = last.ids()
     if not earlier:
-        return groups, [_with_values(last, values)]
+        return groups, [last.with_values(values)]
     outer, of_outer = _combined(earlier)
-    groups, pairs = _numbered(outer * len(values) + groups)
+    groups, pairs = numbered(outer * len(values) + groups, rising=False)
     in_outer, in_last = np.divmod(pairs, len(values))
-    of_groups = [_with_values(column, column.values[in_outer]) for column in of_outer]
-    return groups, [*of_groups, _with_values(last, values[in_last])]
-
-
-def _numbered(values: Array) -> tuple[Ints, Array]:
-    """As `numbered`, but with scattered ids hashed, and so in no order."""
-    glance = values[:: len(values) // 64 + 1]
-    if len(values) >= LONG and values.dtype.kind in "iu" and int(glance.max()) - int(glance.min()) > 2 * len(values):
-        codes, rows = distinct(values)
-        return codes, values[rows]
-    return numbered(Column("", values))
-
-
-def _with_values(column: Column, values: Array) -> Column:
-    return replace(column, values=values, gaps=None, index=None)
+    of_groups = [column.with_values(column.values[in_outer]) for column in of_outer]
+    return groups, [*of_groups, last.with_values(values[in_last])]
 
 
 def _listed(given: Any, rows: Rows, data: Any) -> list[tuple[str | None, Any]]:

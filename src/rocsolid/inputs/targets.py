@@ -1,15 +1,17 @@
 """scikit-learn's conventions for `y_true` and `y_score`: the kinds of target, and which class is positive."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.columns import Column, as_numbers, numbered, to_column
+from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.labels import split_in_two
 from rocsolid.inputs.matrix import Matrix, Positives, by_column
+from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
 from rocsolid.inputs.sample import Sample, countable, one_score_a_row
 from rocsolid.inputs.tensors import DeviceColumn, is_on_device, narrow_type, score_columns
@@ -116,7 +118,7 @@ class DeviceTarget(Target):
 def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
     values = column.values.ravel()
     split = split_in_two(values)
-    distinct, codes = split if split else numbered(replace(column, values=values))[::-1]
+    distinct, codes = split if split else numbered(values)[::-1]
     labels = [column.value_of(code) for code in distinct]
     if any(isinstance(label, float) and not label.is_integer() for label in labels):
         raise InputError(

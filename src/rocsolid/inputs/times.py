@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocsolid.arrays import Array
 from rocsolid.errors import InputError, option, position, quoted
-from rocsolid.inputs.columns import Column, is_instance, to_column
-from rocsolid.inputs.key_columns import like, polars_series
+from rocsolid.inputs.columns import Column, heading, is_instance, to_column
+from rocsolid.inputs.key_columns import polars_series
 from rocsolid.inputs.periods import Length, Times
 
 _ISO = r"^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(:\d\d)?(?:[.,]\d+)? ?([Zz]|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
@@ -38,8 +39,8 @@ def read_times(given: Any, name: str | None, length: Length) -> Times:
         )
     shape = column.values.shape
     gaps = series.is_null().to_numpy().reshape(shape) if series.has_nulls() else None
-    values = series.to_physical().fill_null(0).cast(pl.Int64).to_numpy().reshape(shape)
-    return Times(replace(column, values=values, levels=None, gaps=gaps), series.dtype, length, clock, ahead)
+    values = (series.to_physical() if gaps is None else series.to_physical().fill_null(0)).to_numpy().reshape(shape)
+    return Times(replace(column, values=values, levels=None, gaps=gaps, is_numbered=False), series.dtype, length, clock, ahead)
 
 
 def _as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
@@ -52,11 +53,16 @@ def _as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
     elif is_pandas and given.dtype.kind == "M" and hasattr(given.array, "tz"):
         series = _from_pandas(given.array)
     elif type(given) is np.ndarray and given.dtype.kind == "M":
-        return like(given, "times", name, given), polars_series(given.ravel())
+        return _like(given, name, given), polars_series(given.ravel())
     else:
         column = to_column(given, "times", name)
         return column, _from_cells(column)
-    return like(given, "times", name, np.empty(len(series), np.bool_)), series
+    return _like(given, name, np.empty(len(series), np.bool_)), series
+
+
+def _like(given: Any, name: str | None, values: Array) -> Column:
+    title, name, index = heading(given, "times", name)
+    return Column(title, values, name=name, index=index)
 
 
 def _from_pandas(array: Any) -> pl.Series:

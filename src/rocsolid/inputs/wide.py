@@ -8,9 +8,10 @@ import numpy as np
 
 from rocsolid.arrays import Flags
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.columns import Column, as_numbers, is_instance, to_column
+from rocsolid.inputs.columns import Column, is_instance, to_column
 from rocsolid.inputs.frames import column_names, column_of, require_column
 from rocsolid.inputs.matrix import by_column
+from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import flattened
 from rocsolid.inputs.tensors import is_on_device, score_columns
 

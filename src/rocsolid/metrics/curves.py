@@ -8,7 +8,8 @@ from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats
 from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.columns import as_numbers, to_column
+from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import flattened
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.measures.curves import Curve, curve

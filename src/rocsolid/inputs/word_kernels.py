@@ -1,0 +1,186 @@
+"""The compiled loops that read and compare rows of words. Importing this module imports Numba.
+
+Arrow's text is read where it lies, from the fields of a `Chunk`. Indices are unsigned, which spares the check for
+negative ones.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from rocsolid import jit
+from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.inputs.arrow import INLINE
+
+u64: Any = np.uint64
+_ONE, _HALF = u64(1), u64(2**32 - 1)
+_GOLDEN = u64(0x9E3779B97F4A7C15)
+# The slots and the levels of this many rows are fetched from memory together, before any is needed.
+_BATCH = 128
+# The least size of a page of memory.
+_PAGE = 4096
+
+
+def _load(_: Any, address: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(types.int64), emit
+
+
+def _fetch(_: Any, address: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        prefetch = builder.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        )
+        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.none(types.uint64), emit
+
+
+_word_at: Any = intrinsic(_load)
+_prefetch: Any = intrinsic(_fetch)
+
+
+@jit.portable
+def _in_offsets(entries: Array, _: int, first_buffer: int, row: Any) -> tuple[Any, Any]:
+    """The address and the length of a row's text, where each entry says where one ends and the next starts."""
+    return first_buffer + entries[row], np.int64(entries[row + _ONE] - entries[row])
+
+
+@jit.portable
+def _in_views(entries: Array, buffers: int, _: int, row: Any) -> tuple[Any, Any]:
+    """Likewise, where two words hold the length, and then the text or else its buffer and its offset there."""
+    length, place = np.int64(entries[row + row] & _HALF), entries[row + row + _ONE]
+    # A mask in place of a branch, which labels of unlike lengths would mispredict.
+    is_apart = (INLINE - length) >> 63
+    apart = np.int64(_word_at(buffers + 8 * (np.int64(place & _HALF) & is_apart)) + (place >> u64(32)))
+    inline = np.int64(entries.ctypes.data + u64(16) * row) + 4
+    return inline + ((apart - inline) & is_apart), length
+
+
+@jit.portable
+def _word(address: int, size: int) -> Any:
+    """From 1 to 8 bytes. The word read for them never leaves their pages, so it is there even where a buffer ends."""
+    unwanted = u64(64 - 8 * size)
+    if address & (_PAGE - 1) <= _PAGE - 8:
+        return _word_at(address) << unwanted >> unwanted
+    return _word_at(address + size - 8) >> unwanted
+
+
+@jit.kernel
+def longest_in_offsets(entries: Array) -> int:
+    """The length of the longest text in a chunk."""
+    most = 0
+    for row in range(u64(len(entries) - 1)):
+        most = max(most, entries[row + _ONE] - entries[row])
+    return most
+
+
+@jit.kernel
+def longest_in_views(entries: Array) -> int:
+    """Likewise. Masking out every second word is three times as fast as stepping over it."""
+    most = u64(0)
+    for at in range(u64(len(entries))):
+        most = max(most, entries[at] & _HALF & ((at & _ONE) - _ONE))
+    return int(most)
+
+
+@cache
+def packer(are_views: bool, width: int) -> Callable[[Array, int, Array], None]:
+    """A loop that fills words with the texts of a chunk, each padded with zeros and with its length in the last byte."""
+    locate = _in_views if are_views else _in_offsets
+
+    def pack(entries: Array, buffers: int, words: Array) -> None:
+        first_buffer = np.int64(_word_at(buffers))
+        for row in range(u64(len(words) // width)):
+            address, length = locate(entries, buffers, first_buffer, row)
+            for place in range(width):
+                word = u64(length) << u64(56) if place == width - 1 else u64(0)
+                if length > 0:
+                    # Past its end, a text's last byte is read and masked out.
+                    start = min(8 * place, length - 1)
+                    word |= _word(address + start, min(length - start, 8)) & u64((8 * place - length) >> 63)
+                words[row * u64(width) + u64(place)] = word
+
+    return jit.kernel(pack)
+
+
+@jit.portable
+def _are_equal(words: Array, row: int, others: Array, other: int, width: int) -> bool:
+    are_equal = True
+    for place in range(width):
+        are_equal &= words[u64(row * width + place)] == others[u64(other * width + place)]
+    return are_equal
+
+
+@cache
+def splitter(width: int) -> Callable[[Array, Array, Flags], bool]:
+    """A loop that flags the rows that are unlike the first of a pair, and says whether all are one of the two.
+
+    While the two are alike, the first row that is unlike them becomes the second.
+    """
+
+    def split(words: Array, pair: Array, is_second: Flags) -> bool:
+        for row in range(len(is_second)):
+            if not _are_equal(pair, 0, pair, 1, width):
+                break
+            for place in range(width):
+                pair[width + place] = words[row * width + place]
+        own, are_known = pair.copy(), True
+        for row in range(len(is_second)):
+            is_first = _are_equal(words, row, own, 0, width)
+            are_known &= is_first | _are_equal(words, row, own, 1, width)
+            is_second[row] = not is_first
+        return are_known
+
+    return jit.kernel(split)
+
+
+@jit.portable
+def _hash(words: Array, row: int, width: int, seed: Any) -> Any:
+    for place in range(width):
+        seed = (seed ^ u64(words[u64(row * width + place)])) * _GOLDEN
+        seed = (seed ^ (seed >> u64(32))) * _GOLDEN
+    return seed
+
+
+@jit.kernel
+def number(
+    words: Array, start: int, seed: Any, bits: int, slots: Array, levels: Array, rows: Ints, n_levels: int, codes: Ints
+) -> int:
+    """Fills `codes` for the rows from `start` on, adds new values to `levels` and `rows`, and returns their total.
+
+    `slots` is a hash table of `2**bits` uint32. Each holds 0, or a code plus 1 with more bits of its hash above it.
+    """
+    width, last, shift = len(words) // len(codes), u64((1 << bits) - 1), u64(64 - bits)
+    hashes = np.empty(_BATCH, np.uint64)
+    for first in range(0, len(codes), _BATCH):
+        size = min(_BATCH, len(codes) - first)
+        for at in range(size):
+            hashes[at] = _hash(words, first + at, width, seed)
+            _prefetch(slots.ctypes.data + u64(4) * (hashes[at] >> shift))
+        for at in range(size):
+            held = slots[hashes[at] >> shift] & last
+            _prefetch(levels.ctypes.data + u64(levels.itemsize * width) * (held - u64(held > 0)))
+        for at in range(size):
+            row, slot, tag = first + at, hashes[at] >> shift, u64(np.uint32(hashes[at] >> u64(8) << u64(bits)))
+            while slots[slot]:
+                held = u64(slots[slot]) ^ tag
+                if held <= last and _are_equal(words, row, levels, np.int64(held) - 1, width):
+                    break
+                slot = (slot + _ONE) & last
+            if not slots[slot]:
+                for place in range(width):
+                    levels[u64(n_levels * width + place)] = words[u64(row * width + place)]
+                rows[n_levels] = start + row
+                n_levels += 1
+                slots[slot] = tag | u64(n_levels)
+            codes[u64(row)] = np.int64(slots[slot] & last) - 1
+    return n_levels

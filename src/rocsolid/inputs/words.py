@@ -1,0 +1,101 @@
+"""Text and ids as rows of machine words that are equal exactly where the values are, for kernels to tell apart.
+
+Importing this module imports Numba.
+"""
+
+import secrets
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import gcd
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Array, Ints
+from rocsolid.inputs import word_kernels
+from rocsolid.inputs.arrow import INLINE, Chunk, text_chunks
+
+# Every row takes the room of the longest, so text that needs more bytes than this is left to its library.
+_MOST_BYTES = 256
+# A slot of the hash table has 32 bits.
+_MOST_ROWS = 2**31
+# No result depends on the hash, and no input can be made to collide under one that is not known.
+_SEED = np.uint64(secrets.randbits(64))
+
+
+class Piece(NamedTuple):
+    """Rows that stay in the cache, and the way to their words: a flat array, row after row."""
+
+    rows: slice
+    read: Callable[[], Array]
+
+
+def distinct(cells: Any) -> tuple[Array, Ints] | None:
+    """As `distinct.distinct`, or None if the cells are too many or too long."""
+    if len(cells) > _MOST_ROWS:
+        return None
+    if isinstance(cells, np.ndarray):
+        if cells.itemsize > _MOST_BYTES:
+            return None
+        word = np.dtype(f"u{gcd(cells.itemsize, 8)}")
+        pieces = [Piece(rows, partial(_fixed, cells[rows], word)) for rows in threads.stretches(len(cells))]
+        return _told_apart(pieces, len(cells), cells.itemsize // word.itemsize)
+    with text_chunks(cells) as chunks:
+        measure = word_kernels.longest_in_views if chunks[0].are_views else word_kernels.longest_in_offsets
+        longest = max(threads.spread(measure, [chunk.entries for chunk in chunks]))
+        if longest >= _MOST_BYTES:
+            return None
+        are_inline = chunks[0].are_views and longest <= INLINE
+        width, pieces, done = 2 if are_inline else longest // 8 + 1, [], 0
+        for chunk in chunks:
+            read = chunk.entries.view if are_inline else partial(_packed, chunk, width)
+            pieces.append(Piece(slice(done, done + chunk.size), read))
+            done += chunk.size
+        return _told_apart(pieces, len(cells), width)
+
+
+def _read_only(words: Array) -> Array:
+    """Numba compiles anew for arrays that cannot be written to, so all are made such."""
+    words.flags.writeable = False
+    return words
+
+
+def _fixed(cells: Array, word: np.dtype[Any]) -> Array:
+    words = np.ascontiguousarray(cells).view(word)
+    return _read_only(words if words.flags.aligned else words.copy())
+
+
+def _packed(chunk: Chunk, width: int) -> Array:
+    words = np.empty(chunk.size * width, np.uint64)
+    word_kernels.packer(chunk.are_views, width)(chunk.entries, chunk.buffers, words)
+    return _read_only(words)
+
+
+def _told_apart(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, Ints]:
+    return _one_or_two(pieces, size, width) or _any_number(pieces, size, width)
+
+
+def _one_or_two(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, Ints] | None:
+    """Labels need no hash table, so threads can share them once the second value has been met."""
+    split, is_second, words = word_kernels.splitter(width), np.empty(size, np.bool_), pieces[0].read()
+    pair = np.concatenate([words[:width], words[:width]])
+    for done, piece in enumerate(pieces, 1):
+        own = is_second[piece.rows]
+        if not split(words if done == 1 else piece.read(), pair, own):
+            return None
+        if own[second := own.argmax()]:
+            are_known = threads.spread(lambda later: split(later.read(), pair, is_second[later.rows]), pieces[done:])
+            return (is_second.view(np.uint8), np.array([0, piece.rows.start + second])) if all(are_known) else None
+    return is_second.view(np.uint8), np.zeros(1, np.int64)
+
+
+def _any_number(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, Ints]:
+    bits = (size + size // 4).bit_length()
+    slots, codes, rows, n_levels = np.zeros(1 << bits, np.uint32), np.empty(size, np.int64), np.empty(size, np.int64), 0
+    # Only the pages of the levels that occur are ever touched.
+    levels = np.empty(size * width, pieces[0].read().dtype)
+    for piece in pieces:
+        own = codes[piece.rows]
+        n_levels = word_kernels.number(piece.read(), piece.rows.start, _SEED, bits, slots, levels, rows, n_levels, own)
+    return codes, rows[:n_levels].copy()
