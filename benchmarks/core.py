@@ -88,11 +88,11 @@ def stages():
     target = read_target(labels, scores, None)
     sample = target.sample(target.is_class(1))
     tally, shares = tally_of(sample), threads.shares(LARGE)
-    rows = buckets.Rows(tally.order, sample.scores, sample.is_positive)
+    rows = buckets.Unsorted(tally.order, sample.scores, sample.is_positive)
     work = {
         "read": lambda: threads.spread(lambda share: (labels[share].max(), scores[share].max()), shares),
         "check": lambda: read_target(labels, scores, None),
-        "scatter": lambda: buckets._scatter(rows, np.empty(LARGE, np.uint64), None),
+        "scatter": lambda: buckets.bucketed(rows),
         "count": lambda: tally_of(sample),
         "fold": lambda: areas.roc_auc(tally).value_alone(),
     }

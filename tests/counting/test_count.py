@@ -1,13 +1,16 @@
 """Both ways of counting against `np.unique`, on scores that strain the buckets."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
-from rocsolid.counting.count import merged, places_of, tally_of
-from rocsolid.counting.tally import Entries
+from rocsolid.counting import folds
+from rocsolid.counting.count import places_of, tally_of
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
+from rocsolid.measures import areas
 
 ROWS = 400_000
 RNG = np.random.default_rng(0)
@@ -77,16 +80,24 @@ def test_each_group_is_a_tally_of_its_own(path, n_groups, weight):
     check(Sample(LABELS, np.round(SMOOTH, 4), Rows((ROWS,), weight=weight)), groups)
 
 
+@pytest.mark.parametrize("n_groups", [3, 513, 70_000])
+@pytest.mark.parametrize("kind", ["float32", "uint64", "piled near the ends", "clipped"])
+def test_one_group_may_hold_most_rows(path, n_groups, kind):
+    groups = np.where(np.arange(ROWS) < n_groups, np.arange(ROWS), 1)
+    check(Sample(LABELS, SCORES[kind], Rows((ROWS,), weight=WEIGHT if n_groups == 513 else None), "lower"), groups)
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("term", [areas.pairs_won, areas.precision_gained])
+def test_sorted_rows_fold_as_their_entries_do(path, kind, term):
+    tally = tally_of(Sample(LABELS, SCORES[kind], Rows((ROWS,))), np.arange(ROWS) % 3)
+    given = np.column_stack([tally.above, np.ones((len(tally.above), term.__code__.co_argcount - 1))])
+    first_pass = partial(folds.sum_terms, term=term, given=given)
+    found, expected = np.concatenate(tally.fold(first_pass)), np.concatenate(tally.map(first_pass))
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-6)
+
+
 def test_every_small_size_is_counted_exactly(path):
     for size in [*range(1, 70), 255, 256, 1023, 4096]:
         for kind in ("smooth", "few", "uint64", "every exponent"):
             check(Sample(LABELS[:size], SCORES[kind][:size], Rows((size,))))
-
-
-def test_merging_sums_equal_keys():
-    first = Entries(np.array([1, 5]), np.array([[1.0, 0], [2, 3]]), np.array([[1.0, 0], [4, 9]]))
-    weights = np.array([[1.0, 1], [0, 7]])
-    both = merged([first, Entries(np.array([5, -2]), weights, weights)])
-    assert both.keys.tolist() == [-2, 1, 5]
-    assert both.weights.tolist() == [[0, 7], [1, 0], [3, 4]]
-    assert both.squares.tolist() == [[0, 7], [1, 0], [5, 10]]

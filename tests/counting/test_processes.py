@@ -67,14 +67,29 @@ def test_kernels_work_with_no_folder_for_their_cache():
     found = run(
         """
         import rocsolid
-        from rocsolid.counting import kernels
-        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, kernels.scatter.stats.cache_path)
+        from rocsolid.counting.kernels.scatter import scatter
+        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, scatter.stats.cache_path)
         """,
         ROCSOLID_KERNELS="always",
         NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
         NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
     )
     assert found.split() == ["3", "None"]
+
+
+def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
+    found = run(
+        """
+        import resource, signal
+        import rocsolid
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u)
+        """,
+        ROCSOLID_KERNELS="always",
+        NUMBA_CACHE_DIR=str(tmp_path),
+    )
+    assert found.split() == ["3"]
 
 
 def test_calls_from_many_threads_do_not_disturb_each_other(path):

@@ -43,8 +43,8 @@ GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
 """The columns of the first pass's sums."""
 
 
-class Elsewhere(Protocol):
-    """A block whose entries are on a device, where it makes both passes itself."""
+class Packed(Protocol):
+    """A block in another form, as on a device or as sorted rows, in which it makes both passes itself."""
 
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
         """The first pass."""
@@ -80,7 +80,7 @@ def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
     return entry, term(entry, *columns.T[2:])
 
 
-def sum_terms(block: Block | Elsewhere, term: Term, given: Floats, n_sums: int = 6) -> Floats:
+def sum_terms(block: Block | Packed, term: Term, given: Floats, n_sums: int = 6) -> Floats:
     """The first pass: for each piece, the sums of its first `n_sums` `summands`.
 
     `given` has a row for every piece of the tally: the weight of each class above it, then the term's parameters.
@@ -88,7 +88,7 @@ def sum_terms(block: Block | Elsewhere, term: Term, given: Floats, n_sums: int =
     if not isinstance(block, Block):
         return block.sum_terms(term, given, n_sums)
     if jit.in_use():
-        from rocsolid.counting.loops import summing_loop
+        from rocsolid.counting.kernels.folds import summing_loop
 
         sums = np.empty((len(block.starts) - 1, n_sums))
         summing_loop(term, n_sums)(block.weights.ravel(), block.starts, given[block.pieces], sums)
@@ -97,7 +97,7 @@ def sum_terms(block: Block | Elsewhere, term: Term, given: Floats, n_sums: int =
         return np.add.reduceat(np.array(summands(*_shares(block, term, given))[:n_sums]), block.starts[:-1], axis=1).T
 
 
-def find_slopes(block: Block | Elsewhere, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
+def find_slopes(block: Block | Packed, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
     """The second pass: the slopes by entry and class, and by piece and class the sum of `(weight * slope) ** 2`.
 
     `frame` has a row for every piece of the tally: for each class, the sum of `per_..._above` from that piece to the
@@ -106,7 +106,7 @@ def find_slopes(block: Block | Elsewhere, term: Term, given: Floats, frame: Floa
     if not isinstance(block, Block):
         return block.find_slopes(term, given, frame)
     if jit.in_use():
-        from rocsolid.counting.loops import slope_loop
+        from rocsolid.counting.kernels.folds import slope_loop
 
         slopes, spread = np.empty_like(block.weights), np.empty((len(block.starts) - 1, 2))
         entries = (block.weights.ravel(), block.squares.ravel(), block.starts)

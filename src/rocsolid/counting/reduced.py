@@ -34,7 +34,7 @@ class Placed:
     def add_by_row(self, of_entries: Floats, sums: Floats) -> None:
         """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
         if jit.in_use():
-            from rocsolid.counting.lookup import add_by_row
+            from rocsolid.counting.kernels.lookup import add_by_row
 
             add_by_row(self.places, of_entries.ravel(), sums)
         else:
@@ -47,7 +47,7 @@ def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[A
     is_positive = matrix.is_positive().reshape(scores.shape)
     places = np.empty(scores.shape, np.uint32 if len(marks) < 2**30 else np.int64)
     if jit.in_use():
-        from rocsolid.counting.lookup import look_up
+        from rocsolid.counting.kernels.lookup import look_up
 
         weights, rule = np.zeros((2 * len(marks), 2)), (order.magnitude, order.flip)
         look_up(order.bits(scores), *rule, is_positive, mass, marks, starts, places, weights.ravel())

@@ -13,7 +13,7 @@ def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
     `above` and `ends` are the weights before and with each piece of the tally.
     """
     if jit.in_use():
-        from rocsolid.counting.kernels import accumulate
+        from rocsolid.counting.kernels.entries import accumulate
 
         by_class = np.empty((2, len(block.keys)))
         accumulate(block.weights.ravel(), block.starts, above[block.pieces], ends[block.pieces], *by_class)

@@ -8,7 +8,7 @@ within one block. The small table of pieces is always at hand, and says what lie
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -98,6 +98,18 @@ class Tally(ABC):
         """Hands `work` of each block to `store`, in this process but in any order and thread."""
         threads.spread(store, self.map(work))
 
+    def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
+        """`map` for work that only makes the passes of `folds`, so that a block may come in any form that has them."""
+        return self.map(work, blocks)
+
+    def listed(self, blocks: Sequence[int] | None) -> Sequence[int]:
+        """These blocks, or all."""
+        return range(len(self.block_starts) - 1) if blocks is None else blocks
+
+    def pieces_of(self, block: int) -> slice:
+        """The pieces that a block holds."""
+        return slice(*self.block_starts[block : block + 2].tolist())
+
     def blocks_of(self, pieces: Ints) -> list[int]:
         """The blocks that hold these pieces."""
         blocks: list[int] = np.unique(np.searchsorted(self.block_starts, pieces, side="right") - 1).tolist()
@@ -174,8 +186,7 @@ class LocalTally(Tally):
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
         """`work` of each block, or of those listed, on all cores."""
-        listed = range(len(self.block_starts) - 1) if blocks is None else blocks
-        return threads.spread(lambda index: work(self.block(index)), listed)
+        return threads.spread(lambda index: work(self.block(index)), self.listed(blocks))
 
     def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
         """Stores each result at once, while it is in the cache."""
@@ -230,7 +241,7 @@ class HeldTally(LocalTally):
 
     def block(self, index: int) -> Block:
         """The block of this number, as views."""
-        first, stop = self.block_starts[index : index + 2].tolist()
-        starts = self.entry_starts[first : stop + 1]
+        pieces = self.pieces_of(index)
+        starts = self.entry_starts[pieces.start : pieces.stop + 1]
         own, entries = slice(starts[0], starts[-1]), self.entries
-        return Block(entries.keys[own], entries.weights[own], entries.squares[own], starts - starts[0], first)
+        return Block(entries.keys[own], entries.weights[own], entries.squares[own], starts - starts[0], pieces.start)

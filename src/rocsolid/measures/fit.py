@@ -49,11 +49,11 @@ class Fit:
         """The table about pieces that `work` makes of each block."""
         tally, flat, pieces = self.tally, self._flat, self.tally.pieces
         if flat is None or flat.all() or not flat.any():
-            return np.concatenate(tally.map(work))
+            return np.concatenate(tally.fold(work))
         table = work(Block(pieces.first_key, pieces.weights, pieces.squares, np.arange(len(flat) + 1), 0))
         blocks = tally.blocks_of(np.flatnonzero(~flat))
-        for index, found in zip(blocks, tally.map(work, blocks), strict=True):
-            table[tally.block_starts[index] : tally.block_starts[index + 1]] = found
+        for index, found in zip(blocks, tally.fold(work, blocks), strict=True):
+            table[tally.pieces_of(index)] = found
         return table
 
     @cached_property
@@ -97,7 +97,7 @@ class Fit:
     def slopes(self) -> Floats:
         """For each entry and class, the derivative of its group's measure in the weight of a row there."""
         second_pass = self._second_pass
-        return np.concatenate(self.tally.map(lambda block: second_pass(block)[0]))
+        return np.concatenate(self.tally.fold(lambda block: second_pass(block)[0]))
 
 
 class Approximated(Fit):

@@ -20,7 +20,7 @@ _BITS_OF_ONE = int(np.float64(1).view(np.int64))
 
 @cache
 def _compiled(term: Term, parameters: tuple[float, ...], is_weighted: bool) -> Callable[..., float]:
-    from rocsolid.counting.small import in_one_call
+    from rocsolid.counting.kernels.small import in_one_call
 
     return in_one_call(term, parameters, is_weighted)
 

@@ -1,4 +1,4 @@
-"""The compiled loops that look cells up among the positives' scores. Importing this module imports Numba."""
+"""Looking cells up among the positives' scores."""
 
 from typing import Any
 

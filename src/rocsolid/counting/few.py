@@ -1,0 +1,49 @@
+"""The tally of many rows with few distinct scores, by hashing, which needs no sort of the rows."""
+
+import numpy as np
+
+from rocsolid import threads
+from rocsolid.arrays import Floats, Ints
+from rocsolid.counting.buckets import Unsorted
+from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.kernels import read_only
+from rocsolid.counting.kernels.few import count_few
+from rocsolid.counting.splitter import draw
+from rocsolid.counting.tally import Entries, HeldTally, Tally
+
+# A hash table for this many distinct scores stays in the L2 cache, and pays for its set-up from this many rows.
+_FEW_SCORES, _ROWS_FOR_HASHING = 1 << 15, 1 << 18
+_DRAWS = 2048
+
+
+def _look_few(rows: Unsorted) -> bool:
+    """Whether a draw of the scores has as many ties as few scores would give."""
+    drawn = np.sort(draw(rows.scores, _DRAWS))
+    return bool(np.count_nonzero(drawn[1:] == drawn[:-1]) >= _DRAWS**2 / (2 * _FEW_SCORES))
+
+
+def tally_of_few_scores(rows: Unsorted, *, carries_weights: bool) -> Tally | None:
+    """None unless the rows are many, in one group, and turn out to have few scores."""
+    if rows.groups is not None or len(rows.scores) < _ROWS_FOR_HASHING or not _look_few(rows):
+        return None
+    order, bits = rows.order, rows.order.bits(rows.scores)
+
+    def count(share: slice) -> tuple[Ints, Floats] | None:
+        slots, seen = np.zeros(4 * _FEW_SCORES, np.uint16), np.empty(_FEW_SCORES, np.int64)
+        sums = np.zeros((3, 2 * _FEW_SCORES))
+        columns = read_only(rows.is_positive, share), read_only(rows.carried, share)
+        size = count_few(bits[share], *columns, slots, seen, sums)
+        return None if size < 0 else (seen[:size], sums[:, : 2 * size])
+
+    counted = threads.spread(count, threads.shares(len(bits)))
+    parts = [part for part in counted if part is not None]
+    if len(parts) < len(counted):
+        return None
+    seen, sums = (np.concatenate(found, axis=-1) for found in zip(*parts, strict=True))
+    keys, entries = np.unique(order.keys(seen.astype(bits.dtype).view(order.dtype)), return_inverse=True)
+    places = (2 * entries[:, None] + [0, 1]).ravel()
+    n_rows, weights, squares = (sum_by_place(places, own, len(keys)) for own in sums)
+    if carries_weights:
+        return HeldTally(order, Entries(keys, weights, squares), n_rows.sum(axis=0, keepdims=True))
+    counts = n_rows if rows.carried is None else weights
+    return HeldTally(order, Entries(keys, counts, counts))

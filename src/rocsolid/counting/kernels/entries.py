@@ -1,0 +1,75 @@
+"""Reading the entries of sorted buckets."""
+
+import numpy as np
+
+from rocsolid import jit
+from rocsolid.arrays import Array, Floats, Ints, Numbers
+from rocsolid.counting.kernels import ONE, class_of, differ, u64
+
+
+@jit.portable
+def key_of(word: Numbers, bucket: int) -> Numbers:
+    """The key of a word in this bucket."""
+    return np.int64(word >> ONE) | (~bucket << 63)
+
+
+@jit.portable
+def _one_entry_each(words: Array, bucket: int, keys: Ints, weights: Floats) -> None:
+    for i in range(u64(len(words))):
+        positive = np.float64(np.int32(words[i] & ONE))
+        keys[i], weights[i + i], weights[i + i + ONE] = key_of(words[i], bucket), 1.0 - positive, positive
+
+
+@jit.kernel
+def merge_ties(
+    words: Array, payload: Floats | None, edges: Ints, entries: Ints, keys: Ints, weights: Floats, squares: Floats
+) -> None:
+    """Writes an entry for each distinct score of some pieces. The sums are flat, two to an entry."""
+    end = u64(0)
+    for bucket in range(len(edges) - 1):
+        start, stop = edges[bucket], edges[bucket + 1]
+        if stop == start:
+            continue
+        if payload is None and entries[bucket >> 1] == edges[(bucket | 1) + 1] - edges[bucket & ~1]:
+            _one_entry_each(words[start:stop], bucket, keys[end:], weights[end + end :])
+            end += u64(stop - start)
+            continue
+        previous, rows, positives = ~words[start], 0, 0
+        w0 = w1 = s0 = s1 = 0.0
+        for i in range(u64(start), u64(stop)):
+            is_new, previous = differ(words[i], previous), words[i]
+            end += u64(is_new)
+            keys[end - ONE], last, is_positive = key_of(previous, bucket), end + end - ONE, class_of(previous)
+            if payload is None:
+                keep = int(is_new) - 1
+                rows, positives = (rows & keep) + 1, (positives & keep) + is_positive
+                weights[last - ONE], weights[last] = rows - positives, positives
+            else:
+                if is_new:
+                    w0 = w1 = s0 = s1 = 0.0
+                positive = payload[i] * is_positive
+                negative = payload[i] - positive
+                w0, w1, s0, s1 = w0 + negative, w1 + positive, s0 + negative * negative, s1 + positive * positive
+                weights[last - ONE], weights[last], squares[last - ONE], squares[last] = w0, w1, s0, s1
+
+
+@jit.kernel
+def place_rows(words: Array, numbers: Floats, edges: Ints, first_entry: int, places: Ints) -> None:
+    """Writes the place of each row of some pieces, whose payload is the row's number."""
+    entry = first_entry - 1
+    for bucket in range(len(edges) - 1):
+        previous = ~words[min(edges[bucket], len(words) - 1)]
+        for i in range(u64(edges[bucket]), u64(edges[bucket + 1])):
+            entry, previous = entry + differ(words[i], previous), words[i]
+            places[u64(np.int64(numbers[i]))] = 2 * entry + class_of(previous)
+
+
+@jit.kernel
+def accumulate(weights: Floats, starts: Ints, above: Floats, ends: Floats, fp: Floats, tp: Floats) -> None:
+    """Writes the running totals of each piece, which start from `above` and stop at `ends`."""
+    for piece in range(len(starts) - 1):
+        (above0, above1), (end0, end1), sum0, sum1 = above[piece], ends[piece], 0.0, 0.0
+        for i in range(u64(starts[piece]), u64(starts[piece + 1])):
+            sum0, sum1 = sum0 + weights[i + i], sum1 + weights[i + i + ONE]
+            fp[i], tp[i] = min(above0 + sum0, end0), min(above1 + sum1, end1)
+        fp[starts[piece + 1] - 1], tp[starts[piece + 1] - 1] = end0, end1
