@@ -5,7 +5,7 @@ from sklearn.metrics import roc_curve
 from benchmarks.comparison import Cell, crossing_rate
 from benchmarks.populations import Design
 from rocsolid import compare, evaluate
-from rocsolid.measures.heights import heights
+from rocsolid.measures.steps import heights
 from tests.oracles import binormal
 
 

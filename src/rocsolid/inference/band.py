@@ -15,7 +15,7 @@ from rocsolid.inference.quantities import sizes_at_threshold
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
 from rocsolid.measures import areas, rates
-from rocsolid.measures.heights import flagged_shares, heights
+from rocsolid.measures.steps import flagged_shares, heights
 
 if TYPE_CHECKING:
     import polars as pl

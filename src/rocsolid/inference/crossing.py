@@ -9,7 +9,7 @@ from rocsolid.counting.tally import Tally
 from rocsolid.errors import option, quoted
 from rocsolid.inference.intervals import wilson
 from rocsolid.measures.fit import ratio
-from rocsolid.measures.heights import heights
+from rocsolid.measures.steps import heights
 
 _FPR = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
 # Standard errors: a one-sided 5% shared out over the rates above.

@@ -37,7 +37,7 @@ def _shares(ranking: Ranking, quantity: Quantity, request: Request) -> tuple[Est
         spread = variance(ranking, fit, clusters)
     method: str = request.method
     with np.errstate(divide="ignore", invalid="ignore"):
-        evidence = Evidence(ranking, clusters, fit.value, spread, z, evident_sizes(ranking, clusters, fit, spread))
+        evidence = Evidence(ranking, clusters, fit, spread, evident_sizes(ranking, clusters, fit, spread), z)
         if method == "auto":
             method, ends = ("" if clusters is None else "clustered ") + quantity.method, quantity.interval(evidence)
         elif method == "delong":

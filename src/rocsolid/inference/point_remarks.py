@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference.intervals import FEW
-from rocsolid.measures.curves import Point, crossing
 from rocsolid.measures.rates import effective_sizes
 from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.steps import Step, step_past
 from rocsolid.measures.thresholds import NOTHING, threshold_of
 
 
@@ -30,14 +30,9 @@ def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:
         yield f"{sample}, {finding}. A steady threshold takes {np.ceil(FEW / rate / SLACK):,.0f} or more."
 
 
-def _step(start: Point, end: Point) -> Floats:
-    """The weight of each class between two points."""
-    return np.concatenate([end.fp - start.fp, end.tp - start.tp])
-
-
-def _tie(ranking: Ranking, start: Point, end: Point, outcome: str) -> str:
-    negatives, positives = (f"{ranking.amount(weight):,.12g}" for weight in _step(start, end))
-    score = threshold_of(ranking.tally.order, int(end.key[0]))
+def _tie(ranking: Ranking, step: Step, outcome: str) -> str:
+    negatives, positives = (f"{ranking.amount(weight):,.12g}" for weight in (step.end - step.start)[0])
+    score = threshold_of(ranking.tally.order, int(step.key[0]))
     where = f"at the score {score}" if ranking.error_bound is None else f"in the bin that ends at {score}"
     size = f"positives: {positives}, negatives: {negatives}{', by weight' * ranking.is_weighted}"
     return f"A tie {where} ({size}) cannot be split, so {outcome}."
@@ -45,20 +40,21 @@ def _tie(ranking: Ranking, start: Point, end: Point, outcome: str) -> str:
 
 def _blocking_tie(ranking: Ranking, per_tp: float, most: float, outcome: str) -> Iterator[str]:
     """On a tie that holds positives, some of which would fit within `per_tp * tp + fp <= most`."""
-    start, end = crossing(ranking.tally, per_tp, 1.0, most * SLACK)
-    negatives, positives = _step(start, end)
+    step = step_past(ranking.tally, per_tp, 1.0, most * SLACK)
+    (fp, tp), (negatives, positives) = step.start[0], (step.end - step.start)[0]
     is_tie = negatives > 0 or (positives > 1 and not ranking.is_weighted)
-    has_room = (most - per_tp * start.tp[0] - start.fp[0]) * SLACK >= (0 if ranking.is_weighted else per_tp)
+    has_room = (most - per_tp * tp - fp) * SLACK >= (0 if ranking.is_weighted else per_tp)
     if positives > 0 and is_tie and has_room:
-        yield _tie(ranking, start, end, outcome)
+        yield _tie(ranking, step, outcome)
 
 
 def _overshooting_tie(ranking: Ranking, least: float) -> Iterator[str]:
     """On a tie that takes the recall further than `least` true positives need."""
-    start, end = crossing(ranking.tally, 1.0, 0.0, least / SLACK)
-    has_spare = _step(start, end)[NEGATIVE] > 0 if ranking.is_weighted else (end.tp[0] - 1) * SLACK >= least
-    if least > 0 and end.tp[0] > least * SLACK and has_spare:
-        yield _tie(ranking, start, end, "the recall is above the one asked for")
+    step = step_past(ranking.tally, 1.0, 0.0, least / SLACK)
+    fp, tp = step.end[0]
+    has_spare = fp > step.start[0, NEGATIVE] if ranking.is_weighted else (tp - 1) * SLACK >= least
+    if least > 0 and tp > least * SLACK and has_spare:
+        yield _tie(ranking, step, "the recall is above the one asked for")
 
 
 def _on_bins(ranking: Ranking) -> list[str]:

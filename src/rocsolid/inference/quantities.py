@@ -6,7 +6,7 @@ Every default is a score interval in closed form. Its constants were set by simu
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
-from rocsolid.inference.variance import Clusters, effective_sizes
+from rocsolid.inference.variance import Clusters
 from rocsolid.measures import areas, rates
-from rocsolid.measures.curves import crossing
-from rocsolid.measures.fit import Measure
+from rocsolid.measures.fit import Fit, Measure
+from rocsolid.measures.steps import step_past
 
 Ends: TypeAlias = tuple[Floats, Floats]
 
@@ -39,21 +39,21 @@ class Evidence(NamedTuple):
 
     ranking: Ranking
     clusters: Clusters | None
-    value: Floats
+    fit: Fit
     variance: Floats
+    sizes: Floats
+    """For each group and class, the independent rows of equal weight that it is worth."""
     z: Numbers
-    evident_sizes: Floats | None = None
 
     @property
-    def sizes(self) -> Floats:
-        """For each group and class, the independent rows of equal weight that it is worth."""
-        return effective_sizes(self.ranking, self.clusters) if self.evident_sizes is None else self.evident_sizes
+    def value(self) -> Floats:
+        """The share that the measure gives."""
+        return self.fit.value
 
     @property
     def smaller_class(self) -> Floats:
         """For each group, the lesser of its `sizes`."""
-        sizes = self.sizes
-        return np.minimum(sizes[:, NEGATIVE], sizes[:, POSITIVE])
+        return np.minimum(self.sizes[:, NEGATIVE], self.sizes[:, POSITIVE])
 
 
 class Part(NamedTuple):
@@ -141,15 +141,10 @@ def sizes_at_threshold(flagged: Floats, spread: Floats, row_sizes: Floats) -> Fl
 def _recall_interval(evidence: Evidence, max_fpr: float) -> Ends:
     tally, sizes = evidence.ranking.tally, evidence.sizes
     if evidence.ranking.is_weighted:
-        (tpr, fpr), row_sizes = rates.rates_within(tally, max_fpr), rates.effective_sizes(tally)
-        spread = rates.linear_in_rates(tally, tpr, fpr, 1.0, 1.0, tpr).spread
-        sizes = sizes / row_sizes * sizes_at_threshold(np.column_stack([fpr, tpr]), spread, row_sizes)
-
-    def recall_at(fprs: Floats) -> Floats:
-        return np.array([[rates.rates_within(tally, fpr)[0] for fpr in side] for side in fprs])
-
-    first_step = crossing(tally, 1.0, 0.0, 0.0)[1].tp / tally.totals[:, POSITIVE]
-    return intervals.recall_profile(recall_at, max_fpr, sizes, evidence.z, first_step)
+        fit, row_sizes = cast(rates.AtThreshold, evidence.fit), rates.effective_sizes(tally)
+        sizes = sizes / row_sizes * sizes_at_threshold(fit.threshold.rates, fit.rate_spread, row_sizes)
+    first_step = step_past(tally, 1.0, 0.0, 0.0).end[:, POSITIVE] / tally.totals[:, POSITIVE]
+    return intervals.recall_profile(partial(rates.recall_within, tally), max_fpr, sizes, evidence.z, first_step)
 
 
 _BOTH = (NEGATIVE, POSITIVE)

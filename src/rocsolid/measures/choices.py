@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from rocsolid.arrays import Flags, Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.tally import Tally
 from rocsolid.measures import confusion
 from rocsolid.measures.areas import negative_weight
-from rocsolid.measures.curves import Point, crossing, peak
+from rocsolid.measures.curves import Point, peak
 from rocsolid.measures.fit import class_weights
 from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.steps import step_past
 
 # A sum of weights times this lies below the sum, in whichever order it was added up.
 _JUST_UNDER = 1 - 2.0**-50
@@ -18,14 +19,13 @@ _JUST_UNDER = 1 - 2.0**-50
 
 def _reaching(tally: Tally, tp: Floats) -> Point:
     """The strictest point that has this many true positives."""
-    _, point = crossing(tally, 1.0, 0.0, tp * _JUST_UNDER)
-    return Point(point.tp * (tp > 0), point.fp * (tp > 0), point.key)
+    key, _, end = step_past(tally, 1.0, 0.0, tp * _JUST_UNDER)
+    return Point(end[:, POSITIVE] * (tp > 0), end[:, NEGATIVE] * (tp > 0), key)
 
 
 def _within(tally: Tally, per_tp: float, most: Numbers) -> Point:
     """The point with the most recall, then the fewest false positives, within `per_tp * tp + fp <= most`."""
-    last, _ = crossing(tally, per_tp, 1.0, most * SLACK)
-    return _reaching(tally, last.tp)
+    return _reaching(tally, step_past(tally, per_tp, 1.0, most * SLACK).start[:, POSITIVE])
 
 
 def _precision(tp: Numbers, fp: Numbers, per_negative: Numbers) -> Numbers:

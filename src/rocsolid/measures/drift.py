@@ -7,8 +7,8 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.counting.keys import FIRST_KEY
 from rocsolid.counting.tally import Block, Tally
-from rocsolid.measures.curves import crossing
 from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.steps import step_past
 
 _DECILES = np.arange(1, 10) / 10
 
@@ -64,4 +64,4 @@ def stability_index(shares: Floats, reference: Floats) -> Floats:
 def median_keys(tally: Tally, per_negative: float) -> Ints:
     """For each group, the key that first flags half of the weight."""
     half = (tally.totals[:, POSITIVE] + per_negative * tally.totals[:, NEGATIVE]) / 2
-    return crossing(tally, 1.0, per_negative, half / SLACK)[1].key
+    return step_past(tally, 1.0, per_negative, half / SLACK).key

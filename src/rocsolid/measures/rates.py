@@ -4,36 +4,75 @@ None has a derivative in a finite sample. Each one's influence is that of its la
 of the two rates at the chosen threshold, in which the slope of the curve stands for the movement of that threshold.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
-from rocsolid.counting.folds import Entry, Share
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
+from rocsolid.caching import cached_property
+from rocsolid.counting.keys import FIRST_KEY
 from rocsolid.counting.tally import Tally
-from rocsolid.jit import portable
-from rocsolid.measures.areas import reached
-from rocsolid.measures.curves import crossing, peak
-from rocsolid.measures.fit import Approximated, Fit, class_weights, outside, ratio
-from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.curves import peak
+from rocsolid.measures.fit import Fit, class_weights, ratio
+from rocsolid.measures.steps import step_past, step_past_fpr
+from rocsolid.measures.thresholds import squares_around
 
 # The slope of the curve is that of a chord over this many standard errors to each side.
 _CHORD = 1.5
+_SIDES = np.array([[-1.0], [1.0]])
 
 
-@portable
-def flagged_share(entry: Entry, cut: Numbers, per_tp: Numbers, per_fp: Numbers) -> Share:
-    """`(per_tp * tp + per_fp * fp)` over all positives, on flagging the first `cut` of the weight."""
-    at, size = entry.tp + entry.fp, entry.positives + entry.negatives
-    flagged = reached(cut, at, size)
-    gain = flagged * (per_tp * entry.positives + per_fp * entry.negatives)
-    return Share(gain, entry.positives, flagged * per_fp, flagged * per_tp, 0.0 * at, 0.0 * at)
+class Threshold(NamedTuple):
+    """For each group, a point on its ROC curve: it flags the entries before a key, and a part of the one at it."""
+
+    key: Ints
+    part: Floats
+    rates: Floats
+    """For each class, the share that is flagged."""
 
 
-def linear_in_rates(tally: Tally, tpr: Floats, fpr: Floats, per_tpr: Numbers, per_fpr: Numbers, value: Floats) -> Fit:
-    """A measure that moves as `per_tpr * tpr + per_fpr * fpr` does at the threshold that has these rates."""
-    positives, negatives = class_weights(tally)
-    cut, per_fp = tpr * positives + fpr * negatives, per_fpr * ratio(positives, negatives)
-    flat = outside(tally, [NEGATIVE, POSITIVE], cut, cut)
-    return Fit(tally, flagged_share, cut, per_tpr, per_fp, value=value, flat=flat)
+class AtThreshold(Fit):
+    """A measure that moves as a weighted sum of the two rates at a threshold does.
+
+    `factors` gives those weights by group and class, and is called only if the influence is asked for.
+    """
+
+    def __init__(self, tally: Tally, value: Floats, threshold: Threshold, factors: Callable[[], Numbers]) -> None:
+        self.tally, self.value, self.threshold, self._factors = tally, value, threshold, factors
+
+    @cached_property
+    def _rate_slopes(self) -> Floats:
+        """For each group, side of its key (before, at, after) and class, the derivative of that class's rate."""
+        _, part, rates = self.threshold
+        flagged = np.column_stack([np.ones(len(part)), part, np.zeros(len(part))])
+        return ratio(flagged[:, :, None] - rates[:, None], self.tally.totals[:, None])
+
+    @cached_property
+    def _factor_table(self) -> Floats:
+        return np.asarray(self._factors() + np.zeros((self.tally.n_groups, 2)))
+
+    @cached_property
+    def rate_spread(self) -> Floats:
+        """`spread`, of each class's own rate."""
+        return np.asarray((squares_around(self.tally, self.threshold.key) * self._rate_slopes**2).sum(axis=1))
+
+    @cached_property
+    def spread(self) -> Floats:
+        """For each group and class, the sum of `psi ** 2` over its rows."""
+        return self.rate_spread * self._factor_table**2
+
+    def slopes_at(self, keys: Ints, groups: Numbers, classes: Numbers) -> Floats:
+        """The derivative in the weight of rows of these keys, groups and classes. It needs no row's place."""
+        own = self.threshold.key[groups]
+        sides = (keys >= own).view(np.uint8) + (keys > own)
+        return np.asarray((self._rate_slopes * self._factor_table[:, None]).take(6 * groups + 2 * sides + classes))
+
+    def slopes(self) -> Floats:
+        """For each entry and class, the derivative of its group's measure in the weight of a row there."""
+        tally = self.tally
+        keys, groups = np.concatenate(tally.map(lambda block: block.keys)), tally.pieces.group
+        return self.slopes_at(keys[:, None], groups.repeat(tally.pieces.entries)[:, None], np.arange(2))
 
 
 def effective_sizes(tally: Tally) -> Floats:
@@ -41,65 +80,60 @@ def effective_sizes(tally: Tally) -> Floats:
     return ratio(tally.totals**2, tally.squares)
 
 
-def rates_where(tally: Tally, per_tpr: Numbers, per_fpr: Numbers, level: Numbers) -> tuple[Floats, Floats]:
-    """The last `tpr` and `fpr` at which `per_tpr * tpr + per_fpr * fpr` equals `level`, with ties as straight lines."""
-    positives, negatives = class_weights(tally)
-    per_tp, per_fp, level = per_tpr * negatives, per_fpr * positives, level * positives * negatives
-    start, end = crossing(tally, per_tp, per_fp, level)
-    at_start, at_end = (per_tp * point.tp + per_fp * point.fp for point in (start, end))
-    along = np.clip(np.nan_to_num(ratio(level - at_start, at_end - at_start)), 0, 1)
-    tp, fp = start.tp + along * (end.tp - start.tp), start.fp + along * (end.fp - start.fp)
-    return ratio(tp, positives), ratio(fp, negatives)
-
-
 def _reach(rate: Numbers, size: Numbers) -> Floats:
     """How far a chord goes to each side of a rate from this many rows."""
     return _CHORD * np.sqrt(ratio(rate * (1 - rate), size)) + ratio(1.0, size)
 
 
-def rates_within(tally: Tally, max_fpr: Numbers) -> tuple[Floats, Floats]:
-    """The `tpr` and `fpr` of the last threshold whose FPR is at most `max_fpr`. It splits no tie."""
-    positives, negatives = class_weights(tally)
-    point, _ = crossing(tally, 0.0, 1.0, max_fpr * negatives * SLACK)
-    return ratio(point.tp, np.where(negatives > 0, positives, np.nan)), ratio(point.fp, negatives)
+def recall_within(tally: Tally, max_fpr: Numbers) -> Floats:
+    """The recall of the last threshold whose FPR is at most `max_fpr`, whose last axis is the group."""
+    return ratio(step_past_fpr(tally, max_fpr).start[..., POSITIVE], tally.totals[:, POSITIVE])
 
 
-def recall_at_fpr(tally: Tally, max_fpr: float) -> Fit:
-    """The most recall of any threshold whose FPR is at most `max_fpr`."""
-    tpr, fpr = rates_within(tally, max_fpr)
+def recall_at_fpr(tally: Tally, max_fpr: float) -> AtThreshold:
+    """The most recall of any threshold whose FPR is at most `max_fpr`. It splits no tie."""
+    key, start, end = step_past_fpr(tally, max_fpr)
+    rates, flags_all = ratio(start, tally.totals), (start == end).all(axis=1)
 
-    def linear() -> Fit:
-        reach = _reach(max_fpr, effective_sizes(tally)[:, NEGATIVE])
-        low, high = (np.clip(max_fpr + side * reach, 0, 1) for side in (-1, 1))
-        rise = rates_within(tally, high)[0] - rates_within(tally, low)[0]
-        return linear_in_rates(tally, tpr, fpr, 1.0, -ratio(rise, high - low), tpr)
+    def factors() -> Floats:
+        ends = np.clip(max_fpr + _SIDES * _reach(max_fpr, effective_sizes(tally)[:, NEGATIVE]), 0, 1)
+        low, high = recall_within(tally, ends)
+        return np.column_stack([-ratio(high - low, ends[1] - ends[0]), np.ones(len(key))])
 
-    return Approximated(tally, tpr, linear)
+    value = np.where(tally.totals[:, NEGATIVE] > 0, rates[:, POSITIVE], np.nan)
+    return AtThreshold(tally, value, Threshold(key, 1.0 * flags_all, rates), factors)
 
 
 def youden(tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Numbers:
     """`tpr - fpr`, over one denominator so that equal values come out equal."""
-    return (tp * negatives - fp * positives) / (positives * negatives)
+    return ratio(tp * negatives - fp * positives, positives * negatives)
 
 
-def ks(tally: Tally) -> Fit:
+def ks(tally: Tally) -> AtThreshold:
     """The largest `tpr - fpr`: the one-sided Kolmogorov-Smirnov distance between the classes."""
+    tp, fp, key = peak(tally, youden, *class_weights(tally))
+    best = Threshold(np.where(tp > 0, key, FIRST_KEY), 1.0 * (tp > 0), ratio(np.column_stack([fp, tp]), tally.totals))
+    return AtThreshold(tally, youden(tp, fp, *class_weights(tally)), best, lambda: np.array([-1.0, 1.0]))
+
+
+def _where_rates_add_up_to(tally: Tally, total: Numbers) -> Threshold:
+    """The last point at which `tpr + fpr` is `total`, with ties as straight lines."""
     positives, negatives = class_weights(tally)
-    tp, fp, _ = peak(tally, youden, positives, negatives)
-    with np.errstate(invalid="ignore"):
-        value = youden(tp, fp, positives, negatives)
-    return linear_in_rates(tally, ratio(tp, positives), ratio(fp, negatives), 1.0, -1.0, value)
+    line = (negatives, positives, total * positives * negatives)
+    step = step_past(tally, *line)
+    part = step.part_below(*line)
+    return Threshold(step.key, part, ratio(step.at(part), tally.totals))
 
 
-def eer(tally: Tally) -> Fit:
+def eer(tally: Tally) -> AtThreshold:
     """The error rate where the ROC curve crosses `fpr = fnr`."""
-    tpr, fpr = rates_where(tally, 1.0, 1.0, 1.0)
-    value = np.where(np.isnan(tpr), np.nan, fpr)
+    point = _where_rates_add_up_to(tally, 1.0)
+    fpr, tpr = point.rates.T
 
-    def linear() -> Fit:
+    def factors() -> Floats:
         reach = _reach(fpr[:, None], effective_sizes(tally)).sum(axis=1)
-        low, high = (rates_where(tally, 1.0, 1.0, np.clip(1 + side * reach, 0, 2)) for side in (-1, 1))
-        rise, run = high[0] - low[0], high[1] - low[1]
-        return linear_in_rates(tally, tpr, fpr, -ratio(run, rise + run), ratio(rise, rise + run), value)
+        low, high = _where_rates_add_up_to(tally, np.clip(1 + _SIDES * reach, 0, 2)).rates
+        run, rise = (high - low).T
+        return ratio(np.column_stack([rise, -run]), (rise + run)[:, None])
 
-    return Approximated(tally, value, linear)
+    return AtThreshold(tally, np.where(np.isnan(tpr), np.nan, fpr), point, factors)
