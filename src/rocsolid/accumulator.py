@@ -50,7 +50,7 @@ class Accumulator:
         positive = check_options(positive, direction, missing)
         max_bins = None if max_bins is None else options.whole_number("max_bins", max_bins, 2, _MOST_BINS)
         self._noted, self._missing = Basis(positive, direction, max_bins, Census()), missing
-        self._store = Store(max_bins)
+        self._store = Store(direction, max_bins)
         self._routine: Routine | None = None
         self._routine_rows = self._routine_positives = 0
 
@@ -95,36 +95,29 @@ class Accumulator:
         self._routine = Routine.of(labels, scores, self._noted.census, basis.positive)
         return self._add(Cells.of(sample).copied())
 
-    def _add(self, cells: Cells) -> Self:
-        if self._store.add(cells):
-            self._store.tidy(self._basis.order)
+    def _add(self, part: Cells | Bins) -> Self:
+        self._store.add(part, self._noted.census.dtype)
         return self
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds the rows of another accumulator, which is left as it is. Positive class and direction must agree."""
         if not isinstance(other, Accumulator):
             raise InputError(f"Cannot merge a {type(other).__name__}. Pass an Accumulator, or load a saved one first.")
-        theirs = other._tidied() if other._store.max_bins else other._store.copy()
-        bins = [] if theirs.bins is None else [theirs.bins]
-        return self._absorb(other._basis, bins[0].shift if bins else EXACT, theirs.parts, bins)
+        theirs = other._store.contents(other._basis.census.dtype)
+        if isinstance(theirs, Bins):
+            return self._absorb(other._basis, theirs.shift, [theirs])
+        return self._absorb(other._basis, EXACT, theirs)
 
-    def _absorb(self, basis: Basis, shift: int, parts: Iterable[Cells], bins: Iterable[Bins]) -> Self:
-        if shift != EXACT and self._store.max_bins is None:
+    def _absorb(self, basis: Basis, shift: int, parts: Iterable[Cells | Bins]) -> Self:
+        if shift != EXACT and self._basis.max_bins is None:
             raise InputError(
                 "Cannot merge binned counts into an exact accumulator. Merge the other way round, or start from "
                 f"Accumulator({option('max_bins', basis.max_bins)})."
             )
         self._noted = self._basis.merged(basis)
-        for some in bins:
-            if self._store.add_bins(some, self._noted.order.dtype):
-                self._store.tidy(self._noted.order)
-        for cells in parts:
-            self._add(cells)
+        for part in parts:
+            self._add(part)
         return self
-
-    def _tidied(self) -> Store:
-        self._store.tidy(self._basis.order, fully=True)
-        return self._store.copy()
 
     def evaluate(self, *, prevalence: float | None = None) -> Evaluation:
         """The evaluation of the rows so far, which later batches leave as it is. `prevalence` is as for `evaluate`."""
@@ -134,16 +127,15 @@ class Accumulator:
         return Evaluation(basis.counted(ranking, *_binning_remarks(ranking, stated)), stated)
 
     def _ranking(self) -> Ranking:
-        basis, is_weighted = self._basis, self._basis.census.is_weighted
-        if basis.max_bins is None or (bins := self._tidied().bins) is None:
-            cells = joined(self._store.parts, basis.order.dtype)
-            ranking = Ranking(tallied(cells, basis.direction, basis.rows)[0], None, None, is_weighted, cells.unit)
-        else:
-            tally, first_scores = bins.tally(basis.order, basis.rows)
-            bound = None if bins.shift == EXACT else BinningError(tally, first_scores, bins.shift, basis.max_bins)
-            ranking = Ranking(tally, None, None, is_weighted, bins.unit, bound)
-        basis.census.check_weights(ranking.tally.totals[0])
-        return ranking
+        basis = self._basis
+        held = self._store.contents(basis.census.dtype)
+        if not isinstance(held, Bins):
+            cells = joined(held, basis.census.dtype)
+            return basis.ranking(tallied(cells, basis.direction, basis.rows)[0], cells.unit)
+        tally, first_scores = held.tally(basis.order, basis.rows)
+        if held.shift == EXACT or basis.max_bins is None:
+            return basis.ranking(tally, held.unit)
+        return basis.ranking(tally, held.unit, BinningError(tally, first_scores, held.shift, basis.max_bins))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the counts to a Parquet file, which replaces any at `path` only once it is whole."""
@@ -158,10 +150,10 @@ class Accumulator:
 
         file = SavedFile(path)
         basis = file.header.basis
-        return cls(*basis[:3], missing=missing)._absorb(basis, file.header.shift, (), file.bins())
+        return cls(*basis[:3], missing=missing)._absorb(basis, file.header.shift, file.bins())
 
     def __getstate__(self) -> dict[str, Any]:
-        store = self._tidied()
+        store = self._store.compact_copy(self._basis.census.dtype)
         return {**vars(self), "_store": store}
 
     def __repr__(self) -> str:
@@ -206,5 +198,5 @@ def merge_saved(
         return Evaluation(out_of_core.count_saved(files, basis, max_memory), stated)
     total = Accumulator(basis.positive, basis.direction, max(limits))
     for file in files:
-        total._absorb(file.header.basis, file.header.shift, (), file.bins())
+        total._absorb(file.header.basis, file.header.shift, file.bins())
     return total.evaluate(prevalence=stated)

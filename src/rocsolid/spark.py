@@ -53,6 +53,8 @@ class BinaryEvaluator(
             self._set(weightCol=weightCol)
 
     def _evaluate(self, dataset: DataFrame) -> float:
+        if not isinstance(dataset, DataFrame):
+            raise InputError(f"Cannot evaluate a {type(dataset).__name__}. Pass a Spark DataFrame, or use evaluate().")
         measure = _METRICS[options.one_of("metricName", self.getOrDefault(self.metricName), _METRICS)]
         scores, weight = self.getOrDefault(self.scoreCol), self.getWeightCol() if self.isSet(self.weightCol) else None
         evaluation = evaluate(self.getLabelCol(), scores, data=_with_plain_scores(dataset, scores), weight=weight)

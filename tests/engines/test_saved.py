@@ -175,3 +175,10 @@ def test_a_save_that_fails_leaves_the_old_file(file, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         save_counts(evaluation, file)
     assert [path.read_text() for path in file.parent.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("path", [None, 3, b"counts", [None], "x" * 5000, "~no such user/counts", "a\0b"], ids=range(7))
+@pytest.mark.parametrize("read", [Accumulator.load, merge_saved, lambda path: merge_saved([path])])
+def test_what_names_no_file_is_bad_input(read, path):
+    with pytest.raises(InputError, match=r"Give the name of a file|no such file"):
+        read(path)

@@ -78,9 +78,8 @@ class Bins(NamedTuple):
         step, (firsts, lasts) = (-1, self[1::-1]) if order.direction == "higher" else (1, self[:2])
         weights = np.ascontiguousarray(self.weights[::step])
         squares = weights if self.squares is None else np.ascontiguousarray(self.squares[::step])
-        return HeldTally(order, Entries(order.keys(lasts[::step].copy()), weights, squares), rows), firsts[
-            ::step
-        ].copy()
+        entries = Entries(order.keys(lasts[::step].copy()), weights, squares)
+        return HeldTally(order, entries, rows), firsts[::step].copy()
 
 
 def merged(parts: Sequence[Bins], dtype: np.dtype[Any], max_bins: int) -> Bins:

@@ -10,6 +10,7 @@ from rocsolid.counting import bins
 from rocsolid.counting.bins import EXACT, Bins
 from rocsolid.counting.cells import Cells, compacted, joined, shrunk
 from rocsolid.counting.keys import Order
+from rocsolid.inputs.sample import Direction
 
 # Cells wait until there are this many, and this many for each distinct score, so that each is counted about once.
 _LEAST_WAITING, _WAITING_PER_SCORE = 1 << 16, 8
@@ -20,44 +21,52 @@ _PART_OVERHEAD = 40
 
 
 class Store:
-    """The arrays in a store are never changed, so stores may share them."""
+    """The arrays in a store are never changed, so stores may share them.
 
-    def __init__(self, max_bins: int | None) -> None:
-        self.max_bins = max_bins
-        self.bins: Bins | None = None
-        self.parts: list[Cells] = []
-        """Cells that are not in `bins`."""
+    Each `dtype` is one that holds all the scores so far, which may widen from call to call.
+    """
+
+    def __init__(self, direction: Direction, max_bins: int | None) -> None:
+        self._direction, self._max_bins = direction, max_bins
+        self._bins: Bins | None = None
+        self._waiting: list[Cells] = []
         self._size, self._room = 0, max(_LEAST_WAITING, _WAITING_PER_BIN * (max_bins or 0))
 
-    def add(self, cells: Cells) -> bool:
-        """Takes cells that nobody will change, and says whether it is time to `tidy`."""
-        self.parts.append(cells)
-        self._size += len(cells.scores) + _PART_OVERHEAD
-        return self._size > self._room
+    def add(self, part: Cells | Bins, dtype: np.dtype[Any]) -> None:
+        """Takes counts that nobody will change. Bins must be exact unless this store has `max_bins`."""
+        if isinstance(part, Cells):
+            self._waiting.append(part)
+            self._size += len(part.scores) + _PART_OVERHEAD
+            if self._size > self._room:
+                self._tidy(dtype)
+        elif self._max_bins is None:
+            self.add(part.cells(), dtype)
+        else:
+            self._bins = bins.merged([part] if self._bins is None else [self._bins, part], dtype, self._max_bins)
 
-    def add_bins(self, more: Bins, dtype: np.dtype[Any]) -> bool:
-        """Takes bins, which must be exact unless this store has `max_bins`, and says whether it is time to `tidy`."""
-        if self.max_bins is None:
-            return self.add(more.cells())
-        self.bins = bins.merged([more] if self.bins is None else [self.bins, more], dtype, self.max_bins)
-        return False
+    def contents(self, dtype: np.dtype[Any]) -> Bins | list[Cells]:
+        """All the counts: as bins, if this store has `max_bins` and is not empty."""
+        if self._max_bins is not None:
+            self._tidy(dtype)
+        return self._waiting.copy() if self._bins is None else self._bins
 
-    def copy(self) -> "Store":
-        """A store that later additions to this one leave as it is."""
+    def compact_copy(self, dtype: np.dtype[Any]) -> "Store":
+        """A store in the fewest cells, which later additions to this one leave as it is."""
+        self._tidy(dtype, fully=True)
         twin = copy.copy(self)
-        twin.parts = self.parts.copy()
+        twin._waiting = self._waiting.copy()
         return twin
 
-    def tidy(self, order: Order, *, fully: bool = False) -> None:
+    def _tidy(self, dtype: np.dtype[Any], *, fully: bool = False) -> None:
         """Makes room. Done `fully`, it leaves the fewest cells even where that saves little."""
-        if not self.parts:
+        if not self._waiting:
             return
-        cells = joined(self.parts, order.dtype)
-        if self.max_bins is not None:
-            self.bins, self.parts, self._size = _binned(self.bins, cells, self.max_bins), [], 0
+        cells, order = joined(self._waiting, dtype), Order(dtype, self._direction)
+        if self._max_bins is not None:
+            self._bins, self._waiting, self._size = _binned(self._bins, cells, self._max_bins), [], 0
             return
         cells, n_distinct = (compacted(cells, order.direction), 0) if fully else shrunk(cells, order)
-        self.parts, self._size = [cells], cells.size
+        self._waiting, self._size = [cells], cells.size
         self._room = max(_LEAST_WAITING, _WAITING_PER_SCORE * (n_distinct or cells.size))
 
 

@@ -1,5 +1,6 @@
 """What counts without their rows rest on, and when two sets of them may be merged."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.counting.keys import Order
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Tally
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.batches import have_same_positive
@@ -83,6 +85,11 @@ class Basis(NamedTuple):
     def _positive_so_far(self) -> Any:
         classes = choose_classes(list(self.census.labels), self.positive)
         return self.positive if classes is None else classes.positive
+
+    def ranking(self, tally: Tally, unit: float, error_bound: Callable[[Any], float] | None = None) -> Ranking:
+        """Of the tally of these rows, if both classes still have weight in it."""
+        self.census.check_weights(tally.totals.sum(axis=0))
+        return Ranking(tally, is_weighted=self.census.is_weighted, weight_unit=unit, error_bound=error_bound)
 
     def counted(self, ranking: Ranking, *remarks: str) -> Counted:
         """The ranking of these rows, as an evaluation takes it."""

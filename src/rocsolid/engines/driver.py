@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from rocsolid.counting.cells import joined, tallied
-from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.basis import Basis
 from rocsolid.engines.engine import Engine, Reader
 from rocsolid.engines.job import Counted, Groups, Job, Timeline
@@ -23,7 +22,7 @@ from rocsolid.inputs.sample import Naming
 
 def ranked(engine: Engine, outlines: Sequence[Outline], basis: Basis) -> Groups:
     """The ranking of an engine's runs, which have no fault, and its segments if they have any."""
-    outlines, order, census = [outline for outline in outlines if outline.size], basis.order, basis.census
+    outlines, order = [outline for outline in outlines if outline.size], basis.order
     segments = None if outlines[0].keys is None else Segmentation.of(outlines)
     rows = basis.rows if segments is None else segments.rows
     engine.check_segments(len(rows))
@@ -34,11 +33,8 @@ def ranked(engine: Engine, outlines: Sequence[Outline], basis: Basis) -> Groups:
         engine.release()
         tally, _ = tallied(joined(parts, order.dtype), order.direction, rows)
     else:
-        tally = PartitionedTally(order, engine, engine.sort(plan), rows if census.is_weighted else None)
-    if segments is None:
-        census.check_weights(tally.totals[0])
-    ranking = Ranking(tally, is_weighted=census.is_weighted, weight_unit=plan.unit)
-    return Groups(ranking, pl.DataFrame() if segments is None else segments.keys)
+        tally = PartitionedTally(order, engine, engine.sort(plan), rows if basis.census.is_weighted else None)
+    return Groups(basis.ranking(tally, plan.unit), pl.DataFrame() if segments is None else segments.keys)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
-from rocsolid.inputs.frames import column_of, snapshot
+from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.sample import read_samples
+from rocsolid.inputs.snapshots import snapshot
 
 
 def count(job: Job) -> Counted:
@@ -19,4 +20,5 @@ def count(job: Job) -> Counted:
         cluster=job.cluster,
         missing=job.missing,
     )
-    return Counted(Ranking.of(sample), naming, sample.rows.n_dropped, data=snapshot(job.data))
+    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count)
+    return Counted(Ranking.of(sample), naming, sample.rows.n_dropped, data=data)

@@ -5,7 +5,7 @@ import math
 import os
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -162,13 +162,22 @@ def _tables(header: Header, tally: Tally, first_scores: Array | None) -> Iterato
             yield pl.DataFrame({name: np.ascontiguousarray(columns[name]) for name in schema}).cast(pl.Schema(schema))
 
 
+def _readable(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Cannot read saved counts from a {type(path).__name__}. Give the name of a file.")
+    with suppress(OSError, RuntimeError):
+        if (found := Path(os.fsdecode(path)).expanduser()).is_file() and os.access(found, os.R_OK):
+            return found
+    raise InputError(
+        f"Cannot read {quoted(os.fspath(path))}: there is no such file, or it may not be read. Check the path."
+    )
+
+
 class SavedFile:
     """A file whose header has been checked. Its table is checked as it is read."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path, self.name = Path(path).expanduser(), quoted(os.fspath(path))
-        if not self.path.is_file() or not os.access(self.path, os.R_OK):
-            raise InputError(f"Cannot read {self.name}: there is no such file, or it may not be read. Check the path.")
+    def __init__(self, path: Any) -> None:
+        self.path, self.name = _readable(path), quoted(os.fspath(path))
         with self._reading(), self.path.open("rb") as file:
             metadata = pl.read_parquet_metadata(file) if file.read(4) == b"PAR1" and not file.seek(0) else {}
         if (text := metadata.get(_KEY)) is None:
@@ -232,7 +241,8 @@ class SavedFile:
 
 def open_all(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[SavedFile], Basis]:
     """Some files, and the basis of all their rows, if they can be merged."""
-    files, seen = [SavedFile(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)], set()
+    is_several = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
+    files, seen = [SavedFile(path) for path in (paths if is_several else [paths])], set()
     if not files:
         raise InputError("There are no files to merge. Name at least one.")
     basis = files[0].header.basis._replace(census=Census())
