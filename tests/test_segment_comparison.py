@@ -157,7 +157,7 @@ def test_a_report_draws_segments_under_the_name_of_their_figure(tmp_path, metric
     comparison.report(tmp_path / "report.html", breakdown=folds)
     within, name = (tmp_path / "report.html").read_text().partition("Within segments")[2], folds.summary().name
     assert f"{name} less that of a" in within
-    assert f"compared on {name} within segments" in within
+    assert f"compared on {name} within segments".lower() in within.lower()
     assert "ROC AUC less" not in within
 
 

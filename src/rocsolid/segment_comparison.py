@@ -11,6 +11,7 @@ from rocsolid.breakdown import keyed
 from rocsolid.caching import cached_property
 from rocsolid.comparison import Comparison
 from rocsolid.counting.ranking import Ranking
+from rocsolid.display.document import mid_sentence
 from rocsolid.errors import quoted
 from rocsolid.grouping import per_negative
 from rocsolid.inference import contrasts, multiplicity, quantities
@@ -36,7 +37,7 @@ def compare_within(comparison: Comparison, segment: Any, metric: Metric, request
     """Counts each model of a paired comparison again by segment."""
     samples = [ranking.require_sample("A paired comparison") for ranking in comparison._rankings]
     segments = read_segments(segment, samples[0].rows, comparison[comparison.baseline]._counted.data)
-    rankings = [Ranking.of(segments.of(sample), segments.groups) for sample in samples]
+    rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
     return SegmentComparison(comparison, rankings, segments, metric, request.confidence_level)
 
 
@@ -69,12 +70,6 @@ class SegmentComparison(Summarized):
                 return quantities.partial_auc(Range("fpr", *keywords["fpr"]), keywords["standardize"])
             case "recall":
                 return quantities.recall(**keywords)
-
-    @property
-    def _name(self) -> str:
-        """The figure's name, within a sentence."""
-        name = self._quantity.name
-        return name if name[:2].isupper() else name[0].lower() + name[1:]
 
     @property
     def n_groups(self) -> int:
@@ -114,7 +109,8 @@ class SegmentComparison(Summarized):
         """
         level = self._confidence_level if confidence_level is None else confidence_level
         request, margin = Request(level, method, n_resamples, rng), checked_margin(margin, self._quantity)
-        quantity = replace(self._quantity, name=f"Mean {self._name} within segments, weighting {quoted(weighting)}")
+        name = f"Mean {mid_sentence(self._quantity.name)} within segments, weighting {quoted(weighting)}"
+        quantity = replace(self._quantity, name=name)
         found = contrasts.of_means(self._rankings, quantity, weighting, request)
         return judged(self._comparison.names, found, quantity, margin, request, list(self._left_out()))
 

@@ -119,6 +119,17 @@ def test_standard_input_leaves_no_copy_behind(tmp_path, monkeypatch):
     assert list(tmp_path.glob("rocsolid-*")) == []
 
 
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"), [("--help", {"numpy", "polars"}), ("eval -", {"numba", "scipy", "matplotlib", "jinja2"})]
+)
+def test_a_short_run_loads_no_library_that_it_does_not_need(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], *arguments.split()]
+    done = subprocess.run(command, input=CLEAN, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "cyclopts" in loaded
+    assert not loaded & unwanted
+
+
 def test_a_closed_pipe_ends_quietly():
     reading, writing = os.pipe()
     os.close(reading)

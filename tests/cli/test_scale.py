@@ -10,6 +10,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 from sklearn.metrics import roc_auc_score
 
+from rocsolid import jit
 from rocsolid.engines import out_of_core
 
 COLUMNS = ["--label", "y", "--score", "new"]
@@ -47,6 +48,15 @@ def test_a_file_that_does_not_fit_goes_out_of_core_by_itself(answer, large, spil
     assert ends(found["roc_auc"]) == approx(ends(expected["roc_auc"]))
     assert found["operating_points"][0]["tp"] == expected["operating_points"][0]["tp"]
     assert found["segments"] == [approx(row) for row in expected["segments"]]
+
+
+@pytest.mark.parametrize("command", ["eval --by site", "monitor --time day", "compare --score old"])
+def test_kernels_that_a_command_will_load_serve_its_first_count_too(answer, large, monkeypatch, command):
+    choices, pays_for = [], jit.pays_for
+    monkeypatch.setattr(jit, "_rows_to_go", 100_000)
+    monkeypatch.setattr(jit, "pays_for", lambda rows: choices.append(pays_for(rows)) or choices[-1])
+    answer(*command.split(), *large)
+    assert set(choices) == {True}
 
 
 def test_a_monitor_stays_within_the_memory_given(answer, large, spills):

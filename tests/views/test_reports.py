@@ -121,6 +121,14 @@ def test_awkward_names_stay_text_and_fit_a_phone(written, open_page, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+def test_a_long_name_of_a_figure_fits_a_phone(open_page, written):
+    comparison = result("comparison", ["a baseline with a long name", "b"])
+    segments = comparison.by(np.array(["x" * 30, "y"] * 300), metric="partial_auc", max_fpr=0.1, standardize=True)
+    page = open_page(written(comparison, breakdown=segments), width=375)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.locator("svg.if-narrow text", has_text="0.1 less that of").count() == 1
+
+
 def test_a_comparison_opens_with_each_verdict(written):
     labels, scores = rows()
     models = {"old": scores, "x": scores + labels, "y": scores + labels / 2, "z": -scores}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import rocsolid
+from rocsolid import jit
 from rocsolid.cli.options import InputOptions
 from rocsolid.cli.values import refuse, stated_prevalence
 from rocsolid.errors import InputError, option
@@ -70,7 +71,14 @@ class Rows:
                 f"{purpose} needs the rows in memory, and about {self.estimated_rows():,} do not fit in "
                 f"{limit or 'what is free'}. Pass a larger {option('max_memory')}, or give a sample of the rows."
             )
-        return self.adjust(self.predictions.frame())
+        return self._frame()
+
+    def _frame(self) -> "pl.DataFrame":
+        frame, columns = self.adjust(self.predictions.frame()), self.predictions.columns
+        # Each model is counted once, and again by segment or period. Kernels that will pay had best serve all counts.
+        counts = len(self.scores) * (2 if columns[Role.SEGMENT] or columns[Role.TIME] else 1)
+        jit.would_pay_for(counts * len(frame))
+        return frame
 
     def refuse_several(self, **outputs: str | None) -> None:
         """Refuses outputs that hold one model, if there are several."""
@@ -81,7 +89,7 @@ class Rows:
         """Each score column's name and evaluation, made in turn so that only one need be in memory."""
         directions, prevalence = self.options.directions(self.predictions), stated_prevalence(self.options.prevalence)
         purpose = in_memory_for or self._needs_rows
-        data = self.whole(purpose) if purpose else self.adjust(self.predictions.frame()) if self._fit() else None
+        data = self.whole(purpose) if purpose else self._frame() if self._fit() else None
         for score, direction in directions.items():
             if data is None:
                 yield score, self._out_of_core(self._job(score, direction), prevalence)

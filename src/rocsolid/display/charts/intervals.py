@@ -20,6 +20,7 @@ from rocsolid.results.charts import Forest, Reading, Timeline
 _ROW_INCHES = 0.27
 # Axes narrower than this many cells leave no room for a column of figures beside them.
 _CELLS_FOR_FIGURES = 60
+_LEAST_NAME = 18
 _MOST_DOTS = 80
 _dates: Any = dates  # It has no type annotations.
 
@@ -58,9 +59,8 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if is_roomy := cells >= _CELLS_FOR_FIGURES:
         _write_figures(rows, ax, signed=chart.baseline is not None)
     ax.xaxis.set_major_locator(MaxNLocator(6 if is_roomy else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
-    name = (
-        chart.name if chart.baseline is None else f"{chart.name} less that of {shortened(chart.baseline, cells // 4)}"
-    )
+    less = "" if chart.baseline is None else f" less that of {shortened(chart.baseline, cells // 4)}"
+    name = shortened(chart.name, max(cells - len(less), _LEAST_NAME)) + less
     intervals = f", with {numbers.level(chart.confidence_level)} intervals"
     label_x(ax, name + intervals * (is_roomy and bool(np.isfinite(low).any())), chart.note)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from rocsolid.display import numbers
+from rocsolid.display.document import mid_sentence
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.calibration import Calibration
 from rocsolid.results.comparison import Compared, ComparisonSummary, Models, SegmentComparisonSummary
@@ -58,7 +59,8 @@ def _on_comparison(judged: Compared) -> str:
     design = "paired test on the same observations" if judged.paired else "test for independent samples"
     several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(judged.differences) > 1)
     margin = f" The non-inferiority margin was {judged.margin:g}." * (judged.margin > 0)
-    return f"Each candidate was compared with the baseline on {judged.name} by a two-sided {design}{several}.{margin}"
+    name = mid_sentence(judged.name)
+    return f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}.{margin}"
 
 
 def _on(record: Record) -> str | None:
@@ -71,8 +73,8 @@ def _on(record: Record) -> str | None:
             return _on_comparison(judged)
         case SegmentComparisonSummary(name=name):
             return (
-                f"The models were also compared on {name} within segments, with Holm's (1979) adjustment over all "
-                "those tests."
+                f"The models were also compared on {mid_sentence(name)} within segments, with Holm's (1979) adjustment "
+                "over all those tests."
             )
         case MulticlassSummary(softmax=softmax):
             return f"Each class was ranked against the rest{' after a softmax' * softmax}, and the classes averaged."

@@ -4,7 +4,7 @@ from functools import singledispatch
 from typing import NamedTuple
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Facts, Heading, Remark
+from rocsolid.display.document import Document, Facts, Heading, Remark, mid_sentence
 from rocsolid.display.summaries import comparison, describe, evaluation, monitor
 from rocsolid.errors import quoted
 from rocsolid.results.breakdown import BreakdownSummary
@@ -87,7 +87,7 @@ def _on_both_areas(summary: ComparisonSummary, _: Report) -> Opening:
 
 @opening.register
 def _on_one_metric(compared: Compared, report: Report) -> Opening:
-    return _comparison(compared, compared.name, describe(report.subject), describe(compared))
+    return _comparison(compared, mid_sentence(compared.name), describe(report.subject), describe(compared))
 
 
 @opening.register

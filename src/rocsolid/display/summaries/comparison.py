@@ -1,7 +1,7 @@
 """A comparison of models in words."""
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Facts, Heading, Table
+from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence
 from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.breakdown import segment_name
 from rocsolid.display.summaries.estimate import remarks
@@ -128,7 +128,7 @@ def _summary(summary: ComparisonSummary) -> Document:
 
 def _segment_table(summary: SegmentComparisonSummary) -> Table:
     interval = numbers.interval(summary.confidence_level)
-    header = ["Segment", "Model", "Positives", "Negatives", "Baseline", summary.name, "Difference", interval, "Holm p"]
+    header = ["Segment", "Model", "Positives", "Negatives", "Baseline", "Candidate", "Difference", interval, "Holm p"]
     rows = [
         [
             *(segment_name(row["segment"]), row["model"]),
@@ -146,6 +146,7 @@ def _segments(summary: SegmentComparisonSummary) -> Document:
     hidden = len(summary.segments) - SEGMENTS_SHOWN
     reading = (
         f"{verb('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
+        + f"The figure is the {mid_sentence(summary.name)}. "
         + "The intervals and p-values allow for the number of rows in the table. "
         + f"Segments with both classes: {summary.n_groups_used:,} of {summary.n_groups:,}."
     )
