@@ -12,10 +12,10 @@ import numpy as np
 _LEAST_TOLERANCE = {"torchmetrics": 1e-5}
 
 
-def best_time(work, budget=1.0, least=3, slow=2.0):
-    """The answer of `work` and its best time, over `budget` seconds and `least` calls, or one call if it is `slow`."""
+def best_time(work, budget=1.0, least=3):
+    """The answer of `work` and its best time, over `budget` seconds and `least` calls, or one slow call."""
     best, calls, spent = math.inf, 0, 0.0
-    while spent < budget or (calls < least and best < slow):
+    while not calls or spent < budget or (calls < least and best < 2):
         start = time.perf_counter()
         answer = work()
         took = time.perf_counter() - start

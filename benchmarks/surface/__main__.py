@@ -12,7 +12,7 @@ SIZES = (100, 10_000, 1_000_000, 10_000_000)
 
 
 def measure(lines, sizes):
-    """The timings and the peak memory of each line, by its key and then the rows."""
+    """Timings and peak memory, by a line's key and then the rows. Memory is for the two largest sizes."""
     timings, peaks = ({key: {} for key in lines} for _ in range(2))
     with tempfile.TemporaryDirectory() as folder, chdir(folder), memory.gauge() as peak:
         clock.warm_up()
@@ -24,8 +24,9 @@ def measure(lines, sizes):
                 except Exception as error:
                     error.add_note(f"In {': '.join(key)}, at {rows:,} rows.")
                     raise
-            for key in lines:
-                peaks[key][rows] = peak(key, rows)
+            if rows in sizes[-2:]:
+                for key in lines:
+                    peaks[key][rows] = peak(key, rows)
             print(f"{rows:,} rows took {time.perf_counter() - start:.0f} s", file=sys.stderr)
     return timings, peaks
 
@@ -41,6 +42,8 @@ def main():
     timings, peaks = measure(lines, sizes)
     report.tables(lines, sizes, timings, peaks)
     report.misses(lines, timings, peaks)
+    if disagreements := report.disagreements(timings):
+        sys.exit("\n".join(["These answers differ from ours, and their times are left out:", *disagreements]))
 
 
 if __name__ == "__main__":

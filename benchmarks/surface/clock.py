@@ -16,6 +16,8 @@ LARGE = 1_000_000
 class Timing(NamedTuple):
     ours: float
     others: dict[str, float]
+    disagreements: dict[str, str]
+    """Those whose answer is not ours, and how it differs. Their times do not count."""
 
     @property
     def fastest(self):
@@ -23,8 +25,13 @@ class Timing(NamedTuple):
         return min(self.others.items(), key=lambda item: item[1])
 
     def contenders(self):
-        """Those worth running on more rows: not half as fast as another, nor slow and far behind us."""
-        limit = min(2 * self.fastest[1], max(2.0, 4 * self.ours)) if self.others else 0
+        """Those worth running on more rows. The further ahead we are, the less it matters who comes second."""
+        if not self.others:
+            return set()
+        least = self.fastest[1]
+        if least > max(0.5, 4 * self.ours):
+            return set()
+        limit = least if least > 10 * self.ours else 3 * least
         return {name for name, took in self.others.items() if took <= limit}
 
 
@@ -40,19 +47,28 @@ def timing(line, rows, earlier, known):
     for size, smaller in earlier.items():
         if size >= LARGE and line.beside in (Beside.PEER, Beside.BARE):
             calls = {name: call for name, call in calls.items() if name in smaller.contenders()}
-    answer, our_time = best_time(partial(line.ours, *given), budget=0.1, least=2, slow=math.inf)
-    times = {}
+    answer, our_time = _best(partial(line.ours, *given), slow=1.0 if line.command else math.inf)
+    found = Timing(our_time, {}, {})
     for name, call in calls.items():
-        theirs, times[name] = _run(line, name, call, known)
-        if answer is not None or line.beside is not Beside.YARDSTICK:
-            check(answer, theirs, name, rows**-0.5 if line.is_approximate else 1e-9)
-    return Timing(our_time, times)
+        theirs, took = _shared_run(line, name, call, known)
+        try:
+            if answer is not None or line.beside is not Beside.YARDSTICK:
+                check(answer, theirs, name, rows**-0.5 if line.is_approximate else 1e-9)
+            found.others[name] = took
+        except AssertionError as error:
+            found.disagreements[name] = " ".join(str(error).split())[:300]
+    return found
 
 
-def _run(line, name, call, known):
+def _best(work, slow):
+    """The first call may load kernels or modules, so others follow it unless it takes `slow` seconds."""
+    answer, first = best_time(work, budget=0, least=1)
+    return answer, first if first > slow else min(first, best_time(work, budget=0.05, least=1)[1])
+
+
+def _shared_run(line, name, call, known):
     # Every yardstick has the same labels and scores, whatever else its line is given.
     key = (line.others, name, None if line.beside is Beside.YARDSTICK else line.given)
     if key not in known:
-        is_ours = line.beside in (Beside.ARRAYS, Beside.CONVERSION)
-        known[key] = best_time(call, budget=0.1 if is_ours else 0.05, least=2, slow=math.inf if is_ours else 0.5)
+        known[key] = _best(call, slow=math.inf if line.beside in (Beside.ARRAYS, Beside.CONVERSION) else 0.5)
     return known[key]

@@ -36,8 +36,8 @@ def speed(line, timings):
 
 
 def growth(timings, peaks):
-    """How time and memory grow between sizes that are ten times apart."""
-    for small, large in pairwise(timings):
+    """How time and memory grow between the two largest sizes, if they are ten times apart."""
+    for small, large in pairwise(peaks):
         if large != 10 * small:
             continue
         before, after, step = timings[small].ours, timings[large].ours, f"{small:,} to {large:,} rows"

@@ -10,11 +10,11 @@ KEY = """\
 A cell has our time, and how many times faster that is than the fastest peer, whose answer is checked against ours.
 Where the fastest peer changes with the size, they are named in order. For a container it has how many times the cost
 of plain arrays that is, or of the conversion to them and the call. Memory is what a call adds at its peak, or a
-command's whole process, at each size.
+command's whole process, at the two largest sizes.
 
 - † The peer gives the bare figure, and we add its interval.
 - ‡ No peer does this. The yardstick is one `roc_auc_score` of scikit-learn on the same rows, in a script for a command.
-- A time alone: every peer was slow and far behind at the size before, and was not run."""
+- A time alone: every peer was slow and far behind at a smaller size, and was not run."""
 _MARKS = {Beside.BARE: " †", Beside.YARDSTICK: " ‡"}
 
 
@@ -59,3 +59,12 @@ def misses(lines, timings, peaks):
             row(name, miss.goal, f"{miss.shortfall:.2f}x", miss.found)
         if not found:
             row("None", "", "", "")
+
+
+def disagreements(timings):
+    return [
+        f"{': '.join(key)}, {rows:,} rows, {name}: {how}"
+        for key, by_size in timings.items()
+        for rows, timing in by_size.items()
+        for name, how in timing.disagreements.items()
+    ]

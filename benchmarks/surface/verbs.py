@@ -45,6 +45,8 @@ def fields(result, *names):
     return tuple(getattr(result, name) for name in names)
 
 
+# Lines that share their peers share one run of them.
+partial_auc_peers = partial(peers.partial_auc, max_fpr=0.1)
 ovo_peers = partial(peers.multiclass_auc, strategy="ovo")
 
 METRICS = [
@@ -58,7 +60,7 @@ METRICS = [
     against(
         "`roc_auc_score(max_fpr=)`",
         partial(metrics.roc_auc_score, max_fpr=0.1),
-        partial_auc_peers := partial(peers.partial_auc, max_fpr=0.1),
+        partial_auc_peers,
     ),
     against(
         "`roc_auc_score`, 3 classes",
@@ -113,7 +115,7 @@ def recall_at(others, **rule):
 def plot(kind, figure):
     def ours(y, s):
         evaluation = evaluate(y, s)
-        save_plot(evaluation, "plot.png", kind)
+        save_plot(evaluation.plot, "plot.png", kind=kind)
         return getattr(evaluation, figure)().value
 
     return against(f'`plot("{kind}")`, as PNG', ours, partial(peers.plot, kind=kind))
