@@ -37,9 +37,6 @@ class Batches:
                 raise table
             yield table
 
-    def estimated_rows(self):
-        return None
-
 
 def evaluated(*tables, **options):
     job = Job("y", "s", max_memory="1MB", **options)

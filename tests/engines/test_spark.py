@@ -33,6 +33,13 @@ def test_the_evaluator_reads_probability_vectors(spark, tmp_path):
         BinaryEvaluator().evaluate(vectors(spark, [scores] * 3, "probability", label=labels))
 
 
+def test_the_evaluator_takes_only_a_spark_frame(spark):
+    from rocsolid.spark import BinaryEvaluator
+
+    with pytest.raises(rocsolid.InputError, match="Pass a Spark DataFrame"):
+        BinaryEvaluator().evaluate({"label": [0, 1], "probability": [0.1, 0.2]})
+
+
 def test_cross_validation_prefers_the_model_that_ranks(spark):
     from pyspark.ml.classification import LogisticRegression
     from pyspark.ml.tuning import CrossValidator

@@ -10,6 +10,7 @@ from rocsolid.counting.kernels import ONE, u64
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 
 _GOLDEN = u64(0x9E3779B97F4A7C15)
+# Shorter than `threads.stretches`, since the table of bins needs the cache too.
 _STRETCH = 1 << 15
 
 

@@ -76,6 +76,11 @@ class _Area(Batches):
         rows = rows.where(self._is_counted(rows.target))
         return rows if len(rows.target) else None
 
+    def _weighing(self, rows: Kept | None) -> Kept | None:
+        """The same, if any of them has weight."""
+        rows = self._counted(rows)
+        return rows if rows is None or rows.weight is None or rows.weight.any() else None
+
     def _ignores_cells(self, rows: Kept) -> bool:
         return rows.target.ndim > 1 and self.ignore_index is not None and not self._is_counted(rows.target).all()
 
@@ -91,7 +96,7 @@ class _Area(Batches):
 
     def _tally(self, rows: Kept | None) -> Tally | None:
         """Of one column, unless no row of it counts."""
-        if (rows := self._counted(rows)) is None or (rows.weight is not None and not rows.weight.any()):
+        if (rows := self._weighing(rows)) is None:
             return None
         return tally_of_target(self._checked(rows), 1, areas_only=True)
 
@@ -107,7 +112,7 @@ class _Area(Batches):
         rows = self._rows()
         if self.task == "binary":
             return self._one_by_one([rows])
-        if (rows := self._counted(rows)) is None or (rows.weight is not None and not rows.weight.any()):
+        if (rows := self._weighing(rows)) is None:
             return self._one_by_one([None] * self.n_columns)
         if self.task == "multilabel" and (self.n_columns == 1 or self._ignores_cells(rows)):
             if self.average != "micro":
