@@ -30,7 +30,7 @@ def counted_again(evaluation: "Evaluation", given: Any, verb: str) -> Groups:
     if regroup is None:
         evaluation._ranking.require_sample(verb)
     assert regroup is not None
-    return regroup(column_names_in(given, verb))
+    return regroup.by_segment(column_names_in(given, verb))
 
 
 def as_table(columns: Columns) -> "pl.DataFrame":

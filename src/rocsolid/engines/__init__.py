@@ -1,4 +1,8 @@
-"""Engines count rows wherever they live. They move blocks, and hold no statistics."""
+"""Engines count rows wherever they live. They move blocks, and hold no statistics.
+
+Rows that come in parts all take one way, which `driver` leads: `runs`, then `ranges`, then a `partitioned` tally.
+`out_of_core`, `dask` and `spark` each implement `engine`, and so say only where those are kept.
+"""
 
 from importlib import import_module
 

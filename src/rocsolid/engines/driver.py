@@ -54,7 +54,7 @@ class Driver:
         naming = Naming(classes, str(self.reading.labels), str(self.reading.scores), census.narrow_type)
         return Counted(ranking, naming, census.n_dropped, regroup=replace(self, n_read=census.n_read))
 
-    def __call__(self, by: Sequence[str]) -> Groups:
+    def by_segment(self, by: Sequence[str]) -> Groups:
         """The job, counted again within segments."""
         return self._groups(replace(self.reading, by=tuple(by)))
 

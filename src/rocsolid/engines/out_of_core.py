@@ -49,11 +49,15 @@ class _Spilling(Engine):
 
     place = "in a temporary file"
 
-    def __init__(self, allowed: int, size: int) -> None:
-        self.budget, self.size = allowed, min(size, _MOST_ROWS_PER_RUN)
+    def __init__(self, allowed: int) -> None:
+        self.budget, self.has_sums = allowed, True
         self._runs: list[Kept] = []
         self._ranges: list[Range] = []
         self._run_file, self._range_file = Spill(), Spill()
+
+    @property
+    def size(self) -> int:
+        return min(_rows_within(self.budget, has_sums=self.has_sums), _MOST_ROWS_PER_RUN)
 
     def keep(self, run: Run) -> Outline:
         if run.cells is not None:
@@ -106,12 +110,12 @@ class _Reader(_Spilling, Reader):
     def __init__(
         self, allowed: int, source_for: Callable[[Reading], Source], begun: Iterator[pl.DataFrame] | None = None
     ) -> None:
-        super().__init__(allowed, 0)
+        super().__init__(allowed)
         self._source_for, self._begun = source_for, begun
 
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
         source, census, outlines = self._source_for(reading), Census(), list[Outline]()
-        self.size = min(_rows_within(self.budget, reading.weight, reading.count, *reading.by), _MOST_ROWS_PER_RUN)
+        self.has_sums = any(name is not None for name in (reading.weight, reading.count, *reading.by))
         for table in rebatched(self._begun or source.batches(), self.size):
             reading = replace(reading, positive=source.positive)
             if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
@@ -132,7 +136,8 @@ def count_batches(job: Job, source: Source) -> Counted:
 
 def rows_that_fit(job: Job) -> int:
     """Up to how many rows of a job are evaluated in memory, where every verb can be served."""
-    return _rows_within(budget(job.max_memory), job.weight, job.count, job.cluster)
+    has_sums = any(name is not None for name in (job.weight, job.count, job.cluster))
+    return _rows_within(budget(job.max_memory), has_sums=has_sums)
 
 
 def count_sources(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
@@ -154,8 +159,8 @@ def count_sources(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
 def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str | None) -> Counted:
     """Counts the rows of files that are not binned, given the basis of them all."""
     basis.census.classes(Titles(), basis.positive)
-    allowed, outlines = budget(max_memory), list[Outline]()
-    with _Spilling(allowed, max(allowed // _BYTES_PER_ROW_WITH_SUMS, _LEAST_ROWS)) as engine:
+    outlines = list[Outline]()
+    with _Spilling(budget(max_memory)) as engine:
         with progress("Reading", sum(file.header.n_entries for file in files)) as advance:
             for bins in (bins for file in files for bins in file.bins(engine.size)):
                 outlines.append(engine.keep(Run.of(bins.cells(), Census(), len(outlines))))
@@ -163,9 +168,9 @@ def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str 
         return basis.counted(ranked(engine, outlines, basis).ranking)
 
 
-def _rows_within(allowed: int, *sums: Any) -> int:
-    per_row = _BYTES_PER_ROW if all(column is None for column in sums) else _BYTES_PER_ROW_WITH_SUMS
-    return max(allowed // per_row, _LEAST_ROWS)
+def _rows_within(allowed: int, *, has_sums: bool) -> int:
+    """A row has sums if it carries a weight, a count or a group beside its score."""
+    return max(allowed // (_BYTES_PER_ROW_WITH_SUMS if has_sums else _BYTES_PER_ROW), _LEAST_ROWS)
 
 
 def _drained(first: deque[pl.DataFrame], rest: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -31,7 +31,7 @@ class Outline(NamedTuple):
     draws: Cells | None = None
     """Some evenly spaced cells."""
     keys: pl.DataFrame | None = None
-    """The segment that each of the run's groups stands for, in the order of `sorted_keys`; or a survey's find."""
+    """The segment that each of the run's groups stands for, in the order of `sorted_keys`; or landmarks."""
     rows: Floats | None = None
     """For each of those groups and each class, the number of rows."""
 
