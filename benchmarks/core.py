@@ -51,7 +51,7 @@ def races():
     theirs = {"scikit-learn": lambda: sklearn.metrics.roc_curve(labels, scores)}
     race_row("`roc_curve`, 10M", 10, lambda: metrics.roc_curve(labels, scores), theirs)
     theirs = peers.precision_recall_curve(labels, scores)
-    race_row("`precision_recall_curve`, 10M", 10, lambda: metrics.precision_recall_curve(labels, scores), theirs)
+    race_row("`precision_recall_curve`, 10M", 10, lambda: metrics.precision_recall_curve(labels, scores)[:2], theirs)
     race_row(
         "`evaluate(...).roc_auc()` with its interval, 10M",
         25,

@@ -129,9 +129,11 @@ def roc_curve(labels, scores):
 
 
 def precision_recall_curve(labels, scores):
+    """Precision and recall, without the thresholds, which torchmetrics may pass through a sigmoid."""
+    tensors = _tensors(labels, scores)
     return {
-        "scikit-learn": lambda: sk.precision_recall_curve(labels, scores),
-        "torchmetrics": partial(tm.binary_precision_recall_curve, *_tensors(labels, scores)),
+        "scikit-learn": lambda: sk.precision_recall_curve(labels, scores)[:2],
+        "torchmetrics": lambda: tm.binary_precision_recall_curve(*tensors)[:2],
     }
 
 

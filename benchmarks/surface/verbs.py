@@ -80,7 +80,9 @@ METRICS = [
     against(
         "`roc_curve`, every point", lambda y, s: metrics.roc_curve(y, s, drop_intermediate=False)[:2], peers.roc_curve
     ),
-    against("`precision_recall_curve`", metrics.precision_recall_curve, peers.precision_recall_curve),
+    against(
+        "`precision_recall_curve`", lambda y, s: metrics.precision_recall_curve(y, s)[:2], peers.precision_recall_curve
+    ),
     of_scikit_learn("det_curve"),
     against(
         "`confusion_matrix_at_thresholds`",
