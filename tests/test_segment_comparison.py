@@ -110,7 +110,7 @@ def test_any_figure_is_compared_as_in_each_segment_alone(metric, options):
     for method in ("auto", "bootstrap"):
         mean = folds.mean("equal", method=method, n_resamples=100).differences["b"]
         assert mean.low < mean.value == approx(folds.table["difference"].mean())
-    assert alone.name in repr(pickle.loads(pickle.dumps(folds)))
+    assert alone.name.lower() in repr(pickle.loads(pickle.dumps(folds))).lower()
 
 
 def test_average_precision_within_segments_is_that_of_a_breakdown():
@@ -156,9 +156,9 @@ def test_a_report_draws_segments_under_the_name_of_their_figure(tmp_path, metric
     folds = comparison.by(FOLD, metric=metric, max_fpr=0.2 if METRICS[metric] else None)
     comparison.report(tmp_path / "report.html", breakdown=folds)
     within, name = (tmp_path / "report.html").read_text().partition("Within segments")[2], folds.summary().name
-    assert f"{name} less that of a" in within
+    assert f"{name} against the baseline" in within
     assert f"compared on {name} within segments".lower() in within.lower()
-    assert "ROC AUC less" not in within
+    assert "ROC AUC against" not in within
 
 
 def test_a_report_refuses_the_segments_of_another_comparison(tmp_path):

@@ -59,7 +59,7 @@ def test_every_metric_is_compared_within_segments(answer, comparison, flags, key
     found = answer("compare", *arguments, "--report", "r.html")
     assert (found[f"grouped_{metric}"], found["segments"]) == (expected["mean"], expected["segments"])
     assert "grouped_auc" not in found
-    assert f"{expected['name']} less that of old" in Path("r.html").read_text().partition("Within segments")[2]
+    assert f"{expected['name']} against the baseline" in Path("r.html").read_text().partition("Within segments")[2]
     assert answer("gate", *arguments)["evidence"] == expected["mean"]
 
 

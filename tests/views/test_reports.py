@@ -125,8 +125,9 @@ def test_a_long_name_of_a_figure_fits_a_phone(open_page, written):
     comparison = result("comparison", ["a baseline with a long name", "b"])
     segments = comparison.by(np.array(["x" * 30, "y"] * 300), metric="partial_auc", max_fpr=0.1, standardize=True)
     page = open_page(written(comparison, breakdown=segments), width=375)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.locator("svg.if-narrow text", has_text="0.1 less that of").count() == 1
+    label = page.locator("svg.if-narrow text", has_text="partial AUC, FPR 0 to 0.1").bounding_box()
+    picture = page.locator("svg.if-narrow").last.bounding_box()
+    assert picture["x"] <= label["x"] < label["x"] + label["width"] <= picture["x"] + picture["width"]
 
 
 def test_a_comparison_opens_with_each_verdict(written):

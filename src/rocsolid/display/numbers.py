@@ -62,9 +62,9 @@ def pvalue(value: float | None) -> str:
     return UNKNOWN if value is None else "< 1e-300" if value < 1e-300 else f"{value:.2g}"
 
 
-def level(confidence_level: float) -> str:
-    """`95%`."""
-    return f"{100 * confidence_level:.10g}%"
+def level(share: float) -> str:
+    """A share that was chosen and not measured, such as a confidence level, with all its digits: `95%`."""
+    return f"{100 * share:.10g}%"
 
 
 def interval(confidence_level: float) -> str:

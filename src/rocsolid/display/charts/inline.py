@@ -5,6 +5,8 @@ global setting says otherwise. Here text stays text, in the reader's fonts, and 
 """
 
 from html import escape
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +30,13 @@ _ANCHORS = {"left": ("start", 0.0), "center": ("middle", 0.5), "right": ("end", 
 
 def _number(value: float) -> str:
     return f"{round(value, 2):g}"
+
+
+def _command(code: Any, points: list[list[float]]) -> str:
+    """A run of a path's points that have one code."""
+    if code in (Path.STOP, Path.CLOSEPOLY):
+        return "Z" if code == Path.CLOSEPOLY else ""
+    return _COMMANDS[code] + ("M" if code == Path.MOVETO else " ").join(f"{x:g} {y:g}" for x, y in points)
 
 
 def _paint(name: str, colour: Any) -> str:
@@ -74,10 +83,11 @@ class _Renderer(RendererBase):
             path = Path(np.clip(path.vertices, clip.min, clip.max), path.codes)
         elif clip is not None:
             box = (clip.x0, self.height - clip.y1, clip.x1, self.height - clip.y0)
-        return "".join(
-            "Z" if code == Path.CLOSEPOLY else _COMMANDS[code] + " ".join(map(_number, points.tolist()))
-            for points, code in path.iter_segments(_upright(self.height), clip=box, simplify=path.codes is None)
+        shown: Any = path.cleaned(
+            _upright(self.height), remove_nans=True, clip=box, simplify=path.codes is None, curves=True
         )
+        steps = groupby(zip(shown.codes.tolist(), shown.vertices.round(2).tolist(), strict=True), itemgetter(0))
+        return "".join(_command(code, [point for _, point in run]) for code, run in steps)
 
     def draw_text(
         self,

@@ -20,7 +20,8 @@ from rocsolid.results.charts import Forest, Reading, Timeline
 _ROW_INCHES = 0.27
 # Axes narrower than this many cells leave no room for a column of figures beside them.
 _CELLS_FOR_FIGURES = 60
-_LEAST_NAME = 18
+# A figure with a longer name than this has a line of the label to itself.
+_SHORT_NAME = 20
 _MOST_DOTS = 80
 _dates: Any = dates  # It has no type annotations.
 
@@ -43,7 +44,8 @@ def _write_figures(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
 def draw_forest(chart: Forest, ax: Axes) -> None:
     """A dot and a bar for each row, against the overall figure or against no difference."""
     rows, own = [*chart.rows, *([] if chart.overall is None else [chart.overall])], slice(len(chart.rows))
-    fit_sheet(ax, (WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + (chart.note is not None))))
+    is_long = chart.baseline is not None and len(chart.name) > _SHORT_NAME
+    fit_sheet(ax, (WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + is_long + (chart.note is not None))))
     style.frame(ax, "x")
     cells = cells_across(ax, type_size(ax, 0.9))
     places, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
@@ -59,8 +61,8 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if is_roomy := cells >= _CELLS_FOR_FIGURES:
         _write_figures(rows, ax, signed=chart.baseline is not None)
     ax.xaxis.set_major_locator(MaxNLocator(6 if is_roomy else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
-    less = "" if chart.baseline is None else f" less that of {shortened(chart.baseline, cells // 4)}"
-    name = shortened(chart.name, max(cells - len(less), _LEAST_NAME)) + less
+    gap = "\n" if is_long else " "
+    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {shortened(chart.baseline, cells // 4)}")
     intervals = f", with {numbers.level(chart.confidence_level)} intervals"
     label_x(ax, name + intervals * (is_roomy and bool(np.isfinite(low).any())), chart.note)
 

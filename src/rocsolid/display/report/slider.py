@@ -39,6 +39,6 @@ def contents(explorer: Explorer, roc: Inline, pr: Inline) -> dict[str, Any]:
         "noun": explorer.noun,
         "is_weighted": any(stops.is_weighted for stops in explorer.stops),
         "is_restated": any(stops.is_restated for stops in explorer.stops),
-        "prevalences": [f"{100 * prevalence:.6g}%" for prevalence in explorer.prevalences],
+        "prevalences": list(map(numbers.level, explorer.prevalences)),
         "curves": [_curve(stops, explorer, index, roc, pr) for index, stops in enumerate(explorer.stops)],
     }
