@@ -4,7 +4,7 @@ A piece is a range of one group's scores. Writing to a hundred thousand buckets 
 row, so where there are many, rows go first to *shelves* of consecutive buckets.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,13 +24,15 @@ _AS_KEYS = Order(np.dtype(np.int64), "lower")
 
 
 class Unsorted(NamedTuple):
-    """What the kernels sort. `carried` is a number that goes with each row, and groups count from 0."""
+    """What the kernels sort. Groups count from 0."""
 
     order: Order
     scores: Array
     is_positive: Flags
-    carried: Floats | None = None
     groups: Ints | None = None
+    carries: Literal["nothing", "numbers", "counts", "weights"] = "nothing"
+    carried: Floats | None = None
+    """The counts or the weights."""
 
 
 class Buckets(NamedTuple):
@@ -45,7 +47,7 @@ class Buckets(NamedTuple):
 def bucketed(rows: Unsorted) -> Buckets:
     """Moves each row to its bucket."""
     words = np.empty(len(rows.scores), np.uint64)
-    payload = None if rows.carried is None else np.empty(len(words))
+    payload = None if rows.carries == "nothing" else np.empty(len(words))
     n_groups = 1 if rows.groups is None else int(rows.groups.max()) + 1
     edges = _scatter(rows, n_groups, words, payload)
     starts, n_pieces = edges[::2], len(edges) // 2
@@ -75,7 +77,8 @@ def _scatter(rows: Unsorted, n_groups: int, words: Array, payload: Floats | None
         return sizes
 
     def write(turn: int) -> None:
-        columns = read_only(rows.is_positive, shares[turn]), read_only(rows.carried, shares[turn])
+        share = shares[turn]
+        columns = read_only(rows.is_positive, share), read_only(rows.carried, share), share.start
         scatter(*rules[turn], *columns, sum(sizes[:turn], shelves[:-1]).copy(), words, payload, on_shelf)
 
     sizes = threads.spread(count, range(len(shares)))
@@ -119,4 +122,4 @@ def _unpacked(words: Array, payload: Floats | None) -> Unsorted:
         np.bitwise_and(words[share].astype(np.uint8), 1, out=is_positive[share].view(np.uint8))
 
     threads.spread(unpack, threads.shares(len(words)))
-    return Unsorted(_AS_KEYS, keys.view(np.int64), is_positive, None if payload is None else payload.copy())
+    return Unsorted(_AS_KEYS, keys.view(np.int64), is_positive, carried=None if payload is None else payload.copy())

@@ -123,11 +123,12 @@ def held(cells: Cells, direction: Direction, rows: Floats | None = None) -> tupl
     tally = _summing(cells.weights, cells, direction, groups)
     # No count passes the rows of its piece less one for each other entry there.
     most = (tally.pieces.weights.sum(axis=1) - tally.pieces.entries).max() + 1
-    keys, weights = _gathered(tally, np.min_scalar_type(int(most)) if cells.squares is None else np.float64)
+    kind = np.min_scalar_type(int(most)) if cells.squares is None else np.float64
+    keys, weights = tally.tables(lambda block: (block.keys, block.weights.astype(kind, copy=False)))
     order, starts, squares = tally.order, tally.entry_starts[tally.group_starts], weights
     del tally
     if cells.squares is not None:
-        _, squares = _gathered(_summing(cells.squares, cells, direction, groups), np.float64)
+        squares = _summing(cells.squares, cells, direction, groups).table(lambda block: block.weights)
     return HeldTally(order, Entries(keys, weights, squares), rows, starts), numbers
 
 
@@ -141,36 +142,31 @@ def _summing(sums: Array | None, cells: Cells, direction: Direction, groups: Int
     return tally_of(Sample(cells.is_positive, cells.scores, carried, direction), groups)
 
 
-def _gathered(tally: Tally, dtype: Any) -> tuple[Ints, Array]:
-    starts = tally.entry_starts
-    keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2), dtype)
-
-    def copy(block: Block) -> None:
-        own = slice(starts[block.pieces.start], starts[block.pieces.stop])
-        keys[own], weights[own] = block.keys, block.weights
-
-    tally.map(copy)
-    return keys, weights
-
-
 def compacted(cells: Cells, direction: Direction) -> Cells:
     """The same rows in the fewest cells, in the order of a tally."""
-    return _cells_of(*tallied(cells, direction), like=cells)
+    return _like(cells, *tallied(cells, direction))
 
 
-def _cells_of(tally: Tally, numbers: Ints, like: Cells) -> Cells:
-    order, group = tally.order, numbers[tally.pieces.group]
+def cells_of(
+    tally: Tally, numbers: Ints | None, is_weighted: bool, unit: float = 1.0, blocks: Sequence[int] | None = None
+) -> Cells:
+    """The cells of a tally, or of the blocks listed. Each of its groups gets one of `numbers`, if there are any."""
+    order, group = tally.order, None if numbers is None else numbers[tally.pieces.group]
 
-    def cells_of(block: Block) -> Cells:
-        groups = None if like.groups is None else np.repeat(group[block.pieces], np.diff(block.starts))
-        squares = None if like.squares is None else block.squares
-        return Cells.of_entries(order.scores(block.keys), block.weights, squares, groups, like.unit)
+    def of_block(block: Block) -> Cells:
+        groups = None if group is None else np.repeat(group[block.pieces], np.diff(block.starts))
+        squares = block.squares if is_weighted else None
+        return Cells.of_entries(order.scores(block.keys), block.weights, squares, groups, unit)
 
-    return joined(tally.map(cells_of), order.dtype)
+    return joined(tally.map(of_block, blocks), order.dtype)
+
+
+def _like(cells: Cells, tally: Tally, numbers: Ints) -> Cells:
+    return cells_of(tally, None if cells.groups is None else numbers, cells.squares is not None, cells.unit)
 
 
 def shrunk(cells: Cells, order: Order) -> tuple[Cells, int]:
     """The cells, compacted if that is sure to save room, and the number of their distinct scores."""
     tally, numbers = tallied(cells, order.direction)
     n_distinct = int(tally.entry_starts[-1])
-    return _cells_of(tally, numbers, cells) if 2 * n_distinct < cells.size else cells, n_distinct
+    return _like(cells, tally, numbers) if 2 * n_distinct < cells.size else cells, n_distinct

@@ -4,39 +4,60 @@ A row's *place* is twice the number of its entry, plus 1 for a positive: its ind
 for each entry and a column for each class.
 """
 
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from rocsolid import jit
+from rocsolid import jit, threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Entries, HeldTally, Tally, offsets
 from rocsolid.inputs.sample import Sample
 
+if TYPE_CHECKING:
+    from rocsolid.counting.sorted_rows import SortedRows
 
-def tally_of(sample: Sample, groups: Ints | None = None) -> Tally:
-    """The tally of a sample. `groups` numbers each row's group from 0, leaving no number out."""
-    order, weight, count = _order(sample), sample.rows.weight, sample.rows.count
+
+def tally_of(sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> Tally:
+    """The tally of a sample. `groups` numbers each row's group from 0, leaving no number out.
+
+    If values `by_row` will be asked for, the same sort may serve for both.
+    """
+    weight, count = sample.rows.weight, sample.rows.count
     if not jit.pays_for(len(sample.scores)) or (weight is not None and count is not None):
         return _tally_by_place(sample, groups)
     from rocsolid.counting.buckets import Unsorted
     from rocsolid.counting.few import tally_of_few_scores
     from rocsolid.counting.sorted_rows import SortedRows
 
-    rows = Unsorted(order, sample.scores, sample.is_positive, count if weight is None else weight, groups)
-    few = tally_of_few_scores(rows, carries_weights=weight is not None)
-    return few or SortedRows(rows, carries_weights=weight is not None)
+    rows = Unsorted(_order(sample), sample.scores, sample.is_positive, groups, "numbers" if by_row else "nothing")
+    if weight is not None or count is not None:
+        rows = rows._replace(carries="counts" if weight is None else "weights", carried=sample.rows.mass)
+    return tally_of_few_scores(rows) or SortedRows(rows)
 
 
-def places_of(sample: Sample, groups: Ints | None = None) -> Ints:
-    """The place of each row in `tally_of(sample, groups)`."""
-    order = _order(sample)
-    if not jit.in_use():
-        return 2 * _entry_of_each(order.keys(sample.scores), groups) + sample.is_positive
+def numbered_rows(sample: Sample, groups: Ints | None, counted: Tally | None = None) -> "SortedRows":
+    """The rows sorted by the kernels, with their numbers. `counted` may be just that."""
     from rocsolid.counting.buckets import Unsorted
     from rocsolid.counting.sorted_rows import SortedRows
 
-    numbers = np.arange(len(sample.scores), dtype=np.float64)
-    return SortedRows(Unsorted(order, sample.scores, sample.is_positive, numbers, groups)).places()
+    if isinstance(counted, SortedRows) and counted.carries == "numbers":
+        return counted
+    return SortedRows(Unsorted(_order(sample), sample.scores, sample.is_positive, groups, "numbers"))
+
+
+def places_of(sample: Sample, groups: Ints | None = None, counted: Tally | None = None) -> Ints:
+    """The place of each row in the sample's tally, which may be `counted` already."""
+    if not jit.in_use():
+        return 2 * _entry_of_each(_order(sample).keys(sample.scores), groups) + sample.is_positive
+    rows, places = numbered_rows(sample, groups, counted), np.zeros(len(sample.scores), np.int64)
+
+    def place(ends: tuple[int, int]) -> None:
+        rows.add_by_row(ends[0], np.arange(2 * ends[0], 2 * ends[1]).reshape(-1, 2), places)
+
+    threads.spread(place, list(pairwise(rows.entry_starts[rows.block_starts].tolist())))
+    return places
 
 
 def sum_by_place(places: Ints, values: Floats | None, n_entries: int) -> Floats:

@@ -22,7 +22,7 @@ def _look_few(rows: Unsorted) -> bool:
     return bool(np.count_nonzero(drawn[1:] == drawn[:-1]) >= _DRAWS**2 / (2 * _FEW_SCORES))
 
 
-def tally_of_few_scores(rows: Unsorted, *, carries_weights: bool) -> Tally | None:
+def tally_of_few_scores(rows: Unsorted) -> Tally | None:
     """None unless the rows are many, in one group, and turn out to have few scores."""
     if rows.groups is not None or len(rows.scores) < _ROWS_FOR_HASHING or not _look_few(rows):
         return None
@@ -41,9 +41,9 @@ def tally_of_few_scores(rows: Unsorted, *, carries_weights: bool) -> Tally | Non
         return None
     seen, sums = (np.concatenate(found, axis=-1) for found in zip(*parts, strict=True))
     keys, entries = np.unique(order.keys(seen.astype(bits.dtype).view(order.dtype)), return_inverse=True)
-    places = (2 * entries[:, None] + [0, 1]).ravel()
+    places = (2 * entries[:, None] + np.arange(2)).ravel()
     n_rows, weights, squares = (sum_by_place(places, own, len(keys)) for own in sums)
-    if carries_weights:
+    if rows.carries == "weights":
         return HeldTally(order, Entries(keys, weights, squares), n_rows.sum(axis=0, keepdims=True))
     counts = n_rows if rows.carried is None else weights
     return HeldTally(order, Entries(keys, counts, counts))

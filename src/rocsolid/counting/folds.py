@@ -49,8 +49,8 @@ class Packed(Protocol):
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
         """The first pass."""
 
-    def find_slopes(self, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
-        """The second pass."""
+    def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
+        """The sums of the second pass."""
 
 
 @jit.portable
@@ -97,14 +97,12 @@ def sum_terms(block: Block | Packed, term: Term, given: Floats, n_sums: int = 6)
         return np.add.reduceat(np.array(summands(*_shares(block, term, given))[:n_sums]), block.starts[:-1], axis=1).T
 
 
-def find_slopes(block: Block | Packed, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
+def find_slopes(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
     """The second pass: the slopes by entry and class, and by piece and class the sum of `(weight * slope) ** 2`.
 
     `frame` has a row for every piece of the tally: for each class, the sum of `per_..._above` from that piece to the
     end of its group, less the class's centre; then the factor that turns gains into the measure.
     """
-    if not isinstance(block, Block):
-        return block.find_slopes(term, given, frame)
     if jit.in_use():
         from rocsolid.counting.kernels.folds import slope_loop
 
@@ -118,3 +116,10 @@ def find_slopes(block: Block | Packed, term: Term, given: Floats, frame: Floats)
         for side in (NEGATIVE, POSITIVE):
             slopes[:, side] = slope(share[2 + side], share[4 + side], columns[:, side] - slopes[:, side], columns[:, 2])
         return slopes, np.add.reduceat(block.squares * slopes**2, block.starts[:-1])
+
+
+def find_spread(block: Block | Packed, term: Term, given: Floats, frame: Floats) -> Floats:
+    """Only the sums of the second pass."""
+    return (
+        find_slopes(block, term, given, frame)[1] if isinstance(block, Block) else block.find_spread(term, given, frame)
+    )

@@ -20,7 +20,7 @@ def marks_of(matrix: Matrix, keys: Ints) -> tuple[Ints, Ints]:
     keys = np.append(keys, np.full(matrix.n_columns, LAST_KEY))
     columns = None if matrix.n_columns == 1 else np.append(matrix.positives.columns, np.arange(matrix.n_columns))
     tally = tally_of(Sample(np.ones(len(keys), np.bool_), keys, Rows(keys.shape), "lower"), columns)
-    return np.concatenate(tally.map(lambda block: block.keys)), tally.entry_starts[tally.group_starts]
+    return tally.table(lambda block: block.keys), tally.entry_starts[tally.group_starts]
 
 
 def reduced_tally(order: Order, marks: Ints, starts: Ints, weights: Floats) -> Tally:

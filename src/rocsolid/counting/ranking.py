@@ -2,14 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from rocsolid import jit
 from rocsolid.arrays import Floats, Ints
 from rocsolid.caching import cached_property
-from rocsolid.counting.count import places_of, tally_of
-from rocsolid.counting.tally import Tally
+from rocsolid.counting.count import numbered_rows, places_of, tally_of
+from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
+
+if TYPE_CHECKING:
+    from rocsolid.counting.sorted_rows import SortedRows
 
 
 @dataclass(frozen=True)
@@ -27,9 +33,10 @@ class Ranking:
     """Where entries are bins of scores: the most that a given measure can be off for it."""
 
     @classmethod
-    def of(cls, sample: Sample, groups: Ints | None = None) -> "Ranking":
-        """Counts a sample."""
-        return cls(tally_of(sample, groups), sample, groups, sample.rows.weight is not None, sample.rows.weight_unit)
+    def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":
+        """Counts a sample. `by_row` says that `for_each_row` will be asked for, as it always is under clusters."""
+        tally = tally_of(sample, groups, by_row=by_row or sample.rows.cluster is not None)
+        return cls(tally, sample, groups, sample.rows.weight is not None, sample.rows.weight_unit)
 
     @property
     def cluster(self) -> Ints | None:
@@ -57,11 +64,27 @@ class Ranking:
     @cached_property
     def places(self) -> Ints:
         """Each row's place in the tally."""
-        return places_of(self.require_sample("This"), self.groups)
+        return places_of(self.require_sample("This"), self.groups, self.tally)
 
-    def for_each_row(self, of_entries: Floats) -> Floats:
-        """Each row's cell of a table that has a row for each entry and a column for each class."""
-        return of_entries.ravel().take(self.places)
+    @cached_property
+    def _numbered(self) -> "SortedRows":
+        return numbered_rows(self.require_sample("This"), self.groups, self.tally)
+
+    def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
+        """Adds to each row's sum its cell of a table that has a row for each entry and a column for each class."""
+        if not jit.in_use():
+            sums += self.tally.table(of_block).ravel().take(self.places)
+            return
+        rows, starts = self._numbered, self.tally.entry_starts
+        self.tally.gather(
+            lambda block: (starts[block.first_piece], of_block(block)), lambda found: rows.add_by_row(*found, sums)
+        )
+
+    def for_each_row(self, of_block: OfBlock) -> Floats:
+        """Each row's cell of such a table."""
+        cells = np.zeros(len(self.require_sample("This").scores))
+        self.add_by_row(of_block, cells)
+        return cells
 
     def amount(self, weight: float) -> float:
         """A sum of the tally's weights as the caller counts: a whole number of rows, unless they are weighted."""

@@ -11,7 +11,8 @@ from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.count import sum_by_place, tally_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.marks import marks_of, reduced_tally
-from rocsolid.counting.tally import Tally
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.inputs.matrix import Matrix
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ class Placed:
     tally: Tally
     places: Array
 
-    def add_by_row(self, of_entries: Floats, sums: Floats) -> None:
+    def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
         """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
+        of_entries = self.tally.table(of_block)
         if jit.in_use():
             from rocsolid.counting.kernels.lookup import add_by_row
 
@@ -72,12 +74,14 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 
-def place(matrix: Matrix) -> "Placed | columns.Placed":
+def place(matrix: Matrix) -> "Placed | columns.Placed | Ranking":
     """Counts each column."""
     if matrix.is_on_device:
         from rocsolid.counting.device import columns
 
         return columns.place(matrix)
+    if matrix.n_columns == 1 and _is_long(matrix):
+        return Ranking.of(*matrix.sample(), by_row=True)
     order = Order(matrix.scores.dtype, matrix.direction)
     marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
     places, weights = _look_up(order, matrix, marks, starts)

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocsolid.arrays import Array, Ints
+from rocsolid.arrays import Ints
+from rocsolid.counting.cells import cells_of, tallied
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
+from rocsolid.counting.tally import Tally
 
 LEFT_OUT = -1
 
@@ -23,18 +24,8 @@ def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
 
 
 def _regrouped_tally(tally: Tally, new_groups: Ints, is_weighted: bool) -> Tally:
-    of_pieces = new_groups[tally.pieces.group]
-
-    def kept_entries(block: Block) -> list[Array]:
-        groups = np.repeat(of_pieces[block.pieces], np.diff(block.starts))
-        return [column[groups != LEFT_OUT] for column in (groups, block.keys, block.weights, block.squares)]
-
-    parts = tally.map(kept_entries, tally.blocks_of(np.flatnonzero(of_pieces != LEFT_OUT)))
-    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    ranked = np.lexsort((columns[1], columns[0]))
-    groups, keys, weights, squares = (column[ranked] for column in columns)
-    firsts = np.flatnonzero(np.append(True, (groups[1:] != groups[:-1]) | (keys[1:] != keys[:-1])))
-    weights, kept = np.add.reduceat(weights, firsts), new_groups != LEFT_OUT
-    entries = Entries(keys[firsts], weights, np.add.reduceat(squares, firsts) if is_weighted else weights)
+    kept = new_groups != LEFT_OUT
+    blocks = tally.blocks_of(np.flatnonzero(tally.for_each_piece(kept)))
+    cells = cells_of(tally, new_groups - LEFT_OUT, is_weighted, blocks=blocks)
     rows = np.array([np.bincount(new_groups[kept], of_class) for of_class in tally.rows[kept].T], np.float64).T
-    return HeldTally(tally.order, entries, rows, offsets(np.bincount(groups[firsts])))
+    return tallied(cells.sliced(np.flatnonzero(np.asarray(cells.groups))), tally.order.direction, rows)[0]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from rocsolid import threads
-from rocsolid.arrays import Floats, Ints
+from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting import folds
 from rocsolid.counting.buckets import Unsorted, bucketed
-from rocsolid.counting.kernels.entries import merge_ties, place_rows
+from rocsolid.counting.kernels.entries import add_by_row, merge_ties
 from rocsolid.counting.kernels.folds import MOST_WORDS, word_summing_loop
 from rocsolid.counting.kernels.sort import sort_pieces
 from rocsolid.counting.tally import Block, LocalTally, Pieces, cut_into_blocks
@@ -21,13 +21,13 @@ R = TypeVar("R")
 class SortedRows(LocalTally):
     """The tally of some rows, counted with the kernels."""
 
-    def __init__(self, rows: Unsorted, *, carries_weights: bool = False) -> None:
-        """Unless the rows carry weights, they carry counts or nothing."""
-        self._carries_weights = carries_weights
+    def __init__(self, rows: Unsorted) -> None:
+        self.carries = rows.carries
         self._words, self._payload, self._edges, group = words, payload, edges, group = bucketed(rows)
+        self._amounts = None if rows.carried is None else payload
         block_starts = cut_into_blocks(edges[::2])
         entries, first_key = np.zeros(len(group), np.int64), np.empty(len(group), np.int64)
-        sums = np.zeros((len(group), 1 if payload is None else 3, 2))
+        sums = np.zeros((len(group), 1 if rows.carried is None else 3, 2))
 
         def sort(ends: tuple[int, int]) -> None:
             own = slice(*ends)
@@ -35,7 +35,7 @@ class SortedRows(LocalTally):
 
         threads.spread(sort, list(pairwise(block_starts.tolist())))
         tables = np.ascontiguousarray(sums.swapaxes(0, 1))
-        n_rows, weights, squares = tables if carries_weights else [tables[0 if payload is None else 1]] * 3
+        n_rows, weights, squares = tables if rows.carries == "weights" else [tables[int(rows.carries == "counts")]] * 3
         super().__init__(rows.order, Pieces(group, entries, first_key, weights, squares, n_rows), block_starts)
 
     def block(self, index: int) -> Block:
@@ -43,27 +43,22 @@ class SortedRows(LocalTally):
         own = self.pieces_of(index)
         starts = self.entry_starts[own.start : own.stop + 1] - self.entry_starts[own.start]
         keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2))
-        squares = weights if self._payload is None else np.empty_like(weights)
-        rows = self._words, self._payload, _of_pieces(self._edges, own), self.pieces.entries[own]
+        squares = weights if self._amounts is None else np.empty_like(weights)
+        rows = self._words, self._amounts, _of_pieces(self._edges, own), self.pieces.entries[own]
         merge_ties(*rows, keys, weights.ravel(), squares.ravel())
-        return Block(keys, weights, squares if self._carries_weights else weights, starts, own.start)
+        return Block(keys, weights, squares if self.carries == "weights" else weights, starts, own.start)
 
     def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
         """Plain rows are folded as they stand."""
-        if self._payload is not None or len(self._words) > MOST_WORDS:
+        if self._amounts is not None or len(self._words) > MOST_WORDS:
             return self.map(work, blocks)
         return threads.spread(lambda index: work(_Words(self, index)), self.listed(blocks))
 
-    def places(self) -> Ints:
-        """The place of each row, where the rows carry their numbers."""
-        places, numbers = np.empty(len(self._words), np.int64), np.asarray(self._payload)
-
-        def place(index: int) -> None:
-            own = self.pieces_of(index)
-            place_rows(self._words, numbers, _of_pieces(self._edges, own), self.entry_starts[own.start], places)
-
-        threads.spread(place, self.listed(None))
-        return places
+    def add_by_row(self, first_entry: int, of_entries: Array, sums: Array) -> None:
+        """Adds to the sum of each row its cell of a table about some entries. The rows must carry their numbers."""
+        first, last = np.searchsorted(self.entry_starts, [first_entry, first_entry + len(of_entries) - 1], "right") - 1
+        rows = self._words, np.asarray(self._payload), _of_pieces(self._edges, slice(first, last + 1))
+        add_by_row(*rows, self.entry_starts[first] - first_entry, of_entries.ravel(), sums)
 
 
 def _of_pieces(edges: Ints, pieces: slice) -> Ints:
@@ -82,5 +77,5 @@ class _Words(NamedTuple):
         word_summing_loop(term, n_sums)(self.tally._words, _of_pieces(self.tally._edges, own), given[own], sums)
         return sums
 
-    def find_slopes(self, term: folds.Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
-        return folds.find_slopes(self.tally.block(self.number), term, given, frame)
+    def find_spread(self, term: folds.Term, given: Floats, frame: Floats) -> Floats:
+        return folds.find_spread(self.tally.block(self.number), term, given, frame)

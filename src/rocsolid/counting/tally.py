@@ -8,7 +8,7 @@ within one block. The small table of pieces is always at hand, and says what lie
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -41,6 +41,10 @@ class Block(NamedTuple):
         """The rows of a table about all pieces that belong to this block, broadcastable against its entries."""
         own = of_pieces[self.pieces]
         return own if len(own) == 1 else np.repeat(own, np.diff(self.starts), axis=0)
+
+
+OfBlock: TypeAlias = Callable[[Block], Array]
+"""A table about a tally's entries, given as a function that makes the rows of any block."""
 
 
 class Pieces(NamedTuple):
@@ -154,12 +158,14 @@ class Tally(ABC):
         return self.before(self.pieces.weights)
 
     @cached_property
+    def ends(self) -> Floats:
+        """For each piece and class, the weight that is flagged before it and with it."""
+        return self.above + self.pieces.weights
+
+    @cached_property
     def totals(self) -> Floats:
         """For each group and class, the sum of weights: to the last bit, where its last piece ends."""
-        if len(self.pieces.group) == self.n_groups:
-            return self.pieces.weights
-        last = self.group_starts[1:] - 1
-        return self.above[last] + self.pieces.weights[last]
+        return self.pieces.weights if len(self.pieces.group) == self.n_groups else self.ends[self.group_starts[1:] - 1]
 
     @cached_property
     def squares(self) -> Floats:
@@ -171,9 +177,27 @@ class Tally(ABC):
         """For each group and class, the number of rows."""
         return self.by_group(self.pieces.rows)
 
+    def tables(self, of_block: Callable[[Block], Sequence[Array]], spare_rows: int = 0) -> list[Array]:
+        """The tables about all entries that a function makes of each block, in memory. Spare rows come first, as 0."""
+        starts, wholes = self.entry_starts + spare_rows, dict[int, Array]()
+
+        def store(found: tuple[int, Sequence[Array]]) -> None:
+            first = starts[found[0]]
+            for index, table in enumerate(found[1]):
+                if index not in wholes:
+                    wholes.setdefault(index, np.empty((starts[-1], *table.shape[1:]), table.dtype))[:spare_rows] = 0
+                wholes[index][first : first + len(table)] = table
+
+        self.gather(lambda block: (block.first_piece, of_block(block)), store)
+        return [wholes[index] for index in range(len(wholes))]
+
+    def table(self, of_block: OfBlock) -> Array:
+        """One such table."""
+        return self.tables(lambda block: [of_block(block)])[0]
+
     def whole(self) -> Block:
         """All entries as one block, in memory."""
-        keys, weights, squares = map(np.concatenate, zip(*self.map(lambda block: block[:3]), strict=True))
+        keys, weights, squares = self.tables(lambda block: block[:3])
         return Block(keys, weights, squares, self.entry_starts, 0)
 
 

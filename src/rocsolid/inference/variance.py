@@ -6,15 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
+from rocsolid import threads
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import rates
 from rocsolid.measures.fit import Fit, ratio
-
-_ROWS_IN_CACHE = 8192
 
 
 def bessel(units: Floats) -> Floats:
@@ -57,14 +56,18 @@ class Clusters:
         mass = self.sample.rows.mass
         return sum_by_place(self._places, slopes if mass is None else slopes * mass, len(self.group))
 
-    def by_group(self, of_units: Floats) -> Floats:
+    def by_group(self, of_units: Array) -> Floats:
         """A table about units, summed within each group."""
-        return np.add.reduceat(of_units, np.flatnonzero(np.diff(self.group, prepend=-1)))
+        return np.add.reduceat(of_units, self._first_units, dtype=np.float64)
+
+    @cached_property
+    def _first_units(self) -> Ints:
+        return np.searchsorted(self.group, np.arange(self.group[-1] + 1))
 
     @cached_property
     def counts(self) -> Floats:
         """For each group, the units with a negative, with a positive, and in all."""
-        return self.by_group(np.column_stack([self.weights > 0, np.ones(len(self.group))]))
+        return np.column_stack([self.by_group(self.weights > 0), np.diff(self._first_units, append=len(self.group))])
 
 
 def effective_sizes(ranking: Ranking, clusters: Clusters | None) -> Floats:
@@ -126,8 +129,8 @@ def variance_of_rows(ranking: Ranking, slopes: Floats, clusters: Clusters | None
         spread = sum_by_place(classes, slopes**2 * squared_weights(sample), ranking.tally.n_groups)
         return _combined(spread[:, NEGATIVE], spread[:, POSITIVE], 0.0, ranking.tally.rows)
     b, a = clusters.sums(slopes).T
-    negatives, positives, across = clusters.by_group(np.column_stack([b * b, a * a, 2 * a * b])).T
-    return np.maximum(_combined(negatives, positives, across, clusters.counts), 0)
+    negatives, positives, across = (clusters.by_group(x * y) for x, y in ((b, b), (a, a), (a, b)))
+    return np.maximum(_combined(negatives, positives, 2 * across, clusters.counts), 0)
 
 
 def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | None) -> Floats:
@@ -136,13 +139,14 @@ def covariance(ranking: Ranking, slopes: Sequence[Floats], clusters: Clusters | 
         b, a = np.stack([clusters.sums(of_rows) for of_rows in slopes]).T
         return _combined(b.T @ b, a.T @ a, a.T @ b + b.T @ a, clusters.counts[0])
     sample = ranking.require_sample("A paired comparison")
-    factors = bessel(ranking.tally.rows[0]).take(sample.is_positive) * squared_weights(sample)
-    total = np.zeros((len(slopes), len(slopes)))
-    for start in range(0, len(factors), _ROWS_IN_CACHE):
-        own = slice(start, start + _ROWS_IN_CACHE)
+    by_class, squares = np.sqrt(bessel(ranking.tally.rows[0])), sample.rows.squares
+
+    def products(own: slice) -> Floats:
         scaled = np.stack([of_rows[own] for of_rows in slopes])
-        scaled *= np.sqrt(factors[own])
-        total += scaled @ scaled.T
+        scaled *= by_class.take(sample.is_positive[own]) * (1.0 if squares is None else np.sqrt(squares[own]))
+        return scaled @ scaled.T
+
+    total: Floats = np.sum(threads.spread(products, threads.stretches(len(sample.scores))), axis=0)
     return total
 
 

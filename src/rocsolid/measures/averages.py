@@ -65,14 +65,6 @@ def _mix_of_cells(matrix: Matrix) -> Mix | None:
     return Mix(strata, np.column_stack([1 - matrix.prevalence, matrix.prevalence]).ravel())
 
 
-def _weighted(fit: Fit, weights: Floats) -> Floats:
-    """The slopes of each group, times its weight."""
-    tally, slopes = fit.tally, fit.slopes()
-    entries = np.diff(tally.entry_starts[tally.group_starts])
-    slopes *= weights[0] if len(weights) == 1 else np.repeat(weights, entries)[:, None]
-    return slopes
-
-
 @dataclass(frozen=True)
 class Sum:
     """A sum over columns, in which one that holds a share `q` of the positives weighs `each + per_share * q`."""
@@ -122,7 +114,7 @@ class Sum:
                 placed = place(batch)
                 fit = measure(placed.tally, batch)
                 values[columns] = fit.value
-                placed.add_by_row(_weighted(fit, weights[columns]), sums)
+                placed.add_by_row(fit.slopes(weights[columns]), sums)
             return sums
 
         slopes = reduce(np.add, in_shares(matrix, slopes_of))

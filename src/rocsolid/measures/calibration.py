@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
 from rocsolid.counting.keys import Order
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.measures.fit import Fit, ratio
 
 Loss: TypeAlias = Callable[[Floats, Floats, int], Floats]
@@ -91,17 +91,17 @@ class MeanLoss(Fit):
             spread: Floats = np.maximum(about_centre, 0) * self._scale**2
         return spread
 
-    def slopes(self) -> Floats:
+    def slopes(self, factor: Numbers = 1.0) -> OfBlock:
         """For each entry and class, the derivative of its group's mean in the weight of a row there."""
         order, loss = self.tally.order, self._loss
-        centre, scale = map(self.tally.for_each_piece, (self._centre, self._scale))
+        centre, scale = map(self.tally.for_each_piece, (self._centre, self._scale * np.reshape(factor, (-1, 1))))
 
         def slopes(block: Block) -> Floats:
             with np.errstate(invalid="ignore"):
                 gaps = np.column_stack(_losses(block, order, loss)) - block.for_each_entry(centre)
                 return np.asarray(gaps * block.for_each_entry(scale))
 
-        return np.concatenate(self.tally.map(slopes))
+        return slopes
 
 
 def _squared_error(own: Floats, other: Floats, side: int) -> Floats:

@@ -1,6 +1,6 @@
 """The curve of true and false positives against the threshold, whole or at chosen points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -32,26 +32,21 @@ class Curve(NamedTuple):
     fp: Floats
 
 
-def _piece_ends(tally: Tally) -> Floats:
-    return tally.above + tally.pieces.weights
+def along_curve(tally: Tally, columns_of: Callable[[Array, Floats, Floats], Sequence[Array]]) -> list[Array]:
+    """Whole columns that an elementwise function makes of `scores`, `tp` and `fp`, after a first row of 0."""
+    order, above, ends = tally.order, tally.above, tally.ends
+
+    def of_block(block: Block) -> Sequence[Array]:
+        flagged = flagged_in(block, above, ends)
+        return columns_of(order.scores(block.keys), flagged[:, POSITIVE], flagged[:, NEGATIVE])
+
+    return tally.tables(of_block, spare_rows=1)
 
 
 def curve(tally: Tally) -> Curve:
     """Every point."""
-    order, above, ends = tally.order, tally.above, _piece_ends(tally)
-    starts = tally.entry_starts
-    whole = Curve(np.empty(starts[-1], order.dtype), np.zeros(starts[-1] + 1), np.zeros(starts[-1] + 1))
-
-    def points_of(block: Block) -> tuple[slice, Array, Floats]:
-        own = slice(starts[block.pieces.start], starts[block.pieces.stop])
-        return own, order.scores(block.keys), flagged_in(block, above, ends)
-
-    def store(points: tuple[slice, Array, Floats]) -> None:
-        own, scores, flagged = points
-        whole.scores[own], whole.tp[1:][own], whole.fp[1:][own] = scores, flagged[:, POSITIVE], flagged[:, NEGATIVE]
-
-    tally.gather(points_of, store)
-    return whole
+    scores, tp, fp = along_curve(tally, lambda *columns: columns)
+    return Curve(scores[1:], tp, fp)
 
 
 def at_key(tally: Tally, key: int) -> Floats:
@@ -59,7 +54,7 @@ def at_key(tally: Tally, key: int) -> Floats:
     flagged = np.zeros((tally.n_groups, 2))
     if key < FIRST_KEY:
         return flagged
-    key, above, ends, firsts = min(key, LAST_KEY), tally.above, _piece_ends(tally), tally.group_starts[:-1]
+    key, above, ends, firsts = min(key, LAST_KEY), tally.above, tally.ends, tally.group_starts[:-1]
     n_begun = np.add.reduceat(tally.pieces.first_key <= key, firsts)
     last_pieces, of_pieces = (firsts + n_begun - 1)[n_begun > 0], np.empty_like(ends)
 
@@ -106,7 +101,7 @@ def _peaks(
 
 def _search(tally: Tally, objective: Objective, given: Floats, worth_reading: Array) -> tuple[Floats, Floats, Ints]:
     """`_peaks` for each group, looking only at some pieces."""
-    above, ends = tally.above, _piece_ends(tally)
+    above, ends = tally.above, tally.ends
     before, flagged, keys = above.copy(), ends.copy(), tally.pieces.first_key.copy()
     read = partial(_peaks, objective=objective, given=given, above=above, ends=ends)
     for pieces, *found in tally.map(read, tally.blocks_of(np.flatnonzero(worth_reading))):
@@ -123,7 +118,7 @@ def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
     More `tp` or less `fp` must never lower the objective. So the top left corner of a piece bounds all of it, and few
     blocks are read. Each parameter is a number, or one for each group.
     """
-    given, ends = tally.table_of(parameters), _piece_ends(tally)
+    given, ends = tally.table_of(parameters), tally.ends
     reached = np.maximum.reduceat(_rate(objective, ends, given), tally.group_starts[:-1])
     corners = np.column_stack([tally.above[:, NEGATIVE], ends[:, POSITIVE]])
     bound = np.maximum(_rate(objective, corners, given), _rate(objective, ends, given))
@@ -143,7 +138,7 @@ def crossing(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> 
 
     Where it never does, both are the end of the curve, and the key means nothing. The factors are not negative.
     """
-    given, ends = tally.table_of((per_tp, per_fp, level)), _piece_ends(tally)
+    given, ends = tally.table_of((per_tp, per_fp, level)), tally.ends
     passed = _rate(_has_passed, ends, given)
     first = _first_largest(passed, tally.group_starts)
     before, after, keys = _search(tally, _has_passed, given, np.bincount(first, minlength=len(ends)) > 0)

@@ -9,7 +9,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting import folds
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.counting.tally import Block, OfBlock, Tally
 
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
@@ -76,7 +76,7 @@ class Fit:
         return np.minimum(ratio(sums[:, folds.GAIN], sums[:, folds.OUT_OF]), 1.0)
 
     @cached_property
-    def _second_pass(self) -> Callable[[Block], tuple[Floats, Floats]]:
+    def _frame(self) -> Floats:
         tally, sums = self.tally, self.tally.by_group(self._sums)
         if self._by_class:
             centre = ratio(sums[:, folds.WEIGHTED_SLOPES], tally.totals)
@@ -86,38 +86,21 @@ class Fit:
         scale = ratio(1.0, np.where(sums[:, folds.OUT_OF] > 0, sums[:, folds.OUT_OF], np.nan))
         frame = tally.for_each_piece(np.column_stack([sums[:, folds.PER_ROW_ABOVE] - centre, scale]))
         frame[:, :2] -= tally.before(self._sums[:, folds.PER_ROW_ABOVE])
-        return partial(folds.find_slopes, term=self._term, given=self._given, frame=frame)
+        return frame
 
     @cached_property
     def spread(self) -> Floats:
         """For each group and class, the sum of `psi ** 2` over its rows."""
-        second_pass = self._second_pass
-        return self.tally.by_group(self._of_pieces(lambda block: second_pass(block)[1]))
+        second_pass = partial(folds.find_spread, term=self._term, given=self._given, frame=self._frame)
+        return self.tally.by_group(self._of_pieces(second_pass))
 
-    def slopes(self) -> Floats:
-        """For each entry and class, the derivative of its group's measure in the weight of a row there."""
-        second_pass = self._second_pass
-        return np.concatenate(self.tally.fold(lambda block: second_pass(block)[0]))
+    def slopes(self, factor: Numbers = 1.0) -> OfBlock:
+        """For each entry and class, the derivative of its group's measure in the weight of a row there.
 
-
-class Approximated(Fit):
-    """A measure whose influence is that of another fit, which is made only if the influence is asked for."""
-
-    def __init__(self, tally: Tally, value: Floats, approximation: Callable[[], Fit]) -> None:
-        self.tally, self.value, self._approximation = tally, value, approximation
-
-    @cached_property
-    def _linear(self) -> Fit:
-        return self._approximation()
-
-    @cached_property
-    def spread(self) -> Floats:
-        """That of the approximation."""
-        return self._linear.spread
-
-    def slopes(self) -> Floats:
-        """Those of the approximation."""
-        return self._linear.slopes()
+        They are multiplied by a `factor`, which is a number or one for each group.
+        """
+        term, given, frame = self._term, self._given, self._frame * self.tally.table_of((1.0, 1.0, factor))
+        return lambda block: folds.find_slopes(block, term, given, frame)[0]
 
 
 Measure: TypeAlias = Callable[[Tally], Fit]

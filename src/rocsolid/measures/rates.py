@@ -12,10 +12,10 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting.keys import FIRST_KEY
-from rocsolid.counting.tally import Tally
+from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.measures.curves import peak
 from rocsolid.measures.fit import Fit, class_weights, ratio
-from rocsolid.measures.steps import step_past, step_past_fpr
+from rocsolid.measures.steps import Step, step_past, step_past_fpr
 from rocsolid.measures.thresholds import squares_around
 
 # The slope of the curve is that of a chord over this many standard errors to each side.
@@ -62,17 +62,17 @@ class AtThreshold(Fit):
         """For each group and class, the sum of `psi ** 2` over its rows."""
         return self.rate_spread * self._factor_table**2
 
-    def slopes_at(self, keys: Ints, groups: Numbers, classes: Numbers) -> Floats:
-        """The derivative in the weight of rows of these keys, groups and classes. It needs no row's place."""
-        own = self.threshold.key[groups]
-        sides = (keys >= own).view(np.uint8) + (keys > own)
-        return np.asarray((self._rate_slopes * self._factor_table[:, None]).take(6 * groups + 2 * sides + classes))
+    def slopes(self, factor: Numbers = 1.0) -> OfBlock:
+        """As `Fit.slopes`. An entry's depend only on its side of the threshold."""
+        table = self._rate_slopes * (self._factor_table * np.reshape(factor, (-1, 1)))[:, None]
+        keys, groups = self.tally.for_each_piece(self.threshold.key), self.tally.pieces.group
 
-    def slopes(self) -> Floats:
-        """For each entry and class, the derivative of its group's measure in the weight of a row there."""
-        tally = self.tally
-        keys, groups = np.concatenate(tally.map(lambda block: block.keys)), tally.pieces.group
-        return self.slopes_at(keys[:, None], groups.repeat(tally.pieces.entries)[:, None], np.arange(2))
+        def of_block(block: Block) -> Floats:
+            key = block.for_each_entry(keys)
+            sides = (block.keys >= key).view(np.uint8) + (block.keys > key)
+            return np.asarray(table.reshape(-1, 2).take(3 * block.for_each_entry(groups) + sides, axis=0))
+
+        return of_block
 
 
 def effective_sizes(tally: Tally) -> Floats:
@@ -116,24 +116,26 @@ def ks(tally: Tally) -> AtThreshold:
     return AtThreshold(tally, youden(tp, fp, *class_weights(tally)), best, lambda: np.array([-1.0, 1.0]))
 
 
-def _where_rates_add_up_to(tally: Tally, total: Numbers) -> Threshold:
-    """The last point at which `tpr + fpr` is `total`, with ties as straight lines."""
+def _where_rates_add_up_to(tally: Tally, total: Numbers) -> tuple[Threshold, Step]:
+    """The last point at which `tpr + fpr` is `total`, with ties as straight lines, and the step that it lies on."""
     positives, negatives = class_weights(tally)
     line = (negatives, positives, total * positives * negatives)
     step = step_past(tally, *line)
     part = step.part_below(*line)
-    return Threshold(step.key, part, ratio(step.at(part), tally.totals))
+    return Threshold(step.key, part, ratio(step.at(part), tally.totals)), step
 
 
 def eer(tally: Tally) -> AtThreshold:
     """The error rate where the ROC curve crosses `fpr = fnr`."""
-    point = _where_rates_add_up_to(tally, 1.0)
+    point, step = _where_rates_add_up_to(tally, 1.0)
     fpr, tpr = point.rates.T
 
     def factors() -> Floats:
         reach = _reach(fpr[:, None], effective_sizes(tally)).sum(axis=1)
-        low, high = _where_rates_add_up_to(tally, np.clip(1 + _SIDES * reach, 0, 2)).rates
-        run, rise = (high - low).T
+        low, high = _where_rates_add_up_to(tally, np.clip(1 + _SIDES * reach, 0, 2))[0].rates
+        # On a long tie the slope is known, and a chord would run on around the tie's corner.
+        tie = ratio(step.end - step.start, tally.totals)
+        run, rise = np.where((tie.all(axis=1) & (tie.sum(axis=1) > reach))[:, None], tie, high - low).T
         return ratio(np.column_stack([rise, -run]), (rise + run)[:, None])
 
     return AtThreshold(tally, np.where(np.isnan(tpr), np.nan, fpr), point, factors)

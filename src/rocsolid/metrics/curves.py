@@ -16,9 +16,6 @@ from rocsolid.measures.curves import Curve, curve
 from rocsolid.measures.fit import ratio
 from rocsolid.metrics.undefined import warn_undefined
 
-# The differences of a stretch this long stay in the cache.
-_STRETCH = 1 << 16
-
 
 def _curve(target: Target, pos_label: Any) -> Curve:
     if target.kind == "multilabel":
@@ -48,13 +45,13 @@ def _thinned(points: Curve, matters: Any) -> Curve:
     if size <= 2:
         return points
 
-    def kept_from(start: int) -> Curve:
-        around = slice(start - 1, start + _STRETCH + 1)
-        kept = np.flatnonzero(matters(tp[around], fp[around])) + start
+    def kept_after(own: slice) -> Curve:
+        around = slice(own.start, own.stop + 2)
+        kept = np.flatnonzero(matters(tp[around], fp[around])) + own.start + 1
         return Curve(points.scores.take(kept), tp.take(kept), fp.take(kept))
 
     first, last = Curve(points.scores[:1], points.tp[:2], points.fp[:2]), Curve(points.scores[-1:], tp[-1:], fp[-1:])
-    parts = [first, *threads.spread(kept_from, range(1, size - 1, _STRETCH)), last]
+    parts = [first, *threads.spread(kept_after, threads.stretches(size - 2)), last]
     return Curve(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -12,7 +12,7 @@ from rocsolid.counting.device.runs import Tensors, rising
 from rocsolid.counting.device.tally import tally_of
 from rocsolid.counting.keys import LAST_KEY, Order
 from rocsolid.counting.marks import marks_of, reduced_tally
-from rocsolid.counting.tally import Tally
+from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.tensors import beside, fetched
 
@@ -24,9 +24,9 @@ class Placed:
     tally: Tally
     lookup: Lookup
 
-    def add_by_row(self, of_entries: Floats, sums: Floats) -> None:
+    def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
         """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
-        of_places = beside(self.lookup.scores, of_entries.ravel())
+        of_places = beside(self.lookup.scores, self.tally.table(of_block).ravel())
         sums += torch.cat([of_places[places].sum(dim=0) for _, places in self.lookup.places()]).numpy(force=True)
 
 

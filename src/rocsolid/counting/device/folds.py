@@ -1,9 +1,5 @@
 """The two passes of `counting.folds` on tensors: a measure's own term runs on them as it stands, in float64."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -21,39 +17,18 @@ def _before(values: Tensor, start: float) -> Tensor:
     return torch.cat([values.new_full((1,), start), values[:-1]]).cumsum_(dim=0)
 
 
-class _Unfetched:
-    """A table with a column for each class, which comes to the host only if it is read as an array."""
-
-    def __init__(self, columns: list[Tensor]) -> None:
-        self._columns = columns
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Floats:
-        return torch.stack(self._columns, dim=1).numpy(force=True)
-
-
 class DeviceBlock:
-    """A block of one piece that is folded on its device. Read in any other way, it comes to the host as a `Block`."""
+    """A block of one piece that is folded on its device."""
 
-    def __init__(self, order: Order, entries: Merged, piece: int) -> None:
-        self._order, self._entries, self._piece = order, entries, piece
+    def __init__(self, entries: Merged, piece: int) -> None:
+        self._entries, self._piece = entries, piece
 
-    @cached_property
-    def on_host(self) -> Block:
+    def on_host(self, order: Order) -> Block:
         """A copy of the entries."""
-        order, (scores, weights, squares) = self._order, self._entries
-        keys = order.keys(fetched(rising(scores, order.direction)))
-        sums = np.asarray(_Unfetched(weights))
-        squared = sums if squares is weights else np.asarray(_Unfetched(squares))
+        scores, weights, squares = self._entries
+        keys, sums = order.keys(fetched(rising(scores, order.direction))), torch.stack(weights, 1).numpy(force=True)
+        squared = sums if squares is weights else torch.stack(squares, 1).numpy(force=True)
         return Block(keys, sums, squared, np.array([0, len(keys)]), self._piece)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.on_host, name)
-
-    def __getitem__(self, fields: Any) -> Any:
-        return self.on_host[fields]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.on_host)
 
     def _shares(self, term: Term, given: Floats) -> tuple[Entry, Share]:
         own, (negatives, positives) = given[self._piece], self._entries.weights
@@ -67,12 +42,12 @@ class DeviceBlock:
         columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
         return torch.stack([column.sum() for column in columns]).numpy(force=True)[None]
 
-    def find_slopes(self, term: Term, given: Floats, frame: Floats) -> tuple[Any, Floats]:
-        """As `folds.find_slopes`."""
+    def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
+        """As `folds.find_spread`."""
         share, (*from_here_on, scale) = self._shares(term, given)[1], frame[self._piece].tolist()
         slopes = [
             slope(here, above, -_before(above, -rest), scale)
             for here, above, rest in zip(share[2:4], share[4:], from_here_on, strict=True)
         ]
         spread = [squares @ own**2 for squares, own in zip(self._entries.squares, slopes, strict=True)]
-        return _Unfetched(slopes), torch.stack(spread).numpy(force=True)[None]
+        return torch.stack(spread).numpy(force=True)[None]

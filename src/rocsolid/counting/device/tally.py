@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -55,12 +55,12 @@ class DeviceTally(Tally):
         super().__init__(order, pieces, np.arange(len(blocks) + 1))
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`work` of each block, or of those listed, one after another."""
-        listed = range(len(self._runs)) if blocks is None else blocks
-        return [work(cast(Block, self._block(index))) for index in listed]
+        """`work` of a copy of each block, or of those listed."""
+        return self.fold(lambda block: work(block.on_host(self.order)), blocks)
 
-    def _block(self, index: int) -> DeviceBlock:
-        return DeviceBlock(self.order, merged(self._scores[index], self._runs[index]), index)
+    def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
+        """`work` of each on the device, one after another."""
+        return [work(DeviceBlock(merged(self._scores[at], self._runs[at]), at)) for at in self.listed(blocks)]
 
     def _held(self) -> tuple[Order, Entries, Floats]:
         return self.order, Entries(*self.whole()[:3]), self.rows

@@ -4,7 +4,10 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.counting.kernels import ONE, class_of, differ, u64
+from rocsolid.counting.kernels import ONE, class_of, differ, prefetch, u64
+
+# A row is anywhere in memory, so it is asked for this many rows before its turn.
+_AHEAD = u64(32)
 
 
 @jit.portable
@@ -54,14 +57,20 @@ def merge_ties(
 
 
 @jit.kernel
-def place_rows(words: Array, numbers: Floats, edges: Ints, first_entry: int, places: Ints) -> None:
-    """Writes the place of each row of some pieces, whose payload is the row's number."""
-    entry = first_entry - 1
+def add_by_row(words: Array, numbers: Floats, edges: Ints, first_entry: int, of_places: Array, sums: Array) -> None:
+    """Adds to the sum of each row of some pieces the value at its place, if `of_places` reaches that far.
+
+    The payload is the row's number. `first_entry` is that of the pieces, counted from the first in `of_places`.
+    """
+    entry, last = first_entry - 1, u64(edges[-1] - 1)
     for bucket in range(len(edges) - 1):
-        previous = ~words[min(edges[bucket], len(words) - 1)]
+        previous = ~words[min(u64(edges[bucket]), last)]
         for i in range(u64(edges[bucket]), u64(edges[bucket + 1])):
+            prefetch(sums, np.int64(numbers[min(i + _AHEAD, last)]))
             entry, previous = entry + differ(words[i], previous), words[i]
-            places[u64(np.int64(numbers[i]))] = 2 * entry + class_of(previous)
+            place = u64(2 * entry + class_of(previous))
+            if place < u64(len(of_places)):
+                sums[u64(np.int64(numbers[i]))] += of_places[place]
 
 
 @jit.kernel

@@ -55,12 +55,16 @@ def scatter(
     shelf_bits: int,
     is_positive: Flags,
     carried: Floats | None,
+    first_row: int,
     cursors: Ints,
     words: Array,
     payload: Floats | None,
     on_shelf: Array | None,
 ) -> None:
-    """Writes each row's word, its payload and its bucket within its shelf, at the cursor of that shelf."""
+    """Writes each row's word, its payload and its bucket within its shelf, at the cursor of that shelf.
+
+    The payload is what the row carries, or else its number.
+    """
     cells, made, of_a_group = np.empty(BATCH, np.uint32), np.empty(BATCH, np.uint64), table[-1] + 2
     for start in range(0, len(bits), BATCH):
         own, classes = bits[start : start + BATCH], is_positive[start:]
@@ -74,8 +78,8 @@ def scatter(
             cursors[shelf], words[at] = at + ONE, made[i]
             prefetch(own, i + u64(2 * BATCH))
             prefetch(words, at + LINE)
-            if payload is not None and carried is not None:
-                payload[at] = carried[u64(start) + i]
+            if payload is not None:
+                payload[at] = first_row + start + np.int64(i) if carried is None else carried[u64(start) + i]
                 prefetch(payload, at + LINE)
             if on_shelf is not None:
                 on_shelf[at] = bucket - (shelf << u64(shelf_bits))

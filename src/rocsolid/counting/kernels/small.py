@@ -34,7 +34,7 @@ def _sort(labels: Ints, one: int, scores: Floats, weight: Floats | None, words: 
     if positives and negatives and positives + negatives == numbers == size:
         edges, entries, first_key, cursors = found[:3], found[3:4], found[4:5], found[5:]
         edges[1], edges[2], cursors[1], bits = above_zero, size, above_zero, scores.view(np.int64)
-        scatter(bits, LAST_KEY, -1, _ONE_CELL, 0, 0, None, 0, is_positive, weight, cursors, words, payload, None)
+        scatter(bits, LAST_KEY, -1, _ONE_CELL, 0, 0, None, 0, is_positive, weight, 0, cursors, words, payload, None)
         sort_pieces(words, payload, edges, entries, first_key, np.zeros((1, 3, 2)))
     return found
 

@@ -130,7 +130,7 @@ def sort_pieces(
 ) -> None:
     """Sorts each bucket. Notes each piece's first key, and adds up its distinct scores and, by class, its sums.
 
-    Those are of rows and, with a payload, of that and of its square.
+    Those are of rows and, where there is room for them, of the payload and of its square.
     """
     largest = 0
     for bucket in range(len(edges) - 1):
@@ -160,5 +160,5 @@ def sort_pieces(
         entries[piece] += runs
         sums[piece, 0, 0] += stop - start - positives
         sums[piece, 0, 1] += positives
-        if payload is not None:
+        if payload is not None and sums.shape[1] > 1:
             _weigh(words[start:stop], payload[start:stop], sums, piece)
