@@ -13,7 +13,7 @@ from sklearn import metrics
 from benchmarks.populations import population
 from benchmarks.segments import run
 from rocsolid import InputError, evaluate
-from rocsolid.inference.alerts import Influences
+from rocsolid.inference.groups.alerts import Influences
 from tests.engines.conftest import small_parts  # noqa: F401
 
 MONDAY = date(2025, 1, 6)

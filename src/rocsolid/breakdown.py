@@ -14,12 +14,12 @@ from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.errors import InputError, option, verb
 from rocsolid.grouping import Grouping, as_table, counted_again
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.group_figures import Columns
-from rocsolid.inference.group_means import Weighting, has_both_classes
-from rocsolid.inference.mean_estimates import mean_estimate
+from rocsolid.inference.groups.cross import crossed
+from rocsolid.inference.groups.design import Weighting, has_both_classes
+from rocsolid.inference.groups.figures import Columns
+from rocsolid.inference.groups.means import mean_estimate
 from rocsolid.inference.quantities import ROC_AUC
 from rocsolid.inference.request import Method, Request, Seed
-from rocsolid.inference.segment_pairs import crossed
 from rocsolid.inputs import options
 from rocsolid.inputs.segments import read_segments
 from rocsolid.measures.areas import roc_auc

@@ -12,7 +12,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
 from rocsolid.errors import InputError, option
 from rocsolid.inference import quantities
-from rocsolid.inference.estimates import estimate
+from rocsolid.inference.estimates import estimate, rescaled
 from rocsolid.inference.rank_test import mann_whitney_pvalue
 from rocsolid.inference.request import Method, Request, Seed
 from rocsolid.inputs import options
@@ -149,13 +149,13 @@ class Evaluation(Summarized):
 
     def summary(self, *, confidence_level: float = 0.95) -> Summary:
         """The main figures as one record: what `print` and `to_dict` show."""
-        tally = self._ranking.tally
+        tally, auc = self._ranking.tally, self.roc_auc(confidence_level=confidence_level)
         pairs = count_pairs(tally, whole=False)
         return Summary(
             **vars(self._subject),
-            roc_auc=self.roc_auc(confidence_level=confidence_level),
+            roc_auc=auc,
             average_precision=self.average_precision(confidence_level=confidence_level),
-            gini=self.gini(confidence_level=confidence_level),
+            gini=rescaled(auc, quantities.GINI),
             ks=self.ks(confidence_level=confidence_level),
             eer=self.eer(confidence_level=confidence_level),
             tied_share=pairs[1] / sum(pairs),
@@ -194,7 +194,7 @@ class Evaluation(Summarized):
         within = range_of(fpr, tpr)
         quantity, other = (quantities.partial_auc(within, scale) for scale in (standardize, not standardize))
         found = estimate(self._ranking, quantity, Request(confidence_level, method, n_resamples, rng))
-        converted = other.factor * (found.value - quantity.offset) / quantity.factor + other.offset
+        converted = other.of_share((found.value - quantity.offset) / quantity.factor)
         area, index = (converted, found.value) if standardize else (found.value, converted)
         both_scales = (
             f"The area is {area:.4g} out of {within.width:.4g}, and {within.width * within.chance:.4g} by chance. "
@@ -290,7 +290,7 @@ class Evaluation(Summarized):
         then the fewest false positives. For `min_recall` it is the strictest. No tie is ever split, and
         `threshold=None` flags nothing.
         """
-        from rocsolid.inference import operating_points
+        from rocsolid.inference.points import rules
 
         rule, value = options.exactly_one(
             threshold=None if threshold is ... else [threshold],
@@ -302,8 +302,8 @@ class Evaluation(Summarized):
         )
         request, prevalence = Request(confidence_level, method, n_resamples, rng), self._stated_prevalence
         if rule == "threshold":
-            return operating_points.at_threshold(self._ranking, self._counted.naming, value[0], prevalence, request)
-        return operating_points.within(self._ranking, rule, value, prevalence, request)
+            return rules.at_threshold(self._ranking, self._counted.naming, value[0], prevalence, request)
+        return rules.within(self._ranking, rule, value, prevalence, request)
 
     def best(
         self,
@@ -320,10 +320,10 @@ class Evaluation(Summarized):
 
         Its rates flatter it, since it was chosen on these rows. `on_new_data` has them corrected for that.
         """
-        from rocsolid.inference import operating_points
+        from rocsolid.inference.points import rules
 
         request = Request(confidence_level, method, n_resamples, rng)
-        return operating_points.best(self._ranking, criterion, fp_cost, fn_cost, self._stated_prevalence, request)
+        return rules.best(self._ranking, criterion, fp_cost, fn_cost, self._stated_prevalence, request)
 
     def calibration(self, *, confidence_level: float = 0.95) -> "Calibration":
         """Whether the scores are right as probabilities, which ranking does not tell. They must lie from 0 to 1."""

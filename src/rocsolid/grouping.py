@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Groups
-from rocsolid.inference.group_figures import Columns, GroupFigures
+from rocsolid.inference.groups.figures import Columns, GroupFigures
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.segments import column_names_in

@@ -14,13 +14,14 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.errors import quoted
 from rocsolid.grouping import per_negative
-from rocsolid.inference import contrasts, multiplicity, quantities
-from rocsolid.inference.differences import Differences
-from rocsolid.inference.group_figures import GroupFigures
-from rocsolid.inference.group_means import Weighting, has_both_classes
+from rocsolid.inference import quantities
+from rocsolid.inference.comparisons import contrasts, multiplicity
+from rocsolid.inference.comparisons.differences import Differences
+from rocsolid.inference.comparisons.verdicts import checked_margin, judged
+from rocsolid.inference.groups.design import Weighting, has_both_classes
+from rocsolid.inference.groups.figures import GroupFigures
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Method, Request, Seed
-from rocsolid.inference.verdicts import checked_margin, judged
 from rocsolid.inputs.metric import Metric, MetricName
 from rocsolid.inputs.segments import Segments, read_segments
 from rocsolid.measures.areas import Range

@@ -13,7 +13,7 @@ from rocsolid import InputError
 from rocsolid.accumulator import save_counts
 from rocsolid.engines import driver, engine
 from rocsolid.engines.partitioned import PartitionedTally
-from rocsolid.measures.selections import stops
+from rocsolid.measures.drawing.selections import stops
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
 from tests.oracles import pair_counts
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rocsolid.inference.alerts import History, Level, Sums, alert_windows
+from rocsolid.inference.groups.alerts import History, Level, Sums, alert_windows
 
 
 @pytest.mark.parametrize("confidence_level", [0.8, 0.95])

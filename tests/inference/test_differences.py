@@ -4,8 +4,8 @@ from pytest import approx  # noqa: PT013
 
 from benchmarks import comparison as simulation
 from benchmarks.populations import Design
-from rocsolid.inference.differences import Differences
-from rocsolid.inference.multiplicity import holm, joint_ends
+from rocsolid.inference.comparisons.differences import Differences
+from rocsolid.inference.comparisons.multiplicity import holm, joint_ends
 
 WIDE = ("binormal", "wide positives")
 

@@ -5,7 +5,7 @@ from pytest import approx  # noqa: PT013
 from benchmarks.populations import population
 from benchmarks.segments import DESIGNS, covered
 from rocsolid import InputError, evaluate
-from rocsolid.inference.group_means import group_means
+from rocsolid.inference.groups.means import group_means
 from rocsolid.measures.areas import roc_auc
 from tests.oracles import binormal
 

@@ -8,8 +8,8 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 import rocsolid
 from rocsolid.counting import tally as tallies
 from rocsolid.counting.ranking import Ranking
-from rocsolid.measures import outlines, score_axis, selections
-from rocsolid.measures.thinning import Marks, thinned
+from rocsolid.measures.drawing import outlines, score_axis, selections
+from rocsolid.measures.drawing.thinning import Marks, thinned
 
 ROWS, PIXELS = 150_000, 100
 

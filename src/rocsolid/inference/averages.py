@@ -1,8 +1,7 @@
 """An average over classes or labels with its interval. A row's influences on all columns are added before squaring."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,8 @@ from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.tally import Tally
 from rocsolid.inference import bootstrap, intervals
+from rocsolid.inference.estimates import by_method
+from rocsolid.inference.intervals import Ends
 from rocsolid.inference.request import Request
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.jit import portable
@@ -150,44 +151,30 @@ class Averaging:
         return values[~np.isnan(values)]
 
 
-def _variance_at(value: Floats, variance: float, leverage: float) -> Callable[[Floats], Floats]:
-    """The variance if the truth were another share: Wilson's, or more if it would take unseen rows of most leverage."""
-    own = value * (1 - value)
-    per_binomial = variance / np.where(own > 0, own, np.inf)
+def _score_ends(averaging: Averaging, metric: Metric, value: float, variance: float, z: Numbers) -> Ends:
+    """The score interval, whose lower end starts from the value less its bias.
 
-    def at(share: Floats) -> Floats:
-        binomial = share * (1 - share)
-        return np.maximum(binomial * per_binomial, variance + leverage * (binomial - own))
-
-    return at
-
-
-def _score_ends(
-    averaging: Averaging, metric: Metric, value: float, variance: float, z: Numbers
-) -> tuple[Floats, Floats]:
-    """The score interval, whose lower end starts from the value less its bias."""
+    The variance at another truth is Wilson's, or more if it would take unseen rows of the most leverage to get there.
+    """
     bias = 0.0 if metric.bias is None else averages.mean(averaging.sums, metric.bias).value
-    centres = np.array([max(value - bias, 0.0), value])
-    low, high = intervals.score_interval(centres, _variance_at(centres, variance, averaging.leverage()), z)
-    return low[:1], high[1:]
+    centres, z = np.array([[max(value - bias, 0.0)], [value]]), intervals.SIDES * z
+    binomial = centres * (1 - centres)
+    as_a_rate = intervals.wilson_limit(centres, np.where(binomial > 0, binomial / variance, np.inf), z)
+    with_unseen = intervals.score_limit(centres, variance, averaging.leverage(), z)
+    return np.minimum(as_a_rate, with_unseen)[0], np.maximum(as_a_rate, with_unseen)[1]
 
 
 def estimate(averaging: Averaging, metric: Metric, request: Request) -> Averaged:
     """The average of a metric, with its standard error and interval."""
     mean, slopes = averages.mean_and_slopes(averaging.sums, metric.measure, averaging.matrix.n_rows)
-    value, variance, level = np.array([mean.value]), averaging.variance(slopes), request.confidence_level
-    is_clustered = averaging.matrix.rows.cluster is not None
-    freedom = np.array([averaging.n_units - 1]) if is_clustered and request.method != "delong" else None
-    z = intervals.quantile(level, freedom)
-    if request.method == "delong" or np.isnan(variance):
-        ends = intervals.wald(value, np.array([variance]), z)
-    elif request.method == "auto":
-        ends = _score_ends(averaging, metric, mean.value, variance, z)
-    elif len(replicates := averaging.replicates(metric.measure, request)) > 1:
-        variance, ends = float(replicates.var(ddof=1)), intervals.percentile(replicates[:, None], value, z)
-    else:
-        ends = (value * np.nan, value * np.nan)
-    method = "clustered " * is_clustered + "score" if request.method == "auto" else request.method
-    figures = (value[0], ends[0][0], ends[1][0], np.sqrt(variance), level, method)
-    name = f"{metric.name}, {averaging.name}"
+    variance, is_clustered = averaging.variance(slopes), averaging.matrix.rows.cluster is not None
+    found = by_method(
+        request,
+        np.array([mean.value]),
+        np.array([variance]),
+        averaging.n_units - 1 if is_clustered else None,
+        ("clustered " * is_clustered + "score", partial(_score_ends, averaging, metric, mean.value, variance)),
+        lambda: averaging.replicates(metric.measure, request)[:, None],
+    )
+    figures, name = found.figures(request.confidence_level), f"{metric.name}, {averaging.name}"
     return Averaged.of(name, *figures, strategy=averaging.strategy, average=averaging.average)

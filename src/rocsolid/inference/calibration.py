@@ -9,7 +9,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
-from rocsolid.inference.cell_shares import score_limit
+from rocsolid.inference.points.shares import score_limits
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, effective_sizes, variance
 from rocsolid.measures import calibration as losses
@@ -81,7 +81,7 @@ def _observed_between(steps: Steps, per_weight: Floats, z: float) -> Floats:
     """The two ends of the interval of each step's share of positives, as the precision of flagging it alone."""
     scaled = (steps.weights * per_weight, steps.squares * per_weight**2)
     cells, squares = (np.hstack([sums, np.maximum(sums.sum(axis=0) - sums, 0)]).T for sums in scaled)
-    return score_limit(PRECISION, cells, squares, np.array([[-z], [z]]))
+    return score_limits([PRECISION], cells, squares, intervals.SIDES * z)
 
 
 def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, z: float) -> "pl.DataFrame":

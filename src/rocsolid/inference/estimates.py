@@ -1,18 +1,20 @@
 """A quantity of a ranking, with its standard error and interval."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats
+from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
-from rocsolid.inference.intervals import FEW
+from rocsolid.inference.intervals import FEW, Ends
 from rocsolid.inference.quantities import KS, Evidence, Quantity
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance
 from rocsolid.results.estimate import Estimate
 
 
@@ -25,37 +27,59 @@ class Estimates(NamedTuple):
     standard_error: Floats
     method: str
 
+    def scaled(self, quantity: Quantity) -> "Estimates":
+        """These shares on a quantity's scale."""
+        return Estimates(*map(quantity.of_share, self[:3]), quantity.factor * self.standard_error, self.method)
+
+    def figures(self, confidence_level: float) -> tuple[Any, ...]:
+        """What `Estimate.of` takes after the name, for the first group."""
+        return self.value[0], self.low[0], self.high[0], self.standard_error[0], confidence_level, self.method
+
+
+def by_method(
+    request: Request,
+    value: Floats,
+    variance: Floats,
+    degrees_of_freedom: Numbers,
+    default: tuple[str, Callable[[Numbers], Ends]],
+    redraw: Callable[[], Floats],
+) -> Estimates:
+    """Shares with the interval that was asked for, unless their variance is NaN.
+
+    `default` is the name of the default interval, and its ends at a given `z`. `redraw` gives bootstrap replicates.
+    """
+    method: str = request.method
+    z = intervals.quantile(request.confidence_level, None if method == "delong" else degrees_of_freedom)
+    is_unknown = np.isnan(variance)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if method == "auto":
+            method, ends = default[0], default[1](z)
+        elif method == "delong" or is_unknown.all():
+            ends = intervals.wald(value, variance, z)
+        elif len(drawn := redraw()) > 1:
+            ends, variance = intervals.percentile(drawn, value, z), drawn.var(axis=0, ddof=1)
+        else:
+            ends, is_unknown = (value, value), np.ones_like(is_unknown)
+    low, high, error = np.where(is_unknown, np.nan, [*ends, np.sqrt(variance)])
+    return Estimates(value, low, high, error, method)
+
 
 def _shares(ranking: Ranking, quantity: Quantity, request: Request) -> tuple[Estimates, Evidence]:
     """The estimates before the quantity's scale is applied, and what they rest on."""
-    fit, clusters, level = quantity.measure(ranking.tally), Clusters.of(ranking), request.confidence_level
-    z = intervals.quantile(level, None if request.method == "delong" else degrees_of_freedom(ranking, clusters))
-    if request.method == "bootstrap":
-        redrawn = bootstrap.replicates([bootstrap.shortened(ranking, quantity.merges)], quantity.measure, request)
-        spread = np.where(has_spread(ranking, clusters), redrawn.var(axis=0, ddof=1), np.nan)
-    else:
-        spread = variance(ranking, fit, clusters)
-    method: str = request.method
-    with np.errstate(divide="ignore", invalid="ignore"):
-        evidence = Evidence(ranking, clusters, fit, spread, evident_sizes(ranking, clusters, fit, spread), z)
-        if method == "auto":
-            method, ends = ("" if clusters is None else "clustered ") + quantity.method, quantity.interval(evidence)
-        elif method == "delong":
-            ends = intervals.wald(fit.value, spread, z)
-        else:
-            ends = intervals.percentile(redrawn, fit.value, z)
-    return Estimates(fit.value, *ends, np.sqrt(spread), method), evidence
+    fit, clusters = quantity.measure(ranking.tally), Clusters.of(ranking)
+    spread = variance(ranking, fit, clusters)
+    evidence = Evidence(ranking, clusters, fit, spread, evident_sizes(ranking, clusters, fit, spread))
 
+    def redraw() -> Floats:
+        return bootstrap.replicates([bootstrap.shortened(ranking, quantity.merges)], quantity.measure, request)
 
-def _scaled(shares: Estimates, quantity: Quantity) -> Estimates:
-    factor, offset, is_unknown = quantity.factor, quantity.offset, np.isnan(shares.standard_error)
-    low, high = (np.where(is_unknown, np.nan, factor * end + offset) for end in (shares.low, shares.high))
-    return Estimates(factor * shares.value + offset, low, high, factor * shares.standard_error, shares.method)
+    default = ("" if clusters is None else "clustered ") + quantity.method, partial(quantity.interval, evidence)
+    return by_method(request, fit.value, spread, degrees_of_freedom(ranking, clusters), default, redraw), evidence
 
 
 def estimates(ranking: Ranking, quantity: Quantity, request: Request) -> Estimates:
     """The quantity in each group of a ranking."""
-    return _scaled(_shares(ranking, quantity, request)[0], quantity)
+    return _shares(ranking, quantity, request)[0].scaled(quantity)
 
 
 def _doubts_of_sample(evidence: Evidence, quantity: Quantity) -> Iterator[str]:
@@ -92,8 +116,19 @@ def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate
     if not np.isnan(shares.standard_error[0]):
         remarks += _doubts_of_sample(evidence, quantity)
         remarks += () if request.method == "auto" else _doubts_of_method(evidence, quantity, shares, request)
-    bound = 0.0 if ranking.error_bound is None else ranking.error_bound(quantity.measure)
-    widened = shares._replace(low=np.maximum(shares.low - bound, 0), high=np.minimum(shares.high + bound, 1))
-    value, low, high, error, method = _scaled(widened, quantity)
-    figures = (value[0], low[0], high[0], error[0], request.confidence_level, method)
-    return Estimate.of(quantity.name, *figures, error_bound=quantity.factor * bound, remarks=tuple(remarks))
+    bound = 0.0
+    if ranking.error_bound is not None:
+        bound = ranking.error_bound(quantity.measure)
+        shares = shares._replace(low=np.maximum(shares.low - bound, 0), high=np.minimum(shares.high + bound, 1))
+    figures = shares.figures(request.confidence_level)
+    return rescaled(Estimate.of(quantity.name, *figures, error_bound=bound, remarks=tuple(remarks)), quantity)
+
+
+def rescaled(share: Estimate, quantity: Quantity) -> Estimate:
+    """The estimate of a quantity, given that of its share: the Gini, given the AUC."""
+    if (share.name, 1, 0) == (quantity.name, quantity.factor, quantity.offset):
+        return share
+    low, high = (None if end is None else quantity.of_share(end) for end in (share.low, share.high))
+    error, bound = share.standard_error and quantity.factor * share.standard_error, quantity.factor * share.error_bound
+    value = quantity.of_share(share.value)
+    return replace(share, name=quantity.name, value=value, low=low, high=high, standard_error=error, error_bound=bound)

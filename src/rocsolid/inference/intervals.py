@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.measures.rounding import ROUNDING
+
+Ends: TypeAlias = tuple[Floats, Floats]
+
+SIDES = np.array([[-1.0], [1.0]])
+"""The signs of the lower and the upper end, as a column."""
 
 FEW = 10
 """Large-sample reasoning falls short below about this many errors, clusters, or rows in a range."""
@@ -19,7 +25,7 @@ def student(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
     """The value that Student's distribution exceeds with this chance."""
     from scipy.special import stdtrit
 
-    if np.ndim(tail):
+    if np.ndim(tail) or np.size(degrees_of_freedom) < FEW:
         return -np.asarray(stdtrit(degrees_of_freedom, tail), np.float64)
     # Millions of groups share a few values, and each takes microseconds.
     distinct, which = np.unique(degrees_of_freedom, return_inverse=True)
@@ -32,17 +38,32 @@ def quantile(confidence_level: float, degrees_of_freedom: Floats | None = None) 
     return -NormalDist().inv_cdf(tail) if degrees_of_freedom is None else student(tail, degrees_of_freedom)
 
 
-def wald(value: Floats, variance: Floats, z: Numbers) -> tuple[Floats, Floats]:
+def wald(value: Floats, variance: Floats, z: Numbers) -> Ends:
     """The textbook interval, clipped to [0, 1]."""
     reach = z * np.sqrt(variance)
     return np.maximum(value - reach, 0), np.minimum(value + reach, 1)
 
 
-def wilson(rate: Numbers, size: Numbers, z: Numbers) -> tuple[Floats, Floats]:
-    """The score interval of a rate out of `size` rows (Wilson, 1927)."""
-    pull = z * z / size
-    centre, reach = rate + pull / 2, np.sqrt(pull * (rate * (1 - rate) + pull / 4))
-    return np.clip((centre - reach) / (1 + pull), 0, rate), np.clip((centre + reach) / (1 + pull), rate, 1)
+def score_limit(share: Numbers, variance: Numbers, leverage: Numbers, z: Numbers) -> Floats:
+    """The furthest truth from which `share` lies within `z` of that truth's own standard deviations.
+
+    It is the lower end for a negative `z`. The variance at a truth `t` moves by `leverage` times `t * (1 - t)`.
+    """
+    pull = z * z * leverage
+    tilt = pull * (0.5 - share)
+    shift = (tilt + np.copysign(np.sqrt(tilt * tilt + (1 + pull) * (z * z) * variance), z)) / (1 + pull)
+    limit: Floats = np.minimum(np.maximum(share + shift, 0), 1)
+    return limit
+
+
+def wilson_limit(rate: Numbers, size: Numbers, z: Numbers) -> Floats:
+    """An end of the score interval of a rate out of `size` rows (Wilson, 1927)."""
+    return score_limit(rate, rate * (1 - rate) / size, 1 / size, z)
+
+
+def wilson(rate: Numbers, size: Numbers, z: Numbers) -> Ends:
+    """Both ends."""
+    return wilson_limit(rate, size, -z), wilson_limit(rate, size, z)
 
 
 def _skew(z: Numbers) -> Numbers:
@@ -55,10 +76,15 @@ def most_unseen(z: Numbers) -> Numbers:
     return (8 / 9 + z / 3) ** 3
 
 
-def skewed_wilson(rate: Numbers, size: Numbers, z: Numbers) -> tuple[Floats, Floats]:
-    """Wilson's interval, with the end nearer to 0 or 1 moved out for skewness. Left as it is, that end misses often."""
-    moved = np.clip(rate + _skew(z) * (2 * rate - 1) / size, 0, 1)
-    return wilson(np.minimum(rate, moved), size, z)[0], wilson(np.maximum(rate, moved), size, z)[1]
+def skewed_limit(rate: Numbers, size: Numbers, z: Numbers) -> Floats:
+    """An end of Wilson's interval, moved out for skewness if it is the one nearer to 0 or 1, which misses often."""
+    move = _skew(z) * (2 * rate - 1) / size
+    return wilson_limit(np.minimum(np.maximum(rate + move * (move * z > 0), 0), 1), size, z)
+
+
+def skewed_wilson(rate: Numbers, size: Numbers, z: Numbers) -> Ends:
+    """Both ends."""
+    return skewed_limit(rate, size, -z), skewed_limit(rate, size, z)
 
 
 def implied_size(share: Numbers, variance: Numbers, size: Numbers, model_size: Numbers, doubt: Numbers) -> Floats:
@@ -72,29 +98,24 @@ def implied_size(share: Numbers, variance: Numbers, size: Numbers, model_size: N
     return implied
 
 
-def recall_profile(
-    recall_at: Callable[[Floats], Floats], fpr: Numbers, sizes: Floats, z: Numbers, first_step: Numbers = 0.0
-) -> tuple[Floats, Floats]:
+def recall_profile(recall_at: Callable[[Floats], Floats], fpr: Numbers, sizes: Floats, z: Numbers) -> Ends:
     """The interval of the recall at a fixed FPR, given the sample's curve. It needs no slope, so ties do no harm.
 
     The true threshold has some other FPR in the sample, and some other recall than its true one. This is the range of
     recalls for which the two deviations together stay within `z`. `recall_at` takes FPRs stacked on two first axes.
-    `first_step` is the least recall above 0 that a threshold can give.
     """
     negatives, positives = sizes[:, NEGATIVE], sizes[:, POSITIVE]
     of_negatives, of_positives = (turn(_ANGLES)[:, None] * z for turn in (np.cos, np.sin))
     centre = fpr + _skew(of_negatives) * (1 - 2 * fpr) / negatives
     reach = of_negatives * np.sqrt(fpr * (1 - fpr) / negatives)
     least, most = recall_at(np.stack([np.clip(centre - reach, 0, fpr), np.clip(centre + reach, fpr, 1)]))
-    # The first negative may lie as far out as this FPR. Short of it the sample says nothing, and the bound falls to 0
-    # along a parabola.
-    first_negative = np.minimum(most_unseen(of_negatives) / negatives, 1)
-    kept = np.minimum(fpr / first_negative, 1) ** 2
-    low = skewed_wilson(least, positives, of_positives)[0] * kept * (least * kept >= first_step)
-    return low.min(axis=0), skewed_wilson(most, positives, of_positives)[1].max(axis=0)
+    # A sample that may well lack any negative past the true threshold cannot show what that threshold flags.
+    is_placed = (1 - fpr) ** negatives <= 2 * np.exp(-most_unseen(z))
+    low, high = skewed_limit(least, positives, -of_positives), skewed_limit(most, positives, of_positives)
+    return low.min(axis=0) * is_placed, high.max(axis=0)
 
 
-def percentile(replicates: Floats, value: Floats, z: Numbers) -> tuple[Floats, Floats]:
+def percentile(replicates: Floats, value: Floats, z: Numbers) -> Ends:
     """The bias-corrected percentile interval (Efron, 1981) of each column of replicates. It always holds `value`."""
     from scipy.special import ndtr, ndtri
 
@@ -104,13 +125,3 @@ def percentile(replicates: Floats, value: Floats, z: Numbers) -> tuple[Floats, F
     places = np.nan_to_num(ndtr(2 * bias + np.multiply.outer([-1, 1], z + 0 * value))) * last
     low, high = np.take_along_axis(np.sort(replicates, axis=0), places.round().astype(np.int64), axis=0)
     return np.minimum(low, value), np.maximum(high, value)
-
-
-def score_interval(value: Floats, variance_at: Callable[[Floats], Floats], z: Numbers) -> tuple[Floats, Floats]:
-    """Every share from which `value` lies within `z` of that share's own standard deviations."""
-    inside, outside = np.stack([value, value]), np.stack([np.zeros_like(value), np.ones_like(value)])
-    for _ in range(45):
-        middle = (inside + outside) / 2
-        is_inside = (middle - value) ** 2 <= z * z * variance_at(middle)
-        inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
-    return inside[0], inside[1]

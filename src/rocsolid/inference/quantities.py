@@ -6,7 +6,7 @@ Every default is a score interval in closed form. Its constants were set by simu
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
+from rocsolid.inference.intervals import Ends
 from rocsolid.inference.variance import Clusters
 from rocsolid.measures import areas, rates
 from rocsolid.measures.fit import Fit, Measure
-from rocsolid.measures.steps import step_past
-
-Ends: TypeAlias = tuple[Floats, Floats]
 
 # Until its errors show otherwise, a share varies as a rate out of this multiple of the smaller class does. An AUC
 # varies at most as one out of that class itself (Birnbaum and Klose, 1957).
@@ -28,6 +26,8 @@ _MODEL_ROWS = 1.5
 _DOUBT = 0.5
 # KS is too large by about this multiple of `error * (error / KS) ** (1 / 3)`, where `error` is its standard error.
 _KS_BIAS = 0.8
+# Where many thresholds are equally good, as on a straight stretch of the curve, it is by this many standard errors.
+_KS_BIAS_IF_FLAT = 0.55
 # Each positive counts itself in its own precision, which flatters most a model whose first rows are negatives.
 _PRECISION_BIAS = 2.0
 # In a narrower range of rates, rounding decides the area.
@@ -43,7 +43,6 @@ class Evidence(NamedTuple):
     variance: Floats
     sizes: Floats
     """For each group and class, the independent rows of equal weight that it is worth."""
-    z: Numbers
 
     @property
     def value(self) -> Floats:
@@ -69,8 +68,8 @@ class Quantity:
 
     name: str
     measure: Measure
-    interval: Callable[[Evidence], Ends]
-    """The default interval of the share."""
+    interval: Callable[[Evidence, Numbers], Ends]
+    """The default interval of the share, at a quantile `z`."""
     factor: float = 1.0
     offset: float = 0.0
     method: str = "score"
@@ -82,6 +81,10 @@ class Quantity:
     bias: float = 0.0
     """How far a small sample may flatter one model more than another, in standard errors times the root of its size."""
 
+    def of_share(self, share: Numbers) -> Numbers:
+        """The figure that a share stands for."""
+        return self.factor * share + self.offset
+
 
 def share_interval(value: Numbers, variance: Numbers, smaller_class: Numbers, z: Numbers) -> Ends:
     """The default interval of an AUC, or of any share that rests on two classes."""
@@ -89,33 +92,33 @@ def share_interval(value: Numbers, variance: Numbers, smaller_class: Numbers, z:
     return intervals.skewed_wilson(value, implied, z)
 
 
-def _share_interval(evidence: Evidence) -> Ends:
-    return share_interval(evidence.value, evidence.variance, evidence.smaller_class, evidence.z)
+def _share_interval(evidence: Evidence, z: Numbers) -> Ends:
+    return share_interval(evidence.value, evidence.variance, evidence.smaller_class, z)
 
 
-def _partial_interval(evidence: Evidence, within: areas.Range, part: Part) -> Ends:
+def _partial_interval(evidence: Evidence, z: Numbers, within: areas.Range, part: Part) -> Ends:
     """Over the whole range this is the AUC's. Over a narrow one, the other class gives a plain rate."""
     cut, other = evidence.sizes[:, part.of_class] * part.share, evidence.sizes[:, 1 - part.of_class]
     model = np.minimum(_MODEL_ROWS * cut, (1 + (_MODEL_ROWS - 1) * within.width) * other)
     doubt = _DOUBT * (1 + within.width) / 2
     implied = intervals.implied_size(evidence.value, evidence.variance, np.minimum(cut, other), model, doubt)
-    low, high = intervals.skewed_wilson(evidence.value, implied, evidence.z)
+    low, high = intervals.skewed_wilson(evidence.value, implied, z)
     # A sample may have missed two or so rows that come before all others, and each costs its share of the range.
-    return np.minimum(low, evidence.value * np.maximum(1 - (1 - within.width) * evidence.z**2 / 2 / cut, 0)), high
+    return np.minimum(low, evidence.value * np.maximum(1 - (1 - within.width) * z**2 / 2 / cut, 0)), high
 
 
-def _precision_interval(evidence: Evidence, prevalence: float | None) -> Ends:
+def _precision_interval(evidence: Evidence, z: Numbers, prevalence: float | None) -> Ends:
     """One negative at the top costs much, and a sample that happens to lack it shows no sign of that in its variance.
 
     So the lower end also allows for such a negative, which takes up half of `z ** 2`.
     """
-    tally, (negatives, positives), z = evidence.ranking.tally, evidence.sizes.T, evidence.z
+    tally, (negatives, positives) = evidence.ranking.tally, evidence.sizes.T
     implied = intervals.implied_size(evidence.value, evidence.variance, positives, _MODEL_ROWS * positives, _DOUBT)
     low, high = intervals.skewed_wilson(evidence.value, implied, z)
     lead = z * z / 4 * tally.totals[:, NEGATIVE] / negatives
 
     def guarded(behind: Floats) -> Floats:
-        return np.minimum(low, intervals.skewed_wilson(np.maximum(behind, 0), implied, z / 2**0.5)[0])
+        return np.minimum(low, intervals.skewed_limit(np.maximum(behind, 0), implied, -z / 2**0.5))
 
     # In a large sample it cannot matter, which spares a pass.
     if np.array_equal(guarded(evidence.value - areas.most_precision_lost(tally, prevalence, lead)), low):
@@ -123,14 +126,22 @@ def _precision_interval(evidence: Evidence, prevalence: float | None) -> Ends:
     return guarded(areas.average_precision_behind(tally, prevalence, lead)), high
 
 
-def _ks_interval(evidence: Evidence) -> Ends:
-    """That of the balanced accuracy `(1 + KS) / 2`, less the bias of having chosen the best threshold."""
-    value, error = evidence.value, np.sqrt(evidence.variance)
+def _ks_interval(evidence: Evidence, z: Numbers) -> Ends:
+    """That of the balanced accuracy `(1 + KS) / 2`, less the bias of having chosen the best threshold.
+
+    The lower end allows for the most bias that is likely. The upper takes off less where ties leave less choice.
+    """
+    tally, value, error = evidence.ranking.tally, evidence.value, np.sqrt(evidence.variance)
     bias = _KS_BIAS * error * np.cbrt(np.fmin(error / value, 1))
-    low, high = share_interval(np.maximum(1 + value - bias, 0) / 2, error**2 / 4, evidence.smaller_class, evidence.z)
+    distinct = np.diff(tally.entry_starts[tally.group_starts]) / tally.rows.sum(axis=1)
+    centres = np.maximum(1 + value - np.array([np.maximum(bias, _KS_BIAS_IF_FLAT * error), distinct * bias]), 0) / 2
+    (low, _), (_, high) = share_interval(centres, error**2 / 4, evidence.smaller_class, z)
+    per_row = (1 / evidence.sizes).sum(axis=1)
     # Classes that score alike reach this far by chance (Smirnov, 1939).
-    by_chance = np.sqrt(intervals.most_unseen(evidence.z) / 2 * (1 / evidence.sizes).sum(axis=1))
-    return np.clip(2 * low - 1, 0, value) * (value > by_chance), np.maximum(2 * high - 1, value)
+    by_chance = np.sqrt(intervals.most_unseen(z) / 2 * per_row)
+    # Flagging nothing has no noise, so a KS of 0 takes that of the middle of the curve.
+    least_high = np.where(value > 0, value, np.minimum(z * np.sqrt(per_row) / 2, 1))
+    return np.clip(2 * low - 1, 0, value) * (value > by_chance), np.maximum(2 * high - 1, least_high)
 
 
 def sizes_at_threshold(flagged: Floats, spread: Floats, row_sizes: Floats) -> Floats:
@@ -138,13 +149,12 @@ def sizes_at_threshold(flagged: Floats, spread: Floats, row_sizes: Floats) -> Fl
     return intervals.implied_size(flagged, spread, row_sizes, row_sizes, 4 * _DOUBT)
 
 
-def _recall_interval(evidence: Evidence, max_fpr: float) -> Ends:
+def _recall_interval(evidence: Evidence, z: Numbers, max_fpr: float) -> Ends:
     tally, sizes = evidence.ranking.tally, evidence.sizes
     if evidence.ranking.is_weighted:
         fit, row_sizes = cast(rates.AtThreshold, evidence.fit), rates.effective_sizes(tally)
         sizes = sizes / row_sizes * sizes_at_threshold(fit.threshold.rates, fit.rate_spread, row_sizes)
-    first_step = step_past(tally, 1.0, 0.0, 0.0).end[:, POSITIVE] / tally.totals[:, POSITIVE]
-    return intervals.recall_profile(partial(rates.recall_within, tally), max_fpr, sizes, evidence.z, first_step)
+    return intervals.recall_profile(partial(rates.recall_within, tally), max_fpr, sizes, z)
 
 
 _BOTH = (NEGATIVE, POSITIVE)

@@ -3,25 +3,27 @@
 Cells are an array whose first axis is `FP, TP, TN, FN`: the flagged weight of each class, then the rest.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import reduce
-from operator import add
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import Array, Floats, Numbers
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.curves import Point, at_key
 from rocsolid.measures.fit import ratio
+from rocsolid.measures.thresholds import squares_around
 
 FP, TP, TN, FN = range(4)
 
 
-@dataclass(frozen=True)
-class Share:
-    """The rate `boost * hits / (boost * hits + misses)`, where each side is the sum of some cells."""
+def _sum(cells: Numbers, side: tuple[int, ...]) -> Numbers:
+    return cells[side[0]] + cells[side[1]] if side[1:] else cells[side[0]]
+
+
+class Share(NamedTuple):
+    """The rate `boost * hits / (boost * hits + misses)`, where each side is the sum of one or two cells."""
 
     hits: tuple[int, ...]
     misses: tuple[int, ...]
@@ -29,18 +31,13 @@ class Share:
 
     def sides(self, cells: Numbers) -> tuple[Numbers, Numbers]:
         """The sum of the hits' cells, and of the misses'."""
-        hits, misses = (reduce(add, (cells[cell] for cell in side)) for side in (self.hits, self.misses))
-        return hits, misses
+        return _sum(cells, self.hits), _sum(cells, self.misses)
 
     def __call__(self, cells: Numbers) -> Numbers:
         """The rate."""
         hits, misses = self.sides(cells)
-        return self.boost * hits / (self.boost * hits + misses)
-
-    @property
-    def is_within_a_class(self) -> bool:
-        """Whether it is the same at any prevalence."""
-        return len({cell % 2 for cell in self.hits + self.misses}) == 1
+        hits = hits if self.boost == 1 else self.boost * hits
+        return hits / (hits + misses)
 
 
 RECALL, FNR = Share((TP,), (FN,)), Share((FN,), (TP,))
@@ -60,6 +57,14 @@ def cells_at_key(tally: Tally, key: int) -> Floats:
     return _with_the_rest(tally, at_key(tally, key))
 
 
+def squares_at_key(tally: Tally, key: int) -> Floats:
+    """The sum of the squared weights in each of those cells."""
+    if key < FIRST_KEY:
+        return np.hstack([np.zeros(tally.squares.shape), tally.squares]).T
+    before, at, after = squares_around(tally, np.full(tally.n_groups, min(key, LAST_KEY))).swapaxes(0, 1)
+    return np.hstack([before + at, after]).T
+
+
 def cells_at(tally: Tally, point: Point) -> Floats:
     """The cells of each group, as a last axis, at its own point."""
     return _with_the_rest(tally, np.column_stack([point.fp, point.tp]))
@@ -67,7 +72,7 @@ def cells_at(tally: Tally, point: Point) -> Floats:
 
 def cells_of(tpr: Numbers, fpr: Numbers, positives: Numbers, negatives: Numbers) -> Floats:
     """The cells that these rates give, for classes of these weights."""
-    return np.stack(np.broadcast_arrays(negatives * fpr, positives * tpr, negatives * (1 - fpr), positives * (1 - tpr)))
+    return np.array([negatives * fpr, positives * tpr, negatives * (1 - fpr), positives * (1 - tpr)])
 
 
 def per_negative(positives: Numbers, negatives: Numbers, prevalence: float) -> Floats:
@@ -80,22 +85,32 @@ def restated(cells: Array, prevalence: float | None) -> Array:
     if prevalence is None:
         return cells
     factor = per_negative(*PREVALENCE.sides(cells), prevalence)
-    return np.stack([cells[FP] * factor, cells[TP], cells[TN] * factor, cells[FN]])
+    return np.array([cells[FP] * factor, cells[TP], cells[TN] * factor, cells[FN]])
 
 
 class Rate(NamedTuple):
     """A function of the cells that scaling them all leaves as it is, and the values that it can take."""
 
     name: str
-    formula: Callable[[Array], Numbers]
+    formula: Callable[[Numbers], Numbers]
     least: float = 0.0
     most: float = 1.0
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it is a share within one class, and so the same at any prevalence."""
+        return self.formula in (RECALL, FNR, FPR, SPECIFICITY)
+
     def of(self, cells: Array, prevalence: float | None = None) -> Numbers:
         """The rate at the stated prevalence or the cells' own; NaN for a rate of no rows."""
-        is_fixed = isinstance(self.formula, Share) and self.formula.is_within_a_class
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            return self.formula(cells if is_fixed else restated(cells, prevalence))
+        return rates_of([self], cells, prevalence)[0]
+
+
+def rates_of(rates: Sequence[Rate], cells: Array, prevalence: float | None) -> Array:
+    """`Rate.of`, with a row for each of several rates."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        own, stated = tuple(cells), tuple(restated(cells, prevalence))
+        return np.array([rate.formula(stated if prevalence and not rate.is_fixed else own) for rate in rates])
 
 
 RATES = {

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, Floats, Ints
+from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.keys import LAST_KEY
-from rocsolid.counting.tally import BLOCK_SIZE, Block, Entries, HeldTally, Tally
+from rocsolid.counting.tally import Block, Tally
 
 # Each run ends 5% further from the threshold than the last, and then 30%, once every end costs the reading of a block.
 _NEAR = np.unique(np.round(1.05 ** np.arange(215)))
 DISTANCES: Ints = np.concatenate([[0], _NEAR, _NEAR[-1] * 1.3 ** np.arange(1, 80)]).astype(np.int64)
-_MOST_GATHERED = 16 * BLOCK_SIZE
 
 
 class Runs(NamedTuple):
@@ -27,11 +26,10 @@ class Runs(NamedTuple):
 
 
 def cells_along(sums: Floats) -> Floats:
-    """The cells on flagging nothing and then each run, as a last axis, given sums whose last axes are run and class."""
-    sums = np.moveaxis(sums, -1, 0)
-    cells = np.zeros((4, *sums.shape[1:-1], sums.shape[-1] + 1))
-    np.cumsum(sums, axis=-1, out=cells[:2, ..., 1:])
-    np.cumsum(sums[..., ::-1], axis=-1, out=cells[2:, ..., -2::-1])
+    """The cells on flagging nothing and then each run, as a last axis, given the sums of each run and class."""
+    cells = np.zeros((4, len(sums) + 1))
+    np.cumsum(sums.T, axis=1, out=cells[:2, 1:])
+    np.cumsum(sums[::-1].T, axis=1, out=cells[2:, -2::-1])
     return cells
 
 
@@ -46,10 +44,10 @@ def _entries_flagged(tally: Tally, key: int) -> int:
     return int(found)
 
 
-def runs_around(tally: Tally, key: int, distances: Ints = DISTANCES) -> Runs:
-    """Runs that end at these numbers of entries from the last that a key flags. `[0]` gives the two sides alone."""
+def runs_around(tally: Tally, key: int) -> Runs:
+    """Runs that end at the `DISTANCES`, in entries, from the last that a key flags."""
     starts, centre = tally.entry_starts, _entries_flagged(tally, key)
-    cuts = np.unique(np.clip(np.concatenate([[0, starts[-1]], centre - distances, centre + distances]), 0, starts[-1]))
+    cuts = np.unique(np.clip(np.concatenate([[0, starts[-1]], centre - DISTANCES, centre + DISTANCES]), 0, starts[-1]))
 
     def read(block: Block) -> tuple[slice, Ints, Floats]:
         first, stop = starts[block.first_piece], starts[block.pieces.stop]
@@ -64,16 +62,3 @@ def runs_around(tally: Tally, key: int, distances: Ints = DISTANCES) -> Runs:
     columns = np.concatenate([unread, *(sums for _, _, sums in parts)]).T
     merged = np.array([np.bincount(runs, column, len(cuts) - 1) for column in columns], np.float64).T
     return Runs(merged[:, :2], merged[:, 2:], int(np.searchsorted(cuts, centre)))
-
-
-def focused(tally: Tally, least_fpr: float, most_fpr: float) -> Tally:
-    """A tally with the same entries between two FPRs, in which far pieces are single entries, if that is small."""
-    pieces = tally.pieces
-    starts, ends = (fp[:, NEGATIVE] / tally.totals[0, NEGATIVE] for fp in (tally.above, tally.above + pieces.weights))
-    blocks = tally.blocks_of(np.flatnonzero((ends >= least_fpr) & (starts <= most_fpr)))
-    first, stop = tally.block_starts[[blocks[0], blocks[-1] + 1]]
-    if stop - first == len(pieces.group) or pieces.entries[first:stop].sum() > _MOST_GATHERED:
-        return tally
-    far = (pieces.first_key, pieces.weights, pieces.squares)
-    parts = [[of[:first] for of in far], *tally.map(lambda block: block[:3], blocks), [of[stop:] for of in far]]
-    return HeldTally(tally.order, Entries(*map(np.concatenate, zip(*parts, strict=True))), tally.rows)

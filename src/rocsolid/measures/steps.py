@@ -57,8 +57,8 @@ def _steps_in(
     heights = _height(flagged, *(factors if is_one_curve else block.for_each_entry(factors)).T)
     runs = pieces[own] - block.first_piece
     entries = _first_past(heights, block.starts, runs, levels[own], is_one_curve)
-    start = np.where((entries == block.starts[runs])[:, None], above[pieces[own]], flagged[entries - 1])
-    return block.keys[entries], start, flagged[entries]
+    start = np.where((entries == block.starts[runs])[:, None], above.take(pieces[own], 0), flagged.take(entries - 1, 0))
+    return block.keys[entries], start, flagged.take(entries, 0)
 
 
 def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *, squares: bool = False) -> Step:
@@ -67,11 +67,12 @@ def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *,
     Each is a number or one for each group, and `level` may have more axes before that of the groups. Where it is never
     exceeded, the step starts and ends at the end of the curve. `squares` adds two columns for the squared weights.
     """
-    above, sums, is_one_curve = tally.above, tally.pieces.weights, tally.n_groups == 1
+    above, ends, is_one_curve = tally.above, tally.ends, tally.n_groups == 1
     if squares:
-        above, sums = np.hstack([above, tally.before(tally.pieces.squares)]), np.hstack([sums, tally.pieces.squares])
+        before = tally.before(tally.pieces.squares)
+        above, ends = np.hstack([above, before]), np.hstack([ends, before + tally.pieces.squares])
     level = level + np.zeros(tally.n_groups)
-    factors, ends, levels = tally.table_of((per_tp, per_fp)), above + sums, level.ravel()
+    factors, levels = tally.table_of((per_tp, per_fp)), level.ravel()
     groups = np.arange(len(levels)) % tally.n_groups
     pieces = _first_past(_height(ends, *factors.T), tally.group_starts, groups, levels, is_one_curve)
     order = pieces.argsort(kind="stable")

@@ -9,8 +9,8 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.evaluation import Evaluation
-from rocsolid.measures import outlines, selections
 from rocsolid.measures.confusion import FN, FP, TN, TP
+from rocsolid.measures.drawing import outlines, selections
 from rocsolid.measures.thresholds import key_of
 from rocsolid.results.charts import PAGE_PIXELS, PRINT_PIXELS, CurveKind, Curves, Reading, Trace
 from rocsolid.results.estimate import Estimate

@@ -13,9 +13,9 @@ from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.band import roc_band
 from rocsolid.inference.request import Request
-from rocsolid.measures import outlines, score_axis
 from rocsolid.measures.calibration import are_probabilities
-from rocsolid.measures.thinning import Marks, coarsened
+from rocsolid.measures.drawing import outlines, score_axis
+from rocsolid.measures.drawing.thinning import Marks, coarsened
 from rocsolid.monitor import Monitor
 from rocsolid.results.breakdown import SEGMENTS_SHOWN
 from rocsolid.results.charts import (

@@ -4,7 +4,8 @@ import os
 
 from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
 from rocsolid.evaluation import Evaluation
-from rocsolid.measures import areas, selections
+from rocsolid.measures import areas
+from rocsolid.measures.drawing import selections
 from rocsolid.outputs import check_output
 
 _SAMPLE_ROWS = 40

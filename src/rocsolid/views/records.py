@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocsolid.measures import outlines
+from rocsolid.measures.drawing import outlines
 from rocsolid.results.breakdown import SEGMENTS_SHOWN, BreakdownSummary, largest
 from rocsolid.results.calibration import Calibration
 from rocsolid.results.charts import PAGE_PIXELS, Chart, Forest, Reading, Reliability, Timeline, Trace

@@ -7,8 +7,8 @@ from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.curves import Curve, at_key
+from rocsolid.measures.drawing.thinning import Marks, thinned
 from rocsolid.measures.rounding import ROUNDING
-from rocsolid.measures.thinning import Marks, thinned
 
 # A slider takes this share of its steps for the rates under `_LOW_RATE`.
 _FINE_SHARE, _LOW_RATE = 0.2, 0.05

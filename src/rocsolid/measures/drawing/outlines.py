@@ -8,7 +8,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.confusion import RATES
 from rocsolid.measures.curves import Curve
-from rocsolid.measures.thinning import Marks, thinned
+from rocsolid.measures.drawing.thinning import Marks, thinned
 
 # Below this, a rate is off any axis, however many rows or however light a weight it stands for.
 _LEAST_RATE = 1e-12

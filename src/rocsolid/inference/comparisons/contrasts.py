@@ -11,10 +11,10 @@ from rocsolid import threads
 from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
-from rocsolid.inference.differences import ANCHOR, Anchor, Differences, Support
+from rocsolid.inference.comparisons.differences import ANCHOR, Anchor, Differences, Support
 from rocsolid.inference.estimates import estimate, estimates
-from rocsolid.inference.group_means import Weighting, group_means
-from rocsolid.inference.mean_estimates import mean_estimate, mean_replicates
+from rocsolid.inference.groups.design import Weighting
+from rocsolid.inference.groups.means import group_means, mean_estimate, mean_replicates
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, covariance, variance_of_rows

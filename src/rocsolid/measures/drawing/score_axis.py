@@ -8,8 +8,8 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.curves import Curve
-from rocsolid.measures.outlines import columns
-from rocsolid.measures.thinning import Marks, thinned
+from rocsolid.measures.drawing.outlines import columns
+from rocsolid.measures.drawing.thinning import Marks, thinned
 
 # The bulk of a class leaves out this share at each end. Outliers are left off the axis if they would make it this many
 # times as long as the bulk needs.

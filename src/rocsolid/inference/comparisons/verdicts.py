@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rocsolid.errors import InputError, option, quoted
-from rocsolid.inference import multiplicity
-from rocsolid.inference.contrasts import Contrasts
+from rocsolid.inference.comparisons import multiplicity
+from rocsolid.inference.comparisons.contrasts import Contrasts
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options

@@ -12,11 +12,10 @@ import numpy as np
 
 from rocsolid.arrays import POSITIVE, Array, Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Block
-from rocsolid.inference import intervals, quantities
-from rocsolid.inference.cell_shares import ClusterCells, score_limit
+from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
-from rocsolid.inference.group_means import has_both_classes
+from rocsolid.inference.groups.design import has_both_classes
+from rocsolid.inference.points.shares import Outcomes
 from rocsolid.inference.request import Request
 from rocsolid.measures import areas, calibration, confusion
 from rocsolid.measures.fit import Fit, ratio
@@ -93,16 +92,12 @@ class GroupFigures:
 
     def outcomes(self, threshold: float | None, narrow_type: str | None) -> Columns:
         """The counts on flagging at a threshold, and the recall, FPR and precision with their intervals."""
-        ranking, key = self.ranking, key_of(self.ranking.tally.order, threshold, narrow_type)
-        cells, level = confusion.cells_at_key(ranking.tally, key), self.request.confidence_level
-        squares, by_cluster = _squares(ranking, key) if ranking.is_weighted else cells, ClusterCells.of(ranking, key)
-
-        def estimated(share: confusion.Share) -> list[Floats]:
-            z = intervals.quantile(level) if by_cluster is None else by_cluster.quantile(share, squares, level)
-            return [confusion.Rate("", share).of(cells), *(score_limit(share, cells, squares, end) for end in (-z, z))]
-
-        recall, fpr, precision = map(estimated, (confusion.RECALL, confusion.FPR, confusion.PRECISION))
-        fp, tp, tn, fn = cells
+        ranking, shares = self.ranking, (confusion.RECALL, confusion.FPR, confusion.PRECISION)
+        outcomes = Outcomes.at(ranking, key_of(ranking.tally.order, threshold, narrow_type))
+        with np.errstate(invalid="ignore"):
+            values = [share(outcomes.cells) for share in shares]
+        recall, fpr, precision = zip(values, *outcomes.ends(shares, self.request.confidence_level), strict=True)
+        fp, tp, tn, fn = outcomes.cells
         counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {
             **{
@@ -116,13 +111,3 @@ class GroupFigures:
 
     def _restated(self, share: Floats) -> Floats:
         return share if self.per_negative == 1 else share / (share + (1 - share) * self.per_negative)
-
-
-def _squares(ranking: Ranking, key: int) -> Floats:
-    """For each cell and group, the sum of squared weights."""
-
-    def count(block: Block) -> Floats:
-        is_flagged = (block.keys <= key)[:, None]
-        return np.add.reduceat(np.hstack([block.squares * is_flagged, block.squares * ~is_flagged]), block.starts[:-1])
-
-    return ranking.tally.by_group(np.concatenate(ranking.tally.map(count))).T

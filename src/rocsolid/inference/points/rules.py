@@ -1,45 +1,40 @@
 """Operating points: at a given threshold, within a constraint, or best by a criterion."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rocsolid.arrays import NEGATIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
-from rocsolid.inference import intervals, point_remarks, quantities
+from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.optimism import optimism
-from rocsolid.inference.point_rates import Cut, PointRates
+from rocsolid.inference.points import remarks
+from rocsolid.inference.points.optimism import optimism
+from rocsolid.inference.points.rates import Cut, PointRates
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.sample import Naming
 from rocsolid.measures import choices, confusion
 from rocsolid.measures.confusion import RATES, Rate
-from rocsolid.measures.neighbourhood import focused
-from rocsolid.measures.rates import effective_sizes
+from rocsolid.measures.neighbourhood import runs_around
 from rocsolid.measures.thresholds import NOTHING, key_at, key_of, threshold_of
-from rocsolid.results.estimate import Estimate
 from rocsolid.results.operating_point import BestPoint, OperatingPoint, Rates
 
-# The curve is kept whole over this many times the reach of an interval.
-_FAR = 5
 # Its square, in a variance, is still finite.
 _MOST_COST = 1e100
 
 
 def _rates(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
     """The fields of `Rates`."""
-    rates = {field: point.estimate(rate) for field, rate in RATES.items()}
-    return rates | {"cost": None if cost is None else point.estimate(cost)}
+    return {"cost": None} | point.estimates(RATES if cost is None else RATES | {"cost": cost})
 
 
-def _fields(cut: Cut, cost: Rate | None = None) -> dict[str, Any]:
+def _fields(point: PointRates, cost: Rate | None = None) -> dict[str, Any]:
     """The fields of `OperatingPoint` that do not depend on what set the threshold."""
-    in_sample = float(confusion.PREVALENCE(cut.counts))
+    cut, counts = point.cut, point.cut.outcomes.cells[:, 0].tolist()
+    in_sample = confusion.PREVALENCE(counts)
     return {
-        **_rates(PointRates(cut), cost),
-        **dict(zip(("fp", "tp", "tn", "fn"), map(cut.ranking.amount, cut.counts), strict=True)),
+        **_rates(point, cost),
+        **dict(zip(("fp", "tp", "tn", "fn"), map(cut.ranking.amount, counts), strict=True)),
         "direction": cut.ranking.tally.order.direction,
         "prevalence": cut.prevalence or in_sample,
         "sample_prevalence": in_sample,
@@ -54,7 +49,7 @@ def at_threshold(
         threshold = options.number("threshold", threshold)
         ranking.require_exact("A given threshold")
     cut = Cut(ranking, key_of(ranking.tally.order, threshold, naming.narrow_type), prevalence, request)
-    return OperatingPoint(**_fields(cut), threshold=threshold, rule="threshold", limit=None, remarks=())
+    return OperatingPoint(**_fields(PointRates(cut)), threshold=threshold, rule="threshold", limit=None, remarks=())
 
 
 def _fpr_allowed(rule: str, limit: float) -> float | None:
@@ -83,24 +78,6 @@ def _unreachable(ranking: Ranking, least: float, prevalence: float | None) -> In
     )
 
 
-def _recall_at_fpr(ranking: Ranking, max_fpr: float, request: Request) -> Estimate:
-    """`quantities.recall`. It reads the curve only a few standard errors to each side, so the rest is merged."""
-    if ranking.cluster is None and request.method != "bootstrap":
-        tally, reach = ranking.tally, _FAR * max(intervals.quantile(request.confidence_level), 2)
-        ends = intervals.wilson(max_fpr, effective_sizes(tally)[0, NEGATIVE], reach)
-        ranking = replace(ranking, tally=focused(tally, *map(float, ends)), sample=None)
-    return estimate(ranking, quantities.recall(max_fpr), request)
-
-
-def _with_recall(rates: dict[str, Any], recall: Estimate) -> dict[str, Any]:
-    """The rates with another interval for the recall, and the same for the FNR."""
-    low, high = (None if end is None else 1 - end for end in (recall.high, recall.low))
-    mirrored = {"recall": recall, "fnr": replace(recall, low=low, high=high)}
-    return rates | {
-        field: replace(found, name=rates[field].name, value=rates[field].value) for field, found in mirrored.items()
-    }
-
-
 def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, request: Request) -> OperatingPoint:
     """The best point within the constraint that a keyword of `at` names."""
     limit = options.at_least(rule, value, 0) if rule == "top" else options.share(rule, value, ends=True)
@@ -108,12 +85,11 @@ def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, re
     key = key_at(constraint.choose(ranking.tally))
     if rule == "min_precision" and key == NOTHING:
         raise _unreachable(ranking, limit, prevalence)
-    fields = _fields(Cut(ranking, key, prevalence, request, constraint, is_chosen=True))
-    if max_fpr is not None:
-        fields = _with_recall(fields, _recall_at_fpr(ranking, max_fpr, request))
-    remarks = point_remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key)
+    recall = None if max_fpr is None else estimate(ranking, quantities.recall(max_fpr), request)
+    fields = _fields(PointRates(Cut(ranking, key, prevalence, request, constraint), recall=recall))
+    doubts = remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key)
     threshold = threshold_of(ranking.tally.order, key)
-    return OperatingPoint(**fields, threshold=threshold, rule=rule, limit=limit, remarks=remarks)
+    return OperatingPoint(**fields, threshold=threshold, rule=rule, limit=limit, remarks=doubts)
 
 
 def _costs(criterion: str, **given: Any) -> dict[str, float]:
@@ -150,14 +126,16 @@ def best(
     merits: dict[str, choices.Criterion] = {"youden": choices.youden, "f1": choices.f1}
     merit, cost = (partial(choices.saving, **costs), confusion.cost(**costs)) if costs else (merits[criterion], None)
     key = key_at(choices.best(ranking.tally, merit, prevalence))
-    cut = Cut(ranking, key, prevalence, request, is_chosen=True)
-    flattery = (0.0, 0.0) if key == NOTHING else optimism(cut.runs, merit, prevalence, request.generator())
+    cut = Cut(ranking, key, prevalence, request)
+    flattery = (0.0, 0.0)
+    if key != NOTHING:
+        flattery = optimism(runs_around(ranking.tally, key), merit, prevalence, request.generator())
     return BestPoint(
-        **_fields(cut, cost),
+        **_fields(PointRates(cut), cost),
         threshold=threshold_of(ranking.tally.order, key),
         rule=criterion,
         limit=None,
-        remarks=point_remarks.on_best(ranking, key),
+        remarks=remarks.on_best(ranking, key),
         fp_cost=costs.get("fp_cost"),
         fn_cost=costs.get("fn_cost"),
         on_new_data=Rates(**_rates(PointRates(cut, flattery), cost)),

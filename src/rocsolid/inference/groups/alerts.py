@@ -11,7 +11,7 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference.group_means import cluster_of_each
+from rocsolid.inference.groups.design import cluster_of_each
 from rocsolid.inference.variance import Clusters, effective_sizes, variance
 from rocsolid.measures.areas import roc_auc
 from rocsolid.measures.fit import ratio

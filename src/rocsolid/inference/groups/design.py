@@ -1,24 +1,22 @@
-"""The weighted mean of a measure over the groups that have both classes, and its covariance between rankings.
+"""How the groups of a ranking enter a mean: their weights, and the independent units that it rests on.
 
 A group's variance can be read from its own rows, or from how it differs from the other groups. The first fails in a
 small group, whose lone positive shows no spread, and the second fails when groups are few. So each group takes
 whichever is more numerous: it is one *whole* unit if the groups outnumber the rows or clusters of its rarer class.
 """
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError
-from rocsolid.inference.variance import Clusters, bessel, squared_weights
+from rocsolid.inference.variance import Clusters, bessel
 from rocsolid.inputs import options
-from rocsolid.measures.fit import Fit, Measure, class_weights, ratio
+from rocsolid.measures.fit import class_weights, ratio
 
 Weighting: TypeAlias = Literal["rows", "equal", "pairs", "positives"]
 
@@ -91,7 +89,7 @@ def cluster_of_each(units: Clusters) -> Ints:
     return cluster
 
 
-def _undrawn(share: Floats) -> Floats:
+def undrawn(share: Floats) -> Floats:
     """The factor that makes up for a part having drawn the mean towards itself (MacKinnon and White's HC2, 1985)."""
     return ratio(1.0, np.sqrt(np.where(share < 1 - 1e-12, 1 - share, np.nan)))
 
@@ -135,7 +133,7 @@ class Design:
     @cached_property
     def pull(self) -> Floats:
         """What a whole group's distance from the mean is multiplied by to give its influence; 0 for the others."""
-        pull = self.share * _undrawn(self.share)
+        pull = self.share * undrawn(self.share)
         pull[self.split] = 0
         return pull
 
@@ -170,93 +168,3 @@ class Design:
         if self.crossings is None:
             return in_rows, in_rows
         return min(in_rows, float(1 / (self.crossings.shares**2).sum(axis=1).max())), in_rows
-
-
-class Means(NamedTuple):
-    """The mean of each of some rankings, and what their uncertainty rests on."""
-
-    values: Floats
-    covariance: Floats
-    """NaN where it cannot be estimated."""
-    of_whole: Floats
-    """For each ranking, the influence through the whole groups of each independent part: a group or a cluster."""
-    design: Design
-
-    @property
-    def degrees_of_freedom(self) -> Numbers:
-        """For Student's quantile, or None where the normal one serves."""
-        found = self.design.degrees_of_freedom
-        return None if math.isinf(found) else found
-
-
-def group_means(rankings: Sequence[Ranking], measure: Measure, weighting: Weighting = "rows") -> Means:
-    """The means of rankings that have the same rows and groups. One ranking without clusters needs only its tally."""
-    design = Design.of(rankings[0], weighting)
-    fits = [measure(ranking.tally) for ranking in rankings]
-    needs_slopes = design.crossings is not None or len(design.split) > 0
-    values = (fit.value if needs_slopes else fit.value_alone() for fit in fits)
-    distances = np.stack([np.where(design.share > 0, own, 0.0) for own in values])
-    means = np.array([min(float((own * design.share).sum()), 1.0) for own in distances])
-    distances -= means[:, None]
-    find = _between_rows if design.crossings is None else _between_clusters
-    return Means(means, *find(design, rankings, fits, distances), design)
-
-
-def _products(influences: Floats) -> Floats:
-    return influences @ influences.T
-
-
-def _on_split(design: Design, of_split: Floats) -> Floats:
-    """A table about the split groups and the classes, with a row of 0 for each other group."""
-    table = np.zeros((len(design.share), 2))
-    table[design.split] = of_split
-    return table
-
-
-def _slopes(ranking: Ranking, fit: Fit) -> Floats:
-    return np.nan_to_num(ranking.for_each_row(fit.slopes()), copy=False)
-
-
-def _between_rows(
-    design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
-) -> tuple[Floats, Floats]:
-    """The covariance from the whole groups, from the sizes of the split ones, and from the order within those."""
-    whole, split = distances * design.pull, design.split
-    if not len(split):
-        return _products(whole), whole
-    share, squares = design.share[split], design.ranking.tally.squares[split]
-    of_sizes = distances[:, split] * share * np.sqrt((squares * design.growth**2).sum(axis=1))
-    covariance, factors = _products(whole) + _products(of_sizes), share[:, None] ** 2 * design.bessel
-    if len(fits) == 1:
-        return covariance + float((factors * fits[0].spread[split]).sum()), whole
-    sample = design.ranking.require_sample("A paired comparison")
-    of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
-    of_rows *= squared_weights(sample)
-    return covariance + _products(np.stack(list(map(_slopes, rankings, fits))) * np.sqrt(of_rows)), whole
-
-
-def _between_clusters(
-    design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
-) -> tuple[Floats, Floats]:
-    """The covariance from each cluster's influence, summed over all the groups that it has rows in.
-
-    In a whole group, a cluster answers for how far the pairs that it touches are from the mean. That gives the
-    covariance between groups, and each group's own variance is then put back as that of one unit: the two-way
-    clustering of Cameron, Gelbach and Miller (2011).
-    """
-    crossings, share = design.crossings, design.share[design.split, None]
-    assert crossings is not None
-    units, group = crossings.units, crossings.units.group
-    psi = np.stack([units.sums(_slopes(ranking, fit)) for ranking, fit in zip(rankings, fits, strict=True)])
-    in_split = (psi * _on_split(design, share * np.sqrt(design.bessel))[group]).sum(axis=2)
-    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.growth)[group]).sum(axis=1)
-    gaps = psi.sum(axis=2) + distances[:, group] * crossings.touched
-    in_whole = crossings.by_cluster(gaps * np.where(design.pull != 0, design.share, 0)[group])
-    in_whole *= _undrawn(crossings.shares.mean(axis=0))
-    by_cluster, own = _products(in_whole + crossings.by_cluster(in_split)), distances * design.pull
-    covariance = by_cluster + _products(own) - _products(gaps * design.pull[group])
-    # With few clusters, the subtraction can take most of it by chance. Without that, it errs on the large side.
-    if np.isfinite(covariance).all() and np.linalg.eigvalsh(covariance - by_cluster / 4)[0] < -1e-9 * by_cluster.max():
-        covariance = by_cluster
-    untouched = np.sqrt(np.maximum(1 - units.by_group(crossings.touched**2), 0))
-    return covariance, np.hstack([in_whole, own * untouched])

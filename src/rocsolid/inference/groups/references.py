@@ -9,7 +9,7 @@ from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.inference import intervals
-from rocsolid.inference.alerts import History, Level
+from rocsolid.inference.groups.alerts import History, Level
 from rocsolid.measures import drift
 from rocsolid.results.estimate import Estimate
 

@@ -1,0 +1,1 @@
+"""Operating points: the rules that set a threshold, and the rates there with their intervals."""
