@@ -184,7 +184,7 @@ def test_more_times_and_scores_than_fit_are_monitored(every):
 
 def test_a_summary_of_a_short_block_is_not_taken_for_its_entries(small_parts, monkeypatch):
     monkeypatch.setattr(engine, "_ALWAYS_GATHERED", 0)
-    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW", 200)
+    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW_WITH_SUMS", 200)
     labels, scores = binormal(17_000)
     table = pl.DataFrame({"y": labels, "s": scores, "t": 1})
     found, expected = evaluated(table), rocsolid.evaluate("y", "s", data=table)
