@@ -8,22 +8,24 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from rocsolid import jit
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.evaluation import Evaluation, range_of
-from rocsolid.inference import contrasts, quantities
-from rocsolid.inference.crossing import Outline, crossing_remarks
+from rocsolid.inference import quantities
+from rocsolid.inference.comparisons import contrasts
+from rocsolid.inference.comparisons.crossing import Outline, crossing_remarks
+from rocsolid.inference.comparisons.verdicts import checked_margin, judged
 from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Method, Request, Seed
 from rocsolid.inference.variance import Clusters, effective_sizes
-from rocsolid.inference.verdicts import checked_margin, judged
 from rocsolid.inputs import models, options
-from rocsolid.inputs.frames import snapshot
 from rocsolid.inputs.metric import MetricName, read_metric
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, read_samples
+from rocsolid.inputs.snapshots import snapshot
 from rocsolid.results.comparison import Compared, ComparisonSummary, Models
 from rocsolid.results.record import Summarized
 
@@ -81,8 +83,13 @@ def compare(
         cluster=cluster,
         missing=missing,
     )
-    table = snapshot(data)
-    counted = (Counted(Ranking.of(sample), naming, sample.rows.n_dropped, data=table) for sample, naming in samples)
+    # Kernels that the last model would pay for had best count the first too.
+    jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
+    table = snapshot(data, labels, weight, count)
+    counted = (
+        Counted(Ranking.of(sample, by_row=True), naming, sample.rows.n_dropped, data=table)
+        for sample, naming in samples
+    )
     return Comparison({name: Evaluation(own, stated) for name, own in zip(names, counted, strict=True)}, paired=True)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -37,6 +37,12 @@ def quoted(value: object) -> str:
         return str(value)
     shown = value if len(value) <= _LONGEST_QUOTE else value[:_LONGEST_QUOTE] + "..."
     return json.dumps(shown, ensure_ascii=False)
+
+
+def listed(values: Sequence[object], most: int = 6) -> str:
+    """The first few of a user's values as they stand in a message."""
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more
 
 
 def option(name: str, value: object = ...) -> str:

@@ -13,14 +13,15 @@ from rocsolid.engines.job import Timeline
 from rocsolid.errors import InputError, option, verb
 from rocsolid.evaluation import Evaluation
 from rocsolid.grouping import Grouping, as_table, per_negative
-from rocsolid.inference.alerts import History, alert_windows
-from rocsolid.inference.group_means import has_both_classes
-from rocsolid.inference.references import Reference
+from rocsolid.inference.groups.alerts import History, alert_windows
+from rocsolid.inference.groups.design import has_both_classes
+from rocsolid.inference.groups.references import Reference
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.frames import looked_up
 from rocsolid.inputs.periods import MOST_PERIODS, Length
-from rocsolid.inputs.segments import looked_up, rows_with_values
+from rocsolid.inputs.segments import rows_with_values
 from rocsolid.inputs.times import read_times
 from rocsolid.measures.drift import median_keys
 from rocsolid.results.estimate import Estimate

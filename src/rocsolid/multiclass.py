@@ -10,16 +10,16 @@ import numpy as np
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference import averages
 from rocsolid.inference.classes import against_the_rest, class_table
 from rocsolid.inference.request import Method, Request, Seed
 from rocsolid.inputs import options
-from rocsolid.inputs.classes import Tasks, listed, read_multiclass, read_multilabel
-from rocsolid.inputs.frames import snapshot
+from rocsolid.inputs.classes import Tasks, read_multiclass, read_multilabel
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
+from rocsolid.inputs.snapshots import snapshot
 from rocsolid.inputs.softmax import probabilities
 from rocsolid.measures.averages import Average, Strategy
 from rocsolid.results.multiclass import Averaged, MulticlassSummary
@@ -72,7 +72,7 @@ def evaluate_multiclass(
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multiclass(labels, scores, classes, softmax, data, direction, prevalence, missing, shared)
-    return MulticlassEvaluation(tasks, snapshot(data))
+    return MulticlassEvaluation(tasks, snapshot(data, labels, weight, count))
 
 
 def evaluate_multilabel(
@@ -98,7 +98,7 @@ def evaluate_multilabel(
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multilabel(labels, scores, names, positive, data, direction, prevalence, missing, shared)
-    return MulticlassEvaluation(tasks, snapshot(data))
+    return MulticlassEvaluation(tasks, snapshot(data, labels, weight, count))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 import torch
 
-from rocsolid import InputError, evaluate
+from rocsolid import InputError, evaluate, metrics
 from tests.oracles import pair_counts
 
 LABELS, SCORES = [1, 0, 0, 1, 0, 1], [5, 1, 3, 3, 2, 2]
@@ -55,8 +55,15 @@ def test_numbers_in_any_container(kind):
 
 @pytest.mark.parametrize("kind", ANY_TYPE)
 @pytest.mark.parametrize("labels", [WORDS, [label == 1 for label in LABELS]], ids=["words", "booleans"])
-def test_labels_in_any_container(kind, labels):
+def test_labels_in_any_container(kind, labels, path):
     assert pairs(ANY_TYPE[kind](labels), SCORES) == PAIRS
+
+
+@pytest.mark.parametrize("held", [*ANY_TYPE.values(), np.array, lambda cells: pl.Series(cells, dtype=pl.Categorical)])
+@pytest.mark.parametrize("order", [slice(None), [1, 0, 2, 3, 4, 5]], ids=["yes first", "no first"])
+def test_the_greater_text_is_positive_for_roc_auc_score(held, order, path):
+    labels, scores = np.array(WORDS)[order].tolist(), np.array(SCORES)[order]
+    assert metrics.roc_auc_score(held(labels), scores) == pytest.approx((PAIRS[0] + PAIRS[1] / 2) / sum(PAIRS))
 
 
 @pytest.mark.parametrize("kind", ANY_TYPE)
@@ -163,7 +170,7 @@ def test_changing_the_inputs_afterwards_changes_nothing(path):
         ({"weight": [1, 1, -2, 1, 1, 1]}, "-2 in the weights at position 2"),
         ({"weight": [1e200 if label else 1 for label in LABELS]}, "weights of the negatives"),
         ({"weight": [0] * 6}, "weight or a count of 0"),
-        ({"weight": LABELS}, "only one class"),
+        ({"weight": LABELS}, "weight or count of 0, are left out: only one class"),
         ({"count": [1, 1.5, 1, 1, 1, 1]}, "whole number"),
         ({"count": [2**52] * 6}, "limit"),
         ({"direction": "up"}, '"higher", "lower"'),

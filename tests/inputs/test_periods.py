@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 
 from rocsolid import InputError, evaluate
-from rocsolid.inputs.periods import MOST_PERIODS
+from rocsolid.inputs.periods import MOST_PERIODS, Length
+from rocsolid.inputs.times import read_times
 
 
 def periods(times, every, **options):
@@ -162,3 +163,15 @@ def test_a_row_of_weight_0_does_not_stretch_the_periods():
 def test_bad_times_are_refused(times, every, message):
     with pytest.raises(InputError, match=message):
         periods(times, every)
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin", "Australia/Lord_Howe"])
+@pytest.mark.parametrize("every", ["59m", "7h", "1d", "1w", "1mo"])
+def test_each_of_many_times_lies_between_the_starts_of_its_period_and_the_next(every, zone):
+    seconds = np.random.default_rng(0).integers(0, 400 * 86_400, 140_000) + 1_700_000_000
+    as_times = pl.Series(seconds * 1000).cast(pl.Datetime("ms", zone))
+    times = read_times(as_times, None, Length.of(every))
+    edges = times.periods(times.column.values)[1].to_physical().to_numpy()
+    values = np.concatenate([times.column.values, edges[1:], edges[1:] - 1])
+    found, _ = times.periods(values)
+    assert ((edges[found] <= values) & (values < np.append(edges, values.max() + 1)[found + 1])).all()

@@ -8,7 +8,6 @@ import pytest
 
 import rocsolid
 from rocsolid import InputError, evaluate
-from rocsolid.inputs.distinct import distinct
 
 LABELS, SCORES, KEYS = [0, 1, 0, 1, 0, 1], [1, 2, 4, 3, 5, 6], ["b", "b", "a", "a", "NA", "NA"]
 DATA = {"y": LABELS, "s": SCORES, "k": KEYS, "half": [0, 0, 0, 0, 1, 1]}
@@ -121,24 +120,6 @@ def test_pixel_maps_take_a_key_for_each_image_or_each_pixel():
     labels, scores = np.reshape(LABELS, (3, 1, 2)), np.reshape(SCORES, (3, 1, 2))
     for keys in (KEYS[::2], np.reshape(KEYS, (3, 1, 2))):
         assert aucs(evaluate(labels, scores).by(keys)) == [("NA", 1), ("a", 0), ("b", 1)]
-
-
-@pytest.mark.parametrize("n_values", [1, 50, 10**9])
-@pytest.mark.parametrize(
-    "form",
-    [
-        lambda ids: ids << 32,
-        lambda ids: ids.astype(np.int32)[::-1],
-        lambda ids: ids.astype("U11"),
-        lambda ids: ids.astype("S11"),
-        lambda ids: "a long shared prefix " + pl.Series(ids).cast(pl.String),
-    ],
-)
-def test_hashing_tells_exactly_the_values_apart(form, n_values):
-    cells = form(np.random.default_rng(0).integers(0, n_values, 70_000))
-    codes, rows = distinct(cells)
-    assert np.array_equal(cells[rows[codes]], cells)
-    assert len(rows) == len(set(np.asarray(cells).tolist()))
 
 
 def test_numbers_held_as_text_are_listed_by_value():

@@ -1,15 +1,16 @@
 """Where the text of a Polars or Arrow column lies in memory, through Arrow's C stream interface. Nothing is copied."""
 
 import ctypes
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, Structure, byref, c_char_p, c_int, c_int64, c_void_p
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array
+
+T = TypeVar("T")
 
 INLINE = 12
 """The longest text that a view holds itself, after its length and padded with zeros."""
@@ -65,25 +66,25 @@ def _chunks(array: _Array, text_format: bytes) -> Iterator[Chunk]:
         yield Chunk(np.asarray(memory), array.buffers + 16, size, are_views)
 
 
-@contextmanager
-def text_chunks(column: Any) -> Iterator[list[Chunk]]:
-    """A Series or a ChunkedArray of text, in chunks that fit the cache. They are valid only within this context."""
-    capsule, held = column.__arrow_c_stream__(), list[Structure]()
+def read_text(column: Any, read: Callable[[list[Chunk]], T]) -> T:
+    """`read` of a Series or a ChunkedArray of text, in chunks that fit the cache and last until it returns."""
+    capsule, held = column.__arrow_c_stream__(), list[Any]()
     address = _pointer_in(capsule, b"arrow_array_stream")
     stream = _Stream.from_address(address)
-
-    def received(get: Any, into: Any) -> Any:
-        if status := get(address, byref(into)):
-            raise OSError(status, "A column could not be read as Arrow data")
-        if into.release:
-            held.append(into)
-        return into
-
     try:
-        text_format, chunks = received(stream.get_schema, _Schema()).format, list[Chunk]()
-        while (array := received(stream.get_next, _Array())).release:
+        text_format, chunks = _received(stream.get_schema, address, _Schema(), held).format, list[Chunk]()
+        while (array := _received(stream.get_next, address, _Array(), held)).release:
             chunks += _chunks(array, text_format)
-        yield chunks
+        return read(chunks)
     finally:
         for structure in held:
             structure.release(byref(structure))
+
+
+def _received(get: Any, stream: int, into: Any, held: list[Any]) -> Any:
+    """A structure that a stream has filled in. It is `held`, to be released, unless it marks the end."""
+    if status := get(stream, byref(into)):
+        raise OSError(status, "A column could not be read as Arrow data")
+    if into.release:
+        held.append(into)
+    return into

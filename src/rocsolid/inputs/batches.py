@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Array, Flags
-from rocsolid.errors import InputError, option, rows_named_by
+from rocsolid.arrays import Flags
+from rocsolid.errors import InputError, rows_named_by
 from rocsolid.inputs import options
 from rocsolid.inputs.census import MOST_LABELS, UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.labels import choose_classes, read_labels, split_in_two
+from rocsolid.inputs.distinct import has_nan, split_in_two
+from rocsolid.inputs.labels import choose_classes, read_labels
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened
 from rocsolid.inputs.sample import Sample, countable, one_score_a_row, shape_of
@@ -26,12 +27,9 @@ class Batch(NamedTuple):
 
 def check_options(positive: Any, direction: Any, missing: Any) -> Any:
     """The positive class in plain Python, if it and the other options of an input in batches are valid."""
-    options.one_of("direction", direction, ("higher", "lower"))
-    options.one_of("missing", missing, ("raise", "drop"))
-    positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
-    if positive.__hash__ is None or type(positive).__name__ == "NAType":
-        raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
-    return positive
+    options.direction(direction)
+    options.missing(missing)
+    return options.positive(positive)
 
 
 def have_same_positive(first: Any, second: Any) -> bool:
@@ -151,7 +149,7 @@ class Routine(NamedTuple):
             return None
         is_positive: Flags = labels == self.positive
         n_labelled = np.count_nonzero(is_positive) + np.count_nonzero(labels == self.negative)
-        return is_positive if n_labelled == len(labels) == len(scores) > 0 and not _has_nan(scores) else None
+        return is_positive if n_labelled == len(labels) == len(scores) > 0 and not has_nan(scores) else None
 
     def census(self, n_negative: int, n_positive: int) -> Census:
         """Of this many rows of this form."""
@@ -161,8 +159,3 @@ class Routine(NamedTuple):
 
 def _is_column(given: Any, dtype: np.dtype[Any]) -> bool:
     return type(given) is np.ndarray and given.ndim == 1 and given.dtype == dtype
-
-
-def _has_nan(scores: Array) -> bool:
-    least = scores[scores.argmin()]
-    return bool(least != least)

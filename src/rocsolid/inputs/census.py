@@ -9,7 +9,7 @@ import numpy as np
 from rocsolid.arrays import Array, Floats
 from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs.labels import Classes, choose_classes, label_error
-from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_rows
+from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_rows, require_weighty
 
 UNKNOWN_ROW = "\0row\0"
 """Stands in a message for a row, until it is known how many rows came before its batch."""
@@ -142,12 +142,8 @@ class Census:
         return classes
 
     def check_weights(self, totals: Floats) -> None:
-        """Refuses batches whose weights, brought to one unit, leave a class that has rows with none."""
-        if ((totals == 0) & (np.array([self.n_negative, self.n_positive]) > 0)).any():
-            raise InputError(
-                "The weights of one class are too small beside those of the other for float64 to hold both. "
-                "Give the weights of all batches on one scale."
-            )
+        """Refuses batches whose weights, brought to one unit, leave next to none to a class that has rows."""
+        require_weighty(np.where([self.n_negative > 0, self.n_positive > 0], totals, 1))
 
     def with_labels_as_text(self) -> "Census":
         """This census, of a column that has turned out to hold text."""
@@ -160,7 +156,8 @@ class Census:
     def _label_error(self, titles: Titles, positive: Any) -> InputError:
         commonest = sorted(self.labels.items(), key=lambda item: (-item[1], str(item[0])))
         rarest_at = self.first_rows.get(commonest[-1][0])
-        return label_error(titles.labels, dict(commonest), positive, None if rarest_at is None else position(rarest_at))
+        where, are_all = None if rarest_at is None else position(rarest_at), sum(self.labels.values()) == self.n_read
+        return label_error(titles.labels, dict(commonest), positive, where, are_all)
 
     def _unimplied(self, titles: Titles) -> InputError:
         return InputError(

@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Floats, Ints
-from rocsolid.errors import InputError, option, position, quoted
+from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, is_lazy
-from rocsolid.inputs.labels import Classes, read_labels
+from rocsolid.inputs.labels import LEFT_OUT, Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
-from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows
+from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows, require_weighty
 from rocsolid.inputs.sample import Direction, Naming, owned, read_rows
 from rocsolid.inputs.softmax import softmax_log_odds
 from rocsolid.inputs.tensors import fetched
 from rocsolid.inputs.wide import Wide, read_wide
 
-_NAMES_SHOWN = 6
 # Shares that were rounded to two decimals may miss a sum of 1 by this much.
 _ROUNDING = 0.0101
 
@@ -37,18 +36,12 @@ class Tasks:
     """Whether the scores stand for the probabilities of a softmax."""
 
 
-def listed(names: Sequence[Any]) -> str:
-    """The first few names, for a message."""
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(map(quoted, names[:_NAMES_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
-
-
 def _one_each(keyword: str, given: Any, scores: Wide) -> list[Any]:
     """What an option gives for each column, in plain Python."""
     is_sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
     if isinstance(given, str | set | frozenset | Mapping) or not is_sized:
         raise InputError(f"{option(keyword)} must be a list with an item for each score column, in column order.")
-    items = [item.item() if getattr(item, "ndim", None) == 0 else item for item in given]
+    items = list(map(options.plain, given))
     if len(items) != scores.width:
         raise InputError(
             f"{option(keyword)} has {len(items):,} items, but there are {scores.width:,} columns in {scores.title}. "
@@ -112,7 +105,7 @@ def read_classes(column: Column, scores: Wide, classes: Any) -> tuple[list[Any],
 
 def _require_both_classes(matrix: Matrix, names: list[Any]) -> None:
     sizes = matrix.positives.sizes
-    unused = "" if matrix.rows.kept is None else " once those with a missing value or a weight of 0 are left out"
+    unused = "" if matrix.rows.kept is None else f" {LEFT_OUT}"
     lacks = [("no rows" if matrix.is_exclusive else "no positive rows", 0), ("no negative rows", matrix.n_rows)]
     for lack, size in lacks:
         if lacking := [names[at] for at in np.flatnonzero(sizes == size)]:
@@ -121,6 +114,9 @@ def _require_both_classes(matrix: Matrix, names: list[Any]) -> None:
                 f"cannot be ranked{f'; nor can {listed(lacking[1:])}' if lacking[1:] else ''}. "
                 "Add such rows, or leave out its column."
             )
+    if matrix.rows.weight is not None:
+        sides = [f"{side} {quoted(name)}" for name in names for side in ("the rows that are not", "the rows of")]
+        require_weighty(matrix.totals(matrix.rows.weight).ravel(), sides)
 
 
 def _stated(prevalence: Any, names: list[Any], scores: Wide) -> Floats:
@@ -203,7 +199,7 @@ def read_multiclass(
     _require_in_memory(data)
     if not isinstance(softmax, bool | np.bool_):
         raise InputError(f"{option('softmax', softmax)} is neither True nor False. Pass one of them.")
-    if options.one_of("direction", direction, ("higher", "lower")) == "lower" and softmax:
+    if options.direction(direction) == "lower" and softmax:
         raise InputError(
             f"A softmax favours high logits, so it does not go with {option('direction', 'lower')}. Negate the scores."
         )
@@ -246,7 +242,7 @@ def read_multilabel(
 ) -> Tasks:
     """The arguments of `evaluate_multilabel`, checked, and sharing no memory with the inputs."""
     _require_in_memory(data)
-    options.one_of("direction", direction, ("higher", "lower"))
+    options.direction(direction)
     given, wide = read_wide(labels, "labels", data), read_wide(scores, "scores", data).numeric()
     rows = _shared_rows(given, wide, data, missing, of_rows)
     if given.width != wide.width:

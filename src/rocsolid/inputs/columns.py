@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid import jit, threads
+from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.distinct import LONG, distinct, numbered, two_texts
+from rocsolid.inputs.distinct import LONG, distinct, has_nan, numbered, split_in_two, two_texts
 
 _EXACT_IN_FLOAT = 2**53
 _ARROW_TEXT = ("string", "large_string", "string_view")
+_POLARS_NUMBERS = {"Boolean", *(f"{kind}{bits}" for kind in ("Int", "UInt", "Float") for bits in (8, 16, 32, 64))}
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,8 @@ class Column:
 
     def missing(self) -> Flags | None:
         """The missing cells, or None if there are none."""
-        values = self.values
-        if values.dtype.kind == "f" and values.size:
-            least = threads.spread(lambda share: values[share].min(), threads.shares(len(values)))
-            if any(value != value for value in least):
-                return np.isnan(values) if self.gaps is None else np.isnan(values) | self.gaps
+        if self.values.dtype.kind == "f" and has_nan(self.values):
+            return np.isnan(self.values) if self.gaps is None else np.isnan(self.values) | self.gaps
         return self.gaps if self.gaps is not None and self.gaps.any() else None
 
     def value_of(self, code: Any) -> Any:
@@ -60,7 +58,7 @@ class Column:
         return replace(self, values=values, gaps=None, index=None, is_numbered=False)
 
     def ids(self) -> tuple[Ints, Array]:
-        """A number from 0 for each row's value, in any order and leaving none out, and the value that each stands for."""
+        """As `numbered`, with the numbers in any order."""
         if self.is_numbered:
             return self.values.astype(np.int64, copy=False), np.arange(len(self.levels))
         return numbered(self.values, rising=False)
@@ -235,8 +233,12 @@ def _from_pandas(array: Any, dtype: Any, title: str) -> _Cells:
         if not (gaps := np.asarray(array.isna())).any():
             return _from_numpy(array.to_numpy(dtype.numpy_dtype), title)
         return _from_numpy(array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), title).with_gaps(gaps)
-    if is_in_arrow and (len(array) >= LONG or (jit.in_use() and _is_whole_text(array.__arrow_array__()))):
-        return _from_arrow(array.__arrow_array__(), title)
+    if is_in_arrow:
+        # Neither Polars nor Numba is worth loading for a short column.
+        if jit.in_use() and _is_whole_text(chunks := array.__arrow_array__()):
+            return _from_text(chunks)
+        if len(array) >= LONG:
+            return _from_arrow(array.__arrow_array__(), title)
     codes, levels = (array.codes, array.categories) if dtype.name == "category" else array.factorize()
     return _Cells(codes, np.asarray(levels, dtype=object), codes < 0)
 
@@ -252,45 +254,49 @@ def _from_arrow(array: Any, title: str) -> _Cells:
     if kind.startswith("run_end_encoded"):  # Polars has no such type.
         return _from_numpy(np.array(array.to_pylist(), object), title)
     if _is_whole_text(array):
-        codes, rows = distinct(array if hasattr(array, "chunks") else sys.modules["pyarrow"].chunked_array([array]))
-        return _Cells(codes, _texts_at(array, rows), is_numbered=True)
+        return _from_text(array if hasattr(array, "chunks") else sys.modules["pyarrow"].chunked_array([array]))
     import polars as pl
 
     return _from_polars(pl.Series(array), title)
 
 
-def _texts_at(cells: Any, rows: Ints) -> Any:
-    """Some cells of a Polars or Arrow column of text. Two labels are faster to get one by one."""
-    is_polars = is_instance(cells, "polars", "Series")
-    if len(rows) <= 2:
-        return np.array([cells[row] if is_polars else cells[row].as_py() for row in rows.tolist()], object)
+def _from_text(text: Any) -> _Cells:
+    """A Polars Series or an Arrow ChunkedArray of text without nulls."""
+    codes, rows = distinct(text)
+    if len(rows) <= 2:  # Labels are faster to get one by one.
+        return _Cells(codes, np.array([str(text[row]) for row in rows.tolist()], object), is_numbered=True)
     import polars as pl
 
-    return (cells if is_polars else pl.Series(cells)).gather(rows)
+    return _Cells(codes, pl.Series(text).gather(rows), is_numbered=True)
 
 
 def _from_polars(series: Any, title: str) -> _Cells:
     pl, dtype = sys.modules["polars"], series.dtype
     kind = type(dtype)
-    if dtype.is_nested() or kind in (pl.Object, pl.Null):
-        return _from_numpy(_as_array(series.to_list(), title), title)
     gaps = series.is_null().to_numpy() if series.has_nulls() else None
-    if dtype.is_float() or kind is pl.Boolean or (dtype.is_integer() and "128" not in kind.__name__):
+    if kind.__name__ in _POLARS_NUMBERS:
         filled = series if gaps is None else series.fill_null(strategy="zero")
         return _from_numpy(filled.to_numpy(), title).with_gaps(gaps)
     if kind is pl.String:
-        filled = series if gaps is None else series.fill_null("")
-        codes, rows = distinct(filled)
-        return _Cells(codes, _texts_at(filled, rows), gaps, is_numbered=True)
-    if kind is pl.Enum:
-        levels, numbers = dtype.categories, series.to_physical()
-    elif kind is pl.Categorical:
-        numbers = series.to_physical()
-        in_use = pl.int_range(0 if series.is_null().all() else numbers.max() + 1, dtype=numbers.dtype, eager=True)
-        levels = in_use.cat.to(dtype).cast(pl.String)
-    else:
-        levels, numbers = series.drop_nulls().unique().sort(), series.rank("dense") - 1
-    return _Cells((numbers if gaps is None else numbers.fill_null(0)).to_numpy(), levels, gaps)
+        return _from_text(series if gaps is None else series.fill_null("")).with_gaps(gaps)
+    if dtype.is_nested() or kind in (pl.Object, pl.Null):
+        return _from_numpy(_as_array(series.to_list(), title), title)
+    if kind in (pl.Enum, pl.Categorical):
+        return _from_categories(series, gaps)
+    return _Cells((series.rank("dense") - 1).fill_null(0).to_numpy(), series.drop_nulls().unique().sort(), gaps)
+
+
+def _from_categories(series: Any, gaps: Flags | None) -> _Cells:
+    pl, dtype, physical = sys.modules["polars"], series.dtype, series.to_physical()
+    codes = (physical if gaps is None else physical.fill_null(0)).to_numpy()
+    if type(dtype) is pl.Enum:
+        return _Cells(codes, dtype.categories, gaps)
+    # The categories may be those of every column in the process, so no more are read than need be.
+    if gaps is None and len(codes) and (split := split_in_two(codes)) and len(split[0]) == 2:
+        levels = np.array([dtype.categories[int(code)] for code in split[0]], object)
+        return _Cells(split[1].view(np.uint8), levels, is_numbered=True)
+    in_use = pl.int_range(0 if (last := physical.max()) is None else last + 1, dtype=physical.dtype, eager=True)
+    return _Cells(codes, in_use.cat.to(dtype).cast(pl.String), gaps)
 
 
 def _from_torch(tensor: Any, title: str) -> _Cells:

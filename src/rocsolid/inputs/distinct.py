@@ -1,5 +1,6 @@
 """The distinct values of a column, and a number for each row's, without sorting wherever that can be spared."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,45 @@ LONG = 100_000
 
 # The rows that a first look takes in.
 _GLANCE = 20_000
+# Up to this many values, the time of a reduction goes into setting it up, which `argmin` does not need.
+_FEW = 2_000
 
 
 def extremes(values: Array) -> tuple[Any, Any]:
     """The least and the largest of some values, reading them from memory once."""
+    if len(values) <= _FEW:
+        return values[values.argmin()], values[values.argmax()]
     ends = threads.spread(lambda own: (values[own].min(), values[own].max()), threads.stretches(len(values)))
     return ends[0] if len(ends) == 1 else (np.min(ends), np.max(ends))
+
+
+def has_nan(values: Array) -> bool:
+    """Whether any of some floats, of any shape, is NaN."""
+    if values.size <= _FEW:
+        return bool(np.count_nonzero(np.isnan(values)))
+    return any(map(math.isnan, threads.spread(lambda share: values[share].min(), threads.shares(len(values)))))
+
+
+def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
+    """The one or two distinct values, rising, and where the last of them stands. None if there are more."""
+    if values.dtype.kind == "b":
+        flags = values.view(np.uint8) != 0
+        n_true = np.count_nonzero(flags)
+        return ([values[0]], np.ones(len(values), np.bool_)) if n_true in (0, len(values)) else ([False, True], flags)
+    stretches = threads.stretches(len(values))
+    low, high = extremes(values[stretches[0]])
+    if len(stretches) == 1 and values.dtype.kind != "f" and int(high) - int(low) == 1:
+        return [low, high], values == high
+    if low == high and len(stretches) > 1:
+        low, high = extremes(values)
+    is_high = np.empty(len(values), np.bool_)
+
+    def matches(own: slice) -> int:
+        return int(np.count_nonzero(np.equal(values[own], high, out=is_high[own]) | (values[own] == low)))
+
+    if sum(threads.spread(matches, stretches)) < len(values):
+        return None
+    return [low] if low == high else [low, high], is_high
 
 
 def numbered(values: Array, *, rising: bool = True) -> tuple[Ints, Array]:

@@ -1,16 +1,15 @@
 """The `data=` argument: columns by name, from a pandas, Polars or Arrow table, a dict or a record array."""
 
-import copy
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from rocsolid.errors import InputError, quoted
+from rocsolid.errors import InputError, listed, quoted
 from rocsolid.inputs.columns import Column, is_instance, to_column
 
-_NAMES_SHOWN = 20
+NAMES_SHOWN = 20
 
 
 def is_lazy(data: Any) -> bool:
@@ -19,15 +18,24 @@ def is_lazy(data: Any) -> bool:
     return any(is_instance(data, *kind) for kind in kinds)
 
 
+def is_table(given: Any) -> bool:
+    """Whether this has named columns: a dict, a data frame or a record array."""
+    return (
+        isinstance(given, Mapping) or hasattr(given, "columns") or bool(getattr(getattr(given, "dtype", 0), "names", 0))
+    )
+
+
 def column_names(data: Any) -> list[Any]:
     """The names of a table's columns."""
+    if is_instance(data, "pandas", "DataFrame"):
+        return list(data.columns.tolist())
     if isinstance(data, Mapping):
         return list(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return list(data.dtype.names)
     for attribute in ("column_names", "columns"):
-        if hasattr(data, attribute):
-            return list(getattr(data, attribute))
+        if (names := getattr(data, attribute, None)) is not None:
+            return list(names)
     fix = "rocsolid.read(path)" if isinstance(data, str | os.PathLike) else "a data frame or a dict"
     raise InputError(f"data= is a {type(data).__name__}, which has no named columns. Pass {fix}.")
 
@@ -41,29 +49,19 @@ def require_column(name: Any, names: Sequence[Any]) -> None:
 
         spelt = {str(known).casefold(): known for known in names}
         nearest = get_close_matches(str(name).casefold(), spelt, n=1, cutoff=0.5)
-        shown = ", ".join(map(quoted, names[:_NAMES_SHOWN]))
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         hint = f" Did you mean {quoted(spelt[nearest[0]])}?" if nearest else ""
-        raise InputError(f"There is no column {quoted(name)}. The columns are {shown}{more}.{hint}")
+        raise InputError(f"There is no column {quoted(name)}. The columns are {listed(names, NAMES_SHOWN)}.{hint}")
+
+
+def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
+    """The name and the values of a column of `data`, if `given` is a name; otherwise no name, and itself."""
+    if data is None or not isinstance(given, str | int | np.integer):
+        return None, given
+    require_column(given, column_names(data))
+    return str(given), data[given]
 
 
 def column_of(given: Any, role: str, data: Any) -> Column:
     """The input for `role`: a column of `data` if it is a name, and otherwise itself."""
-    if data is None or not isinstance(given, str | int | np.integer):
-        return to_column(given, role)
-    require_column(given, column_names(data))
-    return to_column(data[given], role, str(given))
-
-
-def snapshot(data: Any) -> Any:
-    """A table that later changes to `data` leave as it is. Where the library allows, no cell is copied."""
-    if is_instance(data, "polars", "DataFrame"):
-        return data.clone()
-    if is_instance(data, "pandas", "DataFrame"):
-        import pandas as pd
-
-        copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
-        return data.copy(deep=not copies_on_write)
-    if isinstance(data, Mapping):
-        return {name: copy.copy(column) for name, column in data.items()}
-    return data.copy() if isinstance(data, np.ndarray) else data
+    name, values = looked_up(given, data)
+    return to_column(values, role, name)

@@ -1,18 +1,20 @@
 """Which rows are positive."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid import threads
-from rocsolid.arrays import Array, Flags
+from rocsolid.arrays import Flags
 from rocsolid.errors import InputError, option, position, quoted, verb
+from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.distinct import extremes
+from rocsolid.inputs.distinct import split_in_two
 
 _IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
 _WORDS = {word for pair in _IMPLIED for word in pair if isinstance(word, str)}
+LEFT_OUT = "once the rows with a missing value, or a weight or count of 0, are left out"
 _LABELS_SHOWN, _MOST_SPELLINGS = 6, 100
 
 
@@ -29,24 +31,9 @@ def _plain(label: Any) -> Any:
     return word if word in _WORDS else label
 
 
-def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
-    """The one or two distinct values, rising, and where the last of them stands. None if there are more."""
-    if values.dtype.kind == "b":
-        flags = values.view(np.uint8) != 0
-        n_true = np.count_nonzero(flags)
-        return ([values[0]], np.ones(len(values), np.bool_)) if n_true in (0, len(values)) else ([False, True], flags)
-    stretches = threads.stretches(len(values))
-    low, high = extremes(values[stretches[0]])
-    if low == high and len(stretches) > 1:
-        low, high = extremes(values)
-    is_high = np.empty(len(values), np.bool_)
-
-    def matches(own: slice) -> int:
-        return int(np.count_nonzero(np.equal(values[own], high, out=is_high[own]) | (values[own] == low)))
-
-    if sum(threads.spread(matches, stretches)) < len(values):
-        return None
-    return [low] if low == high else [low, high], is_high
+@lru_cache(64)
+def _implied(labels: frozenset[Any]) -> Any:
+    return next((pair[0] for pair in _IMPLIED if labels <= set(pair)), None)
 
 
 def sizes_of(column: Column) -> dict[Any, int]:
@@ -74,18 +61,17 @@ def _listed(sizes: Mapping[Any, int]) -> str:
 def choose_classes(labels: Sequence[Any], positive: Any) -> Classes | None:
     """The classes among the labels that occur, if these are the positive one and at most one other."""
     spelt = {_plain(label): label for label in reversed(labels)}
-    if positive is None:
-        wanted = next((pair[0] for pair in _IMPLIED if set(spelt) <= set(pair)), None)
-    else:
-        wanted = _plain(positive)
+    wanted = _implied(frozenset(spelt)) if positive is None else _plain(positive)
     others = [label for plain, label in spelt.items() if plain != wanted]
     if wanted is None or len(others) > 1:
         return None
     return Classes(spelt.get(wanted, positive), others[0] if others else None)
 
 
-def label_error(title: str, sizes: Mapping[Any, int], positive: Any, rarest_at: str | None = None) -> InputError:
-    """Why labels that occur this often, commonest first, make no positive and negative class."""
+def label_error(
+    title: str, sizes: Mapping[Any, int], positive: Any, rarest_at: str | None, are_all: bool
+) -> InputError:
+    """Why labels that occur this often, commonest first, make no two classes. `are_all` if no row was left out."""
     found, labels = f"Found the label{'s' * (len(sizes) > 1)} {_listed(sizes)} in {title}", list(sizes)
     n_labels = len({_plain(label) for label in labels})
     if n_labels > 2:
@@ -98,6 +84,7 @@ def label_error(title: str, sizes: Mapping[Any, int], positive: Any, rarest_at: 
         where = "" if rarest_at is None else f" The first {quoted(labels[-1])} is at {rarest_at}."
         return InputError(f"{found}, but there must be exactly two.{where} {fix}")
     if n_labels == 1:
+        found += "" if are_all else f" {LEFT_OUT}"
         return InputError(f"{found}: only one class, so there is nothing to rank. Pass rows of both classes.")
     choices = " or ".join(option("positive", label) for label in labels)
     if positive is None:
@@ -110,20 +97,19 @@ def read_labels(
 ) -> tuple[Flags, Classes]:
     """Whether each row that is kept is positive, and the classes. Unless `both` are required, one may be absent."""
     column = column.where(kept)
-    positive = positive.item() if getattr(positive, "ndim", None) == 0 else positive
+    positive = options.positive(positive)
     if column.levels is None and column.values.dtype == np.float32 and isinstance(positive, float):
         positive = float(np.float32(positive))
-    if positive.__hash__ is None or type(positive).__name__ == "NAType":
-        raise InputError(f"{option('positive', positive)} is not a label. Pass the one label of the positive class.")
     split = split_in_two(column.values)
     # More than two values may still be two labels: "Yes", "yes" and "no".
     codes = split[0] if split else [] if column.levels is None else np.unique(column.values)[:_MOST_SPELLINGS]
     labels = [column.value_of(code) for code in codes]
     classes = choose_classes(labels, positive) if labels else None
-    is_positive = [classes is not None and _plain(label) == _plain(classes.positive) for label in labels]
+    wanted = None if classes is None else _plain(classes.positive)
+    is_positive = [_plain(label) == wanted for label in labels]
     if classes is None or len(labels) == _MOST_SPELLINGS or (both and (all(is_positive) or not any(is_positive))):
         sizes = sizes_of(column)
-        raise label_error(column.title, sizes, positive, _first_place(column, list(sizes)[-1], kept))
+        raise label_error(column.title, sizes, positive, _first_place(column, list(sizes)[-1], kept), kept is None)
     if split is None or is_positive == [is_positive[0]] * 2:
         return np.isin(column.values, np.compress(is_positive, codes)), classes
     return split[1] if is_positive[-1] else np.logical_not(split[1], out=split[1]), classes

@@ -1,13 +1,13 @@
 """A checked sample with a column of scores for each class or label: several binary tasks on the same rows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.caching import cached_property
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Direction, Sample, countable
 from rocsolid.inputs.tensors import fetched

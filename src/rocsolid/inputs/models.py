@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.frames import column_names, column_of, is_lazy
+from rocsolid.inputs.frames import NAMES_SHOWN, column_names, column_of, is_lazy, is_table
 from rocsolid.inputs.sample import Direction
 
 MOST_MODELS = 1000
-_NAMES_SHOWN = 20
 
 
 def read_models(scores: Any, data: Any) -> dict[Any, Column]:
@@ -19,15 +18,13 @@ def read_models(scores: Any, data: Any) -> dict[Any, Column]:
         raise InputError(
             "A paired comparison needs the rows in memory. Collect the columns that it uses, or a sample of their rows."
         )
-    listed = _listed(scores, data)
-    check_names([name for name, _ in listed])
-    return {name: _titled(given, name, data) for name, given in listed}
+    models = _named(scores, data)
+    check_names([name for name, _ in models])
+    return {name: _titled(given, name, data) for name, given in models}
 
 
-def _listed(scores: Any, data: Any) -> list[tuple[Any, Any]]:
-    if isinstance(scores, Mapping):
-        return list(scores.items())
-    if hasattr(scores, "columns") or getattr(getattr(scores, "dtype", None), "names", None):
+def _named(scores: Any, data: Any) -> list[tuple[Any, Any]]:
+    if is_table(scores):
         return [(name, scores[name]) for name in column_names(scores)]
     if isinstance(scores, list | tuple) and all(_is_model(item, data) for item in scores[: MOST_MODELS + 1]):
         return [(_name_of(item, number), item) for number, item in enumerate(scores, 1)]
@@ -69,8 +66,7 @@ def check_names(names: Sequence[Any]) -> None:
 def require_model(name: Any, names: Sequence[Any], where: str) -> None:
     """Refuses a name that is no model's."""
     if not (name.__hash__ and name in names):
-        shown = ", ".join([*map(quoted, names[:_NAMES_SHOWN]), *["..."] * (len(names) > _NAMES_SHOWN)])
-        raise InputError(f"There is no model {quoted(name)}{where}. Choose from {shown}.")
+        raise InputError(f"There is no model {quoted(name)}{where}. Choose from {listed(names, NAMES_SHOWN)}.")
 
 
 def baseline_first(names: Sequence[Any], baseline: Any) -> list[Any]:

@@ -17,12 +17,35 @@ def one_of(name: str, value: T, choices: Collection[Any]) -> T:
     return value
 
 
+def direction(value: T) -> T:
+    """`value`, if it says which scores mean positive."""
+    return one_of("direction", value, ("higher", "lower"))
+
+
+def missing(value: T) -> T:
+    """`value`, if it says what to do about gaps."""
+    return one_of("missing", value, ("raise", "drop"))
+
+
+def positive(value: Any) -> Any:
+    """`value` in plain Python, if it can be a label or is None."""
+    label = plain(value)
+    if label.__hash__ is None or type(label).__name__ == "NAType":
+        raise InputError(f"{option('positive', label)} is not a label. Pass the one label of the positive class.")
+    return label
+
+
+def plain(value: Any) -> Any:
+    """A NumPy or torch scalar as Python's own, and anything else as it is."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
 def number(name: str, value: Any) -> float:
     """`value` as a Python number, if it is one and not NaN. An integer stays one, exactly."""
-    plain = value.item() if getattr(value, "ndim", None) == 0 else value
-    if not isinstance(plain, Real) or plain != plain:
+    given = plain(value)
+    if not isinstance(given, Real) or given != given:
         raise InputError(f"{option(name, value)} is not a number. Pass one.")
-    return int(plain) if isinstance(plain, Integral) else float(plain)
+    return int(given) if isinstance(given, Integral) else float(given)
 
 
 def share(name: str, value: Any, *, ends: bool = False) -> float:

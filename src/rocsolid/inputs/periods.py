@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from rocsolid.arrays import Ints
+from rocsolid import threads
+from rocsolid.arrays import Array, Ints
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.columns import Column
+from rocsolid.inputs.distinct import extremes
 
 MOST_PERIODS = 100_000
 """Over eleven years of hours."""
@@ -63,7 +65,7 @@ class Times:
 
     def periods(self, values: Ints) -> tuple[Ints, pl.Series]:
         """The number of each value's period, and the start of every period from the first value's to the last one's."""
-        ends = pl.Series([values.min(), values.max()]).cast(self.dtype)
+        ends = pl.Series(np.array(extremes(values))).cast(self.dtype)
         starts = self._numbered_starts(ends) if self.length.unit == "i" else self._starts(ends)
         edges = starts.to_physical().to_numpy()
         first, last = np.searchsorted(edges, ends.to_physical().to_numpy(), side="right") - 1
@@ -71,7 +73,7 @@ class Times:
         starts = starts[int(first) : int(last) + 1].alias("period")
         if self.ahead is not None:
             starts = (starts - self.ahead).dt.replace_time_zone("UTC")
-        return np.searchsorted(edges[first + 1 : last + 1], values, side="right"), starts
+        return _edges_passed(edges[first + 1 : last + 1], values), starts
 
     def _numbered_starts(self, ends: pl.Series) -> pl.Series:
         self._require_few((ends[1] - ends[0]) // self.length.number + 1, ends)
@@ -103,6 +105,27 @@ class Times:
                 f"{option('every', str(self.length))} is more than the limit of {MOST_PERIODS:,} periods. Pass a "
                 f"longer period{hint}, or correct a stray value."
             )
+
+
+def _edges_passed(edges: Array, values: Array) -> Ints:
+    """How many of some rising edges each value has reached. They are about evenly apart, so a table beats a search."""
+    if len(edges) < 2 or len(values) < len(edges) or max(-int(edges[0]), int(edges[-1])) >= 2**62:
+        return np.searchsorted(edges, values, side="right")
+    edges = edges.astype(np.int64)
+    low, high = int(edges[0]) - 1, int(edges[-1])
+    shift = max(((high - low) // len(edges)).bit_length() - 2, 0)
+    table = np.searchsorted(edges, low + (np.arange(((high - low) >> shift) + 1) << shift), side="right")
+    most_in_a_cell = int(np.diff(table, append=len(edges)).max())
+    following, passed = np.append(edges, high + 1), np.empty(len(values), np.int64)
+
+    def look_up(own: slice) -> None:
+        within = values[own].astype(np.int64, copy=False).clip(low, high)
+        found = table.take((within - low) >> shift, out=passed[own], mode="clip")
+        for _ in range(most_in_a_cell):
+            found += within >= following.take(found)
+
+    threads.spread(look_up, threads.stretches(len(values)))
+    return passed
 
 
 def _in_zone(wall: pl.Series, zone: str, *, repeats: bool) -> pl.Series:

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, option, position
-from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import extremes, numbered
 from rocsolid.inputs.numeric import as_numbers
@@ -22,6 +21,7 @@ MOST_ROWS = 2**53
 """Counts are exact up to here."""
 # Weights are held near 1 if the largest is beyond this power of two, since variances multiply four of them.
 _MODERATE_EXPONENT = 100
+_LIGHTEST_CLASS = 2.0 ** (-3 * _MODERATE_EXPONENT)
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,10 @@ def flattened(column: Column, shape: tuple[int, ...], beside: str) -> Column:
     return replace(column, values=flat(column.values), gaps=None if column.gaps is None else flat(column.gaps))
 
 
-def check_alignment(columns: Sequence[Column]) -> None:
-    """Refuses pandas indexes that say that the rows pair up otherwise than by position."""
-    for first, second in combinations([column for column in columns if column.index is not None], 2):
+def aligned_index(columns: Sequence[Column]) -> Any:
+    """The first pandas index, if any. Refuses indexes that say that the rows pair up otherwise than by position."""
+    indexed = [column for column in columns if column.index is not None]
+    for first, second in combinations(indexed, 2):
         a, b = first.index, second.index
         if not a.equals(b) and a.nlevels == b.nlevels and a[0] in b and a.isin(b).all() and b.isin(a).all():
             raise InputError(
@@ -107,6 +108,7 @@ def check_alignment(columns: Sequence[Column]) -> None:
                 "pairing them by position is probably wrong. Align them first with b.loc[a.index], or pass "
                 "b.to_numpy() if the positions are right."
             )
+    return indexed[0].index if indexed else None
 
 
 def missing_rows(column: Column, missing: Missing | None) -> Flags | None:
@@ -130,8 +132,8 @@ def missing_error(title: str, n_missing: int, first: str | None, missing: Missin
     return InputError(f"Found {found} in {title}{where}. Fill them in, or {fix}.")
 
 
-def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Floats, float, float]:
-    """Weights or counts as float64, with the least and the largest of them."""
+def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Floats, Flags | None, float]:
+    """Weights or counts as float64, which of the rows that are `present` have more than 0, and the largest."""
     values = np.ascontiguousarray(column.values, dtype=np.float64)
     values = values if present is None else np.where(present, values, 0.0)
     least, largest = extremes(values)
@@ -145,7 +147,30 @@ def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Flo
         )
     if whole and (largest > MOST_ROWS or values.sum() >= MOST_ROWS):
         raise InputError(f"The sum of {column.title} passes the limit of 2**53 rows. Pass it as {option('weight')}.")
-    return values, least, largest
+    return values, values > 0 if least == 0 else present, largest
+
+
+def _near_one(weights: Floats, largest: float, title: str) -> tuple[Floats, float]:
+    """Weights of a moderate size, and the power of two by which they were divided for that."""
+    exponent = math.frexp(largest)[1] - 1
+    if abs(exponent) <= _MODERATE_EXPONENT:
+        return weights, 1.0
+    scaled = np.ldexp(weights, -exponent)
+    if (is_lost := (scaled < np.finfo(np.float64).tiny) & (weights > 0)).any():
+        row = int(is_lost.argmax())
+        raise InputError(
+            f"Found {weights[row]:g} in {title} at {position(row)}, and {largest:g} in another row: too far apart for "
+            "float64 to hold their ratio. Check them, or give the lightest rows a weight of 0."
+        )
+    return scaled, 2.0**exponent
+
+
+def _n_rows(chosen: Flags, count: Column | None) -> int:
+    """The rows that some stand for. One whose own count is missing stands for one."""
+    if count is None:
+        return int(np.count_nonzero(chosen))
+    gaps = count.missing()
+    return int((count.values if gaps is None else np.where(gaps, 1, count.values))[chosen].sum())
 
 
 def check_rows(
@@ -158,51 +183,35 @@ def check_rows(
     missing: Missing | None = "raise",
 ) -> Rows:
     """The rows to use, given the labels and scores, flattened, and the shape that they had. There may be none."""
-    if missing is not None:
-        options.one_of("missing", missing, ("raise", "drop"))
     beside = columns[0].title
-    weight, count = (
-        None if given is None else as_numbers(flattened(given, shape, beside)) for given in (weight, count)
-    )
+    weight = None if weight is None else as_numbers(flattened(weight, shape, beside))
+    count = None if count is None else as_numbers(flattened(count, shape, beside))
     if cluster is None and len(shape) > 1:
         cluster = Column("the images", np.arange(shape[0]))
     cluster = None if cluster is None else flattened(cluster, shape, beside)
     if not math.prod(shape):
         return Rows(shape)
-    used = [*columns, *(column for column in (weight, count, cluster) if column is not None)]
-    check_alignment(used)
-    gaps = {id(column): found for column in used if (found := missing_rows(column, missing)) is not None}
-    present: Flags | None = ~np.logical_or.reduce(list(gaps.values())) if gaps else None
-    kept = present
-
-    weights, counts, unit = None, None, 1.0
+    used = [column for column in (*columns, weight, count, cluster) if column is not None]
+    index = aligned_index(used)
+    gaps = [(column.title, found) for column in used if (found := missing_rows(column, missing)) is not None]
+    dropped = np.logical_or.reduce([found for _, found in gaps]) if gaps else None
+    kept, weights, counts, unit = None if dropped is None else ~dropped, None, None, 1.0
     if count is not None:
-        counts, least, _ = _amounts(count, present, whole=True)
-        kept = counts > 0 if least == 0 else kept
+        counts, kept, _ = _amounts(count, kept, whole=True)
     if weight is not None:
-        weights, least, largest = _amounts(weight, kept, whole=False)
-        if abs(exponent := math.frexp(largest)[1] - 1) > _MODERATE_EXPONENT:
-            weights, unit, least = np.ldexp(weights, -exponent), 2.0**exponent, 0
-        kept = weights > 0 if least == 0 else kept
-
-    def rows_in(chosen: Flags) -> int:
-        if count is None:
-            return int(np.count_nonzero(chosen))
-        # A row whose own count is missing stands for one.
-        return int(np.where(gaps.get(id(count), np.False_), 1, count.values)[chosen].sum())
-
-    clusters = None if cluster is None else cluster.where(kept)
+        weights, kept, largest = _amounts(weight, kept, whole=False)
+        weights, unit = _near_one(weights, largest, weight.title)
     return Rows(
         shape,
         kept,
         weights if weights is None or kept is None else weights[kept],
         counts if counts is None or kept is None else counts[kept],
-        clusters.ids()[0] if clusters is not None and len(clusters.values) else None,
+        cluster.where(kept).ids()[0] if cluster is not None and (kept is None or kept.any()) else None,
         unit,
-        n_dropped=0 if present is None else rows_in(~present),
-        gaps={column.title: rows_in(gaps[id(column)]) for column in used if id(column) in gaps},
+        n_dropped=0 if dropped is None else _n_rows(dropped, count),
+        gaps={title: _n_rows(found, count) for title, found in gaps},
         missing=missing or "raise",
-        index=next((column.index for column in used if column.index is not None), None),
+        index=index,
     )
 
 
@@ -215,14 +224,16 @@ def require_rows(rows: Rows) -> None:
         raise InputError(f"No rows are left to evaluate: {cause} have a weight or a count of 0. Check those columns.")
 
 
+def require_weighty(totals: Array, classes: Sequence[str] = ("the negatives", "the positives")) -> None:
+    """Refuses weights by which a class is so light that its variance would vanish from float64."""
+    if (is_light := totals < _LIGHTEST_CLASS).any():
+        raise InputError(
+            f"The weights of {classes[int(is_light.argmax())]} are more than 1e60 times smaller than the others. Check "
+            f"them, or bring the classes' weights together and pass {option('prevalence')}."
+        )
+
+
 def require_both_to_weigh(is_positive: Flags, rows: Rows) -> None:
-    """Refuses weights by which one class is so light that its variance would vanish from float64."""
-    if rows.weight is None:
-        return
-    heavy = 2.0 ** (-3 * _MODERATE_EXPONENT)
-    for kind, in_class in (("positives", is_positive), ("negatives", ~is_positive)):
-        if rows.weight[in_class.argmax()] < heavy and rows.weight[in_class].max() < heavy:
-            raise InputError(
-                f"The weights of the {kind} are more than 1e60 times smaller than the others. Check them, or bring "
-                f"the classes' weights together and pass {option('prevalence')}."
-            )
+    """`require_weighty` for a sample. The first row of each class nearly always settles it."""
+    if rows.weight is not None and rows.weight[[is_positive.argmin(), is_positive.argmax()]].min() < _LIGHTEST_CLASS:
+        require_weighty(np.bincount(is_positive, rows.weight))

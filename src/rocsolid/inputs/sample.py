@@ -49,8 +49,10 @@ def countable(scores: Array, *, copy: bool = False) -> Array:
     dtype = scores.dtype if kind == "f" or size == 8 else np.dtype(np.int64 if (kind, size) == ("u", 4) else np.int32)
     if not copy and dtype == scores.dtype and scores.flags.c_contiguous and scores.flags.aligned:
         return scores
+    if len(shares := threads.shares(len(scores))) == 1:
+        return scores.astype(dtype, order="C")
     own = np.empty(scores.shape, dtype)
-    threads.spread(lambda share: np.copyto(own[share], scores[share]), threads.shares(len(scores)))
+    threads.spread(lambda share: np.copyto(own[share], scores[share]), shares)
     return own
 
 
@@ -79,11 +81,13 @@ def one_score_a_row(scores: Column, shape: tuple[int, ...], beside: str) -> Colu
 def read_rows(columns: Sequence[Column], shape: tuple[int, ...], data: Any, missing: Missing, **given: Any) -> Rows:
     """`check_rows`, with the weight, count and cluster as the caller gave them."""
     roles = {role: column_of(value, f"{role}s", data) for role, value in given.items() if value is not None}
-    return check_rows(columns, shape, missing=options.one_of("missing", missing, ("raise", "drop")), **roles)
+    return check_rows(columns, shape, missing=options.missing(missing), **roles)
 
 
 def owned(rows: Rows) -> Rows:
     """Rows that share no memory with the caller's arrays."""
+    if rows.kept is not None or (rows.weight is None and rows.count is None):
+        return rows
     weight, count = (None if values is None else countable(values, copy=True) for values in (rows.weight, rows.count))
     return replace(rows, weight=weight, count=count)
 
@@ -102,7 +106,7 @@ def read_samples(
 ) -> list[tuple[Sample, Naming]]:
     """A sample for each column of scores, all on the same rows, and sharing no memory with the inputs."""
     for direction in directions:
-        options.one_of("direction", direction, ("higher", "lower"))
+        options.direction(direction)
     given = column_of(labels, "labels", data)
     shape = shape_of(given)
     label_column = flattened(given, shape, given.title)

@@ -1,19 +1,19 @@
 """Columns that are given after the evaluation, to divide its rows into groups."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocsolid.arrays import Flags, Ints
+from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.columns import Column, is_instance
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import column_names, require_column
+from rocsolid.inputs.frames import column_names, is_table, looked_up
 from rocsolid.inputs.key_columns import key_column, key_series
-from rocsolid.inputs.rows import Rows, check_alignment, flattened, missing_rows
+from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
 
 if TYPE_CHECKING:
@@ -61,18 +61,10 @@ def column_names_in(given: Any, verb: str) -> list[str]:
     return list(names)
 
 
-def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
-    """The name and the values of a column of `data`, if `given` is a name; otherwise no name, and itself."""
-    if data is None or not isinstance(given, str | int):
-        return None, given
-    require_column(given, column_names(data))
-    return str(given), data[given]
-
-
 def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column], Flags | None, int]:
     """The columns at the rows in use, under the rules for any input; then `chosen` and `n_dropped` of `Segments`."""
     columns = [flattened(column, rows.shape, "the labels") for column in columns]
-    check_alignment([Column("the rows evaluated", np.empty(0), index=rows.index), *columns])
+    aligned_index([Column("the rows evaluated", np.empty(0), index=rows.index), *columns])
     gaps = [found for column in columns if (found := missing_rows(column, rows.missing)) is not None]
     kept, chosen, n_dropped = rows.kept, None, 0
     if gaps:
@@ -103,7 +95,7 @@ def _listed(given: Any, rows: Rows, data: Any) -> list[tuple[str | None, Any]]:
         given = given.collect()
     elif is_instance(given, "pandas", "MultiIndex"):
         given = given.to_frame(index=False)
-    if isinstance(given, Mapping) or hasattr(given, "columns") or getattr(getattr(given, "dtype", None), "names", None):
+    if is_table(given):
         found = [
             looked_up(name, given) if isinstance(name, str) else (name, given[name]) for name in column_names(given)
         ]

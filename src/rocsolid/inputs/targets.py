@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from rocsolid.arrays import Array, Flags
-from rocsolid.errors import InputError, quoted
+from rocsolid.errors import InputError, listed
 from rocsolid.inputs.columns import Column, to_column
-from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.labels import split_in_two
+from rocsolid.inputs.distinct import numbered, split_in_two
 from rocsolid.inputs.matrix import Matrix, Positives, by_column
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
@@ -58,8 +57,7 @@ class Target:
 
     def found(self) -> str:
         """The start of a message about the labels."""
-        shown = ", ".join(map(quoted, self.classes[:6])) + ", ..." * (len(self.classes) > 6)
-        return f"The labels{'' if self.title == 'the labels' else f' in {self.title}'} are {shown}"
+        return f"The labels{'' if self.title == 'the labels' else f' in {self.title}'} are {listed(self.classes)}"
 
     def sample(self, is_positive: Flags) -> Sample:
         """The rows in use, which have one score each."""

@@ -1,7 +1,6 @@
 """A column of dates or times, from any library or from text."""
 
 import re
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -40,7 +39,8 @@ def read_times(given: Any, name: str | None, length: Length) -> Times:
     shape = column.values.shape
     gaps = series.is_null().to_numpy().reshape(shape) if series.has_nulls() else None
     values = (series.to_physical() if gaps is None else series.to_physical().fill_null(0)).to_numpy().reshape(shape)
-    return Times(replace(column, values=values, levels=None, gaps=gaps, is_numbered=False), series.dtype, length, clock, ahead)
+    column = Column(column.title, values, gaps=gaps, name=column.name, index=column.index)
+    return Times(column, series.dtype, length, clock, ahead)
 
 
 def _as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:

@@ -19,6 +19,7 @@ from rocsolid.inputs.arrow import INLINE
 
 u64: Any = np.uint64
 _ONE, _HALF = u64(1), u64(2**32 - 1)
+_FIRST_BYTES = np.array([256**size - 1 for size in range(9)], np.uint64)
 _GOLDEN = u64(0x9E3779B97F4A7C15)
 # The slots and the levels of this many rows are fetched from memory together, before any is needed.
 _BATCH = 128
@@ -49,13 +50,13 @@ _prefetch: Any = intrinsic(_fetch)
 
 
 @jit.portable
-def _in_offsets(entries: Array, _: int, first_buffer: int, row: Any) -> tuple[Any, Any]:
+def _in_offsets(entries: Array, _: int, first_buffer: Any, row: Any) -> tuple[Any, Any]:
     """The address and the length of a row's text, where each entry says where one ends and the next starts."""
     return first_buffer + entries[row], np.int64(entries[row + _ONE] - entries[row])
 
 
 @jit.portable
-def _in_views(entries: Array, buffers: int, _: int, row: Any) -> tuple[Any, Any]:
+def _in_views(entries: Array, buffers: int, _: Any, row: Any) -> tuple[Any, Any]:
     """Likewise, where two words hold the length, and then the text or else its buffer and its offset there."""
     length, place = np.int64(entries[row + row] & _HALF), entries[row + row + _ONE]
     # A mask in place of a branch, which labels of unlike lengths would mispredict.
@@ -66,12 +67,11 @@ def _in_views(entries: Array, buffers: int, _: int, row: Any) -> tuple[Any, Any]
 
 
 @jit.portable
-def _word(address: int, size: int) -> Any:
-    """From 1 to 8 bytes. The word read for them never leaves their pages, so it is there even where a buffer ends."""
-    unwanted = u64(64 - 8 * size)
+def _word_near_edge(address: int, size: Any) -> Any:
+    """A word that starts with from 1 to 8 bytes, read without leaving their pages."""
     if address & (_PAGE - 1) <= _PAGE - 8:
-        return _word_at(address) << unwanted >> unwanted
-    return _word_at(address + size - 8) >> unwanted
+        return _word_at(address)
+    return _word_at(address + size - 8) >> u64(64 - 8 * size)
 
 
 @jit.kernel
@@ -92,28 +92,38 @@ def longest_in_views(entries: Array) -> int:
     return int(most)
 
 
+@jit.portable
+def _put(words: Array, row: Any, width: int, address: int, length: int, may_read_on: bool) -> None:
+    """Fills a row's words with its text, inverted: no byte of UTF-8 is then 0, so that can pad it."""
+    for place in range(width):
+        start, size = address + 8 * place, min(u64(max(length - 8 * place, 0) if place else length), u64(8))
+        word = _word_at(start) if may_read_on else _word_near_edge(start, np.int64(size)) if size else u64(0)
+        words[row * u64(width) + u64(place)] = ~word & _FIRST_BYTES[size]
+
+
 @cache
 def packer(are_views: bool, width: int) -> Callable[[Array, int, Array], None]:
-    """A loop that fills words with the texts of a chunk, each padded with zeros and with its length in the last byte."""
+    """A loop that fills `width` words for each text of a chunk."""
     locate = _in_views if are_views else _in_offsets
 
     def pack(entries: Array, buffers: int, words: Array) -> None:
-        first_buffer = np.int64(_word_at(buffers))
-        for row in range(u64(len(words) // width)):
+        first_buffer, size = np.int64(_word_at(buffers)), len(words) // width
+        # Bytes past a text are read and masked out, where they belong to later rows or at least are on its page.
+        n_followed = 0 if are_views else size
+        while n_followed and entries[size] - entries[n_followed - 1] < 8 * width:
+            n_followed -= 1
+        for row in range(u64(n_followed)):
             address, length = locate(entries, buffers, first_buffer, row)
-            for place in range(width):
-                word = u64(length) << u64(56) if place == width - 1 else u64(0)
-                if length > 0:
-                    # Past its end, a text's last byte is read and masked out.
-                    start = min(8 * place, length - 1)
-                    word |= _word(address + start, min(length - start, 8)) & u64((8 * place - length) >> 63)
-                words[row * u64(width) + u64(place)] = word
+            _put(words, row, width, address, length, True)
+        for row in range(u64(n_followed), u64(size)):
+            address, length = locate(entries, buffers, first_buffer, row)
+            _put(words, row, width, address, length, length > 0 and address & (_PAGE - 1) <= _PAGE - 8 * width)
 
     return jit.kernel(pack)
 
 
 @jit.portable
-def _are_equal(words: Array, row: int, others: Array, other: int, width: int) -> bool:
+def _are_equal(words: Array, row: int, others: Array, other: Any, width: int) -> bool:
     are_equal = True
     for place in range(width):
         are_equal &= words[u64(row * width + place)] == others[u64(other * width + place)]

@@ -14,7 +14,7 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import Array, Ints
 from rocsolid.inputs import word_kernels
-from rocsolid.inputs.arrow import INLINE, Chunk, text_chunks
+from rocsolid.inputs.arrow import INLINE, Chunk, read_text
 
 # Every row takes the room of the longest, so text that needs more bytes than this is left to its library.
 _MOST_BYTES = 256
@@ -35,29 +35,34 @@ def distinct(cells: Any) -> tuple[Array, Ints] | None:
     """As `distinct.distinct`, or None if the cells are too many or too long."""
     if len(cells) > _MOST_ROWS:
         return None
-    if isinstance(cells, np.ndarray):
-        if cells.itemsize > _MOST_BYTES:
-            return None
-        word = np.dtype(f"u{gcd(cells.itemsize, 8)}")
-        pieces = [Piece(rows, partial(_fixed, cells[rows], word)) for rows in threads.stretches(len(cells))]
-        return _told_apart(pieces, len(cells), cells.itemsize // word.itemsize)
-    with text_chunks(cells) as chunks:
-        measure = word_kernels.longest_in_views if chunks[0].are_views else word_kernels.longest_in_offsets
-        longest = max(threads.spread(measure, [chunk.entries for chunk in chunks]))
-        if longest >= _MOST_BYTES:
-            return None
-        are_inline = chunks[0].are_views and longest <= INLINE
-        width, pieces, done = 2 if are_inline else longest // 8 + 1, [], 0
-        for chunk in chunks:
-            read = chunk.entries.view if are_inline else partial(_packed, chunk, width)
-            pieces.append(Piece(slice(done, done + chunk.size), read))
-            done += chunk.size
-        return _told_apart(pieces, len(cells), width)
+    return _of_array(cells) if isinstance(cells, np.ndarray) else read_text(cells, _of_chunks)
+
+
+def _of_array(cells: Array) -> tuple[Array, Ints] | None:
+    if cells.itemsize > _MOST_BYTES:
+        return None
+    word = np.dtype(f"u{gcd(cells.itemsize, 8)}")
+    pieces = [Piece(rows, partial(_fixed, cells[rows], word)) for rows in threads.stretches(len(cells))]
+    return _told_apart(pieces, len(cells), cells.itemsize // word.itemsize)
+
+
+def _of_chunks(chunks: list[Chunk]) -> tuple[Array, Ints] | None:
+    are_views = chunks[0].are_views
+    measure = word_kernels.longest_in_views if are_views else word_kernels.longest_in_offsets
+    if (longest := max(threads.spread(measure, [chunk.entries for chunk in chunks]))) > _MOST_BYTES:
+        return None
+    are_inline = are_views and longest <= INLINE
+    width, pieces, size = 2 if are_inline else max(-(-longest // 8), 1), [], 0
+    for chunk in chunks:
+        read = chunk.entries.view if are_inline else partial(_packed, chunk, width)
+        pieces.append(Piece(slice(size, size + chunk.size), read))
+        size += chunk.size
+    return _told_apart(pieces, size, width)
 
 
 def _read_only(words: Array) -> Array:
     """Numba compiles anew for arrays that cannot be written to, so all are made such."""
-    words.flags.writeable = False
+    words.setflags(write=False)
     return words
 
 

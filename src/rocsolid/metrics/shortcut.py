@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rocsolid import jit
+from rocsolid.arrays import Array
 from rocsolid.counting.folds import Term
-from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.tensors import is_on_device
 
 # From here on, a second thread gains more than the steps in Python lose.
 _MOST_ROWS = 150_000
@@ -25,26 +26,36 @@ def _compiled(term: Term, parameters: tuple[float, ...], is_weighted: bool) -> C
     return in_one_call(term, parameters, is_weighted)
 
 
-def _is_coded_in_order(levels: Any) -> bool:
-    """Whether these are two texts of which the greater, which is the positive one, has the code 1."""
-    return levels is not None and len(levels) == 2 and set(map(type, levels)) == {str} and levels[0] < levels[1]
+def _plain(column: Column, beside: Column, takes_text: bool = False) -> Array | None:
+    """A column's numbers, if it has no gaps and pairs up by position. Of two texts, where the greater one stands."""
+    if column.gaps is not None and np.count_nonzero(column.gaps):
+        return None
+    if not (column.index is beside.index or column.index is None or column.index.equals(beside.index)):
+        return None
+    if column.levels is None:
+        return column.values
+    if not takes_text or len(column.levels) != 2:
+        return None
+    first, second = column.value_of(0), column.value_of(1)
+    return column.values == int(second > first) if type(first) is type(second) is str else None
 
 
-def _unwrapped(takes_text: bool, **given: Any) -> list[Any] | None:
-    """Short columns of numbers as arrays, if they have no gaps and pair up by position."""
-    if given["scores"] is None or not hasattr(given["labels"], "__len__") or getattr(given["labels"], "ndim", 1) != 1:
+def _unwrapped(labels: Any, scores: Any, weight: Any, takes_text: bool) -> list[Any] | None:
+    """Short, plain columns as arrays."""
+    if scores is None or not hasattr(labels, "__len__") or len(getattr(labels, "shape", [0])) != 1:
         return None
-    if len(given["labels"]) > _MOST_ROWS or getattr(given["scores"], "is_cuda", False):
+    if len(labels) > _MOST_ROWS or is_on_device(scores):
         return None
-    columns = {role: to_column(values, role) for role, values in given.items() if values is not None}
-    if takes_text and _is_coded_in_order(columns["labels"].levels):
-        columns["labels"] = replace(columns["labels"], levels=None)
-    if any(c.levels is not None or (c.gaps is not None and c.gaps.any()) for c in columns.values()):
-        return None
-    indexes = [column.index for column in columns.values() if column.index is not None]
-    if not all(indexes[0].equals(index) for index in indexes[1:]):
-        return None
-    return [columns[role].values if role in columns else None for role in given]
+    columns = [to_column(labels, "labels"), to_column(scores, "scores")]
+    if weight is not None:
+        columns.append(to_column(weight, "weights"))
+    arrays, indexed = list[Any](), columns[0]
+    for column in columns:
+        indexed = column if indexed.index is None else indexed
+        if (values := _plain(column, indexed, takes_text and not arrays)) is None:
+            return None
+        arrays.append(values)
+    return [*arrays, None][:3]
 
 
 def shortcut(
@@ -53,8 +64,9 @@ def shortcut(
     """The measure, or NaN for any input that needs a closer look."""
     if not jit.in_use():
         return math.nan
-    if not (type(labels) is type(scores) is np.ndarray and (weight is None or type(weight) is np.ndarray)):
-        arrays = _unwrapped(takes_text, labels=labels, scores=scores, weights=weight)
+    is_plain = type(labels) is type(scores) is np.ndarray and (weight is None or type(weight) is np.ndarray)
+    if not is_plain or (takes_text and labels.dtype.kind in "UO"):
+        arrays = _unwrapped(labels, scores, weight, takes_text)
         if arrays is None:
             return math.nan
         labels, scores, weight = arrays

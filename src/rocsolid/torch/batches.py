@@ -9,7 +9,7 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from rocsolid.errors import InputError
-from rocsolid.inputs.labels import split_in_two
+from rocsolid.inputs.distinct import split_in_two
 from rocsolid.inputs.sample import countable
 from rocsolid.torch.ranks import first_of_each, gather, in_one_type
 

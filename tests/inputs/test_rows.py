@@ -1,0 +1,46 @@
+"""Weights of any size work, or are refused with the true cause, at every door."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from rocsolid import Accumulator, InputError, evaluate, evaluate_multiclass, metrics
+
+LABELS, SCORES, WEIGHT = np.array([1, 0, 0, 1, 0, 1]), np.array([5.0, 1, 3, 3, 2, 2]), np.array([1.0, 2, 1, 3, 1, 2])
+# By hand: the positives win 4, 3.5 and 2.5 of the negatives' weight of 4.
+AUC = (1 * 4 + 3 * 3.5 + 2 * 2.5) / (6 * 4)
+
+
+def in_batches(weight):
+    accumulator = Accumulator()
+    for rows in (LABELS == 1, LABELS == 0):
+        accumulator.update(LABELS[rows], SCORES[rows], weight=weight[rows])
+    return accumulator.evaluate()
+
+
+DOORS = {
+    "evaluate": lambda weight: evaluate(LABELS, SCORES, weight=weight),
+    "lazy": lambda weight: evaluate("y", "s", weight="w", data=pl.LazyFrame({"y": LABELS, "s": SCORES, "w": weight})),
+    "batches": in_batches,
+    "multiclass": lambda weight: evaluate_multiclass(LABELS, np.column_stack([-SCORES, SCORES]), weight=weight),
+}
+
+
+@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("scales", [(1e300, 1e300), (1e-300, 1e-300), (5e-324, 5e-324), (1e300, 1e250), (1e-80, 1)])
+def test_the_scale_of_a_class_changes_neither_the_auc_nor_its_interval(door, scales):
+    found, usual = DOORS[door](WEIGHT * np.take(scales, LABELS)).roc_auc(), DOORS[door](WEIGHT).roc_auc()
+    assert (found.value, found.low, found.high) == pytest.approx((AUC, usual.low, usual.high))
+
+
+@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("scales", [(1e-300, 1e300), (1e300, 1e-300), (1e-300, 1), (1, 1e300)])
+def test_classes_whose_weights_are_too_far_apart_are_refused_for_that(door, scales):
+    with pytest.raises(InputError, match=r"too far apart|times smaller than the others"):
+        DOORS[door](WEIGHT * np.take(scales, LABELS))
+
+
+@pytest.mark.parametrize("door", [DOORS["evaluate"], lambda w: metrics.roc_auc_score(LABELS, SCORES, sample_weight=w)])
+def test_no_row_is_lost_when_the_weights_are_brought_near_1(door):
+    with pytest.raises(InputError, match=r"1e-300 in the weights at position 2, and 1e\+300"):
+        door(np.array([1e300, 1e300, 1e-300, 1, 1, 1]))
