@@ -172,5 +172,5 @@ def test_a_class_that_never_came_is_not_reported_as_found():
 def test_a_class_whose_weights_vanish_beside_the_other_is_refused(tmp_path, max_bins):
     accumulator = Accumulator(max_bins=max_bins).update([1], [0.9], [1e300]).update([0], [0.1], [1e-300])
     for call in (accumulator.evaluate, lambda: accumulator.save(tmp_path / "counts")):
-        with pytest.raises(InputError, match="on one scale"):
+        with pytest.raises(InputError, match="weights of the negatives"):
             call()
