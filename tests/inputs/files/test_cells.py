@@ -45,6 +45,7 @@ def test_scores_are_the_nearest_float(column, cells, numbers):
     [
         (["1,234", "987"], "\t", 'decimal="point" or decimal="comma"'),
         (["987", "1.234"], ";", 'decimal="point" or decimal="comma"'),
+        (["1.234"] * 300 + ["987"], ";", 'decimal="point" or decimal="comma"'),
         (["0.5"] * 300 + ["0,5"], "\t", '"0,5" at line 302 .* decimal point'),
         (["0,5"] * 300 + ["0.5"], "\t", '"0.5" at line 302 .* decimal comma'),
         (["0,5"] * 300 + ["0.5"], ";", '"0.5" at line 302 .* decimal comma'),
@@ -60,6 +61,33 @@ def test_scores_are_the_nearest_float(column, cells, numbers):
 def test_a_score_in_doubt_is_refused(column, cells, separator, message):
     with pytest.raises(InputError, match=message):
         column("scores", cells, separator)
+
+
+LONG = [2**53, 2**53 + 1, 1_700_000_000_000_000_001, 1_700_000_000_000_000_002]
+
+
+@pytest.mark.parametrize("start", [[], [3] * 300])
+@pytest.mark.parametrize("numbers", [LONG, [-each for each in LONG], [2**64 - 1, 5, 2**64 - 2]])
+@pytest.mark.parametrize("spelling", ["{}", " {}.0", "{:,}"])
+def test_long_integers_keep_every_digit(column, start, numbers, spelling):
+    assert column("scores", [*start, *map(spelling.format, numbers), "NA"]) == [*start, *numbers, None]
+
+
+@pytest.mark.parametrize("cells", [[0.5, *LONG], [*LONG, "inf"], [-1, 2**64 - 1, 2**64 - 2], [2**70 + 1, 2**70 + 2]])
+def test_long_integers_that_no_type_holds_are_refused(column, cells):
+    with pytest.raises(InputError, match=r"at line \d .* float64 would round"):
+        column("scores", cells)
+
+
+@pytest.mark.parametrize("cells", [["1e300", "2e300"], [f"{1e23:.0f}", "123456789012345680000"]])
+def test_large_floats_stay_floats(column, cells):
+    assert column("scores", ["0.5", *cells]) == [0.5, *map(float, cells)]
+
+
+def test_a_late_cell_settles_the_decimal_mark(column):
+    assert column("scores", ["1,234"] * 300 + ["0,5"]) == [1.234] * 300 + [0.5]
+    assert column("scores", ["1.234"] * 300 + ["0,5"], ";") == [1234] * 300 + [0.5]
+    assert column("scores", ["1.234"] * 300, ";") == [1.234] * 300
 
 
 def test_the_decimal_mark_can_be_given(column):

@@ -56,6 +56,7 @@ FORMS = {
     "backslashed quotes": NOTED.format(r'"a \"b\", c"', "x"),
     "padded quotes": NOTED.format(' "a, b" ', "x"),
     "unused cell left out": NOTED.format("a", "c").replace(",b", ""),
+    "lines in quotes that are not rows": NOTED.format('"a\nwell, yes, no"', '"b\n"'),
     "spaces and decimal commas": '"y" "s"\n"1" 1 0,875\n"2" 0 0,25\n"3" 1 0,5\n"4" 0 0,125\n',
     "row names and an empty last column": '"y";"s";"t"\n"1";1;0,875;\n"2";0;0,25;\n"3";1;0,5;\n"4";0;0,125;\n',
     "spss": "y;s\n1,00;,875\n,00;,25\n1,00;,5\n,00;,125\n",
@@ -152,6 +153,74 @@ def test_a_long_row_far_down_is_refused(saved):
         read(saved("y,s,t\n" + "1,0.5,a\n" * 5000 + "0,0,5,a\n"), labels="y", scores="s")
 
 
+@pytest.mark.parametrize("above", [2, 5000])
+@pytest.mark.parametrize(
+    ("header", "whole", "short"),
+    [
+        ("y,s,age", "1,0.5,61", "0,47"),
+        ("y,s,age,note", "1,0.5,61,a", "0,47,b"),
+        ("y,s,age,note", "1,0.5,61,", "0,47,"),
+        ("y,s,age,note", "1,0.5,61,a", "0,47"),
+        ("y,s,age", "1,0.5,", "0,47"),
+        ("id,y,s,age", "7,1,0.5,61", "1,0,47"),
+        ("y;age;s;note", "1;61;0,5;a", "0;0,25;b"),
+    ],
+)
+def test_a_row_that_may_have_lost_a_cell_up_to_those_used_is_refused(saved, above, header, whole, short):
+    with pytest.raises(InputError, match=f"Line {above + 2} .*which cells are left out"):
+        read(saved("\n".join([header, *[whole] * above, short, whole, ""])), labels="y", scores="s")
+
+
+def test_short_rows_are_read_where_their_cells_cannot_have_moved(saved):
+    path = saved("y,s,site,note\n1,0.5,north,late\n0,0.25\n1,0.75,south\n")
+    assert read(path, labels="y", scores="s").rows() == [(1, 0.5), (0, 0.25), (1, 0.75)]
+    with pytest.raises(InputError, match="Line 4 "):
+        read(path, labels="y", scores="s", by="site")
+    assert read(saved("y,s,site\n1,0.5,north\n0,0.25\n"), scores="s", by="site").rows() == [
+        (0.5, "north"),
+        (0.25, None),
+    ]
+
+
+def test_trailing_separators_after_quoted_cells_are_not_row_names(saved):
+    path = saved('"id","note","y","s"\n"7","a\nb","1","0.5",""\n"8","c","0","0.25",""\n')
+    assert read(path, labels="y", scores="s").rows() == [(1, 0.5), (0, 0.25)]
+
+
+def test_a_header_longer_than_all_rows_is_refused(saved):
+    with pytest.raises(InputError, match="Line 2 "):
+        read(saved("y,s,t,u\n1,0.5,3\n0,0.25,4\n"), labels="y", scores="s")
+
+
+@pytest.mark.parametrize("above", [0, 5000])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n\n"])
+@pytest.mark.parametrize("separator", ",;| ")
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'a,1,0.5," a,0,0.2,b a,1,0.3,"',
+        'a,1,0.5,"he a,0,0.2,said"',
+        '",1,0.5,a a,0,0.2,b ",1,0.3,c',
+        '"a,1,0.5,a a,0,0.2,5"',
+        'a,1,0.5,"a a,0,0.2,b" a,1,0.3,5"',
+    ],
+)
+def test_lone_quotes_that_would_swallow_rows_are_refused(saved, above, line_end, separator, rows):
+    lines = ["id,y,s,note", *["a,0,0.1,a"] * above, *rows.split(), "a,0,0.4,d", ""]
+    with pytest.raises(InputError, match=f"quote opens on line {(above + 1) * line_end.count(chr(10)) + 1} "):
+        read(saved(line_end.join(lines).replace(",", separator)), labels="y", scores="s")
+
+
+def test_a_lone_quote_in_the_header_swallows_no_rows(saved):
+    with pytest.raises(InputError, match="quote opens on line 1 "):
+        read(saved('y,s,"note\n1,0.5,a\n0,0.2,5"\n1,0.3,c\n0,0.1,d\n'), labels="y", scores="s")
+
+
+@pytest.mark.parametrize("first", ["x^2", "(a)"])
+def test_a_row_may_start_like_another_format(saved, first):
+    assert read(saved(f"g,s\n{first},0.5\nb,0.25\n"), by="g")["g"].to_list() == [first, "b"]
+
+
 @pytest.mark.parametrize("quote", ["", '"'])
 def test_a_short_row_does_not_hide_a_long_one(saved, quote):
     rows = f"1,0.5,{quote}a{quote},\n" * 500
@@ -166,8 +235,10 @@ def test_a_sign_among_numbers_keeps_its_encoding(saved, note, encoding):
 
 def test_a_change_of_encoding_past_the_head_is_shown(saved, monkeypatch):
     monkeypatch.setattr("rocsolid.inputs.files.formats.text._HEAD_BYTES", 1 << 10)
-    with pytest.raises(InputError, match=r"another encoding, near .*0,0\.25,caf"):
-        read(saved(b"y,s,t\n" + b"1,0.5,a\n" * 40_000 + b"0,0.25,caf\xe9\n"), labels="y", scores="s")
+    path = saved(b"y,s,t\n" + b"1,0.5,a\n" * 40_000 + b"0,0.25,caf\xe9\n")
+    assert read(path, labels="y", scores="s").height == 40_001
+    with pytest.raises(InputError, match=r"cp1252 throughout: .*0,0\.25,caf"):
+        read(path, labels="y", scores="s", by="t")
 
 
 def test_an_empty_compressed_part_is_no_part(saved):

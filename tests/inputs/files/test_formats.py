@@ -77,6 +77,43 @@ def test_bad_json_is_refused(saved, content, message):
         read(saved(content), scores="s")
 
 
+def dumped(records, is_array):
+    return "[" + ",\n".join(records) + "]" if is_array else "\n".join(records)
+
+
+@pytest.mark.parametrize("is_array", [False, True])
+@pytest.mark.parametrize(
+    ("key", "usual", "odd"),
+    [
+        ("s", '{"s": 1}', '{"s": 1, "s": 2}'),
+        ("s", '{"s": 1}', '{"s": 1, "t": {}, "s" : null}'),
+        ("s", '{"s": null}', '{"s": null, "s": 2}'),
+        ("s", '{"s": 1, "t": {"s": 1}}', '{"s": 1, "s": 2}'),
+        ("m.s", '{"m": {"s": 1}}', '{"m": {"s": 1, "s": 2}}'),
+        ("m.s", '{"m": {"s": 1}}', '{"m": {"s": 1}, "m": {"s": 2}}'),
+        ("é", '{"é": 1}', '{"é": 1, "é": 2}'),
+        ("é", r'{"\u00e9": 1}', r'{"\u00e9": 1, "\u00e9": 2}'),
+    ],
+)
+def test_a_repeated_key_is_refused_wherever_it_is_used(saved, is_array, key, usual, odd):
+    with pytest.raises(InputError, match="is repeated in the record on line 302 "):
+        read(saved(dumped([usual] * 300 + ['{"t": 1}', odd], is_array)), scores=key)
+
+
+@pytest.mark.parametrize("is_array", [False, True])
+def test_a_key_may_be_repeated_where_it_is_not_used(saved, is_array):
+    records = ['{"s": 1, "t": 1, "t": "s"}', '{"s": null, "t": {"s": 2, "s": 3}}']
+    assert read(saved(dumped(records, is_array)), scores="s")["s"].to_list() == [1, None]
+
+
+@pytest.mark.parametrize("write", ["write_ndjson", "write_json", "write_csv", "write_parquet"])
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.Decimal(38, 0)])
+def test_long_integers_stay_apart_in_every_format(tmp_path, write, dtype):
+    numbers = [3] * 300 + [2**53, 2**53 + 1]
+    getattr(pl.DataFrame({"s": pl.Series(numbers, dtype=dtype)}), write)(path := tmp_path / "ranks")
+    assert read(path, scores="s")["s"].to_list() == numbers
+
+
 def test_brackets_in_text_are_not_nesting(saved):
     assert read(saved(json.dumps({"s": 0.5, "t": '"[' * 999})), scores="s").rows() == [(0.5,)]
 

@@ -31,6 +31,15 @@ def test_parts_may_differ_in_type(tmp_path):
     assert read(tmp_path, labels="y", scores="s").rows() == [(1, 2), (0, 0.5)]
 
 
+def test_long_integers_in_one_part_are_not_rounded_to_suit_another(tmp_path):
+    pl.DataFrame({"s": [2**53, 2**53 + 1]}).write_parquet(tmp_path / "a.parquet")
+    pl.DataFrame({"s": [2.0]}).write_parquet(tmp_path / "b.parquet")
+    assert read(tmp_path, scores="s")["s"].to_list() == [2**53, 2**53 + 1, 2]
+    pl.DataFrame({"s": [0.5]}).write_parquet(tmp_path / "b.parquet")
+    with pytest.raises(InputError, match=r"row 2 of .*a\.parquet, which float64 would round"):
+        read(tmp_path, scores="s")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -116,6 +125,9 @@ def test_the_only_reading_is_taken(saved):
         ("sick,sex,risk\n1,f,0.5\n0,m,0.2\n1,m,0.3\n", 'labels: "sick", "sex"'),
         ("label,sex,risk\n1,f,0.5\n0,m,0.2\n2,m,0.3\n", 'labels: "label", "sex"'),
         ("sick,old,new\n1,0.1,0.5\n0,0.4,0.2\n1,<0.1,0.3\n", 'scores: "old", "new"'),
+        ("Site,Final diagnosis,risk\nn,ill,0.5\ns,well,0.2\n", 'as with labels="Final diagnosis"'),
+        ("site,sex,risk\nn,f,0.5\ns,m,0.2\n", r"Choose one with labels=\.$"),
+        ("y,age,new_risk\n1,61,0.5\n0,47,0.2\n1,52,0.3\n", 'as with scores="new_risk"'),
         ("a,b\n0.1,0.5\n0.4,0.2\n0.2,0.3\n", "No column .* labels"),
     ],
 )

@@ -15,6 +15,10 @@ from rocsolid.inputs.files.request import Role
 
 _LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
 _SCORE_NAME = re.compile(r"(?:y_)?(?:score|prob|proba|probability|prediction|confidence|logit)s?")
+_TELLING_NAME = {
+    Role.LABELS: re.compile(_LABEL_NAME.pattern + r"|diagnosis|disease|event|status|result|fraud|default|churn"),
+    Role.SCORES: re.compile(_SCORE_NAME.pattern + r"|pred|risk"),
+}
 _ID_NAME = re.compile(r"(?:.*[_ .])?(?:id|idx|index)|unnamed: 0|__index_level_\d+__")
 
 
@@ -70,13 +74,19 @@ def _up_to_three(batches: Iterable[pl.Series]) -> set[Meaning]:
     return values
 
 
+def _likeliest(role: Role, names: list[str]) -> str | None:
+    """The one name with a word that tells of the role. People copy an example, so a poor one is worse than none."""
+    telling = [name for name in names if any(map(_TELLING_NAME[role].fullmatch, re.split(r"[\W_]", folded(name))))]
+    return telling[0] if len(telling) == 1 else None
+
+
 def _only(role: Role, dataset: Dataset, candidates: list[int]) -> int:
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
         found = f"Several columns of {dataset.name} could hold the {role}: {listed([*map(dataset.title, candidates)])}"
-        raise InputError(
-            f"{found}. Choose one, as with {option(role, dataset.names[candidates[0]] or candidates[0] + 1)}."
-        )
+        example = _likeliest(role, [dataset.names[index] for index in candidates])
+        how = f" with {option(role)}" if example is None else f", as with {option(role, example)}"
+        raise InputError(f"{found}. Choose one{how}.")
     titles = listed([dataset.title(index) for index in range(len(dataset.names))])
     raise InputError(f"No column of {dataset.name} is plainly the {role}. Name one of {titles} with {option(role)}.")

@@ -2,7 +2,8 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -10,6 +11,7 @@ import polars as pl
 
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files import names
+from rocsolid.inputs.files.cells.integers import has_long, unrounded
 from rocsolid.inputs.files.cells.reader import CellError, Reader
 from rocsolid.inputs.files.formats import open_table
 from rocsolid.inputs.files.formats.table import Table
@@ -79,15 +81,16 @@ class Dataset:
         for table in self.tables:
             yield from (cells for (cells,) in self._raw(table, [Field(index, "")]))
 
-    def batches(self, fields: Sequence[Field], keep_all: bool = False) -> Iterator[pl.DataFrame]:
-        """The fields, typed and checked. A caller who will `keep_all` of the rows lets them come in any size."""
+    def batches(self, fields: Sequence[Field]) -> Iterator[pl.DataFrame]:
+        """The fields, typed and checked."""
         self._heights = []
         with progress(f"Reading {self.name}", self.estimated_rows()) as advance:
             for table in self.tables:
                 self._heights.append(0)
-                for columns in self._raw(table, fields, keep_all, advance):
+                for columns in self._raw(table, fields):
                     frame = pl.DataFrame([self._typed(table, *pair) for pair in zip(fields, columns, strict=True)])
                     self._heights[-1] += frame.height
+                    advance(frame.height)
                     if frame.height:
                         yield frame
         if not sum(self._heights):
@@ -95,16 +98,8 @@ class Dataset:
 
     def frame(self, fields: Sequence[Field]) -> pl.DataFrame:
         """All the batches as one frame."""
-        batches = list(self.batches(fields, keep_all=True))
-        for field in fields:
-            if len(types := {batch[field.name].dtype for batch in batches}) > 1 and not all(
-                dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) or dtype.is_temporal() for dtype in types
-            ):
-                batches = [batch.with_columns(_retyped(batch[field.name], field, self)) for batch in batches]
-        try:
-            return pl.concat(batches, how="vertical_relaxed", rechunk=False)
-        except pl.exceptions.PolarsError:
-            raise InputError(f"The parts of {self.name} hold a column in different types. Write them alike.") from None
+        batches = list(self.batches(fields))
+        return pl.DataFrame([self._joined(field, [batch[field.name] for batch in batches]) for field in fields])
 
     def position(self, row: int) -> str:
         """Where a person finds a row that has been read."""
@@ -112,13 +107,7 @@ class Dataset:
         part = bisect_right(starts, row) - 1
         return f"{self.tables[part].place(row - starts[part])} of {self.tables[part].source.name}"
 
-    def _raw(
-        self,
-        table: Table,
-        fields: Sequence[Field],
-        keep_all: bool = False,
-        advance: Callable[[float], None] = lambda _: None,
-    ) -> Iterator[list[pl.Series]]:
+    def _raw(self, table: Table, fields: Sequence[Field]) -> Iterator[list[pl.Series]]:
         """The fields' cells in one part."""
         indexes = [self._index_in(table, field.index) for field in fields]
         wanted: dict[int, pl.DataType] = {}
@@ -126,22 +115,39 @@ class Dataset:
             if at < len(table.names):
                 hopeful = field.reader if table.decimal and indexes.count(at) == 1 else None
                 wanted[at] = hopeful.hoped_type(table.first_cells(at)) if hopeful else pl.String()
-        wanted = wanted or {0: pl.String()}
-        whole = table.at_once(wanted, advance) if keep_all else None
-        for frame in table.batches(wanted) if whole is None else [whole]:
-            advance(frame.height if whole is None else 0)
+        for frame in table.batches(wanted or {0: pl.String()}):
             yield [frame[str(at)] if at in wanted else _folder_cells(table, at, frame.height) for at in indexes]
 
     def _typed(self, table: Table, field: Field, cells: pl.Series) -> pl.Series:
-        if field.reader is None:
-            return cells.alias(field.name)
+        with self._locating(field, cells, sum(self._heights)):
+            return (cells if field.reader is None else field.reader(cells, table.decimal)).alias(field.name)
+
+    def _joined(self, field: Field, batches: list[pl.Series]) -> pl.Series:
+        """A column's batches in one type that holds them all."""
+        types = {batch.dtype for batch in batches} - {pl.Null()}
+        if len(types) > 1 and not all(each.is_numeric() or each.is_temporal() or each == pl.Boolean for each in types):
+            # The batches from before the column proved to hold words are read again as words.
+            texts = [batch.cast(pl.String) for batch in batches]
+            batches = [field.reader(text, self.decimal) for text in texts] if field.reader else texts
+        elif len(types) > 1 and all(each.is_numeric() for each in types) and any(map(_has_long_integers, batches)):
+            text = pl.concat(batch.cast(pl.String) for batch in batches)
+            with self._locating(field, text, 0):
+                batches = [unrounded(text)]
         try:
-            return field.reader(cells, table.decimal).alias(field.name)
+            return pl.concat((batch.to_frame(field.name) for batch in batches), how="vertical_relaxed").to_series()
+        except pl.exceptions.PolarsError:
+            raise InputError(f"The parts of {self.name} hold a column in different types. Write them alike.") from None
+
+    @contextmanager
+    def _locating(self, field: Field, cells: pl.Series, first_row: int) -> Iterator[None]:
+        """Within this context, a cell that does not fit is an error that says where it is."""
+        try:
+            yield
         except CellError as error:
             cell = cells.slice(error.row, 1).to_list()[0]
             raise InputError(
                 f"Column {quoted(self.title(field.index))} has {quoted(str(cell))} at "
-                f"{self.position(sum(self._heights) + error.row)}, {error.problem}"
+                f"{self.position(first_row + error.row)}, {error.problem}"
             ) from None
 
     def _index_in(self, table: Table, index: int) -> int:
@@ -164,6 +170,10 @@ class Dataset:
         return InputError(f"{self.name} has no rows of data. Check the step that wrote it.")
 
 
+def _has_long_integers(batch: pl.Series) -> bool:
+    return batch.dtype.is_integer() and has_long(batch)
+
+
 def _columns(table: Table) -> list[str]:
     return [*table.names, *(key for key in table.source.partition if key not in table.names)]
 
@@ -178,9 +188,3 @@ def _keys(table: Table) -> list[str]:
 
 def _folder_cells(table: Table, index: int, rows: int) -> pl.Series:
     return pl.repeat(table.source.partition[_columns(table)[index]], rows, dtype=pl.String, eager=True)
-
-
-def _retyped(column: pl.Series, field: Field, dataset: Dataset) -> pl.Series:
-    """A batch from before its column proved to hold words, read again as words."""
-    text = column.cast(pl.String)
-    return field.reader(text, dataset.decimal).alias(field.name) if field.reader else text

@@ -172,13 +172,14 @@ class Predictions:
         return stems[dataset] if len(set(stems.values())) == len(stems) else dataset.name
 
     def _reader(self, role: Role, dataset: Dataset, index: int) -> Reader:
+        whole_column = partial(dataset.cells, index)
         match role:
             case Role.LABELS:
                 return self._labels
             case Role.SCORES | Role.WEIGHT | Role.COUNT:
-                return Numbers(self._request.decimal)
+                return Numbers(self._request.decimal, whole_column)
             case Role.TIME:
-                return Times(self._request.date_order, partial(dataset.cells, index))
+                return Times(self._request.date_order, whole_column)
             case Role.CLUSTER:
                 return Keys(MISSING_WORDS)
             case Role.SEGMENT | Role.ID:

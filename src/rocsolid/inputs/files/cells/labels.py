@@ -62,11 +62,12 @@ class Labels(Reader):
             return cells
         cells = cells if cells.dtype in (pl.String, pl.Categorical) else as_text(cells)
         first = cells.head(_FIRST_CELLS).drop_nulls().unique(maintain_order=True)
-        if cells.dtype == pl.String and len(first) == 2:
+        if cells.dtype == pl.String and len(first) == 2 and not cells.has_nulls():
             # Two comparisons take a fraction of the time of hashing.
             is_second = cells == first[1]
             if (is_second | (cells == first[0])).all():
-                return self._values(first.to_list()).gather(is_second.cast(pl.UInt32)).alias(cells.name)
+                values = self._values(first.to_list())
+                return values.tail(1).zip_with(is_second, values.head(1)).alias(cells.name)
         cells = cells.cast(pl.Categorical)
         distinct = cells.unique(maintain_order=True).drop_nulls()
         if len(distinct) > limits.LABELS:

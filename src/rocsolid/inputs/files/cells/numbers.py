@@ -1,11 +1,12 @@
-"""Scores, weights and counts: the nearest float64, in any locale's spelling."""
+"""Scores, weights and counts: the nearest float64, or a long integer, in any locale's spelling."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
 from rocsolid.errors import option
+from rocsolid.inputs.files.cells.integers import has_long, unrounded
 from rocsolid.inputs.files.cells.reader import Reader, as_text, refuse, without
 from rocsolid.inputs.files.request import DecimalMark
 
@@ -20,18 +21,20 @@ _SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATIO
 class Numbers(Reader):
     """A column has one decimal mark, and is all percentages or none."""
 
-    def __init__(self, decimal: DecimalMark | None = None) -> None:
+    def __init__(self, decimal: DecimalMark | None, whole_column: Callable[[], Iterable[pl.Series]]) -> None:
         self._mark = self._mark_given = decimal
+        self._whole_column = whole_column
         self._percentages: bool | None = None
         self._hard_labels: bool | None = None
 
     def hoped_type(self, first_cells: pl.Series) -> pl.DataType:
-        """Floats, if the first cells are bare numbers and no decimal mark has been asked for."""
+        """Floats, if the first cells are bare numbers, none a long integer, and no decimal mark has been asked for."""
         bare = first_cells.str.contains(r"^(?i:[-+.,\de]*|[-+]?inf|nan)$").all()
+        bare = bare and not first_cells.str.contains(r"^-?\d{16,}$").any()
         return pl.Float64() if bare and self._mark_given is None else pl.String()
 
     def __call__(self, cells: pl.Series, decimal: DecimalMark | None) -> pl.Series:
-        """Numbers keep their type, and text becomes float64 or, if it is all true and false, booleans."""
+        """Numbers keep their type. Text becomes float64, long integers or, if it is all true and false, booleans."""
         if self._hard_labels is None and cells.count():
             self._hard_labels = not cells.dtype.is_numeric() and _starts_with_truth(cells)
         if self._hard_labels:
@@ -43,19 +46,19 @@ class Numbers(Reader):
         if cells.dtype.is_float() or cells.dtype.is_integer():
             return cells
         if cells.dtype.is_decimal():
-            return cells.cast(pl.String).cast(pl.Float64)
+            return unrounded(cells.cast(pl.String))
         numbers = self._if_bare(cells) if cells.dtype == pl.String else None
-        return self._parsed(without(as_text(cells)), decimal or "point") if numbers is None else numbers
+        return self._parsed(cells, decimal or "point") if numbers is None else numbers
 
     def _if_bare(self, cells: pl.Series) -> pl.Series | None:
         """The numbers, the quick way, if the mark is plain and no cell has padding, grouping or a sign such as %."""
-        mark = self._mark or _shown_by_first(cells)
+        mark = self._mark or _shown_mark(_digits(cells.head(100))[0])
         if mark is None or self._percentages or (mark == "comma" and cells.str.contains(".", literal=True).any()):
             return None
         with_point = pl.first() if mark == "point" else pl.first().str.replace(",", ".", literal=True)
         numbers = cells.to_frame().lazy().select(with_point.cast(pl.Float64, strict=False)).collect().to_series()
         failed = without(as_text(cells.filter(numbers.is_null())))
-        return numbers if not failed.count() and self._accepts(numbers, mark) else None
+        return numbers if not failed.count() and not has_long(numbers) and self._accepts(numbers, mark) else None
 
     def _accepts(self, numbers: pl.Series, mark: DecimalMark) -> bool:
         """Whether bare numbers that were parsed by this mark agree with the column so far, which they then join."""
@@ -67,12 +70,9 @@ class Numbers(Reader):
             self._mark = mark
         return True
 
-    def _parsed(self, text: pl.Series, usual: DecimalMark) -> pl.Series:
-        text = text.str.replace("\N{MINUS SIGN}", "-", literal=True)
-        percent = text.str.ends_with("%")
-        if percent.any():
-            text = text.str.strip_chars_end("%" + _SPACES)
-        mark = self._mark = self._mark or _shown_mark(text, usual)
+    def _parsed(self, cells: pl.Series, usual: DecimalMark) -> pl.Series:
+        text, percent = _digits(cells)
+        mark = self._mark = self._mark or _shown_mark(text) or self._mark_in_doubt(text, usual)
         plain = _with_point(text, mark or usual)
         numbers = (plain + "e-2" if percent.any() else plain).cast(pl.Float64, strict=False)
         if (wrong := plain.cast(pl.Float64, strict=False).is_null() & text.is_not_null()).any():
@@ -82,7 +82,24 @@ class Numbers(Reader):
             refuse(wrong, "which is not a number. Correct the cell, or empty it to mark it as missing.")
         self._check_percentages(percent, (numbers != 0).fill_null(True) & text.is_not_null())
         refuse(numbers.is_null() & text.is_not_null(), "which is not a plain percentage. Write it without the sign.")
-        return numbers
+        return unrounded(plain) if has_long(numbers) and not percent.any() else numbers
+
+    def _mark_in_doubt(self, text: pl.Series, usual: DecimalMark) -> DecimalMark | None:
+        """The decimal mark of cells like 1,234 and 1.234, or `None` if they have neither a point nor a comma."""
+        if not _is_unusual(text, usual).any():
+            return usual if text.str.contains("[.,]").any() else None
+        all_are_unusual = True
+        for batch, _ in map(_digits, self._whole_column()):
+            if shown := _shown_mark(batch):
+                return shown
+            all_are_unusual &= _is_unusual(batch, usual).all()
+        # Thousands would hardly be grouped in every cell of a column, where three decimals often are written.
+        if usual == "point" or not all_are_unusual:
+            fixes = f"{option('decimal', 'point')} or {option('decimal', 'comma')}"
+            refuse(
+                _is_unusual(text, usual), f"whose mark could be a decimal one or could group thousands. Pass {fixes}."
+            )
+        return "point"
 
     def _check_percentages(self, percent: pl.Series, telling: pl.Series) -> None:
         if self._percentages is None and telling.any():
@@ -111,30 +128,26 @@ def usual_mark(rows: Sequence[Sequence[str]], otherwise: DecimalMark) -> Decimal
     return marks.pop() if len(marks) == 1 else otherwise
 
 
-def _shown_by_first(cells: pl.Series) -> DecimalMark | None:
-    """The decimal mark, if the first cells leave no doubt of it."""
-    first = cells.head(100)
-    telling = first.filter(first.str.contains(r"^-?(?:0[.,]\d+|\d+[.,](?:\d\d?|\d{4,}))$"))
-    return None if telling.is_empty() else "point" if "." in telling[0] else "comma"
+def _digits(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The cells without padding, words for missing or % signs, and which of them had such a sign."""
+    text = without(as_text(cells)).str.replace("\N{MINUS SIGN}", "-", literal=True)
+    percent = text.str.ends_with("%")
+    return text.str.strip_chars_end("%" + _SPACES) if percent.any() else text, percent
 
 
-def _shown_mark(text: pl.Series, usual: DecimalMark) -> DecimalMark | None:
-    """The decimal mark that the cells show, or `None` if they have neither a point nor a comma."""
-    marked = text.str.contains("[.,]")
-    if not marked.any():
-        return None
-    either = text.str.contains(_EITHER_MARK)
-    for cell in text.filter(marked & ~either & text.str.contains(r"^[-+]?[.,]?\d")).head(1):
+def _shown_mark(text: pl.Series) -> DecimalMark | None:
+    """The decimal mark, if a cell leaves no doubt of it."""
+    marked = text.filter(text.str.contains("[.,]"))
+    for cell in marked.filter(~marked.str.contains(_EITHER_MARK) & marked.str.contains(r"^[-+]?[.,]?\d")).head(1):
         last: DecimalMark = "point" if cell.rfind(".") > cell.rfind(",") else "comma"
         groups_thousands = cell.count(_SIGNS[last][0]) > 1
         return last if not groups_thousands else "comma" if last == "point" else "point"
-    unusual = either & text.str.contains(_SIGNS[usual][1], literal=True)
-    # Thousands would hardly be grouped in every cell of a column, where three decimals often are written.
-    if usual == "comma" and unusual.sum() == text.count():
-        return "point"
-    fixes = f"{option('decimal', 'point')} or {option('decimal', 'comma')}"
-    refuse(unusual, f"whose mark could be a decimal one or could group thousands. Pass {fixes}.")
-    return usual
+    return None
+
+
+def _is_unusual(text: pl.Series, usual: DecimalMark) -> pl.Series:
+    """Which cells are like 1,234 in a table of decimal points, or like 1.234 in one of decimal commas."""
+    return text.str.contains(_EITHER_MARK) & text.str.contains(_SIGNS[usual][1], literal=True)
 
 
 def _with_point(text: pl.Series, mark: DecimalMark) -> pl.Series:

@@ -44,7 +44,7 @@ def _answers(cells: pl.Series) -> pl.Series | None:
 
 def _floats(usual: DecimalMark | None, decimal: DecimalMark | None, cells: pl.Series) -> pl.Series | None:
     try:
-        numbers = Numbers(decimal)(cells, usual)
+        numbers = Numbers(decimal, lambda: [cells])(cells, usual)
     except CellError:
         return None
     if (numbers != numbers.floor()).any():

@@ -1,26 +1,33 @@
-"""Delimited text. Polars parses what is regular, and the standard library's `csv` the blocks that are not."""
+"""Delimited text. Polars parses what is proved regular, and the standard library's `csv` the blocks that are not."""
 
-import mmap
 import re
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
-from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
-from polars.exceptions import PolarsError
 
 from rocsolid.errors import InputError
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.cells.numbers import usual_mark
 from rocsolid.inputs.files.formats import quoting
+from rocsolid.inputs.files.formats.header import Row
 from rocsolid.inputs.files.formats.layout import SEPARATORS, find_layout, find_separator
-from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, is_blank, text_frame
-from rocsolid.inputs.files.formats.text import Text
+from rocsolid.inputs.files.formats.lines import Lines
+from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, first_exact, is_blank, text_frame
+from rocsolid.inputs.files.formats.text import Text, overlapped
 from rocsolid.inputs.files.names import listed
 
 _LAYOUT_BYTES = 1 << 18
+# Polars would unpack a block that happens to start like a compressed file.
+_SUSPECT_STARTS = b"x", b"(", b"\x1f"
 _FOOTER = re.compile(rb"(?m)^(?:\(\d+ rows?(?: affected)?\)\s*|\+-[-+]*\s*|```\s*|\x1a)+\Z")
+
+
+class _Block(NamedTuple):
+    lines_above: int
+    lines: Lines
 
 
 class Delimited(Table):
@@ -29,12 +36,15 @@ class Delimited(Table):
     def __init__(self, text: Text, expected: Sequence[str]) -> None:
         super().__init__(text.source)
         self._text = text
-        start = self._first_lines()
-        self._separator = find_separator(text.decoded(start), expected)
-        start = quoting.with_doubled_quotes(start, self._separator)
-        self._layout = find_layout(text.decoded(start), self._separator, expected)
-        if (requoted := self._requoted(start)) != start:
-            self._layout = find_layout(text.decoded(requoted), self._separator, expected)
+        first_lines = self._first_lines()
+        self._separator = find_separator(text.decoded(first_lines), expected)
+        start = quoting.with_doubled_quotes(Lines(first_lines, self._separator))
+        self._layout = find_layout(text.decoded(start.data), self._separator, expected)
+        if (requoted := self._requoted(start)) is not start:
+            self._layout = find_layout(text.decoded(requoted.data), self._separator, expected)
+        # A quote in a title or in the header may swallow rows, too.
+        for above, _, lines in islice(self._records(requoted), self._layout.lines_above):
+            self._check_is_one_row(above + 1, lines)
         self.names, self.notes = self._layout.names, self._layout.notes
         if self._separator != ",":
             self.decimal = usual_mark(self._layout.rows, "comma" if self._separator == ";" else "point")
@@ -49,39 +59,16 @@ class Delimited(Table):
 
     def batches(self, wanted: Wanted) -> Iterator[pl.DataFrame]:
         """A block of the file at a time."""
-        return (self._parsed(block, above, wanted) for above, block in self._blocks())
+        return overlapped(partial(self._parsed, wanted), self._blocks())
 
     def place(self, row: int) -> str:
         """The line on which the row starts."""
-        for above, block in self._blocks():
-            rows = self._parsed(block, above, {0: pl.String()}).height
-            if row < rows:
-                line, _ = next(islice(self._checked_rows(block, above), row, None))
+        for block in self._blocks():
+            rows = self._parsed({0: pl.String()}, block).height
+            for line, _ in islice(self._checked_rows(block, 0), row, None) if row < rows else ():
                 return f"line {line}"
             row -= rows
         return "the end"
-
-    def at_once(self, wanted: Wanted, advance: Callable[[float], None]) -> pl.DataFrame | None:
-        """Have Polars read the file in place, while a thread checks what Polars does not."""
-        if not self._text.is_plain or not self._layout.rows:
-            return None
-        with self.source.path.open("rb") as file, ThreadPoolExecutor(1) as pool:
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            start = sum(len(file.readline()) for _ in range(self._layout.lines_above))
-            if start == 0 and data[:3] == b"\xef\xbb\xbf":
-                start = 3
-            separators = pool.submit(quoting.separators_in, data, self._separator, start)
-            frames = []
-            try:
-                for batch in self._scan(self.source.path, data, start, wanted).collect_batches():
-                    frames.append(batch)
-                    advance(batch.height)
-                frame = self._if_regular(pl.concat(frames), data, start, separators.result()) if frames else None
-            except PolarsError:
-                frame = None
-        if frame is None:
-            advance(-sum(map(len, frames)))
-        return frame
 
     def _first_lines(self) -> bytes:
         lines: list[bytes] = []
@@ -94,21 +81,21 @@ class Delimited(Table):
             self._check_width(max(line.count(mark.encode()) for mark in SEPARATORS.strip(" ")) or line.count(b" "))
         return _without_footer(b"\n".join(lines))
 
-    def _blocks(self) -> Iterator[tuple[int, bytes]]:
-        """The data in blocks of whole records, each after the number of lines above it."""
+    def _blocks(self) -> Iterator[_Block]:
+        """The data in blocks of whole records."""
         above, unclosed = 0, b""
-        for block in self._text.blocks():
+        for data in self._text.blocks():
             if above < self._layout.lines_above:
-                *skipped, block = block.split(b"\n", self._layout.lines_above - above)
+                *skipped, data = data.split(b"\n", self._layout.lines_above - above)
                 above += len(skipped)
                 if above < self._layout.lines_above:
                     continue
-            block = self._requoted(unclosed + block)
-            end = quoting.end_of_records(block, self._separator)
-            block, unclosed = block[:end], block[end:]
-            if rows := _without_footer(block):
-                yield above, rows
-            above += quoting.count(block, "\n")
+            lines = self._requoted(Lines(unclosed + data, self._separator))
+            end = quoting.end_of_records(lines)
+            lines, unclosed = lines.changed_to(lines.data[:end]), lines.data[end:]
+            if rows := _without_footer(lines.data):
+                yield _Block(above, lines.changed_to(rows))
+            above += lines.count()
             if len(unclosed) > limits.LINE_BYTES:
                 break
         if unclosed:
@@ -117,102 +104,100 @@ class Delimited(Table):
                 "The file may be cut off; if not, remove the quote, or double it and put the cell in quotes."
             )
 
-    def _requoted(self, block: bytes) -> bytes:
-        """The block with its quotes as RFC 4180 has them, where their writer plainly had other rules."""
-        block = quoting.with_doubled_quotes(block, self._separator)
-        return quoting.with_bare_quotes_quoted(block, self._layout.width) if self._separator == "\t" else block
+    def _requoted(self, lines: Lines) -> Lines:
+        """The lines with their quotes as RFC 4180 has them, where their writer plainly had other rules."""
+        return quoting.with_bare_quotes_quoted(quoting.with_doubled_quotes(lines), self._layout.width)
 
-    def _parsed(self, block: bytes, above: int, wanted: Wanted) -> pl.DataFrame:
+    def _parsed(self, wanted: Wanted, block: _Block) -> pl.DataFrame:
         """A block's rows, by the fastest way that is sure to read them rightly."""
-        squeezed = _squeezed(block) if self._separator == " " else block
-        if (separators := quoting.separators_in(squeezed, self._separator)) is not None:
-            for hoped in wanted, dict.fromkeys(wanted, pl.String()):
-                try:
-                    frame = self._scan(squeezed, squeezed, 0, hoped).collect()
-                except PolarsError:
-                    continue
-                if (regular := self._if_regular(frame, squeezed, 0, separators)) is not None:
-                    return regular
-                break
-            if (unblanked := self._without_blank_rows(squeezed)) is not None:
-                return unblanked.select(map(str, wanted))
-        return text_frame([row for _, row in self._checked_rows(block, above)], list(wanted))
+        lines = _squeezed(block.lines)
+        frame = self._parsed_by_polars(wanted, lines)
+        if frame is None or _may_have_blank_rows(frame):
+            # A blank line within quotes belongs to its cell.
+            can_tidy = lines.is_orderly and not lines.has_quoted_breaks
+            frame = self._parsed_by_polars(wanted, _without_blank_rows(lines)) if can_tidy else None
+        if frame is None:
+            return text_frame([row for _, row in self._checked_rows(block, max(wanted))], list(wanted))
+        return frame
 
-    def _scan(self, source: Path | bytes, data: bytes | mmap.mmap, start: int, wanted: Wanted) -> pl.LazyFrame:
-        """The wanted columns, and two on how rows end, since Polars lets long rows pass when it reads only some."""
-        slots = self._layout.slots
+    def _parsed_by_polars(self, wanted: Wanted, lines: Lines) -> pl.DataFrame | None:
+        """The rows, unless one of them needs a closer look."""
+        layout = self._layout
+        if not lines.are_table(layout.width) or any(
+            map(layout.are_several_rows, lines.records_like_rows(layout.width))
+        ):
+            return None
+        spare = dict.fromkeys(range(layout.slots, layout.width), pl.String())
+        as_text = dict.fromkeys(wanted, pl.String())
         # With decimal commas Polars still takes a point for a decimal mark, which in 1.234 it may not be.
-        has_points = self.decimal == "comma" and data.find(b".", start) >= 0
-        hoped = {index: dtype for index, dtype in wanted.items() if not (has_points and dtype.is_float())}
-        types = [hoped.get(index, pl.String()) for index in range(slots)] + [pl.Boolean()]
-        types += [pl.String()] * (self._layout.width - len(types))
-        last = pl.col(str(self._layout.width - 1))
-        return self._scan_as(source, types).select(*map(str, wanted), beyond=str(slots), ends_early=last.is_null())
+        has_points = self.decimal == "comma" and b"." in lines.data
+        frame = first_exact(
+            lambda types: self._read(lines, {**types, **spare}), [as_text] if has_points else [wanted, as_text]
+        )
+        if frame is None or (spare and not frame.select(map(str, spare)).select(is_blank().all()).item()):
+            return None
+        return frame.drop(map(str, spare))
 
-    def _scan_as(self, source: Path | bytes, types: Sequence[pl.DataType]) -> pl.LazyFrame:
-        in_place = isinstance(source, Path)
-        return pl.scan_csv(
-            # Polars would unpack a block that happens to start like a compressed file.
-            source if isinstance(source, Path) else b"\n" + source,
-            skip_lines=self._layout.lines_above if in_place else 1,
+    def _read(self, lines: Lines, wanted: Wanted) -> pl.DataFrame:
+        is_suspect = lines.data.startswith(_SUSPECT_STARTS)
+        scan = pl.scan_csv(
+            b"\n" * is_suspect + lines.data,
+            skip_lines=int(is_suspect),
             has_header=False,
             separator=self._separator,
+            quote_char='"' if lines.has_quotes else None,
             decimal_comma=self.decimal == "comma",
-            schema={str(index): dtype for index, dtype in enumerate(types)},
-            missing_columns="insert",
-            glob=False,
+            # Where no column is text, Polars saves a pass that checks the encoding.
+            schema={str(index): wanted.get(index, pl.Boolean()) for index in range(self._layout.width)},
         )
+        return scan.select(map(str, wanted)).collect()
 
-    def _if_regular(
-        self, frame: pl.DataFrame, data: bytes | mmap.mmap, start: int, separators: int | None
-    ) -> pl.DataFrame | None:
-        """The frame, if every one of its rows has the usual number of cells and none may be blank."""
-        tail, width = data[-4096:], self._layout.width
-        blank_lines = max(tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1, 0)
-        frame = frame.head(max(frame.height - blank_lines, 0))
-        if separators != frame.height * (width - 1) or frame["beyond"].count():
-            return None
-        # If every row has its last cell, none is short, and so by the count none is long.
-        if frame["ends_early"].any() and quoting.separators_in(data, self._separator, start, width) is None:
-            return None
-        frame = frame.drop("beyond", "ends_early")
-        if any(column.dtype != pl.String and not column.has_nulls() for column in frame):
-            return frame
-        return None if frame.select(pl.all_horizontal(is_blank(pl.all().cast(pl.String))).any()).item() else frame
+    def _records(self, lines: Lines) -> Iterator[quoting.Record]:
+        return quoting.records(self._text.decoded(lines.data), self._separator)
 
-    def _without_blank_rows(self, block: bytes) -> pl.DataFrame | None:
-        """Every column as text, which has Polars refuse long rows, or `None` if a row needs a closer look."""
-        if self._separator == " " or not block.endswith(b"\n") or re.search(rb"\r[^\n]", block):
-            return None
-        try:
-            frame = self._scan_as(block, [pl.String()] * self._layout.width).collect()
-        except PolarsError:
-            return None
-        beyond = frame[:, self._layout.slots :]
-        if beyond.width and not beyond.select(pl.all_horizontal(is_blank(pl.all())).all()).item():
-            return None
-        return frame.filter(~pl.all_horizontal(is_blank(pl.all())))
-
-    def _checked_rows(self, block: bytes, above: int) -> Iterator[tuple[int, list[str]]]:
+    def _checked_rows(self, block: _Block, last_wanted: int) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, with its line."""
-        unended = None if block.endswith(b"\n") else block.count(b"\n")
-        for offset, row in quoting.records(self._text.decoded(block), self._separator):
+        for offset, row, lines in self._records(block.lines):
             if not any(row):
                 continue
-            if not self._layout.fits(row) or (offset == unended and len(row) < len(self.names)):
-                raise self._ragged(above + offset + 1, row)
-            yield above + offset + 1, row
+            line = block.lines_above + offset + 1
+            self._check_is_one_row(line, lines)
+            is_cut_off = len(row) < len(self.names) and not lines[-1].endswith(("\n", "\r"))
+            if is_cut_off or not self._layout.fits(row, last_wanted):
+                raise self._ragged(line, row, is_cut_off)
+            yield line, row
 
-    def _ragged(self, line: int, row: list[str]) -> InputError:
-        fix = (
-            "Put quotes around any cell that holds the separator, such as a number with a decimal comma."
-            if len(row) > len(self.names)
-            else "The file may be cut off; if not, fill in the cells that are left out, with NA if need be."
-        )
+    def _check_is_one_row(self, line: int, lines: list[str]) -> None:
+        if len(lines) > 1 and self._layout.are_several_rows(lines):
+            raise InputError(
+                f"A quote opens on line {line} of {self.source.name} and takes the lines down to "
+                f"{line + len(lines) - 1} into one cell, though they look like rows. If the quote is only text, remove "
+                "it, or double it and put its cell in quotes. If the cell is meant, save the table as Parquet or JSON."
+            )
+
+    def _ragged(self, line: int, row: Row, is_cut_off: bool) -> InputError:
+        if len(row) > len(self.names):
+            fix = "Put quotes around any cell that holds the separator, such as a number with a decimal comma."
+        elif is_cut_off:
+            fix = "The file may be cut off; if not, fill in the cells that are left out, with NA if need be."
+        else:
+            fix = "Nothing shows which cells are left out. Fill them in, with NA if need be."
         return InputError(
             f"Line {line} of {self.source.name} has {len(row):,} cell{'s' * (len(row) > 1)} where the table has "
             f"{len(self.names):,} columns: {listed(row, 12)}. {fix}"
         )
+
+
+def _may_have_blank_rows(frame: pl.DataFrame) -> bool:
+    if any(column.dtype != pl.String and not column.has_nulls() for column in frame):
+        return False
+    return bool(frame.cast(pl.String).select(is_blank().any()).item())
+
+
+def _without_blank_rows(lines: Lines) -> Lines:
+    """Less the lines that hold only separators, padding and empty quotes."""
+    blank = rf'\n(?:[{re.escape(lines.separator)} \t\r]|"")*+(?=\n|\Z)'
+    return lines.changed_to(re.sub(blank.encode(), b"", b"\n" + lines.data)[1:])
 
 
 def _without_footer(block: bytes) -> bytes:
@@ -221,11 +206,11 @@ def _without_footer(block: bytes) -> bytes:
     return block[: footer.start()] if footer else block
 
 
-def _squeezed(block: bytes) -> bytes:
-    """Cells between runs of spaces, with one space between them. A block with quotes is left as it is."""
-    if b'"' in block:
-        return block
-    block = block.replace(b"\t", b" ").replace(b"\r\n", b"\n")
-    while b"  " in block:
-        block = block.replace(b"  ", b" ")
-    return block.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+def _squeezed(lines: Lines) -> Lines:
+    """Cells between runs of spaces, with one space between them. Lines with quotes are left as they are."""
+    if lines.separator != " " or lines.has_quotes:
+        return lines
+    data = lines.data.replace(b"\t", b" ").replace(b"\r\n", b"\n")
+    while b"  " in data:
+        data = data.replace(b"  ", b" ")
+    return lines.changed_to(data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" "))

@@ -3,17 +3,36 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
 from itertools import islice
 
 from rocsolid.inputs.files.cells.numbers import mark_in
+from rocsolid.inputs.files.cells.reader import MISSING_WORDS
 from rocsolid.inputs.files.formats.header import Row, commonest, find_header, is_number, names_in
-from rocsolid.inputs.files.formats.quoting import records
+from rocsolid.inputs.files.formats.quoting import cells_alone, records
 from rocsolid.inputs.files.formats.table import SAMPLE_ROWS
 
 # In order of precedence: a comma or a space is often part of a cell, and a tab seldom.
 SEPARATORS = "\t;|, "
 _EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?[\t;|,]*\r?\n', re.IGNORECASE)
 _ROWS_COMPARED = 30
+
+
+class _Kind(Enum):
+    EMPTY = auto()
+    MISSING = auto()
+    NUMBER = auto()
+    WORD = auto()
+
+
+_TELLING = {_Kind.NUMBER, _Kind.WORD}
+
+
+def _kind(cell: str) -> _Kind:
+    if cell.lower() in MISSING_WORDS:
+        return _Kind.MISSING if cell else _Kind.EMPTY
+    return _Kind.NUMBER if is_number(cell) else _Kind.WORD
 
 
 @dataclass(frozen=True)
@@ -33,16 +52,42 @@ class Layout:
     """The first rows of data."""
     notes: list[str]
 
-    def fits(self, row: Row) -> bool:
-        """Whether a row's cells can be trusted to stand under their names."""
+    def fits(self, row: Row, last_wanted: int) -> bool:
+        """Whether a row's cells can be trusted to stand under their names, as far as the last column wanted."""
         if self.separator == " ":
             return len(row) == self.slots
+        if len(row) < len(self.names):
+            return any(self._is_in_place(row, at) for at in range(min(last_wanted, len(row) - 1), len(row)))
         if len(row) <= self.width:
             return not any(row[self.slots :])
         # Empty cells past the end are stray separators, unless they could be the last column's, pushed along.
         last = len(self.names) - 1
-        usual = ["".join(each[last : last + 1]) for each in self.rows if len(each) <= self.width]
-        return not any(row[last + 1 :]) and all(usual) and (not is_number(row[last]) or any(map(is_number, usual)))
+        usual = self._kinds[last]
+        is_pushed = _Kind.EMPTY in usual or (is_number(row[last]) and _Kind.NUMBER not in usual)
+        return not is_pushed and not any(row[last + 1 :])
+
+    def are_several_rows(self, lines: list[str]) -> bool:
+        """Whether quotes have joined lines of which more than one looks like a row of the table."""
+        return sum(self._is_row(line) for line in lines if line.count(self.separator) >= self.width - 1) > 1
+
+    def _is_row(self, line: str) -> bool:
+        cells = cells_alone(line, self.separator)
+        if len(cells) != self.width or not any(map(is_number, cells)):
+            return False
+        pairs = zip(cells, self._kinds, strict=False)
+        return all(_kind(cell) is not _Kind.WORD for cell, usual in pairs if usual & _TELLING == {_Kind.NUMBER})
+
+    def _is_in_place(self, row: Row, at: int) -> bool:
+        """Whether a short row's cell cannot have come from the right, so that the row has lost nothing before it."""
+        kind, lost = _kind(row[at]), len(self.names) - len(row)
+        own, *later = (usual & _TELLING for usual in self._kinds[at : at + lost + 1])
+        return kind in own and all(usual and kind not in usual for usual in later)
+
+    @cached_property
+    def _kinds(self) -> list[set[_Kind]]:
+        """What each column holds in the first rows."""
+        rows = [row for row in self.rows if len(row) <= self.width]
+        return [{_kind("".join(row[at : at + 1])) for row in rows} for at in range(len(self.names))]
 
 
 def find_separator(text: str, expected: Sequence[str]) -> str:
@@ -51,7 +96,7 @@ def find_separator(text: str, expected: Sequence[str]) -> str:
         return hint[1]
 
     def merit(separator: str) -> tuple[int, bool, int]:
-        rows = [row for _, row in islice(records(text, separator), SAMPLE_ROWS) if any(row)]
+        rows = [row for _, row, _ in islice(records(text, separator), SAMPLE_ROWS) if any(row)]
         width = commonest(len(row) for row in reversed(rows))
         names = max((names_in(row, expected) for row in rows[:_ROWS_COMPARED] if len(row) > 1), default=0)
         regular = [row for row in rows if len(row) == width > 1]
@@ -77,16 +122,17 @@ def _has_spaced_decimals(line: str) -> bool:
 def find_layout(text: str, separator: str, expected: Sequence[str]) -> Layout:
     """The layout of a file that starts with `text`."""
     hinted = bool(_EXCEL_HINT.match(text))
-    numbered = list(islice(records(text, separator), hinted, SAMPLE_ROWS))
-    header = find_header([row for _, row in numbered], expected)
-    rows = [row for _, row in numbered[header.first_row :] if any(row)]
-    lines_above = numbered[header.first_row][0] if header.first_row < len(numbered) else text.count("\n") + 1
+    found = list(islice(records(text, separator), hinted, SAMPLE_ROWS))
+    header = find_header([record.cells for record in found], expected)
+    data = [record for record in found[header.first_row :] if any(record.cells)]
+    rows = [record.cells for record in data]
+    lines_above = found[header.first_row].above if header.first_row < len(found) else text.count("\n") + 1
     notes = header.notes
     width = commonest(map(len, rows))
     names = [""] * width if header.cells is None else header.cells
     if separator == " " and names[:1] == ["#"] and len(names) > width:
         names = names[1:]
-    if _has_row_names(names, rows, separator, text.split("\n", lines_above)[-1].lstrip().partition("\n")[0]):
+    if data and _has_row_names(names, rows, separator, "".join(data[0].lines).lstrip()):
         names = ["", *names]
         notes.append("took the first column for row names, as the header is one name short")
     elif header.cells and width == len(names) + 1 and not any(any(row[len(names) :]) for row in rows):
@@ -97,15 +143,15 @@ def find_layout(text: str, separator: str, expected: Sequence[str]) -> Layout:
     return Layout(separator, names[:used], slots, max(width, slots), lines_above, rows, notes)
 
 
-def _has_row_names(names: Row, rows: list[Row], separator: str, first_line: str) -> bool:
+def _has_row_names(names: Row, rows: list[Row], separator: str, as_written: str) -> bool:
     """Whether each row starts with a name of its own that the header has no cell for, as R writes them."""
-    if not rows or any(len(row) != len(names) + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
+    if any(len(row) != len(names) + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
         return False
     # Trailing separators, and decimal commas without quotes, also make every row one cell too long.
     if not any(row[-1] for row in rows):
         # R quotes a row's name and not its numbers, where other writers quote all cells or none.
-        bare_number = any(is_number(cell) and f'"{cell}"' not in first_line for cell in rows[0][1:])
-        return first_line.startswith('"') and rows[0][0].isdecimal() and bare_number
+        bare_number = any(is_number(cell) and f'"{cell}"' not in as_written for cell in rows[0][1:])
+        return as_written.startswith('"') and rows[0][0].isdecimal() and bare_number
     if separator != "," or any(mark_in(cell) == "point" for row in rows for cell in row[1:]):
         return True
-    return first_line.startswith('"') and rows[0][0].isdecimal()
+    return as_written.startswith('"') and rows[0][0].isdecimal()

@@ -4,8 +4,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,25 +14,32 @@ from polars.exceptions import PolarsError
 
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files import limits
-from rocsolid.inputs.files.formats.quoting import count
-from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted
-from rocsolid.inputs.files.formats.text import Text
+from rocsolid.inputs.files.formats import bits
+from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, first_exact
+from rocsolid.inputs.files.formats.text import Text, overlapped
 from rocsolid.inputs.files.names import matches
 
 Record = dict[str, Any]
+Numbered = tuple[int, Record]
+"""A record, flattened, after the line on which it starts."""
 
 _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
 _BETWEEN_RECORDS = re.compile(r"\s*([,\]])\s*")
+_REPEATED = object()
 
 
-def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> Record:
+def _with_repeats_marked(pairs: list[tuple[str, Any]]) -> Record:
     if len(record := dict(pairs)) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise json.JSONDecodeError(f"The key {quoted(key)} is repeated", "", 0)
+        record |= {key: _REPEATED for key, times in Counter(key for key, _ in pairs).items() if times > 1}
     return record
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_with_distinct_keys)
+_DECODER = json.JSONDecoder(object_pairs_hook=_with_repeats_marked)
+
+
+class _Block(NamedTuple):
+    lines_above: int
+    data: bytes
 
 
 class Records(Table):
@@ -44,13 +52,14 @@ class Records(Table):
         self._text = text
         self._is_array = text.start.lstrip().startswith(b"[")
         self._check_depth(text.start.decode(errors="ignore").encode())
-        self._first = list(islice(self._all_records(1 << 16), SAMPLE_ROWS))
+        records = (record for block in self._blocks(1 << 16) for record in self._records(block))
+        self._first = list(islice(records, SAMPLE_ROWS))
         self.names = _keys(self._first)
         if expected is None or not all(matches(name, self.names) for name in expected):
             self._add_late_keys(expected)
         self._check_width(len(self.names))
         if len(self._first) == 1 and not self._is_array:
-            self._check_is_a_row(self._first[0], expected or ())
+            self._check_is_a_row(self._first[0][1], expected or ())
 
     def first_cells(self, index: int) -> pl.Series:
         """As text."""
@@ -62,22 +71,18 @@ class Records(Table):
 
     def batches(self, wanted: Wanted) -> Iterator[pl.DataFrame]:
         """A block of lines at a time, or a whole array."""
-        for above, block in self._blocks():
-            frame = self._parsed_by_polars(block, wanted)
-            yield (
-                self._text_frame((each for _, each in self._records(block, above)), wanted) if frame is None else frame
-            )
+        return overlapped(partial(self._parsed, wanted), self._blocks())
 
     def place(self, row: int) -> str:
         """The line on which the record starts and, in an array, its number."""
         if self._is_array:
-            lines = (line for above, block in self._blocks() for line, _ in self._records(block, above))
+            lines = (line for block in self._blocks() for line, _ in self._records(block))
             return f"record {row + 1} on line {next(islice(lines, row, None))}"
         lines = (
-            above + offset + 1
-            for above, block in self._blocks()
-            for offset, line in enumerate(block.split(b"\n"))
-            if line.strip()
+            line
+            for above, data in self._blocks()
+            for line, source in enumerate(data.split(b"\n"), above + 1)
+            if source.strip()
         )
         return f"line {next(islice(lines, row, None))}"
 
@@ -94,10 +99,10 @@ class Records(Table):
     def _add_late_keys(self, expected: Sequence[str] | None) -> None:
         leaves = [name.rpartition(".")[2].strip().lower().encode() for name in expected or ()]
         absent = [leaf for leaf, name in zip(leaves, expected or (), strict=True) if not matches(name, self.names)]
-        for above, block in self._blocks():
-            may_hold = expected is None or any(not leaf.isascii() or leaf in block.lower() for leaf in absent)
-            if may_hold and (self._is_array or not self._has_only_known_keys(block)):
-                self.names = list(dict.fromkeys(self.names + _keys(each for _, each in self._records(block, above))))
+        for block in self._blocks():
+            may_hold = expected is None or any(not leaf.isascii() or leaf in block.data.lower() for leaf in absent)
+            if may_hold and (self._is_array or not self._has_only_known_keys(block.data)):
+                self.names = list(dict.fromkeys(self.names + _keys(self._records(block))))
                 self._check_width(len(self.names))
                 if expected is not None and all(matches(name, self.names) for name in expected):
                     return
@@ -109,18 +114,17 @@ class Records(Table):
             return False
         return set(_leaves(schema)) <= set(self.names)
 
-    def _blocks(self, size: int | None = None) -> Iterator[tuple[int, bytes]]:
-        """Whole records, after the number of lines above them."""
+    def _blocks(self, size: int | None = None) -> Iterator[_Block]:
         above = 0
-        for block in [b"".join(self._text.blocks(whole_lines=False))] if self._is_array else self._text.blocks(size):
-            self._check_depth(block)
-            yield above, block
-            above += count(block, "\n")
+        for data in [b"".join(self._text.blocks(whole_lines=False))] if self._is_array else self._text.blocks(size):
+            squares, braces, line_ends = bits.where(data, "[", "{", "\n")
+            if self._is_array or bits.most_between(squares | braces, line_ends) > limits.JSON_DEPTH:
+                self._check_depth(data)
+            yield _Block(above, data)
+            above += bits.count(line_ends)
 
     def _check_depth(self, block: bytes) -> None:
         """Parsers recurse, and one would take the process down with it."""
-        if not self._is_array and not _has_line_longer_than(block, limits.JSON_DEPTH):
-            return
         text = pl.Series([self._text.decoded(block)])
         lines = text if self._is_array else text.str.split("\n").explode()
         lines = lines.filter(lines.str.count_matches(r"[\[{]") > limits.JSON_DEPTH)
@@ -132,29 +136,40 @@ class Records(Table):
                     "Save only the fields that are needed."
                 )
 
-    def _parsed_by_polars(self, block: bytes, wanted: Wanted) -> pl.DataFrame | None:
-        keys = {self.names[index]: index for index in wanted}
-        if any("." in key for key in keys):
-            return None
-        read = pl.read_json if self._is_array else pl.read_ndjson
+    def _parsed(self, wanted: Wanted, block: _Block) -> pl.DataFrame:
+        as_text = dict.fromkeys(wanted, pl.String())
         # In an array Polars forces a value into the type asked for: a label 0.5 into 0, a score false into 0.0.
-        for hoped in [{}] if self._is_array else [wanted, {}]:
-            schema = {key: hoped.get(index, pl.String()) for key, index in keys.items()}
-            try:
-                return read(block, schema=schema).rename({key: str(index) for key, index in keys.items()})
-            except PolarsError:
-                continue
-        return None
+        attempts = [as_text] if self._is_array else [wanted, as_text]
+        is_nested = any("." in self.names[index] for index in wanted)
+        frame = None if is_nested else first_exact(partial(self._read, block.data), attempts)
+        if frame is None or any(self._may_repeat(index, frame[str(index)].count(), block.data) for index in wanted):
+            return self._text_frame(self._records(block), wanted)
+        return frame
 
-    def _all_records(self, size: int) -> Iterator[Record]:
-        return (record for above, block in self._blocks(size) for _, record in self._records(block, above))
+    def _read(self, data: bytes, wanted: Wanted) -> pl.DataFrame:
+        read = pl.read_json if self._is_array else pl.read_ndjson
+        frame = read(data, schema={self.names[index]: dtype for index, dtype in wanted.items()})
+        return frame.rename({self.names[index]: str(index) for index in wanted})
 
-    def _records(self, block: bytes, above: int) -> Iterator[tuple[int, Record]]:
-        """Each record, flattened, with its line."""
-        text = self._text.decoded(block)
-        for line, value in self._array_items(text) if self._is_array else self._line_items(text, above):
+    def _may_repeat(self, index: int, values: int, data: bytes) -> bool:
+        """Whether a key is written more often than there are records with it. Of two, Polars takes the first."""
+        key = json.dumps(self.names[index], ensure_ascii=False)
+        key = key if key.isascii() or key.encode() in data else json.dumps(self.names[index])
+        # A key is written no more often than its rarest byte, which is much quicker to count.
+        rarest = min(key.encode(), key=self._text.start[:4096].count)
+        if np.count_nonzero(np.frombuffer(data, np.uint8) == rarest) == values:
+            return False
+        written = pl.Series([data]).cast(pl.String).str.count_matches(pl.escape_regex(key) + r"\s*:").item()
+        if written == values:
+            return False
+        never_null = first_exact(partial(self._read, data.replace(b"null", b"0")), [{index: pl.String()}])
+        return never_null is None or written != never_null.to_series().count()
+
+    def _records(self, block: _Block) -> Iterator[Numbered]:
+        text = self._text.decoded(block.data)
+        for line, value in self._array_items(text) if self._is_array else self._line_items(text, block.lines_above):
             if not isinstance(value, dict):
-                raise self._not_a_record(line, json.dumps(value), "Expecting an object")
+                raise self._not_a_record(line, str(_as_text(value)), "Expecting an object")
             yield line, _flattened(value)
 
     def _line_items(self, text: str, above: int) -> Iterator[tuple[int, object]]:
@@ -181,10 +196,21 @@ class Records(Table):
             yield line, value
             at, closed = after.end(), after[1] == "]"
 
-    def _text_frame(self, records: Iterable[Record], columns: Iterable[int]) -> pl.DataFrame:
+    def _text_frame(self, records: Iterable[Numbered], columns: Iterable[int]) -> pl.DataFrame:
         keys = {str(index): self.names[index] for index in columns}
-        rows = [[_as_text(record.get(key)) for key in keys.values()] for record in records]
+        rows = [[self._cell(line, record, key) for key in keys.values()] for line, record in records]
         return pl.DataFrame(rows, schema=dict.fromkeys(keys, pl.String), orient="row")
+
+    def _cell(self, line: int, record: Record, key: str) -> str | None:
+        outer = key
+        while outer not in record and "." in outer:
+            outer = outer.rpartition(".")[0]
+        if record.get(outer) is _REPEATED:
+            raise InputError(
+                f"The key {quoted(outer)} is repeated in the record on line {line} of {self.source.name}. "
+                "Keep the value that is meant, or rename the others."
+            )
+        return _as_text(record.get(key))
 
     def _not_a_record(self, line: int, source: str, reason: str) -> InputError:
         return InputError(
@@ -193,13 +219,8 @@ class Records(Table):
         )
 
 
-def _has_line_longer_than(block: bytes, length: int) -> bool:
-    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-    return bool(np.diff(ends, prepend=0, append=len(block)).max() > length)
-
-
-def _keys(records: Iterable[Record]) -> list[str]:
-    return list(dict.fromkeys(key for record in records for key in record))
+def _keys(records: Iterable[Numbered]) -> list[str]:
+    return list(dict.fromkeys(key for _, record in records for key in record))
 
 
 def _leaves(schema: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -230,4 +251,4 @@ def _as_text(value: object) -> str | None:
         return value.encode(errors="replace").decode()
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return json.dumps(value)
+    return json.dumps(value, default=lambda _: None)

@@ -1,12 +1,15 @@
 """What every format offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 
 import polars as pl
+from polars.exceptions import PolarsError
 
 from rocsolid.errors import InputError
 from rocsolid.inputs.files import limits
+from rocsolid.inputs.files.cells.integers import has_long
 from rocsolid.inputs.files.request import DecimalMark
 from rocsolid.inputs.files.sources import Source
 
@@ -46,10 +49,6 @@ class Table(ABC):
     def place(self, row: int) -> str:
         """Where a person finds the row with this 0-based index. This may read the file again."""
 
-    def at_once(self, wanted: Wanted, advance: Callable[[float], None]) -> pl.DataFrame | None:
-        """All the rows, if there is a way faster than `batches` to a caller who keeps them all."""
-        return None
-
     def _check_width(self, columns: int) -> None:
         if columns > limits.COLUMNS:
             raise InputError(
@@ -58,9 +57,19 @@ class Table(ABC):
             )
 
 
-def is_blank(column: pl.Expr) -> pl.Expr:
-    """Whether a text cell holds nothing."""
-    return column.str.strip_chars().fill_null("") == ""
+def is_blank() -> pl.Expr:
+    """Whether a row of text cells holds nothing."""
+    return pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")
+
+
+def first_exact(parse: Callable[[Wanted], pl.DataFrame], attempts: Iterable[Wanted]) -> pl.DataFrame | None:
+    """The frame in the first types that Polars can parse, with no float that may be a long integer rounded."""
+    for types in attempts:
+        with suppress(PolarsError):
+            frame = parse(types)
+            if not any(has_long(column) for column in frame if column.dtype.is_float()):
+                return frame
+    return None
 
 
 def text_frame(rows: list[list[str]], columns: list[int]) -> pl.DataFrame:

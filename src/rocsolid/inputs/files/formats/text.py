@@ -1,14 +1,17 @@
 """A text file, however compressed and encoded, as blocks of whole lines in UTF-8."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import charset_normalizer
 
@@ -16,10 +19,24 @@ from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.sources import Source
 
+Block = TypeVar("Block")
+T = TypeVar("T")
+
 BLOCK_BYTES = 8 << 20
 _HEAD_BYTES = 16 << 20
 _START_BYTES = 1 << 18
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[^\n]")
+
+
+def overlapped(parse: Callable[[Block], T], blocks: Iterable[Block]) -> Iterator[T]:
+    """Each block parsed, in order, two at a time, so that Polars is busy while a block is read or checked."""
+    with ThreadPoolExecutor(2) as pool:
+        pending: deque[Future[T]] = deque()
+        for block in blocks:
+            pending.append(pool.submit(parse, block))
+            if len(pending) == 2:
+                yield pending.popleft().result()
+        yield from (each.result() for each in pending)
 
 
 class _Zstandard(io.RawIOBase):
@@ -81,11 +98,6 @@ class Text:
         if b"\0" in self.start[:8] or self.start.startswith((b"PAR1\x15", b"%PDF")):
             raise self._not_text()
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether the bytes on disk are the bytes of the blocks."""
-        return self._unpack is None and not self._recoded
-
     def estimated_count(self, mark: bytes) -> int:
         """About how often `mark` occurs, going by the start."""
         size = self.source.path.stat().st_size * self._inflation / (2 if self._encoding == "utf_16" else 1)
@@ -95,35 +107,42 @@ class Text:
         """The text, about `size` bytes at a time."""
         with self.source.path.open("rb") as file, self._unpacked(file) as stream:
             reader: Any = io.TextIOWrapper(stream, self._encoding) if self._recoded else stream
-            first = True
-            while block := reader.read(size or BLOCK_BYTES):
-                rest = reader.readline(limits.LINE_BYTES) if whole_lines else block[:0]
-                if len(rest) == limits.LINE_BYTES:
-                    raise InputError(
-                        f"{self.source.name} has a line longer than the limit of {limits.LINE_BYTES >> 20} MB. "
-                        "Save it with a line for each row."
-                    )
-                data = (block + rest).encode() if self._recoded else block + rest
-                yield data.removeprefix(b"\xef\xbb\xbf") if first else data
+            first, size = True, size or BLOCK_BYTES
+            while block := self._lines(reader, size, reader is file) if whole_lines else reader.read(size):
+                data = block.encode() if self._recoded else block
+                yield data.removeprefix(codecs.BOM_UTF8) if first else data
                 first = False
+
+    def _lines(self, reader: IO[Any], size: int, is_file: bool) -> Any:
+        """The next `size` bytes or characters, and the rest of their last line."""
+        if not is_file:
+            return reader.read(size) + self._rest_of_line(reader)
+        # Looking ahead saves copying the block to add to it.
+        start = reader.seek(size, io.SEEK_CUR) - size
+        size += len(self._rest_of_line(reader))
+        reader.seek(start)
+        return reader.read(size)
+
+    def _rest_of_line(self, reader: IO[Any]) -> Any:
+        if len(rest := reader.readline(limits.LINE_BYTES)) == limits.LINE_BYTES:
+            raise InputError(
+                f"{self.source.name} has a line longer than the limit of {limits.LINE_BYTES >> 20} MB. "
+                "Save it with a line for each row."
+            )
+        return rest
 
     def decoded(self, block: bytes) -> str:
         """A block as a string."""
         try:
             return block.decode()
         except UnicodeDecodeError as error:
-            if self.start.isascii() and b"\0" not in self.start:
-                near = block[max(error.start - 30, 0) : error.end + 30].decode(errors="replace")
-                raise InputError(
-                    f"{self.source.name} starts as UTF-8 but goes on in another encoding, near {quoted(near)}. "
-                    "Save all of it in UTF-8."
-                ) from None
-            raise self._not_text() from None
+            near = block[max(error.start - 30, 0) : error.end + 30].decode(errors="replace")
+            raise self._not_text(f" throughout: it has {quoted(near)}") from None
 
-    def _not_text(self) -> InputError:
+    def _not_text(self, evidence: str = "") -> InputError:
         return InputError(
-            f"{self.source.name} is not Parquet, Arrow, a workbook, or text in one of UTF-8, UTF-16 and cp1252. "
-            "Save it as one of those, such as CSV in UTF-8."
+            f"{self.source.name} is not Parquet, Arrow, a workbook, or text in one of UTF-8, UTF-16 and cp1252"
+            f"{evidence}. Save it as one of those, such as CSV in UTF-8."
         )
 
     @contextmanager

@@ -38,7 +38,7 @@ class Sheet(Table):
         has_numbers = any(is_number(cell) for row in rows[header.first_row :] for cell in row)
         self.merit = names_in(self.names, expected), has_numbers, cells.width > 1
         """How likely the sheet is to be the one wanted."""
-        filled = ~pl.all_horizontal(is_blank(pl.all())) if cells.width else pl.lit(False)
+        filled = ~is_blank() if cells.width else pl.lit(False)
         self._rows = cells.select(pl.arg_where(filled)).to_series()
         self._rows = self._rows.filter(self._rows >= header.first_row)
         self._cells = cells[self._rows]
