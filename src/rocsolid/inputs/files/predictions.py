@@ -57,6 +57,11 @@ class Predictions:
         """The positive class that was asked for, as a value of the labels read so far."""
         return self._labels.positive
 
+    @property
+    def is_joined(self) -> bool:
+        """Whether the rows of several files are matched by id, which needs them all in memory."""
+        return len(self._datasets) > 1
+
     def column(self, role: Role) -> str | None:
         """The frame's column for a role that has at most one."""
         return next(iter(self.columns[role]), None)
@@ -72,7 +77,7 @@ class Predictions:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows in bounded memory, unless files are joined. A column's type may widen from batch to batch."""
-        if len(self._datasets) > 1 or not self._fields:
+        if self.is_joined or not self._fields:
             return iter([self.frame()])
         return self._models[0].batches(self._fields[self._models[0]])
 
@@ -109,9 +114,9 @@ class Predictions:
         return Dataset(path, None if wants_all else expected, request.sheet)
 
     def _find_columns(self) -> None:
-        request, joined = self._request, len(self._datasets) > 1
+        request = self._request
         for column in request.named(Role.ID):
-            if joined:
+            if self.is_joined:
                 self._ids = {
                     dataset: Field(dataset.find(column), _UNLISTED + "id", Keys()) for dataset in self._datasets
                 }
@@ -127,7 +132,7 @@ class Predictions:
             for column in request.named(role):
                 holders = (dataset for dataset in self._datasets if names.matches(column, dataset.names))
                 self._add(role, next(holders, self._models[0]), column)
-        if request.infer or joined:
+        if request.infer or self.is_joined:
             self._infer()
         if request.labels_from is None:
             self._add_labels_to_compare()
@@ -137,7 +142,7 @@ class Predictions:
             index = candidates.only_labels(self._truth, self._taken(self._truth), self._request.positive)
             self._add_inferred(Role.LABELS, self._truth, index)
         for model in [] if self.columns[Role.SCORES] else self._models:
-            taken = self._taken(model) | ({self._labels_in(model)} - {-1})
+            taken = self._taken(model) | set(self._labels_in(model))
             self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken))
 
     def _taken(self, dataset: Dataset) -> set[int]:
@@ -185,16 +190,16 @@ class Predictions:
             case Role.SEGMENT | Role.ID:
                 return Keys()
 
-    def _labels_in(self, model: Dataset) -> int:
-        """The index of a model's own copy of the labels, or -1."""
+    def _labels_in(self, model: Dataset) -> list[int]:
+        """The index of a model's own copy of the labels, if it has one."""
         if self._request.labels_from is not None:
-            return -1
+            return []
         field = next(field for field in self._fields[self._truth] if field.reader is self._labels)
-        return next(iter(names.matches(self._truth.names[field.index] or field.index + 1, model.names)), -1)
+        return names.matches(self._truth.names[field.index] or field.index + 1, model.names)[:1]
 
     def _add_labels_to_compare(self) -> None:
         for number, model in enumerate(self._models[1:]):
-            if (index := self._labels_in(model)) >= 0:
+            for index in self._labels_in(model):
                 self._fields[model].append(Field(index, f"{_UNLISTED}{number}", self._labels))
 
     def _with_agreeing_labels(self, frame: pl.DataFrame) -> pl.DataFrame:

@@ -106,7 +106,7 @@ class Delimited(Table):
 
     def _requoted(self, lines: Lines) -> Lines:
         """The lines with their quotes as RFC 4180 has them, where their writer plainly had other rules."""
-        return quoting.with_bare_quotes_quoted(quoting.with_doubled_quotes(lines), self._layout.width)
+        return quoting.with_bare_quotes_quoted(quoting.with_doubled_quotes(lines), self._layout.is_row)
 
     def _parsed(self, wanted: Wanted, block: _Block) -> pl.DataFrame:
         """A block's rows, by the fastest way that is sure to read them rightly."""
@@ -117,23 +117,21 @@ class Delimited(Table):
             can_tidy = lines.is_orderly and not lines.has_quoted_breaks
             frame = self._parsed_by_polars(wanted, _without_blank_rows(lines)) if can_tidy else None
         if frame is None:
-            return text_frame([row for _, row in self._checked_rows(block, max(wanted))], list(wanted))
+            return text_frame((row for _, row in self._checked_rows(block, max(wanted))), list(wanted))
         return frame
 
     def _parsed_by_polars(self, wanted: Wanted, lines: Lines) -> pl.DataFrame | None:
         """The rows, unless one of them needs a closer look."""
         layout = self._layout
-        if not lines.are_table(layout.width) or any(
-            map(layout.are_several_rows, lines.records_like_rows(layout.width))
-        ):
+        suspects = lines.records_like_rows(layout.width)
+        if not lines.are_table(layout.width) or any(map(layout.are_several_rows, suspects)):
             return None
         spare = dict.fromkeys(range(layout.slots, layout.width), pl.String())
         as_text = dict.fromkeys(wanted, pl.String())
         # With decimal commas Polars still takes a point for a decimal mark, which in 1.234 it may not be.
         has_points = self.decimal == "comma" and b"." in lines.data
-        frame = first_exact(
-            lambda types: self._read(lines, {**types, **spare}), [as_text] if has_points else [wanted, as_text]
-        )
+        attempts = [as_text] if has_points else [wanted, as_text]
+        frame = first_exact(partial(self._read, lines), ({**types, **spare} for types in attempts))
         if frame is None or (spare and not frame.select(map(str, spare)).select(is_blank().all()).item()):
             return None
         return frame.drop(map(str, spare))
@@ -168,7 +166,7 @@ class Delimited(Table):
             yield line, row
 
     def _check_is_one_row(self, line: int, lines: list[str]) -> None:
-        if len(lines) > 1 and self._layout.are_several_rows(lines):
+        if self._layout.are_several_rows(lines):
             raise InputError(
                 f"A quote opens on line {line} of {self.source.name} and takes the lines down to "
                 f"{line + len(lines) - 1} into one cell, though they look like rows. If the quote is only text, remove "

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 from rocsolid.inputs.files.cells.numbers import mark_in
 from rocsolid.inputs.files.cells.reader import MISSING_WORDS
@@ -18,21 +18,11 @@ SEPARATORS = "\t;|, "
 _EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?[\t;|,]*\r?\n', re.IGNORECASE)
 _ROWS_COMPARED = 30
 
-
-class _Kind(Enum):
-    EMPTY = auto()
-    MISSING = auto()
-    NUMBER = auto()
-    WORD = auto()
+_Kind = Literal["number", "word"]
 
 
-_TELLING = {_Kind.NUMBER, _Kind.WORD}
-
-
-def _kind(cell: str) -> _Kind:
-    if cell.lower() in MISSING_WORDS:
-        return _Kind.MISSING if cell else _Kind.EMPTY
-    return _Kind.NUMBER if is_number(cell) else _Kind.WORD
+def _kind(cell: str) -> _Kind | None:
+    return None if cell.lower() in MISSING_WORDS else "number" if is_number(cell) else "word"
 
 
 @dataclass(frozen=True)
@@ -62,32 +52,35 @@ class Layout:
             return not any(row[self.slots :])
         # Empty cells past the end are stray separators, unless they could be the last column's, pushed along.
         last = len(self.names) - 1
-        usual = self._kinds[last]
-        is_pushed = _Kind.EMPTY in usual or (is_number(row[last]) and _Kind.NUMBER not in usual)
+        is_pushed = not all(self._columns[last]) or (is_number(row[last]) and "number" not in self._values[last])
         return not is_pushed and not any(row[last + 1 :])
 
-    def are_several_rows(self, lines: list[str]) -> bool:
-        """Whether quotes have joined lines of which more than one looks like a row of the table."""
-        return sum(self._is_row(line) for line in lines if line.count(self.separator) >= self.width - 1) > 1
-
-    def _is_row(self, line: str) -> bool:
-        cells = cells_alone(line, self.separator)
-        if len(cells) != self.width or not any(map(is_number, cells)):
+    def is_row(self, line: str) -> bool:
+        """Whether a line looks like a whole row, if a quote that does not close on it is only text."""
+        if line.count(self.separator) < self.width - 1:
             return False
-        pairs = zip(cells, self._kinds, strict=False)
-        return all(_kind(cell) is not _Kind.WORD for cell, usual in pairs if usual & _TELLING == {_Kind.NUMBER})
+        kinds = list(map(_kind, cells_alone(line, self.separator)))
+        for_numbers = (kind for kind, usual in zip(kinds, self._values, strict=False) if usual == {"number"})
+        return len(kinds) == self.width and "number" in kinds and "word" not in for_numbers
+
+    def are_several_rows(self, lines: list[str]) -> bool:
+        """Whether more than one of the lines that quotes have joined looks like a row."""
+        return len(lines) > 1 and sum(map(self.is_row, lines)) > 1
 
     def _is_in_place(self, row: Row, at: int) -> bool:
         """Whether a short row's cell cannot have come from the right, so that the row has lost nothing before it."""
-        kind, lost = _kind(row[at]), len(self.names) - len(row)
-        own, *later = (usual & _TELLING for usual in self._kinds[at : at + lost + 1])
-        return kind in own and all(usual and kind not in usual for usual in later)
+        kind, later = _kind(row[at]), self._values[at + 1 : at + 1 + len(self.names) - len(row)]
+        return kind in self._values[at] and all(later) and not any(kind in usual for usual in later)
 
     @cached_property
-    def _kinds(self) -> list[set[_Kind]]:
-        """What each column holds in the first rows."""
+    def _columns(self) -> list[Row]:
         rows = [row for row in self.rows if len(row) <= self.width]
-        return [{_kind("".join(row[at : at + 1])) for row in rows} for at in range(len(self.names))]
+        return [["".join(row[at : at + 1]) for row in rows] for at in range(len(self.names))]
+
+    @cached_property
+    def _values(self) -> list[set[_Kind]]:
+        """The kinds of value that each column holds in the first rows."""
+        return [set(filter(None, map(_kind, cells))) for cells in self._columns]
 
 
 def find_separator(text: str, expected: Sequence[str]) -> str:

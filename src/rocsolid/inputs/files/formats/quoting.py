@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.formats.header import Row
 from rocsolid.inputs.files.formats.lines import Lines
 
-_TABBED_NUMBER = re.compile(rb"(?<![^\t])-?\d[-+.,\deE]*(?![^\t\r])")
 _OPEN_CELL = re.compile(rb'(?<![^\t])"(?:[^"\t\r]|"")*+(?![^\t\r])')
 
 
@@ -22,15 +22,18 @@ def with_doubled_quotes(lines: Lines) -> Lines:
     return doubled if doubled.is_orderly else lines
 
 
-def with_bare_quotes_quoted(lines: Lines, width: int) -> Lines:
+def with_bare_quotes_quoted(lines: Lines, is_row: Callable[[str], bool]) -> Lines:
     """Lines of tabs, with quotes put around any cell whose own first quote would swallow a whole row below it."""
     if lines.is_orderly or lines.separator != "\t":
         return lines
     split = lines.data.split(b"\n")
-    is_row = [line.count(b"\t") == width - 1 and _TABBED_NUMBER.search(line) is not None for line in split]
-    for at, line in enumerate(split):
-        if is_row[at] and any(is_row[at + 1 : at + 2]) and _OPEN_CELL.search(line):
-            split[at] = _OPEN_CELL.sub(lambda cell: b'"' + cell[0].replace(b'"', b'""') + b'"', line)
+    for at, pair in enumerate(pairwise(split)):
+        if (
+            b'"' in pair[0]
+            and _OPEN_CELL.search(pair[0])
+            and all(is_row(each.decode(errors="replace")) for each in pair)
+        ):
+            split[at] = _OPEN_CELL.sub(lambda cell: b'"' + cell[0].replace(b'"', b'""') + b'"', pair[0])
     return lines.changed_to(b"\n".join(split))
 
 

@@ -72,7 +72,7 @@ def first_exact(parse: Callable[[Wanted], pl.DataFrame], attempts: Iterable[Want
     return None
 
 
-def text_frame(rows: list[list[str]], columns: list[int]) -> pl.DataFrame:
+def text_frame(rows: Iterable[list[str]], columns: list[int]) -> pl.DataFrame:
     """These columns of rows of text, which may be short."""
-    cells = {str(index): [row[index] if index < len(row) else None for row in rows] for index in columns}
-    return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+    cells = pl.Series([row[index] if index < len(row) else None for row in rows for index in columns], dtype=pl.String)
+    return pl.DataFrame({str(index): cells.gather_every(len(columns), at) for at, index in enumerate(columns)})
