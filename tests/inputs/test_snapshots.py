@@ -1,6 +1,8 @@
 """A column that a later verb names is the one that was evaluated, though its frame shares memory with an array."""
 
+import os
 import pickle
+import signal
 
 import numpy as np
 import pandas as pd
@@ -85,3 +87,25 @@ def test_changing_the_frame_itself_changes_nothing(size):
     evaluations = [evaluate("y", "s", data=data) for data in (in_pandas, in_polars)]
     in_pandas.loc[0, "grade"] = in_polars[0, "grade"] = 9.0
     assert [evaluation.by("grade").table["segment"].to_list() for evaluation in evaluations] == [[0, 1, 2]] * 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+def test_a_polars_frame_is_evaluated_in_a_forked_process(size):
+    data = pl.DataFrame(columns_of(size))
+    data.group_by("site").len()
+    evaluate("y", "s", data=data)
+    if not (child := os.fork()):
+        signal.alarm(20)
+        try:
+            os._exit(evaluate("y", "s", data=data).n_positive == 0)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("size", [SMALL, 2 * LARGE])
+def test_a_lazy_frame_of_any_size_has_its_columns_named_later(size):
+    data = pl.DataFrame(columns_of(size))
+    assert evaluate("y", "s", data=data.lazy()).by("site").table.equals(evaluate("y", "s", data=data).by("site").table)

@@ -64,12 +64,12 @@ class _LaterColumns(Mapping[str, pl.Series]):
     """The columns of a LazyFrame whose rows were evaluated in memory, each read when a verb names it."""
 
     query: _Query
-    evaluated: pl.DataFrame
+    evaluated: Mapping[str, pl.Series]
 
     def __getitem__(self, name: str) -> pl.Series:
         with _running_query():
             table = replace(self.query, reading=replace(self.query.reading, by=(name,))).selected().collect()
-        if not all(table[column.name].equals(column) for column in self.evaluated):
+        if not all(table[own].equals(column) for own, column in self.evaluated.items()):
             raise InputError(
                 f"The LazyFrame now gives other rows, or another order, so column {quoted(name)} does not pair up with "
                 "those evaluated. Sort it or collect it, and evaluate it again."

@@ -27,6 +27,8 @@ def is_table(given: Any) -> bool:
 
 def column_names(data: Any) -> list[Any]:
     """The names of a table's columns."""
+    if is_instance(data, "polars", "DataFrame"):  # Asking Polars for an attribute that it lacks is slow.
+        return list(data.columns)
     if is_instance(data, "pandas", "DataFrame"):
         return list(data.columns.tolist())
     if isinstance(data, Mapping):
@@ -34,8 +36,8 @@ def column_names(data: Any) -> list[Any]:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return list(data.dtype.names)
     for attribute in ("column_names", "columns"):
-        if (names := getattr(data, attribute, None)) is not None:
-            return list(names)
+        if hasattr(data, attribute):
+            return list(getattr(data, attribute))
     fix = "rocsolid.read(path)" if isinstance(data, str | os.PathLike) else "a data frame or a dict"
     raise InputError(f"data= is a {type(data).__name__}, which has no named columns. Pass {fix}.")
 

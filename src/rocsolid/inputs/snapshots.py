@@ -10,8 +10,6 @@ import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,7 +28,10 @@ _KINDS = {"M": "M", "m": "M", "i": "i", "u": "i", "f": "f"}
 def snapshot(data: Any, *evaluated: Any) -> Any:
     """`data` as it is now. The arguments that were `evaluated` name columns that are unlikely to be keys."""
     if is_instance(data, "polars", "DataFrame"):
-        return data[_all_rows(len(data))] if _is_small(data) else _Guarded.of(data.clone(), evaluated)
+        # Column by column, since Polars gives a whole frame to its threads, and so hangs in a forked process.
+        if _is_small(data):
+            return {column.name: _copied(column) for column in data.get_columns()}
+        return _Guarded.of(data.clone(), evaluated)
     if is_instance(data, "pandas", "DataFrame"):
         is_copied = _is_small(data) or not _copies_on_write()
         return data.copy() if is_copied else _Guarded.of(data.copy(deep=False), evaluated)
@@ -47,12 +48,6 @@ def _is_small(table: Any) -> bool:
     return math.prod(table.shape) <= MOST_CELLS_COPIED
 
 
-@lru_cache(8)
-def _all_rows(n_rows: int) -> Any:
-    pl = sys.modules["polars"]
-    return pl.Series(np.arange(n_rows), dtype=pl.get_index_type())
-
-
 def _copies_on_write() -> bool:
     return int(sys.modules["pandas"].__version__.partition(".")[0]) >= 3
 
@@ -61,7 +56,7 @@ def _copied(column: Any) -> Any:
     """A column of any library, whose numbers are in memory of its own."""
     if is_instance(column, "polars", "Series"):
         # Joining two chunks is Polars' one plain copy.
-        return column[:1].append(column[1:]).rechunk() if _polars_kind(column.dtype) else column.clone()
+        return column.slice(0, 1).append(column.slice(1)).rechunk() if _polars_kind(column.dtype) else column.clone()
     if is_instance(column, "pyarrow", "Array", "ChunkedArray"):
         pa, chunks = sys.modules["pyarrow"], getattr(column, "chunks", [column])
         return pa.concat_arrays(chunks) if chunks and pa.types.is_primitive(column.type) else column
@@ -81,9 +76,8 @@ class _Guarded(Mapping[Any, Any]):
         names, kinds = column_names(table), _kinds(table)
         unlikely = [name for name in evaluated if isinstance(name, str | int)]
         likeliest = (name for wanted in "Mi" for name, kind in zip(names, kinds, strict=True) if kind == wanted)
-        keys = list(
-            islice((key for key in likeliest if key not in unlikely and names.count(key) == 1), MOST_KEYS_COPIED)
-        )
+        keys = [key for key in likeliest if key not in unlikely][:MOST_KEYS_COPIED]
+        keys = [key for key in keys if names.count(key) == 1]
         copies = threads.spread(_copied, [table[key] for key in keys])
         return cls(table, dict(zip(keys, copies, strict=True)), _glimpse(table))
 
@@ -121,9 +115,10 @@ def _polars_kind(dtype: Any) -> str:
 
 
 def _glimpse(table: Any) -> Any:
-    """A copy of a few rows from all over a table, with at least those columns that can be shared."""
+    """A copy of a few rows from all over a table, in the columns that can be shared."""
     if is_instance(table, "polars", "DataFrame"):
-        return table[_spaced(len(table), ROWS_GLIMPSED)]
+        rows = sys.modules["polars"].Series(_spaced(len(table), ROWS_GLIMPSED).astype(np.uint32))
+        return {column.name: column[rows] for column in table.get_columns() if _polars_kind(column.dtype)}
     # Arrow, which also holds pandas' text, joins all of a column's chunks before it takes from them.
     if is_instance(table, "pandas", "DataFrame"):
         sharable = table.select_dtypes(["number", "bool", "datetime", "datetimetz"])

@@ -13,6 +13,7 @@ from rocsolid.inputs.columns import Column, heading, is_instance, to_column
 from rocsolid.inputs.key_columns import polars_series
 from rocsolid.inputs.periods import Length, Times
 
+_DATE = "%Y-%m-%d"
 _ISO = r"^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(:\d\d)?(?:[.,]\d+)? ?([Zz]|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 
 
@@ -119,8 +120,12 @@ def _refuse_any(is_wrong: pl.Series, series: pl.Series, title: str, advice: str)
 
 def _parsed(text: pl.Series, title: str, length: Length) -> tuple[pl.Series, str | None, timedelta | None]:
     """ISO text as times, with the `clock` and the `ahead` of `Times`."""
+    if (text.str.len_bytes() == len("2025-03-31")).all():  # Plain dates are read faster without the pattern.
+        days = text.str.to_date(_DATE, strict=False)
+        if days.null_count() == text.null_count():
+            return days, None, None
     day, minute, second, offset = text.str.strip_chars().str.extract_groups(_ISO).struct.unnest()
-    wall = day.str.to_date("%Y-%m-%d", strict=False)
+    wall = day.str.to_date(_DATE, strict=False)
     if minute.is_not_null().any():
         clock_time = (minute.fill_null("00:00") + second.fill_null(":00")).str.to_time("%H:%M:%S", strict=False)
         wall = pl.select(pl.lit(wall).dt.combine(pl.lit(clock_time))).to_series()

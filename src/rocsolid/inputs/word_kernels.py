@@ -6,7 +6,7 @@ negative ones.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -21,8 +21,8 @@ u64: Any = np.uint64
 _ONE, _HALF = u64(1), u64(2**32 - 1)
 _FIRST_BYTES = np.array([256**size - 1 for size in range(9)], np.uint64)
 _GOLDEN = u64(0x9E3779B97F4A7C15)
-# The slots and the levels of this many rows are fetched from memory together, before any is needed.
-_BATCH = 128
+# A row's level is fetched from memory this many rows before it is needed, and its slot twice as many.
+_AHEAD = 24
 # The least size of a page of memory.
 _PAGE = 4096
 
@@ -161,36 +161,44 @@ def _hash(words: Array, row: int, width: int, seed: Any) -> Any:
     return seed
 
 
-@jit.kernel
-def number(
-    words: Array, start: int, seed: Any, bits: int, slots: Array, levels: Array, rows: Ints, n_levels: int, codes: Ints
-) -> int:
-    """Fills `codes` for the rows from `start` on, adds new values to `levels` and `rows`, and returns their total.
+class Levels(NamedTuple):
+    """The distinct values met so far, with room for as many as there are rows."""
 
-    `slots` is a hash table of `2**bits` uint32. Each holds 0, or a code plus 1 with more bits of its hash above it.
-    """
-    width, last, shift = len(words) // len(codes), u64((1 << bits) - 1), u64(64 - bits)
-    hashes = np.empty(_BATCH, np.uint64)
-    for first in range(0, len(codes), _BATCH):
-        size = min(_BATCH, len(codes) - first)
-        for at in range(size):
-            hashes[at] = _hash(words, first + at, width, seed)
-            _prefetch(slots.ctypes.data + u64(4) * (hashes[at] >> shift))
-        for at in range(size):
-            held = slots[hashes[at] >> shift] & last
-            _prefetch(levels.ctypes.data + u64(levels.itemsize * width) * (held - u64(held > 0)))
-        for at in range(size):
-            row, slot, tag = first + at, hashes[at] >> shift, u64(np.uint32(hashes[at] >> u64(8) << u64(bits)))
+    words: Array
+    first_rows: Ints
+    slots: Array
+    """A hash table of `2**bits` uint32. Each holds 0, or a level's number plus 1, with more of its hash above that."""
+    bits: int
+    seed: Any
+
+
+@cache
+def numberer(width: int) -> Callable[[Array, int, Levels, int, Ints], int]:
+    """A loop that fills in the codes of the rows from `start` on, adds new values to the levels, and counts those."""
+
+    def number(words: Array, start: int, levels: Levels, n_levels: int, codes: Ints) -> int:
+        known, first_rows, slots, bits, seed = levels
+        last, shift = u64((1 << bits) - 1), u64(64 - bits)
+        hashes = np.zeros(len(codes) + 2 * _AHEAD, np.uint64)
+        for row in range(len(codes)):
+            hashes[u64(row)] = _hash(words, row, width, seed)
+        for row in range(len(codes)):
+            _prefetch(slots.ctypes.data + u64(slots.itemsize) * (hashes[u64(row + 2 * _AHEAD)] >> shift))
+            coming = max(slots[hashes[u64(row + _AHEAD)] >> shift] & last, _ONE) - _ONE
+            _prefetch(known.ctypes.data + u64(known.itemsize * width) * coming)
+            slot, tag = hashes[u64(row)] >> shift, u64(np.uint32(hashes[u64(row)] >> u64(8) << u64(bits)))
             while slots[slot]:
                 held = u64(slots[slot]) ^ tag
-                if held <= last and _are_equal(words, row, levels, np.int64(held) - 1, width):
+                if held <= last and _are_equal(words, row, known, np.int64(held) - 1, width):
                     break
                 slot = (slot + _ONE) & last
             if not slots[slot]:
                 for place in range(width):
-                    levels[u64(n_levels * width + place)] = words[u64(row * width + place)]
-                rows[n_levels] = start + row
+                    known[u64(n_levels * width + place)] = words[u64(row * width + place)]
+                first_rows[n_levels] = start + row
                 n_levels += 1
                 slots[slot] = tag | u64(n_levels)
             codes[u64(row)] = np.int64(slots[slot] & last) - 1
-    return n_levels
+        return n_levels
+
+    return jit.kernel(number)

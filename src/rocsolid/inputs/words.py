@@ -43,7 +43,7 @@ def _of_array(cells: Array) -> tuple[Array, Ints] | None:
         return None
     word = np.dtype(f"u{gcd(cells.itemsize, 8)}")
     pieces = [Piece(rows, partial(_fixed, cells[rows], word)) for rows in threads.stretches(len(cells))]
-    return _told_apart(pieces, len(cells), cells.itemsize // word.itemsize)
+    return _told_apart(pieces, len(cells), cells.itemsize // word.itemsize, word)
 
 
 def _of_chunks(chunks: list[Chunk]) -> tuple[Array, Ints] | None:
@@ -77,8 +77,8 @@ def _packed(chunk: Chunk, width: int) -> Array:
     return _read_only(words)
 
 
-def _told_apart(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, Ints]:
-    return _one_or_two(pieces, size, width) or _any_number(pieces, size, width)
+def _told_apart(pieces: Sequence[Piece], size: int, width: int, word: Any = np.uint64) -> tuple[Array, Ints]:
+    return _one_or_two(pieces, size, width) or _any_number(pieces, size, width, word)
 
 
 def _one_or_two(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, Ints] | None:
@@ -95,12 +95,12 @@ def _one_or_two(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, 
     return is_second.view(np.uint8), np.zeros(1, np.int64)
 
 
-def _any_number(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, Ints]:
+def _any_number(pieces: Sequence[Piece], size: int, width: int, word: Any) -> tuple[Array, Ints]:
     bits = (size + size // 4).bit_length()
-    slots, codes, rows, n_levels = np.zeros(1 << bits, np.uint32), np.empty(size, np.int64), np.empty(size, np.int64), 0
     # Only the pages of the levels that occur are ever touched.
-    levels = np.empty(size * width, pieces[0].read().dtype)
+    room = np.empty(size * width, word), np.empty(size, np.int64)
+    levels = word_kernels.Levels(*room, np.zeros(1 << bits, np.uint32), bits, _SEED)
+    number, codes, n_levels = word_kernels.numberer(width), np.empty(size, np.int64), 0
     for piece in pieces:
-        own = codes[piece.rows]
-        n_levels = word_kernels.number(piece.read(), piece.rows.start, _SEED, bits, slots, levels, rows, n_levels, own)
-    return codes, rows[:n_levels].copy()
+        n_levels = number(piece.read(), piece.rows.start, levels, n_levels, codes[piece.rows])
+    return codes, levels.first_rows[:n_levels].copy()
