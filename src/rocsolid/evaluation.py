@@ -2,18 +2,18 @@
 
 import os
 from dataclasses import dataclass, replace
-from functools import cached_property
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal
 
 from rocsolid import engines
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
 from rocsolid.errors import InputError, option
 from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate, rescaled
-from rocsolid.inference.rank_test import mann_whitney_pvalue
+from rocsolid.inference.rank_test import mann_whitney
 from rocsolid.inference.request import Method, Request, Seed
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Missing
@@ -237,9 +237,7 @@ class Evaluation(Summarized):
                 f"The Mann-Whitney test takes rows as independent and equal, so it is wrong with {option('weight')} or "
                 f"{option('cluster')}. Use roc_auc(), and see whether its interval holds 0.5."
             )
-        self._ranking.require_exact("mann_whitney()")
-        u = float(self.pairs().u)
-        return Significance("Mann-Whitney U", u, mann_whitney_pvalue(self._ranking.tally, u))
+        return mann_whitney(self._ranking.require_exact("mann_whitney()").tally)
 
     def sweep(self) -> "pl.DataFrame":
         """Every threshold: a row for flagging nothing, then one for each distinct score. Any curve is two columns.

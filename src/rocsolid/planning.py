@@ -5,7 +5,7 @@ from bisect import bisect_left
 from statistics import NormalDist
 
 from rocsolid.errors import InputError, option
-from rocsolid.inference import intervals, quantities
+from rocsolid.inference import defaults, intervals
 from rocsolid.inputs import options
 from rocsolid.results.planning import SampleSize
 
@@ -88,7 +88,7 @@ def _positives_for_width(auc: float, mix: float, width: float, confidence_level:
 
     def is_enough(positives: int) -> bool:
         negatives, z = positives * mix, intervals.quantile(confidence_level)
-        low, high = quantities.share_interval(auc, _variance(auc, positives, negatives), min(positives, negatives), z)
+        low, high = defaults.share_interval(auc, _variance(auc, positives, negatives), min(positives, negatives), z)
         return bool(high - low <= width)
 
     # An interval needs two rows of each class.

@@ -129,8 +129,9 @@ def test_the_mean_losses_of_each_group_are_those_of_its_rows(path):
     (labels, scores), groups = probabilities(300), np.arange(300) % 7
     labels[groups == 3] = 0
     tally = Ranking.of(Sample(labels == 1, scores, Rows((300,))), groups).tally
-    assert losses.brier(tally).value == approx(np.bincount(groups, (labels - scores) ** 2) / np.bincount(groups))
-    assert losses.mean_score(tally).value == approx(np.bincount(groups, scores) / np.bincount(groups))
+    brier, forecast = losses.mean_losses(tally, [losses.brier, losses.forecast])
+    assert brier.value == approx(np.bincount(groups, (labels - scores) ** 2) / np.bincount(groups))
+    assert forecast.value == approx(np.bincount(groups, scores) / np.bincount(groups))
     assert losses.score_range(tally) == (scores.min(), scores.max())
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from benchmarks import coverage
+from benchmarks import corners, coverage
 from benchmarks.coverage import AUC, EER, KS, partial, precision, recall
 from benchmarks.populations import SHAPES, Design, population
 
@@ -30,6 +30,20 @@ HARDEST = [
 @pytest.mark.parametrize("cell", HARDEST, ids=coverage.describe)
 def test_the_default_interval_holds_the_truth(cell):
     assert coverage.measure(cell, 2000)[0] >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("figure", "error", "kind", "design"),
+    [
+        (EER, 0.03, "a sharp corner", Design(150, 150)),
+        (EER, 0.03, "a pile at the least score", Design(30, 30)),
+        (KS, 0.25, "a flat peak", Design(1000, 1000)),
+        (KS, 0.4, "two scores", Design(15, 40)),
+        (recall(0.01), 0.03, "a flat start", Design(400, 40)),
+    ],
+)
+def test_a_figure_at_a_threshold_holds_on_ties_corners_and_straight_parts(figure, error, kind, design):
+    assert corners.coverage([figure], corners.polygons(error)[kind], design, 1000) >= 0.91
 
 
 def test_classes_that_score_alike_rarely_get_a_ks_interval_above_0():

@@ -183,7 +183,7 @@ def test_effective_sizes_count_a_cluster_as_one_row_of_its_weight():
 @pytest.mark.parametrize("hits", [0, 1, 7, 20])
 def test_wilsons_interval_is_scipys_and_the_skewed_one_holds_it(hits):
     z, expected = intervals.quantile(0.95), stats.binomtest(hits, 20).proportion_ci(method="wilson")
-    assert intervals.wilson(hits / 20, 20, z) == pytest.approx(expected)
+    assert intervals.wilson_limit(hits / 20, 20, np.array([-z, z])) == pytest.approx(expected)
     low, high = intervals.skewed_wilson(hits / 20, 20, z)
     exact = stats.binomtest(hits, 20).proportion_ci()
     assert exact.low <= low <= expected.low + 1e-12

@@ -7,7 +7,8 @@ from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import curves, neighbourhood
 from rocsolid.measures.rates import youden
-from rocsolid.measures.thresholds import key_of
+from rocsolid.measures.steps import step_past
+from rocsolid.measures.thresholds import key_of, squares_around
 
 
 @pytest.fixture(params=[7, 2500])
@@ -59,17 +60,27 @@ def test_the_peak_is_the_first_largest_point(case):
 
 
 @pytest.mark.parametrize(("per_tp", "per_fp"), [(1, 0), (0, 1), (2, 1)])
-def test_a_crossing_is_the_first_step_past_the_level(case, per_tp, per_fp):
+def test_the_step_of_each_level_is_the_first_past_it(case, per_tp, per_fp):
     tally, answers = case
-    for share in (0, 0.3, 0.5, 1):
-        levels = np.floor(share * tally.totals @ [per_fp, per_tp] * 8) / 8
-        start, end = curves.crossing(tally, per_tp, per_fp, levels)
-        for group, (thresholds, tp, fp) in enumerate(answers):
-            past = np.flatnonzero(per_tp * tp + per_fp * fp > levels[group])
-            before, after = (past[0] - 1, past[0]) if len(past) else (-1, -1)
-            assert (start.tp[group], start.fp[group]) == (tp[before], fp[before])
-            assert (end.tp[group], end.fp[group]) == (tp[after], fp[after])
-            assert not len(past) or tally.order.scores(end.key)[group] == thresholds[before]
+    levels = np.floor(np.outer([0.5, 0, 1, 0.3], tally.totals @ [per_fp, per_tp]) * 8) / 8
+    key, start, end = step_past(tally, per_tp, per_fp, levels)
+    for at in np.ndindex(levels.shape):
+        thresholds, tp, fp = answers[at[1]]
+        past = np.flatnonzero(per_tp * tp + per_fp * fp > levels[at])
+        before, after = (past[0] - 1, past[0]) if len(past) else (-1, -1)
+        assert (*start[at], *end[at]) == (fp[before], tp[before], fp[after], tp[after])
+        assert not len(past) or tally.order.scores(key[at[0]])[at[1]] == thresholds[before]
+
+
+@pytest.mark.parametrize("at", [0, 3, -1])
+@pytest.mark.parametrize("offset", [-1, 0, 1])
+def test_the_squares_around_a_key_are_those_of_the_entries_on_each_side(case, at, offset):
+    tally, answers = case
+    keys = np.array([key_of(tally.order, thresholds[at]) + offset for thresholds, _, _ in answers])
+    whole, groups = tally.whole(), tally.pieces.group.repeat(tally.pieces.entries)
+    expected = np.zeros((len(keys), 3, 2))
+    np.add.at(expected, (groups, 1 * (whole.keys >= keys[groups]) + (whole.keys > keys[groups])), whole.squares)
+    np.testing.assert_array_equal(squares_around(tally, keys), expected)
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
@@ -85,6 +96,6 @@ def test_runs_are_single_entries_beside_the_threshold_and_lie_on_the_curve(path,
     centre, distances = at % len(thresholds) + 1, neighbourhood.DISTANCES
     ends = np.unique(np.clip([*(centre - distances), *(centre + distances)], 0, len(thresholds)))
     expected = [fp[ends], tp[ends], fp[-1] - fp[ends], tp[-1] - tp[ends]]
-    np.testing.assert_array_equal(neighbourhood.cells_along(runs.weights), expected)
+    np.testing.assert_array_equal(neighbourhood.cells_by_run(runs.weights), expected)
     assert ends[runs.n_flagged] == centre
     np.testing.assert_array_equal(runs.squares.sum(axis=0), tally.squares[0])

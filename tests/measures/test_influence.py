@@ -22,7 +22,7 @@ SMOOTH = {
     "tpr to 1": partial(areas.mean_height, within=areas.Range("tpr", 0.5719, 1)),
     "tpr inside": partial(areas.mean_height, within=areas.Range("tpr", 0.2113, 0.7717)),
 }
-AT_A_POINT = {"recall": partial(rates.recall_at_fpr, max_fpr=0.2), "ks": rates.ks, "eer": rates.eer}
+AT_A_POINT = {"recall": partial(rates.RecallAtFpr, max_fpr=0.2), "ks": rates.LargestGap, "eer": rates.EqualErrors}
 ALL = SMOOTH | AT_A_POINT
 
 

@@ -1,12 +1,13 @@
 """An average over classes or labels with its interval. A row's influences on all columns are added before squaring."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
+from rocsolid.caching import cached_property
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.tally import Tally

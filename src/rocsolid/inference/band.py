@@ -11,7 +11,7 @@ from rocsolid.arrays import NEGATIVE, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.inference import intervals
-from rocsolid.inference.quantities import sizes_at_threshold
+from rocsolid.inference.defaults import sizes_at_threshold
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
 from rocsolid.measures import areas, rates

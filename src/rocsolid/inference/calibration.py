@@ -35,7 +35,7 @@ def _require_probabilities(ranking: Ranking) -> None:
         )
 
 
-# For each mean loss: its name, its measure, and the values that it can take.
+# For each mean loss: its name, its loss, and the values that it can take.
 _MEANS = {
     "brier": ("Brier score", losses.brier, (0.0, 1.0)),
     "log_loss": ("Log loss", losses.log_loss, (0.0, np.inf)),
@@ -56,7 +56,7 @@ def _estimate(field: str, value: float, error: float, z: float, level: float, ro
     with np.errstate(over="ignore", invalid="ignore"):
         low, high = value * np.exp(reach / (value or 1)) if is_skewed else value + reach
         low = np.minimum(low, value - unseen * (value if is_skewed else 1))
-    low, high = np.clip([low, np.maximum(high, value + unseen * cost)], *bounds)
+    low, high = np.maximum(low, bounds[0]), np.minimum(np.maximum(high, value + unseen * cost), bounds[1])
     return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald")
 
 
@@ -64,7 +64,8 @@ def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[di
     """The mean losses, and the quantile for a step's interval, which clusters widen as they do the bias's."""
     clusters, found = Clusters.of(ranking), {}
     z = np.ravel(intervals.quantile(level, degrees_of_freedom(ranking, clusters)))[0]
-    fits = {field: measure(ranking.tally, prevalence) for field, (_, measure, _) in _MEANS.items()}
+    means = losses.mean_losses(ranking.tally, [loss for _, loss, _ in _MEANS.values()], prevalence)
+    fits = dict(zip(_MEANS, means, strict=True))
     with np.errstate(invalid="ignore"):
         errors = {field: np.sqrt(variance(ranking, fit, clusters)[0]) for field, fit in fits.items()}
     rows = 1 / float((class_shares(ranking.tally, prevalence) ** 2 / effective_sizes(ranking, None)).sum())
@@ -90,7 +91,9 @@ def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, z: float) -> "pl.
     least, most = (probabilities(ranking.tally.order, keys)[POSITIVE] for keys in (steps.last_key, steps.first_key))
     share, (low, high) = steps.weights @ per_weight, _observed_between(steps, per_weight, z)
     observed = PRECISION((steps.weights * per_weight).T)
-    negatives, positives = ([ranking.amount(weight) for weight in side] for side in steps.weights.T)
+    negatives, positives = (
+        steps.weights.T * ranking.weight_unit if ranking.is_weighted else steps.weights.T.astype(np.int64)
+    )
     columns = {
         "least": least,
         "most": most,
@@ -102,7 +105,7 @@ def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, z: float) -> "pl.
         "positives": positives,
         "negatives": negatives,
     }
-    return pl.DataFrame(columns, nan_to_null=True).reverse()
+    return pl.DataFrame([pl.Series(name, column[::-1], nan_to_null=True) for name, column in columns.items()])
 
 
 def _certain_and_wrong(ranking: Ranking) -> Iterator[str]:

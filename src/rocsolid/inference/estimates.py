@@ -11,10 +11,12 @@ from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
+from rocsolid.inference.defaults import Evidence
 from rocsolid.inference.intervals import FEW, Ends
-from rocsolid.inference.quantities import KS, Evidence, Quantity
+from rocsolid.inference.quantities import KS, Quantity
 from rocsolid.inference.request import Request
-from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance, variance_of_rows
+from rocsolid.measures.rates import AtThreshold
 from rocsolid.results.estimate import Estimate
 
 
@@ -29,7 +31,8 @@ class Estimates(NamedTuple):
 
     def scaled(self, quantity: Quantity) -> "Estimates":
         """These shares on a quantity's scale."""
-        return Estimates(*map(quantity.of_share, self[:3]), quantity.factor * self.standard_error, self.method)
+        value, low, high = map(quantity.of_share, self[:3])
+        return Estimates(value, low, high, quantity.factor * self.standard_error, self.method)
 
     def figures(self, confidence_level: float) -> tuple[Any, ...]:
         """What `Estimate.of` takes after the name, for the first group."""
@@ -67,7 +70,10 @@ def by_method(
 def _shares(ranking: Ranking, quantity: Quantity, request: Request) -> tuple[Estimates, Evidence]:
     """The estimates before the quantity's scale is applied, and what they rest on."""
     fit, clusters = quantity.measure(ranking.tally), Clusters.of(ranking)
-    spread = variance(ranking, fit, clusters)
+    if clusters is not None and isinstance(fit, AtThreshold):
+        spread = variance_of_rows(ranking, fit.slopes_by_row(clusters.sample, ranking.groups), clusters)
+    else:
+        spread = variance(ranking, fit, clusters)
     evidence = Evidence(ranking, clusters, fit, spread, evident_sizes(ranking, clusters, fit, spread))
 
     def redraw() -> Floats:

@@ -61,11 +61,6 @@ def wilson_limit(rate: Numbers, size: Numbers, z: Numbers) -> Floats:
     return score_limit(rate, rate * (1 - rate) / size, 1 / size, z)
 
 
-def wilson(rate: Numbers, size: Numbers, z: Numbers) -> Ends:
-    """Both ends."""
-    return wilson_limit(rate, size, -z), wilson_limit(rate, size, z)
-
-
 def _skew(z: Numbers) -> Numbers:
     """The rows by which skewness moves a quantile of a rare count: the Cornish-Fisher term."""
     return np.maximum(z * z - 1, 0) / 6

@@ -5,17 +5,24 @@ import math
 import numpy as np
 
 from rocsolid.counting.tally import Tally
-from rocsolid.measures.pairs import rank_variance
+from rocsolid.measures.pairs import count_pairs, rank_variance
+from rocsolid.results.estimate import Significance
 
 # SciPy's rule: the exact distribution when a class has at most this many rows and no scores tie.
 _FEW = 8
 
 
-def mann_whitney_pvalue(tally: Tally, u: float) -> float:
+def mann_whitney(tally: Tally) -> Significance:
+    """The test on a tally of one group, whose weights are counts."""
+    concordant, tied, _ = count_pairs(tally, whole=True)
+    return Significance("Mann-Whitney U", concordant + tied / 2, _pvalue(tally, concordant + tied / 2))
+
+
+def _pvalue(tally: Tally, u: float) -> float:
     """The two-sided p-value: exact for a small class without ties, else normal with a continuity correction."""
     smaller, larger = sorted(map(int, tally.rows[0]))
     nearer_tail = min(u, smaller * larger - u)
-    if smaller <= _FEW and tally.entry_starts[-1] == smaller + larger:
+    if smaller <= _FEW and tally.pieces.entries.sum() == smaller + larger:
         return min(2 * _exact_tail(int(nearer_tail), smaller, larger), 1.0)
     variance = rank_variance(tally)
     if variance == 0:

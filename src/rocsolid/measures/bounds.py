@@ -1,11 +1,12 @@
 """How far a measure on bins can be from its value on the scores that went into them."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags
+from rocsolid.caching import cached_property
 from rocsolid.counting.tally import Entries, HeldTally, sums_before
 from rocsolid.measures import areas
 from rocsolid.measures.fit import Measure, ratio

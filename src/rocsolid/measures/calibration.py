@@ -3,13 +3,14 @@
 Where lower scores mean positive, a score is the probability of the negative class.
 """
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
+from rocsolid.caching import cached_property
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.measures.fit import Fit, ratio
@@ -44,9 +45,8 @@ def class_shares(tally: Tally, prevalence: float | None) -> Floats:
     return np.tile([1 - prevalence, prevalence], (tally.n_groups, 1))
 
 
-def _losses(block: Block, order: Order, loss: Loss) -> list[Floats]:
+def _losses(block: Block, chances: tuple[Floats, Floats], loss: Loss) -> list[Floats]:
     """For each class, the loss at each entry. It is 0 where the class has no row, so that it is never `0 * inf`."""
-    chances = probabilities(order, block.keys)
     losses = [loss(chances[side], chances[1 - side], side) for side in (NEGATIVE, POSITIVE)]
     return [
         np.where(block.weights[:, side] > 0, of_side, 0) if of_side.max() == np.inf else of_side
@@ -54,24 +54,24 @@ def _losses(block: Block, order: Order, loss: Loss) -> list[Floats]:
     ]
 
 
-def _moments(block: Block, order: Order, loss: Loss) -> Floats:
-    """For each piece and class, the sums of `w * loss`, `w**2 * loss` and `w**2 * loss**2`."""
-    sums = np.empty((len(block.starts) - 1, 2, 3))
-    for side, losses in enumerate(_losses(block, order, loss)):
-        weighted = block.weights[:, side] * losses
-        squared = weighted if block.squares is block.weights else block.squares[:, side] * losses
-        for column, terms in enumerate((weighted, squared, squared * losses)):
-            sums[:, side, column] = np.add.reduceat(terms, block.starts[:-1])
-    return sums
+def _moments(block: Block, order: Order, losses: Sequence[Loss]) -> Floats:
+    """For each piece, loss and class, the sums of `w * loss`, `w**2 * loss` and `w**2 * loss**2`."""
+    chances, sums = probabilities(order, block.keys), np.empty((len(losses), 2, 3, len(block.starts) - 1))
+    for loss, of_loss in zip(losses, sums, strict=True):
+        for side, costs in enumerate(_losses(block, chances, loss)):
+            weighted = block.weights[:, side] * costs
+            squared = weighted if block.squares is block.weights else block.squares[:, side] * costs
+            for terms, of_terms in zip((weighted, squared, squared * costs), of_loss[side], strict=True):
+                np.add.reduceat(terms, block.starts[:-1], out=of_terms)
+    return sums.transpose(3, 0, 1, 2)
 
 
 class MeanLoss(Fit):
-    """A loss averaged over the rows, at the stated prevalence if there is one. It takes one pass, spread included."""
+    """A loss averaged over the rows, at the stated prevalence if there is one."""
 
-    def __init__(self, tally: Tally, loss: Loss, prevalence: float | None) -> None:
-        self.tally, self._loss = tally, loss
-        self._moments = tally.by_group(np.concatenate(tally.map(partial(_moments, order=tally.order, loss=loss))))
-        sums, shares = self._moments[..., 0], class_shares(tally, prevalence)
+    def __init__(self, tally: Tally, loss: Loss, moments: Floats, prevalence: float | None) -> None:
+        self.tally, self._loss, self._moments = tally, loss, moments
+        sums = moments[..., 0]
         self.by_class = ratio(sums, tally.totals)
         """For each group and class, the mean loss."""
         if prevalence is None:
@@ -79,13 +79,14 @@ class MeanLoss(Fit):
             self._centre, self._scale = sums.sum(axis=1, keepdims=True) / weight, 1 / weight
             self.value = self._centre[:, 0]
         else:
+            shares = class_shares(tally, prevalence)
             self._centre, self._scale = self.by_class, ratio(shares, tally.totals)
             self.value = (shares * self.by_class).sum(axis=1)
 
     @cached_property
     def spread(self) -> Floats:
         """For each group and class, the sum of `psi ** 2` over its rows; NaN for an infinite loss."""
-        _, first, second = np.moveaxis(self._moments, -1, 0)
+        first, second = self._moments[..., 1], self._moments[..., 2]
         with np.errstate(invalid="ignore"):
             about_centre = second - 2 * self._centre * first + self._centre**2 * self.tally.squares
             spread: Floats = np.maximum(about_centre, 0) * self._scale**2
@@ -98,44 +99,34 @@ class MeanLoss(Fit):
 
         def slopes(block: Block) -> Floats:
             with np.errstate(invalid="ignore"):
-                gaps = np.column_stack(_losses(block, order, loss)) - block.for_each_entry(centre)
-                return np.asarray(gaps * block.for_each_entry(scale))
+                costs = np.column_stack(_losses(block, probabilities(order, block.keys), loss))
+                return np.asarray((costs - block.for_each_entry(centre)) * block.for_each_entry(scale))
 
         return slopes
 
 
-def _squared_error(own: Floats, other: Floats, side: int) -> Floats:
+def mean_losses(tally: Tally, losses: Sequence[Loss], prevalence: float | None = None) -> list[MeanLoss]:
+    """The mean of each loss. They take one pass together, spread included."""
+    moments = tally.by_group(np.concatenate(tally.map(partial(_moments, order=tally.order, losses=losses))))
+    return [MeanLoss(tally, loss, moments[:, index], prevalence) for index, loss in enumerate(losses)]
+
+
+def brier(own: Floats, other: Floats, side: int) -> Floats:
+    """The squared gap between the probability and the outcome (Brier, 1950)."""
     return other * other
 
 
-def _surprise(own: Floats, other: Floats, side: int) -> Floats:
+def log_loss(own: Floats, other: Floats, side: int) -> Floats:
+    """`-log` of the probability given to the true class. Nothing is clipped, so it may be infinite."""
     with np.errstate(divide="ignore"):
         return 0.0 - np.log(own)
 
 
-def _forecast(own: Floats, other: Floats, side: int) -> Floats:
+def forecast(own: Floats, other: Floats, side: int) -> Floats:
+    """The probability of a positive."""
     return own if side == POSITIVE else other
 
 
-def _excess(own: Floats, other: Floats, side: int) -> Floats:
+def bias(own: Floats, other: Floats, side: int) -> Floats:
+    """The probability of a positive, less the outcome. Its mean is calibration in the large."""
     return -other if side == POSITIVE else other
-
-
-def brier(tally: Tally, prevalence: float | None = None) -> MeanLoss:
-    """The mean squared gap between the probability and the outcome (Brier, 1950)."""
-    return MeanLoss(tally, _squared_error, prevalence)
-
-
-def log_loss(tally: Tally, prevalence: float | None = None) -> MeanLoss:
-    """The mean of `-log` of the probability given to the true class. Nothing is clipped, so it may be infinite."""
-    return MeanLoss(tally, _surprise, prevalence)
-
-
-def mean_score(tally: Tally, prevalence: float | None = None) -> MeanLoss:
-    """The mean probability of a positive."""
-    return MeanLoss(tally, _forecast, prevalence)
-
-
-def bias(tally: Tally, prevalence: float | None = None) -> MeanLoss:
-    """The mean probability of a positive, less the share of positives: calibration in the large."""
-    return MeanLoss(tally, _excess, prevalence)

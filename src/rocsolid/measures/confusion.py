@@ -4,6 +4,7 @@ Cells are an array whose first axis is `FP, TP, TN, FN`: the flagged weight of e
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ def _sum(cells: Numbers, side: tuple[int, ...]) -> Numbers:
     return cells[side[0]] + cells[side[1]] if side[1:] else cells[side[0]]
 
 
-class Share(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Share:
     """The rate `boost * hits / (boost * hits + misses)`, where each side is the sum of one or two cells."""
 
     hits: tuple[int, ...]

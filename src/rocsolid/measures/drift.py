@@ -29,7 +29,7 @@ def deciles(tally: Tally, pooled: Flags, per_negative: float) -> Ints:
     blocks = tally.blocks_of(np.flatnonzero(is_pooled))
     found = np.full(len(_DECILES), FIRST_KEY)
     for shift in range(56, -1, -8):
-        cuts = np.unique(found[:, None] + (np.arange(256) << shift) + ((1 << shift) - 1))
+        cuts = (np.unique(found)[:, None] + (np.arange(256) << shift) + ((1 << shift) - 1)).ravel()
         count = partial(_pooled_weights, cuts=cuts, per_negative=per_negative, is_pooled=is_pooled)
         flagged = np.cumsum(np.sum(tally.map(count, blocks), axis=0))
         found = cuts[np.searchsorted(flagged * SLACK, _DECILES * flagged[-1])] - ((1 << shift) - 1)

@@ -25,7 +25,7 @@ class Runs(NamedTuple):
     """How many of the runs the threshold flags."""
 
 
-def cells_along(sums: Floats) -> Floats:
+def cells_by_run(sums: Floats) -> Floats:
     """The cells on flagging nothing and then each run, as a last axis, given the sums of each run and class."""
     cells = np.zeros((4, len(sums) + 1))
     np.cumsum(sums.T, axis=1, out=cells[:2, 1:])

@@ -11,7 +11,7 @@ from rocsolid.counting.tally import Block, Tally
 
 def count_pairs(tally: Tally, *, whole: bool) -> tuple[Any, Any, Any]:
     """The concordant, tied and discordant pairs: exact Python integers where the weights are `whole` numbers."""
-    above, ends, n_pairs = tally.above, tally.above + tally.pieces.weights, tally.totals.prod()
+    above, ends, n_pairs = tally.above, tally.ends, tally.totals.prod()
 
     def count(block: Block) -> list[Any]:
         here, flagged = block.weights.T, flagged_in(block, above, ends).T
@@ -28,10 +28,12 @@ def count_pairs(tally: Tally, *, whole: bool) -> tuple[Any, Any, Any]:
 
 def rank_variance(tally: Tally) -> float:
     """The variance of Mann-Whitney's U when the classes are alike, allowing for ties (Lehmann, 1975)."""
-    size = float(tally.totals.sum())
+    size, n_pairs = float(tally.totals.sum()), float(tally.totals.prod())
+    if tally.pieces.entries.sum() == size:
+        return n_pairs * (size + 1) / 12
 
     def spread(block: Block) -> float:
         tied = block.weights[:, NEGATIVE] + block.weights[:, POSITIVE]
         return float((tied * (size - tied) * (size + tied)).sum())
 
-    return float(tally.totals.prod()) * sum(tally.map(spread)) / (12 * size * (size - 1))
+    return n_pairs * sum(tally.map(spread)) / (12 * size * (size - 1))

@@ -4,7 +4,6 @@ None has a derivative in a finite sample. Each one's influence is that of its la
 of the two rates at the chosen threshold, in which the slope of the curve stands for the movement of that threshold.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting.keys import FIRST_KEY
-from rocsolid.counting.tally import Block, OfBlock, Tally
+from rocsolid.counting.tally import OfBlock, Tally
+from rocsolid.inputs.sample import Sample
 from rocsolid.measures.curves import peak
 from rocsolid.measures.fit import Fit, class_weights, ratio
 from rocsolid.measures.steps import Step, step_past, step_past_fpr
@@ -32,14 +32,22 @@ class Threshold(NamedTuple):
     """For each class, the share that is flagged."""
 
 
+def _sides(keys: Ints, groups: Numbers, thresholds: Ints) -> Ints:
+    """Three times the group of each key, plus 0, 1 or 2 for lying before, at or after that group's threshold."""
+    own = thresholds[groups]
+    return np.asarray(3 * groups + ((keys >= own).view(np.uint8) + (keys > own)))
+
+
 class AtThreshold(Fit):
-    """A measure that moves as a weighted sum of the two rates at a threshold does.
+    """A measure that moves as a weighted sum of the two rates at a threshold does."""
 
-    `factors` gives those weights by group and class, and is called only if the influence is asked for.
-    """
+    def __init__(self, tally: Tally, value: Floats, threshold: Threshold) -> None:
+        self.tally, self.value, self.threshold = tally, value, threshold
 
-    def __init__(self, tally: Tally, value: Floats, threshold: Threshold, factors: Callable[[], Numbers]) -> None:
-        self.tally, self.value, self.threshold, self._factors = tally, value, threshold, factors
+    @cached_property
+    def factors(self) -> Floats:
+        """For each group, the weights of the FPR and of the recall in that sum."""
+        raise NotImplementedError
 
     @cached_property
     def _rate_slopes(self) -> Floats:
@@ -49,10 +57,6 @@ class AtThreshold(Fit):
         return ratio(flagged[:, :, None] - rates[:, None], self.tally.totals[:, None])
 
     @cached_property
-    def _factor_table(self) -> Floats:
-        return np.asarray(self._factors() + np.zeros((self.tally.n_groups, 2)))
-
-    @cached_property
     def rate_spread(self) -> Floats:
         """`spread`, of each class's own rate."""
         return np.asarray((squares_around(self.tally, self.threshold.key) * self._rate_slopes**2).sum(axis=1))
@@ -60,19 +64,22 @@ class AtThreshold(Fit):
     @cached_property
     def spread(self) -> Floats:
         """For each group and class, the sum of `psi ** 2` over its rows."""
-        return self.rate_spread * self._factor_table**2
+        return self.rate_spread * self.factors**2
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        return self._rate_slopes * self.factors[:, None]
 
     def slopes(self, factor: Numbers = 1.0) -> OfBlock:
         """As `Fit.slopes`. An entry's depend only on its side of the threshold."""
-        table = self._rate_slopes * (self._factor_table * np.reshape(factor, (-1, 1)))[:, None]
-        keys, groups = self.tally.for_each_piece(self.threshold.key), self.tally.pieces.group
+        table = (self._slopes * np.reshape(factor, (-1, 1, 1))).reshape(-1, 2)
+        keys, groups = self.threshold.key, self.tally.pieces.group
+        return lambda block: table.take(_sides(block.keys, block.for_each_entry(groups), keys), axis=0)
 
-        def of_block(block: Block) -> Floats:
-            key = block.for_each_entry(keys)
-            sides = (block.keys >= key).view(np.uint8) + (block.keys > key)
-            return np.asarray(table.reshape(-1, 2).take(3 * block.for_each_entry(groups) + sides, axis=0))
-
-        return of_block
+    def slopes_by_row(self, sample: Sample, groups: Ints | None) -> Floats:
+        """Those of the rows that were counted, without the sort that would find their places."""
+        sides = _sides(self.tally.order.keys(sample.scores), 0 if groups is None else groups, self.threshold.key)
+        return np.asarray(self._slopes.take(2 * sides + sample.is_positive))
 
 
 def effective_sizes(tally: Tally) -> Floats:
@@ -90,18 +97,22 @@ def recall_within(tally: Tally, max_fpr: Numbers) -> Floats:
     return ratio(step_past_fpr(tally, max_fpr).start[..., POSITIVE], tally.totals[:, POSITIVE])
 
 
-def recall_at_fpr(tally: Tally, max_fpr: float) -> AtThreshold:
+class RecallAtFpr(AtThreshold):
     """The most recall of any threshold whose FPR is at most `max_fpr`. It splits no tie."""
-    key, start, end = step_past_fpr(tally, max_fpr)
-    rates, flags_all = ratio(start, tally.totals), (start == end).all(axis=1)
 
-    def factors() -> Floats:
-        ends = np.clip(max_fpr + _SIDES * _reach(max_fpr, effective_sizes(tally)[:, NEGATIVE]), 0, 1)
-        low, high = recall_within(tally, ends)
-        return np.column_stack([-ratio(high - low, ends[1] - ends[0]), np.ones(len(key))])
+    def __init__(self, tally: Tally, max_fpr: float) -> None:
+        key, start, end = step_past_fpr(tally, max_fpr)
+        rates, flags_all, self._max_fpr = ratio(start, tally.totals), (start == end).all(axis=1), max_fpr
+        value = np.where(tally.totals[:, NEGATIVE] > 0, rates[:, POSITIVE], np.nan)
+        super().__init__(tally, value, Threshold(key, 1.0 * flags_all, rates))
 
-    value = np.where(tally.totals[:, NEGATIVE] > 0, rates[:, POSITIVE], np.nan)
-    return AtThreshold(tally, value, Threshold(key, 1.0 * flags_all, rates), factors)
+    @cached_property
+    def factors(self) -> Floats:
+        """More false positives move the threshold up, which costs recall by the slope of the curve."""
+        reach = _reach(self._max_fpr, effective_sizes(self.tally)[:, NEGATIVE])
+        ends = np.clip(self._max_fpr + _SIDES * reach, 0, 1)
+        low, high = recall_within(self.tally, ends)
+        return np.column_stack([-ratio(high - low, ends[1] - ends[0]), np.ones(len(low))])
 
 
 def youden(tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Numbers:
@@ -109,11 +120,19 @@ def youden(tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> 
     return ratio(tp * negatives - fp * positives, positives * negatives)
 
 
-def ks(tally: Tally) -> AtThreshold:
+class LargestGap(AtThreshold):
     """The largest `tpr - fpr`: the one-sided Kolmogorov-Smirnov distance between the classes."""
-    tp, fp, key = peak(tally, youden, *class_weights(tally))
-    best = Threshold(np.where(tp > 0, key, FIRST_KEY), 1.0 * (tp > 0), ratio(np.column_stack([fp, tp]), tally.totals))
-    return AtThreshold(tally, youden(tp, fp, *class_weights(tally)), best, lambda: np.array([-1.0, 1.0]))
+
+    def __init__(self, tally: Tally) -> None:
+        tp, fp, key = peak(tally, youden, *class_weights(tally))
+        rates = ratio(np.column_stack([fp, tp]), tally.totals)
+        best = Threshold(np.where(tp > 0, key, FIRST_KEY), np.sign(tp), rates)
+        super().__init__(tally, youden(tp, fp, *class_weights(tally)), best)
+
+    @cached_property
+    def factors(self) -> Floats:
+        """At a peak, a small move of the threshold changes nothing."""
+        return np.tile([-1.0, 1.0], (self.tally.n_groups, 1))
 
 
 def _where_rates_add_up_to(tally: Tally, total: Numbers) -> tuple[Threshold, Step]:
@@ -125,17 +144,34 @@ def _where_rates_add_up_to(tally: Tally, total: Numbers) -> tuple[Threshold, Ste
     return Threshold(step.key, part, ratio(step.at(part), tally.totals)), step
 
 
-def eer(tally: Tally) -> AtThreshold:
+class EqualErrors(AtThreshold):
     """The error rate where the ROC curve crosses `fpr = fnr`."""
-    point, step = _where_rates_add_up_to(tally, 1.0)
-    fpr, tpr = point.rates.T
 
-    def factors() -> Floats:
-        reach = _reach(fpr[:, None], effective_sizes(tally)).sum(axis=1)
-        low, high = _where_rates_add_up_to(tally, np.clip(1 + _SIDES * reach, 0, 2))[0].rates
+    def __init__(self, tally: Tally) -> None:
+        point, self._step = _where_rates_add_up_to(tally, 1.0)
+        fpr, tpr = point.rates.T
+        super().__init__(tally, np.where(np.isnan(tpr), np.nan, fpr), point)
+
+    @cached_property
+    def _reach(self) -> Floats:
+        return np.asarray(_reach(self.value[:, None], effective_sizes(self.tally)).sum(axis=1))
+
+    @cached_property
+    def _chord(self) -> Floats:
+        """The rates at its two ends."""
+        return _where_rates_add_up_to(self.tally, np.clip(1 + _SIDES * self._reach, 0, 2))[0].rates
+
+    @cached_property
+    def factors(self) -> Floats:
+        """Each rate counts as far as the curve runs along the other's axis."""
         # On a long tie the slope is known, and a chord would run on around the tie's corner.
-        tie = ratio(step.end - step.start, tally.totals)
-        run, rise = np.where((tie.all(axis=1) & (tie.sum(axis=1) > reach))[:, None], tie, high - low).T
+        tie = ratio(self._step.end - self._step.start, self.tally.totals)
+        is_long = tie.all(axis=1) & (tie.sum(axis=1) > self._reach)
+        run, rise = np.where(is_long[:, None], tie, self._chord[1] - self._chord[0]).T
         return ratio(np.column_stack([rise, -run]), (rise + run)[:, None])
 
-    return AtThreshold(tally, np.where(np.isnan(tpr), np.nan, fpr), point, factors)
+    @property
+    def bulge(self) -> Floats:
+        """How much more error the middle of the chord has than the curve: much at a corner, and none on a line."""
+        fpr, tpr = self._chord.mean(axis=0).T
+        return np.asarray(np.maximum((fpr + 1 - tpr) / 2 - self.value, 0))

@@ -108,7 +108,7 @@ def _contrasts(models: Sequence[Model], of_paired: Floats | None, bias: float, r
             for model, asked in zip(models, own, strict=True)
         )
         guarded = found.guarded(baseline, Anchor.side_by_side(candidates), bias, paired=of_paired is not None)
-        found = found.where(is_textbook, guarded)
+        found = found.where(is_textbook, guarded) if is_textbook.any() else guarded
     return Contrasts(own, found, of_differences, paired=of_paired is not None)
 
 
@@ -135,7 +135,12 @@ def _fitted_once(quantity: Quantity, rankings: Sequence[Ranking]) -> Quantity:
 
 def _slope_gaps(rankings: Sequence[Ranking], measure: Measure) -> list[Floats]:
     """Each candidate's slopes by row less the baseline's. Subtracting covariances would lose a small difference."""
-    baseline, *gaps = threads.spread(lambda ranking: ranking.for_each_row(measure(ranking.tally).slopes()), rankings)
+
+    def slopes(ranking: Ranking) -> Floats:
+        return ranking.for_each_row(measure(ranking.tally).slopes())
+
+    is_long = len(threads.shares(len(rankings[0].require_sample("A paired comparison").scores))) > 1
+    baseline, *gaps = threads.spread(slopes, rankings) if is_long else map(slopes, rankings)
     for of_rows in gaps:
         of_rows -= baseline
     return gaps

@@ -7,7 +7,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.tally import Tally
 from rocsolid.errors import option, quoted
-from rocsolid.inference.intervals import wilson
+from rocsolid.inference.intervals import SIDES, wilson_limit
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.steps import heights
 
@@ -26,16 +26,16 @@ class Outline(NamedTuple):
     @classmethod
     def of(cls, tally: Tally, sizes: Floats) -> "Outline":
         """The outline, given the effective size of each class. Noise in either rate moves the curve."""
-        recall, *moved = heights(tally, np.stack([_FPR, *wilson(_FPR, sizes[NEGATIVE], _Z)]))
-        ends = wilson(recall, sizes[POSITIVE], _Z)
-        return cls(recall, *np.hypot(np.array(ends) - recall, np.array(moved) - recall))
+        at_three = heights(tally, np.concatenate([[_FPR], wilson_limit(_FPR, sizes[NEGATIVE], SIDES * _Z)]))
+        recall, moved = at_three[0], at_three[1:]
+        return cls(recall, *np.hypot(wilson_limit(recall, sizes[POSITIVE], SIDES * _Z) - recall, moved - recall))
 
     def lead_over(self, other: "Outline") -> Floats:
         """How far this curve is above another, as a multiple of the noise.
 
         The noise is that of unrelated samples. Models on the same rows have less, so this errs towards silence.
         """
-        return np.nan_to_num(ratio(self.recall - other.recall, np.hypot(self.below, other.above)))
+        return np.fmax(ratio(self.recall - other.recall, np.hypot(self.below, other.above)), 0)
 
 
 def crossing_remarks(name: object, outline: Outline, baseline_name: object, baseline: Outline) -> list[str]:

@@ -86,7 +86,7 @@ class Differences(NamedTuple):
         """Normal differences of a known variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
         # Two equal rankings may have been summed in different blocks.
         value, variance = np.where(abs(value) < ROUNDING, 0, value), np.where(variance < ROUNDING**2, 0, variance)
-        return cls(value, variance, np.full(len(value), np.inf), error_bound=error_bound)
+        return cls(value, variance, np.full(len(value), np.inf), error_bound=error_bound + np.zeros(len(value)))
 
     def guarded(self, baseline: Anchor, candidate: Anchor, bias: float, *, paired: bool) -> "Differences":
         """These differences with the growth and the degrees of freedom that a small sample calls for.
@@ -135,7 +135,7 @@ class Differences(NamedTuple):
     @property
     def excess(self) -> Floats:
         """As much of each difference as binning cannot explain."""
-        excess: Floats = self.value - np.clip(self.value, -self.error_bound, self.error_bound)
+        excess: Floats = np.sign(self.value) * np.maximum(abs(self.value) - self.error_bound, 0)
         return excess
 
     @property
@@ -144,12 +144,15 @@ class Differences(NamedTuple):
         gain: Floats = np.where(self.value > 0, self.growth_below, self.growth_above) * abs(self.excess)
         return gain
 
+    def statistic(self) -> Floats:
+        """How many of its own standard deviations a difference of 0 lies from the estimate."""
+        return ratio(abs(self.excess), np.sqrt(self.variance + self.growth_to_zero))
+
     def pvalue(self) -> Floats:
         """Two-sided, of no difference."""
         from scipy.special import stdtr
 
-        statistic = ratio(abs(self.excess), np.sqrt(self.variance + self.growth_to_zero))
-        return np.where(self.excess == 0, 1.0, 2 * stdtr(self.degrees_of_freedom, -statistic))
+        return np.where(self.excess == 0, 1.0, 2 * stdtr(self.degrees_of_freedom, -self.statistic()))
 
     def ends(self, tail_below: Numbers, tail_above: Numbers) -> tuple[Floats, Floats]:
         """The interval that may miss with these chances on its two sides."""

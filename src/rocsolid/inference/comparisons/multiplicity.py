@@ -41,10 +41,12 @@ def overall(differences: Differences, covariance: Floats) -> tuple[float, float]
         return 0.0, 1.0
     if np.isnan(covariance).any():
         return np.nan, np.nan
-    has_spread = differences.variance > 0
+    if len(covariance) == 1:
+        return float(differences.statistic()[0] ** 2), float(differences.pvalue()[0])
+    has_spread, growth = differences.variance > 0, differences.growth_to_zero
     seen = covariance * np.outer(has_spread, has_spread)
-    statistic, _ = _distance(differences.excess, seen + np.diag(differences.growth_to_zero))
-    _, rank = _distance(differences.excess, seen + np.diag(differences.growth_to_zero * ~has_spread))
+    statistic, _ = _distance(differences.excess, seen + np.diag(growth))
+    _, rank = _distance(differences.excess, seen + np.diag(growth * ~has_spread))
     freedom = float(np.min(differences.degrees_of_freedom[has_spread | (differences.excess != 0)]))
     if freedom == np.inf:
         return statistic, float(chdtrc(rank, statistic))

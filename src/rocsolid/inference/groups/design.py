@@ -6,12 +6,12 @@ whichever is more numerous: it is one *whole* unit if the groups outnumber the r
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
+from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError
 from rocsolid.inference.variance import Clusters, bessel

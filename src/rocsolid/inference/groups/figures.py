@@ -5,12 +5,12 @@ so each group keeps a prevalence of its own.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import POSITIVE, Array, Floats
+from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
@@ -81,13 +81,13 @@ class GroupFigures:
         if not calibration.are_probabilities(tally):
             return {}
         losses = {
-            "mean_probability": calibration.mean_score,
+            "mean_probability": calibration.forecast,
             "brier": calibration.brier,
             "log_loss": calibration.log_loss,
         }
         return {
-            name: ratio((weights * np.where(weights > 0, loss(tally).by_class, 0)).sum(axis=1), weights.sum(axis=1))
-            for name, loss in losses.items()
+            name: ratio((weights * np.where(weights > 0, fit.by_class, 0)).sum(axis=1), weights.sum(axis=1))
+            for name, fit in zip(losses, calibration.mean_losses(tally, list(losses.values())), strict=True)
         }
 
     def outcomes(self, threshold: float | None, narrow_type: str | None) -> Columns:

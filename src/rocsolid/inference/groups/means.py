@@ -10,10 +10,11 @@ import numpy as np
 from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
+from rocsolid.inference.defaults import share_interval
 from rocsolid.inference.estimates import by_method
 from rocsolid.inference.groups.design import Design, Weighting, group_weights, undrawn
 from rocsolid.inference.intervals import FEW
-from rocsolid.inference.quantities import Quantity, share_interval
+from rocsolid.inference.quantities import Quantity
 from rocsolid.inference.request import Request
 from rocsolid.inference.variance import as_far_as_shown, squared_weights
 from rocsolid.inputs.rows import Rows

@@ -98,7 +98,7 @@ class PointRates:
         freedom = degrees_of_freedom(cut.ranking, None if by_cluster is None else by_cluster.clusters)
         z, found = intervals.quantile(cut.request.confidence_level, freedom), np.full((3, len(rates)), np.nan)
         # A rate with no standard error is infinite, or rests on a single unit, and is so in every replicate.
-        for at in np.flatnonzero(~np.isnan(errors)):
+        for at in np.flatnonzero(~np.isnan(errors)).tolist():
             for cells in cut.redrawn:
                 drawn = rates[at].of(self._corrected(cells), cut.prevalence)
                 if len(drawn := drawn[~np.isnan(drawn)]) > 1:
@@ -118,8 +118,8 @@ class PointRates:
         figures[errors == np.inf, -1] = np.nan
         how = (request.confidence_level, request.method.replace("auto", "score"))
         found = {
-            field: None if math.isnan(own[0]) else Estimate.of(rate.name, *own, *how)
-            for (field, rate), own in zip(fields.items(), figures.tolist(), strict=True)
+            field: None if math.isnan(value) else Estimate.of(rate.name, value, low, high, error, *how)
+            for (field, rate), (value, low, high, error) in zip(fields.items(), figures.tolist(), strict=True)
         }
         return found if self.recall is None else _with_recall(found, self.recall)
 

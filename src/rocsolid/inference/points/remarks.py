@@ -63,17 +63,16 @@ def _on_bins(ranking: Ranking) -> list[str]:
 
 
 def on_constraint(ranking: Ranking, rule: str, limit: float, key: int) -> tuple[str, ...]:
-    """The remarks on the point within a constraint. For a specificity, `limit` is the FPR that it allows."""
+    """The remarks on the point within a constraint. `limit` is an FPR, a recall, or for `top` a weight in the tally."""
     negatives, positives = ranking.tally.totals[0]
     found: list[str] = []
     if key == NOTHING and rule != "min_recall":
         found.append("No threshold within the constraint flags a positive, so the answer is to flag nothing.")
-    if rule in ("max_fpr", "min_specificity"):
+    if rule == "max_fpr":
         found += _too_few(ranking, NEGATIVE, limit)
         found += _blocking_tie(ranking, 0.0, limit * negatives, "the FPR stays below the one allowed")
     if rule == "top":
-        most = min(limit, float(positives + negatives) * ranking.weight_unit) / ranking.weight_unit
-        found += _blocking_tie(ranking, 1.0, most, "less is flagged than there is room for")
+        found += _blocking_tie(ranking, 1.0, limit, "less is flagged than there is room for")
         if 0 < limit < 1 and not ranking.is_weighted:
             found.append(f"{option('top', limit)} is a number of rows, not a share of them.")
     if rule == "min_recall":

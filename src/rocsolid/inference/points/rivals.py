@@ -6,7 +6,7 @@ from rocsolid.arrays import Flags, Floats
 from rocsolid.inference.points.noise import CORNERS, Noise
 from rocsolid.measures.choices import Constraint
 from rocsolid.measures.confusion import FN, FP, FPR, PREVALENCE, RECALL, TN, TP, cells_of
-from rocsolid.measures.neighbourhood import Runs, cells_along
+from rocsolid.measures.neighbourhood import Runs, cells_by_run
 
 
 def chosen_again(noise: Noise, runs: Runs, constraint: Constraint, least_recall: float | None) -> Floats:
@@ -16,7 +16,7 @@ def chosen_again(noise: Noise, runs: Runs, constraint: Constraint, least_recall:
     """
     # The thresholds are in order of preference, so each curve's pick is the first that holds.
     preferred = slice(None, None, 1 if constraint.is_strictest else -1)
-    cells, squares = (cells_along(sums)[:, preferred] for sums in (runs.weights, runs.squares))
+    cells, squares = (cells_by_run(sums)[:, preferred] for sums in (runs.weights, runs.squares))
 
     def curves(directions: Floats, thresholds: slice) -> tuple[Floats, Flags]:
         of_weights = None if noise.outcomes.squares is None else squares[:, thresholds]
@@ -38,13 +38,11 @@ def chosen_again(noise: Noise, runs: Runs, constraint: Constraint, least_recall:
 
 
 def _agreeing(cells: Floats, least_recall: float) -> Floats:
-    """The picks within an FPR, made to agree with the recall's own interval on whether the recall may be 0.
+    """The picks within an FPR, made to agree with the recall's own interval: none lies below it, and 0 is reached.
 
-    Where few negatives fit within that FPR, all turns on this, and two methods would draw the line in different places.
+    Where few negatives fit within that FPR, the two methods would otherwise part widely.
     """
     tpr, fpr = RECALL(cells), FPR(cells)
-    if (tpr.min() > 0) == (least_recall > 0):
-        return cells
-    is_lowest = tpr == tpr.min()
-    tpr, fpr = np.where(is_lowest, least_recall, tpr), np.where(is_lowest, fpr.max(), fpr)
-    return cells_of(tpr, fpr, *PREVALENCE.sides(cells))
+    is_moved = tpr < least_recall if least_recall else (tpr == tpr.min()) & (tpr > 0)
+    moved = cells_of(least_recall, fpr.max(), *PREVALENCE.sides(cells))
+    return np.where(is_moved, moved, cells)

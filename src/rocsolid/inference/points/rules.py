@@ -52,20 +52,22 @@ def at_threshold(
     return OperatingPoint(**_fields(PointRates(cut)), threshold=threshold, rule="threshold", limit=None, remarks=())
 
 
-def _fpr_allowed(rule: str, limit: float) -> float | None:
+def _bound(ranking: Ranking, rule: str, limit: float) -> tuple[str, float]:
+    """A rule and its limit in the tally's terms: a specificity as an FPR, and `top` in the tally's weights."""
     if rule == "min_specificity":
         # The subtraction is exact, but the specificity itself was rounded by up to this much.
-        return min(1 - limit + 2.0**-54 * (limit < 1), 1.0)
-    return limit if rule == "max_fpr" else None
-
-
-def _constraint(ranking: Ranking, rule: str, limit: float, prevalence: float | None) -> choices.Constraint:
-    if (most := _fpr_allowed(rule, limit)) is not None:
-        return choices.max_fpr(most)
+        return "max_fpr", min(1 - limit + 2.0**-54 * (limit < 1), 1.0)
     if rule == "top":
-        whole = float(ranking.tally.totals.sum())
-        return choices.top(min(limit, whole * ranking.weight_unit) / ranking.weight_unit, whole)
-    return choices.min_recall(limit) if rule == "min_recall" else choices.min_precision(limit, prevalence)
+        return rule, min(limit, float(ranking.tally.totals.sum()) * ranking.weight_unit) / ranking.weight_unit
+    return rule, limit
+
+
+def _constraint(ranking: Ranking, kind: str, bound: float, prevalence: float | None) -> choices.Constraint:
+    if kind == "max_fpr":
+        return choices.max_fpr(bound)
+    if kind == "top":
+        return choices.top(bound, float(ranking.tally.totals.sum()))
+    return choices.min_recall(bound) if kind == "min_recall" else choices.min_precision(bound, prevalence)
 
 
 def _unreachable(ranking: Ranking, least: float, prevalence: float | None) -> InputError:
@@ -81,13 +83,14 @@ def _unreachable(ranking: Ranking, least: float, prevalence: float | None) -> In
 def within(ranking: Ranking, rule: str, value: Any, prevalence: float | None, request: Request) -> OperatingPoint:
     """The best point within the constraint that a keyword of `at` names."""
     limit = options.at_least(rule, value, 0) if rule == "top" else options.share(rule, value, ends=True)
-    constraint, max_fpr = _constraint(ranking, rule, limit, prevalence), _fpr_allowed(rule, limit)
+    kind, bound = _bound(ranking, rule, limit)
+    constraint = _constraint(ranking, kind, bound, prevalence)
     key = key_at(constraint.choose(ranking.tally))
     if rule == "min_precision" and key == NOTHING:
         raise _unreachable(ranking, limit, prevalence)
-    recall = None if max_fpr is None else estimate(ranking, quantities.recall(max_fpr), request)
+    recall = estimate(ranking, quantities.recall(bound), request) if kind == "max_fpr" else None
     fields = _fields(PointRates(Cut(ranking, key, prevalence, request, constraint), recall=recall))
-    doubts = remarks.on_constraint(ranking, rule, limit if max_fpr is None else max_fpr, key)
+    doubts = remarks.on_constraint(ranking, kind, bound, key)
     threshold = threshold_of(ranking.tally.order, key)
     return OperatingPoint(**fields, threshold=threshold, rule=rule, limit=limit, remarks=doubts)
 

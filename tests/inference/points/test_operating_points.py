@@ -13,6 +13,7 @@ from scipy.stats import binomtest, chi2
 
 from benchmarks.thresholds import true_rates
 from rocsolid import Accumulator, InputError, evaluate
+from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.request import Request
@@ -244,6 +245,42 @@ def test_the_recall_at_a_fixed_fpr_is_that_of_the_whole_tally(path, is_weighted,
     for part in ("value", "low", "high", "standard_error"):
         assert getattr(point.recall, part) == approx(getattr(whole, part), rel=1e-7, abs=1e-10)
     assert (point.fnr.low, point.fnr.high) == approx((1 - whole.high, 1 - whole.low))
+
+
+@pytest.mark.parametrize("kind", ["plain", "weight", "cluster", "prevalence", "ties"])
+def test_f1_and_youden_may_be_0_within_an_fpr_just_where_the_recall_may(kind):
+    rng, seen = np.random.default_rng(0), set()
+    for max_fpr in np.linspace(0.01, 0.09, 40):
+        labels = np.arange(200) % 2
+        scores = (rng.standard_normal(200) + 3 * labels).round(0 if kind == "ties" else 9)
+        options = {"weight": rng.lognormal(0, 0.5, 200), "cluster": np.arange(200) // 4, "prevalence": 0.1}
+        point = evaluate(labels, scores, **{name: options[name] for name in options if name == kind}).at(
+            max_fpr=max_fpr
+        )
+        assert (point.f1.low > 0) == (point.recall.low > 0)
+        assert point.recall.low == 0 or point.youden.low > point.recall.low - point.fpr.high - 0.02
+        seen.add(point.recall.low > 0)
+    assert seen == {False, True}
+
+
+@pytest.mark.parametrize("weight", [None, 1 + np.arange(500) % 3], ids=["plain", "weighted"])
+def test_no_point_sorts_the_rows_again_under_clusters(monkeypatch, path, weight):
+    ev = evaluate(*binormal(500), weight=weight, cluster=np.arange(500) // 5)
+    for by_a_sort in ("of", "places", "for_each_row"):
+        monkeypatch.delattr(Ranking, by_a_sort)
+    assert all(call(ev).recall.low > 0 for call in CALLS.values())
+
+
+@pytest.mark.parametrize("n_positive", [1, 2, 3])
+def test_a_threshold_at_the_least_of_n_positives_recalls_n_of_n_plus_1_on_new_data(n_positive):
+    found = evaluate(np.arange(40) < n_positive, -np.arange(40)).best().on_new_data.recall
+    assert found.value == approx(n_positive / (n_positive + 1), abs=0.04)
+    assert found.low < 0.35
+
+
+def test_a_threshold_just_above_a_lone_negative_flags_half_of_the_new_ones():
+    point = evaluate(np.arange(40) != 30, -np.arange(40)).best()
+    assert (point.fpr.value, point.on_new_data.fpr.value) == (0, 0.5)
 
 
 def test_on_new_data_removes_most_of_the_optimism():
