@@ -67,7 +67,10 @@ def _modules_behind(function: Any) -> set[str]:
 
 
 def kernel(loop: F, *, signature: Any = None) -> F:
-    """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to."""
+    """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to.
+
+    With a `signature` it is compiled at once, and a call does not check the types of its arguments.
+    """
     from numba import njit
     from numba.core.compiler_lock import global_compiler_lock
     from numba.extending import register_jitable
@@ -85,10 +88,7 @@ def kernel(loop: F, *, signature: Any = None) -> F:
     with suppress(RuntimeError):  # Numba found no folder for its cache.
         compiled.enable_caching()
         compiled._cache.save_overload = _if_there_is_room(compiled._cache.save_overload)
-    if signature is not None:
-        compiled.compile(signature)
-        compiled.disable_compile()
-    return cast(F, compiled)
+    return cast(F, compiled if signature is None else compiled.compile(signature))
 
 
 def _if_there_is_room(save: Callable[..., None]) -> Callable[..., None]:

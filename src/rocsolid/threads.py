@@ -53,8 +53,9 @@ if hasattr(os, "register_at_fork"):
 
 def spread(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` of each item, in order, done by the calling thread and the pool together."""
-    helpers = min(available(), len(items)) - 1 if len(items) > 1 else 0
-    if not helpers:
+    if len(items) == 1:
+        return [work(items[0])]
+    if (helpers := min(available(), len(items)) - 1) <= 0:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))

@@ -52,7 +52,7 @@ def _place(name, monkeypatch):
     if name == "device code":
         monkeypatch.setattr(tensors, "DEVICES", {"cpu"})
         # The shortcut for short inputs passes over CUDA tensors, and would take these.
-        monkeypatch.setattr("rocsolid.metrics.shortcut._MOST_ROWS", 0)
+        monkeypatch.setattr("rocsolid.metrics.shortcut.MOST_ROWS", 0)
     with AsOnAGpu() as watch:
         yield Place("cuda" if name == "cuda" else "cpu", watch)
 

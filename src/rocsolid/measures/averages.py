@@ -156,7 +156,8 @@ class Mean(NamedTuple):
     def value(self) -> float:
         """The weighted mean. A value of no weight may be NaN."""
         counts = self.weights > 0
-        return float(np.average(self.values[counts], weights=self.weights[counts]))
+        weights = self.weights[counts]
+        return float((self.values[counts] * weights).sum() / weights.sum())
 
 
 def mean(sums: list[Sum], measure: ColumnMeasure) -> Mean:

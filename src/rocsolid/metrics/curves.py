@@ -11,23 +11,32 @@ from rocsolid.errors import InputError, option
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import flattened
-from rocsolid.inputs.targets import Target, read_target
+from rocsolid.inputs.targets import read_target
 from rocsolid.measures.curves import Curve, curve
 from rocsolid.measures.fit import ratio
+from rocsolid.metrics.shortcut import quick_curve
 from rocsolid.metrics.undefined import warn_undefined
 
 
-def _curve(target: Target, pos_label: Any) -> Curve:
+def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any, *, two_classes: bool = False) -> tuple[Curve, float]:
+    """Every point, with the scores in their own type, and the unit of the counts."""
+    if (pos_label is None or (type(pos_label) is int and pos_label == 1)) and (
+        points := quick_curve(y_true, y_score, weight)
+    ):
+        return points, 1.0
+    target = read_target(y_true, y_score, weight)
     if target.kind == "multilabel":
         raise InputError(f"A curve needs one label a row, and {target.title} have several. Pass one column.")
     if getattr(pos_label, "ndim", 0) or isinstance(pos_label, list | tuple | dict | set):
         raise InputError(f"{option('pos_label', pos_label)} is not a label. Pass the one label of the positive class.")
     positive = target.implied_positive() if pos_label is None else pos_label
-    return curve(tally_of_target(target, positive))
-
-
-def _in_own_type(scores: Array, target: Target) -> Array:
-    return scores.astype(np.float16 if target.scores.narrow_type == "float16" else target.score_type, copy=False)
+    if two_classes and len(target.classes) != 2:
+        raise InputError(
+            f"{target.found()}. Detection error tradeoff curve is not defined unless there are two classes."
+        )
+    scores, tp, fp = curve(tally_of_target(target, positive))
+    own_type = np.float16 if target.scores.narrow_type == "float16" else target.score_type
+    return Curve(scores.astype(own_type, copy=False), tp, fp), target.rows.weight_unit
 
 
 def _bends(tp: Floats, fp: Floats) -> Flags:
@@ -63,10 +72,9 @@ def confusion_matrix_at_thresholds(
     y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None
 ) -> tuple[Floats, Floats, Floats, Floats, Array]:
     """`tns, fps, fns, tps, thresholds`: the counts at each distinct score, from the highest down."""
-    target = read_target(y_true, y_score, sample_weight)
-    scores, tp, fp = _curve(target, pos_label)
-    tp, fp = (np.multiply(sums[1:], target.rows.weight_unit, out=sums[1:]) for sums in (tp, fp))
-    return fp[-1] - fp, fp, tp[-1] - tp, tp, _in_own_type(scores, target)
+    (scores, tp, fp), unit = _curve(y_true, y_score, pos_label, sample_weight)
+    tp, fp = (np.multiply(sums[1:], unit, out=sums[1:]) for sums in (tp, fp))
+    return fp[-1] - fp, fp, tp[-1] - tp, tp, scores
 
 
 def roc_curve(
@@ -76,12 +84,14 @@ def roc_curve(
 
     `drop_intermediate` leaves out points that lie evenly between their neighbours.
     """
-    points = _curve(read_target(y_true, y_score, sample_weight), pos_label)
+    points, _ = _curve(y_true, y_score, pos_label, sample_weight)
     scores, tp, fp = _thinned(points, _bends) if drop_intermediate else points
     for sums, rate, rows in ((fp, "false", "negative"), (tp, "true", "positive")):
         if sums[-1] == 0:
             warn_undefined(f"No {rows} samples in y_true, so the {rate} positive rate is not defined.")
-    return ratio(fp, fp[-1]), ratio(tp, tp[-1]), _from_infinity(scores)
+        # The counts are not needed again, so the rates take their place.
+        sums /= sums[-1] or np.nan
+    return fp, tp, _from_infinity(scores)
 
 
 def precision_recall_curve(
@@ -91,8 +101,7 @@ def precision_recall_curve(
 
     `drop_intermediate` leaves out points whose recall is that of both neighbours.
     """
-    target = read_target(y_true, y_score, sample_weight)
-    points = _curve(target, pos_label)
+    points, _ = _curve(y_true, y_score, pos_label, sample_weight)
     scores, tp, fp = _thinned(points, _changes_recall) if drop_intermediate else points
     # The counts are not needed again, so the rates take their place.
     fp += tp
@@ -102,7 +111,7 @@ def precision_recall_curve(
         warn_undefined("No positive class found in y_true, so recall is set to one for all thresholds.")
         tp[1:] = 1
     tp /= tp[-1]
-    return fp[::-1], tp[::-1], _in_own_type(scores, target)[::-1]
+    return fp[::-1], tp[::-1], scores[::-1]
 
 
 def det_curve(
@@ -112,12 +121,7 @@ def det_curve(
 
     `drop_intermediate` leaves out points whose `fnr` is that of both neighbours.
     """
-    target = read_target(y_true, y_score, sample_weight)
-    scores, tp, fp = _curve(target, pos_label)
-    if len(target.classes) != 2:
-        raise InputError(
-            f"{target.found()}. Detection error tradeoff curve is not defined unless there are two classes."
-        )
+    (scores, tp, fp), _ = _curve(y_true, y_score, pos_label, sample_weight, two_classes=True)
     thresholds = _from_infinity(scores)
     if drop_intermediate:
         padded = Curve(thresholds, np.append(0.0, tp), np.append(0.0, fp))
@@ -136,10 +140,16 @@ def auc(x: Any, y: Any) -> float:
     given = [as_numbers(to_column(values, f"{axis} values")) for values, axis in ((x, "x"), (y, "y"))]
     if any(column.gaps is not None and column.gaps.any() for column in given):
         raise InputError("The curve has missing points. Remove them from both x and y.")
-    xs, ys = (flattened(column, given[0].values.shape[:1], given[0].title).values.astype(float) for column in given)
+    xs, ys = (flattened(column, given[0].values.shape[:1], given[0].title).values for column in given)
     if len(xs) < 2:
         raise InputError(f"At least 2 points are needed to compute area under curve, but x has {len(xs)}.")
-    falls = (xs[1:] < xs[:-1]).any()
-    if falls and not (xs[1:] <= xs[:-1]).all():
+
+    def trapezoids(own: slice) -> tuple[float, float, float]:
+        x, y = (values[own.start : own.stop + 1].astype(float, copy=False) for values in (xs, ys))
+        steps = x[1:] - x[:-1]
+        return float((steps * (y[1:] + y[:-1])).sum()) / 2, np.fmin.reduce(steps), steps.max()
+
+    areas, falls, rises = zip(*threads.spread(trapezoids, threads.stretches(len(xs) - 1)), strict=True)
+    if (least := np.fmin.reduce(falls)) < 0 and not np.max(rises) <= 0:
         raise InputError("x is neither increasing nor decreasing. Sort the points by x.")
-    return float(np.trapezoid(ys, xs)) * (-1 if falls else 1)
+    return float(sum(areas)) * (-1 if least < 0 else 1)

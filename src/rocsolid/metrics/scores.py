@@ -1,56 +1,24 @@
 """The two areas, with scikit-learn's rules for binary, multiclass and multilabel targets."""
 
-from functools import partial
+import math
 from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Array, Floats
+from rocsolid.arrays import Array
 from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import fetched, widened
-from rocsolid.measures import areas
-from rocsolid.measures.fit import Measure
-from rocsolid.metrics.averages import AVERAGES, Average, Metric, averaged
-from rocsolid.metrics.shortcut import shortcut
-from rocsolid.metrics.undefined import warn_undefined
+from rocsolid.metrics.areas import AVERAGE_PRECISION, ROC_AUC, Area, roc_area
+from rocsolid.metrics.averages import AVERAGES, Average, averaged
 
 
-def _roc_or_warn(values: Floats) -> Floats:
-    if np.isnan(values).any():
-        warn_undefined("Only one class is present in y_true. ROC AUC score is not defined in that case.")
-    return values
-
-
-def roc_measure(max_fpr: float | None) -> tuple[Measure, tuple[float, float]]:
-    """The AUC or the partial area up to an FPR, with the factor and the offset that standardize it."""
-    if max_fpr is None or max_fpr == 1:
-        return areas.roc_auc, (1.0, 0.0)
-    within = areas.Range("fpr", 0.0, options.share("max_fpr", max_fpr))
-    return partial(areas.mean_height, within=within), within.scale(standardize=True)
-
-
-def _roc_metric(max_fpr: float | None) -> Metric:
-    measure, (factor, offset) = roc_measure(max_fpr)
-    return Metric(measure, lambda values: factor * _roc_or_warn(values) + offset)
-
-
-def _precision_or_warn(values: Floats) -> Floats:
-    if np.isnan(values).any():
-        warn_undefined("No positive class found in y_true, so average precision is set to zero.")
-        return np.nan_to_num(values)
-    return values
-
-
-_AVERAGE_PRECISION = Metric(areas.average_precision, _precision_or_warn)
-
-
-def _binary(metric: Metric, target: Target, positive: Any) -> float:
+def _binary(area: Area, target: Target, positive: Any) -> float:
     if len(target.classes) == 2 and positive not in target.classes:
         raise InputError(f"{option('pos_label', positive)} is not a valid label. {target.found()}: pass one of those.")
-    return float(metric.settle(metric.measure(tally_of_target(target, positive, areas_only=True)).value_alone())[0])
+    return float(area.settled(area.measure(tally_of_target(target, positive, areas_only=True)).value_alone())[0])
 
 
 def _refuse_pos_label(target: Target) -> None:
@@ -70,26 +38,30 @@ def _class_of_each_column(target: Target, labels: Any) -> list[Any]:
     return listed
 
 
-def _row_sums(scores: Any) -> Array:
-    if not isinstance(scores, np.ndarray):
-        return fetched(widened(scores).sum(dim=1))
-    sums: Array = np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))
-    return sums
+def _sum_to_one(scores: Any) -> bool:
+    """Whether each row does, within the tolerance of `np.allclose`."""
+    if isinstance(scores, np.ndarray):
+        sums = np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))
+    else:
+        sums = fetched(widened(scores).sum(dim=1))
+    return all(
+        math.isclose(end, 1, rel_tol=0, abs_tol=1e-8 + 1e-5 * min(abs(end), 2)) for end in (sums.min(), sums.max())
+    )
 
 
-def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
+def _multiclass_roc(area: Area, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
     classes = _class_of_each_column(target, labels)
     target.require_columns(len(classes), "classes")
     if strategy == "raise":
         raise InputError(f'{target.found()}, with a score for each class. Pass multi_class="ovr" or multi_class="ovo".')
-    if not np.allclose(1, _row_sums(target.scores.values)):
+    if not _sum_to_one(target.scores.values):
         raise InputError(
             "Multiclass scores must be probabilities that sum to 1 in each row. Apply a softmax, or use "
             "evaluate_multiclass, which ranks them as given."
         )
     options.one_of("average", average, ("macro", "weighted", None, *["micro"] * (strategy == "ovr")))
     if strategy == "ovr":
-        return averaged(metric, target.multiclass(classes), average)
+        return averaged(area, target.multiclass(classes), average)
     if average is None:
         raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
     if target.rows.weight is not None:
@@ -97,8 +69,8 @@ def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: 
             'sample_weight is not supported for multi_class="ovo". Use evaluate_multiclass, which takes it.'
         )
     if len(target.classes) == 1:
-        return float(metric.settle(np.array([np.nan]))[0])
-    return averaged(metric, target.multiclass(classes, only_present=True), average, "ovo")
+        return float(area.settled(np.array([np.nan]))[0])
+    return averaged(area, target.multiclass(classes, only_present=True), average, "ovo")
 
 
 def roc_auc_score(
@@ -126,22 +98,23 @@ def roc_auc_score(
 
     With only one class present, it warns and gives NaN.
     """
-    if max_fpr is None and pos_label is None and average == "macro" and multi_class == "raise":
-        value = shortcut(areas.pairs_won, (), y_true, y_score, sample_weight, takes_text=True)
+    area = roc_area(max_fpr)
+    if pos_label is None and average == "macro" and multi_class == "raise":
+        value = area.shortcut.value(y_true, y_score, sample_weight, True)
         if value == value:
-            return value
+            return value if area is ROC_AUC else area.standardized(value)
     options.one_of("average", average, AVERAGES)
     options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
-    metric, target = _roc_metric(max_fpr), read_target(y_true, y_score, sample_weight)
+    target = read_target(y_true, y_score, sample_weight)
     if target.kind == "binary" and target.scores.values.shape[1:] <= (2,):
-        return _binary(metric, target, target.classes[-1] if pos_label is None else pos_label)
+        return _binary(area, target, target.classes[-1] if pos_label is None else pos_label)
     if pos_label is not None:
         _refuse_pos_label(target)
     if target.kind == "multilabel":
-        return averaged(metric, target.multilabel(target.implied_positive()), average)
-    if max_fpr not in (None, 1):
+        return averaged(area, target.multilabel(target.implied_positive()), average)
+    if area is not ROC_AUC:
         raise InputError("Partial AUC is not available for multiclass targets. Leave out max_fpr.")
-    return _multiclass_roc(metric, target, average, multi_class, labels)
+    return _multiclass_roc(area, target, average, multi_class, labels)
 
 
 def average_precision_score(
@@ -159,7 +132,7 @@ def average_precision_score(
     With no positive, it warns and gives 0.
     """
     if pos_label == 1 and average == "macro":
-        value = shortcut(areas.precision_gained, (1.0,), y_true, y_score, sample_weight)
+        value = AVERAGE_PRECISION.shortcut.value(y_true, y_score, sample_weight)
         if value == value:
             return value
     options.one_of("average", average, AVERAGES)
@@ -167,8 +140,8 @@ def average_precision_score(
         raise InputError("pos_label=None is not a label. Pass the label of the positive class, or leave it out for 1.")
     target = read_target(y_true, y_score, sample_weight)
     if target.kind == "binary":
-        return _binary(_AVERAGE_PRECISION, target, pos_label)
+        return _binary(AVERAGE_PRECISION, target, pos_label)
     if pos_label != 1:
         _refuse_pos_label(target)
     matrix = target.multilabel(1) if target.kind == "multilabel" else target.multiclass(target.classes)
-    return averaged(_AVERAGE_PRECISION, matrix, average)
+    return averaged(AVERAGE_PRECISION, matrix, average)

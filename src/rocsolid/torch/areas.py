@@ -1,5 +1,6 @@
 """`AUROC` and `AveragePrecision`."""
 
+import math
 import warnings
 from typing import Any, Literal, TypeAlias
 
@@ -7,18 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rocsolid.arrays import POSITIVE
-from rocsolid.counting.tally import Tally
+from rocsolid.arrays import POSITIVE, Numbers
 from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation, evaluate
 from rocsolid.inputs import options
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import widened
-from rocsolid.measures import areas, averages
 from rocsolid.measures.averages import Mean
-from rocsolid.measures.fit import Measure
-from rocsolid.metrics.scores import roc_measure
+from rocsolid.metrics.areas import AVERAGE_PRECISION, Area, roc_area
+from rocsolid.metrics.averages import mean_of
 from rocsolid.multiclass import MulticlassEvaluation, evaluate_multiclass, evaluate_multilabel
 from rocsolid.torch.batches import Batches, Kept, Task
 
@@ -40,8 +39,7 @@ def _n_columns(task: Task, num_classes: int | None, num_labels: int | None) -> i
 class _Area(Batches):
     """An area under a curve, for any task."""
 
-    _measure: Measure
-    _scale = (1.0, 0.0)
+    _area: Area
 
     def __init__(
         self,
@@ -94,24 +92,22 @@ class _Area(Batches):
             )
         return target
 
-    def _tally(self, rows: Kept | None) -> Tally | None:
-        """Of one column, unless no row of it counts."""
+    def _value(self, rows: Kept | None) -> tuple[float, float]:
+        """The area of one column, and its weight in an average. NaN if no row of it counts."""
+        is_weighted = self.average == "weighted"
         if (rows := self._weighing(rows)) is None:
-            return None
-        return tally_of_target(self._checked(rows), 1, areas_only=True)
+            return math.nan, float(not is_weighted)
+        if not is_weighted and not math.isnan(value := self._area.shortcut.value(rows.target, rows.preds, rows.weight)):
+            return value, 1.0
+        tally = tally_of_target(self._checked(rows), 1, areas_only=True)
+        return self._area.measure(tally).value_alone()[0], tally.totals[0, POSITIVE] if is_weighted else 1.0
 
     def _one_by_one(self, columns: list[Kept | None]) -> Mean:
         """The mean of binary tasks that share no rows."""
-        values, positives = np.full(len(columns), np.nan), np.zeros(len(columns))
-        for column, tally in enumerate(map(self._tally, columns)):
-            if tally is not None:
-                values[column], positives[column] = self._measure(tally).value_alone()[0], tally.totals[0, POSITIVE]
-        return Mean(values, positives if self.average == "weighted" else np.ones(len(columns)))
+        return Mean(*np.array(list(map(self._value, columns))).T)
 
     def _mean(self) -> Mean:
         rows = self._rows()
-        if self.task == "binary":
-            return self._one_by_one([rows])
         if (rows := self._weighing(rows)) is None:
             return self._one_by_one([None] * self.n_columns)
         if self.task == "multilabel" and (self.n_columns == 1 or self._ignores_cells(rows)):
@@ -123,28 +119,34 @@ class _Area(Batches):
             return self._one_by_one([Kept(rows.preds.ravel(), rows.target.ravel(), weight)])
         target = self._checked(rows)
         matrix = target.multiclass(list(range(self.n_columns))) if self.task == "multiclass" else target.multilabel(1)
-        sums = averages.sums_of(matrix, "ovr", "macro" if self.average == "none" else self.average)
-        return averages.mean(sums, lambda tally, _: self._measure(tally))
+        return mean_of(self._area, matrix, "macro" if self.average == "none" else self.average)
 
     def compute(self) -> Tensor:
         """The metric of all rows since the last reset, on all ranks, in float64.
 
         What the rows do not define is NaN, with a warning, and an average is that of the classes that are defined.
         """
-        values, weights = self._mean()
-        values = self._scale[0] * values + self._scale[1]
-        if (is_undefined := np.isnan(values)).any():
-            self._warn(is_undefined)
-        weights = np.where(is_undefined, 0.0, weights)
-        is_single = self.task == "binary" or self.average != "none"
-        found = values if not is_single else Mean(values, weights).value if weights.any() else np.nan
+        found = self._area.standardized(self._of_binary() if self.task == "binary" else self._of_columns())
         device = self.preds[0].device if len(self.preds) and not self.compute_on_cpu else self.device
         return torch.tensor(found, dtype=torch.float32 if device.type == "mps" else torch.float64, device=device)
 
-    def _warn(self, is_undefined: Any) -> None:
+    def _of_binary(self) -> float:
+        value, _ = self._value(self._rows())
+        if math.isnan(value):
+            self._warn(everywhere=True)
+        return value
+
+    def _of_columns(self) -> Numbers:
+        values, weights = self._mean()
+        if (is_undefined := np.isnan(values)).any():
+            self._warn(everywhere=bool(is_undefined.all()))
+        weights = np.where(is_undefined, 0.0, weights)
+        return values if self.average == "none" else Mean(values, weights).value if weights.any() else np.nan
+
+    def _warn(self, *, everywhere: bool) -> None:
         # The text names no class, so that Python shows it once and not for every batch.
-        outcome = "is NaN" if is_undefined.all() else "is NaN for some classes, which averages leave out"
-        warnings.warn(f"{type(self).__name__} {outcome}: it needs both positive and negative rows.", stacklevel=4)
+        outcome = "is NaN" if everywhere else "is NaN for some classes, which averages leave out"
+        warnings.warn(f"{type(self).__name__} {outcome}: it needs both positive and negative rows.", stacklevel=5)
 
     def evaluation(self) -> Evaluation | MulticlassEvaluation:
         """The full evaluation of the same rows, with intervals, curves and thresholds. Call it on every rank."""
@@ -192,10 +194,10 @@ class AUROC(_Area):
         **kwargs: Any,
     ) -> None:
         super().__init__(task, thresholds, num_classes, num_labels, average, ignore_index, validate_args, **kwargs)
-        self._measure, self._scale = roc_measure(max_fpr)
+        self._area = roc_area(max_fpr)
 
 
 class AveragePrecision(_Area):
     """The area under the precision-recall curve as a sum of steps. It has the keywords of `AUROC` but `max_fpr`."""
 
-    _measure = staticmethod(areas.average_precision)
+    _area = AVERAGE_PRECISION

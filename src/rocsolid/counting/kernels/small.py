@@ -1,19 +1,24 @@
-"""A measure of a small, plain sample in one compiled call, where the steps in Python would take most of the time."""
+"""A measure or the curve of a small sample in one compiled call, where the steps in Python would take most of the time.
+
+Each call takes labels, the label of a positive, scores, and weights or None. It has no answer unless the sample is
+*plain*: the labels are 0 and that one, both occur, every score and weight is an ordinary number, and all are aligned.
+"""
 
 from collections.abc import Callable
-from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import types
 
 from rocsolid import jit
-from rocsolid.arrays import Array, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
 from rocsolid.counting.folds import GAIN, OUT_OF, Term
-from rocsolid.counting.kernels.entries import merge_ties
+from rocsolid.counting.kernels import u64
+from rocsolid.counting.kernels.entries import accumulate, merge_ties
 from rocsolid.counting.kernels.folds import room_for_ends, sum_piece, sum_words
 from rocsolid.counting.kernels.scatter import scatter
 from rocsolid.counting.kernels.sort import sort_pieces
-from rocsolid.counting.keys import LAST_KEY
+from rocsolid.counting.keys import LAST_KEY, in_order
 from rocsolid.counting.splitter import WHOLE
 
 _ONE_CELL = WHOLE.table
@@ -21,11 +26,15 @@ _LIGHTEST, _HEAVIEST = 1e-30, 1e30
 
 
 @jit.portable
-def _sort(labels: Ints, one: int, scores: Floats, weight: Floats | None, words: Array, payload: Floats | None) -> Ints:
-    """Sorts the rows as one piece. Gives its three edges and its number of entries: 0 unless the sample is plain."""
-    size, is_positive, found = len(labels), np.empty(len(labels), np.bool_), np.zeros(7, np.int64)
+def _sort(
+    labels: Ints, one: int, scores: Floats, weight: Floats | None, words: Array, payload: Floats | None
+) -> tuple[Ints, Floats]:
+    """Sorts the rows as one piece. Gives its three edges and its number of entries, then the weight of each class."""
+    size, is_positive = len(labels), np.empty(len(labels), np.bool_)
+    found, sums = np.zeros(7, np.int64), np.zeros((1, 3, 2))
     positives = negatives = numbers = above_zero = 0
-    for row in range(size):
+    addresses = labels.ctypes.data | scores.ctypes.data | (u64(0) if weight is None else weight.ctypes.data)
+    for row in range(0 if addresses & u64(7) else size):
         is_positive[row] = labels[row] == one
         positives, negatives = positives + (labels[row] == one), negatives + (labels[row] == 0)
         numbers, above_zero = numbers + (scores[row] == scores[row]), above_zero + (scores[row] >= 0)
@@ -35,36 +44,67 @@ def _sort(labels: Ints, one: int, scores: Floats, weight: Floats | None, words: 
         edges, entries, first_key, cursors = found[:3], found[3:4], found[4:5], found[5:]
         edges[1], edges[2], cursors[1], bits = above_zero, size, above_zero, scores.view(np.int64)
         scatter(bits, LAST_KEY, -1, _ONE_CELL, 0, 0, None, 0, is_positive, weight, 0, cursors, words, payload, None)
-        sort_pieces(words, payload, edges, entries, first_key, np.zeros((1, 3, 2)))
-    return found
+        sort_pieces(words, payload, edges, entries, first_key, sums)
+    return found, sums[:, 0 if weight is None else 1]
 
 
-@cache
-def in_one_call(
-    term: Term, parameters: tuple[float, ...], is_weighted: bool
-) -> Callable[[Ints, int, Floats, Floats | None], float]:
-    """A function of labels, the label of a positive, scores and weights, which gives the measure or NaN.
+@jit.portable
+def _entries(
+    labels: Ints, one: int, scores: Floats, weight: Floats | None, payload: Floats | None
+) -> tuple[Ints, Floats, Floats]:
+    """The keys and the flat weights of the tally, and the weight of each class."""
+    words = np.empty(len(labels), np.uint64)
+    found, totals = _sort(labels, one, scores, weight, words, payload)
+    keys, weights = np.empty(found[3], np.int64), np.empty(2 * found[3])
+    merge_ties(
+        words, payload, found[:3], found[3:], keys, weights, weights if weight is None else np.empty(len(weights))
+    )
+    return keys, weights, totals
 
-    It gives NaN unless the labels are 0 and that one, both occur, and every score and weight is an ordinary number.
-    """
-    given = (0.0, 0.0, *parameters)
 
-    def plain(labels: Ints, one: int, scores: Floats, weight: None) -> float:
+def _compiled(loop: Callable[..., Any], is_weighted: bool, *further: Any) -> Any:
+    integers, floats = (types.Array(kind, 1, "C", readonly=True) for kind in (types.int64, types.float64))
+    return jit.kernel(loop, signature=(integers, types.int64, floats, floats if is_weighted else types.none, *further))
+
+
+def measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_weighted: bool) -> Callable[..., float]:
+    """Gives the measure, or NaN. It also takes a setting, from which and the classes' weights come the `parameters`."""
+
+    def plain(labels: Ints, one: int, scores: Floats, weight: None, setting: float) -> float:
         words = np.empty(len(labels), np.uint64)
-        edges = _sort(labels, one, scores, None, words, None)
+        edges, totals = _sort(labels, one, scores, None, words, None)
+        given = (0.0, 0.0, *parameters(totals[0, POSITIVE], totals[0, NEGATIVE], setting))
         sums = sum_words(term, words, edges, given, room_for_ends(len(words)))
         return sums[GAIN] / sums[OUT_OF]
 
-    def weighted(labels: Ints, one: int, scores: Floats, weight: Floats) -> float:
-        words, payload = np.empty(len(labels), np.uint64), np.empty(len(labels))
-        found = _sort(labels, one, scores, weight, words, payload)
-        size = found[3]
-        weights = np.empty(2 * size)
-        merge_ties(words, payload, found[:3], found[3:], np.empty(size, np.int64), weights, np.empty(2 * size))
-        sums = sum_piece(term, weights, 0, size, given)
-        return sums[GAIN] / sums[OUT_OF]
+    def weighted(labels: Ints, one: int, scores: Floats, weight: Floats, setting: float) -> float:
+        keys, weights, totals = _entries(labels, one, scores, weight, np.empty(len(labels)))
+        given = (0.0, 0.0, *parameters(totals[0, POSITIVE], totals[0, NEGATIVE], setting))
+        sums = sum_piece(term, weights, 0, len(keys), given)
+        return min(sums[GAIN] / sums[OUT_OF], 1.0)
 
-    integers, floats = (types.Array(kind, 1, "C", readonly=True) for kind in (types.int64, types.float64))
-    signature = (integers, types.int64, floats, floats if is_weighted else types.none)
-    loop: Callable[..., float] = weighted if is_weighted else plain
-    return jit.kernel(loop, signature=signature)
+    loop: Callable[..., float] = _compiled(weighted if is_weighted else plain, is_weighted, types.float64)
+    return loop
+
+
+@jit.portable
+def _curve(keys: Ints, weights: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
+    tp, fp = np.zeros(len(keys) + 1), np.zeros(len(keys) + 1)
+    if len(keys):
+        accumulate(weights, np.array([0, len(keys)]), np.zeros((1, 2)), totals.copy(), fp[1:], tp[1:])
+    for i in range(len(keys)):
+        keys[i] = in_order(~keys[i], LAST_KEY)
+    return keys.view(np.float64), tp, fp
+
+
+def curve_loop(is_weighted: bool) -> Callable[..., tuple[Floats, Floats, Floats]]:
+    """Gives the distinct scores, or none, and `tp` and `fp` on flagging nothing and then down to each."""
+
+    def plain(labels: Ints, one: int, scores: Floats, weight: None) -> tuple[Floats, Floats, Floats]:
+        return _curve(*_entries(labels, one, scores, None, None))
+
+    def weighted(labels: Ints, one: int, scores: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
+        return _curve(*_entries(labels, one, scores, weight, np.empty(len(labels))))
+
+    loop: Callable[..., tuple[Floats, Floats, Floats]] = _compiled(weighted if is_weighted else plain, is_weighted)
+    return loop

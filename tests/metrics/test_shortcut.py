@@ -1,0 +1,62 @@
+"""The one compiled call for small inputs gives what the steps in Python give."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from rocsolid import InputError, jit, metrics
+from rocsolid.metrics import shortcut
+from rocsolid.metrics.areas import ROC_AUC
+
+RNG = np.random.default_rng(0)
+LABELS, SCORES, WEIGHT = RNG.integers(0, 2, 3000), RNG.standard_normal(3000).round(2), RNG.lognormal(size=3000)
+FUNCTIONS = [
+    metrics.roc_auc_score,
+    partial(metrics.roc_auc_score, max_fpr=0.3),
+    metrics.average_precision_score,
+    metrics.roc_curve,
+    metrics.precision_recall_curve,
+    metrics.det_curve,
+    metrics.confusion_matrix_at_thresholds,
+]
+
+
+@pytest.fixture(autouse=True)
+def kernels(monkeypatch):
+    monkeypatch.setattr(jit, "_rows_to_go", 0)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i4", "i1", ">f8"])
+def test_the_answer_and_its_types_are_the_same(monkeypatch, function, weight, dtype):
+    scores = (10 * SCORES).astype(dtype)
+    quick = function(LABELS, scores, sample_weight=weight)
+    monkeypatch.setattr(shortcut, "MOST_ROWS", 0)
+    slow = function(LABELS, scores, sample_weight=weight)
+    assert type(quick) is type(slow)
+    for found, expected in zip(*(own if isinstance(own, tuple) else [own] for own in (quick, slow)), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-9, strict=True)
+
+
+def test_only_plain_rows_take_the_shortcut():
+    unaligned = np.frombuffer(b"\0" + SCORES.tobytes(), np.float64, offset=1)
+    assert ROC_AUC.shortcut.value(LABELS, SCORES, None) == metrics.roc_auc_score(LABELS, unaligned)
+    assert shortcut.quick_curve(LABELS, SCORES, WEIGHT) is not None
+    for rows in [
+        (LABELS, unaligned, None),
+        (2 * LABELS, SCORES, None),
+        (0 * LABELS, SCORES, WEIGHT),
+        (LABELS, SCORES, WEIGHT * (SCORES > 0)),
+        (LABELS, np.where(SCORES > 2, np.nan, SCORES), None),
+        (LABELS[:0], SCORES[:0], None),
+    ]:
+        assert np.isnan(ROC_AUC.shortcut.value(*rows))
+        assert shortcut.quick_curve(*rows) is None
+
+
+@pytest.mark.parametrize("max_fpr", [np.array([1, 2]), [0.1], "0.1", 0.0, 1.5])
+def test_a_bad_max_fpr_is_named(max_fpr):
+    with pytest.raises(InputError, match="max_fpr"):
+        metrics.roc_auc_score(LABELS, SCORES, max_fpr=max_fpr)
