@@ -9,8 +9,8 @@ from cyclopts import Parameter
 
 from rocsolid.cli.parameters import COLUMNS, MEANING, READING, REPEATED, SWITCH
 from rocsolid.cli.printing import tell
-from rocsolid.errors import InputError, option, quoted, rows_named_by
-from rocsolid.inputs.files.names import folded, listed, matches
+from rocsolid.errors import InputError, listed, option, quoted, rows_named_by
+from rocsolid.inputs.files.names import folded, matches
 from rocsolid.inputs.files.request import DateOrder, DecimalMark, Request, Role
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError, listed, option
 from rocsolid.inputs.files.cells.labels import Meaning, meaning
 from rocsolid.inputs.files.cells.reader import as_text, without
 from rocsolid.inputs.files.dataset import Dataset
 from rocsolid.inputs.files.formats.header import is_number
-from rocsolid.inputs.files.names import folded, listed
+from rocsolid.inputs.files.names import NAMES_SHOWN, folded
 from rocsolid.inputs.files.request import Role
 
 _LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
@@ -83,10 +83,11 @@ def _likeliest(role: Role, names: list[str]) -> str | None:
 def _only(role: Role, dataset: Dataset, candidates: list[int]) -> int:
     if len(candidates) == 1:
         return candidates[0]
-    if candidates:
-        found = f"Several columns of {dataset.name} could hold the {role}: {listed([*map(dataset.title, candidates)])}"
-        example = _likeliest(role, [dataset.names[index] for index in candidates])
-        how = f" with {option(role)}" if example is None else f", as with {option(role, example)}"
-        raise InputError(f"{found}. Choose one{how}.")
-    titles = listed([dataset.title(index) for index in range(len(dataset.names))])
-    raise InputError(f"No column of {dataset.name} is plainly the {role}. Name one of {titles} with {option(role)}.")
+    titles = listed([dataset.title(index) for index in candidates or range(len(dataset.names))], NAMES_SHOWN)
+    if not candidates:
+        raise InputError(
+            f"No column of {dataset.name} is plainly the {role}. Name one of {titles} with {option(role)}."
+        )
+    example = _likeliest(role, [dataset.names[index] for index in candidates])
+    how = f" with {option(role)}" if example is None else f", as with {option(role, example)}"
+    raise InputError(f"Several columns of {dataset.name} could hold the {role}: {titles}. Choose one{how}.")

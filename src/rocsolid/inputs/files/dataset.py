@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import polars as pl
 
-from rocsolid.errors import InputError, quoted
+from rocsolid.errors import InputError, listed, quoted
 from rocsolid.inputs.files import names
 from rocsolid.inputs.files.cells.integers import has_long, unrounded
 from rocsolid.inputs.files.cells.reader import CellError, Reader
@@ -179,7 +179,7 @@ def _columns(table: Table) -> list[str]:
 
 
 def _described(columns: list[str]) -> str:
-    return names.listed(columns) if any(columns) else f"{len(columns):,} without a header"
+    return listed(columns, names.NAMES_SHOWN) if any(columns) else f"{len(columns):,} without a header"
 
 
 def _keys(table: Table) -> list[str]:

@@ -4,12 +4,9 @@ from collections.abc import Callable
 
 import polars as pl
 
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.files.cells.reader import as_text
 from rocsolid.inputs.files.dataset import Dataset
-from rocsolid.inputs.files.names import listed
-
-_EXAMPLES = 5
 
 
 def check_ids(ids: pl.Series, dataset: Dataset) -> None:
@@ -20,7 +17,7 @@ def check_ids(ids: pl.Series, dataset: Dataset) -> None:
         repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
         first, second = (dataset.position(row) for row in (ids == repeated[0]).arg_true().head(2))
         raise InputError(
-            f"{dataset.name} has repeated ids: {listed(repeated.to_list(), _EXAMPLES)}. The first is at {first} "
+            f"{dataset.name} has repeated ids: {listed(repeated.to_list())}. The first is at {first} "
             f"and again at {second}. Keep one row for each id."
         )
 
@@ -54,5 +51,5 @@ def _unmatched(ids: pl.Series, dataset: Dataset, other_ids: pl.Series, other: Da
         return ""
     return (
         f"{other.name} lacks {len(rows):,} of the ids in {dataset.name}: "
-        f"{listed(ids.gather(rows).to_list(), _EXAMPLES)} (the first at {dataset.position(rows[0])}). "
+        f"{listed(ids.gather(rows).to_list())} (the first at {dataset.position(rows[0])}). "
     )

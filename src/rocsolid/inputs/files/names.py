@@ -1,24 +1,18 @@
-"""How the names of columns, sheets and labels are matched and listed."""
+"""How the names of columns, sheets and labels are matched."""
 
 import difflib
 import unicodedata
 from collections.abc import Sequence
 
-from rocsolid.errors import InputError, quoted
+from rocsolid.errors import InputError, listed, quoted
 from rocsolid.inputs.files.request import Column
 
-_MOST_LISTED = 30
+NAMES_SHOWN = 30
 
 
 def folded(text: str) -> str:
     """What two spellings of one name share, whatever their letter case, padding and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def listed(values: Sequence[object], most: int = _MOST_LISTED) -> str:
-    """Values as a message lists them."""
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(quoted(value) for value in values[:most]) + more
 
 
 def matches(wanted: Column, names: Sequence[str]) -> list[int]:
@@ -42,5 +36,5 @@ def find(wanted: Column, names: Sequence[str], owner: str, kind: str = "column")
         spellings = {folded(name): name for name in names}
         nearest = difflib.get_close_matches(folded(str(wanted)), spellings, n=1, cutoff=0.5)
         hint = f" Did you mean {quoted(spellings[nearest[0]])}?" if nearest else ""
-        raise InputError(f"{owner} has no {kind} {quoted(wanted)}. Its {kind}s are {listed(names)}.{hint}")
+        raise InputError(f"{owner} has no {kind} {quoted(wanted)}. Its {kind}s are {listed(names, NAMES_SHOWN)}.{hint}")
     return found[0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from rocsolid.errors import InputError
+from rocsolid.errors import InputError, listed
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.cells.numbers import usual_mark
 from rocsolid.inputs.files.formats import quoting
@@ -17,7 +17,6 @@ from rocsolid.inputs.files.formats.layout import SEPARATORS, find_layout, find_s
 from rocsolid.inputs.files.formats.lines import Lines
 from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, first_exact, is_blank, text_frame
 from rocsolid.inputs.files.formats.text import Text, overlapped
-from rocsolid.inputs.files.names import listed
 
 _LAYOUT_BYTES = 1 << 18
 # Polars would unpack a block that happens to start like a compressed file.

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from rocsolid.errors import listed
 from rocsolid.inputs.files.cells.reader import MISSING_WORDS
-from rocsolid.inputs.files.names import folded, listed
+from rocsolid.inputs.files.names import folded
 
 Row = list[str]
 
@@ -29,7 +30,7 @@ class Header:
         plural = "s" if self.title_rows > 1 else ""
         notes = [f"skipped {self.title_rows} row{plural} above the table"] if self.title_rows else []
         if self.cells and all(map(is_number, self.cells)):
-            notes.append(f"took the row {listed(self.cells, 5)} for the names of the columns")
+            notes.append(f"took the row {listed(self.cells)} for the names of the columns")
         return notes
 
 

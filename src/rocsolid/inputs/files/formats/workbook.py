@@ -9,12 +9,12 @@ from contextlib import contextmanager
 import fastexcel
 import polars as pl
 
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.cells.numbers import usual_mark
 from rocsolid.inputs.files.formats.header import find_header, is_number, names_in
 from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, is_blank
-from rocsolid.inputs.files.names import find, listed
+from rocsolid.inputs.files.names import NAMES_SHOWN, find
 from rocsolid.inputs.files.sources import Source
 
 _LAST_CELL = re.compile(rb'dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
@@ -74,8 +74,9 @@ def open_sheet(source: Source, expected: Sequence[str], wanted: str | None) -> S
     best = max((sheet.visible, sheet.merit) for sheet in sheets)
     sheet, *rivals = [sheet for sheet in sheets if (sheet.visible, sheet.merit) == best]
     if rivals:
+        meant = listed([each.title for each in (sheet, *rivals)], NAMES_SHOWN)
         raise InputError(
-            f"{source.name} has several sheets that could be meant: {listed([s.title for s in (sheet, *rivals)])}. "
+            f"{source.name} has several sheets that could be meant: {meant}. "
             f"Choose one, as with {option('sheet', sheet.title)}."
         )
     if len(sheets) > 1:
