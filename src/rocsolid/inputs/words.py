@@ -90,8 +90,10 @@ def _one_or_two(pieces: Sequence[Piece], size: int, width: int) -> tuple[Array, 
         if not split(words if done == 1 else piece.read(), pair, own):
             return None
         if own[second := own.argmax()]:
-            are_known = threads.spread(lambda later: split(later.read(), pair, is_second[later.rows]), pieces[done:])
-            return (is_second.view(np.uint8), np.array([0, piece.rows.start + second])) if all(are_known) else None
+            rest = pieces[done:]
+            if rest and not all(threads.spread(lambda later: split(later.read(), pair, is_second[later.rows]), rest)):
+                return None
+            return is_second.view(np.uint8), np.array([0, piece.rows.start + int(second)])
     return is_second.view(np.uint8), np.zeros(1, np.int64)
 
 
