@@ -10,11 +10,12 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.counting.kernels import ONE, read_only
+from rocsolid.counting.kernels import read_only
 from rocsolid.counting.kernels.scatter import count_shelves, scatter, unshelve
 from rocsolid.counting.keys import Order
 from rocsolid.counting.splitter import MOST_PIECES, Splitter
 from rocsolid.counting.tally import offsets
+from rocsolid.intrinsics import ONE
 
 # Two or three write cursors for each of 2**8 shelves stay in L1. A row's bucket within its shelf takes 16 bits.
 _SHELVES_BITS, _ON_SHELF_BITS = 8, 16

@@ -34,9 +34,12 @@ class SortedRows(LocalTally):
             sort_pieces(words, payload, _of_pieces(edges, own), entries[own], first_key[own], sums[own])
 
         threads.spread(sort, list(pairwise(block_starts.tolist())))
-        tables = np.ascontiguousarray(sums.swapaxes(0, 1))
-        n_rows, weights, squares = tables if rows.carries == "weights" else [tables[int(rows.carries == "counts")]] * 3
-        super().__init__(rows.order, Pieces(group, entries, first_key, weights, squares, n_rows), block_starts)
+        n_rows, *amounts = np.ascontiguousarray(sums.swapaxes(0, 1))
+        weights = amounts[0] if amounts else n_rows
+        squares = amounts[1] if rows.carries == "weights" else weights
+        super().__init__(rows.order, Pieces(group, entries, first_key, weights, squares), block_starts)
+        if rows.carries == "weights":
+            self.rows = self.by_group(n_rows)
 
     def block(self, index: int) -> Block:
         """The block of this number, newly made."""

@@ -75,7 +75,7 @@ def _binned(held: Bins | None, cells: Cells, max_bins: int) -> Bins | None:
     dtype, step = cells.scores.dtype, max(_LEAST_WAITING, 2 * max_bins)
     while cells.size:
         if held is not None and held.shift != EXACT and held.is_like(cells) and jit.pays_for(cells.size):
-            from rocsolid.counting.bin_kernels import binned_like
+            from rocsolid.counting.binning import binned_like
 
             more, n_added = binned_like(held, cells)
         else:

@@ -55,7 +55,6 @@ class Pieces(NamedTuple):
     first_key: Ints
     weights: Floats
     squares: Floats
-    rows: Floats
 
 
 def offsets(sizes: Array) -> Ints:
@@ -87,12 +86,15 @@ def sums_before(values: Floats, starts: Ints) -> Floats:
 class Tally(ABC):
     """What every measure reads. An implementation says only where its blocks come from."""
 
-    def __init__(self, order: Order, pieces: Pieces, block_starts: Ints) -> None:
+    def __init__(self, order: Order, pieces: Pieces, block_starts: Ints, rows: Floats | None = None) -> None:
+        """`rows` has a row for each group, and is left out where the weights are counts."""
         self.order = order
         self.pieces = pieces
         self.block_starts = block_starts
         """The first piece of each block, then the number of pieces."""
         self.n_groups = int(pieces.group[-1]) + 1
+        if rows is not None:
+            self.rows = rows
 
     @abstractmethod
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
@@ -175,7 +177,7 @@ class Tally(ABC):
     @cached_property
     def rows(self) -> Floats:
         """For each group and class, the number of rows."""
-        return self.by_group(self.pieces.rows)
+        return self.by_group(self.pieces.weights)
 
     def tables(self, of_block: Callable[[Block], Sequence[Array]], spare_rows: int = 0) -> list[Array]:
         """The tables about all entries that a function makes of each block, in memory. Spare rows come first, as 0."""
@@ -244,7 +246,7 @@ class HeldTally(LocalTally):
     def __init__(
         self, order: Order, entries: Entries, rows: Floats | None = None, group_starts: Ints | None = None
     ) -> None:
-        """`group_starts` are entries. `rows` has a row a group, and is left out where the weights are counts."""
+        """`group_starts` are entries. `rows` are as for any tally."""
         self.entries = entries
         size = len(entries.keys)
         starts = np.array([0, size]) if group_starts is None else group_starts
@@ -253,14 +255,10 @@ class HeldTally(LocalTally):
             cuts = np.union1d(starts, np.arange(0, size, BLOCK_SIZE))
             group, starts = np.searchsorted(starts, cuts[:-1], side="right") - 1, cuts
         firsts = starts[:-1]
-        weights = piece_rows = np.add.reduceat(entries.weights, firsts)
+        weights = np.add.reduceat(entries.weights, firsts)
         squares = weights if entries.squares is entries.weights else np.add.reduceat(entries.squares, firsts)
-        if rows is not None:
-            # Only a group's rows are ever read, so its first piece carries them all.
-            piece_rows = np.zeros(weights.shape)
-            piece_rows[np.searchsorted(group, np.arange(len(rows)))] = rows
-        pieces = Pieces(group, starts[1:] - firsts, entries.keys[firsts], weights, squares, piece_rows)
-        super().__init__(order, pieces, cut_into_blocks(starts))
+        pieces = Pieces(group, starts[1:] - firsts, entries.keys[firsts], weights, squares)
+        super().__init__(order, pieces, cut_into_blocks(starts), rows)
         self.entry_starts = starts
 
     def block(self, index: int) -> Block:

@@ -55,16 +55,12 @@ class PartitionedTally(Tally):
     """A tally whose blocks an engine keeps, range by range."""
 
     def __init__(self, order: Order, engine: Engine, contents: Sequence[Contents], rows: Floats | None) -> None:
-        """`rows` has a row for each group, and is left out where the weights are counts."""
         pieces = Pieces(*map(np.concatenate, zip(*(own.pieces for own in contents), strict=True)))
-        if rows is not None:
-            pieces = pieces._replace(rows=np.zeros(pieces.weights.shape))
-            pieces.rows[np.searchsorted(pieces.group, np.arange(len(rows)))] = rows
         self._engine, self._checksums = engine, [own.checksum for own in contents]
         self._first_pieces = offsets(np.array([len(own.pieces.group) for own in contents]))
         self._first_blocks = offsets(np.array([len(own.block_starts) - 1 for own in contents]))
         starts = [own.block_starts[:-1] + first for own, first in zip(contents, self._first_pieces, strict=False)]
-        super().__init__(order, pieces, np.concatenate([*starts, self._first_pieces[-1:]]))
+        super().__init__(order, pieces, np.concatenate([*starts, self._first_pieces[-1:]]), rows)
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
         """`work` of each block, or of those listed, done where the block is."""

@@ -43,16 +43,14 @@ class DeviceTally(Tally):
     """A tally kept as a run for each class, which takes half the memory. They are merged when a block is read."""
 
     def __init__(self, runs: list[Run], direction: Direction, rows: Floats | None) -> None:
-        """`rows` are those of each class, and are left out where the weights are counts."""
         self._runs = blocks = _in_blocks(runs)
         self._scores = [torch.unique(torch.cat([run.scores for run in own])) for own in blocks]
         firsts = fetched(rising(torch.stack([scores[0] for scores in self._scores]), direction))
         order, weights = Order(firsts.dtype, direction), _totals(blocks, "weights")
         squares = weights if runs[0].squares is None else _totals(blocks, "squares")
-        piece_rows = weights if rows is None else np.vstack([rows, np.zeros((len(blocks) - 1, 2))])
         group, entries = np.zeros(len(blocks), np.int64), np.array([len(scores) for scores in self._scores])
-        pieces = Pieces(group, entries, order.keys(firsts), weights, squares, piece_rows)
-        super().__init__(order, pieces, np.arange(len(blocks) + 1))
+        pieces = Pieces(group, entries, order.keys(firsts), weights, squares)
+        super().__init__(order, pieces, np.arange(len(blocks) + 1), rows)
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
         """`work` of a copy of each block, or of those listed."""
@@ -77,7 +75,7 @@ class DeviceTally(Tally):
 def _rows_of(rows: Tensors) -> Floats:
     sides = (~rows.is_positive, rows.is_positive)
     sums = [side.sum() if rows.count is None else rows.count.where(side, 0).sum() for side in sides]
-    return torch.stack(sums).double().numpy(force=True)
+    return torch.stack(sums).double().numpy(force=True)[None]
 
 
 def tally_of(rows: Tensors, *, areas_only: bool = False) -> Tally:

@@ -4,7 +4,8 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.counting.kernels import ONE, class_of, differ, prefetch, u64
+from rocsolid.counting.kernels import class_of, differ
+from rocsolid.intrinsics import ONE, prefetch, u64
 
 # A row is anywhere in memory, so it is asked for this many rows before its turn.
 _AHEAD = u64(32)

@@ -4,9 +4,8 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.counting.kernels import ONE, bit_length, u64
+from rocsolid.intrinsics import GOLDEN, ONE, bit_length, u64
 
-_GOLDEN = u64(0x9E3779B97F4A7C15)
 _MOST_PROBES = 24
 
 
@@ -16,7 +15,7 @@ def count_few(bits: Array, is_positive: Flags, weight: Floats | None, slots: Arr
     shift, mask, n_seen = u64(64 - bit_length(u64(len(slots) - 1))), u64(len(slots) - 1), 0
     for row in range(u64(len(bits))):
         score = np.int64(bits[row])
-        slot = ((u64(score) ^ (u64(score) >> u64(32))) * _GOLDEN) >> shift
+        slot = ((u64(score) ^ (u64(score) >> u64(32))) * GOLDEN) >> shift
         probes = 0
         while slots[slot] and seen[u64(slots[slot]) - ONE] != score:
             slot, probes = (slot + ONE) & mask, probes + 1

@@ -11,7 +11,8 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.folds import Entry, Term, slope, summands
-from rocsolid.counting.kernels import ONE, class_of, differ, u64
+from rocsolid.counting.kernels import class_of, differ
+from rocsolid.intrinsics import ONE, u64
 
 _ROWS_AT_ONCE = 1024
 # The rows and the positives so far share one integer, so that a row takes one addition and one store.

@@ -6,8 +6,8 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
-from rocsolid.counting.kernels import ONE, u64
 from rocsolid.counting.keys import in_order
+from rocsolid.intrinsics import ONE, u64
 
 # This many searches take each step together, so that their waits for memory overlap.
 _ABREAST = 256

@@ -4,8 +4,13 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
-from rocsolid.counting.kernels import BATCH, LINE, ONE, prefetch, u64
 from rocsolid.counting.keys import in_order
+from rocsolid.intrinsics import ONE, prefetch, u64
+
+# Work that must go row by row alternates with work on vectors, in batches that stay in L1.
+_BATCH = 128
+# The words in a line of the cache.
+_LINE = u64(8)
 
 
 @jit.portable
@@ -33,9 +38,9 @@ def count_shelves(
     sizes: Ints,
 ) -> None:
     """Adds each row to the size of its shelf: its bucket, unless there are groups."""
-    cells, of_a_group = np.empty(BATCH, np.uint32), table[-1] + 2
-    for start in range(0, len(bits), BATCH):
-        own = bits[start : start + BATCH]
+    cells, of_a_group = np.empty(_BATCH, np.uint32), table[-1] + 2
+    for start in range(0, len(bits), _BATCH):
+        own = bits[start : start + _BATCH]
         for i in range(u64(len(own))):
             cells[i] = _cell_of(in_order(np.int64(own[i]), magnitude) ^ flip, table, first_cell, shift)
         for i in range(u64(len(own))):
@@ -65,9 +70,9 @@ def scatter(
 
     The payload is what the row carries, or else its number.
     """
-    cells, made, of_a_group = np.empty(BATCH, np.uint32), np.empty(BATCH, np.uint64), table[-1] + 2
-    for start in range(0, len(bits), BATCH):
-        own, classes = bits[start : start + BATCH], is_positive[start:]
+    cells, made, of_a_group = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint64), table[-1] + 2
+    for start in range(0, len(bits), _BATCH):
+        own, classes = bits[start : start + _BATCH], is_positive[start:]
         for i in range(u64(len(own))):
             key = in_order(np.int64(own[i]), magnitude) ^ flip
             cells[i], made[i] = _cell_of(key, table, first_cell, shift), (u64(key) << ONE) | u64(classes[i])
@@ -76,11 +81,11 @@ def scatter(
             shelf = bucket if on_shelf is None else bucket >> u64(shelf_bits)
             at = u64(cursors[shelf])
             cursors[shelf], words[at] = at + ONE, made[i]
-            prefetch(own, i + u64(2 * BATCH))
-            prefetch(words, at + LINE)
+            prefetch(own, i + u64(2 * _BATCH))
+            prefetch(words, at + _LINE)
             if payload is not None:
                 payload[at] = first_row + start + np.int64(i) if carried is None else carried[u64(start) + i]
-                prefetch(payload, at + LINE)
+                prefetch(payload, at + _LINE)
             if on_shelf is not None:
                 on_shelf[at] = bucket - (shelf << u64(shelf_bits))
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.counting.kernels import ONE, bit_length, class_of, differ, prefetch, u64
+from rocsolid.counting.kernels import class_of, differ
 from rocsolid.counting.kernels.entries import key_of
+from rocsolid.intrinsics import ONE, bit_length, prefetch, u64
 
 # Counting sorts leave runs up to this length to the finishing passes.
 _SHORT = 24
