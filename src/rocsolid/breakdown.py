@@ -67,8 +67,10 @@ def in_order(*keys: "pl.Series", first: int | None = None) -> Ints:
         numbers = column.cast(pl.Float64, strict=False) if is_numeric else None
         return [column] if numbers is None or numbers.has_nulls() else [numbers, column]
 
-    # Renamed, since Polars would read a name such as "*" as a pattern.
     columns = [part for column in keys for part in by_value(column)]
+    if len(columns) == 1 and first is None:
+        return columns[0].arg_sort().to_numpy().astype(np.int64)
+    # Renamed, since Polars would read a name such as "*" as a pattern.
     table = pl.LazyFrame({str(number): column for number, column in enumerate(columns)})
     ranked = table.with_row_index().sort(table.collect_schema().names()).slice(0, first).select("index")
     return ranked.collect().to_series().cast(pl.Int64).to_numpy()
