@@ -17,7 +17,7 @@ from rocsolid.engines.runs import Outline, Reading, Run, stacked
 from rocsolid.errors import InputError, position, rows_named_by
 from rocsolid.inputs.census import UNKNOWN_ROW, Census, Refusal
 from rocsolid.inputs.periods import Length, Times
-from rocsolid.inputs.times import _as_series, read_times
+from rocsolid.inputs.times import as_series, read_times
 
 # Taking this out of a time's text leaves whether it has a time of day, and its offset from UTC.
 _DIGITS = r"^[^:]*(:)?[\d:.,]*"
@@ -34,7 +34,7 @@ class Survey(Reading):
 
     def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
         """The landmarks of a pandas or Polars table, as an outline's `keys`."""
-        series, rows_named = _as_series(table[self.by[0]], self.by[0])[1], [0]
+        series, rows_named = as_series(table[self.by[0]], self.by[0])[1], [0]
 
         def name_later(row: int) -> str:
             rows_named.append(row)
@@ -94,7 +94,7 @@ class ByPeriod(Reading):
 
     def _segment_columns(self, table: Any) -> dict[str, Any]:
         (name,), n_landmarks = self.by, len(self.landmarks)
-        own = _as_series(table[name], name)[1].to_frame("time")
+        own = as_series(table[name], name)[1].to_frame("time")
         times = read_times(stacked([self.landmarks, own], self.by).to_series(), name, self.length)
         # Only a row that is not in use lies beyond the ends, and it must not move them.
         periods, _ = times.periods(times.column.values.clip(*self.ends))

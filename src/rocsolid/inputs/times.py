@@ -19,7 +19,7 @@ _ISO = r"^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(:\d\d)?(?:[.,]\d+)? ?([Zz]|UTC|[+
 
 def read_times(given: Any, name: str | None, length: Length) -> Times:
     """Dates or times of any library, or their text in ISO 8601 form. With a length in `i`, whole numbers."""
-    column, series = _as_series(given, name)
+    column, series = as_series(given, name)
     clock, ahead = getattr(series.dtype, "time_zone", None), None
     if series.dtype == pl.String and length.unit != "i":
         series, clock, ahead = _parsed(series, column.title, length)
@@ -44,7 +44,7 @@ def read_times(given: Any, name: str | None, length: Length) -> Times:
     return Times(column, series.dtype, length, clock, ahead)
 
 
-def _as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
+def as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
     """A column with the title, shape and index of the input, and the input's values as a flat Series."""
     if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
         given = pl.Series(given)

@@ -1,7 +1,6 @@
 """The compiled loops that read and compare rows of words. Importing this module imports Numba.
 
-Arrow's text is read where it lies, from the fields of a `Chunk`. Indices are unsigned, which spares the check for
-negative ones.
+Arrow's text is read where it lies, from the fields of a `Chunk`.
 """
 
 from collections.abc import Callable
@@ -9,59 +8,33 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.inputs.arrow import INLINE
+from rocsolid.intrinsics import GOLDEN, ONE, prefetch, u64, word_at
 
-u64: Any = np.uint64
-_ONE, _HALF = u64(1), u64(2**32 - 1)
+_HALF = u64(2**32 - 1)
 _FIRST_BYTES = np.array([256**size - 1 for size in range(9)], np.uint64)
-_GOLDEN = u64(0x9E3779B97F4A7C15)
 # A row's level is fetched from memory this many rows before it is needed, and its slot twice as many.
 _AHEAD = 24
 # The least size of a page of memory.
 _PAGE = 4096
 
 
-def _load(_: Any, address: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.load(builder.inttoptr(arguments[0], ir.IntType(64).as_pointer()), align=1)
-
-    return types.uint64(types.int64), emit
-
-
-def _fetch(_: Any, address: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        prefetch = builder.module.declare_intrinsic(
-            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        )
-        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
-
-    return types.none(types.uint64), emit
-
-
-_word_at: Any = intrinsic(_load)
-_prefetch: Any = intrinsic(_fetch)
-
-
 @jit.portable
 def _in_offsets(entries: Array, _: int, first_buffer: Any, row: Any) -> tuple[Any, Any]:
     """The address and the length of a row's text, where each entry says where one ends and the next starts."""
-    return first_buffer + entries[row], np.int64(entries[row + _ONE] - entries[row])
+    return first_buffer + entries[row], np.int64(entries[row + ONE] - entries[row])
 
 
 @jit.portable
 def _in_views(entries: Array, buffers: int, _: Any, row: Any) -> tuple[Any, Any]:
     """Likewise, where two words hold the length, and then the text or else its buffer and its offset there."""
-    length, place = np.int64(entries[row + row] & _HALF), entries[row + row + _ONE]
+    length, place = np.int64(entries[row + row] & _HALF), entries[row + row + ONE]
     # A mask in place of a branch, which labels of unlike lengths would mispredict.
     is_apart = (INLINE - length) >> 63
-    apart = np.int64(_word_at(buffers + 8 * (np.int64(place & _HALF) & is_apart)) + (place >> u64(32)))
+    apart = np.int64(word_at(buffers + 8 * (np.int64(place & _HALF) & is_apart)) + (place >> u64(32)))
     inline = np.int64(entries.ctypes.data + u64(16) * row) + 4
     return inline + ((apart - inline) & is_apart), length
 
@@ -70,8 +43,8 @@ def _in_views(entries: Array, buffers: int, _: Any, row: Any) -> tuple[Any, Any]
 def _word_near_edge(address: int, size: Any) -> Any:
     """A word that starts with from 1 to 8 bytes, read without leaving their pages."""
     if address & (_PAGE - 1) <= _PAGE - 8:
-        return _word_at(address)
-    return _word_at(address + size - 8) >> u64(64 - 8 * size)
+        return word_at(address)
+    return word_at(address + size - 8) >> u64(64 - 8 * size)
 
 
 @jit.kernel
@@ -79,7 +52,7 @@ def longest_in_offsets(entries: Array) -> int:
     """The length of the longest text in a chunk."""
     most = 0
     for row in range(u64(len(entries) - 1)):
-        most = max(most, entries[row + _ONE] - entries[row])
+        most = max(most, entries[row + ONE] - entries[row])
     return most
 
 
@@ -88,7 +61,7 @@ def longest_in_views(entries: Array) -> int:
     """Likewise. Masking out every second word is three times as fast as stepping over it."""
     most = u64(0)
     for at in range(u64(len(entries))):
-        most = max(most, entries[at] & _HALF & ((at & _ONE) - _ONE))
+        most = max(most, entries[at] & _HALF & ((at & ONE) - ONE))
     return int(most)
 
 
@@ -97,7 +70,7 @@ def _put(words: Array, row: Any, width: int, address: int, length: int, may_read
     """Fills a row's words with its text, inverted: no byte of UTF-8 is then 0, so that can pad it."""
     for place in range(width):
         start, size = address + 8 * place, min(u64(max(length - 8 * place, 0) if place else length), u64(8))
-        word = _word_at(start) if may_read_on else _word_near_edge(start, np.int64(size)) if size else u64(0)
+        word = word_at(start) if may_read_on else _word_near_edge(start, np.int64(size)) if size else u64(0)
         words[row * u64(width) + u64(place)] = ~word & _FIRST_BYTES[size]
 
 
@@ -107,7 +80,7 @@ def packer(are_views: bool, width: int) -> Callable[[Array, int, Array], None]:
     locate = _in_views if are_views else _in_offsets
 
     def pack(entries: Array, buffers: int, words: Array) -> None:
-        first_buffer, size = np.int64(_word_at(buffers)), len(words) // width
+        first_buffer, size = np.int64(word_at(buffers)), len(words) // width
         # Bytes past a text are read and masked out, where they belong to later rows or at least are on its page.
         n_followed = 0 if are_views else size
         while n_followed and entries[size] - entries[n_followed - 1] < 8 * width:
@@ -156,8 +129,8 @@ def splitter(width: int) -> Callable[[Array, Array, Flags], bool]:
 @jit.portable
 def _hash(words: Array, row: int, width: int, seed: Any) -> Any:
     for place in range(width):
-        seed = (seed ^ u64(words[u64(row * width + place)])) * _GOLDEN
-        seed = (seed ^ (seed >> u64(32))) * _GOLDEN
+        seed = (seed ^ u64(words[u64(row * width + place)])) * GOLDEN
+        seed = (seed ^ (seed >> u64(32))) * GOLDEN
     return seed
 
 
@@ -183,15 +156,15 @@ def numberer(width: int) -> Callable[[Array, int, Levels, int, Ints], int]:
         for row in range(len(codes)):
             hashes[u64(row)] = _hash(words, row, width, seed)
         for row in range(len(codes)):
-            _prefetch(slots.ctypes.data + u64(slots.itemsize) * (hashes[u64(row + 2 * _AHEAD)] >> shift))
-            coming = max(slots[hashes[u64(row + _AHEAD)] >> shift] & last, _ONE) - _ONE
-            _prefetch(known.ctypes.data + u64(known.itemsize * width) * coming)
+            prefetch(slots, hashes[u64(row + 2 * _AHEAD)] >> shift)
+            coming = max(slots[hashes[u64(row + _AHEAD)] >> shift] & last, ONE) - ONE
+            prefetch(known, u64(width) * coming)
             slot, tag = hashes[u64(row)] >> shift, u64(np.uint32(hashes[u64(row)] >> u64(8) << u64(bits)))
             while slots[slot]:
                 held = u64(slots[slot]) ^ tag
                 if held <= last and _are_equal(words, row, known, np.int64(held) - 1, width):
                     break
-                slot = (slot + _ONE) & last
+                slot = (slot + ONE) & last
             if not slots[slot]:
                 for place in range(width):
                     known[u64(n_levels * width + place)] = words[u64(row * width + place)]
