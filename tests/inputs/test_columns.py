@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from rocsolid import InputError, evaluate, metrics
+from rocsolid.inputs.columns import to_column
 from tests.oracles import pair_counts
 
 LABELS, SCORES = [1, 0, 0, 1, 0, 1], [5, 1, 3, 3, 2, 2]
@@ -214,3 +215,14 @@ def test_the_positive_class_is_read_in_the_float_type_of_the_labels():
 def test_an_awkward_input_is_refused_with_its_cause(labels, scores, keywords, message):
     with pytest.raises(InputError, match=message):
         evaluate(labels, scores, **keywords)
+
+
+@pytest.mark.parametrize(
+    "two", [(0, 1), (False, True), ("no", "yes"), (2**70, 1), (0.5, 2), ("a", None), (1.0, 1), ("a", "a")], ids=str
+)
+def test_two_objects_over_and_over_are_read_as_their_values(two):
+    cells = np.array(two, object)[np.random.default_rng(0).integers(0, 2, (40, 2))].T
+    column = to_column(cells, "labels")
+    gaps = np.zeros(cells.shape, bool) if column.gaps is None else column.gaps
+    found = [None if gap else column.value_of(code) for code, gap in zip(column.values.flat, gaps.flat, strict=True)]
+    assert found == cells.ravel().tolist()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import countOf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -166,6 +167,8 @@ def _from_numpy(array: Array, title: str) -> _Cells:
         return _Cells(array.astype(np.float32), narrow_type=array.dtype.name)
     if kind in "biuf" and array.itemsize <= 8:
         return _Cells(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()))
+    if kind == "O" and array.size > 2 and (two := _of_two_objects(array, title)):
+        return two
     if kind in "OT" and array.size and (plain := _plain_numbers(array)) is not None:
         return _Cells(plain)
     cells = array.reshape(-1)
@@ -177,10 +180,23 @@ def _from_numpy(array: Array, title: str) -> _Cells:
     return _Cells(codes, levels, is_missing[codes] if is_missing.any() else None, is_numbered=True)
 
 
+def _of_two_objects(array: Array, title: str) -> _Cells | None:
+    """Labels are usually the same two objects over and over, which their addresses show with no call to Python."""
+    if (split := split_in_two(np.frombuffer(array.tobytes(), np.intp))) is None:
+        return None
+    is_last = split[1].reshape(array.shape)
+    two = _from_numpy(array.flat[[is_last.argmin(), is_last.argmax()]], title)
+    values, gaps = (None if own is None else np.where(is_last, own[1], own[0]) for own in (two.values, two.gaps))
+    return two._replace(values=np.asarray(values), gaps=gaps)
+
+
 def _plain_numbers(array: Array) -> Array | None:
-    """Objects that are all floats or all booleans, as such."""
+    """Objects that are all floats, all booleans or all integers of 64 bits, as such."""
     kind = type(array.flat[0])
-    return array.astype(kind) if kind in (float, bool) and set(map(type, array.flat)) == {kind} else None
+    if kind in (float, bool, int) and countOf(map(type, array.flat), kind) == array.size:
+        with suppress(OverflowError):
+            return array.astype(np.int64 if kind is int else kind)
+    return None
 
 
 def _sorted(cells: Array) -> tuple[Array, Array, Flags]:
