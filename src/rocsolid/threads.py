@@ -31,7 +31,9 @@ def available() -> int:
 
 def shares(rows: int, least: int = _LEAST_SHARE) -> list[slice]:
     """`rows` cut into one slice for each thread that they can keep busy."""
-    parts = 1 if rows < 2 * least else min(available(), rows // least)
+    if rows < 2 * least:
+        return [slice(0, rows)]
+    parts = min(available(), rows // least)
     return [slice(*ends) for ends in pairwise(rows * part // parts for part in range(parts + 1))]
 
 

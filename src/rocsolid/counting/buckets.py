@@ -52,7 +52,7 @@ def bucketed(rows: Unsorted) -> Buckets:
     n_groups = 1 if rows.groups is None else int(rows.groups.max()) + 1
     edges = _scatter(rows, n_groups, words, payload)
     starts, n_pieces = edges[::2], len(edges) // 2
-    if n_pieces == n_groups and not len(_overfull(starts)):
+    if n_pieces == n_groups and (len(words) <= _FITS_CACHE or not len(_overfull(starts))):
         return Buckets(words, payload, edges, np.arange(n_groups))
     cuts = _cuts(words, payload, edges)
     piece = np.searchsorted(starts, cuts[:-1], side="right") - 1

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocsolid import jit
-from rocsolid.arrays import Floats, Ints
+from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.caching import cached_property
 from rocsolid.counting.count import numbered_rows, places_of, tally_of
 from rocsolid.counting.tally import OfBlock, Tally
@@ -86,6 +88,11 @@ class Ranking:
         self.add_by_row(of_block, cells)
         return cells
 
+    @property
+    def amounts(self) -> Callable[[Floats], Array]:
+        """Gives sums of the tally's weights as the caller counts: whole numbers of rows, unless they are weighted."""
+        return partial(np.multiply, self.weight_unit) if self.is_weighted else methodcaller("astype", np.int64)
+
     def amount(self, weight: float) -> float:
-        """A sum of the tally's weights as the caller counts: a whole number of rows, unless they are weighted."""
+        """One such sum."""
         return float(weight) * self.weight_unit if self.is_weighted else round(float(weight))

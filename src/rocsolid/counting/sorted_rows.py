@@ -8,6 +8,7 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
+from rocsolid.caching import cached_property
 from rocsolid.counting import folds
 from rocsolid.counting.buckets import Unsorted, bucketed
 from rocsolid.counting.kernels.entries import add_by_row, merge_ties
@@ -42,7 +43,14 @@ class SortedRows(LocalTally):
             self.rows = self.by_group(n_rows)
 
     def block(self, index: int) -> Block:
-        """The block of this number, newly made."""
+        """The block of this number, newly made unless it is the only one."""
+        return self._only_block if len(self.block_starts) == 2 else self._merged(index)
+
+    @cached_property
+    def _only_block(self) -> Block:
+        return self._merged(0)
+
+    def _merged(self, index: int) -> Block:
         own = self.pieces_of(index)
         starts = self.entry_starts[own.start : own.stop + 1] - self.entry_starts[own.start]
         keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2))

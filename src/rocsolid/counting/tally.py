@@ -60,7 +60,7 @@ class Pieces(NamedTuple):
 def offsets(sizes: Array) -> Ints:
     """Where each of some consecutive runs starts, then where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=starts[1:])
     return starts
 
 

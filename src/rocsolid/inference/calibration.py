@@ -91,9 +91,7 @@ def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, z: float) -> "pl.
     least, most = (probabilities(ranking.tally.order, keys)[POSITIVE] for keys in (steps.last_key, steps.first_key))
     share, (low, high) = steps.weights @ per_weight, _observed_between(steps, per_weight, z)
     observed = PRECISION((steps.weights * per_weight).T)
-    negatives, positives = (
-        steps.weights.T * ranking.weight_unit if ranking.is_weighted else steps.weights.T.astype(np.int64)
-    )
+    negatives, positives = ranking.amounts(steps.weights.T)
     columns = {
         "least": least,
         "most": most,

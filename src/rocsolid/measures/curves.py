@@ -91,25 +91,22 @@ def _of_entries(block: Block, given: Floats) -> Floats:
 
 def _peaks(
     block: Block, objective: Objective, given: Floats, above: Floats, ends: Floats
-) -> tuple[slice, Floats, Floats, Ints]:
-    """For each piece, the first entry at which the objective is largest: the counts before and with it, and its key."""
+) -> tuple[slice, Floats, Ints]:
+    """For each piece, the counts and the key of the first entry at which the objective is largest."""
     flagged = flagged_in(block, above, ends)
     best = _first_largest(_rate(objective, flagged, _of_entries(block, given)), block.starts)
-    before = np.where((best == block.starts[:-1])[:, None], above[block.pieces], flagged[best - 1])
-    return block.pieces, before, flagged[best], block.keys[best]
+    return block.pieces, flagged[best], block.keys[best]
 
 
-def _search(tally: Tally, objective: Objective, given: Floats, worth_reading: Array) -> tuple[Floats, Floats, Ints]:
+def _search(tally: Tally, objective: Objective, given: Floats, candidates: Ints) -> tuple[Floats, Ints]:
     """`_peaks` for each group, looking only at some pieces."""
-    above, ends = tally.above, tally.ends
-    before, flagged, keys = above.copy(), ends.copy(), tally.pieces.first_key.copy()
-    read = partial(_peaks, objective=objective, given=given, above=above, ends=ends)
-    for pieces, *found in tally.map(read, tally.blocks_of(np.flatnonzero(worth_reading))):
-        before[pieces], flagged[pieces], keys[pieces] = found
-    candidates = np.flatnonzero(worth_reading)
+    flagged, keys = np.empty_like(tally.ends), np.empty_like(tally.pieces.first_key)
+    read = partial(_peaks, objective=objective, given=given, above=tally.above, ends=tally.ends)
+    for pieces, *found in tally.map(read, tally.blocks_of(candidates)):
+        flagged[pieces], keys[pieces] = found
     starts = np.searchsorted(candidates, tally.group_starts)
     best = candidates[_first_largest(_rate(objective, flagged[candidates], given[candidates]), starts)]
-    return before[best], flagged[best], keys[best]
+    return flagged[best], keys[best]
 
 
 def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
@@ -119,29 +116,12 @@ def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
     blocks are read. Each parameter is a number, or one for each group.
     """
     given, ends = tally.table_of(parameters), tally.ends
-    reached = np.maximum.reduceat(_rate(objective, ends, given), tally.group_starts[:-1])
+    at_ends = _rate(objective, ends, given)
+    reached = np.maximum.reduceat(at_ends, tally.group_starts[:-1])
     corners = np.column_stack([tally.above[:, NEGATIVE], ends[:, POSITIVE]])
-    bound = np.maximum(_rate(objective, corners, given), _rate(objective, ends, given))
-    _, flagged, keys = _search(tally, objective, given, bound >= tally.for_each_piece(reached) - ROUNDING)
+    bound = np.maximum(_rate(objective, corners, given), at_ends)
+    flagged, keys = _search(tally, objective, given, np.flatnonzero(bound >= tally.for_each_piece(reached) - ROUNDING))
     of_groups = given[tally.group_starts[:-1]]
     of_nothing = _rate(objective, np.zeros_like(flagged), of_groups)
     flagged[of_nothing >= _rate(objective, flagged, of_groups) - ROUNDING] = 0
     return Point(flagged[:, POSITIVE], flagged[:, NEGATIVE], keys)
-
-
-def _has_passed(tp: Numbers, fp: Numbers, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> Numbers:
-    return (per_tp * tp + per_fp * fp > level) * 1.0
-
-
-def crossing(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> tuple[Point, Point]:
-    """The two ends of the step on which `per_tp * tp + per_fp * fp` first exceeds `level`, each with the step's key.
-
-    Where it never does, both are the end of the curve, and the key means nothing. The factors are not negative.
-    """
-    given, ends = tally.table_of((per_tp, per_fp, level)), tally.ends
-    passed = _rate(_has_passed, ends, given)
-    first = _first_largest(passed, tally.group_starts)
-    before, after, keys = _search(tally, _has_passed, given, np.bincount(first, minlength=len(ends)) > 0)
-    never = passed[first] == 0
-    before[never] = after[never] = tally.totals[never]
-    return Point(before[:, POSITIVE], before[:, NEGATIVE], keys), Point(after[:, POSITIVE], after[:, NEGATIVE], keys)

@@ -22,19 +22,14 @@ def sweep(ranking: Ranking, prevalence: float | None) -> "pl.DataFrame":
 
     (positives,), (negatives,) = class_weights(ranking.tally)
     per_negative = negative_weight(ranking.tally, prevalence)
-    unit = ranking.weight_unit if ranking.is_weighted else None
-
-    def amounts(*sums: Floats) -> list[Array]:
-        return [own.astype(np.int64) if unit is None else own * unit for own in sums]
+    amounts = ranking.amounts
 
     def columns_of(scores: Array, tp: Floats, fp: Floats) -> list[Array]:
         fn = positives - tp
         rates = tp / positives, fp / negatives, fn / positives, tp / (tp + fp * per_negative)
-        return [scores, *amounts(tp, fp, fn, negatives - fp), *rates]
+        return [scores, *map(amounts, (tp, fp, fn, negatives - fp)), *rates]
 
     columns = dict(zip(_NAMES, along_curve(ranking.tally, columns_of), strict=True))
-    (columns["fn"][0], columns["tn"][0]), columns["fnr"][0] = amounts(positives, negatives), 1
-    table = {name: pl.Series(name, values) for name, values in columns.items()}
-    for name in ("threshold", "precision"):
-        table[name] = table[name].scatter(0, None)
-    return pl.DataFrame(table)
+    (columns["fn"][0], columns["tn"][0]), columns["fnr"][0] = amounts(np.array([positives, negatives])), 1
+    table = [pl.Series(name, values) for name, values in columns.items()]
+    return pl.DataFrame([own.scatter(0, None) if own.name in ("threshold", "precision") else own for own in table])

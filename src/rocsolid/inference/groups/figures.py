@@ -100,10 +100,7 @@ class GroupFigures:
         fp, tp, tn, fn = outcomes.cells
         counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {
-            **{
-                name: count * ranking.weight_unit if ranking.is_weighted else count.astype(np.int64)
-                for name, count in counts.items()
-            },
+            **{name: ranking.amounts(count) for name, count in counts.items()},
             **_with_ends("recall", *recall),
             **_with_ends("fpr", *fpr),
             **_with_ends("precision", *map(self._restated, precision)),
