@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, listed, option, quoted

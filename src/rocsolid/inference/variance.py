@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints, Numbers
+from rocsolid.caching import cached_property
 from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.distinct import numbered

@@ -6,12 +6,13 @@ reweighted to the same size, since a column's AUC is then the plain mean of its 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import POSITIVE, Floats, Ints
+from rocsolid.caching import cached_property
 from rocsolid.counting.reduced import in_shares, place, tally_by_column
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
