@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
+from rocsolid.display.charts.layout import Margins
 from rocsolid.display.charts.lettering import is_all_truetype
 from rocsolid.display.palette import COLOURS
 
@@ -20,7 +21,7 @@ class Sheet(Figure):
     """A figure for one chart."""
 
     def __init__(self, *args: Any, width: float | None = None, **options: Any) -> None:
-        super().__init__(*args, **{**options, "facecolor": COLOURS["paper"], "layout": "compressed"})
+        super().__init__(*args, **{**options, "facecolor": COLOURS["paper"], "layout": Margins()})
         self._width = width
 
     def savefig(self, fname: Any, **options: Any) -> None:
@@ -33,7 +34,8 @@ class Sheet(Figure):
     def blank_axes(self) -> Axes:
         """The axes to draw on."""
         ax = self.add_subplot(facecolor=COLOURS["paper"])
-        ax.spines[:].set(color=COLOURS["guide"], linewidth=0.8)
+        # The labels reach further out than the spines, which are slow to measure.
+        ax.spines[:].set(color=COLOURS["guide"], linewidth=0.8, in_layout=False)
         ax.tick_params(which="both", color=COLOURS["guide"], labelcolor=COLOURS["muted"], labelsize=9, direction="out")
         ax.tick_params(length=3)
         for axis in (ax.xaxis, ax.yaxis):
