@@ -17,6 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # come this far will usually go on, so it pays that price once. Each call counts for its overhead as well.
 _ROWS_THAT_PAY = 2_000_000
 _ROWS_PER_CALL = 1_000
+# A process that ends with its job has only that job to earn the price back in.
+_ROWS_THAT_PAY_ALONE = 5_000_000
 
 _rows_to_go = {"always": 0, "never": float("inf")}.get(os.environ.get("ROCSOLID_KERNELS", ""), _ROWS_THAT_PAY)
 _unregistered: list[Callable[..., Any]] = []
@@ -41,6 +43,15 @@ def pays_for(rows: int) -> bool:
 def would_pay_for(rows: int) -> bool:
     """Whether to use the kernels on the way to a job of this size, which is noted only if they are."""
     return in_use() or (rows >= _rows_to_go and pays_for(rows))
+
+
+def plan_for(rows: int) -> None:
+    """Notes that this process will count about this many rows in all, so that it need not change over midway."""
+    global _rows_to_go
+    if rows >= _ROWS_THAT_PAY_ALONE:
+        pays_for(rows)
+    elif not in_use():
+        _rows_to_go = max(_rows_to_go, _ROWS_THAT_PAY_ALONE)
 
 
 def portable(formula: F) -> F:

@@ -51,12 +51,14 @@ def test_a_file_that_does_not_fit_goes_out_of_core_by_itself(answer, large, spil
 
 
 @pytest.mark.parametrize("command", ["eval --by site", "monitor --time day", "compare --score old"])
-def test_kernels_that_a_command_will_load_serve_its_first_count_too(answer, large, monkeypatch, command):
+@pytest.mark.parametrize(("rows_that_pay", "used"), [(100_000, True), (10**7, False)])
+def test_a_command_uses_the_kernels_for_all_counts_or_none(answer, large, monkeypatch, command, rows_that_pay, used):
     choices, pays_for = [], jit.pays_for
     monkeypatch.setattr(jit, "_rows_to_go", 100_000)
+    monkeypatch.setattr(jit, "_ROWS_THAT_PAY_ALONE", rows_that_pay)
     monkeypatch.setattr(jit, "pays_for", lambda rows: choices.append(pays_for(rows)) or choices[-1])
     answer(*command.split(), *large)
-    assert set(choices) == {True}
+    assert set(choices) == {used}
 
 
 def test_a_monitor_stays_within_the_memory_given(answer, large, spills):

@@ -50,7 +50,7 @@ class Classes:
         direction, *others = set(rows.options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of one multiclass model have one direction. Pass --direction with no column.")
-        data = rows.whole("--classes")
+        data = rows.whole("--classes", counts=8)  # One for each average and the table.
         keywords = rows.keywords()
         del keywords["positive"]
         return rocsolid.evaluate_multiclass(

@@ -63,21 +63,20 @@ class Rows:
         missing = "drop" if self.options.drop_missing else "raise"
         return {"positive": self.positive, "missing": missing, **columns, **more}
 
-    def whole(self, purpose: str) -> "pl.DataFrame":
-        """All the rows, for a purpose that cannot do without them."""
+    def whole(self, purpose: str, counts: int = 1) -> "pl.DataFrame":
+        """All the rows, for a purpose that cannot do without them, and that counts each score column so often."""
         limit = self.options.max_memory
         if not self._fit(1 if limit else _WITH_ALL_THAT_IS_FREE):
             raise InputError(
                 f"{purpose} needs the rows in memory, and about {self.estimated_rows():,} do not fit in "
                 f"{limit or 'what is free'}. Pass a larger {option('max_memory')}, or give a sample of the rows."
             )
-        return self._frame()
+        return self._frame(counts)
 
-    def _frame(self) -> "pl.DataFrame":
+    def _frame(self, counts: int = 1) -> "pl.DataFrame":
         frame, columns = self.adjust(self.predictions.frame()), self.predictions.columns
-        # Each model is counted once, and again by segment or period. Kernels that will pay had best serve all counts.
-        counts = len(self.scores) * (2 if columns[Role.SEGMENT] or columns[Role.TIME] else 1)
-        jit.would_pay_for(counts * len(frame))
+        again = bool(columns[Role.SEGMENT] or columns[Role.TIME])
+        jit.plan_for((counts + again) * len(self.scores) * len(frame))
         return frame
 
     def refuse_several(self, **outputs: str | None) -> None:
@@ -101,7 +100,7 @@ class Rows:
     def _needs_rows(self) -> str | None:
         if self.options.cluster is not None:
             return option("cluster")
-        return f"Matching by {option('id')}" if len(self.predictions._datasets) > 1 else None
+        return f"Matching by {option('id')}" if self.predictions.is_joined else None
 
     def _job(self, score: str, direction: str) -> "Job":
         from rocsolid.engines.job import Job

@@ -49,9 +49,11 @@ def numbered_rows(sample: Sample, groups: Ints | None, counted: Tally | None = N
 
 def places_of(sample: Sample, groups: Ints | None = None, counted: Tally | None = None) -> Ints:
     """The place of each row in the sample's tally, which may be `counted` already."""
+    places = np.zeros(len(sample.scores), np.int64)
     if not jit.in_use():
-        return 2 * _entry_of_each(_order(sample).keys(sample.scores), groups) + sample.is_positive
-    rows, places = numbered_rows(sample, groups, counted), np.zeros(len(sample.scores), np.int64)
+        places.put(*_ranked(sample, groups))
+        return places
+    rows = numbered_rows(sample, groups, counted)
 
     def place(ends: tuple[int, int]) -> None:
         rows.add_by_row(ends[0], np.arange(2 * ends[0], 2 * ends[1]).reshape(-1, 2), places)
@@ -75,26 +77,36 @@ def _changes(values: Array) -> Array:
     return changes
 
 
-def _entry_of_each(keys: Ints, groups: Ints | None) -> Ints:
+def _ranked(sample: Sample, groups: Ints | None) -> tuple[Ints, Ints]:
+    """With NumPy alone: the rows in the order of the tally, and the place of each in that order."""
+    keys = _order(sample).keys(sample.scores)
     ranked = np.argsort(keys)
     if groups is not None:
-        ranked = ranked[np.argsort(groups[ranked], kind="stable")]
-    is_new = _changes(keys[ranked]) if groups is None else _changes(keys[ranked]) | _changes(groups[ranked])
-    entries = np.empty(len(keys), np.int64)
-    entries[ranked] = np.cumsum(is_new) - 1
-    return entries
+        # NumPy sorts 16 bits or fewer by radix, many times faster than it does more.
+        for shift in range(0, int(groups.max()).bit_length(), 16):
+            ranked = ranked.take(np.argsort((groups >> shift).astype(np.uint16).take(ranked), kind="stable"))
+    is_new = _changes(keys.take(ranked))
+    if groups is not None:
+        is_new[offsets(np.bincount(groups))[:-1]] = True
+    return ranked, 2 * np.cumsum(is_new) - 2 + sample.is_positive.take(ranked)
 
 
 def _tally_by_place(sample: Sample, groups: Ints | None) -> Tally:
-    order, rows, places = _order(sample), sample.rows, places_of(sample, groups)
-    entries = places >> 1
-    size = int(entries.max()) + 1
+    order, rows = _order(sample), sample.rows
+    ranked, places = (
+        (np.arange(len(sample.scores)), places_of(sample, groups)) if jit.in_use() else _ranked(sample, groups)
+    )
+    size = int(places.max() >> 1) + 1
     a_row_of = np.empty(size, np.int64)
-    a_row_of[entries] = np.arange(len(entries))
-    group_starts = None if groups is None else offsets(np.bincount(groups[a_row_of]))
-    weights = squares = counts = sum_by_place(places, rows.count, size)
+    a_row_of[places >> 1] = ranked
+    group_starts = None if groups is None else offsets(np.bincount(groups.take(a_row_of)))
+
+    def sums(values: Floats | None) -> Floats:
+        return sum_by_place(places, None if values is None else values.take(ranked), size)
+
+    weights = squares = counts = sums(rows.count)
     n_rows = None
     if rows.weight is not None:
-        weights, squares = sum_by_place(places, rows.mass, size), sum_by_place(places, rows.squares, size)
+        weights, squares = sums(rows.mass), sums(rows.squares)
         n_rows = np.add.reduceat(counts, [0] if group_starts is None else group_starts[:-1])
-    return HeldTally(order, Entries(order.keys(sample.scores[a_row_of]), weights, squares), n_rows, group_starts)
+    return HeldTally(order, Entries(order.keys(sample.scores.take(a_row_of)), weights, squares), n_rows, group_starts)

@@ -8,6 +8,7 @@ within one block. The small table of pieces is always at hand, and says what lie
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +19,9 @@ from rocsolid.caching import cached_property
 from rocsolid.counting.keys import Order
 
 R = TypeVar("R")
+
+# A run of this many rows takes longer to sum by doubling than a call of its own does.
+_WORTH_A_CALL = 64
 
 
 class Block(NamedTuple):
@@ -67,10 +71,12 @@ def offsets(sizes: Array) -> Ints:
 def sums_before(values: Floats, starts: Ints) -> Floats:
     """For each row of `values`, the sum of the earlier rows of its run."""
     sums = np.zeros(values.shape)
-    if len(starts) == 2:
+    if len(starts) - 2 <= len(values) // _WORTH_A_CALL:
         # As the two parts of a complex number, both classes are summed in the time of one.
         kind = np.complex128 if values.shape[1:] == (2,) else np.float64
-        np.cumsum(np.ascontiguousarray(values[:-1], np.float64).view(kind), axis=0, out=sums[1:].view(kind))
+        own, into = np.ascontiguousarray(values, np.float64).view(kind), sums.view(kind)
+        for start, stop in pairwise(starts.tolist()):
+            np.add.accumulate(own[start : stop - 1], out=into[start + 1 : stop])
         return sums
     # Doubling, since one running sum less each run's start would lose a light run that follows a heavy one.
     sums[1:] = values[:-1]
