@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -10,6 +11,7 @@ from matplotlib import style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from PIL import Image
 from sklearn.metrics import det_curve
 
 import rocsolid
@@ -239,6 +241,56 @@ def test_a_plot_is_saved_in_the_format_of_its_suffix(tmp_path, suffix, start):
     assert list(tmp_path.iterdir()) == [path]
     if suffix == "svg":
         assert not [element for element in ElementTree.parse(path).iter() if element.tag.endswith("script")]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"transparent": True}, {"facecolor": "#ff000080"}, {"bbox_inches": "tight", "pad_inches": 1}]
+)
+def test_a_png_has_matplotlibs_own_pixels(options):
+    def saved(**backend):
+        file = io.BytesIO()
+        drawn(result("evaluation")).figure.savefig(file, format="png", dpi=77, **options, **backend)
+        return Image.open(file)
+
+    ours, theirs = saved(), saved(backend="agg")
+    np.testing.assert_array_equal(ours.convert("RGBA"), theirs)
+    assert ours.info["dpi"] == theirs.info["dpi"]
+
+
+def test_a_png_keeps_its_metadata(tmp_path):
+    drawn(result("evaluation")).figure.savefig(tmp_path / "plot.png", metadata={"Title": "Sepsis"})
+    with Image.open(tmp_path / "plot.png") as picture:
+        assert picture.info["Title"] == "Sepsis"
+
+
+@pytest.mark.parametrize(("name", "kind"), [("evaluation", "roc"), ("comparison", "pr"), ("breakdown", "forest")])
+def test_a_saved_png_is_for_print_and_has_no_ink_at_its_edge(tmp_path, name, kind):
+    names = [f"WIDE MODEL WITH MANY WORDS, {number}" for number in range(12)]
+    save_plot(result(name, names).plot, tmp_path / "plot.png", kind=kind, title="A title")
+    with Image.open(tmp_path / "plot.png") as picture:
+        assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        ink = np.asarray(picture) != 255
+    assert ink.sum() == ink[5:-5, 5:-5].sum() > 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda ax: ax.figure.colorbar(ax.scatter([0.5], [0.5], c=[1]), label="Threshold"),
+        lambda ax: ax.figure.suptitle("Cohort A", fontsize=30),
+        lambda ax: ax.set_ylabel("Three\nmore\nlines"),
+        lambda ax: ax.figure.set_size_inches(3.4, 2.5),
+    ],
+)
+def test_the_layout_makes_room_for_what_the_caller_changes(change):
+    ax = drawn(result("evaluation"), title="A title")
+    ax.get_legend().remove()
+    change(ax)
+    ax.figure.canvas.draw()
+    whole, page = ax.figure.get_tightbbox(), ax.figure.bbox_inches
+    assert page.contains(*whole.min)
+    assert page.contains(*whole.max)
+    assert not any(text.get_window_extent().overlaps(ax.get_tightbbox()) for text in ax.figure.texts)
 
 
 def test_a_bad_path_is_refused(tmp_path):

@@ -22,13 +22,14 @@ def check_plot_path(path: str | os.PathLike[str]) -> None:
 def save_plot(plot: Callable[..., object], path: str | os.PathLike[str], **options: Any) -> None:
     """Writes what `plot(ax=..., **options)` draws as PNG, SVG or PDF, by the suffix of `path`."""
     check_plot_path(path)
-    from rocsolid.display.charts.png import png
+    from rocsolid.display.charts import png
     from rocsolid.display.charts.sheet import Sheet
 
     sheet, suffix = Sheet(dpi=_DOTS_AN_INCH), Path(path).suffix.lower()
     with written_atomically(path) as draft:
         plot(ax=sheet.blank_axes(), **options)
         if suffix == ".png":
-            draft.write_bytes(png(sheet))
+            # `savefig` would draw it twice, the first time for the layout.
+            png.FigureCanvas(sheet).print_png(draft)
         else:
             sheet.savefig(draft, format=suffix[1:], metadata=_METADATA[suffix], facecolor="auto")

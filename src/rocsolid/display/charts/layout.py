@@ -36,9 +36,9 @@ def _has_shrunk_to_fit(ax: Axes, room: Bbox) -> bool:
     whole: Any = ax.get_tightbbox(for_layout_only=True)
     before = ax.bbox.frozen()
     place = Bbox(room.get_points() - (whole.get_points() - before.get_points()))
-    if place.size.min() <= 0:
+    if min(place.size) <= 0:
         return False
     ax.set_position(place.transformed(ax.figure.transSubfigure.inverted()))
     ax.set_in_layout(True)  # Matplotlib takes axes that were given a position out of the layout.
     ax.apply_aspect()
-    return bool((ax.bbox.size < before.size - 1).any())
+    return ax.bbox.width < before.width - 1 or ax.bbox.height < before.height - 1
