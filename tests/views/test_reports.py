@@ -107,6 +107,12 @@ def test_without_scripts_every_section_and_figure_shows(written, open_page):
     assert numbers.with_interval(evaluation.roc_auc()) in page.locator("header").inner_text()
 
 
+OVER_THE_EDGE = """texts => texts.filter(text => {
+    const own = text.getBoundingClientRect(), picture = text.ownerSVGElement.getBoundingClientRect();
+    return own.width && (own.left < picture.left - 1 || own.right > picture.right + 1);
+}).map(text => text.textContent)"""
+
+
 @pytest.mark.parametrize("name", KINDS)
 def test_awkward_names_stay_text_and_fit_a_phone(written, open_page, name):
     title = "</title>" + "".join(AWKWARD[:4])
@@ -119,6 +125,7 @@ def test_awkward_names_stay_text_and_fit_a_phone(written, open_page, name):
     for width in (360, 1100):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.locator("svg text").evaluate_all(OVER_THE_EDGE) == []
 
 
 def test_a_long_name_of_a_figure_fits_a_phone(open_page, written):

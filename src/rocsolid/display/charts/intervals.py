@@ -44,10 +44,13 @@ def _write_figures(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
 def draw_forest(chart: Forest, ax: Axes) -> None:
     """A dot and a bar for each row, against the overall figure or against no difference."""
     rows, own = [*chart.rows, *([] if chart.overall is None else [chart.overall])], slice(len(chart.rows))
-    is_long = chart.baseline is not None and len(chart.name) > _SHORT_NAME
+    # The width first, since the height depends on whether the label fits on one line.
+    fit_sheet(ax, WIDE)
+    cells = cells_across(ax, type_size(ax, 0.9))
+    is_roomy = cells >= _CELLS_FOR_FIGURES
+    is_long = chart.baseline is not None and (len(chart.name) > _SHORT_NAME or not is_roomy)
     fit_sheet(ax, (WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + is_long + (chart.note is not None))))
     style.frame(ax, "x")
-    cells = cells_across(ax, type_size(ax, 0.9))
     places, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
     for part, colour, marker in ((own, SERIES[0], "o"), (slice(own.stop, None), ink(ax), "D")):
         ax.hlines(places[part], low[part], high[part], colors=colour, linewidths=1.6)
@@ -58,7 +61,7 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if chart.margin:
         ax.axvline(-chart.margin, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
     _name_rows(rows, ax, min(cells // 3 + 2, 28))
-    if is_roomy := cells >= _CELLS_FOR_FIGURES:
+    if is_roomy:
         _write_figures(rows, ax, signed=chart.baseline is not None)
     ax.xaxis.set_major_locator(MaxNLocator(6 if is_roomy else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
     gap = "\n" if is_long else " "
