@@ -58,7 +58,7 @@ def reading(folder):
 
 
 def growth(folder):
-    header("CSV rows", "Time", "ns a row", "Peak bytes a row, with the mapped file")
+    header("CSV rows", "Time", "ns a row", "Peak bytes a row")
     path, frame = folder / "growing.csv", predictions(ROWS)
     frame.clear().write_csv(path)
     for copies in range(1, 11):

@@ -1,4 +1,3 @@
-import io
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -241,26 +240,6 @@ def test_a_plot_is_saved_in_the_format_of_its_suffix(tmp_path, suffix, start):
     assert list(tmp_path.iterdir()) == [path]
     if suffix == "svg":
         assert not [element for element in ElementTree.parse(path).iter() if element.tag.endswith("script")]
-
-
-@pytest.mark.parametrize(
-    "options", [{}, {"transparent": True}, {"facecolor": "#ff000080"}, {"bbox_inches": "tight", "pad_inches": 1}]
-)
-def test_a_png_has_matplotlibs_own_pixels(options):
-    def saved(**backend):
-        file = io.BytesIO()
-        drawn(result("evaluation")).figure.savefig(file, format="png", dpi=77, **options, **backend)
-        return Image.open(file)
-
-    ours, theirs = saved(), saved(backend="agg")
-    np.testing.assert_array_equal(ours.convert("RGBA"), theirs)
-    assert ours.info["dpi"] == theirs.info["dpi"]
-
-
-def test_a_png_keeps_its_metadata(tmp_path):
-    drawn(result("evaluation")).figure.savefig(tmp_path / "plot.png", metadata={"Title": "Sepsis"})
-    with Image.open(tmp_path / "plot.png") as picture:
-        assert picture.info["Title"] == "Sepsis"
 
 
 @pytest.mark.parametrize(("name", "kind"), [("evaluation", "roc"), ("comparison", "pr"), ("breakdown", "forest")])

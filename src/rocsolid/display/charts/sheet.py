@@ -1,7 +1,6 @@
 """A figure of our own, which looks the same under any Matplotlib style and takes the size that its chart wants."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
@@ -9,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from rocsolid.display.charts import png
 from rocsolid.display.charts.layout import Margins
 from rocsolid.display.charts.lettering import is_all_truetype
 from rocsolid.display.palette import COLOURS
@@ -17,12 +15,6 @@ from rocsolid.display.palette import COLOURS
 SQUARE, WIDE = (4.2, 4.1), (6.8, 3.4)
 """In inches. Both stay legible when a journal reduces them to one column and to two."""
 _TRUETYPE = 42
-
-
-def _is_png(file: Any, form: str | None) -> bool:
-    if form is None and isinstance(file, str | os.PathLike):
-        form = Path(file).suffix[1:]
-    return str(form).lower() == "png"
 
 
 class Sheet(Figure):
@@ -33,10 +25,7 @@ class Sheet(Figure):
         self._width = width
 
     def savefig(self, fname: Any, **options: Any) -> None:
-        """Saves a PNG quickly, and a PDF with TrueType fonts, since journals refuse Type 3. No setting changes."""
-        if _is_png(fname, options.get("format")):
-            super().savefig(fname, **{"backend": png.BACKEND, **options})
-            return
+        """Saves a PDF with TrueType fonts, since journals refuse Type 3. No setting changes."""
         # `PdfPages` embeds its fonts later, when it closes, and so must have its text in the type that is set then.
         is_file = isinstance(fname, str | os.PathLike) or hasattr(fname, "write")
         with rc_context({"pdf.fonttype": _TRUETYPE} if is_file and is_all_truetype(self) else {}):
