@@ -10,6 +10,7 @@ from rocsolid.engines.job import Groups
 from rocsolid.inference.groups.figures import Columns, GroupFigures
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
+from rocsolid.inputs.rows import require_weighty_groups
 from rocsolid.inputs.segments import column_names_in
 from rocsolid.measures.areas import negative_weight
 
@@ -40,6 +41,12 @@ def as_table(columns: Columns) -> "pl.DataFrame":
     return pl.DataFrame(columns, nan_to_null=True)
 
 
+def check_weights(ranking: Ranking) -> None:
+    """Refuses groups that are so light beside the others that their figures would vanish from float64."""
+    if ranking.is_weighted:
+        require_weighty_groups(ranking.tally.totals, ranking.tally.rows)
+
+
 @dataclass(frozen=True)
 class Grouping:
     """An evaluation, and the ranking of its rows in groups."""
@@ -47,6 +54,9 @@ class Grouping:
     evaluation: "Evaluation"
     ranking: Ranking
     request: Request
+
+    def __post_init__(self) -> None:
+        check_weights(self.ranking)
 
     @property
     def n_dropped(self) -> int:

@@ -13,7 +13,7 @@ from rocsolid.comparison import Comparison
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.errors import quoted
-from rocsolid.grouping import per_negative
+from rocsolid.grouping import check_weights, per_negative
 from rocsolid.inference import quantities
 from rocsolid.inference.comparisons import contrasts, multiplicity
 from rocsolid.inference.comparisons.differences import Differences
@@ -39,6 +39,7 @@ def compare_within(comparison: Comparison, segment: Any, metric: Metric, request
     samples = [ranking.require_sample("A paired comparison") for ranking in comparison._rankings]
     segments = read_segments(segment, samples[0].rows, comparison[comparison.baseline]._counted.data)
     rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
+    check_weights(rankings[0])
     return SegmentComparison(comparison, rankings, segments, metric, request.confidence_level)
 
 

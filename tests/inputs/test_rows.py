@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from rocsolid import Accumulator, InputError, evaluate, evaluate_multiclass, metrics
+from rocsolid import Accumulator, InputError, compare, evaluate, evaluate_multiclass, metrics
 
 LABELS, SCORES, WEIGHT = np.array([1, 0, 0, 1, 0, 1]), np.array([5.0, 1, 3, 3, 2, 2]), np.array([1.0, 2, 1, 3, 1, 2])
 # By hand: the positives win 4, 3.5 and 2.5 of the negatives' weight of 4.
@@ -44,3 +44,29 @@ def test_classes_whose_weights_are_too_far_apart_are_refused_for_that(door, scal
 def test_no_row_is_lost_when_the_weights_are_brought_near_1(door):
     with pytest.raises(InputError, match=r"1e-300 in the weights at position 2, and 1e\+300"):
         door(np.array([1e300, 1e300, 1e-300, 1, 1, 1]))
+
+
+def twice(light):
+    """The sample as two segments, of which the second has its weights scaled."""
+    columns = {"y": LABELS, "s": SCORES, "w": WEIGHT}
+    return pl.concat(pl.DataFrame(columns | {"w": WEIGHT * scale, "g": g}) for g, scale in enumerate([1, light]))
+
+
+SEGMENT_DOORS = {
+    "by": lambda data: evaluate("y", "s", weight="w", data=data).by("g"),
+    "lazy": lambda data: evaluate("y", "s", weight="w", data=data.lazy()).by("g"),
+    "compare": lambda data: compare("y", {"a": "s", "b": -data["s"]}, weight="w", data=data).by("g"),
+}
+
+
+@pytest.mark.parametrize("door", SEGMENT_DOORS)
+@pytest.mark.parametrize("light", [1e-300, 1e-160])
+def test_a_segment_that_is_too_light_is_refused_for_that(door, light):
+    with pytest.raises(InputError, match=r"In one segment .* times smaller"):
+        SEGMENT_DOORS[door](twice(light))
+
+
+@pytest.mark.parametrize("door", ["by", "lazy"])
+def test_the_lightest_segment_allowed_has_the_figures_of_any_other(door):
+    heavy, light = SEGMENT_DOORS[door](twice(1e-90)).table.drop("segment").rows()
+    assert light == pytest.approx(heavy)

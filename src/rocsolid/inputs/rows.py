@@ -233,6 +233,15 @@ def require_weighty(totals: Array, classes: Sequence[str] = ("the negatives", "t
         )
 
 
+def require_weighty_groups(totals: Array, rows: Array) -> None:
+    """Likewise within segments or periods, given the weight and the rows of each class in each."""
+    if ((totals < _LIGHTEST_CLASS) & (rows > 0)).any():
+        raise InputError(
+            "In one segment or period, the weights of a class are more than 1e60 times smaller than the largest of "
+            "all. Check them, give the lightest rows a weight of 0, or evaluate those rows on their own."
+        )
+
+
 def require_both_to_weigh(is_positive: Flags, rows: Rows) -> None:
     """`require_weighty` for a sample. The first row of each class nearly always settles it."""
     if rows.weight is not None and rows.weight[[is_positive.argmin(), is_positive.argmax()]].min() < _LIGHTEST_CLASS:
