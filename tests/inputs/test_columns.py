@@ -226,3 +226,13 @@ def test_two_objects_over_and_over_are_read_as_their_values(two):
     gaps = np.zeros(cells.shape, bool) if column.gaps is None else column.gaps
     found = [None if gap else column.value_of(code) for code, gap in zip(column.values.flat, gaps.flat, strict=True)]
     assert found == cells.ravel().tolist()
+
+
+def test_texts_that_differ_after_a_nul_are_told_apart():
+    column = to_column(np.array(["", "a\0b", "a\0c"], np.dtypes.StringDType()), "segments")
+    assert [column.value_of(code) for code in column.values] == ["", "a\0b", "a\0c"]
+
+
+def test_lists_that_pandas_holds_in_arrow_are_rows_of_values():
+    lists = pd.Series(pd.arrays.ArrowExtensionArray(pa.array([[0.5, 0.25], [1.0, 0.0]])))
+    assert to_column(lists, "scores").values.tolist() == [[0.5, 0.25], [1.0, 0.0]]

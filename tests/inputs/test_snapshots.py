@@ -109,3 +109,21 @@ def test_a_polars_frame_is_evaluated_in_a_forked_process(size):
 def test_a_lazy_frame_of_any_size_has_its_columns_named_later(size):
     data = pl.DataFrame(columns_of(size))
     assert evaluate("y", "s", data=data.lazy()).by("site").table.equals(evaluate("y", "s", data=data).by("site").table)
+
+
+ODD_KEYS = {
+    "other byte order": lambda columns, key: pd.DataFrame(columns | {"key": key.astype(">f8")}),
+    "long doubles": lambda columns, key: pd.DataFrame(columns | {"key": key.astype(np.longdouble)}),
+    "beside a missing name": lambda columns, key: pd.DataFrame({pd.NA: key, **columns, "key": key * 1.0}),
+    "128 bits": lambda columns, key: pl.DataFrame(columns).with_columns(key=pl.Series(key, dtype=pl.Int128)),
+}
+
+
+@pytest.mark.parametrize("kind", ODD_KEYS)
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+def test_an_odd_column_can_be_named_later(kind, size):
+    rng, key = np.random.default_rng(0), np.arange(size) % 3
+    labels, scores = rng.random(size) < 0.5, rng.random(size)
+    data = ODD_KEYS[kind]({"y": labels, "s": scores, "a": key, "b": key, "c": key}, key)
+    found = evaluate("y", "s", data=data).by("key").table["roc_auc"].to_list()
+    assert found == pytest.approx([evaluate(labels[key == at], scores[key == at]).roc_auc().value for at in range(3)])

@@ -253,7 +253,7 @@ def _from_pandas(array: Any, dtype: Any, title: str) -> _Cells:
         # Neither Polars nor Numba is worth loading for a short column.
         if jit.in_use() and _is_whole_text(chunks := array.__arrow_array__()):
             return _from_text(chunks)
-        if len(array) >= LONG:
+        if len(array) >= LONG or dtype.type in (list, dict):
             return _from_arrow(array.__arrow_array__(), title)
     codes, levels = (array.codes, array.categories) if dtype.name == "category" else array.factorize()
     return _Cells(codes, np.asarray(levels, dtype=object), codes < 0)

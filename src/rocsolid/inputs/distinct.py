@@ -123,7 +123,8 @@ def two_texts(cells: Any) -> tuple[Array, Ints] | None:
     if not isinstance(first, str):
         return None
     second_row = int(np.asarray(cells[:_GLANCE] != first).argmax())
-    if not second_row or not isinstance(second := cells[second_row], str):
+    # NumPy compares its strings of any length only as far as a NUL.
+    if not second_row or not isinstance(second := cells[second_row], str) or "\0" in first + second:
         return None
 
     def is_second(share: slice) -> Flags | None:

@@ -1,6 +1,7 @@
 """The `data=` argument: columns by name, from a pandas, Polars or Arrow table, a dict or a record array."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,7 +31,8 @@ def column_names(data: Any) -> list[Any]:
     if is_instance(data, "polars", "DataFrame"):  # Asking Polars for an attribute that it lacks is slow.
         return list(data.columns)
     if is_instance(data, "pandas", "DataFrame"):
-        return list(data.columns.tolist())
+        missing = sys.modules["pandas"].NA  # It cannot be compared with another name.
+        return [None if name is missing else name for name in data.columns.tolist()]
     if isinstance(data, Mapping):
         return list(data)
     if isinstance(data, np.ndarray) and data.dtype.names:

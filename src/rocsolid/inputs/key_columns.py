@@ -44,7 +44,7 @@ def polars_series(values: Any) -> "pl.Series":
         return pl.Series(values.astype(_polars_time_type(values.dtype)))
     if values.dtype.kind == "S":
         return pl.Series(np.strings.decode(values, "utf-8", "backslashreplace"))
-    if values.dtype.kind in "biufU":
+    if values.dtype.kind in "biufU" and values.dtype.type is not np.longdouble:
         return pl.Series(values)
     cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in values.tolist()]
     kinds = set(map(type, cells))

@@ -76,7 +76,7 @@ class _Guarded(Mapping[Any, Any]):
         names, kinds = column_names(table), _kinds(table)
         unlikely = [name for name in evaluated if isinstance(name, str | int)]
         likeliest = (name for wanted in "Mi" for name, kind in zip(names, kinds, strict=True) if kind == wanted)
-        keys = [key for key in likeliest if key not in unlikely][:MOST_KEYS_COPIED]
+        keys = [key for key in likeliest if isinstance(key, str | int) and key not in unlikely][:MOST_KEYS_COPIED]
         keys = [key for key in keys if names.count(key) == 1]
         copies = threads.spread(_copied, [table[key] for key in keys])
         return cls(table, dict(zip(keys, copies, strict=True)), _glimpse(table))
@@ -122,7 +122,8 @@ def _glimpse(table: Any) -> Any:
     # Arrow, which also holds pandas' text, joins all of a column's chunks before it takes from them.
     if is_instance(table, "pandas", "DataFrame"):
         sharable = table.select_dtypes(["number", "bool", "datetime", "datetimetz"])
-        return sharable.take(_spaced(len(table), ROWS_GLIMPSED))
+        # A slice, since `take` fails on numbers of the other byte order.
+        return sharable.iloc[:: max(len(table) // ROWS_GLIMPSED, 1)].copy()
     table = table.select([at for at, kind in enumerate(_kinds(table)) if kind])
     batches = [batch for batch in table.to_batches() if len(batch)]
     chosen = [batches[at] for at in _spaced(len(batches), _BATCHES_GLIMPSED)]
@@ -137,4 +138,6 @@ def _spaced(size: int, most: int) -> Ints:
 
 def _spelt(column: Any) -> str:
     """A column's values in a form in which NaN equals itself."""
-    return repr(np.asarray(column).tolist())
+    return repr(
+        column.to_physical().to_list() if is_instance(column, "polars", "Series") else np.asarray(column).tolist()
+    )
