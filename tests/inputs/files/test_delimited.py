@@ -4,13 +4,12 @@ import gzip
 import io
 import lzma
 
-import polars as pl
 import pytest
 import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rocsolid import InputError, read
+from rocsolid import Accumulator, InputError, read
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.predictions import Predictions
 from rocsolid.inputs.files.request import Request, Role
@@ -158,6 +157,7 @@ def test_a_long_row_far_down_is_refused(saved):
     ("header", "whole", "short"),
     [
         ("y,s,age", "1,0.5,61", "0,47"),
+        ("y,s,other", "1,0.5,0.75", "0,0.25"),
         ("y,s,age,note", "1,0.5,61,a", "0,47,b"),
         ("y,s,age,note", "1,0.5,61,", "0,47,"),
         ("y,s,age,note", "1,0.5,61,a", "0,47"),
@@ -174,12 +174,66 @@ def test_a_row_that_may_have_lost_a_cell_up_to_those_used_is_refused(saved, abov
 def test_short_rows_are_read_where_their_cells_cannot_have_moved(saved):
     path = saved("y,s,site,note\n1,0.5,north,late\n0,0.25\n1,0.75,south\n")
     assert read(path, labels="y", scores="s").rows() == [(1, 0.5), (0, 0.25), (1, 0.75)]
-    with pytest.raises(InputError, match="Line 4 "):
-        read(path, labels="y", scores="s", by="site")
+    assert read(path, labels="y", scores="s", by="site")["site"].to_list() == ["north", None, "south"]
     assert read(saved("y,s,site\n1,0.5,north\n0,0.25\n"), scores="s", by="site").rows() == [
         (0.5, "north"),
         (0.25, None),
     ]
+
+
+@pytest.mark.parametrize("block_bytes", [64, 1 << 20])
+@pytest.mark.parametrize("end", ["\n", "\r\n", ""])
+@pytest.mark.parametrize("first_whole", [0, 250])
+@pytest.mark.parametrize("last_cells", [["late"], ["late", "12"], ["61", "47"], ["0", "1"], ['"a,\nb"']])
+def test_rows_may_leave_out_their_empty_last_cells(saved, monkeypatch, block_bytes, end, first_whole, last_cells):
+    monkeypatch.setattr("rocsolid.inputs.files.formats.text.BLOCK_BYTES", block_bytes)
+    rows = [(row % 2, None if row == 33 else (row + 1) / 512) for row in range(300)]
+    lines = [f"{label},{score or 'NA'}" for label, score in rows]
+    for row in range(first_whole, 290, 7):
+        lines[row] += f",{last_cells[row % len(last_cells)]}"
+    assert read(saved((end or "\n").join(["y,s,t", *lines]) + end), labels="y", scores="s").rows() == rows
+
+
+def test_a_short_row_may_end_in_a_label_unless_a_later_column_holds_the_same(saved):
+    assert read(saved("s,y,note\n0.5,yes,late\n0.25,no\n"), labels="y", scores="s")["y"].to_list() == ["yes", "no"]
+    with pytest.raises(InputError, match="Line 4 "):
+        read(saved("s,y,predicted\n0.5,yes,yes\n0.1,no,no\n0.25,no\n"), labels="y", scores="s")
+
+
+def test_a_word_in_a_short_row_does_not_vouch_for_the_score(saved):
+    path = saved("y,s,age,site,note\n1,0.5,61,north,a\n1,0.5,61,north,b\n0,47,north,late\n")
+    with pytest.raises(InputError, match="Line 4 "):
+        read(path, labels="y", scores="s", by="site")
+
+
+@pytest.mark.parametrize("labels", [("0", "1"), ("ham", "spam")])
+def test_lines_of_prose_that_end_in_numbers_are_not_rows(saved, labels):
+    rows = "".join(f"a,{label},0.25\n" for label in labels * 20)
+    path = saved(f'text,y,s\n{rows}"bought in 2018, 2019, 2020\nall broke",{labels[1]},0.5\n')
+    assert read(path, labels="y", scores="s")["s"].to_list() == [0.25] * 40 + [0.5]
+    with pytest.raises(InputError, match="quote opens on line 42 "):
+        read(saved(f'text,y,s\n{rows}"a,{labels[0]},0.5\n5",{labels[1]},0.5\n'), labels="y", scores="s")
+
+
+def test_a_lone_quote_swallows_no_row_in_a_column_of_two_notes(saved):
+    with pytest.raises(InputError, match="quote opens on line 302 "):
+        read(saved("y,s,t\n" + "1,0.5,ok\n0,0.25,late\n" * 150 + '1,0.5,"x\n0,0.25,5"\n'), labels="y", scores="s")
+
+
+@pytest.mark.parametrize("above", [0, 20, 300])
+def test_a_tab_in_quotes_belongs_to_its_cell(saved, above):
+    path = saved("y\tt\ts\n" + "0\tc\t0.25\n" * above + '1\t"a\tb"\t0.5\n' + "0\tc\t0.25\n" * 20)
+    assert read(path, labels="y", scores="s", by="t").select("y", "s", "t").row(above) == (1, 0.5, "a\tb")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("others", [(2**60 + 1, 2**60), (7.5, 7.25)])
+def test_batches_of_small_integers_go_with_long_ones_and_with_fractions(saved, small_blocks, step, others):
+    lines = [*["0,3", "1,4"] * 10, *[f"1,{others[0]}", f"0,{others[1]}"] * 10][::step]
+    accumulator = Accumulator()
+    for batch in opened(saved("\n".join(["y,s", *lines]))).batches():
+        accumulator.update(batch["y"], batch["s"])
+    assert accumulator.evaluate().roc_auc().value == 0.75
 
 
 def test_trailing_separators_after_quoted_cells_are_not_row_names(saved):
@@ -188,7 +242,7 @@ def test_trailing_separators_after_quoted_cells_are_not_row_names(saved):
 
 
 def test_a_header_longer_than_all_rows_is_refused(saved):
-    with pytest.raises(InputError, match="Line 2 "):
+    with pytest.raises(InputError, match=r"Line 2 .*Remove from the header"):
         read(saved("y,s,t,u\n1,0.5,3\n0,0.25,4\n"), labels="y", scores="s")
 
 
@@ -282,6 +336,10 @@ def test_what_the_csv_module_writes_comes_back(saved, small_blocks, rows, separa
     writer = csv.writer(out, delimiter=separator, quoting=quoting, lineterminator=line_end)
     writer.writerows([("note", "y", "s"), *rows])
     predictions = opened(saved(out.getvalue()), decimal="point")
-    assert predictions.frame().rows() == pl.concat(predictions.batches()).rows() == [row[1:] for row in rows]
+    assert (
+        predictions.frame().rows()
+        == [row for batch in predictions.batches() for row in batch.rows()]
+        == [row[1:] for row in rows]
+    )
     line = 1 + len(rows) + sum(note.count("\n") for note, _, _ in rows[:-1])
     assert predictions.position(len(rows) - 1).startswith(f"line {line} of")

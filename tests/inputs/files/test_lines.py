@@ -29,6 +29,15 @@ def test_a_table_has_well_placed_quotes_and_the_same_cells_in_each_row(monkeypat
     assert 30 < sum(answers) < 470
 
 
+def test_the_cells_of_each_record_are_counted():
+    rng = random.Random(0)
+    for _ in range(100):
+        widths = rng.choices([1, 2, 3, 70], k=rng.randrange(1, 30))
+        text = "\n".join(",".join(rng.choices(["abc", '"a\n,b"'], k=each)) for each in widths)
+        lines = Lines((text + rng.choice(["", "\n"])).encode(), ",")
+        assert (lines.widths().tolist(), lines.end_of_records()) == (widths, len(lines.data))
+
+
 def test_the_bound_on_marks_between_ends_is_never_too_low():
     rng = random.Random(0)
     for _ in range(300):

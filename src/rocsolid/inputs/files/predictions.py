@@ -10,6 +10,7 @@ import polars as pl
 
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.files import candidates, join, names
+from rocsolid.inputs.files.cells.integers import as_integers_if_whole
 from rocsolid.inputs.files.cells.keys import Keys
 from rocsolid.inputs.files.cells.labels import Labels
 from rocsolid.inputs.files.cells.numbers import Numbers
@@ -76,10 +77,14 @@ class Predictions:
         return self._models[0].position(row) + (f" (joined to {others})" if others else "")
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The rows in bounded memory, unless files are joined. A column's type may widen from batch to batch."""
+        """The rows in bounded memory, unless files are joined. A column's type may change from batch to batch."""
         if self.is_joined or not self._fields:
             return iter([self.frame()])
-        return self._models[0].batches(self._fields[self._models[0]])
+        dataset = self._models[0]
+        # Text does not say whether its scores are integers, and a batch that is yet to come may hold long ones.
+        untyped = [] if dataset.decimal is None else self.columns[Role.SCORES]
+        batches = dataset.batches(self._fields[dataset])
+        return (batch.with_columns(as_integers_if_whole(batch[name]) for name in untyped) for batch in batches)
 
     def frame(self) -> pl.DataFrame:
         """All the rows, in the order of the first file."""

@@ -36,6 +36,14 @@ def unrounded(text: pl.Series) -> pl.Series:
     return floats
 
 
+def as_integers_if_whole(numbers: pl.Series) -> pl.Series:
+    """A batch of floats that are all small integers as such, which go with later fractions and long integers alike."""
+    are_whole = (
+        ((part == part.floor()) & (part.abs() < _EXACT_IN_FLOAT)).all() for part in (numbers.head(100), numbers)
+    )
+    return numbers.cast(pl.Int64) if numbers.dtype.is_float() and all(are_whole) else numbers
+
+
 def _spells_a_float(digits: str) -> bool:
     """Whether a float was written out in full, with all its digits or with zeros after those that count."""
     size, number = digits.lstrip("+-0"), abs(float(digits))

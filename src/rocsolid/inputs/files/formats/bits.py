@@ -28,6 +28,18 @@ def places(words: Array) -> Array:
     return np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little").view(np.bool_))
 
 
+def count_before(words: Array, ends: Array) -> Array:
+    """How many flags are set before each of some places."""
+    through, own = np.cumsum(np.bitwise_count(words), dtype=np.int64), ends >> 6
+    counts: Array = through[own] - np.bitwise_count(words[own] >> (ends & 63).astype(np.uint64))
+    return counts
+
+
+def end_of_last(words: Array) -> int:
+    """The place after the last flag, or 0 if there is none."""
+    return int.from_bytes(words.tobytes(), "little").bit_length()
+
+
 def moved_on(words: Array) -> Array:
     """Each flag in the place after its own."""
     moved = words << 1

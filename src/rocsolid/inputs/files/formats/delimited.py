@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
+from rocsolid.arrays import Ints
 from rocsolid.errors import InputError, listed
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.cells.numbers import usual_mark
@@ -19,7 +20,6 @@ from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, firs
 from rocsolid.inputs.files.formats.text import Text, overlapped
 
 _LAYOUT_BYTES = 1 << 18
-# Polars would unpack a block that happens to start like a compressed file.
 _SUSPECT_STARTS = b"x", b"(", b"\x1f"
 _FOOTER = re.compile(rb"(?m)^(?:\(\d+ rows?(?: affected)?\)\s*|\+-[-+]*\s*|```\s*|\x1a)+\Z")
 
@@ -123,29 +123,58 @@ class Delimited(Table):
         """The rows, unless one of them needs a closer look."""
         layout = self._layout
         suspects = lines.records_like_rows(layout.width)
-        if not lines.are_table(layout.width) or any(map(layout.are_several_rows, suspects)):
+        if not lines.is_orderly or any(map(layout.are_several_rows, suspects)):
+            return None
+        widths = None if lines.are_table(layout.width) else lines.widths()
+        if widths is not None and not self._may_be_padded(lines, widths):
             return None
         spare = dict.fromkeys(range(layout.slots, layout.width), pl.String())
         as_text = dict.fromkeys(wanted, pl.String())
         # With decimal commas Polars still takes a point for a decimal mark, which in 1.234 it may not be.
         has_points = self.decimal == "comma" and b"." in lines.data
         attempts = [as_text] if has_points else [wanted, as_text]
-        frame = first_exact(partial(self._read, lines), ({**types, **spare} for types in attempts))
+        frame = first_exact(partial(self._read, lines, widths is not None), ({**types, **spare} for types in attempts))
         if frame is None or (spare and not frame.select(map(str, spare)).select(is_blank().all()).item()):
+            return None
+        if widths is not None and not self._are_in_place(frame[str(max(wanted))], max(wanted), widths):
             return None
         return frame.drop(map(str, spare))
 
-    def _read(self, lines: Lines, wanted: Wanted) -> pl.DataFrame:
-        is_suspect = lines.data.startswith(_SUSPECT_STARTS)
+    def _may_be_padded(self, lines: Lines, widths: Ints) -> bool:
+        """Whether no record is too long, none is cut off, and the short ones may only leave out empty cells."""
+        is_ended = lines.data.endswith(b"\n") or self._layout.has_short_rows
+        return self._separator != " " and is_ended and widths.max() <= self._layout.width and self._has_whole_row
+
+    def _are_in_place(self, column: pl.Series, at: int, widths: Ints) -> bool:
+        """Whether each short row's cell in a column shows by itself that it has not moved."""
+        cells = column.filter(widths < len(self.names))
+        if cells.dtype.is_float():
+            # Numbers that are alike in these two ways get the same answer.
+            cells = cells.fill_nan(None)
+            is_whole, is_up_to_one = cells == cells.floor(), cells.is_between(0, 1)
+            cells = cells.filter((2 * is_whole.cast(pl.Int8) + is_up_to_one.cast(pl.Int8)).is_first_distinct())
+        shortest = int(widths.min())
+        return all(self._layout.is_in_place(str(cell).strip(), at, shortest) for cell in cells.unique())
+
+    @cached_property
+    def _has_whole_row(self) -> bool:
+        """Unless some row has a cell for each name, it may be the header that is wrong."""
+        return any(len(row) >= len(self.names) for row in self._layout.rows) or any(
+            block.lines.widths().max(initial=0) >= len(self.names) for block in self._blocks()
+        )
+
+    def _read(self, lines: Lines, is_ragged: bool, wanted: Wanted) -> pl.DataFrame:
+        # Where no column is text, Polars saves a pass that checks the encoding.
+        schema = {str(index): wanted.get(index, pl.Boolean()) for index in range(self._layout.width)}
+        # Polars takes the width from the first line, and unpacks a block that starts like a compressed file.
+        needs_header = is_ragged or lines.data.startswith(_SUSPECT_STARTS)
         scan = pl.scan_csv(
-            b"\n" * is_suspect + lines.data,
-            skip_lines=int(is_suspect),
-            has_header=False,
+            f"{self._separator.join(schema)}\n".encode() + lines.data if needs_header else lines.data,
+            has_header=needs_header,
             separator=self._separator,
             quote_char='"' if lines.has_quotes else None,
             decimal_comma=self.decimal == "comma",
-            # Where no column is text, Polars saves a pass that checks the encoding.
-            schema={str(index): wanted.get(index, pl.Boolean()) for index in range(self._layout.width)},
+            schema=schema,
         )
         return scan.select(map(str, wanted)).collect()
 
@@ -159,8 +188,9 @@ class Delimited(Table):
                 continue
             line = block.lines_above + offset + 1
             self._check_is_one_row(line, lines)
-            is_cut_off = len(row) < len(self.names) and not lines[-1].endswith(("\n", "\r"))
-            if is_cut_off or not self._layout.fits(row, last_wanted):
+            is_short = len(row) < len(self.names)
+            is_cut_off = is_short and not lines[-1].endswith(("\n", "\r")) and not self._layout.has_short_rows
+            if is_cut_off or (is_short and not self._has_whole_row) or not self._layout.fits(row, last_wanted):
                 raise self._ragged(line, row, is_cut_off)
             yield line, row
 
@@ -177,6 +207,8 @@ class Delimited(Table):
             fix = "Put quotes around any cell that holds the separator, such as a number with a decimal comma."
         elif is_cut_off:
             fix = "The file may be cut off; if not, fill in the cells that are left out, with NA if need be."
+        elif not self._has_whole_row:
+            fix = "No row has a cell for each name. Remove from the header the names that have no column."
         else:
             fix = "Nothing shows which cells are left out. Fill them in, with NA if need be."
         return InputError(

@@ -1,11 +1,11 @@
 """The separator, header and width of delimited text, from its first lines."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import Literal
+from itertools import count, islice
 
 from rocsolid.inputs.files.cells.numbers import mark_in
 from rocsolid.inputs.files.cells.reader import MISSING_WORDS
@@ -16,13 +16,23 @@ from rocsolid.inputs.files.formats.table import SAMPLE_ROWS
 # In order of precedence: a comma or a space is often part of a cell, and a tab seldom.
 SEPARATORS = "\t;|, "
 _EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?[\t;|,]*\r?\n', re.IGNORECASE)
-_ROWS_COMPARED = 30
+_ROWS_COMPARED, _LEAST_LABELS = 30, 5
+_NUMBER, _WORD = "a number", "a word"
+_FRACTION = re.compile(r"[.,]\d*[1-9]|e-", re.IGNORECASE)
+_UP_TO_ONE = re.compile(r"0*(?:[.,]\d*)?|1(?:[.,]0*)?|[\d.,]+e-\d+", re.IGNORECASE)
 
-_Kind = Literal["number", "word"]
 
-
-def _kind(cell: str) -> _Kind | None:
-    return None if cell.lower() in MISSING_WORDS else "number" if is_number(cell) else "word"
+def _traits(cell: str) -> set[str]:
+    """What a cell may share with the others of its column. A missing one has nothing."""
+    if (lowered := cell.lower()) in MISSING_WORDS:
+        return set()
+    if not is_number(cell):
+        return {_WORD, f"the word {lowered}"}
+    return {
+        _NUMBER,
+        "a fraction" if _FRACTION.search(cell) else "whole",
+        "0 to 1" if _UP_TO_ONE.fullmatch(cell) else "any",
+    }
 
 
 @dataclass(frozen=True)
@@ -47,40 +57,85 @@ class Layout:
         if self.separator == " ":
             return len(row) == self.slots
         if len(row) < len(self.names):
-            return any(self._is_in_place(row, at) for at in range(min(last_wanted, len(row) - 1), len(row)))
+            return self._has_lost_nothing(row, min(last_wanted, len(row) - 1))
         if len(row) <= self.width:
             return not any(row[self.slots :])
         # Empty cells past the end are stray separators, unless they could be the last column's, pushed along.
         last = len(self.names) - 1
-        is_pushed = not all(self._columns[last]) or (is_number(row[last]) and "number" not in self._values[last])
+        is_pushed = not all(self._columns[last]) or (is_number(row[last]) and _NUMBER not in self._usual[last])
         return not is_pushed and not any(row[last + 1 :])
 
     def is_row(self, line: str) -> bool:
         """Whether a line looks like a whole row, if a quote that does not close on it is only text."""
         if line.count(self.separator) < self.width - 1:
             return False
-        kinds = list(map(_kind, cells_alone(line, self.separator)))
-        for_numbers = (kind for kind, usual in zip(kinds, self._values, strict=False) if usual == {"number"})
-        return len(kinds) == self.width and "number" in kinds and "word" not in for_numbers
+        cells = cells_alone(line, self.separator)
+        has_number = any(is_number(cell.strip(' "')) for cell in cells)
+        return len(cells) == self.width and has_number and all(map(self._may_hold, count(), cells))
 
     def are_several_rows(self, lines: list[str]) -> bool:
         """Whether more than one of the lines that quotes have joined looks like a row."""
         return len(lines) > 1 and sum(map(self.is_row, lines)) > 1
 
-    def _is_in_place(self, row: Row, at: int) -> bool:
-        """Whether a short row's cell cannot have come from the right, so that the row has lost nothing before it."""
-        kind, later = _kind(row[at]), self._values[at + 1 : at + 1 + len(self.names) - len(row)]
-        return kind in self._values[at] and all(later) and not any(kind in usual for usual in later)
+    def is_in_place(self, cell: str, at: int, n_cells: int) -> bool:
+        """Whether a short row's cell is more like its own column than any that it could have come from.
+
+        If so, the row has lost nothing before it.
+        """
+        traits = _traits(cell)
+        # A column that the first rows leave empty may hold anything.
+        rivals = [len(traits & (later or {_NUMBER, _WORD})) for later in self._within_reach(at, n_cells)]
+        return at < n_cells and len(traits & self._usual[at]) > max(rivals)
+
+    @cached_property
+    def has_short_rows(self) -> bool:
+        """Whether several of the first rows leave out cells, so that a short last row is no sign of a cut."""
+        return sum(len(row) < len(self.names) for row in self.rows) > 1
+
+    def _has_lost_nothing(self, row: Row, last_wanted: int) -> bool:
+        """Whether a short row has a cell in place, past which those wanted are missing or words that do no harm."""
+        for at in range(last_wanted, len(row)):
+            if self.is_in_place(row[at], at, len(row)):
+                return True
+        for at in range(last_wanted, -1, -1):
+            if not self._is_harmless(row[at], at, len(row)):
+                return self.is_in_place(row[at], at, len(row))
+        return True
+
+    def _is_harmless(self, cell: str, at: int, n_cells: int) -> bool:
+        """Whether a short row's cell is missing, or is a word among words that no later column is known to hold."""
+        traits = _traits(cell)
+        is_claimed = any(traits <= later for later in self._within_reach(at, n_cells))
+        return not traits or (_WORD in traits & self._usual[at] and not is_claimed)
+
+    def _within_reach(self, at: int, n_cells: int) -> list[set[str]]:
+        return self._usual[at + 1 : at + 1 + len(self.names) - n_cells]
+
+    def _may_hold(self, at: int, as_written: str) -> bool:
+        """Whether a cell is no word among numbers and, unless it has the lone quote, no third value among labels."""
+        if at >= len(self.names) or not (traits := _traits(cell := as_written.strip(' "'))):
+            return True
+        if (labels := self._labels[at]) and not as_written.count('"') % 2:
+            return cell.lower() in labels
+        return _NUMBER in traits or self._usual[at] & {_NUMBER, _WORD} != {_NUMBER}
 
     @cached_property
     def _columns(self) -> list[Row]:
+        """The cells of the first rows: of the whole ones, if there are any."""
         rows = [row for row in self.rows if len(row) <= self.width]
+        rows = [row for row in rows if len(row) >= len(self.names)] or rows
         return [["".join(row[at : at + 1]) for row in rows] for at in range(len(self.names))]
 
     @cached_property
-    def _values(self) -> list[set[_Kind]]:
-        """The kinds of value that each column holds in the first rows."""
-        return [set(filter(None, map(_kind, cells))) for cells in self._columns]
+    def _usual(self) -> list[set[str]]:
+        """The traits that each column shows in the first rows."""
+        return [set().union(*map(_traits, cells)) for cells in self._columns]
+
+    @cached_property
+    def _labels(self) -> list[set[str]]:
+        """The values of each column that has just two, both several times, and none for the others."""
+        counts = (Counter(filter(_traits, map(str.lower, cells))) for cells in self._columns)
+        return [set(own) if len(own) == 2 and min(own.values()) >= _LEAST_LABELS else set() for own in counts]
 
 
 def find_separator(text: str, expected: Sequence[str]) -> str:

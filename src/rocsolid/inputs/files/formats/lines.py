@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rocsolid.arrays import Ints
 from rocsolid.inputs.files.formats import bits
 
 
@@ -45,19 +46,25 @@ class Lines:
         """Whether each record has `width` cells. Polars pads a short one, and cuts a long one, without a word."""
         return self.is_orderly and bits.alternate(self._cell_ends, self._record_ends, width - 1)
 
+    def widths(self) -> Ints:
+        """How many cells each record has."""
+        return np.diff(bits.count_before(self._cell_ends, bits.places(self._record_ends)), prepend=0) + 1
+
     def end_of_records(self) -> int:
         """The length of the whole records, up to a quoted cell that does not close."""
         if not self.has_quoted_breaks:
             return len(self.data)
-        return min(int(bits.places(self._record_ends).max(initial=-1)) + 1, len(self.data))
+        return min(bits.end_of_last(self._record_ends), len(self.data))
 
     def records_like_rows(self, width: int) -> Iterator[list[str]]:
         """The lines of each record in which several have, in quotes or not, the separators of a whole row."""
         if not self.has_quoted_breaks:
             return
-        line_ends, record_ends = bits.places(self._line_ends), bits.places(self._record_ends)
-        separators = np.diff(np.searchsorted(bits.places(self._separators), line_ends), prepend=0)
-        rows_within = np.bincount(np.searchsorted(record_ends, line_ends[separators >= width - 1]))
-        bounds = np.r_[0, record_ends + 1, len(self.data)]
-        for record in np.flatnonzero(rows_within > 1):
+        line_ends = bits.places(self._line_ends)
+        separators = np.diff(bits.count_before(self._separators, line_ends), prepend=0)
+        rows_within = np.bincount(bits.count_before(self._record_ends, line_ends[separators >= width - 1]))
+        if not len(records := np.flatnonzero(rows_within > 1)):
+            return
+        bounds = np.r_[0, bits.places(self._record_ends) + 1, len(self.data)]
+        for record in records:
             yield self.data[bounds[record] : bounds[record + 1]].decode(errors="replace").split("\n")

@@ -11,7 +11,8 @@ from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.formats.header import Row
 from rocsolid.inputs.files.formats.lines import Lines
 
-_OPEN_CELL = re.compile(rb'(?<![^\t])"(?:[^"\t\r]|"")*+(?![^\t\r])')
+# Between tabs, a cell in quotes, or else one whose first quote does not close on its line.
+_CLOSED_OR_OPEN = re.compile(rb'(?<![^\t])(?:"(?:[^"]|"")*+"|("(?:[^"\t\r]|"")*+))(?![^\t\r])')
 
 
 def with_doubled_quotes(lines: Lines) -> Lines:
@@ -30,11 +31,15 @@ def with_bare_quotes_quoted(lines: Lines, is_row: Callable[[str], bool]) -> Line
     for at, pair in enumerate(pairwise(split)):
         if (
             b'"' in pair[0]
-            and _OPEN_CELL.search(pair[0])
+            and any(_CLOSED_OR_OPEN.findall(pair[0]))
             and all(is_row(each.decode(errors="replace")) for each in pair)
         ):
-            split[at] = _OPEN_CELL.sub(lambda cell: b'"' + cell[0].replace(b'"', b'""') + b'"', pair[0])
+            split[at] = _CLOSED_OR_OPEN.sub(_quoted_if_open, pair[0])
     return lines.changed_to(b"\n".join(split))
+
+
+def _quoted_if_open(cell: re.Match[bytes]) -> bytes:
+    return b'"' + cell[0].replace(b'"', b'""') + b'"' if cell[1] else cell[0]
 
 
 def end_of_records(lines: Lines) -> int:
@@ -71,7 +76,6 @@ def records(text: str, separator: str) -> Iterator[Record]:
 
 
 def cells_alone(line: str, separator: str) -> Row:
-    """A line's cells, if a quote that does not close on it is only text."""
+    """A line's cells as written, if a quote that does not close on it is only text."""
     mark = re.escape(separator)
-    cells = re.findall(rf'(?:^|{mark}) *+("(?:[^"]|"")*+"(?= *(?:{mark}|$))|[^{mark}]*)', line.strip(" \r\n"))
-    return [cell.strip(' "') for cell in cells]
+    return re.findall(rf'(?:^|{mark}) *+("(?:[^"]|"")*+"(?= *(?:{mark}|$))|[^{mark}]*)', line.strip(" \r\n"))

@@ -152,15 +152,17 @@ class Records(Table):
         return frame.rename({self.names[index]: str(index) for index in wanted})
 
     def _may_repeat(self, index: int, values: int, data: bytes) -> bool:
-        """Whether a key is written more often than there are records with it. Of two, Polars takes the first."""
+        """Whether a record may have a key twice, given how many values were read. Of two, Polars takes the first."""
         key = json.dumps(self.names[index], ensure_ascii=False)
         key = key if key.isascii() or key.encode() in data else json.dumps(self.names[index])
         # A key is written no more often than its rarest byte, which is much quicker to count.
         rarest = min(key.encode(), key=self._text.start[:4096].count)
         if np.count_nonzero(np.frombuffer(data, np.uint8) == rarest) == values:
             return False
-        written = pl.Series([data]).cast(pl.String).str.count_matches(pl.escape_regex(key) + r"\s*:").item()
-        if written == values:
+        text, as_key = pl.Series([data]).cast(pl.String), pl.escape_regex(key) + r"\s*:"
+        if not self._is_array:
+            return bool(text.str.contains(f"{as_key}.*{as_key}").item())
+        if (written := text.str.count_matches(as_key).item()) == values:
             return False
         never_null = first_exact(partial(self._read, data.replace(b"null", b"0")), [{index: pl.String()}])
         return never_null is None or written != never_null.to_series().count()
