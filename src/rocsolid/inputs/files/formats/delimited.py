@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from rocsolid.arrays import Ints
@@ -136,7 +137,7 @@ class Delimited(Table):
         frame = first_exact(partial(self._read, lines, widths is not None), ({**types, **spare} for types in attempts))
         if frame is None or (spare and not frame.select(map(str, spare)).select(is_blank().all()).item()):
             return None
-        if widths is not None and not self._are_in_place(frame[str(max(wanted))], max(wanted), widths):
+        if widths is not None and not self._short_rows_fit(lines, widths, max(wanted), frame[str(max(wanted))]):
             return None
         return frame.drop(map(str, spare))
 
@@ -145,16 +146,22 @@ class Delimited(Table):
         is_ended = lines.data.endswith(b"\n") or self._layout.has_short_rows
         return self._separator != " " and is_ended and widths.max() <= self._layout.width and self._has_whole_row
 
-    def _are_in_place(self, column: pl.Series, at: int, widths: Ints) -> bool:
-        """Whether each short row's cell in a column shows by itself that it has not moved."""
-        cells = column.filter(widths < len(self.names))
-        if cells.dtype.is_float():
+    def _short_rows_fit(self, lines: Lines, widths: Ints, last_wanted: int, column: pl.Series) -> bool:
+        """Whether no short row has lost a cell. Most show that by their last wanted cell, and are not looked at."""
+        is_short = widths < len(self.names)
+        cells, shortest = column.filter(is_short), int(widths[widths > last_wanted].min(initial=len(self.names) - 1))
+        kinds, numbers = cells, cells.cast(pl.Float64, strict=False).fill_nan(None)
+        if 2 * numbers.count() > len(cells):
             # Numbers that are alike in these two ways get the same answer.
-            cells = cells.fill_nan(None)
-            is_whole, is_up_to_one = cells == cells.floor(), cells.is_between(0, 1)
-            cells = cells.filter((2 * is_whole.cast(pl.Int8) + is_up_to_one.cast(pl.Int8)).is_first_distinct())
-        shortest = int(widths.min())
-        return all(self._layout.is_in_place(str(cell).strip(), at, shortest) for cell in cells.unique())
+            cells = numbers
+            kinds = 2 * (cells == cells.floor()).cast(pl.Int8) + cells.is_between(0, 1).cast(pl.Int8)
+        is_first = kinds.is_first_distinct()
+        are_sure = [
+            self._layout.is_in_place(str(cell).strip(), last_wanted, shortest) for cell in cells.filter(is_first)
+        ]
+        is_sure = kinds.is_in(kinds.filter(is_first).filter(pl.Series(are_sure, dtype=pl.Boolean)).implode())
+        doubtful = lines.only(np.flatnonzero(is_short)[~is_sure.fill_null(False).to_numpy()])
+        return all(self._layout.fits(row, last_wanted) for _, row, _ in self._records(doubtful) if any(row))
 
     @cached_property
     def _has_whole_row(self) -> bool:

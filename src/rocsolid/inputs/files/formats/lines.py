@@ -63,8 +63,14 @@ class Lines:
         line_ends = bits.places(self._line_ends)
         separators = np.diff(bits.count_before(self._separators, line_ends), prepend=0)
         rows_within = np.bincount(bits.count_before(self._record_ends, line_ends[separators >= width - 1]))
-        if not len(records := np.flatnonzero(rows_within > 1)):
-            return
-        bounds = np.r_[0, bits.places(self._record_ends) + 1, len(self.data)]
-        for record in records:
-            yield self.data[bounds[record] : bounds[record + 1]].decode(errors="replace").split("\n")
+        for record in self._each(np.flatnonzero(rows_within > 1)):
+            yield record.decode(errors="replace").split("\n")
+
+    def only(self, records: Ints) -> "Lines":
+        """The records with these numbers."""
+        return Lines(b"".join(self._each(records)), self.separator)
+
+    def _each(self, records: Ints) -> Iterator[bytes]:
+        if len(records):
+            bounds = np.r_[0, bits.places(self._record_ends) + 1, len(self.data)]
+            yield from (self.data[bounds[record] : bounds[record + 1]] for record in records)
