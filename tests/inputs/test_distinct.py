@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsolid import evaluate
-from rocsolid.inputs.distinct import distinct, numbered
+from rocsolid.inputs.distinct import distinct, numbered, split_in_two
 
 
 def in_chunks(kind):
@@ -113,3 +113,13 @@ def test_the_container_of_the_clusters_changes_no_draw_of_the_bootstrap(held, pa
     labels, scores, users = rng.integers(0, 2, 200), rng.random(200), [f"u{n}" for n in rng.integers(0, 40, 200)]
     listed, other = (evaluate(labels, scores, cluster=cluster) for cluster in (users, held(users)))
     assert other.roc_auc(method="bootstrap", n_resamples=200) == listed.roc_auc(method="bootstrap", n_resamples=200)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8"])
+def test_long_integer_labels_are_split_unless_a_third_comes_late(path, dtype):
+    labels = np.random.default_rng(0).choice([3, 7], 600_000).astype(dtype)[::2]
+    values, is_high = split_in_two(labels)
+    assert values == [3, 7]
+    np.testing.assert_array_equal(is_high, labels == 7)
+    labels[-1] = 5
+    assert split_in_two(labels) is None

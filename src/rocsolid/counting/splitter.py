@@ -9,7 +9,7 @@ from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 
 # 512 pieces keep one write cursor each in L1; more made the scatter slower.
 MOST_PIECES = 512
-_ROWS_PER_PIECE = 1 << 14
+_ROWS_PER_PIECE = 1 << 13
 _DRAWS_PER_PIECE = 32
 
 

@@ -46,12 +46,14 @@ def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
         low, high = extremes(values)
     is_high = np.empty(len(values), np.bool_)
 
-    def matches(own: slice) -> int:
-        return int(np.count_nonzero(np.equal(values[own], high, out=is_high[own]) | (values[own] == low)))
+    def are_known(own: slice) -> bool:
+        return bool((np.equal(values[own], high, out=is_high[own]) | (values[own] == low)).all())
 
-    if sum(threads.spread(matches, stretches)) < len(values):
-        return None
-    return [low] if low == high else [low, high], is_high
+    if low != high and values.dtype.kind != "f" and len(stretches) > 1 and jit.would_pay_for(len(values)):
+        from rocsolid.inputs import words
+
+        return ([low, high], is_high) if words.are_either(values, low, high, is_high) else None
+    return ([low] if low == high else [low, high], is_high) if all(threads.spread(are_known, stretches)) else None
 
 
 def numbered(values: Array, *, rising: bool = True) -> tuple[Ints, Array]:

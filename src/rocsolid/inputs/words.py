@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid import threads
-from rocsolid.arrays import Array, Ints
+from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.inputs import word_kernels
 from rocsolid.inputs.arrow import INLINE, Chunk, read_text
 
@@ -36,6 +36,14 @@ def distinct(cells: Any) -> tuple[Array, Ints] | None:
     if len(cells) > _MOST_ROWS:
         return None
     return _of_array(cells) if isinstance(cells, np.ndarray) else read_text(cells, _of_chunks)
+
+
+def are_either(integers: Array, first: Any, second: Any, is_second: Flags) -> bool:
+    """Whether all are one of two unlike values, and if so where the second stands. They are read once."""
+    word, split = np.dtype(f"u{integers.itemsize}"), word_kernels.splitter(1)
+    pair = np.array([first, second], integers.dtype).view(word)
+    stretches = threads.stretches(len(integers))
+    return all(threads.spread(lambda own: split(_fixed(integers[own], word), pair, is_second[own]), stretches))
 
 
 def _of_array(cells: Array) -> tuple[Array, Ints] | None:
