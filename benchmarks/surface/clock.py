@@ -61,9 +61,9 @@ def timing(line, rows, earlier, known):
 
 
 def _best(work, slow):
-    """The first call may load kernels or modules, so others follow it unless it takes `slow` seconds."""
+    """The first calls may load kernels or touch new memory, so others follow unless it takes `slow` seconds."""
     answer, first = best_time(work, budget=0, least=1)
-    return answer, first if first > slow else min(first, best_time(work, budget=0.05, least=1)[1])
+    return answer, first if first > slow else min(first, best_time(work, budget=0.05, least=1 if first > 2 else 3)[1])
 
 
 def _shared_run(line, name, call, known):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -193,8 +193,15 @@ class MulticlassEvaluation(Summarized):
                 raise InputError(f"Labels overlap, so there is no one-vs-one. Leave out {option('strategy')}.")
             if average == "micro":
                 raise InputError(f"One-vs-one has no micro average. Pass {option('average', 'weighted')}.")
-        found = averages.estimate(averages.Averaging(matrix, strategy, average), metric, request)
+        return self._estimate(averages.Averaging(matrix, strategy, average), metric, request)
+
+    def _estimate(self, averaging: averages.Averaging, metric: averages.Metric, request: Request) -> Averaged:
+        found = averages.estimate(averaging, metric, request)
         return replace(found, remarks=tuple(self._doubts(found)))
+
+    def _both_areas(self, average: Average, request: Request) -> list[Averaged]:
+        averaging = averages.Averaging(self._tasks.matrix, "ovr", average, is_reused=True)
+        return [self._estimate(averaging, metric, request) for metric in (averages.ROC_AUC, averages.AVERAGE_PRECISION)]
 
     def _doubts(self, found: Averaged) -> Iterator[str]:
         """Why there is no interval, or why it is not to be trusted fully."""
@@ -235,10 +242,11 @@ class MulticlassEvaluation(Summarized):
     def summary(self, *, confidence_level: float = 0.95) -> MulticlassSummary:
         """The averages and the table of classes as one record: what `print` and `to_dict` show."""
         tasks, matrix, request = self._tasks, self._tasks.matrix, Request(confidence_level)
-        ways: list[tuple[Strategy, Average]] = [("ovr", "weighted"), ("ovr", "micro")]
-        others = [(metric, *way) for metric in (averages.ROC_AUC, averages.AVERAGE_PRECISION) for way in ways]
+        (auc, *other_aucs), (precision, *other_precisions) = zip(
+            *(self._both_areas(average, request) for average in get_args(Average)), strict=True
+        )
         if matrix.is_exclusive:
-            others.insert(len(ways), (averages.ROC_AUC, "ovo", "macro"))
+            other_aucs.append(self._average(averages.ROC_AUC, "ovo", "macro", request))
         return MulticlassSummary(
             "multiclass" if matrix.is_exclusive else "multilabel",
             tasks.namings[0].labels if matrix.is_exclusive else None,
@@ -249,9 +257,9 @@ class MulticlassEvaluation(Summarized):
             None if matrix.rows.cluster is None else int(matrix.rows.cluster.max()) + 1,
             matrix.rows.weight is not None,
             matrix.prevalence is not None,
-            self.roc_auc(confidence_level=confidence_level),
-            self.average_precision(confidence_level=confidence_level),
-            tuple(self._average(*other, request) for other in others),
+            auc,
+            precision,
+            (*other_aucs, *other_precisions),
             self.table if request == Request() else class_table(matrix, tasks.names, request),
             tuple(self._remarks()),
         )

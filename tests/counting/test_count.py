@@ -31,6 +31,8 @@ SCORES = {
     "every exponent": np.nan_to_num(ANY_BITS.view(np.float64)),
     "few": np.round(SMOOTH, 1),
     "few, then many": np.where(np.arange(ROWS) < 0.8 * ROWS, np.round(SMOOTH), SMOOTH),
+    "strided": np.repeat(SMOOTH, 2)[::2],
+    "few, strided": np.repeat(np.round(SMOOTH, 1), 2)[::2],
     "constant": np.zeros(ROWS),
     "int32": (SMOOTH * 1e6).astype(np.int32),
     "int64 to both ends": np.where(np.abs(SMOOTH) > 0.6, np.where(SMOOTH > 0, 2**63 - 1, -(2**63)), ANY_BITS),

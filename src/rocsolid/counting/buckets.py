@@ -15,6 +15,7 @@ from rocsolid.counting.kernels.scatter import count_shelves, scatter, unshelve
 from rocsolid.counting.keys import Order
 from rocsolid.counting.splitter import MOST_PIECES, Splitter
 from rocsolid.counting.tally import offsets
+from rocsolid.inputs.sample import countable
 from rocsolid.intrinsics import ONE
 
 # Two or three write cursors for each of 2**8 shelves stay in L1. A row's bucket within its shelf takes 16 bits.
@@ -67,7 +68,7 @@ def _scatter(rows: Unsorted, n_groups: int, words: Array, payload: Floats | None
     n_buckets = 2 * splitter.n_pieces * n_groups
     on_shelf = None if n_groups <= MOST_PIECES else np.empty(len(words), np.uint16)
     shelf_bits = 0 if on_shelf is None else min((n_buckets - 1).bit_length() - _SHELVES_BITS, _ON_SHELF_BITS)
-    bits, shares = order.bits(rows.scores), threads.shares(len(words), least=_FITS_CACHE // 2)
+    bits, shares = order.bits(countable(rows.scores)), threads.shares(len(words), least=_FITS_CACHE // 2)
     rules = [
         (bits[own], order.magnitude, order.flip, *splitter, read_only(rows.groups, own), shelf_bits) for own in shares
     ]

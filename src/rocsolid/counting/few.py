@@ -10,10 +10,13 @@ from rocsolid.counting.kernels import read_only
 from rocsolid.counting.kernels.few import count_few
 from rocsolid.counting.splitter import draw
 from rocsolid.counting.tally import Entries, HeldTally, Tally
+from rocsolid.inputs.sample import countable
 
 # A hash table for this many distinct scores stays in the L2 cache, and pays for its set-up from this many rows.
 _FEW_SCORES, _ROWS_FOR_HASHING = 1 << 15, 1 << 18
 _DRAWS = 2048
+# Scores with a stride, as in `proba[:, 1]`, are copied this many at a time, and so never leave the cache.
+_ROWS_AT_ONCE = 1 << 15
 
 
 def _look_few(rows: Unsorted) -> bool:
@@ -26,21 +29,26 @@ def tally_of_few_scores(rows: Unsorted) -> Tally | None:
     """None unless the rows are many, in one group, and turn out to have few scores."""
     if rows.groups is not None or len(rows.scores) < _ROWS_FOR_HASHING or not _look_few(rows):
         return None
-    order, bits = rows.order, rows.order.bits(rows.scores)
+    order = rows.order
 
     def count(share: slice) -> tuple[Ints, Floats] | None:
         slots, seen = np.zeros(4 * _FEW_SCORES, np.uint16), np.empty(_FEW_SCORES, np.int64)
-        sums = np.zeros((3, 2 * _FEW_SCORES))
-        columns = read_only(rows.is_positive, share), read_only(rows.carried, share)
-        size = count_few(bits[share], *columns, slots, seen, sums)
-        return None if size < 0 else (seen[:size], sums[:, : 2 * size])
+        sums, size = np.zeros((3, 2 * _FEW_SCORES)), 0
+        for start in range(share.start, share.stop, _ROWS_AT_ONCE):
+            own = slice(start, min(start + _ROWS_AT_ONCE, share.stop))
+            columns = order.bits(countable(rows.scores[own])), read_only(rows.is_positive, own)
+            if (size := count_few(*columns, read_only(rows.carried, own), slots, seen, size, sums)) < 0:
+                return None
+        return seen[:size], sums[:, : 2 * size]
 
-    counted = threads.spread(count, threads.shares(len(bits)))
+    counted = threads.spread(count, threads.shares(len(rows.scores)))
     parts = [part for part in counted if part is not None]
     if len(parts) < len(counted):
         return None
     seen, sums = (np.concatenate(found, axis=-1) for found in zip(*parts, strict=True))
-    keys, entries = np.unique(order.keys(seen.astype(bits.dtype).view(order.dtype)), return_inverse=True)
+    keys, entries = np.unique(
+        order.keys(seen.astype(f"i{order.dtype.itemsize}").view(order.dtype)), return_inverse=True
+    )
     places = (2 * entries[:, None] + np.arange(2)).ravel()
     n_rows, weights, squares = (sum_by_place(places, own, len(keys)) for own in sums)
     if rows.carries == "weights":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.inputs.matrix import Matrix
 
-if TYPE_CHECKING:
-    from rocsolid.counting.device import columns
-
 R = TypeVar("R")
 
 # With more positives than this in a column, a lookup leaves the cache and sorting all rows is faster.
@@ -25,15 +22,25 @@ _MOST_MARKS = 1 << 15
 _CELLS_ON_DEVICE = 1 << 28
 
 
+class Placement(Protocol):
+    """Some columns, counted so that a table about their entries can be summed by row."""
+
+    @property
+    def tally(self) -> Tally:
+        """It has a group for each column."""
+
+    def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
+        """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
+
+
 @dataclass(frozen=True)
-class Placed:
-    """A tally with a group for each column, and the place of each cell."""
+class _LookedUp:
+    """The reduced tally, and the place of each cell."""
 
     tally: Tally
     places: Array
 
     def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
-        """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
         of_entries = self.tally.table(of_block)
         if jit.in_use():
             from rocsolid.counting.kernels.lookup import add_by_row
@@ -74,7 +81,7 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 
-def place(matrix: Matrix) -> "Placed | columns.Placed | Ranking":
+def place(matrix: Matrix) -> Placement:
     """Counts each column."""
     if matrix.is_on_device:
         from rocsolid.counting.device import columns
@@ -85,7 +92,7 @@ def place(matrix: Matrix) -> "Placed | columns.Placed | Ranking":
     order = Order(matrix.scores.dtype, matrix.direction)
     marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
     places, weights = _look_up(order, matrix, marks, starts)
-    return Placed(reduced_tally(order, marks, starts, weights), places)
+    return _LookedUp(reduced_tally(order, marks, starts, weights), places)
 
 
 def tally_by_column(matrix: Matrix) -> Tally:

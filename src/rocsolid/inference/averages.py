@@ -94,6 +94,8 @@ class Averaging:
     matrix: Matrix
     strategy: Strategy
     average: Average
+    is_reused: bool = False
+    """Whether it serves several metrics, and so keeps its counts."""
 
     @property
     def name(self) -> str:
@@ -104,7 +106,8 @@ class Averaging:
     @cached_property
     def sums(self) -> list[Sum]:
         """What it is made of."""
-        return averages.sums_of(self.matrix, self.strategy, self.average)
+        sums = averages.sums_of(self.matrix, self.strategy, self.average)
+        return [replace(part, counts={}) for part in sums] if self.is_reused else sums
 
     @cached_property
     def _counts(self) -> Floats:

@@ -14,6 +14,8 @@ from rocsolid.inputs.tensors import fetched
 
 # This many cells are transposed inside the cache, and this many are worth a turn of Python.
 _CELLS_PER_TILE, _CELLS_PER_BATCH = 1 << 16, 1 << 19
+# Up to this many classes, a pass for each takes less time than a sort.
+_FEW_COLUMNS = 6
 # A difference that is this small beside its terms has lost too many digits, and is summed anew.
 _LOST_IN_ROUNDING = 1e-4
 
@@ -29,8 +31,10 @@ class Positives:
     @classmethod
     def of_classes(cls, codes: Array, n_columns: int) -> Self:
         """Each row is positive in the column of this number."""
-        by_class = np.argsort(codes.astype(np.min_scalar_type(n_columns)), kind="stable")
-        return cls(by_class, np.bincount(codes, minlength=n_columns))
+        narrow = codes.astype(np.min_scalar_type(n_columns))
+        if n_columns <= _FEW_COLUMNS and len(codes) > _CELLS_PER_TILE:
+            return cls.of_flags(narrow == np.arange(n_columns, dtype=narrow.dtype)[:, None])
+        return cls(np.argsort(narrow, kind="stable"), np.bincount(codes, minlength=n_columns))
 
     @classmethod
     def of_flags(cls, is_positive: Flags) -> Self:

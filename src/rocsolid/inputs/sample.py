@@ -21,7 +21,7 @@ Direction: TypeAlias = Literal["higher", "lower"]
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows in use. Its arrays are contiguous, and scores are float32, float64, int32, int64 or uint64."""
+    """The rows in use. Scores are float32, float64, int32, int64 or uint64, and all else is contiguous."""
 
     is_positive: Flags
     scores: Array
@@ -43,10 +43,15 @@ class Naming:
     narrow_type: str | None = None
 
 
+def countable_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type in which such numbers are counted. Widening changes no order."""
+    kind, size = dtype.kind, dtype.itemsize
+    return dtype if kind == "f" or size == 8 else np.dtype(np.int64 if (kind, size) == ("u", 4) else np.int32)
+
+
 def countable(scores: Array, *, copy: bool = False) -> Array:
-    """Numbers as the counting core takes them. Widening changes no order."""
-    kind, size = scores.dtype.kind, scores.itemsize
-    dtype = scores.dtype if kind == "f" or size == 8 else np.dtype(np.int64 if (kind, size) == ("u", 4) else np.int32)
+    """Numbers as the kernels take them: of that type, contiguous and aligned."""
+    dtype = countable_type(scores.dtype)
     if not copy and dtype == scores.dtype and scores.flags.c_contiguous and scores.flags.aligned:
         return scores
     if len(shares := threads.shares(len(scores))) == 1:

@@ -12,7 +12,7 @@ from rocsolid.inputs.distinct import numbered, split_in_two
 from rocsolid.inputs.matrix import Matrix, Positives, by_column
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
-from rocsolid.inputs.sample import Sample, countable, one_score_a_row
+from rocsolid.inputs.sample import Sample, countable_type, one_score_a_row
 from rocsolid.inputs.tensors import DeviceColumn, is_on_device, narrow_type, score_columns
 
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ class Target:
     def sample(self, is_positive: Flags) -> Sample:
         """The rows in use, which have one score each."""
         scores = one_score_a_row(self.scores, self.rows.shape, self.title).values
-        return Sample(np.ascontiguousarray(self._in_use(is_positive)), countable(self._in_use(scores)), self.rows)
+        scores = self._in_use(scores).astype(countable_type(scores.dtype), copy=False)
+        return Sample(np.ascontiguousarray(self._in_use(is_positive)), scores, self.rows)
 
     def require_columns(self, n_columns: int, what: str) -> None:
         """Refuses scores that lack a column for each class or label."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from rocsolid.arrays import POSITIVE, Floats, Ints
 from rocsolid.caching import cached_property
-from rocsolid.counting.reduced import in_shares, place, tally_by_column
+from rocsolid.counting.reduced import Placement, in_shares, place, tally_by_column
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures import areas
@@ -74,6 +74,8 @@ class Sum:
     mix: Mix | None
     each: float
     per_share: float
+    counts: dict[int, Placement] | None = None
+    """If it is to serve several measures, where it keeps each batch of columns once that is counted."""
 
     @cached_property
     def _positives(self) -> Floats:
@@ -94,13 +96,20 @@ class Sum:
         """The matrix with its rows weighted as they are counted."""
         return self.matrix if self._factors is None else replace(self.matrix.reweighted(self._factors), prevalence=None)
 
+    def _placed(self, columns: slice) -> Placement:
+        kept = {} if self.counts is None else self.counts
+        if columns.start not in kept:
+            kept[columns.start] = place(self.counted.within(columns))
+        return kept[columns.start]
+
     def values(self, measure: ColumnMeasure) -> Floats:
         """The measure of each column."""
         matrix = self.counted
 
         def values_of(columns: slice) -> Floats:
             batch = matrix.within(columns)
-            return measure(tally_by_column(batch), batch).value_alone()
+            tally = tally_by_column(batch) if self.counts is None else self._placed(columns).tally
+            return measure(tally, batch).value_alone()
 
         return np.concatenate(in_shares(matrix, lambda batches: np.concatenate(list(map(values_of, batches)))))
 
@@ -111,9 +120,8 @@ class Sum:
         def slopes_of(batches: list[slice]) -> Floats:
             sums = np.zeros(matrix.n_rows)
             for columns in batches:
-                batch = matrix.within(columns)
-                placed = place(batch)
-                fit = measure(placed.tally, batch)
+                placed = self._placed(columns)
+                fit = measure(placed.tally, matrix.within(columns))
                 values[columns] = fit.value
                 placed.add_by_row(fit.slopes(weights[columns]), sums)
             return sums

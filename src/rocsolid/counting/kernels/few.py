@@ -10,9 +10,11 @@ _MOST_PROBES = 24
 
 
 @jit.kernel
-def count_few(bits: Array, is_positive: Flags, weight: Floats | None, slots: Array, seen: Ints, sums: Floats) -> int:
+def count_few(
+    bits: Array, is_positive: Flags, weight: Floats | None, slots: Array, seen: Ints, n_seen: int, sums: Floats
+) -> int:
     """Sums rows, weights and squared weights by score in a hash table. Gives the scores seen, or -1 if too many."""
-    shift, mask, n_seen = u64(64 - bit_length(u64(len(slots) - 1))), u64(len(slots) - 1), 0
+    shift, mask = u64(64 - bit_length(u64(len(slots) - 1))), u64(len(slots) - 1)
     for row in range(u64(len(bits))):
         score = np.int64(bits[row])
         slot = ((u64(score) ^ (u64(score) >> u64(32))) * GOLDEN) >> shift
