@@ -56,6 +56,18 @@ def test_only_plain_rows_take_the_shortcut():
         assert shortcut.quick_curve(*rows) is None
 
 
+@pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
+def test_tiny_scores_keep_their_order_while_denormals_are_flushed(weight):
+    torch = pytest.importorskip("torch")
+    scores, expected = 1e-310 * SCORES, metrics.roc_auc_score(LABELS, SCORES, sample_weight=weight)
+    torch.set_flush_denormal(True)
+    try:
+        found = metrics.roc_auc_score(LABELS, scores, sample_weight=weight)
+    finally:
+        torch.set_flush_denormal(False)
+    assert found == pytest.approx(expected, rel=1e-12)
+
+
 @pytest.mark.parametrize("max_fpr", [np.array([1, 2]), [0.1], "0.1", 0.0, 1.5])
 def test_a_bad_max_fpr_is_named(max_fpr):
     with pytest.raises(InputError, match="max_fpr"):

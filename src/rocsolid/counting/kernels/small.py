@@ -31,18 +31,20 @@ def _sort(
 ) -> tuple[Ints, Floats]:
     """Sorts the rows as one piece. Gives its three edges and its number of entries, then the weight of each class."""
     size, is_positive = len(labels), np.empty(len(labels), np.bool_)
-    found, sums = np.zeros(7, np.int64), np.zeros((1, 3, 2))
+    found, sums, bits = np.zeros(7, np.int64), np.zeros((1, 3, 2)), scores.view(np.int64)
     positives = negatives = numbers = above_zero = 0
     addresses = labels.ctypes.data | scores.ctypes.data | (u64(0) if weight is None else weight.ctypes.data)
     for row in range(0 if addresses & u64(7) else size):
         is_positive[row] = labels[row] == one
         positives, negatives = positives + (labels[row] == one), negatives + (labels[row] == 0)
-        numbers, above_zero = numbers + (scores[row] == scores[row]), above_zero + (scores[row] >= 0)
+        numbers += scores[row] == scores[row]
+        # By the bits, as `scatter` goes: a processor that is set to flush denormals takes a negative one for 0.
+        above_zero += in_order(bits[row], LAST_KEY) >= 0
         if weight is not None:
             numbers -= not _LIGHTEST < weight[row] < _HEAVIEST
     if positives and negatives and positives + negatives == numbers == size:
         edges, entries, first_key, cursors = found[:3], found[3:4], found[4:5], found[5:]
-        edges[1], edges[2], cursors[1], bits = above_zero, size, above_zero, scores.view(np.int64)
+        edges[1], edges[2], cursors[1] = above_zero, size, above_zero
         scatter(bits, LAST_KEY, -1, _ONE_CELL, 0, 0, None, 0, is_positive, weight, 0, cursors, words, payload, None)
         sort_pieces(words, payload, edges, entries, first_key, sums)
     return found, sums[:, 0 if weight is None else 1]
