@@ -59,3 +59,27 @@ def test_a_gate_needs_one_standard():
             gate(evidence, at_least=at_least)
     with pytest.raises(InputError, match=r"For 80%, pass 0\.8"):
         gate(comparison["a"].roc_auc(), at_least=80)
+
+
+def test_a_gate_on_a_whole_result_is_shown_the_call_to_make():
+    with pytest.raises(InputError, match=r"gate\(comparison\.roc_auc\(margin=0\.01\)\)"):
+        gate(compare(*models()))
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_a_gate_on_any_figure_names_a_baseline_that_is_read_backwards(direction):
+    comparison = compare(*models(600, (1, 1)), direction={"a": direction})
+    figures = [
+        comparison.roc_auc(),
+        comparison.average_precision(),
+        comparison.partial_auc(fpr=(0, 0.2)),
+        comparison.recall(max_fpr=0.2),
+        comparison.by([0, 1] * 300).mean(),
+    ]
+    assert {'The AUC of "a" is below 0.5' in str(gate(figure)) for figure in figures} == {direction == "lower"}
+
+
+def test_with_no_margin_the_doubt_runs_both_ways():
+    comparison = compare(*models(300, (1, 1)))
+    assert 'cannot tell whether "b" is better or worse than "a".' in str(gate(comparison.roc_auc()))
+    assert 'cannot tell whether "b" is worse than "a" by more than 0.001.' in str(comparison.roc_auc(margin=0.001))

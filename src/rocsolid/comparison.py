@@ -26,6 +26,7 @@ from rocsolid.inputs.metric import MetricName, read_metric
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, read_samples
 from rocsolid.inputs.snapshots import snapshot
+from rocsolid.measures import areas
 from rocsolid.results.comparison import Compared, ComparisonSummary, Models
 from rocsolid.results.record import Summarized
 
@@ -279,7 +280,18 @@ class Comparison(Summarized):
             found, about_rows = contrasts.paired(self._rankings, each[0], request), self._dropped()
         else:
             found, about_rows = contrasts.independent(self._rankings, each, request), self._shared_rows
-        return judged(self.names, found, each[0], margin, request, [*about_rows, *remarks])
+        return judged(self.names, found, each[0], margin, request, [*self._backwards, *about_rows, *remarks])
+
+    @cached_property
+    def _backwards(self) -> list[str]:
+        """Any model beats a baseline that is read the wrong way round, on any figure."""
+        suspects = (name for name in self if areas.roc_auc(self[name]._ranking.tally).value[0] < 0.5)
+        return [
+            f"The AUC of {quoted(name)} is below 0.5 beyond doubt. Check the positive class and its "
+            f"{option('direction')}."
+            for name in suspects
+            if (high := self[name].roc_auc().high) is not None and high < 0.5
+        ]
 
     @cached_property
     def _crossings(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The decision of a gate: passed or failed where an interval shows it, and otherwise neither."""
 
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError
 from rocsolid.inputs import options
 from rocsolid.results.comparison import Compared
 from rocsolid.results.estimate import Estimate
@@ -18,8 +18,8 @@ def gate(evidence: Estimate | Compared, *, at_least: float | None = None) -> Gat
         least = options.share("at_least", at_least, ends=True)
         return Gate(_reaches(evidence, least), least, evidence)
     raise InputError(
-        f"A gate takes either one model's estimate with {option('at_least')}, or the result of a comparison with a "
-        f"{option('margin')}. Pass one of the two."
+        "A gate takes either one model's estimate, as in gate(evaluation.roc_auc(), at_least=0.8), or one figure of a "
+        "comparison, as in gate(comparison.roc_auc(margin=0.01)). Pass one of the two."
     )
 
 

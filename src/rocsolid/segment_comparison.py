@@ -114,9 +114,10 @@ class SegmentComparison(Summarized):
         name = f"Mean {mid_sentence(self._quantity.name)} within segments, weighting {quoted(weighting)}"
         quantity = replace(self._quantity, name=name)
         found = contrasts.of_means(self._rankings, quantity, weighting, request)
-        return judged(self._comparison.names, found, quantity, margin, request, list(self._left_out()))
+        return judged(self._comparison.names, found, quantity, margin, request, list(self._remarks()))
 
-    def _left_out(self) -> Iterator[str]:
+    def _remarks(self) -> Iterator[str]:
+        yield from self._comparison._backwards
         yield from self._comparison._dropped()
         if self._segments.n_dropped:
             yield f"A missing segment cost {self._segments.n_dropped:,} of the rows."

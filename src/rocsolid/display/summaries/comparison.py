@@ -6,7 +6,7 @@ from rocsolid.display.summaries import describes
 from rocsolid.display.summaries.breakdown import segment_name
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.display.summaries.evaluation import facts
-from rocsolid.errors import option, quoted, verb
+from rocsolid.errors import quoted, verb
 from rocsolid.results.breakdown import SEGMENTS_SHOWN
 from rocsolid.results.comparison import Compared, ComparisonSummary, Difference, Models, SegmentComparisonSummary
 
@@ -14,7 +14,7 @@ _VERDICTS = {
     "better": "{models} better than {baseline}.",
     "not worse": "{models} not worse than {baseline}{margin}.",
     "worse": "{models} worse than {baseline}{margin}.",
-    "inconclusive": "The data cannot tell whether {models} worse than {baseline}{margin}.",
+    "inconclusive": "The data cannot tell whether {models} {or_better}worse than {baseline}{margin}.",
 }
 
 
@@ -39,12 +39,12 @@ def _figures(compared: Compared) -> Table:
 def verdicts(compared: Compared) -> str:
     """A sentence for each verdict, on the candidates that have it."""
     baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
-    sentences = []
+    sentences, or_better = [], "better or " * (compared.margin == 0)
     for verdict, wording in _VERDICTS.items():
         if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
             models = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
             models += " are" if names[1:] else " is"
-            sentences.append(wording.format(models=models, baseline=baseline, margin=margin))
+            sentences.append(wording.format(models=models, baseline=baseline, margin=margin, or_better=or_better))
     return " ".join(sentences)
 
 
@@ -94,14 +94,6 @@ def subjects(summary: Models) -> Facts | Table:
     return Table(header, rows, text_columns=3)
 
 
-def _backwards(summary: ComparisonSummary) -> Document:
-    return remarks(
-        f"The AUC of {quoted(name)} is below 0.5 beyond doubt. Check the positive class and its {option('direction')}."
-        for name, own in summary.roc_auc.estimates.items()
-        if own.high is not None and own.high < 0.5
-    )
-
-
 @describes.register
 def _difference(own: Difference) -> Document:
     interval = f"{numbers.interval(own.confidence_level)} {numbers.span(own.low, own.high, numbers.signed)}"
@@ -123,7 +115,7 @@ def _models(models: Models) -> Document:
 @describes.register
 def _summary(summary: ComparisonSummary) -> Document:
     both = (summary.roc_auc, summary.average_precision)
-    return [subjects(summary), *_section(both[0]), *_section(both[1]), *_backwards(summary), *_cautions(*both)]
+    return [subjects(summary), *_section(both[0]), *_section(both[1]), *_cautions(*both)]
 
 
 def _segment_table(summary: SegmentComparisonSummary) -> Table:
