@@ -76,6 +76,21 @@ def test_a_forest_plot_has_the_margin_of_the_run(answer):
     assert [COLOURS["positive"] in Path(name).read_text() for name in ("0.svg", "0.01.svg")] == [False, True]
 
 
+@pytest.mark.parametrize("name", ["eval", "compare"])
+def test_a_forest_plot_shows_the_segments_that_were_asked_for(answer, monkeypatch, name):
+    drawn = []
+    monkeypatch.setattr("rocsolid.display.saving.save_plot", lambda *_, chart: drawn.append(chart))
+    answer(*COMMANDS[name], "--by", "site", "--plot", "p.svg", "--plot-kind", "forest")
+    assert [row[0] for row in drawn[0].rows] == ["a", "b", "c"]
+
+
+def test_the_methods_say_how_each_threshold_was_chosen(answer):
+    answer(*COMMANDS["eval"], "--best", "youden", "--max-fpr", "0.1", "--report", "r.html")
+    methods = html.unescape(re.search(r'class="methods">(.*?)</p>', Path("r.html").read_text("utf-8"))[1])
+    assert "on these data for the most recall with an FPR of at most 0.1." in methods
+    assert "on these data for the largest Youden's J; its rates on new data are corrected" in methods
+
+
 @pytest.mark.parametrize(
     ("name", "flags", "verbs"),
     [

@@ -65,7 +65,7 @@ class Pictures:
         from rocsolid.views import doors, records
 
         if self.plot_kind == "forest":
-            save_plot(doors.plot, path, chart=records.first_forest(findings))
+            save_plot(doors.plot, path, chart=records.forest_of(findings))
         else:
             chosen = {name: value for name, value in (("kind", self.plot_kind), ("log_fpr", self.log_fpr)) if value}
             save_plot(result.plot, path, **chosen, **keywords)

@@ -123,7 +123,8 @@ def section(record: Record, details: Sequence[Record] = ()) -> Section:
     return Section(record, _charts(record), details)
 
 
-def first_forest(findings: Findings[Record]) -> Forest:
-    """The forest plot that a report on some findings would show first."""
-    charts = (chart for record in (findings.main, *findings.further) for chart in _charts(record))
+def forest_of(findings: Findings[Record]) -> Forest:
+    """The forest plot of some findings: that of their segments, or else the first that a report would show."""
+    ordered = (*findings.records("breakdown"), findings.main, *findings.further)
+    charts = (chart for record in ordered for chart in _charts(record))
     return next(chart for chart in charts if isinstance(chart, Forest))

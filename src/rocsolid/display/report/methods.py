@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from rocsolid.display import numbers
 from rocsolid.display.document import mid_sentence
+from rocsolid.display.summaries.operating_point import choice
 from rocsolid.results.breakdown import BreakdownSummary
 from rocsolid.results.calibration import Calibration
 from rocsolid.results.comparison import Compared, ComparisonSummary, Models, SegmentComparisonSummary
@@ -63,6 +64,13 @@ def _on_comparison(judged: Compared) -> str:
     return f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}.{margin}"
 
 
+def _on_point(point: OperatingPoint) -> str:
+    if (chosen := choice(point)) is None:
+        return "A threshold was given."
+    corrected = "; its rates on new data are corrected for that by cross-validation" * isinstance(point, BestPoint)
+    return f"A threshold was chosen on these data for {chosen}{corrected}."
+
+
 def _on(record: Record) -> str | None:
     match record:
         case Summary(roc_auc=auc) if auc.error_bound:
@@ -78,10 +86,8 @@ def _on(record: Record) -> str | None:
             )
         case MulticlassSummary(softmax=softmax):
             return f"Each class was ranked against the rest{' after a softmax' * softmax}, and the classes averaged."
-        case BestPoint():
-            return "The best threshold was chosen on these data, and its rates on new data are corrected for that."
-        case OperatingPoint(rule=rule):
-            return f"A threshold was {'given' if rule == 'threshold' else 'chosen on these data to meet a constraint'}."
+        case OperatingPoint():
+            return _on_point(record)
         case Calibration():
             return (
                 "Calibration was assessed by the Brier score and its decomposition by isotonic regression "

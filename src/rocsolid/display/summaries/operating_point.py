@@ -23,12 +23,17 @@ _RULES = {
 }
 
 
+def choice(point: OperatingPoint) -> str | None:
+    """What the threshold was chosen as, unless it was given."""
+    return _RULES[point.rule].format_map(vars(point)) if point.rule in _RULES else None
+
+
 def _facts(point: OperatingPoint) -> Facts:
     """What is flagged, and why."""
     sign = ">=" if point.direction == "higher" else "<="
     items = [("Flagged", "nothing" if point.threshold is None else f"score {sign} {point.threshold}")]
-    if point.rule in _RULES:
-        items.append(("Chosen as", _RULES[point.rule].format_map(vars(point))))
+    if chosen := choice(point):
+        items.append(("Chosen as", chosen))
     if point.prevalence != point.sample_prevalence:
         stated, found = numbers.percent(point.prevalence), numbers.percent(point.sample_prevalence)
         items.append(("Prevalence", f"{stated} for the rates, as stated; {found} in the counts"))
