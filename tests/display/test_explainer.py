@@ -337,3 +337,10 @@ def test_a_path_that_cannot_be_written_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         write_explainer(tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_sweep_table_shows_its_last_column_at_any_width(explain):
+    page = explain()
+    for width in (360, 768, 965, 1024):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.locator("#sweep-frame").evaluate("frame => frame.scrollWidth <= frame.clientWidth"), width

@@ -31,3 +31,8 @@ def test_the_terminal_and_the_report_give_the_same_share_of_pairs(tmp_path):
     evaluation.report(tmp_path / "r.html")
     assert "66.7% of pairs and ties in 11.1%. Counting ties as half, that is 72.2%" in " ".join(str(evaluation).split())
     assert "72.2% of pairs, counting ties as half" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_stray_tie_among_many_pairs_is_put_in_words():
+    evaluation = rocsolid.evaluate([0] * 1000 + [1] * 1000, [*range(1000), *range(999, 1999)])
+    assert "of pairs, and almost never ties." in " ".join(str(evaluation).split())

@@ -11,6 +11,8 @@ from rocsolid.results.evaluation import Pairs, Subject, Summary
 
 # Below this prevalence, a high AUC can go with flags that are nearly all false.
 _RARE = 0.02
+# Ties in a smaller share of pairs hardly show in a percentage.
+_FEW_TIES = 1e-5
 
 
 def facts(subject: Subject) -> Facts:
@@ -43,6 +45,8 @@ def finding(summary: Summary) -> str:
     won = f"A positive outranks a negative in {numbers.percent(max(round(auc - tied / 2, 15), 0))} of pairs"
     if not tied:
         return f"{won}, and never ties."
+    if tied < _FEW_TIES:
+        return f"{won}, and almost never ties."
     return f"{won} and ties in {numbers.percent(tied)}. Counting ties as half, that is {numbers.percent(auc)}."
 
 
