@@ -2,6 +2,13 @@
 
 from typing import Any
 
+try:
+    import pyspark as _pyspark  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'rocsolid.spark needs pyspark. Install it with: pip install "rocsolid[spark]"', name=error.name
+    ) from error
+
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.functions import vector_to_array
 from pyspark.ml.linalg import VectorUDT

@@ -101,6 +101,8 @@ def test_merge_takes_only_counts_and_each_once(answer, refusal, table):
     assert "twice" in refusal("merge", "a.parquet", "./a.parquet")
     assert "is an input" in refusal("merge", "a.parquet", "--save", "a.parquet")
     assert "no files" in refusal("merge")
+    for command in (["eval"], ["eval", "--label", "y", "--score", "new"], ["gate", "--at-least", "0.5"]):
+        assert "saved counts, and no rows. Evaluate it with rocsolid merge" in refusal(*command, "a.parquet")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

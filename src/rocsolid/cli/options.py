@@ -37,6 +37,13 @@ _COLUMN = Parameter(group=COLUMNS, metavar="COL")
 _DIRECTIONS = ("higher", "lower")
 
 
+def _refuse_saved_counts(files: Sequence[str]) -> None:
+    from rocsolid.engines.saved import holds_counts
+
+    if file := next(filter(holds_counts, files), None):
+        raise InputError(f"{quoted(file)} holds saved counts, and no rows. Evaluate it with rocsolid merge.") from None
+
+
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class InputOptions:
@@ -89,7 +96,11 @@ class InputOptions:
             Role.ID: self.id,
         }
         choices = self.positive, self.labels_from, self.sheet, self.decimal, self.date_order
-        predictions = Predictions(Request(files, columns, *choices, infer=True))
+        try:
+            predictions = Predictions(Request(files, columns, *choices, infer=True))
+        except InputError:
+            _refuse_saved_counts(files)
+            raise
         for note in predictions.notes:
             tell(note)
         with rows_named_by(predictions.position):

@@ -61,19 +61,16 @@ def _check_page(path: str) -> None:
 
 def _check_counts(path: str) -> None:
     """Counts replace only counts: predictions are often Parquet too."""
-    from rocsolid.engines.saved import SavedFile
+    from rocsolid.engines.saved import holds_counts
 
     target = Path(path).expanduser()
     if path == "-":
         raise InputError("--save writes a file, and not to standard output. Give it a name.")
-    try:
-        if target.exists() and target.stat().st_size:
-            SavedFile(path)
-    except InputError:
+    if target.exists() and target.stat().st_size and not holds_counts(path):
         raise InputError(
             f"Cannot write {quoted(path)}: it holds something other than saved counts, which would be lost. "
             "Choose another name, or remove it."
-        ) from None
+        )
 
 
 _CHECKS = {"report": _check_page, "out": _check_page, "plot": check_plot_path, "save": _check_counts}

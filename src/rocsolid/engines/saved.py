@@ -262,3 +262,12 @@ def _sums(table: pl.DataFrame, names: tuple[str, str]) -> Floats:
     sums[:, NEGATIVE], sums[:, POSITIVE] = (table[name].to_numpy() for name in names)
     _require(sums.min() >= 0 and sums.max() < math.inf)
     return sums
+
+
+def holds_counts(path: Any) -> bool:
+    """Whether this is a file of saved counts, as far as its header shows."""
+    try:
+        SavedFile(path)
+    except InputError:
+        return False
+    return True
