@@ -1,6 +1,7 @@
 """Both ways of counting against `np.unique`, on scores that strain the buckets."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy.special import expit
 
 from rocsolid.counting import folds
 from rocsolid.counting.count import places_of, tally_of
+from rocsolid.counting.running import flagged_in
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import areas
@@ -97,6 +99,19 @@ def test_sorted_rows_fold_as_their_entries_do(path, kind, term):
     first_pass = partial(folds.sum_terms, term=term, given=given)
     found, expected = np.concatenate(tally.fold(first_pass)), np.concatenate(tally.map(first_pass))
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "n_groups"), [(300, 1), (5000, 1), (ROWS, 1), (60, 2), (5000, 200), (ROWS, 4)])
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_a_class_has_its_whole_weight_from_its_last_row_on(path, size, n_groups, direction):
+    for power in (1, 2, -1):
+        rows = Rows((size,), weight=WEIGHT[:size] ** (power / 2))
+        sample = Sample(LABELS[:size], SMOOTH[:size] + 4 * LABELS[:size], rows, direction)
+        tally = tally_of(sample, np.arange(size) % n_groups)
+        flagged, weights = tally.table(partial(flagged_in, above=tally.above, ends=tally.ends)), tally.whole().weights
+        for total, (start, stop) in zip(tally.totals, pairwise(tally.entry_starts[tally.group_starts]), strict=True):
+            to_come = np.cumsum(weights[start:stop][::-1], axis=0)[::-1] - weights[start:stop]
+            np.testing.assert_array_equal(flagged[start:stop] == total, to_come == 0)
 
 
 def test_every_small_size_is_counted_exactly(path):

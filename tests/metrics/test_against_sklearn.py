@@ -14,7 +14,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
-from rocsolid import InputError, metrics
+from rocsolid import InputError, evaluate, metrics
 from tests.oracles import binormal, samples, share_of_pairs_won
 
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve", "confusion_matrix_at_thresholds"]
@@ -173,3 +173,15 @@ def test_a_scorer_works_in_a_parallel_grid_search():
     search = GridSearchCV(LogisticRegression(), grid, scoring=scoring, refit=False, n_jobs=2, cv=3)
     results = search.fit(features, np.array(["no", "yes"])[labels]).cv_results_
     assert results["mean_test_ours"] == pytest.approx(results["mean_test_theirs"])
+
+
+@pytest.mark.parametrize("size", [200, 5000, 160_000])
+def test_rounded_sums_of_weights_add_no_points_after_the_last_positive(path, size):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        labels, weight = rng.random(size) < 0.3, rng.lognormal(size=size)
+        scores = rng.standard_normal(size) + 2 * labels
+        assert metrics.det_curve(labels, scores, sample_weight=weight)[2][0] == scores[labels].min()
+        evaluation = evaluate(labels, scores, weight=weight)
+        point = evaluation.at(min_recall=1.0)
+        assert (point.threshold, point.fn) == (scores[labels].min(), 0)

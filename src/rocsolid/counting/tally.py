@@ -6,7 +6,7 @@ within one block. The small table of pieces is always at hand, and says what lie
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -68,17 +68,23 @@ def offsets(sizes: Array) -> Ints:
     return starts
 
 
+def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
+    """`sums_before` for the runs with these ends. Each sum is, to the last bit, the one before it plus that row."""
+    sums = np.zeros(values.shape)
+    # As the two parts of a complex number, both classes are summed in the time of one.
+    kind = np.complex128 if values.shape[1:] == (2,) else np.float64
+    own, into = np.ascontiguousarray(values, np.float64).view(kind), sums.view(kind)
+    for start, stop in runs:
+        np.add.accumulate(own[start : stop - 1], out=into[start + 1 : stop])
+    return sums
+
+
 def sums_before(values: Floats, starts: Ints) -> Floats:
     """For each row of `values`, the sum of the earlier rows of its run."""
-    sums = np.zeros(values.shape)
     if len(starts) - 2 <= len(values) // _WORTH_A_CALL:
-        # As the two parts of a complex number, both classes are summed in the time of one.
-        kind = np.complex128 if values.shape[1:] == (2,) else np.float64
-        own, into = np.ascontiguousarray(values, np.float64).view(kind), sums.view(kind)
-        for start, stop in pairwise(starts.tolist()):
-            np.add.accumulate(own[start : stop - 1], out=into[start + 1 : stop])
-        return sums
+        return _sums_in_turn(values, pairwise(starts.tolist()))
     # Doubling, since one running sum less each run's start would lose a light run that follows a heavy one.
+    sums = np.zeros(values.shape)
     sums[1:] = values[:-1]
     sums[starts[:-1]] = 0
     lengths = np.diff(starts)
@@ -158,7 +164,14 @@ class Tally(ABC):
         """For each piece, the sum of a table about pieces over the earlier ones of its group."""
         if len(of_pieces) == self.n_groups:
             return np.zeros(of_pieces.shape)
-        return sums_before(of_pieces, self.group_starts)
+        return _sums_in_turn(of_pieces, self._divided_groups)
+
+    @cached_property
+    def _divided_groups(self) -> list[list[int]]:
+        """The first piece and the end of each group that has several. Even among millions of groups, they are few."""
+        divided = np.flatnonzero(np.diff(self.group_starts) > 1)
+        runs: list[list[int]] = self.group_starts[divided[:, None] + [0, 1]].tolist()
+        return runs
 
     @cached_property
     def above(self) -> Floats:

@@ -74,6 +74,16 @@ def add_by_row(words: Array, numbers: Floats, edges: Ints, first_entry: int, of_
                 sums[u64(np.int64(numbers[i]))] += of_places[place]
 
 
+@jit.portable
+def _end_at(end: float, totals: Floats, weights: Floats, side: int, start: int, stop: int) -> None:
+    """Where rounding left a class's totals short, gives them their end from its last weight on."""
+    if totals[stop - 1] != end:
+        for i in range(stop - 1, start - 1, -1):
+            totals[i] = end
+            if weights[2 * i + side]:
+                break
+
+
 @jit.kernel
 def accumulate(weights: Floats, starts: Ints, above: Floats, ends: Floats, fp: Floats, tp: Floats) -> None:
     """Writes the running totals of each piece, which start from `above` and stop at `ends`."""
@@ -82,4 +92,5 @@ def accumulate(weights: Floats, starts: Ints, above: Floats, ends: Floats, fp: F
         for i in range(u64(starts[piece]), u64(starts[piece + 1])):
             sum0, sum1 = sum0 + weights[i + i], sum1 + weights[i + i + ONE]
             fp[i], tp[i] = min(above0 + sum0, end0), min(above1 + sum1, end1)
-        fp[starts[piece + 1] - 1], tp[starts[piece + 1] - 1] = end0, end1
+        _end_at(end0, fp, weights, 0, starts[piece], starts[piece + 1])
+        _end_at(end1, tp, weights, 1, starts[piece], starts[piece + 1])
