@@ -1,6 +1,6 @@
 """The findings of a command in words."""
 
-from rocsolid.display.document import Document, Heading
+from rocsolid.display.document import Document, Heading, Remark
 from rocsolid.display.summaries import describe, describes
 from rocsolid.display.summaries.estimate import remarks
 from rocsolid.results.breakdown import Cross
@@ -31,5 +31,7 @@ def titled(record: Record) -> Document:
 
 @describes.register(Findings)
 def _findings(findings: Findings[Record]) -> Document:
-    further = (part for record in findings.further for part in titled(record))
-    return [*describe(findings.main), *further, *remarks(findings.remarks)]
+    main, further = describe(findings.main), (part for record in findings.further for part in titled(record))
+    said = {part for part in main if isinstance(part, Remark)}
+    unsaid = (part for part in further if not (isinstance(part, Remark) and part in said))
+    return [*main, *unsaid, *remarks(findings.remarks)]
