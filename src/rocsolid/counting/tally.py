@@ -170,7 +170,7 @@ class Tally(ABC):
     def _divided_groups(self) -> list[list[int]]:
         """The first piece and the end of each group that has several. Even among millions of groups, they are few."""
         divided = np.flatnonzero(np.diff(self.group_starts) > 1)
-        runs: list[list[int]] = self.group_starts[divided[:, None] + [0, 1]].tolist()
+        runs: list[list[int]] = np.column_stack([self.group_starts[divided], self.group_starts[divided + 1]]).tolist()
         return runs
 
     @cached_property
