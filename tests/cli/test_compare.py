@@ -63,13 +63,13 @@ def test_every_metric_is_compared_within_segments(answer, comparison, flags, key
     assert answer("gate", *arguments)["evidence"] == expected["mean"]
 
 
-@pytest.mark.parametrize("flags", ["", "--baseline old", "--baseline old.csv"])
 def test_a_note_on_the_rows_is_printed_once(rocsolid, table):
     table.with_columns(pl.col("old").shift()).write_csv("data.csv")
     _, output, _ = rocsolid("compare", *BOTH, "--by", "site", "--drop-missing")
     assert output.count("Missing values cost") == 1
 
 
+@pytest.mark.parametrize("flags", ["", "--baseline old", "--baseline old.csv"])
 def test_files_are_joined_by_id_and_not_by_order(answer, comparison, files, flags):
     found, expected = answer("compare", *files, *flags.split()), comparison.roc_auc().differences["new"]
     assert found["roc_auc"]["differences"]["new"]["standard_error"] == pytest.approx(expected.standard_error)

@@ -236,3 +236,11 @@ def test_texts_that_differ_after_a_nul_are_told_apart():
 def test_lists_that_pandas_holds_in_arrow_are_rows_of_values():
     lists = pd.Series(pd.arrays.ArrowExtensionArray(pa.array([[0.5, 0.25], [1.0, 0.0]])))
     assert to_column(lists, "scores").values.tolist() == [[0.5, 0.25], [1.0, 0.0]]
+
+
+@pytest.mark.parametrize("single", [np.array(1.0), np.array("a"), np.array(None), torch.tensor(1)], ids=repr)
+@pytest.mark.parametrize("door", [evaluate, metrics.roc_auc_score, metrics.roc_curve, metrics.auc])
+def test_an_array_with_no_axis_is_refused(path, door, single):
+    for given in ((single, SCORES), (LABELS, single), (single, single)):
+        with pytest.raises(InputError, match="a single value"):
+            door(*given)

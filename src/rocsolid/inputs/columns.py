@@ -92,7 +92,10 @@ def _is_subclass(kind: type, library: str, names: tuple[str, ...]) -> bool:
 def to_column(given: Any, role: str, name: str | None = None) -> Column:
     """What the caller gave for `role`, of any shape. Nothing is copied that need not be."""
     title, name, index = heading(given, role, name)
-    return Column(title, *_reader(type(given))(given, title), name, index)  # type: ignore[arg-type]
+    cells = _reader(type(given))(given, title)  # type: ignore[arg-type]
+    if not cells.values.ndim:
+        raise InputError(f"For {title}, got a single value and not one for each row. Pass an array or a column.")
+    return Column(title, *cells, name, index)
 
 
 def heading(given: Any, role: str, name: str | None) -> tuple[str, str | None, Any]:
