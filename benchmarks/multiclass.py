@@ -89,7 +89,8 @@ def speed():
             "metrics": partial(metrics.roc_auc_score, labels, scores, multi_class=strategy),
             "evaluate_multiclass, with its interval": partial(with_interval, labels, scores, strategy),
         }
-        theirs = peers.multiclass_auc(labels, scores, strategy)
+        # The target is set against scikit-learn. `benchmarks.surface` has the other peers.
+        theirs = {"scikit-learn": peers.multiclass_auc(labels, scores, strategy)["scikit-learn"]}
         for door, ours in doors.items():
             race_row(f"{rows:,} x {classes:,}, {strategy}, {door}", 15, ours, theirs)
 

@@ -88,7 +88,9 @@ def bootstrap(labels, scores, n_resamples):
     def ends(sampling):
         return rapidstats.Bootstrap(n_resamples, sampling_method=sampling, seed=0).roc_auc(labels, scores)[::2]
 
-    return {"rapidstats": partial(ends, "multinomial"), "rapidstats, Poisson": partial(ends, "poisson")}
+    # In version 0.4, 1,000 Poisson resamples end the process with a segmentation fault.
+    poisson = {"rapidstats, Poisson": partial(ends, "poisson")} if n_resamples <= 100 else {}
+    return {"rapidstats": partial(ends, "multinomial"), **poisson}
 
 
 def ks(labels, scores):

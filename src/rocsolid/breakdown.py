@@ -155,7 +155,7 @@ class Breakdown(Summarized):
             n_groups=self.n_groups,
             n_groups_used=self.n_groups_used,
             n_rows=int(rows.sum()),
-            n_rows_used=int((rows[:, NEGATIVE] + rows[:, POSITIVE]) @ self._is_used),
+            n_rows_used=int((rows[:, NEGATIVE] + rows[:, POSITIVE]).sum(where=self._is_used)),
         )
 
     def at(self, *, threshold: float | None) -> "pl.DataFrame":

@@ -48,6 +48,7 @@ class Buckets(NamedTuple):
 
 def bucketed(rows: Unsorted) -> Buckets:
     """Moves each row to its bucket."""
+    rows = rows._replace(scores=countable(rows.scores))
     words = np.empty(len(rows.scores), np.uint64)
     payload = None if rows.carries == "nothing" else np.empty(len(words))
     n_groups = 1 if rows.groups is None else int(rows.groups.max()) + 1
@@ -68,7 +69,7 @@ def _scatter(rows: Unsorted, n_groups: int, words: Array, payload: Floats | None
     n_buckets = 2 * splitter.n_pieces * n_groups
     on_shelf = None if n_groups <= MOST_PIECES else np.empty(len(words), np.uint16)
     shelf_bits = 0 if on_shelf is None else min((n_buckets - 1).bit_length() - _SHELVES_BITS, _ON_SHELF_BITS)
-    bits, shares = order.bits(countable(rows.scores)), threads.shares(len(words), least=_FITS_CACHE // 2)
+    bits, shares = order.bits(rows.scores), threads.shares(len(words), least=_FITS_CACHE // 2)
     rules = [
         (bits[own], order.magnitude, order.flip, *splitter, read_only(rows.groups, own), shelf_bits) for own in shares
     ]

@@ -67,8 +67,8 @@ def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[A
     return places, sum_by_place(places.ravel(), None if mass is None else np.tile(mass, len(places)), 2 * len(marks))
 
 
-def _is_long(matrix: Matrix) -> bool:
-    return bool(matrix.positives.sizes.mean() > _MOST_MARKS)
+def _is_long(matrix: Matrix, most_marks: int = _MOST_MARKS) -> bool:
+    return bool(matrix.positives.sizes.mean() > most_marks)
 
 
 def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
@@ -87,7 +87,8 @@ def place(matrix: Matrix) -> Placement:
         from rocsolid.counting.device import columns
 
         return columns.place(matrix)
-    if matrix.n_columns == 1 and _is_long(matrix):
+    # Rows that carry weights are sorted twice, the second time for their numbers, so a lookup wins for longer.
+    if matrix.n_columns == 1 and _is_long(matrix, _MOST_MARKS if matrix.rows.mass is None else 8 * _MOST_MARKS):
         return Ranking.of(*matrix.sample(), by_row=True)
     order = Order(matrix.scores.dtype, matrix.direction)
     marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))

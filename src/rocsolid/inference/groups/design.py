@@ -156,7 +156,7 @@ class Design:
         expected = self.share**2 * (positives + negatives) / np.maximum(positives * negatives, 1)
         total = expected.sum()
         expected[self.split] = 0
-        found = float(ratio(total**2, expected @ (expected / np.maximum(1 - self.share, 1e-9))))
+        found = float(ratio(total**2, (expected**2 / np.maximum(1 - self.share, 1e-9)).sum()))
         return max(found if self.crossings is None else min(found, self.crossings.n_clusters - 1), 1.0)
 
     @cached_property

@@ -56,7 +56,8 @@ def group_means(rankings: Sequence[Ranking], measure: Measure, weighting: Weight
 
 
 def _products(influences: Floats) -> Floats:
-    return influences @ influences.T
+    # After a call, BLAS's threads spin for a tenth of a second on the cores that the next count needs.
+    return (influences**2).sum(keepdims=True) if len(influences) == 1 else influences @ influences.T
 
 
 def _on_split(design: Design, of_split: Floats) -> Floats:
