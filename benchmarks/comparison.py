@@ -230,7 +230,7 @@ def speed(rows=1_000_000):
 
     timing.header("Models, 1M rows", "Time", "A model", "Extra memory", "A model", "Target")
     for n_models in (2, 5, 10, 20):
-        memory = timing.extra_memory(lambda n_models=n_models: paired(n_models, "auto")) / 2**20
+        memory = timing.traced_memory(lambda n_models=n_models: paired(n_models, "auto")) / 2**20
         _, took = timing.best_time(lambda n_models=n_models: paired(n_models, "auto"))
         times = map(timing.duration, (took, took / n_models))
         timing.row(n_models, *times, f"{memory:.0f} MB", f"{memory / n_models:.0f} MB", "linear")

@@ -10,7 +10,7 @@ import polars as pl
 import rocsolid
 from benchmarks import programs
 from benchmarks.data import binormal
-from benchmarks.timing import best_time, duration, extra_memory, header, race_header, race_row, row, verdict
+from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 
 ROWS = 5_000_000
 
@@ -58,17 +58,17 @@ def reading(folder):
 
 
 def growth(folder):
-    header("CSV rows", "Time", "ns a row", "Peak bytes a row")
+    header("CSV rows", "Time", "ns a row")
     path, frame = folder / "growing.csv", predictions(ROWS)
     frame.clear().write_csv(path)
     for copies in range(1, 11):
         with path.open("ab") as file:
             frame.write_csv(file, include_header=False)
         if copies in (1, 3, 10):
-            rows, memory = copies * ROWS, extra_memory(lambda: ours(path))
+            rows = copies * ROWS
             height, took = best_time(lambda: ours(path).height)
             assert height == rows
-            row(f"{rows:,}", duration(took), f"{took / rows * 1e9:.0f}", f"{memory / rows:.0f}")
+            row(f"{rows:,}", duration(took), f"{took / rows * 1e9:.0f}")
 
 
 def processes(folder):

@@ -4,6 +4,7 @@ import math
 import resource
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,16 @@ def extra_memory(work):
     work()
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     return max(int(peak.split()[1]) * 1024 - before, 0)
+
+
+def traced_memory(work):
+    """The peak of what `work` allocates in Python and NumPy, which memory freed earlier cannot hide."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def duration(seconds):
