@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the layers."""
+"""The arrays that pass between the layers."""
 
 from typing import Any, TypeAlias
 
@@ -15,3 +15,9 @@ Numbers: TypeAlias = Any
 
 NEGATIVE, POSITIVE = 0, 1
 """The columns of an array that has one for each class."""
+
+
+def read_only(view: Array) -> Array:
+    """A view, closed to writing. Kernels take all inputs so, since Numba would compile them for both kinds."""
+    view.setflags(write=False)
+    return view

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.counting.kernels import read_only
+from rocsolid.counting.kernels import share_of
 from rocsolid.counting.kernels.scatter import count_shelves, scatter, unshelve
 from rocsolid.counting.keys import Order
 from rocsolid.counting.splitter import MOST_PIECES, Splitter
@@ -71,7 +71,7 @@ def _scatter(rows: Unsorted, n_groups: int, words: Array, payload: Floats | None
     shelf_bits = 0 if on_shelf is None else min((n_buckets - 1).bit_length() - _SHELVES_BITS, _ON_SHELF_BITS)
     bits, shares = order.bits(rows.scores), threads.shares(len(words), least=_FITS_CACHE // 2)
     rules = [
-        (bits[own], order.magnitude, order.flip, *splitter, read_only(rows.groups, own), shelf_bits) for own in shares
+        (bits[own], order.magnitude, order.flip, *splitter, share_of(rows.groups, own), shelf_bits) for own in shares
     ]
 
     def count(turn: int) -> Ints:
@@ -81,7 +81,7 @@ def _scatter(rows: Unsorted, n_groups: int, words: Array, payload: Floats | None
 
     def write(turn: int) -> None:
         share = shares[turn]
-        columns = read_only(rows.is_positive, share), read_only(rows.carried, share), share.start
+        columns = share_of(rows.is_positive, share), share_of(rows.carried, share), share.start
         scatter(*rules[turn], *columns, sum(sizes[:turn], shelves[:-1]).copy(), words, payload, on_shelf)
 
     sizes = threads.spread(count, range(len(shares)))

@@ -6,7 +6,7 @@ from rocsolid import threads
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.buckets import Unsorted
 from rocsolid.counting.count import sum_by_place
-from rocsolid.counting.kernels import read_only
+from rocsolid.counting.kernels import share_of
 from rocsolid.counting.kernels.few import count_few
 from rocsolid.counting.splitter import draw
 from rocsolid.counting.tally import Entries, HeldTally, Tally
@@ -36,8 +36,8 @@ def tally_of_few_scores(rows: Unsorted) -> Tally | None:
         sums, size = np.zeros((3, 2 * _FEW_SCORES)), 0
         for start in range(share.start, share.stop, _ROWS_AT_ONCE):
             own = slice(start, min(start + _ROWS_AT_ONCE, share.stop))
-            columns = order.bits(countable(rows.scores[own])), read_only(rows.is_positive, own)
-            if (size := count_few(*columns, read_only(rows.carried, own), slots, seen, size, sums)) < 0:
+            columns = order.bits(countable(rows.scores[own])), share_of(rows.is_positive, own)
+            if (size := count_few(*columns, share_of(rows.carried, own), slots, seen, size, sums)) < 0:
                 return None
         return seen[:size], sums[:, : 2 * size]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Array, Ints, Numbers
+from rocsolid.arrays import Array, Ints, Numbers, read_only
 from rocsolid.inputs.sample import Direction
 from rocsolid.jit import portable
 
@@ -38,10 +38,8 @@ class Order:
         return (-1 if self.direction == "higher" else 0) ^ (FIRST_KEY if self.dtype.kind == "u" else 0)
 
     def bits(self, scores: Array) -> Array:
-        """The scores' bits as signed integers, not copied. Read-only, so that one compiled kernel serves all."""
-        bits = scores.view(f"i{self.dtype.itemsize}")
-        bits.flags.writeable = False
-        return bits
+        """The scores' bits as signed integers, not copied."""
+        return read_only(scores.view(f"i{self.dtype.itemsize}"))
 
     def keys(self, scores: Array) -> Ints:
         """The key of each score."""

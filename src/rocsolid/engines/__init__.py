@@ -8,15 +8,12 @@ from importlib import import_module
 
 from rocsolid.engines.job import Counted, Job
 from rocsolid.inputs.columns import is_instance
+from rocsolid.inputs.frames import lazy_library
 
 
 def _engine_for(job: Job) -> str:
-    if is_instance(job.data, "polars", "LazyFrame"):
-        return "lazy"
-    if is_instance(job.data, "dask.dataframe", "DataFrame"):
-        return "dask"
-    if is_instance(job.data, "pyspark.sql", "DataFrame"):
-        return "spark"
+    if library := lazy_library(job.data):
+        return "lazy" if library == "polars" else library
     if is_instance(job.scores, "torch", "Tensor"):
         return "device"
     return "memory"

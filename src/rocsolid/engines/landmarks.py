@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 
 from rocsolid.engines.runs import Outline, Reading, Run, stacked
-from rocsolid.errors import InputError, position, rows_named_by
-from rocsolid.inputs.census import UNKNOWN_ROW, Census, Refusal
+from rocsolid.errors import position, rows_named_by
+from rocsolid.inputs.census import Census, Refusal, or_refusal
 from rocsolid.inputs.periods import Length, Times
 from rocsolid.inputs.times import as_series, read_times
 
@@ -34,17 +34,9 @@ class Survey(Reading):
 
     def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
         """The landmarks of a pandas or Polars table, as an outline's `keys`."""
-        series, rows_named = as_series(table[self.by[0]], self.by[0])[1], [0]
-
-        def name_later(row: int) -> str:
-            rows_named.append(row)
-            return UNKNOWN_ROW
-
-        try:
-            with rows_named_by(name_later):
-                times = self._read_part(series)
-        except InputError as error:
-            return Run(Outline(Census(len(series), refusal=Refusal(str(error), rows_named[-1]))))
+        series = as_series(table[self.by[0]], self.by[0])[1]
+        if isinstance(times := or_refusal(lambda: self._read_part(series)), Refusal):
+            return Run(Outline(Census(len(series), refusal=times)))
         census, sample = self._batch(table, [times.column])
         kept = False if sample is None else sample.rows.kept
         rows = series.to_frame("time").with_columns(row=pl.int_range(pl.len()), in_use=True if kept is None else kept)

@@ -135,9 +135,7 @@ def distinct_rows(rankings: Sequence[Ranking]) -> tuple[Ints, Rows]:
 def _redraw_rows(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
     """Redraws the rows or the clusters, and sums them by their places in each ranking."""
     (chosen, rows), groups = distinct_rows(rankings), rankings[0].groups
-    layouts = [
-        (each.tally, np.concatenate(each.tally.map(lambda block: block.keys)), each.places[chosen]) for each in rankings
-    ]
+    layouts = [(each.tally, each.tally.table(lambda block: block.keys), each.places[chosen]) for each in rankings]
     classes, weight = rankings[0].places[chosen] & 1, rows.weight
     of_rows = _row_draw(rows, classes if groups is None else 2 * groups[chosen] + classes)
 

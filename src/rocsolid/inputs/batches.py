@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Flags
-from rocsolid.errors import InputError, rows_named_by
 from rocsolid.inputs import options
-from rocsolid.inputs.census import MOST_LABELS, UNKNOWN_ROW, Census, Gaps, Refusal, exact_types
+from rocsolid.inputs.census import MOST_LABELS, Census, Gaps, Refusal, exact_types, or_refusal
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import has_nan, split_in_two
 from rocsolid.inputs.labels import choose_classes, read_labels
@@ -52,21 +51,20 @@ def read_batch(
     segments: Sequence[Column] = (),
 ) -> Batch:
     """A batch, which may be empty or hold one class. A row's class follows from its own label alone."""
-    rows_named: list[int] = []
+    beside = labels.title
 
-    def name_later(row: int) -> str:
-        rows_named.append(row)
-        return UNKNOWN_ROW
+    def checked() -> tuple[Column, Column, Rows]:
+        shape = shape_of(labels)
+        flat = flattened(labels, shape, beside), one_score_a_row(scores, shape, beside)
+        return *flat, check_rows([*flat, *segments], shape, weight=weight, count=count, missing="drop")
 
-    try:
-        with rows_named_by(name_later):
-            shape, beside = shape_of(labels), labels.title
-            labels, scores = flattened(labels, shape, beside), one_score_a_row(scores, shape, beside)
-            rows = check_rows([labels, scores, *segments], shape, weight=weight, count=count, missing="drop")
-    except InputError as error:
-        return Batch(Census(labels.values.size, refusal=Refusal(str(error), rows_named[-1] if rows_named else 0)))
+    if isinstance(found := or_refusal(checked), Refusal):
+        return Batch(Census(labels.values.size, refusal=found))
+    labels, scores, rows = found
     if rows.gaps and missing == "raise":
-        amounts = (as_numbers(flattened(column, shape, beside)) for column in (weight, count) if column is not None)
+        amounts = (
+            as_numbers(flattened(column, rows.shape, beside)) for column in (weight, count) if column is not None
+        )
         return Batch(Census(len(labels.values), gaps=_gaps([labels, scores, *amounts, *segments])))
     return _batch_of(labels, scores, rows, positive)
 

@@ -1,15 +1,17 @@
 """What is known of rows that come in batches. Censuses add up, and their sum is judged as one input would be."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
-from rocsolid.errors import InputError, option, position, quoted
+from rocsolid.errors import InputError, option, position, quoted, rows_named_by
 from rocsolid.inputs.labels import Classes, choose_classes, label_error
 from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_rows, require_weighty
+
+T = TypeVar("T")
 
 UNKNOWN_ROW = "\0row\0"
 """Stands in a message for a row, until it is known how many rows came before its batch."""
@@ -39,6 +41,21 @@ class Refusal(NamedTuple):
 
     message: str
     row: int
+
+
+def or_refusal(read: Callable[[], T]) -> T | Refusal:
+    """What `read` makes of a batch, or else its error, with the row still to be named."""
+    rows_named = [0]
+
+    def name_later(row: int) -> str:
+        rows_named.append(row)
+        return UNKNOWN_ROW
+
+    try:
+        with rows_named_by(name_later):
+            return read()
+    except InputError as error:
+        return Refusal(str(error), rows_named[-1])
 
 
 def exact_types(scores: Array) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import column_of, is_lazy
+from rocsolid.inputs.frames import column_of, lazy_library
 from rocsolid.inputs.labels import LEFT_OUT, Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
 from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows, require_weighty
@@ -150,7 +150,7 @@ def _softmax(logits: Any, rows: Rows, title: str) -> Any:
 
 
 def _require_in_memory(data: Any) -> None:
-    if is_lazy(data):
+    if lazy_library(data):
         raise InputError(
             "Averages over classes or labels need the rows in memory. Collect the columns that they use, or pass each "
             "class against the rest to evaluate."

@@ -11,12 +11,16 @@ from rocsolid.errors import InputError, listed, quoted
 from rocsolid.inputs.columns import Column, is_instance, to_column
 
 NAMES_SHOWN = 20
+_LAZY_TABLES = {
+    "polars": ("polars", "LazyFrame"),
+    "dask": ("dask.dataframe", "DataFrame"),
+    "spark": ("pyspark.sql", "DataFrame"),
+}
 
 
-def is_lazy(data: Any) -> bool:
-    """Whether this is a table whose rows are not in this process's memory."""
-    kinds = (("polars", "LazyFrame"), ("dask.dataframe", "DataFrame"), ("pyspark.sql", "DataFrame"))
-    return any(is_instance(data, *kind) for kind in kinds)
+def lazy_library(data: Any) -> str | None:
+    """The library of a table whose rows are not in this process's memory, or None for any other."""
+    return next((name for name, kind in _LAZY_TABLES.items() if is_instance(data, *kind)), None)
 
 
 def is_table(given: Any) -> bool:

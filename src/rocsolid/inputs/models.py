@@ -6,7 +6,7 @@ from typing import Any
 
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.frames import NAMES_SHOWN, column_names, column_of, is_lazy, is_table
+from rocsolid.inputs.frames import NAMES_SHOWN, column_names, column_of, is_table, lazy_library
 from rocsolid.inputs.sample import Direction
 
 MOST_MODELS = 1000
@@ -14,7 +14,7 @@ MOST_MODELS = 1000
 
 def read_models(scores: Any, data: Any) -> dict[Any, Column]:
     """Each model's scores, from a dict, a table, or a list of columns or of their names in `data`."""
-    if is_lazy(scores) or is_lazy(data):
+    if lazy_library(scores) or lazy_library(data):
         raise InputError(
             "A paired comparison needs the rows in memory. Collect the columns that it uses, or a sample of their rows."
         )

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid import threads
-from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.arrays import Array, Flags, Ints, read_only
 from rocsolid.inputs import word_kernels
 from rocsolid.inputs.arrow import INLINE, Chunk, read_text
 
@@ -68,21 +68,15 @@ def _of_chunks(chunks: list[Chunk]) -> tuple[Array, Ints] | None:
     return _told_apart(pieces, size, width)
 
 
-def _read_only(words: Array) -> Array:
-    """Numba compiles anew for arrays that cannot be written to, so all are made such."""
-    words.setflags(write=False)
-    return words
-
-
 def _fixed(cells: Array, word: np.dtype[Any]) -> Array:
     words = np.ascontiguousarray(cells).view(word)
-    return _read_only(words if words.flags.aligned else words.copy())
+    return read_only(words if words.flags.aligned else words.copy())
 
 
 def _packed(chunk: Chunk, width: int) -> Array:
     words = np.empty(chunk.size * width, np.uint64)
     word_kernels.packer(chunk.are_views, width)(chunk.entries, chunk.buffers, words)
-    return _read_only(words)
+    return read_only(words)
 
 
 def _told_apart(pieces: Sequence[Piece], size: int, width: int, word: Any = np.uint64) -> tuple[Array, Ints]:

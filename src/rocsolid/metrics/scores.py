@@ -1,6 +1,5 @@
 """The two areas, with scikit-learn's rules for binary, multiclass and multilabel targets."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from rocsolid.arrays import Array
 from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import options
+from rocsolid.inputs.distinct import extremes
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import fetched, widened
 from rocsolid.metrics.areas import AVERAGE_PRECISION, ROC_AUC, Area, roc_area
@@ -39,14 +39,12 @@ def _class_of_each_column(target: Target, labels: Any) -> list[Any]:
 
 
 def _sum_to_one(scores: Any) -> bool:
-    """Whether each row does, within the tolerance of `np.allclose`."""
+    """Whether each row does, which the least and the largest sum settle."""
     if isinstance(scores, np.ndarray):
         sums = np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))
     else:
         sums = fetched(widened(scores).sum(dim=1))
-    return all(
-        math.isclose(end, 1, rel_tol=0, abs_tol=1e-8 + 1e-5 * min(abs(end), 2)) for end in (sums.min(), sums.max())
-    )
+    return np.allclose(1, extremes(sums))
 
 
 def _multiclass_roc(area: Area, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rocsolid import jit
-from rocsolid.arrays import Array, Numbers
+from rocsolid.arrays import Array, Numbers, read_only
 from rocsolid.intrinsics import ONE
 
 
@@ -26,10 +26,6 @@ def differ(word: Numbers, other: Numbers) -> Numbers:
     return (word ^ other) > ONE
 
 
-def read_only(column: Array | None, share: slice) -> Any:
-    """A share of a column as the kernels take it: always read-only, or they would be compiled both ways."""
-    if column is None:
-        return None
-    view = column[share]
-    view.flags.writeable = False
-    return view
+def share_of(column: Array | None, share: slice) -> Any:
+    """A share of a column, if there is one, as the kernels take it."""
+    return None if column is None else read_only(column[share])
