@@ -1,7 +1,9 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
+from scipy.special import expit
 
 from rocsolid import InputError, compare, evaluate, gate
 from tests.oracles import binormal
@@ -83,3 +85,46 @@ def test_with_no_margin_the_doubt_runs_both_ways():
     comparison = compare(*models(300, (1, 1)))
     assert 'cannot tell whether "b" is better or worse than "a".' in str(gate(comparison.roc_auc()))
     assert 'cannot tell whether "b" is worse than "a" by more than 0.001.' in str(comparison.roc_auc(margin=0.001))
+
+
+def every_estimate(evaluation):
+    point = evaluation.best("cost", fp_cost=1, fn_cost=5)
+    within_fpr = evaluation.at(max_fpr=0.2)
+    found = {name: getattr(evaluation, name)() for name in ("roc_auc", "average_precision", "gini", "ks", "eer")}
+    found |= {name: getattr(within_fpr, name) for name in ("recall", "fnr", "precision", "npv", "f1", "lift")}
+    found |= {name: getattr(within_fpr, f"{name}_likelihood_ratio") for name in ("positive", "negative")}
+    found |= {"fpr": evaluation.at(min_recall=0.8).fpr, "cost": point.on_new_data.cost}
+    return found | {name: evaluation.calibration().estimates[name] for name in ("brier", "log_loss")}
+
+
+def test_a_bound_between_a_good_model_and_a_poor_one_passes_only_the_good_one():
+    labels, noise = np.arange(6000) % 2, np.random.default_rng(0).normal(size=6000)
+    good, poor = (every_estimate(evaluate(labels, expit(gap * (noise + gap * (labels - 0.5))))) for gap in (2.5, 0.3))
+    for name, estimate in good.items():
+        bound = (estimate.value + poor[name].value) / 2
+        right, wrong = ("at_least", "at_most") if estimate.value > bound else ("at_most", "at_least")
+        assert [gate(own, **{right: bound}).outcome for own in (estimate, poor[name])] == ["passed", "failed"], name
+        with pytest.raises(InputError, match=f"Pass {right}="):
+            gate(estimate, **{wrong: bound})
+
+
+def test_two_bounds_must_hold_the_whole_interval():
+    gini = evaluate(*binormal(200)).gini()
+    bounds = [(-0.5, gini.high), (-0.5, gini.value), (-0.5, gini.low - 1e-9), (gini.high + 1e-9, 1)]
+    outcomes = [gate(gini, at_least=least, at_most=most).outcome for least, most in bounds]
+    assert outcomes == ["passed", "cannot tell", "failed", "failed"]
+    assert "It is at least -0.5 and at most 1." in str(gate(gini, at_least=-0.5, at_most=1))
+    with pytest.raises(InputError, match="no room"):
+        gate(gini, at_least=0.9, at_most=0.1)
+
+
+def test_a_tie_that_holds_one_model_to_a_lower_fpr_is_named_in_every_verdict():
+    rng = np.random.default_rng(0)
+    labels = rng.random(1200) < 0.3
+    grades = np.clip(np.round(2.5 + 1.5 * labels + rng.normal(size=1200)), 1, 5)
+    comparison = compare(labels, {"grades": grades, "finer": grades + rng.normal(size=1200) / 1e6})
+    reached = np.mean(grades[~labels] == 5)
+    assert f'"grades": A tie cannot be split, and holds the FPR to {reached:.3g}' in str(comparison.recall(max_fpr=0.1))
+    within = comparison.by(np.arange(1200) % 2, metric="recall", max_fpr=0.1).mean()
+    assert '"grades": A tie' in str(gate(within))
+    assert '"finer": A tie' not in str(within)

@@ -284,8 +284,8 @@ class Evaluation(Summarized):
     ) -> "OperatingPoint":
         """The counts and rates at a threshold, or at the best one within a constraint. Give exactly one.
 
-        Within `max_fpr`, `min_specificity`, `min_precision` or the `top` so many rows, the best has the most recall and
-        then the fewest false positives. For `min_recall` it is the strictest. No tie is ever split, and
+        Within `max_fpr`, `min_specificity` or `min_precision`, the best has the most recall and then the fewest false
+        positives. For `min_recall` it is the strictest, and `top` flags as many rows as fit. No tie is ever split, and
         `threshold=None` flags nothing.
         """
         from rocsolid.inference.points import rules

@@ -90,6 +90,8 @@ def test_unmatched_ids_are_refused_with_examples(refusal, files):
     [
         ("--score new --at-least 0.8", 0),
         ("--score new --at-least 0.99", 1),
+        ("--score new --at-least 0.6 --at-most 0.7", 1),
+        ("--score new --at-least 0.6 --at-most 0.999", 0),
         ("--score new --score old --at-least 0.8", 1),
         ("--score new --baseline old --margin 0", 0),
         ("--score old --baseline new --margin 0.05", 1),
@@ -135,7 +137,8 @@ def test_two_perfect_rows_are_no_evidence(rocsolid):
         ("gate --score new --at-least 0.8 --margin 0", "--margin"),
         ("gate --score new --at-least 0.8 --baseline old", "--baseline"),
         ("gate --score new --at-least 80", "pass 0.8"),
-        ("gate --score new --at-least 0.8 --metric partial_auc --max-fpr 0.1", "--standardize"),
+        ("gate --score new --at-least 0.8 --metric partial_auc --max-fpr 0.1", "runs from 0 to 0.1"),
+        ("gate --score new --at-most 0.8", "Pass --at-least"),
         ("gate --score new --margin 0.01", "Repeat --score"),
         ("gate --score new --baseline new --margin 0.01", "two or more"),
         ("gate --score new --baseline old --margin -0.01", "--margin -0.01"),

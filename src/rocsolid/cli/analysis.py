@@ -49,7 +49,7 @@ class Analysis:
     min_precision: _Limits = ()
     """The most recall with at least this precision."""
     top: Annotated[_Limits, Parameter(metavar="N")] = ()
-    """The most recall from flagging at most this many rows or, with --weight, this much weight."""
+    """Flag as many rows as fit within this many or, with --weight, within this much weight."""
     best: Annotated[tuple[Literal["youden", "f1", "cost"], ...], _POINTS, REPEATED, Parameter(metavar="BY")] = ()
     """The best threshold, and what to expect of it on new data."""
     fp_cost: _Cost = None

@@ -15,7 +15,6 @@ from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.errors import InputError, option
 from rocsolid.gating import gate
-from rocsolid.inputs.options import share
 from rocsolid.results.findings import Findings
 
 AtLeast = Annotated[
@@ -23,12 +22,18 @@ AtLeast = Annotated[
     SHARE,
     Parameter(group=ANALYSIS, metavar="VALUE", help="Pass if the whole interval is at or above this."),
 ]
+AtMost = Annotated[
+    float | None,
+    SHARE,
+    Parameter(group=ANALYSIS, metavar="VALUE", help="Pass if the whole interval is at or below this."),
+]
 
 
 def command(
     *files: Files,
     options: InputOptions = InputOptions(),
     at_least: AtLeast = None,
+    at_most: AtMost = None,
     baseline: Baseline = None,
     margin: Margin = None,
     metric: MetricOptions = MetricOptions(),
@@ -46,15 +51,15 @@ def command(
     ```
     """
     check(metric, segments, intervals, form)
-    _check_rule(at_least, baseline, margin, metric, segments.by)
+    is_comparison = at_least is None and at_most is None
+    _check_rule(is_comparison, baseline, margin, metric, segments.by)
     keywords, results, outcomes = intervals.keywords | ({} if margin is None else {"margin": margin}), {}, set()
     with opened(files, options, baseline, segments.by) as rows:
-        is_comparison = at_least is None
         models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
         for name, judged in models:
             within = segments.of(judged, rows.predictions, **(given(metric) if is_comparison else {}))
             evidence = metric.of(judged, **keywords) if within is None else within.mean(**segments.keywords, **keywords)
-            decision = gate(evidence, at_least=at_least)
+            decision = gate(evidence, at_least=at_least, at_most=at_most)
             results[name] = Findings(decision, {"subject": judged._subject}, intervals.remarks())
             outcomes.add(decision.outcome)
     form.show(results)
@@ -62,22 +67,16 @@ def command(
 
 
 def _check_rule(
-    at_least: float | None, baseline: str | None, margin: float | None, metric: MetricOptions, by: Sequence[str]
+    is_comparison: bool, baseline: str | None, margin: float | None, metric: MetricOptions, by: Sequence[str]
 ) -> None:
-    if at_least is None:
+    if is_comparison:
         if margin is None:
             raise InputError(
-                "A gate needs a rule. Pass --at-least VALUE, or --margin M for the loss against a baseline that you "
-                "accept; with --margin 0, only a model that is shown to be no worse at all passes."
+                "A gate needs a rule. Pass --at-least or --at-most, or --margin for the loss against a baseline that "
+                "you accept; with --margin 0, only a model that is shown to be no worse at all passes."
             )
         return
-    refuse("does not go with --at-least. Run a gate for each rule.", baseline=baseline, margin=margin)
-    verb, own = metric.chosen
+    refuse("does not go with --at-least or --at-most. Run a gate for each rule.", baseline=baseline, margin=margin)
+    verb, _ = metric.chosen
     if verb != "roc_auc":
         refuse(f"holds only the grouped AUC to --at-least. Leave out it or {option('metric', verb)}.", by=by)
-    most = own["fpr"][1] if verb == "partial_auc" and not metric.standardize else 1
-    if share("at_least", at_least, ends=True) > most:
-        raise InputError(
-            f"No model can reach {option('at_least', at_least)}, since this partial AUC is at most {most:g}. "
-            "Pass a lower value, or --standardize."
-        )

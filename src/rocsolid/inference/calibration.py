@@ -57,7 +57,8 @@ def _estimate(field: str, value: float, error: float, z: float, level: float, ro
         low, high = value * np.exp(reach / (value or 1)) if is_skewed else value + reach
         low = np.minimum(low, value - unseen * (value if is_skewed else 1))
     low, high = np.maximum(low, bounds[0]), np.minimum(np.maximum(high, value + unseen * cost), bounds[1])
-    return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald")
+    scale = {"better": "lower" if is_skewed else None, "least": bounds[0], "most": bounds[1]}
+    return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald", **scale)
 
 
 def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[dict[str, Estimate], float]:

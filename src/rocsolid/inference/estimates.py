@@ -118,7 +118,7 @@ def _doubts_of_method(evidence: Evidence, quantity: Quantity, shares: Estimates,
 def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate:
     """The quantity of a ranking of one group."""
     shares, evidence = _shares(ranking, quantity, request)
-    remarks: list[str] = []
+    remarks = list(quantity.remarks(ranking.tally))
     if not np.isnan(shares.standard_error[0]):
         remarks += _doubts_of_sample(evidence, quantity)
         remarks += () if request.method == "auto" else _doubts_of_method(evidence, quantity, shares, request)
@@ -132,6 +132,7 @@ def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate
 
 def rescaled(share: Estimate, quantity: Quantity) -> Estimate:
     """The estimate of a quantity, given that of its share: the Gini, given the AUC."""
+    share = replace(share, **quantity.scale)
     if (share.name, 1, 0) == (quantity.name, quantity.factor, quantity.offset):
         return share
     low, high = (None if end is None else quantity.of_share(end) for end in (share.low, share.high))

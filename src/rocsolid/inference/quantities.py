@@ -1,10 +1,12 @@
 """The figures that we report: each one's measure, its default interval, and its scale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Numbers
+from rocsolid.counting.tally import Tally
 from rocsolid.errors import InputError, option
 from rocsolid.inference import defaults
 from rocsolid.inference.defaults import Evidence, Part
@@ -36,6 +38,14 @@ class Quantity:
     """The classes in which the measure cannot tell a run of neighbouring scores from a tie."""
     bias: float = 0.0
     """How far a small sample may flatter one model more than another, in standard errors times the root of its size."""
+    better: str = "higher"
+    remarks: Callable[[Tally], Iterable[str]] = lambda _: ()
+    """What a reader should know about the figure on a tally."""
+
+    @property
+    def scale(self) -> dict[str, Any]:
+        """The better direction and the range, as an `Estimate` takes them."""
+        return {"better": self.better, "least": self.offset, "most": self.factor + self.offset}
 
     def of_share(self, share: Numbers) -> Numbers:
         """The figure that a share stands for."""
@@ -47,7 +57,7 @@ _BOTH = (NEGATIVE, POSITIVE)
 ROC_AUC = Quantity("ROC AUC", areas.roc_auc, defaults.of_area, merges=_BOTH)
 GINI = replace(ROC_AUC, name="Gini", factor=2.0, offset=-1.0)
 KS = Quantity("KS", rates.LargestGap, defaults.of_ks, method="bias-adjusted score", merges=_BOTH)
-EER = Quantity("Equal error rate", rates.EqualErrors, defaults.of_eer, merges=_BOTH)
+EER = Quantity("Equal error rate", rates.EqualErrors, defaults.of_eer, merges=_BOTH, better="lower")
 
 
 def average_precision(prevalence: float | None) -> Quantity:
@@ -86,4 +96,5 @@ def recall(max_fpr: float) -> Quantity:
         method="profile score",
         rests_on=Part(NEGATIVE, max_fpr),
         merges=_BOTH,
+        remarks=partial(rates.held_by_ties, max_fpr=max_fpr),
     )

@@ -23,9 +23,16 @@ def _reaching(tally: Tally, tp: Floats) -> Point:
     return Point(end[:, POSITIVE] * (tp > 0), end[:, NEGATIVE] * (tp > 0), key)
 
 
-def _within(tally: Tally, per_tp: float, most: Numbers) -> Point:
-    """The point with the most recall, then the fewest false positives, within `per_tp * tp + fp <= most`."""
-    return _reaching(tally, step_past(tally, per_tp, 1.0, most * SLACK).start[:, POSITIVE])
+def _within(tally: Tally, most: Numbers) -> Point:
+    """The point with the most recall, then the fewest false positives, that has at most so many of those."""
+    return _reaching(tally, step_past(tally, 0.0, 1.0, most * SLACK).start[:, POSITIVE])
+
+
+def _as_many_as_fit(tally: Tally, most: Numbers) -> Point:
+    """The last point that flags at most this weight."""
+    flagged = step_past(tally, 1.0, 1.0, most * SLACK).start
+    key = step_past(tally, 1.0, 1.0, flagged.sum(axis=1) * _JUST_UNDER).key
+    return Point(flagged[:, POSITIVE], flagged[:, NEGATIVE], key)
 
 
 def _precision(tp: Numbers, fp: Numbers, per_negative: Numbers) -> Numbers:
@@ -54,15 +61,15 @@ class Constraint(NamedTuple):
 def max_fpr(most: float) -> Constraint:
     """The most recall within a false positive rate."""
     return Constraint(
-        lambda tally: _within(tally, 0.0, most * class_weights(tally)[1]),
+        lambda tally: _within(tally, most * class_weights(tally)[1]),
         lambda cells: confusion.FPR(cells) <= most * SLACK,
     )
 
 
 def top(most: float, out_of: float) -> Constraint:
-    """The most recall from flagging at most this much of the sample's whole weight."""
+    """As many rows as fit within this much of the sample's whole weight, whatever their labels."""
     return Constraint(
-        lambda tally: _within(tally, 1.0, most / out_of * tally.totals.sum(axis=1)),
+        lambda tally: _as_many_as_fit(tally, most / out_of * tally.totals.sum(axis=1)),
         lambda cells: confusion.FLAGGED(cells) <= most / out_of * SLACK,
     )
 

@@ -97,6 +97,7 @@ class Rate(NamedTuple):
     formula: Callable[[Numbers], Numbers]
     least: float = 0.0
     most: float = 1.0
+    better: str = "higher"
 
     @property
     def is_fixed(self) -> bool:
@@ -117,21 +118,21 @@ def rates_of(rates: Sequence[Rate], cells: Array, prevalence: float | None) -> A
 
 RATES = {
     "recall": Rate("Recall", RECALL),
-    "fpr": Rate("False positive rate", FPR),
-    "fnr": Rate("False negative rate", FNR),
+    "fpr": Rate("False positive rate", FPR, better="lower"),
+    "fnr": Rate("False negative rate", FNR, better="lower"),
     "specificity": Rate("Specificity", SPECIFICITY),
     "precision": Rate("Precision", PRECISION),
     "npv": Rate("Negative predictive value", Share((TN,), (FN,))),
     "f1": Rate("F1", F1),
     "accuracy": Rate("Accuracy", Share((TP, TN), (FP, FN))),
-    "flagged_share": Rate("Share flagged", FLAGGED),
+    "flagged_share": Rate("Share flagged", FLAGGED, better="lower"),
     "youden": Rate("Youden's J", lambda cells: RECALL(cells) - FPR(cells), least=-1.0),
     "lift": Rate("Lift", lambda cells: RECALL(cells) / FLAGGED(cells), most=np.inf),
     "positive_likelihood_ratio": Rate(
         "Positive likelihood ratio", lambda cells: RECALL(cells) / FPR(cells), most=np.inf
     ),
     "negative_likelihood_ratio": Rate(
-        "Negative likelihood ratio", lambda cells: FNR(cells) / SPECIFICITY(cells), most=np.inf
+        "Negative likelihood ratio", lambda cells: FNR(cells) / SPECIFICITY(cells), most=np.inf, better="lower"
     ),
 }
 """Every operating point's rates, by the name of their field."""
@@ -143,4 +144,5 @@ def cost(fp_cost: float, fn_cost: float) -> Rate:
         "Cost per row",
         lambda cells: (fp_cost * cells[FP] + fn_cost * cells[FN]) / sum(cells),
         most=max(fp_cost, fn_cost),
+        better="lower",
     )

@@ -4,6 +4,7 @@ None has a derivative in a finite sample. Each one's influence is that of its la
 of the two rates at the chosen threshold, in which the slope of the curve stands for the movement of that threshold.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from rocsolid.measures.thresholds import squares_around
 
 # The slope of the curve is that of a chord over this many standard errors to each side.
 _CHORD = 1.5
+# A threshold that leaves this share of its limit unused is well short of it.
+_WELL_SHORT = 0.1
 _SIDES = np.array([[-1.0], [1.0]])
 
 
@@ -113,6 +116,19 @@ class RecallAtFpr(AtThreshold):
         ends = np.clip(self._max_fpr + _SIDES * reach, 0, 1)
         low, high = recall_within(self.tally, ends)
         return np.column_stack([-ratio(high - low, ends[1] - ends[0]), np.ones(len(low))])
+
+
+def held_by_ties(tally: Tally, max_fpr: float) -> Iterator[str]:
+    """A remark where a tie that holds positives keeps the threshold well short of the FPR allowed."""
+    _, start, end = step_past_fpr(tally, max_fpr)
+    reached, tied = ratio(start, tally.totals)[:, NEGATIVE], end - start
+    has_room = max_fpr - reached >= np.maximum(_WELL_SHORT * max_fpr, ratio(1.0, effective_sizes(tally)[:, NEGATIVE]))
+    if (is_held := has_room & (tied > 0).all(axis=1)).any():
+        where = "" if tally.n_groups == 1 else f" on average in {is_held.sum():,} of {tally.n_groups:,} segments"
+        yield (
+            f"A tie cannot be split, and holds the FPR to {reached[is_held].mean():.3g}{where}, where {max_fpr:g} is "
+            "allowed. That costs recall against a model whose scores are finer."
+        )
 
 
 def youden(tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Numbers:

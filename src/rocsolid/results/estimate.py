@@ -27,6 +27,12 @@ class Estimate(Record):
     error_bound: float = 0.0
     """The most that `value` can be off for having been computed from bins; 0 when it is exact."""
     remarks: tuple[str, ...] = ()
+    better: str | None = "higher"
+    """Whether `"higher"` or `"lower"` values are better, or `None` if neither are."""
+    least: float = 0.0
+    """The least value that the figure can take."""
+    most: float = 1.0
+    """The largest value that the figure can take."""
 
     @classmethod
     def of(

@@ -16,7 +16,8 @@ class Gate(Record):
 
     outcome: Outcome
     at_least: float | None
-    """The value that an estimate had to reach. None for a comparison, which holds its own margin."""
+    """The least value that an estimate may have. A comparison has no bounds, since it holds its own margin."""
+    at_most: float | None
     evidence: Estimate | Compared
 
     def __bool__(self) -> bool:

@@ -78,7 +78,7 @@ def test_each_rule_picks_what_a_search_of_all_thresholds_does(sample, tenths, is
 
     check(ev.at(max_fpr=float(limit)), lambda tp, fp: fp <= limit * negatives)
     check(ev.at(min_specificity=float(limit)), lambda tp, fp: fp <= (1 - limit) * negatives)
-    check(ev.at(top=tenths / 10 if is_weighted else tenths), lambda tp, fp: tp + fp <= tenths)
+    check(ev.at(top=tenths / 10 if is_weighted else tenths), lambda tp, fp: tp + fp <= tenths, lambda tp, fp: tp + fp)
     check(ev.at(min_recall=float(limit)), lambda tp, fp: tp >= limit * positives, lambda tp, fp: -tp - fp)
     check(ev.best("youden"), merit=lambda tp, fp: tp * negatives - fp * positives)
     check(ev.best("f1"), merit=lambda tp, fp: tp / (tp + positives + fp * per_negative))

@@ -9,9 +9,9 @@ from rocsolid.results.gate import Gate
 
 _TITLES = {"passed": "Passed", "failed": "Failed", "cannot tell": "Cannot tell"}
 _FINDINGS = {
-    "passed": "It is at least {:g}.",
-    "failed": "It is below {:g}.",
-    "cannot tell": "The data cannot tell whether it is at least {:g}.",
+    "passed": "It is {wanted}.",
+    "failed": "It is not {wanted}.",
+    "cannot tell": "The data cannot tell whether it is {wanted}.",
 }
 
 
@@ -21,5 +21,7 @@ def _gate(gate: Gate) -> Document:
     title = Heading(f"{_TITLES[gate.outcome]}: {evidence.name}")
     if isinstance(evidence, Compared):
         return [title, *describe(evidence)[1:]]
-    finding = _FINDINGS[gate.outcome].format(gate.at_least)
+    bounds = {"at least": gate.at_least, "at most": gate.at_most}
+    wanted = " and ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
+    finding = _FINDINGS[gate.outcome].format(wanted=wanted)
     return [title, f"The figure is {numbers.with_interval(evidence)}. {finding}", *remarks(evidence.remarks)]

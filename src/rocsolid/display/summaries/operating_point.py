@@ -16,7 +16,7 @@ _RULES = {
     "min_specificity": "the most recall with a specificity of at least {limit:.12g}",
     "min_precision": "the most recall with a precision of at least {limit:.12g}",
     "min_recall": "the strictest threshold with a recall of at least {limit:.12g}",
-    "top": "the most recall from flagging at most {limit:,.12g}",
+    "top": "the first rows, up to {limit:,.12g}",
     "youden": "the largest Youden's J",
     "f1": "the largest F1",
     "cost": "the least cost, at {fp_cost:,.12g} for a false positive and {fn_cost:,.12g} for a false negative",

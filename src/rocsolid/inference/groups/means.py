@@ -123,7 +123,8 @@ def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, re
     default = "score", lambda z: share_interval(means.values, variance, _smaller_class(means), z)
     redraw = partial(mean_replicates, [ranking], quantity.measure, means, request)
     found = by_method(request, means.values, variance, means.degrees_of_freedom, default, redraw).scaled(quantity)
-    return Estimate.of(quantity.name, *found.figures(request.confidence_level), remarks=_doubts(means))
+    remarks = (*quantity.remarks(ranking.tally), *_doubts(means))
+    return Estimate.of(quantity.name, *found.figures(request.confidence_level), remarks=remarks, **quantity.scale)
 
 
 def _doubts(means: Means) -> tuple[str, ...]:

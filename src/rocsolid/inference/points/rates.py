@@ -118,7 +118,11 @@ class PointRates:
         figures[errors == np.inf, -1] = np.nan
         how = (request.confidence_level, request.method.replace("auto", "score"))
         found = {
-            field: None if math.isnan(value) else Estimate.of(rate.name, value, low, high, error, *how)
+            field: None
+            if math.isnan(value)
+            else Estimate.of(
+                rate.name, value, low, high, error, *how, better=rate.better, least=rate.least, most=rate.most
+            )
             for (field, rate), (value, low, high, error) in zip(fields.items(), figures.tolist(), strict=True)
         }
         return found if self.recall is None else _with_recall(found, self.recall)
@@ -127,7 +131,7 @@ class PointRates:
 def _with_recall(rates: dict[str, Any], recall: Estimate) -> dict[str, Any]:
     """The rates with another interval for the recall, and the same for the FNR."""
     low, high = (None if end is None else 1 - end for end in (recall.high, recall.low))
-    mirrored = {"recall": recall, "fnr": replace(recall, low=low, high=high)}
+    mirrored = {"recall": recall, "fnr": replace(recall, low=low, high=high, better="lower")}
     return rates | {
         field: replace(found, name=rates[field].name, value=rates[field].value) for field, found in mirrored.items()
     }

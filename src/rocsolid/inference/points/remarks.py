@@ -39,12 +39,12 @@ def _tie(ranking: Ranking, step: Step, outcome: str) -> str:
 
 
 def _blocking_tie(ranking: Ranking, per_tp: float, most: float, outcome: str) -> Iterator[str]:
-    """On a tie that holds positives, some of which would fit within `per_tp * tp + fp <= most`."""
+    """On a tie that would partly fit within `per_tp * tp + fp <= most`, and would then change the outcome."""
     step = step_past(ranking.tally, per_tp, 1.0, most * SLACK)
     (fp, tp), (negatives, positives) = step.start[0], (step.end - step.start)[0]
-    is_tie = negatives > 0 or (positives > 1 and not ranking.is_weighted)
+    is_tie = min(negatives, positives) > 0 or (per_tp * (negatives + positives) > 1 and not ranking.is_weighted)
     has_room = (most - per_tp * tp - fp) * SLACK >= (0 if ranking.is_weighted else per_tp)
-    if positives > 0 and is_tie and has_room:
+    if is_tie and has_room:
         yield _tie(ranking, step, outcome)
 
 
@@ -66,7 +66,7 @@ def on_constraint(ranking: Ranking, rule: str, limit: float, key: int) -> tuple[
     """The remarks on the point within a constraint. `limit` is an FPR, a recall, or for `top` a weight in the tally."""
     negatives, positives = ranking.tally.totals[0]
     found: list[str] = []
-    if key == NOTHING and rule != "min_recall":
+    if key == NOTHING and rule not in ("min_recall", "top"):
         found.append("No threshold within the constraint flags a positive, so the answer is to flag nothing.")
     if rule == "max_fpr":
         found += _too_few(ranking, NEGATIVE, limit)
