@@ -51,6 +51,8 @@ def option(name: str, value: object = ...) -> str:
         return f"{name}=" if value is ... else f"{name}={quoted(value)}"
     if (name, value) == ("missing", "drop"):
         return "--drop-missing"
+    if name == "predicted" and value is False:
+        return "--predicted none"
     flag = "--" + {"labels": "label", "scores": "score"}.get(name, name).replace("_", "-")
     return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
 

@@ -42,6 +42,7 @@ def evaluate(
     data: Any = None,
     positive: Any = None,
     direction: Direction = "higher",
+    predicted: Any = None,
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
@@ -59,6 +60,8 @@ def evaluate(
         positive: The label of the positive class. It is implied only for 0/1, -1/1, booleans, true/false, yes/no
             and positive/negative.
         direction: Whether `"higher"` or `"lower"` scores mean positive. It is never inferred.
+        predicted: The predicted class of each row, where the score is the confidence in it. The positive's
+            probability is then the score, or 1 less it. `False` says that scores from 0.5 to 1 are no such confidence.
         weight: Each row's sampling or importance weight. A row of weight 0 is as if absent.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value, such as a patient or a card, are not independent. It changes only intervals.
@@ -70,7 +73,7 @@ def evaluate(
         InputError: The input cannot be evaluated. The message names the cause and the fix.
     """
     stated = None if prevalence is None else options.share("prevalence", prevalence)
-    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory)
+    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory, predicted)
     return Evaluation(engines.count(job), stated)
 
 

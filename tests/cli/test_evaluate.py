@@ -51,7 +51,7 @@ def test_a_column_is_named_as_typed(evaluated, name):
 def test_each_score_has_its_own_rows_and_direction(evaluated):
     content = "y,a,b\n1,0.9,1\n0,0.1,2\n1,NA,3\n0,0.5,4\n"
     _, output, _ = evaluated(
-        content, "--score", "a", "--score", "3", "--direction", "b=lower", "--drop-missing", "--json"
+        content, "--label", "y", "--score", "a", "--score", "3", "--direction", "b=lower", "--drop-missing", "--json"
     )
     found = {name: (r["n_dropped"], r["direction"], r["roc_auc"]["value"]) for name, r in json.loads(output).items()}
     assert found == {"a": (1, "higher", 1), "b": (0, "lower", 0.75)}

@@ -59,6 +59,7 @@ def command(
         refuse("keeps no clusters, so merged intervals would be too narrow. Leave out --cluster or --save.", save=save)
     if classes.classes is not None:
         for_two = given(analysis) | given(segments) | {"positive": options.positive, "save": save}
+        for_two |= {"predicted": options.predicted}
         refuse("is for two classes, and does not go with --classes. Leave out one of them.", **for_two)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level

@@ -94,7 +94,9 @@ class Rows:
                 yield score, self._out_of_core(self._job(score, direction), prevalence)
             else:
                 keywords = self.keywords(direction=direction, prevalence=prevalence)
-                yield score, rocsolid.evaluate(self.labels, score, data=data, **keywords)
+                # A confidence has become a probability by now.
+                predicted = False if score in self.predictions.predicted else None
+                yield score, rocsolid.evaluate(self.labels, score, data=data, predicted=predicted, **keywords)
 
     @property
     def _needs_rows(self) -> str | None:

@@ -71,7 +71,8 @@ def opened(files: Sequence[str], options: InputOptions, baseline: str | None, by
     if baseline is not None and len(files) == 1 and folded(baseline) not in map(folded, options.score):
         if not options.score:
             raise InputError(f"Name the scores to compare with {quoted(baseline)} in --score.")
-        options = replace(options, score=(baseline, *options.score))
+        predicted = (f"{score or ''}={column or 'none'}" for score, column in options.predicted_by_score().items())
+        options = replace(options, score=(baseline, *options.score), predicted=tuple(predicted))
     with options.open(files, by=by) as predictions:
         yield Rows(predictions, options)
 

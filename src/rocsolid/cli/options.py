@@ -11,7 +11,7 @@ from rocsolid.cli.parameters import COLUMNS, MEANING, READING, REPEATED, SWITCH
 from rocsolid.cli.printing import tell
 from rocsolid.errors import InputError, listed, option, quoted, rows_named_by
 from rocsolid.inputs.files.names import folded, matches
-from rocsolid.inputs.files.request import DateOrder, DecimalMark, Request, Role
+from rocsolid.inputs.files.request import Column, DateOrder, DecimalMark, Request, Role
 
 if TYPE_CHECKING:
     from rocsolid.inputs.files.predictions import Predictions
@@ -53,6 +53,8 @@ class InputOptions:
     """The true classes. May be left out where only one column can be meant."""
     score: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
     """The scores; repeat it for several. May be left out where only one column can be meant."""
+    predicted: Annotated[tuple[str, ...], Parameter(group=COLUMNS, metavar="[SCORE=]COL"), REPEATED] = ()
+    """The predicted class, where the score is the confidence in it; or none, where it only seems so."""
     weight: Annotated[str | None, _COLUMN] = None
     """Sampling weights."""
     count: Annotated[str | None, _COLUMN] = None
@@ -97,7 +99,9 @@ class InputOptions:
         }
         choices = self.positive, self.labels_from, self.sheet, self.decimal, self.date_order
         try:
-            predictions = Predictions(Request(files, columns, *choices, infer=True))
+            predictions = Predictions(
+                Request(files, columns, *choices, infer=True, predicted=self.predicted_by_score())
+            )
         except InputError:
             _refuse_saved_counts(files)
             raise
@@ -106,8 +110,21 @@ class InputOptions:
         with rows_named_by(predictions.position):
             yield predictions
 
+    def predicted_by_score(self) -> dict[Column | None, Column | None]:
+        """Maps each score that --predicted speaks of, or None for the only one, to its predicted class."""
+        found: dict[Column | None, Column | None] = {}
+        in_order = len(self.predicted) == len(self.score)
+        for at, given in enumerate(self.predicted):
+            named, _, column = given.rpartition("=")
+            if (score := named or (self.score[at] if in_order else None)) in found:
+                raise InputError("--predicted is given twice for one score. Pass one for each --score, or SCORE=COL.")
+            found[score] = None if folded(column) == "none" else column
+        return found
+
     def directions(self, predictions: "Predictions") -> dict[str, Any]:
         """The direction of each score column of the frame."""
+        from rocsolid.inputs.predicted import require_higher
+
         scores = predictions.columns[Role.SCORES]
         chosen: dict[str | None, str] = {}
         for given in self.direction:
@@ -117,7 +134,10 @@ class InputOptions:
             for score in self.scores_named("direction", column, scores) if column else [None]:
                 if chosen.setdefault(score, folded(word)) != folded(word):
                     raise InputError(f"{option('direction')} says both higher and lower. Keep one, or pass COL=lower.")
-        return {score: chosen.get(score, chosen.get(None, "higher")) for score in scores}
+        directions = {score: chosen.get(score, chosen.get(None, "higher")) for score in scores}
+        for score in filter(predictions.predicted.get, scores):
+            require_higher(directions[score])
+        return directions
 
     def scores_named(self, flag: str, column: str, scores: list[str]) -> list[str]:
         """The frame's scores that `column` stands for: as it was given to --score, or as the result names it."""

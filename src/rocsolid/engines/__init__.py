@@ -7,14 +7,21 @@ Rows that come in parts all take one way, which `driver` leads: `runs`, then `ra
 from importlib import import_module
 
 from rocsolid.engines.job import Counted, Job
+from rocsolid.errors import InputError
 from rocsolid.inputs.columns import is_instance
 from rocsolid.inputs.frames import lazy_library
 
 
 def _engine_for(job: Job) -> str:
+    is_confidence = job.predicted is not None and job.predicted is not False
     if library := lazy_library(job.data):
+        if is_confidence:
+            raise InputError(
+                "predicted= needs the rows in memory. Collect them, or add a column that is the score where the "
+                "positive class is predicted and 1 less the score elsewhere, and evaluate that."
+            )
         return "lazy" if library == "polars" else library
-    if is_instance(job.scores, "torch", "Tensor"):
+    if is_instance(job.scores, "torch", "Tensor") and not is_confidence:
         return "device"
     return "memory"
 

@@ -29,6 +29,7 @@ class Job:
     cluster: Any = None
     missing: Missing = "raise"
     max_memory: int | str | None = None
+    predicted: Any = None
 
 
 class Groups(NamedTuple):

@@ -85,8 +85,7 @@ def test_each_form_reads_as_the_clean_file(saved, small_blocks, form):
 
 @pytest.mark.parametrize("form", sorted(FORMS.keys() - {"details above"}))
 def test_each_form_needs_no_names(saved, form):
-    request = Request([saved(FORMS[form])], {}, infer=True)
-    assert Predictions(request).frame().rows() == ROWS
+    assert read(saved(FORMS[form])).rename(str.lower).select("y", "s").rows() == ROWS
 
 
 @pytest.mark.parametrize("separator", ",;\t| ")

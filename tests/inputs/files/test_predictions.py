@@ -55,6 +55,19 @@ def test_a_bad_part_is_named(saved, tmp_path, name, content, message):
         read(tmp_path, scores="s")
 
 
+@pytest.mark.parametrize(
+    "given", ["", "lake", "lake/t", "lake/t/data/day=a", "lake/t/data/*/*.parquet", "**/*.parquet"]
+)
+@pytest.mark.parametrize(
+    ("marker", "reader"), [("_delta_log/0.json", "scan_delta"), ("metadata/v1.metadata.json", "scan_iceberg")]
+)
+def test_no_folder_leads_to_the_deleted_rows_of_a_versioned_table(saved, tmp_path, given, marker, reader):
+    saved("{}", f"lake/t/{marker}")
+    pl.DataFrame({"y": [0, 1], "s": [0.2, 0.8]}).write_parquet(saved("", "lake/t/data/day=a/0.parquet"))
+    with pytest.raises(InputError, match=reader):
+        read(tmp_path / given)
+
+
 def test_a_path_that_leads_nowhere(tmp_path):
     for path in tmp_path / "absent.csv", tmp_path / "*.csv", tmp_path, "":
         with pytest.raises(InputError, match="Check the path"):
@@ -94,7 +107,7 @@ def test_ids_must_match_one_to_one(saved, ids, message):
 
 def models(saved, second):
     files = [saved("id,y,s\n1,Yes,0.9\n2,No,0.2\n", "old.csv"), saved(second, "new.csv")]
-    return Predictions(Request(files, {Role.ID: "id"}, infer=True))
+    return Predictions(Request(files, {Role.ID: "id", Role.LABELS: "y"}, infer=True))
 
 
 @pytest.mark.parametrize("second", ["id,y,s\n2,no,0.1\n1,YES,0.8\n", '{"id": 2, "p": 0.1}\n{"id": 1, "p": 0.8}\n'])
@@ -122,12 +135,12 @@ def test_the_only_reading_is_taken(saved):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("sick,sex,risk\n1,f,0.5\n0,m,0.2\n1,m,0.3\n", 'labels: "sick", "sex"'),
-        ("label,sex,risk\n1,f,0.5\n0,m,0.2\n2,m,0.3\n", 'labels: "label", "sex"'),
-        ("sick,old,new\n1,0.1,0.5\n0,0.4,0.2\n1,<0.1,0.3\n", 'scores: "old", "new"'),
-        ("Site,Final diagnosis,risk\nn,ill,0.5\ns,well,0.2\n", 'as with labels="Final diagnosis"'),
-        ("site,sex,risk\nn,f,0.5\ns,m,0.2\n", r"Choose one with labels=\.$"),
-        ("y,age,new_risk\n1,61,0.5\n0,47,0.2\n1,52,0.3\n", 'as with scores="new_risk"'),
+        ("sick,sex,risk\n1,f,0.5\n0,m,0.4\n1,m,0.3\n0,f,0.1\n", 'labels: "sick", "sex"'),
+        ("label,sex,risk\n1,f,0.5\n0,m,0.2\n2,m,0.3\n1,f,0.1\n", 'labels: "label", "sex"'),
+        ("sick,old,new\n1,0.1,0.5\n0,0.4,0.4\n1,<0.1,0.3\n", 'scores: "old", "new"'),
+        ("Site,Final diagnosis,risk\nn,ill,0.5\ns,well,0.2\nn,ill,0.1\n", 'as with labels="Final diagnosis"'),
+        ("site,sex,risk\nn,f,0.5\ns,m,0.2\nn,f,0.1\n", r"Choose one with labels=\.$"),
+        ("y,age,new_risk\n1,61,0.5\n0,57,0.4\n1,52,0.3\n", 'as with scores="new_risk"'),
         ("a,b\n0.1,0.5\n0.4,0.2\n0.2,0.3\n", "No column .* labels"),
     ],
 )

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import partial
+from itertools import chain, islice
 
+import numpy as np
 import polars as pl
 
-from rocsolid.errors import InputError, listed, option
-from rocsolid.inputs.files.cells.labels import Meaning, meaning
+from rocsolid.errors import InputError, listed, option, quoted
+from rocsolid.inputs.files.cells.labels import Labels, Meaning, meaning
+from rocsolid.inputs.files.cells.numbers import Numbers
 from rocsolid.inputs.files.cells.reader import as_text, without
-from rocsolid.inputs.files.dataset import Dataset
+from rocsolid.inputs.files.dataset import Dataset, Field
 from rocsolid.inputs.files.formats.header import is_number
 from rocsolid.inputs.files.names import NAMES_SHOWN, folded
 from rocsolid.inputs.files.request import Role
+from rocsolid.inputs.predicted import is_cut, is_named_as_prediction
 
 _LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
 _SCORE_NAME = re.compile(r"(?:y_)?(?:score|prob|proba|probability|prediction|confidence|logit)s?")
@@ -20,39 +25,101 @@ _TELLING_NAME = {
     Role.SCORES: re.compile(_SCORE_NAME.pattern + r"|pred|risk"),
 }
 _ID_NAME = re.compile(r"(?:.*[_ .])?(?:id|idx|index)|unnamed: 0|__index_level_\d+__")
+_MOST_SCORES_COMPARED, _MOST_BANDS = 20, 10
 
 
-def only_labels(dataset: Dataset, taken: Collection[int], positive: object) -> int:
-    """The one column that has two values, or a name that says it holds the labels."""
+def only_labels(dataset: Dataset, taken: Collection[int], scores: Collection[int], positive: object) -> int:
+    """The one column that has two values, or a name that says it holds the labels, and is not a model's decision."""
 
     def could_be(index: int) -> bool:
         if _LABEL_NAME.fullmatch(folded(dataset.names[index])):
             return True
-        # A file sorted by label shows only one in its first rows.
-        values = _up_to_three([dataset.first_cells(index)])
-        values = _up_to_three(dataset.cells(index)) if len(values) < 2 else values
+        values = few_values(dataset, index)
         fractions = any(isinstance(value, float) for value in values)
         return len(values) == 2 and (not fractions if positive is None else meaning(positive) in values)
 
-    return _only(Role.LABELS, dataset, list(filter(could_be, _free(dataset, taken))))
+    found = list(filter(could_be, free_columns(dataset, taken)))
+    rivals = _scores_to_compare(dataset, scores) if found else []
+    decisions = {index: reason for index in found if (reason := _why_a_decision(dataset, index, rivals))}
+    rest = [index for index in found if index not in decisions]
+    # True labels that a model separates perfectly look like its decision, so what is left needs a telling name.
+    if not decisions or len(rest) > 1 or (rest and _LABEL_NAME.fullmatch(folded(dataset.names[rest[0]]))):
+        return _only(Role.LABELS, dataset, rest)
+    index, reason = next(iter(decisions.items()))
+    other = f" The only other column with two values is {quoted(dataset.title(rest[0]))}." if rest else ""
+    raise InputError(
+        f"No column of {dataset.name} is plainly the labels: {quoted(dataset.title(index))} {reason}, so it seems to "
+        f"be the model's own decision.{other} Name the true outcomes with {option('labels')}, or take them from "
+        f"another file with {option('labels_from')}."
+    )
+
+
+def is_decision(dataset: Dataset, scores: Collection[int], index: int) -> bool:
+    """Whether a column seems to be a model's own decision, given the columns that were named as scores."""
+    return _why_a_decision(dataset, index, _scores_to_compare(dataset, scores)) is not None
 
 
 def only_scores(dataset: Dataset, taken: Collection[int]) -> int:
     """The one column of numbers that does not just number the rows, or has a name that says it holds the scores."""
-
-    def could_be(index: int) -> bool:
-        if _SCORE_NAME.fullmatch(folded(dataset.names[index])):
-            return True
-        cells = without(as_text(dataset.first_cells(index))).drop_nulls()
-        if cells.is_empty():
-            cells = next(filter(len, (without(as_text(c)).drop_nulls() for c in dataset.cells(index))), cells).head(100)
-        counts_up = len(cells) > 2 and (cells.cast(pl.Int64, strict=False).diff().slice(1) == 1).all(ignore_nulls=False)
-        return 2 * sum(map(is_number, cells)) > len(cells) and not counts_up
-
-    return _only(Role.SCORES, dataset, list(filter(could_be, _free(dataset, taken))))
+    return _only(Role.SCORES, dataset, [i for i in free_columns(dataset, taken) if _could_be_scores(dataset, i)])
 
 
-def _free(dataset: Dataset, taken: Collection[int]) -> list[int]:
+def few_values(dataset: Dataset, index: int) -> set[Meaning]:
+    """The values of a column, or three of them if it has more than two."""
+    # A file sorted by label shows only one in its first rows.
+    values = _up_to_three([dataset.first_cells(index)])
+    return _up_to_three(dataset.cells(index)) if len(values) < 2 else values
+
+
+def _could_be_scores(dataset: Dataset, index: int) -> bool:
+    if _SCORE_NAME.fullmatch(folded(dataset.names[index])):
+        return True
+    cells = without(as_text(dataset.first_cells(index))).drop_nulls()
+    if cells.is_empty():
+        cells = next(filter(len, (without(as_text(c)).drop_nulls() for c in dataset.cells(index))), cells).head(100)
+    counts_up = len(cells) > 2 and (cells.cast(pl.Int64, strict=False).diff().slice(1) == 1).all(ignore_nulls=False)
+    return 2 * sum(map(is_number, cells)) > len(cells) and not counts_up
+
+
+def _scores_to_compare(dataset: Dataset, named: Collection[int]) -> list[int]:
+    """The scores that a decision may be cut from: those named and those with a telling name, or else any numbers."""
+    free = free_columns(dataset, named)
+    telling = [index for index in free if _is_telling(Role.SCORES, dataset.names[index])]
+    numbers = (index for index in dict.fromkeys(telling + ([] if named else free)) if _could_be_scores(dataset, index))
+    # A column of two values is not what a decision is cut from, but may be a copy of the labels.
+    graded = (index for index in numbers if len(few_values(dataset, index)) > 2)
+    return [*named, *islice(graded, _MOST_SCORES_COMPARED)]
+
+
+def _why_a_decision(dataset: Dataset, index: int, scores: list[int]) -> str | None:
+    for score in scores:
+        if score != index and _is_cut_of(dataset, index, score):
+            return f"is just {quoted(dataset.title(score))} cut at a threshold"
+    return "is named as a prediction" if is_named_as_prediction(dataset.names[index]) else None
+
+
+def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
+    """Whether the classes of a column lie apart on a score. The first rows nearly always show that they do not."""
+    numbers = Numbers(None, partial(dataset.cells, score))
+    fields = [Field(index, "class", Labels()), Field(score, "score", numbers)]
+    ranges: dict[Meaning, tuple[float, float]] = {}
+    try:
+        for batch in chain([dataset.head(fields)], dataset.batches(fields)):
+            value = pl.col("score").cast(pl.Float64)
+            known = batch.with_columns(value.fill_nan(None)).drop_nulls()
+            for label, low, high in known.group_by("class").agg(low=value.min(), high=value.max()).iter_rows():
+                earlier = ranges.get(meaning(label), (low, high))
+                ranges[meaning(label)] = min(low, earlier[0]), max(high, earlier[1])
+            ranges.pop(None, None)
+            if len(ranges) > _MOST_BANDS or (ranges and not is_cut(*np.array(list(ranges.values())).T)):
+                return False
+    except InputError:
+        # If the column is used, its fault is reported when it is read.
+        return False
+    return len(set(ranges.values())) > 1
+
+
+def free_columns(dataset: Dataset, taken: Collection[int]) -> list[int]:
     """The columns that have no other role, and are neither an id nor the unnamed index under a header."""
     ids = {index for index, name in enumerate(dataset.names) if _ID_NAME.fullmatch(folded(name))}
     ids |= {0} if any(dataset.names) and not dataset.names[0] else set()
@@ -74,9 +141,13 @@ def _up_to_three(batches: Iterable[pl.Series]) -> set[Meaning]:
     return values
 
 
+def _is_telling(role: Role, name: str) -> bool:
+    return any(map(_TELLING_NAME[role].fullmatch, re.split(r"[\W_]", folded(name))))
+
+
 def _likeliest(role: Role, names: list[str]) -> str | None:
     """The one name with a word that tells of the role. People copy an example, so a poor one is worse than none."""
-    telling = [name for name in names if any(map(_TELLING_NAME[role].fullmatch, re.split(r"[\W_]", folded(name))))]
+    telling = [name for name in names if _is_telling(role, name)]
     return telling[0] if len(telling) == 1 else None
 
 

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,11 +12,14 @@ import polars as pl
 from rocsolid.errors import InputError, listed, quoted
 from rocsolid.inputs.files import names
 from rocsolid.inputs.files.cells.integers import has_long, unrounded
+from rocsolid.inputs.files.cells.labels import Labels
+from rocsolid.inputs.files.cells.numbers import Numbers
 from rocsolid.inputs.files.cells.reader import CellError, Reader
 from rocsolid.inputs.files.formats import open_table
 from rocsolid.inputs.files.formats.table import Table
 from rocsolid.inputs.files.request import Column
 from rocsolid.inputs.files.sources import shown, sources
+from rocsolid.inputs.files.totals import refuse_totals
 from rocsolid.progress import progress
 
 
@@ -59,9 +62,10 @@ class Dataset:
         """A column's name or, if it has none, its number in words."""
         return self.names[index] or f"column {index + 1}"
 
-    def find(self, column: Column) -> int:
+    def find(self, column: Column, may_suggest: Callable[[int], bool] = lambda _: True) -> int:
         """The index of the column that the caller names."""
-        return names.find(column, [self.title(index) for index in range(len(self.names))], self.name)
+        titles = [self.title(index) for index in range(len(self.names))]
+        return names.find(column, titles, self.name, may_suggest=may_suggest)
 
     def estimated_rows(self) -> int:
         """About how many rows there are, found without reading them."""
@@ -75,6 +79,14 @@ class Dataset:
             if len(cells):
                 return cells
         raise self._no_rows()
+
+    def head(self, fields: Sequence[Field]) -> pl.DataFrame:
+        """The fields in the first rows, typed and checked."""
+        table = next((table for table in self.tables if len(table.first_cells(0))), self._first)
+        self._heights, rows = [0] * (self.tables.index(table) + 1), len(table.first_cells(0))
+        indexes = (self._index_in(table, field.index) for field in fields)
+        columns = (table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, rows) for at in indexes)
+        return pl.DataFrame([self._typed(table, *pair) for pair in zip(fields, columns, strict=True)])
 
     def cells(self, index: int) -> Iterator[pl.Series]:
         """A column as the files hold it."""
@@ -93,6 +105,8 @@ class Dataset:
                     advance(frame.height)
                     if frame.height:
                         yield frame
+                used = (self._index_in(table, f.index) for f in fields if isinstance(f.reader, Labels | Numbers))
+                refuse_totals(table, [at for at in used if at < len(table.names)], self._heights[-1])
         if not sum(self._heights):
             raise self._no_rows()
 

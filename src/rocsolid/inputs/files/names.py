@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rocsolid.errors import InputError, listed, quoted
 from rocsolid.inputs.files.request import Column
@@ -24,7 +24,13 @@ def matches(wanted: Column, names: Sequence[str]) -> list[int]:
     return [int(wanted) - 1] if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names) else []
 
 
-def find(wanted: Column, names: Sequence[str], owner: str, kind: str = "column") -> int:
+def find(
+    wanted: Column,
+    names: Sequence[str],
+    owner: str,
+    kind: str = "column",
+    may_suggest: Callable[[int], bool] = lambda _: True,
+) -> int:
     """The index of the one column or sheet that `wanted` names."""
     found = matches(wanted, names)
     if len(found) > 1:
@@ -34,7 +40,8 @@ def find(wanted: Column, names: Sequence[str], owner: str, kind: str = "column")
         )
     if not found:
         spellings = {folded(name): name for name in names}
-        nearest = difflib.get_close_matches(folded(str(wanted)), spellings, n=1, cutoff=0.5)
+        nearest = difflib.get_close_matches(folded(str(wanted)), spellings, cutoff=0.5)
+        nearest = [name for name in nearest if may_suggest(names.index(spellings[name]))]
         hint = f" Did you mean {quoted(spellings[nearest[0]])}?" if nearest else ""
         raise InputError(f"{owner} has no {kind} {quoted(wanted)}. Its {kind}s are {listed(names, NAMES_SHOWN)}.{hint}")
     return found[0]

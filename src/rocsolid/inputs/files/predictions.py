@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.files import candidates, join, names
 from rocsolid.inputs.files.cells.integers import as_integers_if_whole
 from rocsolid.inputs.files.cells.keys import Keys
@@ -17,8 +18,10 @@ from rocsolid.inputs.files.cells.numbers import Numbers
 from rocsolid.inputs.files.cells.reader import MISSING_WORDS, Reader
 from rocsolid.inputs.files.cells.roleless import typed
 from rocsolid.inputs.files.cells.times import Times
+from rocsolid.inputs.files.confidence import refuse_if_confidence
 from rocsolid.inputs.files.dataset import Dataset, Field
 from rocsolid.inputs.files.request import Column, Request, Role
+from rocsolid.inputs.predicted import positive_probability
 
 _SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.CLUSTER, Role.SEGMENT, Role.TIME
 _UNLISTED = "\0"
@@ -38,6 +41,8 @@ class Predictions:
         self._rows: dict[Dataset, pl.Series] = {}
         self._labels = Labels(request.positive)
         self._inferred: list[str] = []
+        self.predicted: dict[str, str | None] = {}
+        """Maps each score that the caller spoke of to its predicted class, or to None if it is no confidence."""
         self._models = [self._open(path, Role.SCORES) for path in request.files]
         self._truth = self._models[0] if request.labels_from is None else self._open(request.labels_from, Role.LABELS)
         self._datasets = list(dict.fromkeys([*self._models, self._truth]))
@@ -83,7 +88,7 @@ class Predictions:
         dataset = self._models[0]
         # Text does not say whether its scores are integers, and a batch that is yet to come may hold long ones.
         untyped = [] if dataset.decimal is None else self.columns[Role.SCORES]
-        batches = dataset.batches(self._fields[dataset])
+        batches = map(self._with_probabilities, dataset.batches(self._fields[dataset]))
         return (batch.with_columns(as_integers_if_whole(batch[name]) for name in untyped) for batch in batches)
 
     def frame(self) -> pl.DataFrame:
@@ -92,13 +97,25 @@ class Predictions:
         if not self._fields:
             return self._every_column(first)
         if not others:
-            return first.frame(self._fields[first])
+            return self._with_probabilities(first.frame(self._fields[first]))
         ids, columns = self._with_ids(first)
         for other in others:
             other_ids, joined = self._with_ids(other)
             self._rows[other] = join.matching_rows(ids, first, other_ids, other)
             columns += [column.gather(self._rows[other]) for column in joined]
-        return self._with_agreeing_labels(pl.DataFrame([ids.alias(self.columns[Role.ID][0]), *columns]))
+        frame = pl.DataFrame([ids.alias(self.columns[Role.ID][0]), *columns])
+        return self._with_probabilities(self._with_agreeing_labels(frame))
+
+    def _with_probabilities(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame with the positive's probability in place of each confidence in a predicted class."""
+        for score, predicted in self.predicted.items():
+            if predicted is not None:
+                used = frame.select(score, predicted, self.columns[Role.LABELS][0])
+                used = used.with_columns(pl.col(score).cast(pl.Float64).fill_null(float("nan")))
+                confidence, classes, labels = (to_column(cells, "") for cells in used)
+                probability = positive_probability(confidence, classes, labels, self.positive)
+                frame = frame.with_columns(pl.Series(score, probability.values))
+        return frame.drop(self.columns[Role.PREDICTED])
 
     def _check_request(self) -> None:
         request = self._request
@@ -114,6 +131,9 @@ class Predictions:
         request = self._request
         roles = list(Role) if request.labels_from is None else [holds, Role.ID, *_SIDE_ROLES]
         expected = [column for column in request.named(*roles) if isinstance(column, str)]
+        expected += [
+            column for column in request.predicted.values() if isinstance(column, str) and holds is Role.SCORES
+        ]
         named_all = all(request.named(role) for role in (Role.LABELS, Role.SCORES))
         wants_all = not expected and not named_all
         return Dataset(path, None if wants_all else expected, request.sheet)
@@ -129,6 +149,7 @@ class Predictions:
             else:
                 self._add(Role.ID, self._models[0], column)
         for column in request.named(Role.LABELS):
+            self._truth.find(column, lambda index: not candidates.is_decision(self._truth, self._named_scores(), index))
             self._add(Role.LABELS, self._truth, column)
         for model in self._models:
             for column in request.named(Role.SCORES):
@@ -141,17 +162,51 @@ class Predictions:
             self._infer()
         if request.labels_from is None:
             self._add_labels_to_compare()
+        for model in self._models if request.infer else ():
+            self._find_predicted(model)
+
+    def _named_scores(self) -> list[int]:
+        """The columns beside the labels that were named as scores."""
+        named = self._request.named(Role.SCORES) if self._request.labels_from is None else []
+        return [index for column in named for index in names.matches(column, self._truth.names)]
+
+    def _find_predicted(self, model: Dataset) -> None:
+        """Adds the predicted classes that were named, and refuses any other score that seems to need one."""
+        scores = {field.index: field.name for field in self._fields[model] if field.name in self.columns[Role.SCORES]}
+        for score, predicted in self._request.predicted.items():
+            index = next(iter(scores)) if score is None else model.find(score)
+            if index not in scores or (score is None and predicted is not None and len(scores) > 1):
+                raise InputError(
+                    f"{option('predicted')} must say which of the scores it goes with. Repeat it for each "
+                    f"{option('scores')} in order, or pass {option('predicted', 'SCORE=COL')}."
+                )
+            if predicted is None:
+                self.predicted |= dict.fromkeys(scores.values() if score is None else [scores[index]])
+                continue
+            if model.find(predicted) in (*scores, *self._labels_in(model)):
+                raise InputError(
+                    f"{option('predicted', predicted)} names the labels or the scores. Name the column of the classes "
+                    "that the model predicted."
+                )
+            self._add(Role.PREDICTED, model, predicted)
+            self.predicted[scores[index]] = self.columns[Role.PREDICTED][-1]
+        for index, name in scores.items():
+            if name not in self.predicted:
+                refuse_if_confidence(model, index, self._labels_in(model), self._request.positive)
 
     def _infer(self) -> None:
         if not self.columns[Role.LABELS]:
-            index = candidates.only_labels(self._truth, self._taken(self._truth), self._request.positive)
+            taken, scores = self._taken(self._truth), self._named_scores()
+            index = candidates.only_labels(self._truth, taken, scores, self._request.positive)
             self._add_inferred(Role.LABELS, self._truth, index)
         for model in [] if self.columns[Role.SCORES] else self._models:
             taken = self._taken(model) | set(self._labels_in(model))
             self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken))
 
     def _taken(self, dataset: Dataset) -> set[int]:
-        return {field.index for field in (*self._fields[dataset], self._ids.get(dataset)) if field}
+        predicted = (names.matches(column, dataset.names) for column in self._request.predicted.values() if column)
+        fields = filter(None, (*self._fields[dataset], self._ids.get(dataset)))
+        return {field.index for field in fields}.union(*predicted)
 
     def _add_inferred(self, role: Role, dataset: Dataset, index: int) -> None:
         self._add(role, dataset, index + 1)
@@ -186,6 +241,9 @@ class Predictions:
         match role:
             case Role.LABELS:
                 return self._labels
+            case Role.PREDICTED:
+                # Unless the positive class is given, the two columns may imply it in different words.
+                return Labels() if self._request.positive is None else self._labels
             case Role.SCORES | Role.WEIGHT | Role.COUNT:
                 return Numbers(self._request.decimal, whole_column)
             case Role.TIME:
@@ -200,6 +258,8 @@ class Predictions:
         if self._request.labels_from is not None:
             return []
         field = next(field for field in self._fields[self._truth] if field.reader is self._labels)
+        if model is self._truth:
+            return [field.index]
         return names.matches(self._truth.names[field.index] or field.index + 1, model.names)[:1]
 
     def _add_labels_to_compare(self) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Integral
 from typing import Literal, get_args
@@ -27,6 +27,7 @@ class Role(StrEnum):
     SEGMENT = "by"
     TIME = "time"
     ID = "id"
+    PREDICTED = "predicted"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Request:
     date_order: DateOrder | None = None
     infer: bool = False
     """Whether labels or scores that are not named are looked for."""
+    predicted: Mapping[Column | None, Column | None] = field(default_factory=dict)
+    """Maps a score column, or None for the only one, to the predicted class that it is the confidence in, if any."""
     names_as_typed: bool = False
     """Whether the frame's columns are spelt as the caller spelt them, and not as the file does."""
 

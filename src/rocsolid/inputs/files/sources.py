@@ -18,7 +18,13 @@ from rocsolid.errors import InputError
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _BAD_PATH = errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP
-_TABLE_LOGS = ("_delta_log", ".hoodie")
+# What marks the folder of each kind of versioned table, and how Polars or its own tools read one.
+_VERSIONED_TABLES = {
+    "_delta_log": ("a Delta", "pl.scan_delta"),
+    "metadata/*.metadata.json*": ("an Iceberg", "pl.scan_iceberg"),
+    ".hoodie": ("a Hudi", "Spark"),
+}
+_TABLE_PARTS = (".parquet", ".orc", ".avro")
 
 
 @dataclass(frozen=True)
@@ -83,16 +89,28 @@ def _spooled(pipe: IO[bytes], name: str) -> Source:
 
 
 def _parts(paths: list[Path], root: Path, name: str) -> list[Source]:
-    if any((folder / log).is_dir() for folder in (root, *paths) for log in _TABLE_LOGS):
-        raise InputError(f"{name} is a Delta or Hudi table, whose folder also holds deleted rows. Export it first.")
     files: dict[Path, Path] = {}
     for path in paths:
         if not any(map(_is_bookkeeping, path.relative_to(root).parts)):
             _gather(path, files)
     parts = [path for path in sorted(files.values()) if path.is_file() and path.stat().st_size]
+    # Above the folder that was given, only the files that such tables are made of can belong to one.
+    above = {folder for part in parts if part.suffix in _TABLE_PARTS for folder in part.resolve().parents}
+    within = {root, *(folder for part in parts for folder in part.parents if folder.is_relative_to(root))}
+    _refuse_versioned_tables(within | above, name)
     if not parts:
         raise InputError(f"{name} holds no data files. Check the path.")
     return [Source(path.absolute(), shown(path), _partition(path.relative_to(root))) for path in parts]
+
+
+def _refuse_versioned_tables(folders: set[Path], name: str) -> None:
+    for folder in sorted(folders):
+        for marker, (kind, reader) in _VERSIONED_TABLES.items():
+            if glob.glob(marker, root_dir=folder):  # noqa: PTH207 (Path.glob raises on a folder that may not be listed)
+                raise InputError(
+                    f"{name} has files of {kind} table, {shown(folder)}, and those keep the rows that were deleted. "
+                    f"Read the table with {reader}, and evaluate that or save it as one Parquet file."
+                )
 
 
 def _gather(path: Path, seen: dict[Path, Path]) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted
+from rocsolid.inputs.files.formats.table import LAST_ROWS, SAMPLE_ROWS, Table, Wanted
 from rocsolid.inputs.files.sources import Source
 
 _BATCH_ROWS = 1 << 20
@@ -34,6 +34,16 @@ class Columnar(Table):
         """In the column's own type."""
         with self._reading():
             return self._scan.select(pl.nth(index)).head(SAMPLE_ROWS).collect().to_series()
+
+    def last_cells(self, index: int) -> pl.Series:
+        """In the column's own type."""
+        with self._reading():
+            return self._scan.select(pl.nth(index)).tail(LAST_ROWS).collect().to_series()
+
+    def text_columns(self) -> list[int]:
+        """Those of text or categories."""
+        types = self._scan.collect_schema().dtypes()
+        return [index for index, dtype in enumerate(types) if dtype in (pl.String, pl.Categorical, pl.Enum)]
 
     def estimated_rows(self) -> int:
         """Exact, from the file's own record."""

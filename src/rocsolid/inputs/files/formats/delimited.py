@@ -17,7 +17,7 @@ from rocsolid.inputs.files.formats import quoting
 from rocsolid.inputs.files.formats.header import Row
 from rocsolid.inputs.files.formats.layout import SEPARATORS, find_layout, find_separator
 from rocsolid.inputs.files.formats.lines import Lines
-from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, first_exact, is_blank, text_frame
+from rocsolid.inputs.files.formats.table import LAST_ROWS, SAMPLE_ROWS, Table, Wanted, first_exact, is_blank, text_frame
 from rocsolid.inputs.files.formats.text import Text, overlapped
 
 _LAYOUT_BYTES = 1 << 18
@@ -35,7 +35,7 @@ class Delimited(Table):
 
     def __init__(self, text: Text, expected: Sequence[str]) -> None:
         super().__init__(text.source)
-        self._text = text
+        self._text, self._end = text, b""
         first_lines = self._first_lines()
         self._separator = find_separator(text.decoded(first_lines), expected)
         start = quoting.with_doubled_quotes(Lines(first_lines, self._separator))
@@ -52,6 +52,16 @@ class Delimited(Table):
     def first_cells(self, index: int) -> pl.Series:
         """As text."""
         return text_frame(self._layout.rows, [index]).to_series()
+
+    def last_cells(self, index: int) -> pl.Series:
+        """As text."""
+        return text_frame(self._last_rows, [index]).to_series()
+
+    @cached_property
+    def _last_rows(self) -> list[Row]:
+        lines = self._end.rstrip(b"\r\n\t ,;|").split(b"\n")[len(self._end) == _LAYOUT_BYTES :][-LAST_ROWS:]
+        records = quoting.records(b"\n".join(lines).decode(errors="replace"), self._separator)
+        return [row for _, row, _ in records if any(row)]
 
     def estimated_rows(self) -> int:
         """Going by the length of the first lines."""
@@ -83,7 +93,7 @@ class Delimited(Table):
 
     def _blocks(self) -> Iterator[_Block]:
         """The data in blocks of whole records."""
-        above, unclosed = 0, b""
+        above, unclosed, self._end = 0, b"", b""
         for data in self._text.blocks():
             if above < self._layout.lines_above:
                 *skipped, data = data.split(b"\n", self._layout.lines_above - above)
@@ -94,6 +104,7 @@ class Delimited(Table):
             end = quoting.end_of_records(lines)
             lines, unclosed = lines.changed_to(lines.data[:end]), lines.data[end:]
             if rows := _without_footer(lines.data):
+                self._end = (self._end + rows[-_LAYOUT_BYTES:])[-_LAYOUT_BYTES:]
                 yield _Block(above, lines.changed_to(rows))
             above += lines.count()
             if len(unclosed) > limits.LINE_BYTES:

@@ -118,7 +118,7 @@ class _Survey:
         return bool(cells) and all(is_number(cell) or cell.lower() in MISSING_WORDS for cell in cells)
 
     def could_be_header(self, row: Row) -> bool:
-        return _filled(row) >= min(2, self.filled) and not self.recurs(row)
+        return _filled(row) >= min(2, self.filled) and not self.recurs(row) and not _RULE.fullmatch("".join(row))
 
     def is_all_words(self, row: Row) -> bool:
         cells = self._numeric_cells(row)

@@ -4,7 +4,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from polars.exceptions import PolarsError
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.formats import bits
-from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, first_exact
+from rocsolid.inputs.files.formats.table import LAST_ROWS, SAMPLE_ROWS, Table, Wanted, first_exact
 from rocsolid.inputs.files.formats.text import Text, overlapped
 from rocsolid.inputs.files.names import matches
 
@@ -49,7 +50,7 @@ class Records(Table):
 
     def __init__(self, text: Text, expected: Sequence[str] | None) -> None:
         super().__init__(text.source)
-        self._text = text
+        self._text, self._end = text, b""
         self._is_array = text.start.lstrip().startswith(b"[")
         self._check_depth(text.start.decode(errors="ignore").encode())
         records = (record for block in self._blocks(1 << 16) for record in self._records(block))
@@ -64,6 +65,20 @@ class Records(Table):
     def first_cells(self, index: int) -> pl.Series:
         """As text."""
         return self._text_frame(self._first, [index]).to_series()
+
+    def last_cells(self, index: int) -> pl.Series:
+        """As text."""
+        return pl.Series([_as_text(record.get(self.names[index])) for record in self._last], dtype=pl.String)
+
+    @cached_property
+    def _last(self) -> list[Record]:
+        end = self._end.decode(errors="replace")
+        found = re.findall(r"\{[^{}]*\}", end) if self._is_array else end.split("\n")
+        records = []
+        for source in found[-LAST_ROWS:]:
+            with suppress(ValueError, TypeError, AttributeError):
+                records.append(_flattened(json.loads(source)))
+        return records
 
     def estimated_rows(self) -> int:
         """Going by the length of the first records."""
@@ -120,6 +135,7 @@ class Records(Table):
             squares, braces, line_ends = bits.where(data, "[", "{", "\n")
             if self._is_array or bits.most_between(squares | braces, line_ends) > limits.JSON_DEPTH:
                 self._check_depth(data)
+            self._end = data[-(1 << 16) :]
             yield _Block(above, data)
             above += bits.count(line_ends)
 

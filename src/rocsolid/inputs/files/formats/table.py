@@ -14,6 +14,7 @@ from rocsolid.inputs.files.request import DecimalMark
 from rocsolid.inputs.files.sources import Source
 
 SAMPLE_ROWS = 200
+LAST_ROWS = 50
 
 Wanted = Mapping[int, pl.DataType]
 """Columns by index, each with the type that it is hoped to have. A table may give text, or its own type, instead."""
@@ -36,6 +37,14 @@ class Table(ABC):
     @abstractmethod
     def first_cells(self, index: int) -> pl.Series:
         """A column's first cells."""
+
+    @abstractmethod
+    def last_cells(self, index: int) -> pl.Series:
+        """A column's last cells, once the batches have been read."""
+
+    def text_columns(self) -> list[int]:
+        """The columns that may hold words."""
+        return list(range(len(self.names)))
 
     @abstractmethod
     def batches(self, wanted: Wanted) -> Iterator[pl.DataFrame]:

@@ -13,7 +13,7 @@ from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.files import limits
 from rocsolid.inputs.files.cells.numbers import usual_mark
 from rocsolid.inputs.files.formats.header import find_header, is_number, names_in
-from rocsolid.inputs.files.formats.table import SAMPLE_ROWS, Table, Wanted, is_blank
+from rocsolid.inputs.files.formats.table import LAST_ROWS, SAMPLE_ROWS, Table, Wanted, is_blank
 from rocsolid.inputs.files.names import NAMES_SHOWN, find
 from rocsolid.inputs.files.sources import Source
 
@@ -46,6 +46,10 @@ class Sheet(Table):
     def first_cells(self, index: int) -> pl.Series:
         """As text, with numbers rounded."""
         return self._cells.to_series(index).head(SAMPLE_ROWS)
+
+    def last_cells(self, index: int) -> pl.Series:
+        """As text, with numbers rounded."""
+        return self._cells.to_series(index).tail(LAST_ROWS)
 
     def estimated_rows(self) -> int:
         """Exact."""

@@ -1,0 +1,172 @@
+"""A model's predicted class: never the true label, and sometimes what its score is the confidence in.
+
+PyCaret and Hugging Face pipelines give the probability of whichever class they predict. With two classes that lies
+from 0.5 to 1, and ranking by it puts the surest negatives beside the surest positives.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rocsolid.arrays import Array, Flags
+from rocsolid.errors import InputError, listed, option, quoted
+from rocsolid.inputs.columns import Column
+from rocsolid.inputs.frames import column_names, column_of
+from rocsolid.inputs.labels import choose_classes
+from rocsolid.inputs.numeric import as_numbers
+
+_PREDICTION_NAME = re.compile(r"(?<![a-z])(?:y?pred(?:s|ict|icted|ictions?)?|y_?hat)(?![a-z])")
+_CLASS_NAMES = ("label", "labels", "class", "decision")
+# Fewer scores than this lie from 0.5 to 1 by chance too often for a remark.
+_LEAST_ROWS = 10
+_CLEAR_Z = 3
+
+
+def is_named_as_prediction(name: str) -> bool:
+    """Tells whether a column's name says that a model wrote it, as `y_pred` and `predictedLabel` do."""
+    return _PREDICTION_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()) is not None
+
+
+def is_cut(lows: Array, highs: Array) -> bool:
+    """Tells whether classes with these lowest and highest scores are the scores cut at thresholds.
+
+    The cut may run in either direction. Two classes may share a score at their border, as they do after rounding.
+    """
+    order = np.lexsort((highs, lows))
+    return bool((highs[order][:-1] <= lows[order][1:]).all())
+
+
+def lie_from_half_to_one(scores: Array) -> bool:
+    """Tells whether no score is below 0.5 or above 1. The first few nearly always settle that."""
+    return not any(((part < 0.5) | (part > 1)).any() for part in (scores[:64], scores))
+
+
+def range_remarks(scores: Array) -> tuple[str, ...]:
+    """Gives a remark if the scores have the range of a confidence."""
+    if len(scores) < _LEAST_ROWS or not lie_from_half_to_one(scores) or scores.min() == scores.max():
+        return ()
+    return (
+        "All scores lie from 0.5 to 1. If each is the confidence in the predicted class, and not the probability of "
+        f"the positive class, these figures are wrong: name the predicted class with {option('predicted')}.",
+    )
+
+
+def positive_probability(confidence: Column, predicted: Column, labels: Column, positive: Any) -> Column:
+    """Turns the confidence in each predicted class into the probability of the positive class.
+
+    A row whose predicted class is missing has a missing score.
+    """
+    confidence = as_numbers(confidence)
+    if confidence.values.ndim != 1 or predicted.values.shape != confidence.values.shape:
+        raise InputError(
+            f"The shape of {predicted.title} is {predicted.values.shape}, and of {confidence.title} "
+            f"{confidence.values.shape}. Pass one predicted class and one confidence for each row."
+        )
+    if (is_outside := (confidence.values < 0) | (confidence.values > 1)).any():
+        raise InputError(
+            f"With {option('predicted')}, a score is a confidence from 0 to 1, but {confidence.title} has "
+            f"{confidence.values[is_outside.argmax()]:g}. Pass probabilities, or leave out {option('predicted')}."
+        )
+    is_positive = np.isin(predicted.values, _positive_codes(predicted, labels, positive))
+    probability = np.where(is_positive, confidence.values, 1.0 - confidence.values)
+    if (gaps := predicted.missing()) is None:
+        return replace(confidence, values=probability)
+    probability[gaps] = np.nan
+    return replace(confidence, values=probability, title=f"{confidence.title} or {predicted.title}")
+
+
+def require_higher(direction: str) -> None:
+    """Refuses the direction `lower` beside a predicted class."""
+    if direction == "lower":
+        raise InputError(
+            f"With {option('predicted')}, the score becomes the probability of the positive class, so higher means "
+            f"positive. Leave out {option('direction', 'lower')}."
+        )
+
+
+def refuse_confidence_in(data: Any, labels: Column, scores: Column, positive: Any) -> None:
+    """Refuses scores that a column of `data` shows, by its name and its values, to be a confidence in it."""
+    for name in column_names(data):
+        if isinstance(name, str) and name not in (labels.name, scores.name) and _may_be_named_so(name):
+            predicted = None
+            with suppress(InputError):
+                predicted = column_of(name, "predicted classes", data)
+            if predicted is not None and predicted.values.shape == scores.values.shape == labels.values.shape:
+                refuse_confidence(as_numbers(scores), predicted, labels, positive, needs_both_signs=True)
+
+
+def refuse_confidence(
+    scores: Column, predicted: Column, labels: Column | None, positive: Any, *, needs_both_signs: bool = False
+) -> None:
+    """Refuses scores from 0.5 to 1 that seem to be the confidence in `predicted`, a column that is no cut of them.
+
+    One sign is the column's name. The other is that it agrees with the labels, and that within each of its classes a
+    higher score means more agreement, where a probability of the positive class would mean less in one of them.
+    """
+    gaps = [found for column in (scores, predicted, labels) if column and (found := column.missing()) is not None]
+    kept = ~np.logical_or.reduce(gaps) if gaps else None
+    values, predicted, labels = scores.where(kept).values, predicted.where(kept), labels and labels.where(kept)
+    classes, truths = _classes(predicted), {} if labels is None else _classes(labels)
+    members = [predicted.values == code for code in classes.values()] if len(classes) <= 2 else []
+    is_named = _may_be_named_so(predicted.name or "")
+    if len(members) == 2:
+        if is_cut(np.array([values[own].min() for own in members]), np.array([values[own].max() for own in members])):
+            return
+    elif not (members and is_named and (pair := choose_classes(list(truths), positive)) and pair.negative in classes):
+        return
+    if labels is None:
+        is_confidence = is_named
+    elif len(truths) == 2:
+        is_first = labels.values == truths.get(next(iter(classes)), next(iter(truths.values())))
+        agreement = _z_score(members[0], is_first)
+        is_right = (members[0] == is_first) ^ (agreement < 0)
+        trend = min(_z_score(values[own], is_right[own]) for own in members)
+        behaves = trend >= 0 and (abs(agreement) if len(members) == 2 else trend) > _CLEAR_Z
+        by_name, by_values = is_named and trend > -_CLEAR_Z, behaves and (is_named or classes.keys() == truths.keys())
+        is_confidence = by_values or (by_name and not needs_both_signs)
+    else:
+        return
+    if is_confidence:
+        raise InputError(
+            f"The scores in {scores.title} all lie from 0.5 to 1, and {quoted(predicted.name)} looks like a predicted "
+            "class that is no cut of them. So they seem to be the confidence in that class, which does not rank "
+            f"positives above negatives. Pass {option('predicted', predicted.name)}, or give the probability of the "
+            f"positive class as the score. If it is that already, pass {option('predicted', False)}."
+        )
+
+
+def _may_be_named_so(name: str) -> bool:
+    return is_named_as_prediction(name) or name.lower() in _CLASS_NAMES
+
+
+def _classes(column: Column) -> dict[Any, Any]:
+    """Maps each class that occurs to its code. Two classes may have several spellings, but not a hundred."""
+    gaps = column.missing()
+    codes = np.unique(column.values if gaps is None else column.values[~gaps])
+    return {column.value_of(code): code for code in codes[:100]}
+
+
+def _positive_codes(predicted: Column, labels: Column, positive: Any) -> list[Any]:
+    classes, truths = _classes(predicted), list(_classes(labels))
+    # Without `positive`, the two columns may each imply it in their own words, as 1 and POSITIVE do.
+    found = choose_classes([*classes, *(truths if positive is not None else [])], positive)
+    if found is None and choose_classes(truths, positive) is not None:
+        raise InputError(
+            f"Found the predicted classes {listed(list(classes))} in {predicted.title}, and the labels "
+            f"{listed(truths)} in {labels.title}. Spell the predicted classes as the labels are spelt."
+        )
+    # Where the labels are at fault, their own error follows.
+    wanted = found and found.positive
+    return [
+        code for label, code in classes.items() if (own := choose_classes([label], wanted)) and own.negative is None
+    ]
+
+
+def _z_score(values: Array, flags: Flags) -> float:
+    """Gives the correlation of the values with the flags, in standard errors under independence."""
+    if values.min() == values.max() or flags.all() or not flags.any():
+        return 0.0
+    return float(np.corrcoef(values, flags)[0, 1] * np.sqrt(len(values)))

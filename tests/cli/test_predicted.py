@@ -1,0 +1,99 @@
+"""A model's predicted class is never its truth, and may be what its score is the confidence in."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from rocsolid import InputError, evaluate
+
+RNG = np.random.default_rng(0)
+Y = RNG.integers(0, 2, 600)
+P = 1 / (1 + np.exp(0.8 - 1.6 * Y - RNG.normal(size=600)))
+SEX = RNG.integers(0, 2, 600)
+CLASS, CONFIDENCE = (P > 0.5).astype(int), np.maximum(P, 1 - P)
+AUC = pytest.approx(roc_auc_score(Y, P))
+NAMED = "data.csv", "--label", "left", "--score", "s"
+
+
+def save(path="data.csv", **columns):
+    pl.DataFrame(columns).write_csv(path)
+
+
+@pytest.mark.parametrize("flag", [CLASS, P < 0.3, np.where(P > 0.7, "yes", "no")])
+@pytest.mark.parametrize("scores", [P, P.round(1), -100 * P])
+@pytest.mark.parametrize("name", ["flag", "label"])
+def test_a_cut_of_the_score_is_not_taken_for_the_labels(refusal, flag, scores, name):
+    save(**{name: flag}, s=scores)
+    assert f'"{name}" is just "s" cut at a threshold' in refusal("gate", "data.csv", "--at-least", "0.9")
+
+
+def test_a_cut_is_not_suggested_either(refusal, answer):
+    save(fraud_flag=CLASS, sex=SEX, left=Y, s=P)
+    assert "fraud_flag" not in refusal("eval", "data.csv")
+    assert "Did you mean" not in refusal("eval", "data.csv", "--label", "fraud_flg")
+    save(flag=CLASS, sex=SEX, s=P)
+    assert "threshold" in refusal("eval", "data.csv")
+    save(flag=CLASS, target=Y, s=P)
+    assert answer("eval", "data.csv", "--score", "s")["roc_auc"]["value"] == AUC
+    save(prediction_label=CLASS, s=CONFIDENCE)
+    assert "named as a prediction" in refusal("eval", "data.csv")
+
+
+def test_labels_that_lie_apart_only_in_the_first_rows_are_taken(answer):
+    save(left=np.r_[CLASS, Y], s=np.r_[P, P])
+    assert answer("eval", "data.csv")["n_positive"] == CLASS.sum() + Y.sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [("prediction_label", CLASS), ("out", CLASS), ("label", np.where(CLASS, "POSITIVE", "NEGATIVE"))],
+)
+def test_a_confidence_is_refused_until_its_class_is_named(refusal, answer, name, classes):
+    save(sex=SEX, left=Y, **{name: classes}, s=CONFIDENCE)
+    assert f"--predicted {name}," in refusal("eval", *NAMED)
+    assert answer("eval", *NAMED, "--predicted", name)["roc_auc"]["value"] == AUC
+    as_it_is = answer("eval", *NAMED, "--predicted", "none")
+    assert as_it_is["roc_auc"]["value"] == pytest.approx(roc_auc_score(Y, CONFIDENCE))
+    assert "--direction" in refusal("eval", *NAMED, "--predicted", name, "--direction", "lower")
+
+
+def test_an_honest_score_from_half_to_one_gets_only_a_remark(answer):
+    save(sex=SEX, left=Y, pred=CLASS, other_pred=Y ^ (RNG.random(600) < 0.2), s=0.5 + P / 2)
+    result = answer("eval", *NAMED)
+    assert result["roc_auc"]["value"] == AUC
+    assert "--predicted" in result["remarks"][0]
+
+
+def test_the_predicted_class_follows_the_positive_one_in_batches_too(answer, refusal):
+    left, said = (np.tile(np.where(flags, "Left", "Stayed"), 150) for flags in (Y, CLASS))
+    save(left=left, said=np.char.upper(said), code=np.tile(CLASS, 150), s=np.tile(CONFIDENCE, 150))
+    for more in ["--positive", "stayed"], ["--positive", "Left", "--max-memory", "1MB"]:
+        assert answer("eval", *NAMED, "--predicted", "said", *more)["roc_auc"]["value"] == AUC
+    assert "Spell the predicted classes" in refusal("eval", *NAMED, "--predicted", "code", "--positive", "Left")
+
+
+def test_each_model_of_a_comparison_has_its_own_predicted_class(answer, refusal):
+    save(left=Y, p=P, pred=CLASS, s=CONFIDENCE, id=np.arange(600))
+    save("same.csv", left=Y, p=P, s=P)
+    expected = answer("compare", "same.csv", *NAMED[1:], "--baseline", "p")["roc_auc"]
+    assert answer("compare", *NAMED, "--baseline", "p", "--predicted", "pred")["roc_auc"] == expected
+    assert answer("compare", *NAMED[:3], "--score", "p", "--score", "s", "--predicted", "s=pred")["roc_auc"] == expected
+    assert "SCORE=COL" in refusal("compare", *NAMED, "--score", "p", "--predicted", "pred")
+    save("truth.csv", id=np.arange(600)[::-1], left=Y[::-1])
+    joined = "eval", *NAMED, "--labels-from", "truth.csv", "--id", "id"
+    assert "--predicted pred" in refusal(*joined)
+    assert answer(*joined, "--predicted", "pred")["roc_auc"]["value"] == AUC
+
+
+def test_python_takes_the_predicted_class_too():
+    frame = pl.DataFrame({"left": Y, "y_pred": CLASS, "s": CONFIDENCE, "honest": 0.5 + P / 2})
+    with pytest.raises(InputError, match='predicted="y_pred"'):
+        evaluate("left", "s", data=frame)
+    assert evaluate("left", "s", data=frame, predicted="y_pred").roc_auc().value == AUC
+    assert evaluate("left", "honest", data=frame).roc_auc().value == AUC
+    assert "0.5 to 1" in str(evaluate(Y, CONFIDENCE))
+    assert not any("0.5 to 1" in str(own) for own in (evaluate(Y, P), evaluate(Y, CONFIDENCE, predicted=False)))
+    assert evaluate(Y, CONFIDENCE, predicted=[None, *CLASS[1:]], missing="drop").n_dropped == 1
+    with pytest.raises(InputError, match="from 0 to 1"):
+        evaluate(Y, 100 * CONFIDENCE, predicted=CLASS)
