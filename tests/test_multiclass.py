@@ -1,5 +1,6 @@
 import json
 import pickle
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -34,6 +35,16 @@ def multilabel(rows=60, seed=0):
     return labels, (rng.standard_normal((rows, 4)) + labels).round(1)
 
 
+def with_gaps(rows=60, seed=0):
+    """Labels and scores that each lack a tenth of their cells, though no row lacks all."""
+    columns, rng = multilabel(rows, seed), np.random.default_rng(seed + 7)
+    may_lack = np.arange(4) != np.arange(rows)[:, None] % 4
+    return tuple(np.where(may_lack & (rng.random((rows, 4)) < 0.13), np.nan, own) for own in columns)
+
+
+dropping_cells = partial(evaluate_multilabel, missing="drop")
+
+
 def every_average(found, **keywords):
     ways = WAYS if found._tasks.matrix.is_exclusive else ONE_VS_REST
     return [found.roc_auc(strategy=strategy, average=average, **keywords) for strategy, average in ways] + [
@@ -60,16 +71,23 @@ def pairwise(labels, scores, weight, average):
 
 def by_definition(labels, scores, weight):
     flags = np.eye(scores.shape[1])[labels] if labels.ndim == 1 else labels
-    roc, precision = (
-        [score(flags, scores, average=average, sample_weight=weight) for _, average in ONE_VS_REST]
-        for score in (sk.roc_auc_score, sk.average_precision_score)
-    )
+    known = ~np.isnan(flags + scores)
+    weights = np.broadcast_to(weight[:, None], scores.shape)
+    columns = [(flags[own, at], scores[own, at], weight[own]) for at, own in enumerate(known.T)]
+
+    def averages(score):
+        each = [score(y, s, sample_weight=w) for y, s, w in columns]
+        pooled = score(flags[known], scores[known], sample_weight=weights[known])
+        return np.mean(each), np.average(each, weights=[y @ w for y, _, w in columns]), pooled
+
+    roc, precision = averages(sk.roc_auc_score), averages(sk.average_precision_score)
     pairs = [pairwise(labels, scores, weight, average) for average in ("macro", "weighted") if labels.ndim == 1]
     return [*roc, *pairs, *precision]
 
 
 KINDS = pytest.mark.parametrize(
-    ("door", "data"), [(evaluate_multiclass, multiclass), (evaluate_multilabel, multilabel)]
+    ("door", "data"),
+    [(evaluate_multiclass, multiclass), (evaluate_multilabel, multilabel), (dropping_cells, with_gaps)],
 )
 
 
@@ -119,7 +137,8 @@ def test_the_standard_error_is_that_of_finite_differences(door, data, prevalence
     if labels.ndim == 1:
         sizes = np.bincount(labels)[labels]
     else:
-        sizes = np.where(labels, labels.sum(axis=0), 24 - labels.sum(axis=0)).min(axis=1)
+        sides = [(labels == side) & ~np.isnan(scores) for side in (0, 1)]
+        sizes = np.min([np.where(side, side.sum(axis=0), 24) for side in sides], axis=(0, 2))
     for found, own in zip(
         every_average(door(labels, scores, weight=weight, prevalence=prevalence)), psi.T, strict=True
     ):
@@ -171,15 +190,18 @@ def test_a_stated_mix_of_classes_reweights_them_and_leaves_one_vs_one_alone():
     assert found[2].sweep()["tp"][-1] == approx((labels == 2).sum())
 
 
-def test_a_stated_prevalence_of_each_label_reweights_its_own_column():
-    labels, scores = multilabel()
-    weight = np.where(labels, MIX / labels.sum(axis=0), (1 - np.array(MIX)) / (1 - labels).sum(axis=0))
+@pytest.mark.parametrize("data", [multilabel, with_gaps])
+def test_a_stated_prevalence_of_each_label_reweights_its_own_column(data):
+    labels, scores = data()
+    known = ~np.isnan(labels + scores)
+    sizes = [(known & (labels == side)).sum(axis=0) for side in (0, 1)]
+    weight = np.where(labels == 1, MIX / sizes[1], (1 - np.array(MIX)) / sizes[0])
     each = [
-        sk.average_precision_score(*column[:2], sample_weight=column[2])
-        for column in zip(labels.T, scores.T, weight.T, strict=True)
+        sk.average_precision_score(labels[own, at], scores[own, at], sample_weight=weight[own, at])
+        for at, own in enumerate(known.T)
     ]
-    pooled = sk.average_precision_score(labels.ravel(), scores.ravel(), sample_weight=weight.ravel())
-    found = evaluate_multilabel(labels, scores, prevalence=MIX)
+    pooled = sk.average_precision_score(labels[known], scores[known], sample_weight=weight[known])
+    found = dropping_cells(labels, scores, prevalence=MIX)
     assert values(found)[-3:] == approx([np.mean(each), np.average(each, weights=MIX), pooled])
 
 
@@ -285,15 +307,77 @@ def test_pixel_maps_are_flattened_with_the_image_as_the_cluster():
     assert figures(maps) == approx(figures(evaluate_multiclass(labels, scores, cluster=np.arange(60) // 6)))
 
 
-@KINDS
-def test_a_gap_is_refused_or_drops_its_whole_row(door, data):
+@pytest.mark.parametrize(
+    ("door", "data", "columns"), [(evaluate_multiclass, multiclass, 2), (evaluate_multilabel, multilabel, slice(None))]
+)
+def test_a_row_that_lacks_a_class_or_all_its_labels_is_refused_or_dropped(door, data, columns):
     labels, scores = data()
-    scores[7, 2] = np.nan
+    scores[7, columns] = np.nan
     with pytest.raises(InputError, match=r"1 missing value in the scores, at position 7"):
         door(labels, scores)
     found = door(labels, scores, missing="drop")
     assert (found.n_dropped, found[0].n_dropped, found.n_rows) == (1, 1, 59)
     assert figures(found) == approx(figures(door(np.delete(labels, 7, 0), np.delete(scores, 7, 0))))
+
+
+@pytest.mark.parametrize("roles", [(), ("weight", "count", "cluster")])
+def test_each_label_is_evaluated_as_it_would_be_alone_and_dropped_cells_are_counted(roles):
+    (labels, scores), rng = with_gaps(), np.random.default_rng(1)
+    labels[3] = np.nan
+    given = {"weight": rng.exponential(size=60), "count": rng.integers(1, 4, 60), "cluster": np.arange(60) // 2}
+    given = {role: given[role] for role in roles}
+    found, count, segment = (
+        dropping_cells(labels, scores, **given),
+        given.get("count", np.ones(60, int)),
+        np.arange(60) % 2,
+    )
+    for at in range(4):
+        alone = evaluate(labels[:, at], scores[:, at], missing="drop", **given)
+        assert (found[at].roc_auc(), found[at].n_dropped) == (alone.roc_auc(), alone.n_dropped)
+        assert found[at].by(segment).table.equals(alone.by(segment).table)
+    n_cells = count @ np.isnan(labels + scores).sum(axis=1)
+    assert (found.n_rows, found.n_dropped, found.n_dropped_cells) == (count.sum() - count[3], count[3], n_cells)
+    assert found.to_dict()["n_dropped_cells"] == n_cells
+    assert f"{n_cells} cells with a missing value, including {count[3]} whole row" in repr(found)
+
+
+def test_labels_that_share_no_rows_have_independent_errors():
+    labels, scores = multilabel(200)
+    alone = [evaluate(labels[at::4, at], scores[at::4, at]).roc_auc(method="delong") for at in range(4)]
+    found = dropping_cells(np.where(np.tile(np.eye(4), (50, 1)), labels, np.nan), scores).roc_auc()
+    assert found.standard_error == approx(np.sqrt(sum(each.standard_error**2 for each in alone)) / 4)
+
+
+def test_every_form_of_a_missing_cell_gives_one_answer():
+    labels, scores = with_gaps()
+    gaps, expected = np.isnan(labels), figures(dropping_cells(labels, scores))
+    words = np.where(gaps, None, np.where(labels == 1, "yes", "no"))
+    for form in (
+        (words, np.ma.masked_array(np.nan_to_num(scores, nan=9), np.isnan(scores))),
+        (np.ma.masked_array(np.where(gaps, 7, labels).astype(int), gaps), pd.DataFrame(scores, dtype="Float64")),
+        (pd.DataFrame(words), pl.DataFrame(scores).fill_nan(None)),
+        (pd.DataFrame(labels).astype("boolean"), scores.tolist()),
+    ):
+        assert figures(dropping_cells(*form)) == approx(expected)
+    maps = (np.moveaxis(own.reshape(10, 2, 3, 4), 3, 1) for own in (labels, scores))
+    assert figures(dropping_cells(*maps)) == approx(figures(dropping_cells(labels, scores, cluster=np.arange(60) // 6)))
+
+
+def test_dropping_cells_hides_no_other_fault():
+    labels, scores = with_gaps()
+    of_last = np.arange(4) == 3
+    for message, given in {
+        "label 3 has no positive rows once": (np.where(of_last & (labels == 1), np.nan, labels), scores),
+        "label 3 has no negative rows once": (labels, np.where(of_last & (labels == 0), np.nan, scores)),
+        'No row has both a label in column "3"': (pd.DataFrame(labels), np.where(of_last, np.nan, scores)),
+        "No rows are left": (labels * np.nan, scores),
+        "exactly two": (labels * [1, 1, 1, 2], scores),
+        "different order": (pd.DataFrame(labels), pd.DataFrame(scores)[::-1]),
+    }.items():
+        with pytest.raises(InputError, match=message):
+            dropping_cells(*given)
+    with pytest.raises(InputError, match="missing values in the labels"):
+        evaluate_multilabel(labels, scores)
 
 
 @KINDS

@@ -93,8 +93,9 @@ def evaluate_multilabel(
 
     `labels` and `scores` each have a column for each label, in any form that the scores of `evaluate_multiclass` may
     have. `names` names the labels, which otherwise go by their columns' names or numbers. `positive` is the value that
-    means that a row has a label, and `prevalence` each label's share of the population. The other keywords are those
-    of `evaluate_multiclass`.
+    means that a row has a label, and `prevalence` each label's share of the population. `missing="drop"` leaves out
+    each cell whose label or score is missing, so every label is ranked on its own known rows. The other keywords are
+    those of `evaluate_multiclass`.
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multilabel(labels, scores, names, positive, data, direction, prevalence, missing, shared)
@@ -124,8 +125,19 @@ class MulticlassEvaluation(Summarized):
 
     @property
     def n_dropped(self) -> int:
-        """The rows left out for a missing value."""
+        """The rows left out of every column for a missing value."""
         return self._tasks.matrix.rows.n_dropped
+
+    @property
+    def n_dropped_cells(self) -> int:
+        """The cells left out for a missing value, those of the dropped rows among them, with `count` expanded."""
+        return sum(self._dropped_by_column)
+
+    @cached_property
+    def _dropped_by_column(self) -> list[int]:
+        matrix = self._tasks.matrix
+        n_known = matrix.totals(matrix.rows.count).sum(axis=1)
+        return [self.n_dropped + self.n_rows - int(size) for size in n_known]
 
     @property
     def direction(self) -> Direction:
@@ -153,7 +165,8 @@ class MulticlassEvaluation(Summarized):
                     "Some probabilities round to exactly 0 or 1, and tie here. The averages and the table of classes "
                     "rank their log-odds, which do not."
                 )
-        counted = Counted(Ranking.of(sample), tasks.namings[index], self.n_dropped, tuple(remarks), self._data)
+        n_dropped = self._dropped_by_column[index]
+        counted = Counted(Ranking.of(sample), tasks.namings[index], n_dropped, tuple(remarks), self._data)
         return Evaluation(counted, None if column.prevalence is None else float(column.prevalence[0]))
 
     def roc_auc(
@@ -254,6 +267,7 @@ class MulticlassEvaluation(Summarized):
             tasks.is_log_odds,
             self.n_rows,
             self.n_dropped,
+            self.n_dropped_cells,
             None if matrix.rows.cluster is None else int(matrix.rows.cluster.max()) + 1,
             matrix.rows.weight is not None,
             matrix.prevalence is not None,

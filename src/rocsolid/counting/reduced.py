@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from rocsolid import jit, threads
-from rocsolid.arrays import Array, Floats, Ints
+from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.count import sum_by_place, tally_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.marks import marks_of, reduced_tally
@@ -50,6 +50,21 @@ class _LookedUp:
             sums += of_entries.ravel().take(self.places).sum(axis=0)
 
 
+@dataclass(frozen=True)
+class _KnownCells:
+    """The ranking of the cells that were not dropped, and which cells those are."""
+
+    ranking: Ranking
+    known: Flags
+
+    @property
+    def tally(self) -> Tally:
+        return self.ranking.tally
+
+    def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
+        sums += np.bincount(np.flatnonzero(self.known) % len(sums), self.ranking.for_each_row(of_block), len(sums))
+
+
 def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[Array, Floats]:
     """The place of each cell, and the weight at each entry by class."""
     scores, mass = matrix.scores, matrix.rows.mass
@@ -83,6 +98,8 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
 
 def place(matrix: Matrix) -> Placement:
     """Counts each column."""
+    if matrix.known is not None:
+        return _KnownCells(Ranking.of(*matrix.sample(), by_row=True), matrix.known)
     if matrix.is_on_device:
         from rocsolid.counting.device import columns
 
@@ -98,7 +115,7 @@ def place(matrix: Matrix) -> Placement:
 
 def tally_by_column(matrix: Matrix) -> Tally:
     """A tally with a group for each column, the fastest way, where no places are needed."""
-    if not matrix.is_on_device and (_is_long(matrix) or matrix.n_rows < matrix.n_columns):
+    if not matrix.is_on_device and (_is_long(matrix) or matrix.n_rows < matrix.n_columns or matrix.known is not None):
         return tally_of(*matrix.sample())
     if matrix.n_columns == 1 and _is_long(matrix):
         from rocsolid.counting.device import columns

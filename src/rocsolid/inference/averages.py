@@ -35,7 +35,9 @@ def units(matrix: Matrix) -> tuple[Floats, Floats]:
     places, n_clusters = 2 * rows.cluster, int(rows.cluster.max()) + 1
 
     def of_column(column: int) -> tuple[Floats, Floats]:
-        weights = sum_by_place(places + matrix.within(slice(column, column + 1)).is_positive(), rows.mass, n_clusters)
+        cells = places + matrix.within(slice(column, column + 1)).is_positive()
+        known = slice(None) if matrix.known is None else matrix.known[column]
+        weights = sum_by_place(cells[known], None if rows.mass is None else rows.mass[known], n_clusters)
         return np.count_nonzero(weights, axis=0), weights.sum(axis=0) ** 2 / (weights**2).sum(axis=0)
 
     counts, worth = np.array([of_column(column) for column in range(matrix.n_columns)]).swapaxes(0, 1)
@@ -50,7 +52,10 @@ def _rarest(matrix: Matrix, counts: Floats) -> Ints:
     ranks, least = np.argsort(by_size).reshape(-1, 2, 1), np.full(matrix.n_rows, counts.size)
     for columns in matrix.batches():
         is_positive = matrix.within(columns).is_positive().reshape(-1, matrix.n_rows)
-        np.minimum(least, np.where(is_positive, ranks[columns, POSITIVE], ranks[columns, NEGATIVE]).min(0), out=least)
+        of_cells = np.where(is_positive, ranks[columns, POSITIVE], ranks[columns, NEGATIVE])
+        if matrix.known is not None:
+            of_cells[~matrix.known[columns]] = counts.size
+        np.minimum(least, of_cells.min(0), out=least)
     return by_size.take(least)
 
 

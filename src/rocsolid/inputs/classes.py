@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
@@ -104,11 +104,11 @@ def read_classes(column: Column, scores: Wide, classes: Any) -> tuple[list[Any],
 
 
 def _require_both_classes(matrix: Matrix, names: list[Any]) -> None:
-    sizes = matrix.positives.sizes
-    unused = "" if matrix.rows.kept is None else f" {LEFT_OUT}"
-    lacks = [("no rows" if matrix.is_exclusive else "no positive rows", 0), ("no negative rows", matrix.n_rows)]
-    for lack, size in lacks:
-        if lacking := [names[at] for at in np.flatnonzero(sizes == size)]:
+    is_empty = matrix.totals(None) == 0
+    unused = "" if matrix.rows.kept is None and matrix.known is None else f" {LEFT_OUT}"
+    lacks = [("no rows" if matrix.is_exclusive else "no positive rows", POSITIVE), ("no negative rows", NEGATIVE)]
+    for lack, side in lacks:
+        if lacking := [names[at] for at in np.flatnonzero(is_empty[:, side])]:
             raise InputError(
                 f"The {'class' if matrix.is_exclusive else 'label'} {quoted(lacking[0])} has {lack}{unused}, so it "
                 f"cannot be ranked{f'; nor can {listed(lacking[1:])}' if lacking[1:] else ''}. "
@@ -157,14 +157,19 @@ def _require_in_memory(data: Any) -> None:
         )
 
 
-def _shared_rows(labels: Wide, scores: Wide, data: Any, missing: Missing, given: dict[str, Any]) -> Rows:
+def _require_same_rows(labels: Wide, scores: Wide) -> None:
     if labels.shape != scores.shape:
         found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
         raise InputError(
             f"Found {found[0]} rows in {labels.title} but {found[1]} in {scores.title}. Pass the same rows in both, "
             "with the classes or labels along the second axis."
         )
-    rows = owned(read_rows([*labels.parts, *scores.parts], labels.shape, data, missing, **given))
+
+
+def _shared_rows(
+    columns: list[Column], shape: tuple[int, ...], data: Any, missing: Missing, given: dict[str, Any]
+) -> Rows:
+    rows = owned(read_rows(columns, shape, data, missing, **given))
     require_rows(rows)
     return rows
 
@@ -206,7 +211,8 @@ def read_multiclass(
     given, wide = _one_class_a_row(column_of(labels, "labels", data)), read_wide(scores, "scores", data).numeric()
     if wide.width < 2:
         raise InputError(f"There is one column in {wide.title}. Pass one for each class, or use evaluate.")
-    rows = _shared_rows(given, wide, data, missing, of_rows)
+    _require_same_rows(given, wide)
+    rows = _shared_rows([*given.parts, *wide.parts], given.shape, data, missing, of_rows)
     names, codes = read_classes(given.parts[0].where(rows.kept), wide, classes)
     stated = None if prevalence is None else _class_mix(_stated(prevalence, names, wide))
     stacked = _softmax(wide.stacked(rows.kept), rows, wide.title) if softmax else wide.stacked(rows.kept)
@@ -219,13 +225,41 @@ def read_multiclass(
     return Tasks(matrix, names, namings, bool(softmax))
 
 
-def _read_flags(labels: Wide, rows: Rows, positive: Any) -> tuple[Positives, list[Classes]]:
+def _rows_and_known_cells(
+    labels: Wide, scores: Wide, data: Any, missing: Missing, given: dict[str, Any]
+) -> tuple[Rows, Flags | None]:
+    """The rows in use and, if any cell is to be dropped, which cells of them have both a label and a score."""
+    columns = [*labels.parts, *scores.parts]
+    gaps = [wide.missing() for wide in (labels, scores)] if options.missing(missing) == "drop" else []
+    if not (found := [cells for cells in gaps if cells is not None]):
+        return _shared_rows(columns, labels.shape, data, missing, given), None
+    is_missing = np.logical_or.reduce(found)
+    # A row counts as missing only if all its cells are.
+    is_blank = is_missing.all(axis=0)
+    blanks = [Column(column.title, is_blank, gaps=is_blank, index=column.index) for column in columns]
+    rows = _shared_rows(blanks, labels.shape, data, missing, given)
+    known = np.ascontiguousarray(~(is_missing if rows.kept is None else is_missing[:, rows.kept]))
+    return rows, None if known.all() else known
+
+
+def _read_flags(labels: Wide, rows: Rows, known: Flags | None, positive: Any) -> tuple[Positives, list[Classes]]:
     """The positive cells, and each column's two labels."""
     parts = [part.where(rows.kept) for part in labels.parts]
-    flags, classes = zip(
-        *(read_labels(replace(part, values=part.values.T.ravel()), positive, both=False) for part in parts), strict=True
-    )
-    cells = np.concatenate(flags).reshape(labels.width, -1)
+    of_parts = [None] * len(parts) if known is None else known.reshape(len(parts), -1)
+
+    def read(part: Column, kept: Flags | None) -> tuple[Flags, Classes]:
+        if kept is not None and not kept.any():
+            raise InputError(
+                f"No row has both a label in {part.title} and its score. Fill them in, or leave out that label."
+            )
+        return read_labels(replace(part, values=part.values.T.ravel()), positive, kept, both=False)
+
+    flags, classes = zip(*map(read, parts, of_parts), strict=True)
+    if known is None:
+        cells = np.concatenate(flags).reshape(labels.width, -1)
+    else:
+        cells = np.zeros_like(known)
+        cells[known] = np.concatenate(flags)
     return Positives.of_flags(cells), list(classes) * (labels.width // len(parts))
 
 
@@ -244,17 +278,19 @@ def read_multilabel(
     _require_in_memory(data)
     options.direction(direction)
     given, wide = read_wide(labels, "labels", data), read_wide(scores, "scores", data).numeric()
-    rows = _shared_rows(given, wide, data, missing, of_rows)
+    _require_same_rows(given, wide)
     if given.width != wide.width:
         raise InputError(
             f"Found {given.width:,} columns in {given.title} but {wide.width:,} in {wide.title}. "
             "Pass one of each for every label."
         )
+    rows, known = _rows_and_known_cells(given, wide, data, missing, of_rows)
     own = list(range(wide.width)) if given.names is None else _distinct("labels", given.names, wide)
     names = (given.names or wide.names or own) if names is None else _one_each("names", names, wide)
-    positives, classes = _read_flags(given, rows, positive)
+    positives, classes = _read_flags(given, rows, known, positive)
     stated = None if prevalence is None else _stated(prevalence, names, wide)
-    matrix = Matrix(wide.stacked(rows.kept), positives, rows, direction, False, stated)
+    stacked = wide.stacked(rows.kept)
+    matrix = Matrix(stacked if known is None else fetched(stacked), positives, rows, direction, False, stated, known)
     _require_both_classes(matrix, _distinct("names", _distinct("names", names, given), wide))
     namings = [
         Naming(two, str(name), column.name, column.narrow_type)

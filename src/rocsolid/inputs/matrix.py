@@ -90,6 +90,11 @@ class Matrix:
     """Whether the columns are classes, so that each row is positive in exactly one."""
     prevalence: Floats | None = None
     """Each column's share of positives in the population, if it was stated."""
+    known: Flags | None = None
+    """Which scores count, in their shape, if some cells of labels were dropped. The scores are then on the host.
+
+    Every row has a cell that counts, and no other cell is among the positives.
+    """
 
     @property
     def n_columns(self) -> int:
@@ -127,8 +132,12 @@ class Matrix:
     def totals(self, values: Floats | None) -> Floats:
         """For each column and class, the sum of the rows' values, or their number."""
         if values is None:
-            return np.column_stack([self.n_rows - self.positives.sizes, self.positives.sizes]).astype(np.float64)
+            sizes = self.n_rows if self.known is None else np.count_nonzero(self.known, axis=1)
+            return np.column_stack([sizes - self.positives.sizes, self.positives.sizes]).astype(np.float64)
         positives = np.bincount(self.positives.columns, values[self.positives.rows], self.n_columns)
+        if self.known is not None:
+            is_negative = self.known & ~self.is_positive().reshape(self.known.shape)
+            return np.column_stack([np.einsum("cr,r->c", is_negative, values), positives])
         negatives = values.sum() - positives
         for column in np.flatnonzero(np.abs(negatives) < _LOST_IN_ROUNDING * np.abs(positives)):
             negatives[column] = np.delete(values, self.positives.within(slice(column, column + 1)).rows).sum()
@@ -137,9 +146,9 @@ class Matrix:
     def within(self, columns: slice) -> "Matrix":
         """Some consecutive columns."""
         prevalence = None if self.prevalence is None else self.prevalence[columns]
-        return Matrix(
-            self.scores[columns], self.positives.within(columns), self.rows, self.direction, False, prevalence
-        )
+        known = None if self.known is None else self.known[columns]
+        positives = self.positives.within(columns)
+        return Matrix(self.scores[columns], positives, self.rows, self.direction, False, prevalence, known)
 
     def batches(self, cells: int = _CELLS_PER_BATCH) -> list[slice]:
         """The columns, in runs of about this many cells."""
@@ -161,15 +170,20 @@ class Matrix:
     def pooled(self) -> "Matrix":
         """One column with every cell as a row."""
         positives = Positives(self.positive_cells, self.positives.sizes.sum(keepdims=True))
-        return Matrix(self.scores.reshape(1, -1), positives, self._rows_of_cells(), self.direction)
+        known = None if self.known is None else self.known.reshape(1, -1)
+        return Matrix(self.scores.reshape(1, -1), positives, self._rows_of_cells(), self.direction, known=known)
 
     def transposed(self) -> "Matrix":
-        """A column for each row, in which its cells are ranked against each other."""
+        """A column for each row, in which its cells are ranked against each other. All must be known."""
         by_row = Positives.of_classes(self.positives.rows, self.n_rows)
         positives = Positives(self.positives.columns[by_row.rows], by_row.sizes)
         return Matrix(by_column(self.scores), positives, Rows((self.n_columns,)), self.direction)
 
     def sample(self) -> tuple[Sample, Ints | None]:
-        """Every cell as a row of one sample on the host, and its column as its group where there are several."""
+        """Every known cell as a row of one sample on the host, and its column as its group where there are several."""
         groups = None if self.n_columns == 1 else np.repeat(np.arange(self.n_columns), self.n_rows)
-        return Sample(self.is_positive(), fetched(self.scores.ravel()), self._rows_of_cells(), self.direction), groups
+        sample = Sample(self.is_positive(), fetched(self.scores.ravel()), self._rows_of_cells(), self.direction)
+        if self.known is None:
+            return sample, groups
+        known = self.known.ravel()
+        return sample.where(known), None if groups is None else groups[known]

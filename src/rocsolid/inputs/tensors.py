@@ -63,8 +63,8 @@ class DeviceColumn(Column):
     values: Any
 
     def missing(self) -> Flags | None:
-        """The rows that have a NaN, or None if there are none."""
-        gaps = self.values.isnan().any(dim=1)
+        """The cells that are NaN, or None if there are none."""
+        gaps = self.values.isnan()
         return gaps.numpy(force=True) if gaps.any() else None
 
     def where(self, kept: Flags | None) -> Column:

@@ -35,6 +35,13 @@ class Wide:
         """With every cell a number."""
         return replace(self, parts=[as_numbers(part) for part in self.parts])
 
+    def missing(self) -> Flags | None:
+        """The missing cells, with a row for each column, or None if there are none."""
+        gaps = [part.missing() for part in self.parts]
+        if all(found is None for found in gaps):
+            return None
+        return np.vstack([np.zeros(self.shape[0], np.bool_) if found is None else found.T for found in gaps])
+
     def stacked(self, kept: Flags | None) -> Any:
         """A copy of the numbers in the rows that are kept, as a `Matrix` holds them."""
         parts = [part.where(kept).values for part in self.parts]

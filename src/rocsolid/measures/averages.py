@@ -63,7 +63,11 @@ def _mix_of_cells(matrix: Matrix) -> Mix | None:
     if matrix.is_exclusive:
         return Mix(np.tile(matrix.codes, matrix.n_columns), matrix.prevalence)
     strata = 2 * np.repeat(np.arange(matrix.n_columns), matrix.n_rows) + matrix.is_positive()
-    return Mix(strata, np.column_stack([1 - matrix.prevalence, matrix.prevalence]).ravel())
+    shares = np.column_stack([1 - matrix.prevalence, matrix.prevalence]).ravel()
+    if matrix.known is None:
+        return Mix(strata, shares)
+    # Dropped cells make a stratum of their own, which has no share.
+    return Mix(np.where(matrix.known.ravel(), strata, len(shares)), np.append(shares, 0.0))
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,9 @@ class MulticlassSummary(Record):
     softmax: bool
     n_rows: int
     n_dropped: int
+    """The rows left out of every column for a missing value."""
+    n_dropped_cells: int
+    """The cells left out for a missing value, those of the dropped rows among them."""
     n_clusters: int | None
     is_weighted: bool
     is_prevalence_stated: bool

@@ -27,6 +27,10 @@ def _samples(subject: Subject | Models | MulticlassSummary) -> list[Subject | Mu
 def _on_rows(subjects: list[Subject | MulticlassSummary]) -> Iterator[str]:
     if dropped := sum(subject.n_dropped for subject in subjects):
         yield f"We excluded {numbers.counted(dropped, 'observation')} with a missing value."
+    for own in subjects:
+        if isinstance(own, MulticlassSummary) and own.n_dropped_cells > own.n_dropped * len(own.table):
+            cells = numbers.counted(own.n_dropped_cells, "cell")
+            yield f"Each label was evaluated on the observations for which it was known, which left out {cells} in all."
     if any(subject.is_weighted for subject in subjects):
         yield "Observations were weighted, and variances allow for the weights."
     if clusters := sum(subject.n_clusters or 0 for subject in subjects):

@@ -22,7 +22,11 @@ def _facts(summary: MulticlassSummary) -> Facts:
     ]
     if summary.is_prevalence_stated:
         items.append(("Prevalence", "as stated, in place of the sample's"))
-    return Facts([*items, *row_facts(summary.n_clusters, summary.n_dropped)])
+    if summary.task == "multiclass" or not summary.n_dropped_cells:
+        return Facts([*items, *row_facts(summary.n_clusters, summary.n_dropped)])
+    whole = f", including {numbers.counted(summary.n_dropped, 'whole row')}" if summary.n_dropped else ""
+    dropped = f"{numbers.counted(summary.n_dropped_cells, 'cell')} with a missing value{whole}"
+    return Facts([*items, *row_facts(summary.n_clusters, 0), ("Dropped", dropped)])
 
 
 def _figures(summary: MulticlassSummary) -> Table:
