@@ -9,8 +9,9 @@ import torch
 import torchmetrics
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from rocsolid import InputError, evaluate
+from rocsolid import InputError, evaluate, evaluate_multilabel
 from rocsolid.torch import AUROC, AveragePrecision
+from rocsolid.torch.ranks import exchange_device
 from tests.oracles import binormal
 
 SIZES = {"binary": {}, "multiclass": {"num_classes": 4}, "multilabel": {"num_labels": 4}}
@@ -241,6 +242,124 @@ def test_casting_the_metric_rounds_no_kept_batch(anywhere, cast):
     metric.update(anywhere([0.5001, 0.5]), anywhere([1, 0]), ids=anywhere([4096, 4097]))
     getattr(metric, cast)(torch.bfloat16)
     assert metric.compute().item() == 1
+
+
+@pytest.mark.parametrize("average", ["macro", "weighted", "micro"])
+@pytest.mark.parametrize("way", ["ignored", "missing", "both"])
+def test_cells_that_are_left_out_cost_other_labels_nothing(anywhere, average, way):
+    (preds, target), rng = probabilities("multilabel"), np.random.default_rng(1)
+    weight, (no_pred, no_target) = rng.exponential(size=120), rng.random((2, 120, 4)) < 0.1
+    known = ~(no_pred | no_target)
+    expected = evaluate_multilabel(np.where(known, target, np.nan), preds, weight=weight, missing="drop")
+    expected = expected.roc_auc(average=average)
+    marked = {"ignored": (known, -1), "missing": (~no_target, np.nan), "both": (~no_target, -1)}[way]
+    columns = np.where(no_pred, np.nan, preds), np.where(marked[0], target, marked[1]), weight
+    keywords = {"ignore_index": None if way == "missing" else -1, "missing": "raise" if way == "ignored" else "drop"}
+    metric = fed(AUROC("multilabel", num_labels=4, average=average, **keywords), *map(anywhere, columns))
+    found = metric.evaluation().roc_auc(average=average)
+    assert (metric.compute().item(), found.low, found.high) == pytest.approx(
+        (expected.value, expected.low, expected.high)
+    )
+    assert metric.evaluation().n_dropped_cells == (~known).sum()
+
+
+def test_an_ignored_cell_hides_no_nan_elsewhere(anywhere):
+    preds, target = probabilities("multilabel")
+    target[0, 0], preds[1, 1] = -1, np.nan
+    metric = fed(AUROC("multilabel", num_labels=4, ignore_index=-1), anywhere(preds), anywhere(target))
+    for verb in (metric.compute, metric.evaluation):
+        with pytest.raises(InputError, match="1 missing value in the scores"):
+            verb()
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_rows_with_a_nan_are_dropped_on_request(anywhere, task):
+    preds, target = probabilities(task)
+    expected = roc_auc_score(target[1:] if task == "binary" else np.eye(4)[target[1:]], preds[1:])
+    preds.flat[0] = np.nan
+    metric = fed(AUROC(task, missing="drop", **SIZES[task]), anywhere(preds), anywhere(target))
+    assert (metric.compute().item(), metric.evaluation().roc_auc().value) == pytest.approx((expected, expected))
+    assert metric.evaluation().n_dropped == 1
+
+
+@pytest.mark.parametrize("kind", [torch.int64, torch.int16, torch.uint64])
+def test_ids_need_no_operation_that_a_device_may_lack(monkeypatch, kind):
+    for holder, name in [(torch, "unique"), (torch.Tensor, "scatter_reduce"), (torch.Tensor, "scatter_reduce_")]:
+        monkeypatch.setattr(holder, name, None)
+    metric = AUROC()
+    metric.update(
+        torch.tensor([0.9, 0.2, 0.0]), torch.tensor([1, 0, 1]), ids=torch.tensor([30_000, 4, 30_000]).to(kind)
+    )
+    assert metric.compute() == 1
+
+
+@pytest.mark.parametrize(
+    ("backend", "rows", "metric", "expected"),
+    [
+        ("nccl", "cpu", "cuda:1", "cuda:1"),
+        ("nccl", "cuda:1", "cpu", "cuda:1"),
+        ("nccl", "cpu", "cpu", "cuda"),
+        ("gloo", "cuda:1", "cpu", "cpu"),
+        ("cuda:nccl,cpu:gloo", "cuda:1", "cuda:1", "cpu"),
+    ],
+)
+def test_ranks_send_from_a_device_that_their_backend_takes(monkeypatch, backend, rows, metric, expected):
+    config = str(torch.distributed.distributed_c10d.BackendConfig(backend))
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.distributed, "get_backend_config", lambda group: config)
+    assert exchange_device(None, torch.device(rows), torch.device(metric)) == torch.device(expected)
+
+
+@pytest.mark.parametrize("n_rows", [0, 2])
+def test_every_state_is_sent_from_that_device_even_if_it_is_empty(monkeypatch, n_rows):
+    def exchange(sent, group):
+        devices.append(sent.device.type)
+        # The "meta" device holds no values, so the answer is that no rank has rows.
+        return [torch.zeros((1, 3), dtype=torch.int64)]
+
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.distributed, "get_backend_config", lambda group: "meta:nccl")
+    devices, metric = [], AUROC()
+    metric.update(torch.rand(n_rows), torch.arange(n_rows))
+    metric.sync(exchange)
+    assert devices == ["meta"] * len(metric.metric_state)
+
+
+@BOTH
+@pytest.mark.parametrize("task", SIZES)
+def test_plot_draws_what_torchmetrics_draws(metric, task):
+    from matplotlib.figure import Figure
+
+    def drawn(kind, repeats):
+        own = fed(kind(task=task, average="none", **SIZES[task]), *map(torch.tensor, probabilities(task)))
+        _, ax = own.plot([own.compute()] * repeats if repeats else None, ax=Figure().subplots())
+        marks = [line for line in ax.lines if line.get_marker() == "o"]
+        return np.concatenate([line.get_ydata() for line in marks]), ax.get_legend_handles_labels()[1], ax.get_ylim()
+
+    for repeats in (0, 2):
+        found, expected = drawn(metric, repeats), drawn(getattr(torchmetrics, metric.__name__), repeats)
+        assert found[0] == pytest.approx(expected[0], abs=1e-6)
+        assert found[1:] == expected[1:]
+
+
+class Doubler(torch.nn.Module):
+    def __init__(self, metric):
+        super().__init__()
+        self.metric = metric
+
+    def forward(self, x):
+        return 2 * x
+
+
+@BOTH
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("task", SIZES)
+def test_a_model_that_holds_a_metric_can_be_scripted(metric, task):
+    own = metric(task, **SIZES[task])
+    torch.jit.script(own)
+    value = own(*map(torch.tensor, probabilities(task)))
+    assert torch.jit.script(Doubler(own))(torch.ones(1)) == 2
+    assert own.compute() == value
 
 
 def test_a_sparse_batch_is_refused():

@@ -121,6 +121,23 @@ def test_the_functions_of_metrics_agree_with_arrays(on_device, prevalence, dtype
             assert_same(found, function(labels, as_array(tensor), sample_weight=weight, **keywords))
 
 
+@pytest.mark.parametrize("roles", [(), ("count",), ("weight", "count")])
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_more_rows_than_cuda_can_sort_are_counted_in_parts(on_device, monkeypatch, roles, direction):
+    def limited(values, unique=torch.unique, **keywords):
+        assert len(values) <= 40, "CUDA would refuse this many values"
+        return unique(values, **keywords)
+
+    monkeypatch.setattr(torch, "unique", limited)
+    monkeypatch.setattr("rocsolid.counting.device.tally.MOST_SORTED", 40)
+    monkeypatch.setattr("rocsolid.counting.device.tally.ENTRIES_PER_BLOCK", 8)
+    labels, scores = binormal(150)
+    columns = {"labels": np.sort(labels), "scores": scores.round(2)} | {role: extras(150)[role] for role in roles}
+    found = evaluate(**{role: on_device(values) for role, values in columns.items()}, direction=direction)
+    expected = evaluate(**columns, direction=direction)
+    assert_same([found.roc_auc(), found.sweep()], [expected.roc_auc(), expected.sweep()])
+
+
 def test_one_class_is_undefined_as_it_is_for_arrays(on_device):
     with pytest.warns(UserWarning, match="Only one class"):
         assert np.isnan(metrics.roc_auc_score(on_device([1] * 5), on_device(np.arange(5.0))))

@@ -4,10 +4,13 @@ import os
 import sys
 from datetime import timedelta
 
+import pytest
 import torch
 from torch import distributed
 from torch.utils.data import DistributedSampler
+from torchmetrics import MetricCollection
 
+from rocsolid import InputError
 from rocsolid.torch import AUROC, AveragePrecision
 
 
@@ -42,6 +45,39 @@ def check(rank, device):
     for score, label, kind in [(257 - rank, 1 - rank, torch.int16), (0.5, 0, torch.bfloat16)]:
         mixed.update(torch.tensor([score], dtype=kind, device=device), torch.tensor([label], device=device))
     assert mixed.compute() == 1
+    each_step = AUROC(dist_sync_on_step=True).to(device)
+    for won in (1, 0):
+        assert (
+            each_step(torch.tensor([rank * won - rank / 2], device=device), torch.tensor([rank], device=device)) == won
+        )
+    assert each_step.compute() == 0.5
+
+
+def check_refusals(rank, device):
+    """A fault on one rank is refused on both, after which each has its own rows and can go on."""
+
+    def update(metric, scores, labels, **more):
+        given = {"preds": scores, "target": labels, **more}
+        metric.update(**{name: torch.tensor(values, device=device) for name, values in given.items()})
+
+    faults = {
+        "missing value": ([torch.nan], {}),
+        "integers and others floats": ([2**60], {}),
+        "with all or none": ([0.5], {"weight": [1.0]}),
+    }
+    for message, (scores, more) in faults.items():
+        alone, together = AUROC(), MetricCollection([AUROC(), AveragePrecision()])
+        for metric, member in [(alone, alone), (together, together["AUROC"])]:
+            update(metric, [0.1, 0.9], [0, 1])
+            if rank:
+                update(metric, scores, [1], **more)
+            for verb in (metric.compute, member.evaluation, metric.compute):
+                with pytest.raises(InputError, match=message):
+                    verb()
+                assert sum(map(len, member.preds)) == 2 + rank
+            metric.reset()
+            update(metric, [0.1 + rank, 0.9 + rank], [0, 1])
+            assert member.compute() == 0.75
 
 
 if __name__ == "__main__":
@@ -50,6 +86,7 @@ if __name__ == "__main__":
     distributed.init_process_group("gloo", sys.argv[1], timedelta(seconds=60), world_size=2, rank=rank)
     for device in ["cpu", *["cuda"] * torch.cuda.is_available()]:
         check(rank, device)
+        check_refusals(rank, device)
     # torch 2.6 deadlocks if the group is destroyed while one of its threads still frees the tensors of a gather.
     distributed.barrier()
     distributed.destroy_process_group()

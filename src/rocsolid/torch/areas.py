@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 import torch
@@ -13,6 +13,8 @@ from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation, evaluate
 from rocsolid.inputs import options
+from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import widened
 from rocsolid.measures.averages import Mean
@@ -40,6 +42,8 @@ class _Area(Batches):
     """An area under a curve, for any task."""
 
     _area: Area
+    # TorchScript cannot name the type of an area, and would refuse any model that holds this metric.
+    __jit_ignored_attributes__: ClassVar[list[str]] = [*Batches.__jit_ignored_attributes__, "_area"]
 
     def __init__(
         self,
@@ -50,6 +54,8 @@ class _Area(Batches):
         average: Average = "macro",
         ignore_index: int | None = None,
         validate_args: bool = True,
+        *,
+        missing: Missing = "raise",
         **kwargs: Any,
     ) -> None:
         task = options.one_of("task", getattr(task, "value", task), ("binary", "multiclass", "multilabel"))
@@ -61,6 +67,7 @@ class _Area(Batches):
             )
         self.average = options.one_of("average", "none" if average is None else average, _AVERAGES)
         self.ignore_index = None if ignore_index is None else options.number("ignore_index", ignore_index)
+        self.missing = options.missing(missing)
 
     def _is_counted(self, target: Tensor) -> Tensor:
         # torch would wrap -1 around to 255 for uint8.
@@ -75,12 +82,23 @@ class _Area(Batches):
         return rows if len(rows.target) else None
 
     def _weighing(self, rows: Kept | None) -> Kept | None:
-        """The same, if any of them has weight."""
-        rows = self._counted(rows)
-        return rows if rows is None or rows.weight is None or rows.weight.any() else None
+        """The same less any that are dropped for a NaN, if any of them has weight."""
+        if (rows := self._counted(rows)) is None:
+            return None
+        if self.missing == "drop" and rows.target.ndim == 1:
+            rows = rows.where(~rows.gaps())
+        return rows if len(rows.target) and (rows.weight is None or rows.weight.any()) else None
 
     def _ignores_cells(self, rows: Kept) -> bool:
-        return rows.target.ndim > 1 and self.ignore_index is not None and not self._is_counted(rows.target).all()
+        return self.ignore_index is not None and not self._is_counted(rows.target).all()
+
+    def _leaves_out_cells(self, rows: Kept) -> bool:
+        return self._ignores_cells(rows) or (self.missing == "drop" and bool(rows.gaps().any()))
+
+    def _pooled(self, rows: Kept) -> Kept:
+        """Every cell of a multilabel task as a row."""
+        weight = None if rows.weight is None else rows.weight.repeat_interleave(self.n_columns)
+        return Kept(rows.preds.ravel(), rows.target.ravel(), weight)
 
     def _checked(self, rows: Kept) -> Target:
         target = read_target(rows.target, rows.preds, rows.weight)
@@ -110,13 +128,10 @@ class _Area(Batches):
         rows = self._rows()
         if (rows := self._weighing(rows)) is None:
             return self._one_by_one([None] * self.n_columns)
-        if self.task == "multilabel" and (self.n_columns == 1 or self._ignores_cells(rows)):
-            if self.average != "micro":
-                return self._one_by_one(
-                    [Kept(*own, rows.weight) for own in zip(rows.preds.T, rows.target.T, strict=True)]
-                )
-            weight = None if rows.weight is None else rows.weight.repeat_interleave(self.n_columns)
-            return self._one_by_one([Kept(rows.preds.ravel(), rows.target.ravel(), weight)])
+        if self.task == "multilabel" and (self.n_columns == 1 or self._leaves_out_cells(rows)):
+            if self.average == "micro":
+                return self._one_by_one([self._pooled(rows)])
+            return self._one_by_one([Kept(*own, rows.weight) for own in zip(rows.preds.T, rows.target.T, strict=True)])
         target = self._checked(rows)
         matrix = target.multiclass(list(range(self.n_columns))) if self.task == "multiclass" else target.multilabel(1)
         return mean_of(self._area, matrix, "macro" if self.average == "none" else self.average)
@@ -150,20 +165,24 @@ class _Area(Batches):
 
     def evaluation(self) -> Evaluation | MulticlassEvaluation:
         """The full evaluation of the same rows, with intervals, curves and thresholds. Call it on every rank."""
-        with self.sync_context(process_group=self.process_group, should_sync=self.sync_on_compute):
+        with self.sync_context(self.dist_sync_fn, self.process_group, should_sync=self.sync_on_compute):
             rows = self._counted(self._rows(with_samples=True))
         if rows is None:
             raise InputError("There are no rows to evaluate. Call update first, and evaluation before reset.")
-        shared: dict[str, Any] = {"weight": rows.weight, "cluster": rows.sample}
+        shared: dict[str, Any] = {"weight": rows.weight, "cluster": rows.sample, "missing": self.missing}
         if self.task == "binary":
             return evaluate(rows.target, rows.preds, positive=1, **shared)
         if self.task == "multiclass":
             return evaluate_multiclass(rows.target, rows.preds, classes=range(self.n_columns), **shared)
-        if self._ignores_cells(rows):
-            raise InputError(
-                "Some cells are ignored, so the labels do not share their rows. Give each label a binary metric."
-            )
-        return evaluate_multilabel(rows.target, rows.preds, positive=1, **shared)
+        if not self._ignores_cells(rows):
+            return evaluate_multilabel(rows.target, rows.preds, positive=1, **shared)
+        # Ignored cells are passed as missing ones, so a NaN elsewhere has to be refused first.
+        if (cells := self._weighing(self._pooled(rows))) is not None:
+            self._checked(cells)
+        is_ignored = ~self._is_counted(rows.target).numpy(force=True)
+        labels = np.ma.masked_array(to_column(rows.target, "labels").values, is_ignored)
+        shared["missing"] = "drop"
+        return evaluate_multilabel(labels, rows.preds, positive=1, **shared)
 
 
 class AUROC(_Area):
@@ -178,7 +197,8 @@ class AUROC(_Area):
         max_fpr: Gives the standardized partial area up to this false positive rate.
         ignore_index: A target that marks a row, or a cell of a multilabel task, to leave out.
         validate_args: Has no effect. Values are always checked, once, by `compute`.
-        **kwargs: Those of any `torchmetrics.Metric`.
+        **kwargs: Those of any `torchmetrics.Metric`, and `missing`: `"raise"` refuses a NaN, and `"drop"` leaves out
+            its row, or its cell of a multilabel task.
     """
 
     def __init__(

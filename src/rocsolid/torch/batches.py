@@ -1,17 +1,20 @@
 """A metric that keeps its batches as they came. Only their shapes are checked, so the device is never waited for."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import torch
 from torch import Tensor
 from torchmetrics import Metric
+from torchmetrics.utilities.distributed import gather_all_tensors
+from torchmetrics.utilities.plot import plot_single_or_multi_val
 
 from rocsolid.errors import InputError
 from rocsolid.inputs.distinct import split_in_two
 from rocsolid.inputs.sample import countable
-from rocsolid.torch.ranks import first_of_each, gather, in_one_type
+from rocsolid.torch.ranks import exchange_device, first_of_each, gather, in_one_type
 
 Task: TypeAlias = Literal["binary", "multiclass", "multilabel"]
 
@@ -27,6 +30,11 @@ class Kept(NamedTuple):
     weight: Tensor | None
     sample: Tensor | None = None
     """Of each row, where a sample has several, as a pixel map does."""
+
+    def gaps(self) -> Tensor:
+        """The rows that have a NaN."""
+        given = [values for values in (self.preds, self.target, self.weight) if values is not None]
+        return torch.stack([values.isnan().reshape(len(values), -1).any(dim=1) for values in given]).any(dim=0)
 
     def where(self, chosen: Tensor) -> "Kept":
         """Some of the rows."""
@@ -59,14 +67,8 @@ def _own_target(target: Tensor) -> Tensor:
     return torch.from_numpy(split[1]).view(torch.uint8) if split and split[0] == [0, 1] else _own(target)
 
 
-def _parts(state: Any) -> list[Tensor]:
-    """A state is a list of batches, or one tensor while the ranks' rows are gathered."""
-    return [state] if isinstance(state, Tensor) else list(state)
-
-
-def _joined(state: Tensor | list[Tensor]) -> Tensor | None:
-    parts = _parts(state)
-    if not parts or not len(parts[0]):
+def _joined(parts: list[Tensor]) -> Tensor | None:
+    if not parts:
         return None
     return parts[0] if len(parts) == 1 else torch.cat(in_one_type(parts))
 
@@ -92,7 +94,7 @@ class Batches(Metric):
     layouts: list[Tensor]
 
     def __init__(self, task: Task, n_columns: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"dist_sync_fn": kwargs.get("dist_sync_fn") or gather})
+        super().__init__(**kwargs)
         self.task, self.n_columns = task, n_columns
         for name in ("preds", "target", "weight", "ids", "layouts"):
             self.add_state(name, [], dist_reduce_fx="cat")
@@ -152,6 +154,7 @@ class Batches(Metric):
             own = values if values.device == device else values.to(device, non_blocking=preds.is_cuda)
             getattr(self, name).append(own)
 
+    @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Keeps a batch, and gives the metric of it alone. One that is refused changes nothing."""
         # torchmetrics sets the earlier batches aside meanwhile, and would lose them to an error.
@@ -166,22 +169,43 @@ class Batches(Metric):
         """Casting the model that holds this metric moves the batches, and rounds none of them."""
         super()._apply(fn, exclude_state=list(self._defaults))
         for name, state in self.metric_state.items():
-            setattr(self, name, [part.to(fn(part.new_empty(0)).device) for part in _parts(state)])
+            setattr(self, name, [part.to(fn(part.new_empty(0)).device) for part in state])
         self._computed = None
         return self
 
-    def sync(self, dist_sync_fn: Any = None, *args: Any, **kwargs: Any) -> None:
-        """Gathers the rows of all ranks, of which some may have none."""
-        super().sync(dist_sync_fn or self.dist_sync_fn, *args, **kwargs)
+    @contextmanager
+    def sync_context(self, *args: Any, **kwargs: Any) -> Iterator[None]:
+        """Holds the rows of all ranks for a while. Unlike that of torchmetrics, it lets them go after an error too."""
+        context = super().sync_context(*args, **kwargs)
+        context.__enter__()
+        try:
+            yield
+        finally:
+            context.__exit__(None, None, None)
 
-    def _sync_dist(self, *args: Any, **kwargs: Any) -> None:
-        for name, state in self.metric_state.items():
-            setattr(self, name, in_one_type(_parts(state)))
-        super()._sync_dist(*args, **kwargs)
+    def _sync_dist(self, dist_sync_fn: Callable[..., Any] = gather_all_tensors, process_group: Any = None) -> None:
+        # Before it calls any public hook, torchmetrics joins the batches, and so rounds those of different types.
+        group, home = process_group or self.process_group, self.preds[0].device if self.preds else self.device
+        exchange, device = partial(dist_sync_fn, group=group), exchange_device(group, home, self.device)
+        gathered = {name: gather(list(state), exchange, device) for name, state in self.metric_state.items()}
+        for name, parts in gathered.items():
+            setattr(self, name, [part.to(home) for part in parts])
 
     def _copy_state_dict(self) -> dict[str, Any]:
         # No kept batch is ever changed. Copying each on every call of `forward` would make an epoch quadratic.
-        return {name: list(state) if isinstance(state, list) else state for name, state in self.metric_state.items()}
+        return {name: list(state) for name, state in self.metric_state.items()}
+
+    def plot(self, val: Any = None, ax: Any = None) -> Any:
+        """Draws a result, a list of results or by default that of `compute`, and returns the figure and the axes."""
+        return plot_single_or_multi_val(
+            self.compute() if val is None else val,
+            ax=ax,
+            higher_is_better=self.higher_is_better,
+            lower_bound=self.plot_lower_bound,
+            upper_bound=self.plot_upper_bound,
+            legend_name={"multiclass": "Class", "multilabel": "Label"}.get(self.task),
+            name=type(self).__name__,
+        )
 
     def _rows(self, *, with_samples: bool = False) -> Kept | None:
         """Every row so far but the repeats, or None if there are none."""

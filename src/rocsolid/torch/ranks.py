@@ -1,34 +1,54 @@
 """The rows of all ranks, each once."""
 
+from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
-from torchmetrics.utilities.distributed import gather_all_tensors
+from torch import Tensor, distributed
 
+from rocsolid.arrays import Array, Ints
 from rocsolid.errors import InputError
+from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.tensors import beside
 
 _TYPES = sorted({value for value in vars(torch).values() if isinstance(value, torch.dtype)}, key=str)
 
 
-def gather(state: Tensor, group: Any = None) -> list[Tensor]:
-    """One state of every rank that has rows.
+def exchange_device(group: Any, *preferred: torch.device) -> torch.device:
+    """The device from which this rank sends its rows: NCCL, for one, takes no CPU tensor.
+
+    Its type depends on the process group alone, so a rank that has no rows chooses as the others do.
+    """
+    if not (distributed.is_available() and distributed.is_initialized()):
+        return preferred[0]
+    types = [pair.partition(":")[0] for pair in distributed.get_backend_config(group).split(",")]
+    kind = "cpu" if "cpu" in types else types[0]
+    return next((device for device in preferred if device.type == kind), torch.device(kind))
+
+
+def gather(batches: list[Tensor], exchange: Callable[[Tensor], list[Tensor]], device: torch.device) -> list[Tensor]:
+    """The batches of one state on all ranks, in their own types. `exchange` gives each rank's copy of a tensor.
 
     A rank with none cannot know the type or the width of the others', so each says what it has and sends it as bytes.
+    Nothing is refused here, since the other ranks would wait for the one that did.
     """
-    form = torch.tensor(
-        [_TYPES.index(state.dtype), state.shape[1] if state.ndim > 1 else 0, len(state)], device=state.device
-    )
-    forms = torch.stack(gather_all_tensors(form, group)).tolist()
-    if not any(size for _, _, size in forms):
-        return [state]
-    sent = gather_all_tensors(state.contiguous().view(-1).view(torch.uint8), group)
-    parts = [
-        data.view(_TYPES[kind]).view((size, width) if width else (size,))
-        for data, (kind, width, size) in zip(sent, forms, strict=True)
+    # The empty batch gives a rank with no rows something to say.
+    batches = [*batches, torch.empty(0, dtype=torch.uint8, device=device)]
+    alike = groupby(batches, lambda batch: (_TYPES.index(batch.dtype), batch.shape[1] if batch.ndim > 1 else 0))
+    own = torch.tensor([(*form, sum(batch.nbytes for batch in run)) for form, run in alike], device=device)
+    forms = [form.tolist() for form in exchange(own)]
+    if not any(size for of_rank in forms for _, _, size in of_rank):
+        return []
+    sent = exchange(torch.cat([batch.to(device).reshape(-1).view(torch.uint8) for batch in batches]))
+    # A copy starts at an address that suits its type.
+    return [
+        part.clone().view(_TYPES[kind]).view((-1, width) if width else (-1,))
+        for data, of_rank in zip(sent, forms, strict=True)
+        for part, (kind, width, size) in zip(torch.split(data, [size for _, _, size in of_rank]), of_rank, strict=True)
         if size
     ]
-    return in_one_type(parts)
 
 
 def in_one_type(parts: list[Tensor]) -> list[Tensor]:
@@ -48,11 +68,20 @@ def in_one_type(parts: list[Tensor]) -> list[Tensor]:
     return [part.double() for part in parts]
 
 
+def _first_with_id(ids: Array) -> Ints:
+    """For each sample, the first that has its id.
+
+    The host finds it, since MPS has no int64 `scatter_reduce` before torch 2.13, and CUDA sorts fewer than 2**31 ids.
+    """
+    numbers, distinct = numbered(ids, rising=False)
+    first = np.full(len(distinct), len(ids))
+    np.minimum.at(first, numbers, np.arange(len(ids)))
+    return first.take(numbers)
+
+
 def first_of_each(ids: Tensor, spans: Tensor, target: Tensor) -> Tensor:
     """The rows of the samples that are the first with their id. A sample has `spans` rows, as a pixel map does."""
-    distinct, numbers = torch.unique(ids, return_inverse=True)
-    samples = torch.arange(len(ids), device=ids.device)
-    first = samples.new_zeros(len(distinct)).scatter_reduce_(0, numbers, samples, "amin", include_self=False)[numbers]
+    first, samples = beside(ids, _first_with_id(ids.numpy(force=True))), torch.arange(len(ids), device=ids.device)
     starts = spans.cumsum(dim=0) - spans
     twins = torch.arange(len(target), device=ids.device) + (starts[first] - starts).repeat_interleave(spans)
     if not (spans[first].equal(spans) and target[twins].nan_to_num().equal(target.nan_to_num())):

@@ -30,6 +30,12 @@ class Tensors:
             return self.count if self.weight is None else self.weight
         return self.weight * self.count
 
+    def between(self, start: int, stop: int) -> "Tensors":
+        """Some of the rows, as views."""
+        own = slice(start, stop)
+        weight, count = (None if values is None else values[own] for values in (self.weight, self.count))
+        return Tensors(self.is_positive[own], self.scores[own], weight, count, self.direction)
+
 
 class Run(NamedTuple):
     """The distinct scores of one class, rising, with the rows or the weight at each."""
@@ -79,6 +85,18 @@ def run_of(rows: Tensors, chosen: Tensor) -> Run:
     # Either way is a copy, which gives back the room that `unique` took for every row.
     turned = [values.clone() if rows.direction == "lower" else values.flip(0) for values in (scores, *sums)]
     return Run(rising(turned[0], rows.direction), *turned[1:])
+
+
+def joined(runs: list[Run]) -> Run:
+    """The entries of several runs, one run after another."""
+    return Run(*(torch.cat(parts) for parts in zip(*runs, strict=True) if parts[0] is not None))
+
+
+def added(runs: list[Run]) -> Run:
+    """One run from several of the same class."""
+    scores, *amounts = (field for field in joined(runs) if field is not None)
+    scores, entries = torch.unique(scores, return_inverse=True)
+    return Run(scores, *(amount.new_zeros(len(scores)).index_add_(0, entries, amount) for amount in amounts))
 
 
 def merged(scores: Tensor, runs: list[Run]) -> Merged:

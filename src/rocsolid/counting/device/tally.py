@@ -10,7 +10,7 @@ import torch
 from rocsolid.arrays import Floats
 from rocsolid.counting.device.folds import DeviceBlock
 from rocsolid.counting.device.lookup import runs_by_lookup
-from rocsolid.counting.device.runs import Run, Tensors, merged, rising, run_of
+from rocsolid.counting.device.runs import Run, Tensors, added, joined, merged, rising, run_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Entries, HeldTally, Pieces, Tally
 from rocsolid.inputs.sample import Direction
@@ -22,16 +22,25 @@ R = TypeVar("R")
 ENTRIES_PER_BLOCK = 1 << 22
 # Up to this many entries, one copy to the host costs less than the calls of a fold on the device.
 FEW_ENTRIES = 1 << 15
+# On CUDA, `torch.unique` takes fewer than 2**31 values, so at most this many rows are sorted at a time.
+MOST_SORTED = 1 << 30
 
 
 def _in_blocks(runs: list[Run]) -> list[list[Run]]:
-    """Both runs, cut at the same scores."""
+    """The runs, cut at the same scores."""
     if all(len(run.scores) <= ENTRIES_PER_BLOCK for run in runs):
         return [runs]
     cuts = torch.unique(torch.cat([run.scores[ENTRIES_PER_BLOCK::ENTRIES_PER_BLOCK] for run in runs]))
     edges = ([0, *torch.searchsorted(run.scores, cuts).tolist(), len(run.scores)] for run in runs)
     parts = ([run.between(*ends) for ends in pairwise(own)] for run, own in zip(runs, edges, strict=True))
     return [list(of_block) for of_block in zip(*parts, strict=True)]
+
+
+def _run_of_class(rows: Tensors, *, positive: bool) -> Run:
+    """The tally of one class, however many rows there are."""
+    parts = (rows.between(start, start + MOST_SORTED) for start in range(0, len(rows.scores), MOST_SORTED))
+    runs = [run_of(part, part.is_positive if positive else ~part.is_positive) for part in parts]
+    return runs[0] if len(runs) == 1 else joined([added(block) for block in _in_blocks(runs)])
 
 
 def _totals(blocks: list[list[Run]], field: str) -> Floats:
@@ -83,7 +92,7 @@ def tally_of(rows: Tensors, *, areas_only: bool = False) -> Tally:
     if areas_only and (runs := runs_by_lookup(rows)) is not None:
         tally = DeviceTally(runs, "lower", None)
     else:
-        runs = [run_of(rows, ~rows.is_positive), run_of(rows, rows.is_positive)]
+        runs = [_run_of_class(rows, positive=False), _run_of_class(rows, positive=True)]
         n_rows = None if rows.weight is None else _rows_of(rows)
         tally = DeviceTally(runs, rows.direction, n_rows)
     return tally.on_host() if tally.entry_starts[-1] <= FEW_ENTRIES else tally
