@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from polars.testing import assert_frame_equal
 from pytest import approx  # noqa: PT013
 from scipy.special import expit, ndtri
@@ -12,7 +13,7 @@ from sklearn import metrics
 
 from benchmarks.populations import population
 from benchmarks.segments import run
-from rocsolid import InputError, evaluate
+from rocsolid import InputError, cli, evaluate
 from rocsolid.inference.groups.alerts import Influences
 from tests.engines.conftest import small_parts  # noqa: F401
 
@@ -194,3 +195,55 @@ def test_clusters_leave_the_reference_as_it_is():
         evaluate("y", "s", data=data, cluster=card).monitor("t", reference=2) for card in (None, "card")
     )
     assert plain.reference.value == clustered.reference.value == approx(plain.table["roc_auc"][:2].mean())
+
+
+def late_labels(**more):
+    """Ten weeks of which the last three have no labels, and lower scores."""
+    rng = np.random.default_rng(0)
+    week, labels = np.repeat(np.arange(10), 300), (rng.random(3000) < 0.3).astype(float)
+    scores = rng.normal(size=3000) + labels - 3 * (week >= 7)
+    return pl.DataFrame({"week": week, "y": labels, "s": scores, "known": np.where(week < 7, labels, np.nan), **more})
+
+
+@pytest.mark.parametrize("amounts", [{}, {"weight": "n"}, {"count": "n"}])
+def test_the_scores_of_rows_without_a_label_count_as_if_they_had_one(amounts):
+    table = late_labels(n=np.arange(3000) % 4)
+    table = table.with_columns(known=pl.when(pl.int_range(3000) % 7 > 0).then("known"))
+    found, whole = (
+        evaluate(labels, "s", data=table, missing="drop", **amounts).monitor("week", every="1i", threshold=0)
+        for labels in ("known", "y")
+    )
+    for column in ("median_score", "score_drift"):
+        assert found.table[column].to_list() == pytest.approx(whole.table[column].to_list())
+    assert found.table.select(pl.col("n_positive") + pl.col("n_negative") + pl.col("n_unlabelled")).equals(
+        whole.table.select(pl.col("n_positive") + pl.col("n_negative"))
+    )
+    assert [found.table[name].is_null().to_list() for name in ("roc_auc", "flagged")] == [[False] * 7 + [True] * 3] * 2
+
+
+def test_periods_without_labels_are_told_in_text_charts_and_the_command(tmp_path, capsys):
+    late_labels().write_csv(tmp_path / "a.csv")
+    monitor = evaluate("known", "s", data=late_labels(), missing="drop").monitor("week", every="1i")
+    assert monitor.n_dropped == monitor.summary().n_unlabelled == 900
+    assert monitor.plot(ax=Figure().subplots(), metric="score_drift").lines[0].get_ydata()[-1] > 1
+    command = f"monitor {tmp_path}/a.csv --label known --score s --time week --every 1i --drop-missing"
+    assert cli.run([*command.split(), "--report", str(tmp_path / "a.html")]) == 0
+    page = (tmp_path / "a.html").read_text()
+    assert all(
+        "No labels have come for 3 periods" in " ".join(text.split())
+        for text in (str(monitor), capsys.readouterr().out, page)
+    )
+    assert "Score drift (PSI)" in page
+
+
+def test_periods_before_the_first_label_do_not_use_up_the_reference():
+    monitor = evaluate("known", "s", data=late_labels(), missing="drop").monitor(
+        -late_labels()["week"], every="1i", reference=2
+    )
+    assert monitor.table["is_reference"].to_list() == [True] * 5 + [False] * 5
+
+
+def test_rows_that_are_in_no_period_are_counted_aloud():
+    table = late_labels().with_columns(s=pl.when(pl.col("week") < 9).then("s"))
+    monitor = evaluate("known", "s", data=table, missing="drop").monitor("week", every="1i")
+    assert "In no period, for having a missing value: 300 rows" in str(monitor)

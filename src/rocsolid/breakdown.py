@@ -3,17 +3,17 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Ints
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.errors import InputError, option, verb
-from rocsolid.grouping import Grouping, as_table, counted_again
+from rocsolid.grouping import Grouping, as_table, counted_again, rows_at
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.groups.cross import crossed
 from rocsolid.inference.groups.design import Weighting, has_both_classes
@@ -50,30 +50,34 @@ def break_down(evaluation: "Evaluation", segment: Any, request: Request) -> "Bre
 
 def named(keys: "pl.DataFrame") -> "pl.Series":
     """One name for each segment: its key or, with several columns, their values joined."""
-    import polars as pl
-
     if keys.width == 1:
         return keys.to_series().alias("segment")
-    return pl.select(segment=pl.concat_str([column.alias("") for column in keys], separator=" / ")).to_series()
+    return reduce(lambda left, right: left + " / " + right, (column.cast(str) for column in keys)).alias("segment")
 
 
 def in_order(*keys: "pl.Series", first: int | None = None) -> Ints:
-    """The positions of some keys from the first to the last, or only so many of the `first`."""
+    """The positions of some keys from the first to the last, or only so many of the `first`.
+
+    NumPy sorts them, because Polars' `arg_sort` hangs in a forked process.
+    """
+    columns = [part for column in keys for part in _sortable(column)]
+    return (np.argsort(columns[0]) if len(columns) == 1 else np.lexsort(columns[::-1]))[:first]
+
+
+def _sortable(keys: "pl.Series") -> list[Array]:
+    """Gives numbers that sort as some keys do. Text that is all numbers, such as folds, has 2 before 10."""
     import polars as pl
 
-    def by_value(column: pl.Series) -> list[pl.Series]:
-        """Text that is all numbers, as the folds in a file are, has 2 before 10."""
-        is_numeric = column.dtype == pl.String and not column.head(10).cast(pl.Float64, strict=False).has_nulls()
-        numbers = column.cast(pl.Float64, strict=False) if is_numeric else None
-        return [column] if numbers is None or numbers.has_nulls() else [numbers, column]
-
-    columns = [part for column in keys for part in by_value(column)]
-    if len(columns) == 1 and first is None:
-        return columns[0].arg_sort().to_numpy().astype(np.int64)
-    # Renamed, since Polars would read a name such as "*" as a pattern.
-    table = pl.LazyFrame({str(number): column for number, column in enumerate(columns)})
-    ranked = table.with_row_index().sort(table.collect_schema().names()).slice(0, first).select("index")
-    return ranked.collect().to_series().cast(pl.Int64).to_numpy()
+    if keys.dtype not in (pl.String, pl.Categorical):
+        return [
+            np.array(keys.to_list(), object)
+            if "128" in str(keys.to_physical().dtype)
+            else keys.to_physical().to_numpy()
+        ]
+    keys = keys.cast(pl.String)
+    ranks = keys.cast(pl.Enum(keys.gather(keys.arg_unique()).sort(multithreaded=False))).to_physical().to_numpy()
+    numbers = keys.cast(pl.Float64, strict=False)
+    return [ranks] if numbers.has_nulls() else [numbers.to_numpy(), ranks]
 
 
 def keyed(keys: "pl.DataFrame", columns: Columns) -> "pl.DataFrame":
@@ -83,8 +87,8 @@ def keyed(keys: "pl.DataFrame", columns: Columns) -> "pl.DataFrame":
         name = column.name
         while name in table.columns or (name != column.name and name in keys.columns):
             name = f"segment_{name}"
-        table = table.with_columns(column.alias(name))
-    return table[in_order(*keys)]
+        table = table.hstack([column.alias(name)])
+    return rows_at(table, in_order(*keys))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -182,7 +186,8 @@ class Breakdown(Summarized):
         sides = dict(zip(("positives_from", "negatives_from"), np.indices(shares.shape).reshape(2, -1), strict=True))
         table = as_table(
             sides | dict(zip(("roc_auc", "low", "high"), found.reshape(3, -1), strict=True)) | {"share": shares.ravel()}
-        ).with_columns(**{side: names.gather(indices) for side, indices in sides.items()})
+        )
+        table = type(table)(table.to_dict() | {side: names.gather(indices) for side, indices in sides.items()})
         won = shares * np.nan_to_num(found[0])
         within, between = (
             float(won[cells].sum() / shares[cells].sum()) if shares[cells].any() else None
@@ -243,11 +248,11 @@ class Breakdown(Summarized):
         keys, rows = self._keys(), self._ranking.tally.rows
         sizes = rows[:, NEGATIVE] + rows[:, POSITIVE]
         candidates = np.flatnonzero(sizes >= np.partition(sizes, -number)[-number])
-        first = in_order(pl.Series(-sizes[candidates]), *keys[candidates], first=number)
+        first = in_order(pl.Series(-sizes[candidates]), *rows_at(keys, candidates), first=number)
         new_groups = np.full(self.n_groups, LEFT_OUT)
         new_groups[candidates[first]] = np.arange(number)
         grouping = replace(self._grouping, ranking=regrouped(self._ranking, new_groups))
-        return Breakdown(grouping, keys[candidates[first]].clone)
+        return Breakdown(grouping, partial(pl.DataFrame.clone, rows_at(keys, candidates[first])))
 
     def __repr__(self) -> str:
         return repr(self.summary(most_segments=SEGMENTS_SHOWN))

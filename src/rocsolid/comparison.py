@@ -86,7 +86,7 @@ def compare(
     )
     # Kernels that the last model would pay for had best count the first too.
     jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
-    table = snapshot(data, labels, weight, count)
+    table = snapshot(data, labels, scores, weight, count, cluster)
     counted = (
         Counted(Ranking.of(sample, by_row=True), naming, sample.rows.n_dropped, data=table)
         for sample, naming in samples

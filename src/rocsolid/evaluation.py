@@ -347,6 +347,7 @@ class Evaluation(Summarized):
         time: Any,
         *,
         every: str = "1w",
+        time_zone: str | None = None,
         reference: "int | Evaluation" = 4,
         threshold: float | None = None,
         confidence_level: float = 0.95,
@@ -356,13 +357,15 @@ class Evaluation(Summarized):
         Args:
             time: A date or time for each input row, or the name of such a column of `data`.
             every: The length of a period, such as `"1d"`, `"1w"` or `"1mo"`.
+            time_zone: Whose midnight starts a day, such as `"Europe/Paris"`. By default, that of the column's named
+                zone, or of UTC for times that have only an offset.
             reference: What to compare with: this many first periods, or another evaluation.
             threshold: Adds the outcomes of flagging at this threshold.
             confidence_level: Of the intervals, and that an unchanged model raises no alert.
         """
         from rocsolid.monitor import monitor
 
-        return monitor(self, time, every, reference, threshold, Request(confidence_level))
+        return monitor(self, time, every, time_zone, reference, threshold, Request(confidence_level))
 
     def plot(
         self,

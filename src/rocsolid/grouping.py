@@ -41,6 +41,13 @@ def as_table(columns: Columns) -> "pl.DataFrame":
     return pl.DataFrame(columns, nan_to_null=True)
 
 
+def rows_at(table: "pl.DataFrame", rows: Any) -> "pl.DataFrame":
+    """Takes some rows of a table column by column, since `table[rows]` hangs in a forked process."""
+    import polars as pl
+
+    return pl.DataFrame([column.gather(rows) for column in table])
+
+
 def check_weights(ranking: Ranking) -> None:
     """Refuses groups that are so light beside the others that their figures would vanish from float64."""
     if ranking.is_weighted:

@@ -1,26 +1,30 @@
 """An evaluation over time."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rocsolid.arrays import Ints
+from rocsolid.arrays import NEGATIVE, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Timeline
 from rocsolid.errors import InputError, option, verb
 from rocsolid.evaluation import Evaluation
-from rocsolid.grouping import Grouping, as_table, per_negative
+from rocsolid.grouping import Grouping, as_table, per_negative, rows_at
 from rocsolid.inference.groups.alerts import History, alert_windows
 from rocsolid.inference.groups.design import has_both_classes
+from rocsolid.inference.groups.figures import Columns
 from rocsolid.inference.groups.references import Reference
 from rocsolid.inference.request import Request
 from rocsolid.inputs import options
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import looked_up
 from rocsolid.inputs.periods import MOST_PERIODS, Length
+from rocsolid.inputs.rows import Rows, flattened
+from rocsolid.inputs.sample import Sample
 from rocsolid.inputs.segments import rows_with_values
 from rocsolid.inputs.times import read_times
 from rocsolid.measures.drift import median_keys
@@ -32,7 +36,8 @@ from rocsolid.results.record import Summarized
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COUNTS = ("n_positive", "n_negative", "flagged", "tp", "fp", "fn", "tn")
+_COUNTS = ("n_positive", "n_negative", "n_unlabelled", "flagged", "tp", "fp", "fn", "tn")
+_FIRST_COLUMNS = ("n_positive", "n_negative", "roc_auc", "low", "high", "alert", "alert_window", "is_reference")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,15 +52,16 @@ class Monitor(Summarized):
         """A row for each period from the first to the last, empty ones included; `period` is its start.
 
         Beside the columns of `Breakdown.table` it has `alert`; `alert_window`, the number of latest periods that showed
-        the drop; `is_reference`; `median_score`; and `score_drift`, the population stability index. Scores from 0 to 1
-        add `mean_probability`, `brier` and `log_loss`, and a threshold adds the columns of `Breakdown.at`.
+        the drop; `is_reference`; `median_score`; `score_drift`, the population stability index; and `n_unlabelled`, the
+        rows that have a score and no label yet. Scores from 0 to 1 add `mean_probability`, `brier` and `log_loss`,
+        and a threshold adds the columns of `Breakdown.at`.
         """
         return self._summary.periods.clone()
 
     @property
     def alerts(self) -> pl.DataFrame:
         """The rows of the table that have an alert."""
-        return self._summary.periods.filter("alert")
+        return rows_at(self._summary.periods, self._summary.periods["alert"].arg_true())
 
     @property
     def reference(self) -> Estimate:
@@ -64,7 +70,7 @@ class Monitor(Summarized):
 
     @property
     def n_dropped(self) -> int:
-        """The rows of the evaluation that have no time, and were left out under `missing="drop"`."""
+        """The rows that are in no period's AUC, because `missing="drop"` left them out for any missing value."""
         return self._summary.n_dropped
 
     def summary(self) -> MonitorSummary:
@@ -94,18 +100,33 @@ class Monitor(Summarized):
         doors.write(path, title, lambda: monitor.report(self))
 
 
+class _Scored(NamedTuple):
+    """Every row that has a score and a time, counted by period, with the rows that have no label as the negatives."""
+
+    ranking: Ranking
+    periods: Ints
+
+
 def monitor(
-    evaluation: Evaluation, time: Any, every: str, reference: Any, threshold: float | None, request: Request
+    evaluation: Evaluation,
+    time: Any,
+    every: str,
+    time_zone: str | None,
+    reference: Any,
+    threshold: float | None,
+    request: Request,
 ) -> Monitor:
     """Counts an evaluation's rows again by period, and holds the later ones to the reference."""
-    length, n_reference = Length.of(every), _reference_periods(evaluation, reference)
+    length, n_reference = Length.of(every, time_zone), _reference_periods(evaluation, reference)
     threshold = None if threshold is None else options.number("threshold", threshold)
-    timeline = _timeline(evaluation, time, length)
-    grouping, is_early = Grouping(evaluation, timeline.ranking, request), timeline.periods < n_reference
+    timeline, scored = _timeline(evaluation, time, length)
+    # Periods before the first label do not use up the reference.
+    n_before = int(timeline.periods[0]) if n_reference else 0
+    grouping, is_early = Grouping(evaluation, timeline.ranking, request), timeline.periods < n_before + n_reference
     tally, is_usable, factor = timeline.ranking.tally, has_both_classes(timeline.ranking), per_negative(evaluation)
     early, later = History.of(timeline.ranking, is_usable & is_early, is_usable & ~is_early)
     if n_reference:
-        _require_an_auc(timeline.periods[is_usable], n_reference)
+        _require_an_auc(timeline.periods[is_usable] - n_before, n_reference)
         held_to = Reference.of_some(tally, is_early, factor, early, request.confidence_level)
     else:
         auc = reference.roc_auc(confidence_level=request.confidence_level)
@@ -114,21 +135,32 @@ def monitor(
     windows[is_usable & ~is_early] = alert_windows(later, held_to.level, request.confidence_level)
 
     figures = grouping.figures
-    columns = figures.sizes() | figures.areas() | {"alert_window": windows}
-    columns["median_score"] = tally.order.scores(median_keys(tally, factor))
-    columns |= {"score_drift": held_to.score_drift(tally, factor)} | figures.calibration()
-    columns |= {} if threshold is None else grouping.outcomes(threshold)
+    of_labelled = figures.sizes() | figures.areas() | {"alert": windows > 0}
+    of_labelled["alert_window"] = windows
+    if scored is None:
+        of_scored, with_scores = _drift(timeline.ranking, held_to, factor), timeline.periods
+        of_scored["n_unlabelled"] = np.zeros(len(with_scores), np.int64)
+    else:
+        # A row with no label has no class to be reweighted by, so no row is.
+        held_to, with_scores = held_to._replace(per_negative=1.0), scored.periods
+        if n_reference:
+            held_to = held_to._replace(tally=scored.ranking.tally, groups=with_scores < n_before + n_reference)
+        of_scored = _drift(scored.ranking, held_to, 1.0)
+        of_scored["n_unlabelled"] = scored.ranking.tally.rows[:, NEGATIVE].astype(np.int64)
+    further = figures.calibration() | ({} if threshold is None else grouping.outcomes(threshold))
+    parts = (of_labelled, timeline.periods), (of_scored, with_scores), (further, timeline.periods)
     summary = MonitorSummary(
         time=timeline.times.column.name,
         every=str(length),
         clock=timeline.times.clock,
-        periods=_with_every_period(as_table(columns), timeline, n_reference),
+        periods=_with_every_period(parts, timeline.starts, n_before + n_reference),
         reference=held_to.auc,
-        n_reference=min(n_reference, len(timeline.starts)),
+        n_reference=min(n_before + n_reference, len(timeline.starts)),
         n_tested=len(later.sums.weight),
         n_alerts=int(np.count_nonzero(windows)),
         threshold=threshold,
-        n_dropped=grouping.n_dropped,
+        n_dropped=evaluation.n_dropped + grouping.n_dropped,
+        n_unlabelled=int(of_scored["n_unlabelled"].sum()),
         confidence_level=request.confidence_level,
         stated_prevalence=evaluation._stated_prevalence,
     )
@@ -150,18 +182,48 @@ def _reference_periods(evaluation: Evaluation, reference: Any) -> int:
     return 0
 
 
-def _timeline(evaluation: Evaluation, time: Any, length: Length) -> Timeline:
+def _drift(ranking: Ranking, held_to: Reference, per_negative: float) -> Columns:
+    tally = ranking.tally
+    median = tally.order.scores(median_keys(tally, per_negative))
+    return {"median_score": median, "score_drift": held_to.score_drift(tally, per_negative)}
+
+
+def _timeline(evaluation: Evaluation, time: Any, length: Length) -> tuple[Timeline, _Scored | None]:
+    """Counts the labelled rows by period and, if some rows lack only a label, all the rows that have a score."""
     driver = evaluation._counted.regroup
     if driver is not None and isinstance(time, str):
-        return driver.by_period(time, length)
+        return driver.by_period(time, length), None
     purpose = verb("monitor") if driver is None else "monitor() on anything but the name of a column"
     sample = evaluation._ranking.require_sample(purpose)
     name, given = looked_up(time, evaluation._counted.data)
     times = read_times(given, name, length)
     (column,), chosen, _ = rows_with_values([times.column], sample.rows)
-    periods, starts = times.periods(column.values)
+    sample, unlabelled, values = sample if chosen is None else sample.where(chosen), sample.unlabelled, column.values
+    if unlabelled is not None:
+        flat = flattened(times.column, sample.rows.shape, "the labels")
+        if flat.gaps is not None:
+            unlabelled = unlabelled.where(~flat.gaps[unlabelled.rows.kept])
+        values = np.append(values, flat.values[unlabelled.rows.kept])
+    periods, starts = times.periods(values)
+    groups, occurring = numbered(periods[: len(sample.scores)])
+    timeline = Timeline(Ranking.of(sample, groups), occurring, starts, times)
+    if unlabelled is None or not len(unlabelled.scores):
+        return timeline, None
     groups, occurring = numbered(periods)
-    return Timeline(Ranking.of(sample if chosen is None else sample.where(chosen), groups), occurring, starts, times)
+    return timeline, _Scored(Ranking.of(_joined(sample, unlabelled), groups), occurring)
+
+
+def _joined(labelled: Sample, unlabelled: Sample) -> Sample:
+    """Puts two samples end to end, with the rows of the first as the positives."""
+    first, second = labelled.rows, unlabelled.rows
+    scores = np.append(labelled.scores, unlabelled.scores)
+    weight = count = None
+    if first.weight is not None and second.weight is not None:
+        weight = np.append(first.weight, second.weight * (second.weight_unit / first.weight_unit))
+    if first.count is not None and second.count is not None:
+        count = np.append(first.count, second.count)
+    is_labelled = np.arange(len(scores)) < len(labelled.scores)
+    return Sample(is_labelled, scores, Rows(scores.shape, weight=weight, count=count), labelled.direction)
 
 
 def _require_an_auc(usable: Ints, n_reference: int) -> None:
@@ -177,16 +239,17 @@ def _require_an_auc(usable: Ints, n_reference: int) -> None:
     )
 
 
-def _with_every_period(of_groups: pl.DataFrame, timeline: Timeline, n_reference: int) -> pl.DataFrame:
-    """The table of the periods that have rows, with the empty ones put in."""
-    groups = pl.Series(dtype=pl.Int64).clear(len(timeline.starts)).scatter(timeline.periods, np.arange(len(of_groups)))
-    table = of_groups.select(pl.all().gather(groups)).insert_column(0, timeline.starts)
-    window = pl.col("alert_window").replace(0, None)
-    table = table.with_columns(
-        pl.col([name for name in _COUNTS if name in table.columns]).fill_null(0),
-        window,
-        alert=window.is_not_null(),
-        is_reference=pl.int_range(pl.len()) < n_reference,
-    )
-    first = ["period", "n_positive", "n_negative", "roc_auc", "low", "high", "alert", "alert_window", "is_reference"]
-    return table.select(*first, pl.exclude(first))
+def _with_every_period(parts: Sequence[tuple[Columns, Ints]], starts: pl.Series, n_reference: int) -> pl.DataFrame:
+    """Makes one table of some columns, each given with the periods that it has values for."""
+    every_period = np.arange(len(starts))
+    table = {"is_reference": pl.Series(every_period < n_reference)}
+    for columns, periods in parts:
+        absent = np.setdiff1d(every_period, periods)
+        rows = pl.Series(np.searchsorted(periods, every_period)).scatter(absent, None)
+        table |= rows_at(as_table(columns), rows).to_dict()
+    table |= {name: table[name].fill_null(strategy="zero") for name in (*_COUNTS, "alert") if name in table}
+    table["alert_window"].scatter(np.flatnonzero(~table["alert"].to_numpy()), None)
+    if "flagged" in table:  # Outcomes are those of the labelled rows, and a 0 would read as if nothing was flagged.
+        n_labelled = table["n_positive"].to_numpy() + table["n_negative"].to_numpy()
+        table["flagged"].scatter(np.flatnonzero((n_labelled == 0) & (table["n_unlabelled"].to_numpy() > 0)), None)
+    return pl.DataFrame({"period": starts, **{name: table.pop(name) for name in _FIRST_COLUMNS}, **table})

@@ -72,7 +72,7 @@ def evaluate_multiclass(
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multiclass(labels, scores, classes, softmax, data, direction, prevalence, missing, shared)
-    return MulticlassEvaluation(tasks, snapshot(data, labels, weight, count))
+    return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
 
 
 def evaluate_multilabel(
@@ -99,7 +99,7 @@ def evaluate_multilabel(
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multilabel(labels, scores, names, positive, data, direction, prevalence, missing, shared)
-    return MulticlassEvaluation(tasks, snapshot(data, labels, weight, count))
+    return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rocsolid.comparison import Comparison
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.errors import quoted
-from rocsolid.grouping import check_weights, per_negative
+from rocsolid.grouping import check_weights, per_negative, rows_at
 from rocsolid.inference import quantities
 from rocsolid.inference.comparisons import contrasts, multiplicity
 from rocsolid.inference.comparisons.differences import Differences
@@ -147,7 +148,7 @@ class SegmentComparison(Summarized):
         tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
         for at, name in enumerate(self._comparison.names[1:]):
             columns = {
-                "model": np.full(self.n_groups, at),
+                "model": np.full(self.n_groups, str(name)),
                 "n_positive": rows[:, POSITIVE],
                 "n_negative": rows[:, NEGATIVE],
                 f"baseline_{self.metric}": baseline,
@@ -155,8 +156,8 @@ class SegmentComparison(Summarized):
                 "difference": np.where(is_used, differences[at].value, np.nan),
                 **dict(zip(_TESTS, tests[:, at], strict=True)),
             }
-            tables.append(keyed(self._segments.keys, columns).with_columns(model=pl.lit(str(name))))
-        return pl.concat(tables)[np.arange(tests[0].size).reshape(tests[0].shape).T.ravel()]
+            tables.append(keyed(self._segments.keys, columns))
+        return rows_at(reduce(pl.DataFrame.vstack, tables), np.arange(tests[0].size).reshape(tests[0].shape).T.ravel())
 
     def _tests(self, differences: Sequence[Differences]) -> Floats:
         """The columns `_TESTS`. A segment too small for a test is not counted among the tests."""

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
@@ -7,15 +8,17 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from rocsolid import InputError, evaluate
+from rocsolid import InputError, evaluate, read
+from rocsolid.cli import run
 from rocsolid.inputs.periods import MOST_PERIODS, Length
 from rocsolid.inputs.times import read_times
 
 
-def periods(times, every, **options):
+def periods(times, every, time_zone=None, **options):
     """The start and the rows of each period."""
     labels = np.arange(len(times)) % 2
-    table = evaluate(labels, labels, **options).monitor(times, every=every, reference=evaluate([0, 1], [0, 1])).table
+    evaluation, reference = evaluate(labels, labels, **options), evaluate([0, 1], [0, 1])
+    table = evaluation.monitor(times, every=every, time_zone=time_zone, reference=reference).table
     return list(zip(table["period"], table["n_positive"] + table["n_negative"], strict=True))
 
 
@@ -65,7 +68,7 @@ def test_longer_periods_follow_the_calendar_or_the_first_day(every, starts):
 
 @pytest.mark.parametrize(
     "container",
-    [pd.Series, pl.Series, pa.array, lambda times: list(times.to_pydatetime()), lambda times: times.astype(str)],
+    [pd.Series, pl.Series, pa.array, lambda times: list(times.to_pydatetime())],
 )
 @pytest.mark.parametrize(
     ("zone", "start"),
@@ -82,6 +85,7 @@ def test_days_are_those_of_the_local_calendar(container, zone, start):
     times = half_hours(zone, start, 3)
     expected = list(pd.Series(times.date).value_counts().sort_index().items())
     assert [(start.date(), rows) for start, rows in periods(container(times), "1d")] == expected
+    assert [(start.date(), rows) for start, rows in periods(times.astype(str), "1d", zone)] == expected
 
 
 @pytest.mark.parametrize("container", [pd.Series, lambda times: times.astype(str)])
@@ -91,7 +95,7 @@ def test_days_are_those_of_the_local_calendar(container, zone, start):
 )
 def test_every_hour_has_sixty_minutes_when_the_clocks_change(container, zone, start):
     times = half_hours(zone, start, 3)
-    found = [(start.timestamp(), rows) for start, rows in periods(container(times), "1h")]
+    found = [(start.timestamp(), rows) for start, rows in periods(container(times), "1h", zone)]
     assert found == [(time.timestamp(), 2) for time in times[::2]]
 
 
@@ -100,9 +104,36 @@ def test_periods_of_several_hours_keep_to_the_wall_clock():
     assert [(start.hour, rows) for start, rows in found] == [(0, 14), (6, 12), (12, 12), (18, 10)]
 
 
-def test_a_fixed_offset_is_a_zone():
-    times = half_hours(timezone(timedelta(hours=-8)), "2025-01-01", 2)
-    assert [rows for _, rows in periods(pd.Series(times), "1d")] == [48, 48]
+@pytest.mark.parametrize("container", [pd.Series, pa.array, list, lambda times: times.astype(str)])
+@pytest.mark.parametrize("hours", [-8, 5.5])
+def test_an_offset_names_no_zone_and_is_taken_in_utc(container, hours):
+    times = half_hours("UTC", "2025-01-01", 2).tz_convert(timezone(timedelta(hours=hours)))
+    assert periods(container(times), "1d") == [(datetime(2025, 1, day, tzinfo=UTC), 48) for day in (1, 2)]
+
+
+@pytest.mark.parametrize("zone", [[], ["--time-zone", "Asia/Tokyo"]])
+@pytest.mark.parametrize("spelling", ["%FT%T%:z", "%d/%m/%Y %H:%M %z", "%b %d, %Y %I:%M %p %z", "%s"])
+def test_python_the_reader_and_the_command_cut_the_same_periods(spelling, zone, tmp_path, capsys):
+    times, path = pl.Series(half_hours("Europe/Athens", "2025-03-10", 40)), tmp_path / "a.csv"
+    table = pl.DataFrame({"t": times.dt.to_string(spelling), "y": np.arange(len(times)) % 2, "s": 0.5})
+    table.write_csv(path)
+    time_zone = zone[-1] if zone else None
+    expected = times.dt.convert_time_zone(time_zone or "UTC").dt.truncate("1w").unique_counts().to_list()
+    assert run(["monitor", str(path), "--label", "y", "--score", "s", "--time", "t", "--json", *zone]) == 0
+    assert [row["n_positive"] + row["n_negative"] for row in json.loads(capsys.readouterr().out)["periods"]] == expected
+    for given in (table["t"], read(path, time="t")["t"]):
+        assert [rows for _, rows in periods(given, "1w", time_zone)] == expected
+
+
+@pytest.mark.parametrize("zone", [None, "America/Sao_Paulo"])
+@pytest.mark.parametrize("every", ["45m", "6h", "1d", "1w", "1mo", "2mo", "1q", "1y"])
+def test_periods_start_where_polars_truncates(every, zone):
+    seconds = np.random.default_rng(0).integers(-(10**8), 10**8, 300)
+    times = pl.Series(seconds * 1000).cast(pl.Datetime("ms", zone))
+    if every == "45m":
+        times = times.sort()[:50]
+    expected = times.sort().dt.truncate(every).value_counts().sort("").rows()
+    assert [period for period in periods(times, every) if period[1]] == expected
 
 
 def test_times_from_different_zones_share_the_days_of_utc():
@@ -152,7 +183,7 @@ def test_a_row_of_weight_0_does_not_stretch_the_periods():
         (["2025-01-01", "01/02/2025"], "1d", '"01/02/2025" in the times at position 1'),
         (["2025-01-01", "2025-02-30"], "1d", "position 1"),
         (["2025-01-01 25:00", "2025-01-01"], "1d", "position 0"),
-        (["2025-01-01T10:00Z", "2025-01-01T10:00"], "1d", "zone is unknown"),
+        (["2025-01-01T10:00Z", "2025-01-01T10:00"], "1d", "only some times have a time zone"),
         (["2025-01-01", "9999-12-31"], "1y", "outside the years"),
         (["1970-01-01 00:00", "2025-01-01 00:00"], "1s", "limit of 100,000 periods"),
         ([date(2000, 1, 1), date(2000, 1, 1) + timedelta(MOST_PERIODS)], "1d", "limit of 100,000 periods"),

@@ -1,8 +1,10 @@
 """A column that a later verb names is the one that was evaluated, though its frame shares memory with an array."""
 
+import copy
 import os
 import pickle
 import signal
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from rocsolid import InputError, compare, evaluate, evaluate_multiclass
+from rocsolid import InputError, compare, evaluate, evaluate_multiclass, evaluate_multilabel
 from rocsolid.inputs.snapshots import MOST_CELLS_COPIED, snapshot
 
 FRAMES = {
@@ -39,15 +41,46 @@ def columns_of(size):
     }
 
 
-@pytest.mark.parametrize("size", [SMALL, LARGE])
-@pytest.mark.parametrize("kind", FRAMES | DICTS)
-def test_overwriting_a_key_afterwards_changes_nothing(kind, size):
+@pytest.mark.parametrize(("kind", "size"), [*((kind, SMALL) for kind in FRAMES), *((kind, LARGE) for kind in DICTS)])
+def test_overwriting_a_key_of_a_dict_or_a_small_frame_changes_nothing(kind, size):
     columns, untouched = columns_of(size), evaluate("y", "s", data=columns_of(size))
     evaluation = evaluate("y", "s", data=(FRAMES | DICTS)[kind](columns))
     columns["site"][1], columns["time"][1] = 9, np.datetime64("1971-01-01")
-    for found in (evaluation, pickle.loads(pickle.dumps(evaluation))):
+    for found in (evaluation, copy.deepcopy(evaluation)):
         assert found.by(["site", "note"]).table.equals(untouched.by(["site", "note"]).table)
         assert found.monitor("time").table.equals(untouched.monitor("time").table)
+
+
+@pytest.mark.parametrize("as_column", [lambda tensor: tensor, list])
+def test_overwriting_a_dict_of_tensors_changes_nothing(as_column):
+    torch = pytest.importorskip("torch")
+    columns = {name: torch.from_numpy(columns_of(SMALL)[name]) for name in ("y", "s", "site")}
+    evaluation = evaluate("y", "s", data={name: as_column(tensor) for name, tensor in columns.items()})
+    columns["site"][1] = 9
+    assert evaluation.by("site").table["segment"].to_list() == [0, 1, 2]
+
+
+SHARING = {
+    "Polars with nulls": lambda codes: pl.Series(pa.array(codes, mask=codes == 2)),
+    "Polars in chunks": lambda codes: pl.Series(codes[:7]).append(pl.Series(codes[7:])),
+    "Arrow slice": lambda codes: pa.array(np.asarray(codes.base))[5:],
+    "Arrow dictionary": lambda codes: pa.DictionaryArray.from_arrays(codes, list("abcdefghij")),
+    "pandas nullable": lambda codes: pd.Series(pd.arrays.IntegerArray(codes, codes == 2), copy=False),
+    "pandas on Arrow": lambda codes: pd.Series(pd.arrays.ArrowExtensionArray(pa.array(codes)), copy=False),
+    "pandas categories": lambda codes: pd.Series(pd.Categorical.from_codes(codes, list("abcdefghij")), copy=False),
+}
+
+
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+@pytest.mark.parametrize("kind", SHARING)
+def test_a_change_to_one_shared_cell_is_never_used(kind, size):
+    columns, codes = columns_of(size), (np.arange(size + 5) % 3).astype(np.int8)[5:]
+    data = FRAMES[kind.split()[0]]({"y": columns["y"], "s": columns["s"], "key": SHARING[kind](codes)})
+    evaluation = evaluate("y", "s", data=data, missing="drop")
+    expected = evaluation.by("key").table
+    codes[-2 if codes[-1] == 2 else -1] = 9
+    with suppress(InputError):
+        assert evaluation.by("key").table.equals(expected)
 
 
 @pytest.mark.parametrize("kind", FRAMES)
@@ -62,12 +95,12 @@ def test_every_column_of_a_small_frame_is_kept_at_every_door(kind):
 
 
 @pytest.mark.parametrize("kind", FRAMES)
-def test_a_column_of_a_large_frame_that_was_not_copied_is_refused_once_it_changes(kind):
+def test_a_column_of_a_large_frame_is_refused_once_one_cell_changes(kind):
     columns = columns_of(LARGE)
     columns["grade"][0] = np.nan
     evaluation = evaluate("y", "s", data=FRAMES[kind](columns), missing="drop")
     assert evaluation.by("grade").table["segment"].to_list() == [0, 1, 2]
-    np.random.default_rng(0).shuffle(columns["grade"])
+    columns["grade"][12_345] = 9
     with pytest.raises(InputError, match='"grade" has changed since the evaluation'):
         evaluation.by("grade")
     assert len(evaluation.by("note").table) == 2
@@ -78,7 +111,7 @@ def test_a_wide_frame_is_not_copied(kind):
     columns = {f"x{number}": np.arange(LARGE) for number in range(20)}
     kept = snapshot(FRAMES[kind](columns), "x0")
     copied = [name for name, values in columns.items() if not np.shares_memory(np.asarray(kept[name]), values)]
-    assert copied == ["x1", "x2", "x3"]
+    assert copied == []
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])
@@ -109,6 +142,43 @@ def test_a_polars_frame_is_evaluated_in_a_forked_process(size):
 def test_a_lazy_frame_of_any_size_has_its_columns_named_later(size):
     data = pl.DataFrame(columns_of(size))
     assert evaluate("y", "s", data=data.lazy()).by("site").table.equals(evaluate("y", "s", data=data).by("site").table)
+
+
+SECRET = "a confidential note"
+PRIVATE_TABLES = {
+    **FRAMES,
+    "dict": dict,
+    "lazy": lambda columns: pl.DataFrame(columns).lazy(),
+    "Polars categories": lambda columns: pl.DataFrame(columns).cast({"secret": pl.Categorical, "note": pl.Categorical}),
+    "Polars objects": lambda columns: pl.DataFrame(columns | {"secret": pl.Series(columns["secret"], dtype=pl.Object)}),
+    "pandas index": lambda columns: pd.DataFrame(columns).set_index("secret"),
+}
+
+
+@pytest.mark.parametrize("kind", PRIVATE_TABLES)
+def test_a_pickle_holds_no_column_that_was_not_used(kind):
+    columns = {"secret": [SECRET] * SMALL} | columns_of(SMALL) | {"note": np.array(list("abcd") * (SMALL // 4))}
+    data = PRIVATE_TABLES[kind](columns | {"t": np.arange(SMALL), "z": np.arange(SMALL) % 2})
+    evaluation = evaluate("y", "s", data=data)
+    results = [evaluation, evaluation.by("note"), evaluation.monitor("time")]
+    if kind != "lazy":
+        comparison, classes = compare("y", ["s", "t"], data=data), evaluate_multiclass("y", ["s", "t"], data=data)
+        results += [comparison, comparison.by("note"), classes, evaluate_multilabel(["y", "z"], ["s", "t"], data=data)]
+    for result in results:
+        assert SECRET.encode() not in pickle.dumps(result)
+        assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize("kind", ["Polars", "pandas", "lazy"])
+def test_after_unpickling_only_the_columns_that_were_used_can_be_named(kind):
+    columns = columns_of(SMALL)
+    original = evaluate("y", "s", data=PRIVATE_TABLES[kind](columns), cluster="site")
+    evaluation = pickle.loads(pickle.dumps(original))
+    assert evaluation.by("site").table.equals(original.by("site").table)
+    assert evaluation.by(columns["note"]).table.equals(original.by("note").table)
+    for method, name in (evaluation.by, "note"), (evaluation.by, ["note", "a", "b", "c"]), (evaluation.monitor, "time"):
+        with pytest.raises(InputError, match="pickled result keeps only the columns that it used"):
+            method(name)
 
 
 ODD_KEYS = {

@@ -1,6 +1,6 @@
 """From open files to evaluations: in memory where the rows fit, and otherwise out of core."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -28,11 +28,10 @@ _WITH_ALL_THAT_IS_FREE = 6
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of some open files. `adjust` is applied to them as they are read."""
+    """The rows of some open files."""
 
     predictions: "Predictions"
     options: InputOptions
-    adjust: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda table: table
 
     @property
     def labels(self) -> str:
@@ -55,7 +54,7 @@ class Rows:
 
     def batches(self) -> Iterator["pl.DataFrame"]:
         """The rows, a few at a time."""
-        return map(self.adjust, self.predictions.batches())
+        return self.predictions.batches()
 
     def keywords(self, **more: Any) -> dict[str, Any]:
         """The keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
@@ -74,7 +73,7 @@ class Rows:
         return self._frame(counts)
 
     def _frame(self, counts: int = 1) -> "pl.DataFrame":
-        frame, columns = self.adjust(self.predictions.frame()), self.predictions.columns
+        frame, columns = self.predictions.frame(), self.predictions.columns
         again = bool(columns[Role.SEGMENT] or columns[Role.TIME])
         jit.plan_for((counts + again) * len(self.scores) * len(frame))
         return frame

@@ -1,7 +1,6 @@
 """`rocsolid monitor`."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -14,13 +13,11 @@ from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.parameters import ANALYSIS
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, number, refuse
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError
 from rocsolid.inputs.files.request import Role
 from rocsolid.results.findings import Findings
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from rocsolid.evaluation import Evaluation
 
 
@@ -46,7 +43,7 @@ class Periods:
         """Refuses what is wrong whatever the data."""
         from rocsolid.inputs.periods import Length
 
-        Length.of(self.every)
+        Length.of(self.every, self.time_zone)
         if self.time is None:
             raise InputError("Name the column of dates or times with --time.")
         if self.reference_from is not None:
@@ -78,11 +75,14 @@ def command(
         check_outputs(pictures.paths, files, predictions.paths)
         rows.refuse_several(**pictures.paths)
         references = _references(periods, rows, pictures)
-        if periods.time_zone is not None:
-            rows = replace(rows, adjust=partial(_in_zone, time, periods.time_zone))
         for (name, evaluation), reference in zip(rows.evaluations(), references, strict=True):
             monitor = evaluation.monitor(
-                time, every=periods.every, reference=reference, threshold=threshold, confidence_level=confidence_level
+                time,
+                every=periods.every,
+                time_zone=periods.time_zone,
+                reference=reference,
+                threshold=threshold,
+                confidence_level=confidence_level,
             )
             results[name] = Findings(monitor.summary(), {"subject": evaluation._subject})
             pictures.write("monitor", monitor, results[name])
@@ -100,17 +100,3 @@ def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int |
         if len(earlier.scores) != len(rows.scores):
             raise InputError("--reference-from is for one file of predictions. Monitor each file on its own.")
         return [evaluation for _, evaluation in earlier.evaluations()]
-
-
-def _in_zone(time: str, zone: str, table: "pl.DataFrame") -> "pl.DataFrame":
-    import polars as pl
-
-    if getattr(table[time].dtype, "time_zone", None) is None:
-        raise InputError(
-            f"The values of {quoted(time)} have no offset from UTC, so they are taken by their own clock. "
-            "Leave out --time-zone."
-        )
-    try:
-        return table.with_columns(table[time].dt.convert_time_zone(zone))
-    except pl.exceptions.ComputeError:
-        raise InputError(f"{option('time_zone', zone)} is not known. Pass a name such as Europe/Paris.") from None

@@ -16,11 +16,9 @@ import polars as pl
 from rocsolid.engines.runs import Outline, Reading, Run, stacked
 from rocsolid.errors import position, rows_named_by
 from rocsolid.inputs.census import Census, Refusal, or_refusal
+from rocsolid.inputs.dates import spelling_of
 from rocsolid.inputs.periods import Length, Times
 from rocsolid.inputs.times import as_series, read_times
-
-# Taking this out of a time's text leaves whether it has a time of day, and its offset from UTC.
-_DIGITS = r"^[^:]*(:)?[\d:.,]*"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +42,7 @@ class Survey(Reading):
 
     def _read_part(self, series: pl.Series) -> Times:
         """A part may hold only dates where others have hours, so it is not yet held to a length under a day."""
-        return read_times(series, self.by[0], Length(1, "d") if self.length.is_by_clock else self.length)
+        return read_times(series, self.by[0], self.length if self.length.unit == "i" else Length(1, "d"))
 
     def result(self, outlines: Sequence[Outline]) -> tuple["ByPeriod", Times, pl.Series]:
         """From the outlines of all parts: the reading that counts by period, the times, and each period's start."""
@@ -64,7 +62,7 @@ class Survey(Reading):
 
 def _landmarks(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
     """Of some rows, given their times. The first row of each spelling is one too, for a message to name."""
-    spelling = pl.col("time").str.replace(_DIGITS, "$1") if rows["time"].dtype == pl.String else pl.lit("")
+    spelling = spelling_of(rows["time"]) if rows["time"].dtype == pl.String else 0
     table = rows.select("in_use", index=pl.int_range(pl.len()), spelling=spelling, value=times.column.values)
     if (gaps := times.column.missing()) is not None:
         table = table.filter(~gaps)

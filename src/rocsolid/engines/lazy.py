@@ -12,6 +12,7 @@ from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.out_of_core import count_sources
 from rocsolid.engines.runs import Reading
 from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.forks import require_polars_threads
 from rocsolid.progress import progress
 
 _ROWS_PER_BATCH = 1 << 18
@@ -19,6 +20,7 @@ _ROWS_PER_BATCH = 1 << 18
 
 def count(job: Job) -> Counted:
     """Counts a job whose data is a LazyFrame."""
+    require_polars_threads("A LazyFrame")
     query_for = partial(_Query, job.data, job.cluster)
     counted = count_sources(job, query_for)
     if counted.data is None:
@@ -75,6 +77,13 @@ class _LaterColumns(Mapping[str, pl.Series]):
                 "those evaluated. Sort it or collect it, and evaluate it again."
             )
         return table[name]
+
+    def __deepcopy__(self, memo: Any) -> "_LaterColumns":
+        return self
+
+    def __reduce__(self) -> Any:
+        """A query may hold a whole frame, so a pickle holds only the columns that were evaluated."""
+        return self.evaluated.__reduce__()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.query.frame.collect_schema())

@@ -31,5 +31,5 @@ def count(job: Job) -> Counted:
     remarks = predicted.range_remarks(sample.scores) if job.predicted is None else ()
     if remarks and job.data is not None:
         predicted.refuse_confidence_in(job.data, column_of(job.labels, "labels", job.data), scores, job.positive)
-    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count)
+    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster)
     return Counted(Ranking.of(sample), naming, sample.rows.n_dropped, remarks, data=data)

@@ -39,6 +39,9 @@ class Column:
     index: Any = None
     """The pandas index that it came with."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"index": None}
+
     def missing(self) -> Flags | None:
         """The missing cells, or None if there are none."""
         if self.values.dtype.kind == "f" and has_nan(self.values):
@@ -297,7 +300,7 @@ def _from_polars(series: Any, title: str) -> _Cells:
         filled = series if gaps is None else series.fill_null(strategy="zero")
         return _from_numpy(filled.to_numpy(), title).with_gaps(gaps)
     if kind is pl.String:
-        return _from_text(series if gaps is None else series.fill_null("")).with_gaps(gaps)
+        return _from_text(series if gaps is None else series.set(series.is_null(), "")).with_gaps(gaps)
     if dtype.is_nested() or kind in (pl.Object, pl.Null):
         return _from_numpy(_as_array(series.to_list(), title), title)
     if kind in (pl.Enum, pl.Categorical):

@@ -18,6 +18,10 @@ _LAZY_TABLES = {
 }
 
 
+class Unpickled(dict[Any, Any]):
+    """The columns that an evaluation used, which are all of its table that a pickle holds."""
+
+
 def lazy_library(data: Any) -> str | None:
     """The library of a table whose rows are not in this process's memory, or None for any other."""
     return next((name for name, kind in _LAZY_TABLES.items() if is_instance(data, *kind)), None)
@@ -65,6 +69,11 @@ def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
     """The name and the values of a column of `data`, if `given` is a name; otherwise no name, and itself."""
     if data is None or not isinstance(given, str | int | np.integer):
         return None, given
+    if isinstance(data, Unpickled) and given not in data:
+        raise InputError(
+            f"Column {quoted(given)} is not here, because a pickled result keeps only the columns that it used, so "
+            "that no other data travels with it. Pass the column's values in place of its name."
+        )
     require_column(given, column_names(data))
     return str(given), data[given]
 

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from rocsolid.errors import InputError, option, quoted
 
 T = TypeVar("T")
+DateOrder: TypeAlias = Literal["day-first", "month-first"]
 
 
 def one_of(name: str, value: T, choices: Collection[Any]) -> T:

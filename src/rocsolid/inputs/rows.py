@@ -45,6 +45,10 @@ class Rows:
     index: Any = None
     """The pandas index of the input, if any came with one."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        # An index may hold names or addresses, and no figure rests on it.
+        return vars(self) | {"index": None}
+
     @cached_property
     def mass(self) -> Any:
         """Each row's weight times its count, or None if all are 1."""

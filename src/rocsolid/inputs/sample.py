@@ -1,6 +1,7 @@
 """A checked sample: two classes, one score a row, and what each row stands for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -27,6 +28,8 @@ class Sample:
     scores: Array
     rows: Rows
     direction: Direction = "higher"
+    unlabelled: "Sample | None" = None
+    """The rows that were dropped only for having no label, whose scores can still show drift. None is positive."""
 
     def where(self, chosen: Flags) -> "Sample":
         """Some of the rows."""
@@ -97,6 +100,22 @@ def owned(rows: Rows) -> Rows:
     return replace(rows, weight=weight, count=count)
 
 
+def _unlabelled(
+    labels: Column, scores: Column, direction: Direction, shape: tuple[int, ...], data: Any, **amounts: Any
+) -> Sample | None:
+    """Gives the rows that lack a label and nothing else, unless there are none or their weights are unusable."""
+    if (has_no_label := labels.missing()) is not None:
+        with suppress(InputError):
+            rows = owned(
+                read_rows(
+                    [Column(labels.title, has_no_label, gaps=~has_no_label), scores], shape, data, "drop", **amounts
+                )
+            )
+            if len(values := countable(scores.where(rows.kept).values)):
+                return Sample(np.zeros(len(values), np.bool_), values, replace(rows, cluster=None), direction)
+    return None
+
+
 def read_samples(
     labels: Any,
     scores: Sequence[Column],
@@ -120,10 +139,14 @@ def read_samples(
     require_rows(rows)
     is_positive, classes = read_labels(label_column, positive, rows.kept)
     require_both_to_weigh(is_positive, rows)
-    return [
-        (
-            Sample(is_positive, countable(column.where(rows.kept).values, copy=rows.kept is None), rows, direction),
-            Naming(classes, given.name, column.name, column.narrow_type),
+    found = []
+    for column, direction in zip(columns, directions, strict=True):
+        values = countable(column.where(rows.kept).values, copy=rows.kept is None)
+        unlabelled = (
+            _unlabelled(label_column, column, direction, shape, data, weight=weight, count=count)
+            if rows.n_dropped
+            else None
         )
-        for column, direction in zip(columns, directions, strict=True)
-    ]
+        naming = Naming(classes, given.name, column.name, column.narrow_type)
+        found.append((Sample(is_positive, values, rows, direction, unlabelled), naming))
+    return found

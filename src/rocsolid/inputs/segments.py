@@ -11,7 +11,7 @@ from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.columns import Column, is_instance
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import column_names, is_table, looked_up
+from rocsolid.inputs.frames import Unpickled, column_names, is_table, looked_up
 from rocsolid.inputs.key_columns import key_column, key_series
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
@@ -32,6 +32,10 @@ class Segments:
     """Of the rows that were in use, those that have a key. None for all."""
     n_dropped: int = 0
     """The rows dropped for having no key, with `count` expanded."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The levels of a categorical column may be those of other columns too.
+        return vars(self) | {"of_groups": (), "keys": self.keys}
 
     def of(self, sample: Sample) -> Sample:
         """The rows of a sample that `groups` goes with."""
@@ -117,7 +121,7 @@ def _lists_columns(items: Sequence[Any], rows: Rows, data: Any) -> bool:
     names = [] if data is None else column_names(data)
     if len(items) == rows.shape[0]:
         return len(items) <= len(names) and all(isinstance(item, str) and item in names for item in items)
-    may_name = len(items) <= len(names)
+    may_name = len(items) <= len(names) or isinstance(data, Unpickled)
     return all(may_name if isinstance(item, str | int) else hasattr(item, "__len__") for item in items)
 
 

@@ -15,7 +15,10 @@ SEGMENTS_SHOWN = 30
 
 def largest(segments: "pl.DataFrame", most: int = SEGMENTS_SHOWN) -> "pl.DataFrame":
     """The rows of a table of segments that have the most positives and negatives, in the table's order."""
-    return segments.filter((-segments["n_positive"] - segments["n_negative"]).rank("ordinal") <= most)
+    sizes = segments["n_positive"].to_numpy() + segments["n_negative"].to_numpy()
+    rows = sorted((-sizes).argsort(kind="stable")[:most].tolist())
+    # Column by column, since Polars' `filter` hangs in a forked process.
+    return type(segments)([column.gather(rows) for column in segments])
 
 
 @dataclass(frozen=True, repr=False)

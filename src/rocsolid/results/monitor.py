@@ -30,6 +30,8 @@ class MonitorSummary(Record):
     n_alerts: int
     threshold: float | None
     n_dropped: int
-    """The rows of the evaluation that were left out for having no time."""
+    """The rows that are in no period's AUC, for having any missing value."""
+    n_unlabelled: int
+    """Those among them that lack only a label, and so count in the median score and the drift of their period."""
     confidence_level: float
     stated_prevalence: float | None

@@ -83,6 +83,7 @@ def timeline(summary: MonitorSummary, metric: str = "roc_auc") -> Timeline:
     """One column of a monitor's table. Alerts and the reference are about the AUC, and are shown only with it."""
     table, is_auc = summary.periods.tail(_MOST_PERIODS), metric == "roc_auc"
     starts = table["period"]
+    is_waiting = (table["n_unlabelled"] > 0) & (table["n_positive"] + table["n_negative"] == 0)
     value, low, high = np.array([reading_in(row, metric, "")[1:] for row in table.to_dicts()], np.float64).T
     return Timeline(
         OVER_TIME[metric],
@@ -95,7 +96,8 @@ def timeline(summary: MonitorSummary, metric: str = "roc_auc") -> Timeline:
         reference=summary.reference.value if is_auc else None,
         n_reference=int(table["is_reference"].sum()),
         confidence_level=summary.confidence_level,
-        note=note_on("The last {} periods", len(table), len(summary.periods)),
+        note=note_on("The last {} periods", len(table), len(summary.periods))
+        or note_on("Labels have come for {} periods", len(table) - int(is_waiting.sum()), len(table)),
     )
 
 
@@ -114,7 +116,7 @@ def _charts(record: Record) -> list[Chart]:
         case Calibration():
             return [reliability(record, PAGE_PIXELS)]
         case MonitorSummary():
-            return [timeline(record)]
+            return [timeline(record), *([timeline(record, "score_drift")] if record.n_unlabelled else [])]
     return []
 
 

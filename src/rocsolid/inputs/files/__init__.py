@@ -56,6 +56,9 @@ def read(
         date_order: Whether `01/02/2024` is `"day-first"` or `"month-first"`, where the file does not show it.
     """
     from rocsolid.inputs.files.predictions import Predictions
+    from rocsolid.inputs.forks import require_polars_threads
+
+    require_polars_threads("Reading a file")
 
     named = {
         Role.LABELS: labels,
