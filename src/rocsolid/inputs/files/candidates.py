@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -104,7 +104,7 @@ def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
     fields = [Field(index, "class", Labels()), Field(score, "score", numbers)]
     ranges: dict[Meaning, tuple[float, float]] = {}
     try:
-        for batch in chain([dataset.head(fields)], dataset.batches(fields)):
+        for batch in dataset.head_then_batches(fields):
             value = pl.col("score").cast(pl.Float64)
             known = batch.with_columns(value.fill_nan(None)).drop_nulls()
             for label, low, high in known.group_by("class").agg(low=value.min(), high=value.max()).iter_rows():

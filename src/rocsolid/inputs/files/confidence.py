@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 
 import polars as pl
 
@@ -24,7 +23,7 @@ def refuse_if_confidence(dataset: Dataset, score: int, labels: Collection[int], 
     reader, sample = Labels(positive), None
     # A fault in a column that is used is reported when it is read, and one in any other is no fault.
     with suppress(InputError):
-        batches = chain([dataset.head([scores])], dataset.batches([scores]))
+        batches = dataset.head_then_batches([scores])
         if all(lie_from_half_to_one(batch.to_series().cast(pl.Float64).to_numpy()) for batch in batches):
             others = [
                 index for index in free_columns(dataset, [score, *labels]) if len(few_values(dataset, index)) <= 2

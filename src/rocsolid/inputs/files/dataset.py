@@ -80,13 +80,14 @@ class Dataset:
                 return cells
         raise self._no_rows()
 
-    def head(self, fields: Sequence[Field]) -> pl.DataFrame:
-        """The fields in the first rows, typed and checked."""
+    def head_then_batches(self, fields: Sequence[Field]) -> Iterator[pl.DataFrame]:
+        """The first rows and then all the rows, for a check that the first ones nearly always settle."""
         table = next((table for table in self.tables if len(table.first_cells(0))), self._first)
         self._heights, rows = [0] * (self.tables.index(table) + 1), len(table.first_cells(0))
         indexes = (self._index_in(table, field.index) for field in fields)
         columns = (table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, rows) for at in indexes)
-        return pl.DataFrame([self._typed(table, *pair) for pair in zip(fields, columns, strict=True)])
+        yield pl.DataFrame([self._typed(table, *pair) for pair in zip(fields, columns, strict=True)])
+        yield from self.batches(fields)
 
     def cells(self, index: int) -> Iterator[pl.Series]:
         """A column as the files hold it."""
