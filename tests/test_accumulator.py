@@ -1,6 +1,8 @@
 import copy
 import pickle
+import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -149,6 +151,31 @@ def test_memory_does_not_follow_the_rows(max_bins, decimals):
     tracemalloc.stop()
     assert held < 1_000_000
     assert len(pickle.dumps(accumulator)) < 20_000
+
+
+@pytest.mark.parametrize("max_bins", [None, 1024])
+def test_threads_that_share_accumulators_lose_no_row(max_bins):
+    labels, scores = binormal(300_000)
+    scores, shared = scores.round(2), Accumulator(max_bins=max_bins)
+
+    def add(start):
+        batch = labels[start : start + 250], scores[start : start + 250]
+        shared.update(*batch) if start % 1000 else shared.merge(Accumulator().update(*batch))
+        if start % 50_000 == 0:
+            so_far = pickle.loads(pickle.dumps(shared)) if start % 100_000 else shared
+            seen = so_far.evaluate()
+            pairs = seen.pairs()
+            assert pairs.concordant + pairs.tied + pairs.discordant == seen.n_positive * seen.n_negative
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(add, range(0, len(labels), 250)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert shared.n_positive == labels.sum()
+    assert shared.evaluate().pairs() == rocsolid.evaluate(labels, scores).pairs()
 
 
 def test_the_summary_says_that_rows_are_taken_as_independent():

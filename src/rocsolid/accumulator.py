@@ -1,6 +1,7 @@
 """`Accumulator`: counts that grow batch by batch, merge, and are saved."""
 
 import os
+import threading
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
@@ -29,7 +30,8 @@ _MOST_BINS = 1 << 26
 class Accumulator:
     """Counts rows that come in batches. Any split of the rows, merged in any order, gives the result of one call.
 
-    Memory follows the distinct scores, not the rows. It can be pickled. Give each thread its own, and merge them.
+    Memory follows the distinct scores, not the rows. It can be pickled. Threads may share one, and then take
+    turns, so one for each thread and a merge at the end is faster.
 
     Args:
         positive: The label of the positive class, where it is not implied.
@@ -51,17 +53,19 @@ class Accumulator:
         max_bins = None if max_bins is None else options.whole_number("max_bins", max_bins, 2, _MOST_BINS)
         self._noted, self._missing = Basis(positive, direction, max_bins, Census()), missing
         self._store = Store(direction, max_bins)
+        self._lock = threading.RLock()
         self._routine: Routine | None = None
         self._routine_rows = self._routine_positives = 0
 
     @property
     def _basis(self) -> Basis:
         """The basis of all the rows, once those of routine batches are noted in it."""
-        if self._routine is not None and self._routine_rows:
-            more = self._routine.census(self._routine_rows - self._routine_positives, self._routine_positives)
-            self._noted = self._noted._replace(census=self._noted.census + more)
-            self._routine_rows = self._routine_positives = 0
-        return self._noted
+        with self._lock:
+            if self._routine is not None and self._routine_rows:
+                more = self._routine.census(self._routine_rows - self._routine_positives, self._routine_positives)
+                self._noted = self._noted._replace(census=self._noted.census + more)
+                self._routine_rows = self._routine_positives = 0
+            return self._noted
 
     @property
     def n_positive(self) -> int:
@@ -78,6 +82,10 @@ class Accumulator:
 
         The arguments are those of `evaluate`. Beside weighted batches, the rows of one without `weight` weigh 1.
         """
+        with self._lock:
+            return self._update(labels, scores, weight, count)
+
+    def _update(self, labels: Any, scores: Any, weight: Any, count: Any) -> Self:
         routine = self._routine if weight is None and count is None else None
         if routine is not None and (is_positive := routine.positives(labels, scores)) is not None:
             self._routine_rows += len(scores)
@@ -103,10 +111,15 @@ class Accumulator:
         """Adds the rows of another accumulator, which is left as it is. Positive class and direction must agree."""
         if not isinstance(other, Accumulator):
             raise InputError(f"Cannot merge a {type(other).__name__}. Pass an Accumulator, or load a saved one first.")
-        theirs = other._store.contents(other._basis.census.dtype)
+        basis, theirs = other._contents()
         if isinstance(theirs, Bins):
-            return self._absorb(other._basis, theirs.shift, [theirs])
-        return self._absorb(other._basis, EXACT, theirs)
+            return self._absorb(basis, theirs.shift, [theirs])
+        return self._absorb(basis, EXACT, theirs)
+
+    def _contents(self) -> tuple[Basis, Bins | list[Cells]]:
+        """Returns the basis and the counts of one moment. Later batches change neither."""
+        with self._lock:
+            return self._basis, self._store.contents(self._basis.census.dtype)
 
     def _absorb(self, basis: Basis, shift: int, parts: Iterable[Cells | Bins]) -> Self:
         if shift != EXACT and self._basis.max_bins is None:
@@ -114,34 +127,26 @@ class Accumulator:
                 "Cannot merge binned counts into an exact accumulator. Merge the other way round, or start from "
                 f"Accumulator({option('max_bins', basis.max_bins)})."
             )
-        self._noted = self._basis.merged(basis)
-        for part in parts:
-            self._add(part)
+        with self._lock:
+            self._noted = self._basis.merged(basis)
+            for part in parts:
+                self._add(part)
         return self
 
     def evaluate(self, *, prevalence: float | None = None) -> Evaluation:
         """The evaluation of the rows so far, which later batches leave as it is. `prevalence` is as for `evaluate`."""
-        stated, basis = None if prevalence is None else options.share("prevalence", prevalence), self._basis
+        stated = None if prevalence is None else options.share("prevalence", prevalence)
+        basis, held = self._contents()
         basis.census.classes(Titles(), basis.positive)
-        ranking = self._ranking()
+        ranking = _ranking_of(basis, held)
         return Evaluation(basis.counted(ranking, *_binning_remarks(ranking, stated)), stated)
-
-    def _ranking(self) -> Ranking:
-        basis = self._basis
-        held = self._store.contents(basis.census.dtype)
-        if not isinstance(held, Bins):
-            cells = joined(held, basis.census.dtype)
-            return basis.ranking(tallied(cells, basis.direction, basis.rows)[0], cells.unit)
-        tally, first_scores = held.tally(basis.order, basis.rows)
-        if held.shift == EXACT or basis.max_bins is None:
-            return basis.ranking(tally, held.unit)
-        return basis.ranking(tally, held.unit, BinningError(tally, first_scores, held.shift, basis.max_bins))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the counts to a Parquet file, which replaces any at `path` only once it is whole."""
         from rocsolid.engines import saved
 
-        saved.save(path, self._basis, self._ranking() if self._basis.census.labels else None)
+        basis, held = self._contents()
+        saved.save(path, basis, _ranking_of(basis, held) if basis.census.labels else None)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, missing: Missing = "raise") -> Self:
@@ -153,8 +158,12 @@ class Accumulator:
         return cls(*basis[:3], missing=missing)._absorb(basis, file.header.shift, file.bins())
 
     def __getstate__(self) -> dict[str, Any]:
-        store = self._store.compact_copy(self._basis.census.dtype)
-        return {**vars(self), "_store": store}
+        with self._lock:
+            store = self._store.compact_copy(self._basis.census.dtype)
+            return {**vars(self), "_store": store, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def __repr__(self) -> str:
         positive, direction, max_bins, census = self._basis
@@ -162,6 +171,16 @@ class Accumulator:
             f"<Accumulator of {census.n_positive:,} positive and {census.n_negative:,} negative rows: "
             f"positive={quoted(positive)}, direction={quoted(direction)}, max_bins={max_bins}>"
         )
+
+
+def _ranking_of(basis: Basis, held: Bins | list[Cells]) -> Ranking:
+    if not isinstance(held, Bins):
+        cells = joined(held, basis.census.dtype)
+        return basis.ranking(tallied(cells, basis.direction, basis.rows)[0], cells.unit)
+    tally, first_scores = held.tally(basis.order, basis.rows)
+    if held.shift == EXACT or basis.max_bins is None:
+        return basis.ranking(tally, held.unit)
+    return basis.ranking(tally, held.unit, BinningError(tally, first_scores, held.shift, basis.max_bins))
 
 
 def _binning_remarks(ranking: Ranking, prevalence: float | None) -> list[str]:

@@ -1,13 +1,15 @@
 """When to use compiled kernels, and how they are compiled. Numba is imported only once they are used."""
 
+import math
 import os
 import sys
+import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
-from inspect import getclosurevars
+from functools import cache, partial, wraps
+from inspect import getclosurevars, unwrap
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -20,8 +22,25 @@ _ROWS_PER_CALL = 1_000
 # A process that ends with its job has only that job to earn the price back in.
 _ROWS_THAT_PAY_ALONE = 5_000_000
 
-_rows_to_go = {"always": 0, "never": float("inf")}.get(os.environ.get("ROCSOLID_KERNELS", ""), _ROWS_THAT_PAY)
+_rows_to_go: float = _ROWS_THAT_PAY
 _unregistered: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+
+
+def _change_over() -> None:
+    """Makes all later jobs use the kernels, unless Numba is set not to compile, as by `NUMBA_DISABLE_JIT`."""
+    global _rows_to_go
+    # Threads that import different parts of Numba at once can meet it half loaded, so it is loaded first.
+    import numba
+
+    _rows_to_go = math.inf if numba.config.DISABLE_JIT else 0
+
+
+match os.environ.get("ROCSOLID_KERNELS"):
+    case "always":
+        _change_over()
+    case "never":
+        _rows_to_go = math.inf
 
 
 def in_use() -> bool:
@@ -32,11 +51,10 @@ def in_use() -> bool:
 def pays_for(rows: int) -> bool:
     """Notes a job of this size, and says whether it and all later ones use the kernels."""
     global _rows_to_go
-    left = _rows_to_go - rows - _ROWS_PER_CALL
-    if left <= 0:
-        # Threads that import different parts of Numba at once can meet it half loaded, so it is loaded first.
-        import_module("numba")
-    _rows_to_go = left
+    if (left := _rows_to_go - rows - _ROWS_PER_CALL) > 0:
+        _rows_to_go = left
+    elif not in_use():
+        _change_over()
     return in_use()
 
 
@@ -68,7 +86,7 @@ def _checksum(module_name: str) -> int:
 
 def _modules_behind(function: Any) -> set[str]:
     """The modules of a function and of all of ours that it calls."""
-    function = getattr(function, "py_func", function)
+    function = unwrap(function) if callable(function) else function
     if not getattr(function, "__module__", "").startswith("rocsolid."):
         return set()
     if not isinstance(function, FunctionType):
@@ -78,33 +96,66 @@ def _modules_behind(function: Any) -> set[str]:
 
 
 def kernel(loop: F, *, signature: Any = None) -> F:
-    """`loop` compiled on first use, free of the GIL, and cached on disk where there is a folder to write to.
+    """Compiles `loop` on first use, to run without the GIL. Other kernels may call the result too.
 
-    With a `signature` it is compiled at once, and a call does not check the types of its arguments.
+    The machine code is cached on disk. A cache that cannot be read or written costs only the time to compile.
+    With a `signature`, the loop is compiled once for those types, and arguments are converted to them.
     """
     from numba import njit
-    from numba.core.compiler_lock import global_compiler_lock
-    from numba.extending import register_jitable
+    from numba.extending import overload, register_jitable
 
-    with global_compiler_lock:
+    with _lock:
         while _unregistered:
             register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
-    # Numba names its cache after the loop, and notices a change only in the loop's own file.
+    loop.__qualname__ += _version_of(loop)
+    options = {"nogil": True, "error_model": "numpy"}
+    compiler = partial(njit, signature, no_cfunc_wrapper=True, **options)
+
+    def first_call(*arguments: Any) -> Any:
+        nonlocal compiled
+        with _lock:
+            if compiled is first_call:
+                compiled = compiler(cache=_may_cache(Path(loop.__code__.co_filename).parent))(loop)
+        return compiled(*arguments)
+
+    compiled = first_call
+
+    @wraps(loop)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        try:
+            return compiled(*arguments)
+        except MemoryError:
+            raise
+        except Exception:
+            # A loop raises nothing else, so it has not begun. A damaged cache may raise anything that a pickle can.
+            with suppress(OSError, RuntimeError):
+                njit(cache=True)(loop).recompile()  # This empties the loop's cache, for the next process to fill.
+            compiled = compiler()(loop)
+            return compiled(*arguments)
+
+    overload(call, jit_options=options, strict=False)(lambda *_: loop)
+    return cast(F, call)
+
+
+def _version_of(loop: Callable[..., Any]) -> str:
+    """Numba names its cache after the loop, and notices a change only in the loop's own file. This names the rest."""
     enclosed = [
         getattr(value, "__name__", str(value) if isinstance(value, int) else "")
         for value in getclosurevars(loop).nonlocals.values()
     ]
-    loop.__qualname__ += f".{''.join(enclosed)}.{sum(map(_checksum, _modules_behind(loop))):x}"
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(loop)
-    with suppress(RuntimeError):  # Numba found no folder for its cache.
-        compiled.enable_caching()
-        compiled._cache.save_overload = _if_there_is_room(compiled._cache.save_overload)
-    return cast(F, compiled if signature is None else compiled.compile(signature))
+    return f".{''.join(enclosed)}.{sum(map(_checksum, _modules_behind(loop))):x}"
 
 
-def _if_there_is_room(save: Callable[..., None]) -> Callable[..., None]:
-    def attempt(*arguments: Any) -> None:
-        with suppress(OSError):
-            save(*arguments)
+@cache
+def _may_cache(source_folder: Path) -> bool:
+    """Numba first tries the source's folder with `tempfile`, which on Windows retries for hours if it is refused."""
+    from rocsolid.outputs import try_folder
 
-    return attempt
+    if os.name == "nt" and not os.environ.get("NUMBA_CACHE_DIR"):
+        try:
+            (source_folder / "__pycache__").mkdir(exist_ok=True)
+            try_folder(source_folder / "__pycache__")
+        except OSError:
+            return False
+    return True

@@ -7,6 +7,8 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from rocsolid import limits
+
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -21,10 +23,10 @@ _this_thread = threading.local()
 
 
 def available() -> int:
-    """How many threads a job may use: the CPUs that the process may run on, capped by `OMP_NUM_THREADS`."""
+    """Returns how many threads a job may use: the processors of this process, capped by `OMP_NUM_THREADS`."""
     if getattr(_this_thread, "busy", False):
         return 1
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = limits.processors()
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cpus, int(cap)) if cap.isdecimal() and int(cap) else cpus
 

@@ -66,15 +66,14 @@ def test_a_forked_child_counts_with_threads_of_its_own():
 def test_kernels_work_with_no_folder_for_their_cache():
     found = run(
         """
-        import rocsolid
-        from rocsolid.counting.kernels.scatter import scatter
-        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, scatter.stats.cache_path)
+        import sys, rocsolid
+        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, "numba" in sys.modules)
         """,
         ROCSOLID_KERNELS="always",
         NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
         NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
     )
-    assert found.split() == ["3", "None"]
+    assert found.split() == ["3", "True"]
 
 
 def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
@@ -90,6 +89,33 @@ def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
         NUMBA_CACHE_DIR=str(tmp_path),
     )
     assert found.split() == ["3"]
+
+
+FOLD = """
+    import numpy as np
+    from rocsolid.counting.kernels.lookup import add_by_row
+    sums = np.zeros(2)
+    add_by_row(np.array([[1, 0]]), np.array([5.0, 7.0]), sums)
+    print(*sums)
+"""
+
+
+@pytest.mark.parametrize(("files", "share_left"), [("*.nbi", 0), ("*.nbc", 0.5)])
+def test_a_damaged_cache_costs_only_time_and_is_then_mended(tmp_path, files, share_left):
+    run(FOLD, NUMBA_CACHE_DIR=str(tmp_path))
+    (damaged,) = tmp_path.rglob(files)
+    damaged.write_bytes(damaged.read_bytes()[: int(share_left * damaged.stat().st_size)])
+    assert [run(FOLD, NUMBA_CACHE_DIR=str(tmp_path)).split() for _ in range(2)] == [["7.0", "5.0"]] * 2
+    assert "data loaded" in run(FOLD, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1")
+
+
+@pytest.mark.parametrize("policy", ["always", ""])
+def test_numpy_counts_where_the_compiler_is_turned_off(policy):
+    script = """
+        import numpy as np, rocsolid
+        print(rocsolid.metrics.roc_auc_score(np.arange(2_500_000) % 2, np.arange(2_500_000.0)))
+    """
+    assert float(run(script, NUMBA_DISABLE_JIT="1", ROCSOLID_KERNELS=policy)) == 0.5000004
 
 
 def test_calls_from_many_threads_do_not_disturb_each_other(path):

@@ -19,6 +19,12 @@ def awkward_table(rows=3000, seed=0):
     return pl.DataFrame({**columns, "h": rng.integers(-1, 2, rows)})
 
 
+def with_two_swapped(table, name):
+    """A change that leaves every column with the same values: two rows of different classes swap theirs in one."""
+    first, second = (table.with_row_index().filter(pl.col("y") == y, pl.col("s") > 1)["index"][1] for y in (0, 1))
+    return table.with_columns(table[name].clone().scatter([first, second], [table[name][second], table[name][first]]))
+
+
 def figures(estimate):
     return [estimate.value, estimate.low, estimate.high, estimate.standard_error]
 

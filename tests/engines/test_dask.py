@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rocsolid
-from tests.engines.agreement import assert_agree, awkward_table
+from tests.engines.agreement import assert_agree, awkward_table, with_two_swapped
 
 pytestmark = pytest.mark.usefixtures("small_parts")
 
@@ -40,13 +40,14 @@ def test_a_worker_that_dies_midway_or_afterwards_changes_nothing(client, tmp_pat
     assert_agree(found, expected, fully=False)
 
 
-def test_counts_that_are_lost_are_not_made_again_from_other_rows(client, tmp_path):
+@pytest.mark.parametrize("column", ["s", "y", "w"])
+def test_counts_that_are_lost_are_not_made_again_from_other_rows(client, tmp_path, column):
     import dask.dataframe as dd
 
     path = tmp_path / "rows.csv"
     awkward_table().write_csv(path)
-    found = rocsolid.evaluate("y", "s", data=dd.from_map(pd.read_csv, [path]))
-    awkward_table(seed=1).write_csv(path)
+    found = rocsolid.evaluate("y", "s", data=dd.from_map(pd.read_csv, [path]), weight="w")
+    with_two_swapped(awkward_table(), column).write_csv(path)
     lose_the_workers(client)
     with pytest.raises(rocsolid.InputError, match="now gives other rows"):
         found.roc_auc()

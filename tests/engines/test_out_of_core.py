@@ -20,7 +20,7 @@ from rocsolid.engines import engine, out_of_core
 from rocsolid.engines.budget import budget
 from rocsolid.engines.job import Job
 from rocsolid.engines.spill import Spill
-from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
+from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table, with_two_swapped
 from tests.oracles import binormal
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
@@ -95,6 +95,33 @@ def test_a_file_that_changed_is_not_broken_down(small_parts, tmp_path, max_memor
     awkward_table(2000).write_csv(tmp_path / "rows.csv")
     with pytest.raises(InputError, match=r"(?i)evaluate it again"):
         found.by("g")
+
+
+@pytest.mark.parametrize("column", ["y", "s", "w", "n"])
+def test_a_change_to_two_cells_of_a_spilled_file_is_refused(small_parts, tmp_path, column):
+    table, path = awkward_table().with_columns(n=pl.int_range(1, 3001)), tmp_path / "rows.csv"
+    table.write_csv(path)
+    found = rocsolid.evaluate("y", "s", data=pl.scan_csv(path), weight="w", count="n", max_memory="1MB")
+    with_two_swapped(table, column).write_csv(path)
+    for count_again in (lambda: found.by("g"), lambda: found.monitor("h", every="1i", reference=1)):
+        with pytest.raises(InputError, match="have changed since"):
+            count_again()
+
+
+def test_a_change_to_an_integer_score_that_no_float_shows_is_refused(small_parts):
+    tables = [pl.DataFrame({"s": 2**60 + np.arange(2000), "y": np.arange(2000) % 2, "g": 1})]
+    found = rocsolid.Evaluation(out_of_core.count_batches(Job("y", "s", max_memory="1MB"), Batches(tables)))
+    tables[0] = tables[0].with_columns(tables[0]["s"].clone().scatter(0, 2**60 + 2))
+    with pytest.raises(InputError, match="have changed since"):
+        found.by("g")
+
+
+def test_the_same_rows_in_another_order_and_type_are_no_change(small_parts):
+    table = awkward_table().with_columns(pl.col("s").clip(-9, 9).mul(100).round(), pl.col("w") * 2.0**99)
+    tables, job = [table], Job("y", "s", weight="w", max_memory="1MB")
+    found = rocsolid.Evaluation(out_of_core.count_batches(job, Batches(tables)))
+    tables[0] = table.sort("w").cast({"s": pl.Int64, "y": pl.Boolean})
+    assert_segments_agree(found, rocsolid.evaluate("y", "s", data=table, weight="w"), "g")
 
 
 def test_a_table_too_large_for_the_memory_is_refused_and_figures_are_not():

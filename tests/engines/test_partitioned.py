@@ -11,11 +11,11 @@ from polars.testing import assert_frame_equal
 import rocsolid
 from rocsolid import InputError
 from rocsolid.accumulator import save_counts
-from rocsolid.engines import driver, engine
+from rocsolid.engines import driver, engine, out_of_core
 from rocsolid.engines.partitioned import PartitionedTally
 from rocsolid.measures.drawing.selections import stops
-from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table
-from tests.oracles import pair_counts
+from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table, figures
+from tests.oracles import binormal, pair_counts
 
 pytestmark = pytest.mark.usefixtures("small_parts")
 
@@ -139,6 +139,18 @@ def test_clusters_and_columns_in_memory_are_refused(spread):
 def test_segments_of_both_zeros_null_and_nan_are_those_of_the_local_path(spread):
     keys = pl.Series("key", [0.0, -0.0, 1.5, None, np.nan] * 600)
     assert_segments_agree(*both_ways(spread, awkward_table().with_columns(keys), missing="drop"), "key")
+
+
+def test_the_largest_of_many_segments_need_no_room_for_their_scores(spread, monkeypatch):
+    labels, scores = binormal(40_000)
+    segments = pl.Series(np.random.default_rng(0).integers(0, 33, 40_000)).cast(pl.String).scatter([3, 900], None)
+    table = pl.DataFrame({"y": labels, "s": scores, "g": segments})
+    monkeypatch.setattr(engine, "_ALWAYS_GATHERED", 0)
+    monkeypatch.setattr(engine, "_FEW_CELLS", 20_000)
+    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW_WITH_SUMS", 100)
+    found, expected = (ev.by("g").summary(most_segments=30) for ev in both_ways(spread, table, missing="drop"))
+    assert_frame_equal(found.segments, expected.segments, rel_tol=1e-9)
+    assert figures(found.pooled) == pytest.approx(figures(expected.pooled))
 
 
 def test_too_many_segments_are_refused_before_their_lists_are_gathered(spread, monkeypatch):

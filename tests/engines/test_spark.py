@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import rocsolid
+from tests.engines.agreement import awkward_table, with_two_swapped
 from tests.oracles import binormal
 
 
@@ -53,6 +54,24 @@ def test_cross_validation_prefers_the_model_that_ranks(spark):
     fitted = search.fit(vectors(spark, [scores], "features", label=labels * 1.0).coalesce(1).localCheckpoint())
     assert fitted.avgMetrics == [0.5, pytest.approx(roc_auc_score(labels, scores), abs=0.02)]
     assert fitted.bestModel.getRegParam() == 0
+
+
+@pytest.mark.parametrize("column", ["y", "w"])
+def test_counts_that_are_lost_are_not_made_again_from_other_rows(spark, small_parts, tmp_path, column):
+    table, folder = awkward_table().select("y", "s", "w"), str(tmp_path)
+    table.write_parquet(tmp_path / "rows.parquet")
+    found = rocsolid.evaluate("y", "s", data=spark.read.parquet(folder), weight="w")
+    with_two_swapped(table, column).write_parquet(tmp_path / "rows.parquet")
+    spark.catalog.refreshByPath(folder)
+    with pytest.raises(rocsolid.InputError, match="now gives other rows"):
+        found.roc_auc()
+
+
+def test_millions_of_weighted_rows_fit_the_default_memory_of_a_session(spark):
+    size = 8_400_000
+    frame = spark.range(size, numPartitions=2).selectExpr("cast(id as double) as s", "id % 2 as y", "1.5d as w")
+    found = rocsolid.evaluate("y", "s", data=frame, weight="w").roc_auc()
+    assert found.value == pytest.approx(0.5 + 1 / size, rel=1e-12)
 
 
 def test_the_cache_is_freed_with_the_evaluation(spark, small_parts):

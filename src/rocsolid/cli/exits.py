@@ -11,6 +11,7 @@ from cyclopts import CycloptsError
 
 from rocsolid.cli.printing import tell
 from rocsolid.errors import InputError, command_line
+from rocsolid.outputs import NO_ROOM
 
 
 class Exit(IntEnum):
@@ -76,8 +77,17 @@ def exit_status(command: Callable[[], int | None]) -> int:
 
             traceback.print_exc()
         _discard_output()
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            return _report(Exit.BAD_INPUT, _lack_of_room(error))
         return _report(Exit.FAULT, _fault(error))
     return status or Exit.DONE
+
+
+def _lack_of_room(error: OSError) -> str:
+    """Our outputs word their own lack of room. The system's bare words come from standard output or a copied pipe."""
+    if error.strerror != os.strerror(error.errno or 0):
+        return str(error.strerror)
+    return f"There is no room for the output or a temporary file: {error.strerror.lower()}. Free some room."
 
 
 def _fault(error: BaseException) -> str:

@@ -17,7 +17,8 @@ def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
     if np.array_equal(new_groups, np.arange(len(new_groups))):
         return ranking
     if ranking.sample is None:
-        return replace(ranking, tally=_regrouped_tally(ranking.tally, new_groups, ranking.is_weighted))
+        tally = ranking.tally.recounted(new_groups) or _regrouped_tally(ranking.tally, new_groups, ranking.is_weighted)
+        return replace(ranking, tally=tally)
     groups = new_groups[ranking.groups]
     kept = groups != LEFT_OUT
     return Ranking.of(ranking.sample, groups) if kept.all() else Ranking.of(ranking.sample.where(kept), groups[kept])

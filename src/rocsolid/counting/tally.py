@@ -120,6 +120,10 @@ class Tally(ABC):
         """`map` for work that only makes the passes of `folds`, so that a block may come in any form that has them."""
         return self.map(work, blocks)
 
+    def recounted(self, new_groups: Ints) -> "Tally | None":
+        """Returns this tally with a new number for each group, if it is too large to be regrouped in memory."""
+        return None
+
     def listed(self, blocks: Sequence[int] | None) -> Sequence[int]:
         """These blocks, or all."""
         return range(len(self.block_starts) - 1) if blocks is None else blocks

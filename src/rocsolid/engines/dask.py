@@ -34,8 +34,12 @@ def _task(name: str, work: Callable[..., Any], *inputs: Any, n_results: int | No
     return delayed(work, name=key + "-work", nout=n_results, traverse=False)(*inputs, dask_key_name=key)
 
 
-def _cut(cutter: Cutter, run: Run) -> list[Cells]:
-    return [] if run.cells is None else cutter.cut(run.cells)
+def _cells(checksum: int, run: Run) -> Cells:
+    return run.cells_with(checksum)
+
+
+def _cut(cutter: Cutter, checksum: int, run: Run) -> list[Cells]:
+    return cutter.cut(run.cells_with(checksum))
 
 
 def _merge(order: Order, unit: float, *parts: Cells) -> Range:
@@ -47,7 +51,8 @@ class _Dask(Reader):
 
     def __init__(self, frame: Any, allowed: int) -> None:
         self._frame, self.budget = frame, allowed
-        self._runs: list[Any] = []
+        self._runs: list[tuple[int, Any]] = []
+        """The checksum and the task of each run."""
         self._ranges: list[Any] = []
 
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
@@ -56,16 +61,16 @@ class _Dask(Reader):
         if reading.by:
             self.check_keys(sum(_each("outline.n_keys", runs)))
         outlines = _each("outline", runs)
-        self._runs = [run for run, outline in zip(runs, outlines, strict=True) if outline.size]
+        self._runs = [(outline.checksum, run) for run, outline in zip(runs, outlines, strict=True) if outline.size]
         return outlines, Census.total(outline.census for outline in outlines), reading.positive
 
     def gather(self) -> list[Cells]:
-        return _each("cells", self._runs)
+        return _computed([_task("cells", partial(_cells, checksum), run) for checksum, run in self._runs])
 
     def sort(self, plan: Plan) -> list[Contents]:
         cut = [
-            _task("cut", partial(_cut, cutter), run, n_results=plan.n_ranges)
-            for cutter, run in zip(plan.cutters, self._runs, strict=True)
+            _task("cut", partial(_cut, cutter, checksum), run, n_results=plan.n_ranges)
+            for cutter, (checksum, run) in zip(plan.cutters, self._runs, strict=True)
         ]
         merge = partial(_merge, plan.order, plan.unit)
         self._ranges = _persisted([_task("range", merge, *parts) for parts in zip(*cut, strict=True)])

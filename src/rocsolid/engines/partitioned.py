@@ -7,9 +7,11 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from rocsolid import threads
-from rocsolid.arrays import Floats
+from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.keys import Order
+from rocsolid.counting.regroup import LEFT_OUT
 from rocsolid.counting.tally import Block, Pieces, Tally, offsets
+from rocsolid.engines.checksums import require_unchanged
 from rocsolid.engines.engine import BYTES_PER_GATHERED_ENTRY, Engine
 from rocsolid.engines.ranges import Contents, Range, unpacked
 from rocsolid.errors import InputError, option, verb
@@ -27,16 +29,12 @@ class _Task:
     work: Callable[[Block], Any]
     blocks: list[int]
     pieces_before: int
-    checksum: int
+    n_cells: int
     refusal: str | None
     """What to say if the work turns out to gather entries."""
 
     def __call__(self, own: Range) -> list[Any]:
-        if own.contents.checksum != self.checksum:
-            raise InputError(
-                "Part of the counts was lost and made again, and the data now gives other rows. "
-                "Write the data to files, and evaluate those."
-            )
+        require_unchanged(own.contents.n_cells == self.n_cells)
         return threads.spread(lambda index: self._result(unpacked(own.blocks[index], self.pieces_before)), self.blocks)
 
     def _result(self, block: Block) -> Any:
@@ -54,9 +52,18 @@ def _bytes_in(result: Any) -> int:
 class PartitionedTally(Tally):
     """A tally whose blocks an engine keeps, range by range."""
 
-    def __init__(self, order: Order, engine: Engine, contents: Sequence[Contents], rows: Floats | None) -> None:
+    def __init__(
+        self,
+        order: Order,
+        engine: Engine,
+        contents: Sequence[Contents],
+        rows: Floats | None,
+        recount: Callable[[Ints], Tally] | None = None,
+    ) -> None:
+        """`recount` reads the rows again, and counts them with a new number for each group."""
+        self._recount = recount
         pieces = Pieces(*map(np.concatenate, zip(*(own.pieces for own in contents), strict=True)))
-        self._engine, self._checksums = engine, [own.checksum for own in contents]
+        self._engine, self._n_cells = engine, [own.n_cells for own in contents]
         self._first_pieces = offsets(np.array([len(own.pieces.group) for own in contents]))
         self._first_blocks = offsets(np.array([len(own.block_starts) - 1 for own in contents]))
         starts = [own.block_starts[:-1] + first for own, first in zip(contents, self._first_pieces, strict=False)]
@@ -72,13 +79,18 @@ class PartitionedTally(Tally):
                 work,
                 (wanted[edges[index] : edges[index + 1]] - self._first_blocks[index]).tolist(),
                 int(self._first_pieces[index]),
-                self._checksums[index],
+                self._n_cells[index],
                 refusal,
             )
             for index in np.flatnonzero(np.diff(edges)).tolist()
         }
         results = [result for of_range in self._engine.apply(tasks) for result in of_range]
         return [results[index] for index in back]
+
+    def recounted(self, new_groups: Ints) -> Tally | None:
+        """Counts the rows again in new groups, if there is no room to gather the blocks of the groups that are kept."""
+        blocks = self.blocks_of(np.flatnonzero(self.for_each_piece(new_groups != LEFT_OUT)))
+        return self._recount(new_groups) if self._recount is not None and self._refusal(blocks) else None
 
     def _refusal(self, blocks: list[int]) -> str | None:
         n_entries = int(np.diff(self.entry_starts[self.block_starts])[blocks].sum())

@@ -1,6 +1,5 @@
 """The second step of every engine: the runs are cut at the same scores, and each *range* is merged into blocks."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -110,7 +109,8 @@ class Contents(NamedTuple):
 
     pieces: Pieces
     block_starts: Ints
-    checksum: int
+    n_cells: int
+    """The cells of the runs that were merged into it."""
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,7 @@ class Range:
         blocks = tally.map(Block._make if cells.squares is not None else _packed)
         group, entries, first_key, *totals = tally.pieces
         pieces = Pieces(numbers[group], entries, first_key, *(total.astype(np.float64) for total in totals))
-        sums = [tally.entries.keys.sum(), *(np.count_nonzero(block.weights) for block in blocks)]
-        return cls(Contents(pieces, tally.block_starts, zlib.crc32(np.array(sums).tobytes())), blocks)
+        return cls(Contents(pieces, tally.block_starts, cells.size), blocks)
 
     def __sizeof__(self) -> int:
         return sum(block.keys.nbytes + block.weights.nbytes + block.squares.nbytes for block in self.blocks)

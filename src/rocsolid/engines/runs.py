@@ -1,7 +1,7 @@
 """The first step of every engine: each part of the rows is checked and sorted where it lies, into a *run*."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,14 @@ import polars as pl
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.cells import Cells, compacted
 from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.regroup import LEFT_OUT
+from rocsolid.engines.checksums import checksum, require_unchanged
 from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.batches import Batch, check_options, read_batch
 from rocsolid.inputs.census import Census, Titles
 from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, require_column
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
@@ -34,6 +37,10 @@ class Outline(NamedTuple):
     """The segment that each of the run's groups stands for, in the order of `sorted_keys`; or landmarks."""
     rows: Floats | None = None
     """For each of those groups and each class, the number of rows."""
+    checksum: int = 0
+    """Of the rows in the run, with their segments. A run that is made again must have the same."""
+    evaluated_checksum: int = 0
+    """Of the rows that the evaluation itself uses, which need have no segment."""
 
     @property
     def n_keys(self) -> int:
@@ -59,8 +66,37 @@ class Run:
         draws = cells.sliced(np.minimum(drawn.astype(np.int64), cells.size - 1))
         return cls(Outline(census, cells.size, draws, *segments), cells)
 
+    def with_checksums(self, own: int, evaluated: int) -> "Run":
+        """Returns this run with the outline's `checksum` and `evaluated_checksum`."""
+        return replace(self, outline=self.outline._replace(checksum=own, evaluated_checksum=evaluated))
+
+    def cells_with(self, expected: int) -> Cells:
+        """Returns the cells, if the run still has this checksum. A worker may have made it again since."""
+        require_unchanged(self.outline.checksum == expected)
+        assert self.cells is not None
+        return self.cells
+
     def __sizeof__(self) -> int:
         return 0 if self.cells is None else self.cells.nbytes
+
+
+class Regrouping(NamedTuple):
+    """The segments to keep, and the new group of each."""
+
+    keys: pl.DataFrame
+    groups: Ints
+
+    def then(self, new_groups: Ints) -> "Regrouping":
+        """Returns the regrouping that also gives each of these groups a new number, or `LEFT_OUT`."""
+        kept = np.flatnonzero(new_groups[self.groups] != LEFT_OUT)
+        return Regrouping(self.keys[kept], new_groups[self.groups[kept]])
+
+    def numbers_for(self, keys: pl.DataFrame) -> Ints:
+        """Returns the new group of each of these segments, or `LEFT_OUT`."""
+        _, numbers = sorted_keys(stacked([self.keys, keys], keys.columns))
+        by_number = np.full(len(numbers), LEFT_OUT)
+        by_number[numbers[: len(self.keys)]] = self.groups
+        return by_number[numbers[len(self.keys) :]]
 
 
 @dataclass(frozen=True)
@@ -75,6 +111,7 @@ class Reading:
     direction: Direction
     missing: Missing
     by: tuple[str, ...] = ()
+    regrouping: Regrouping | None = None
 
     @classmethod
     def of(cls, job: Job) -> "Reading":
@@ -110,15 +147,28 @@ class Reading:
         """The run of a pandas or Polars table."""
         by = self._segment_columns(table)
         census, sample = self._batch(table, [to_column(values, "values", name) for name, values in by.items()])
-        if sample is None or census_only:
+        if census_only:
             return Run(Outline(census))
+        evaluated = self._batch(table, []).sample if by and census.n_dropped else sample
+        of_evaluated = 0 if evaluated is None else checksum(evaluated)
+        if sample is None:
+            return Run(Outline(census, evaluated_checksum=of_evaluated))
         if not by:
-            return Run.of(compacted(Cells.of(sample), self.direction), census, seed)
+            run = Run.of(compacted(Cells.of(sample), self.direction), census, seed)
+            return run.with_checksums(of_evaluated, of_evaluated)
         segments = read_segments(by, sample.rows)
         keys, numbers = sorted_keys(segments.keys)
         groups = numbers.take(segments.groups)
+        of_own = checksum(sample, groups, _comparable(keys))
+        if self.regrouping is not None:
+            new_groups = self.regrouping.numbers_for(keys).take(groups)
+            if not (kept := new_groups != LEFT_OUT).any():
+                return Run(Outline(census, evaluated_checksum=of_evaluated))
+            groups, numbers = numbered(new_groups[kept])
+            sample, keys = sample.where(kept), pl.DataFrame({"group": numbers})
         rows = sum_by_place(2 * groups + sample.is_positive, sample.rows.count, len(keys))
-        return Run.of(compacted(Cells.of(sample, groups), self.direction), census, seed, keys, rows)
+        run = Run.of(compacted(Cells.of(sample, groups), self.direction), census, seed, keys, rows)
+        return run.with_checksums(of_own, of_evaluated)
 
     def _segment_columns(self, table: Any) -> dict[str, Any]:
         return {name: table[name] for name in self.by}
@@ -148,12 +198,17 @@ def mixed_types(names: Iterable[str]) -> InputError:
 
 def sorted_keys(keys: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     """The distinct rows of a table in an order that every process agrees on, and each row's number in it."""
-    comparable = keys.select(pl.nth(index).alias(str(index)) for index in range(keys.width))
-    comparable = comparable.cast({pl.selectors.categorical() | pl.selectors.enum(): pl.String})
-    numbers = comparable.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy().astype(np.int64) - 1
+    ranks = _comparable(keys).select(pl.struct(pl.all()).rank("dense")).to_series()
+    numbers = ranks.to_numpy().astype(np.int64) - 1
     a_row_of = np.empty(numbers.max() + 1, np.int64)
     a_row_of[numbers] = np.arange(len(numbers))
     return keys[a_row_of], numbers
+
+
+def _comparable(keys: pl.DataFrame) -> pl.DataFrame:
+    """Returns the keys with categories as text, since each process numbers categories in its own way."""
+    renamed = keys.select(pl.nth(index).alias(str(index)) for index in range(keys.width))
+    return renamed.cast({pl.selectors.categorical() | pl.selectors.enum(): pl.String})
 
 
 def rebatched(tables: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:

@@ -6,8 +6,9 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -131,7 +132,7 @@ def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) ->
         if isinstance(binned := ranking.error_bound, BinningError):
             header = header._replace(basis=basis._replace(max_bins=binned.max_bins), shift=binned.shift)
             first_scores = binned.first_scores
-    text, failures = header.to_json(), []
+    text = header.to_json()
     checksums = _Checksums(text)
 
     def metadata(_: Any) -> dict[str, str]:
@@ -140,15 +141,41 @@ def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) ->
 
     def tables(*_: Any) -> Iterator[pl.DataFrame]:
         try:
-            yield from () if ranking is None else map(checksums.noting, _tables(header, ranking.tally, first_scores))
-        except Exception as failure:  # Polars would keep only its text.
-            failures.append(failure)
+            for table in () if ranking is None else _tables(header, ranking.tally, first_scores):
+                if sink.failure is not None:
+                    break
+                yield checksums.noting(table)
+        except Exception as failure:
+            sink.failure = failure
 
-    with written_atomically(path) as draft:
+    with written_atomically(path) as draft, draft.open("wb") as file:
+        sink: Any = _Sink(file)
         table = register_io_source(tables, schema=header.schema)
-        table.sink_parquet(draft, metadata=metadata, compression_level=1, row_group_size=_ROW_GROUP)
-        for failure in failures:
-            raise failure
+        table.sink_parquet(sink, metadata=metadata, compression_level=1, row_group_size=_ROW_GROUP)
+        if sink.failure is not None:
+            raise sink.failure
+
+
+@dataclass
+class _Sink:
+    """A file for Polars to write to, which holds back the first failure until Polars has finished.
+
+    Polars would keep only the error's text, and leave threads running that abort the interpreter as it exits.
+    """
+
+    file: BinaryIO
+    failure: Exception | None = None
+
+    def write(self, data: bytes) -> int:
+        if self.failure is None:
+            try:
+                self.file.write(data)
+            except OSError as failure:
+                self.failure = failure
+        return len(data)
+
+    def flush(self) -> None:
+        """Leaves the flushing to the owner of the file."""
 
 
 def _tables(header: Header, tally: Tally, first_scores: Array | None) -> Iterator[pl.DataFrame]:

@@ -1,4 +1,4 @@
-"""Spark DataFrames. The runs and the ranges are cached rows that each hold a pickle, made and read by `mapInArrow`."""
+"""Spark DataFrames. The runs and the ranges are pickles in cached rows, made and read by `mapInArrow`."""
 
 import pickle
 import weakref
@@ -6,7 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 import pyarrow as pa
@@ -17,22 +19,33 @@ from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
 
 from rocsolid.counting.cells import Cells
 from rocsolid.engines.budget import budget
+from rocsolid.engines.checksums import REBUILT_FROM_OTHER_ROWS, require_unchanged
 from rocsolid.engines.driver import Driver, refuse_cluster
 from rocsolid.engines.engine import Reader
 from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.ranges import Contents, Cutter, Plan, Range
-from rocsolid.engines.runs import Outline, Reading, rebatched
+from rocsolid.engines.runs import Outline, Reading, Run, rebatched
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.census import Census
 
 R = TypeVar("R")
 
-Record: TypeAlias = tuple[int, Any, Any]
-"""What every row of ours is: a number, something small for the driver to read, and something large."""
-
-_SCHEMA = "number long, small binary, large binary"
+_DDL = "number long, run long, chunk long, n_chunks long, small binary, large binary"
+# The JVM holds several copies of a row as it caches or shuffles it, so a pickle is cut into rows of this size.
+_CHUNK_BYTES = 1 << 20
 _ROWS_PER_RUN = 1 << 22
 _RUNS_PER_PARTITION = 1 << 24
+
+
+class _Record(NamedTuple):
+    """A run, a range or a run's part of a range."""
+
+    number: int
+    small: Any
+    """What the driver may read."""
+    large: Any = None
+    run: int = 0
+    """The run that a part was cut from."""
 
 
 def count(job: Job) -> Counted:
@@ -46,37 +59,42 @@ class _Spark(Reader):
 
     def __init__(self, frame: DataFrame, allowed: int) -> None:
         self._frame, self.budget = frame, allowed
-        self._numbers: list[int] = []
+        self._checksums: dict[int, int] = {}
+        """The checksum of each run that has cells, by its number."""
         self._cached: list[DataFrame] = []
         """The runs, and later the ranges in their place."""
         weakref.finalize(self, _uncache, self._cached).atexit = False
 
     def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
         names = reading.columns(self._frame.columns)
-        runs = self._cache(_plain_columns(self._frame, names).mapInArrow(partial(_runs, reading, names), _SCHEMA))
+        rows = _plain_columns(self._frame, names)
+        runs = self._cache(rows.mapInArrow(lambda batches: _written(_runs(reading, names, batches)), _DDL))
         if reading.by:
-            outlines = runs.withColumn("large", lit(pickle.dumps(None)))
-            self.check_keys(sum(_collected(_mapped(outlines, _n_keys), "small").values()))
-        found = _collected(runs, "small")
-        self._numbers = [number for number, outline in found.items() if outline.size]
+            outlines = runs.withColumn("large", lit(None).cast("binary"))
+            self.check_keys(sum(_collected(_mapped(outlines, _n_keys)).values()))
+        found = _collected(runs)
+        self._checksums = {number: outline.checksum for number, outline in found.items() if outline.size}
         return list(found.values()), Census.total(outline.census for outline in found.values()), reading.positive
 
     def gather(self) -> list[Cells]:
-        found = _collected(self._cached[0], "large")
-        return [found[number] for number in self._numbers]
+        found = _collected(_mapped(self._cached[0], partial(_cells, self._checksums)))
+        require_unchanged(found.keys() == self._checksums.keys())
+        return list(found.values())
 
     def sort(self, plan: Plan) -> list[Contents]:
-        parts = _mapped(self._cached[0], partial(_cut, dict(zip(self._numbers, plan.cutters, strict=True))))
+        cutters = dict(zip(self._checksums, plan.cutters, strict=True))
+        parts = _mapped(self._cached[0], partial(_cut, self._checksums, cutters))
         # Before Spark 4.1 ranges are placed by hash, and some partitions then have several.
         place = parts.repartitionById if hasattr(DataFrame, "repartitionById") else parts.repartition
         moved = place(plan.n_ranges, col("number").cast("int"))
-        found = _collected(self._cache(_mapped(moved, partial(_merge, plan._replace(cutters=[])))), "small")
+        found = _collected(self._cache(_mapped(moved, partial(_merge, plan._replace(cutters=[])))))
         _uncache([self._cached.pop(0)])
         return list(found.values())
 
     def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
         ranges = self._cached[0].where(col("number").isin(list(tasks)))
-        found = _collected(_mapped(ranges, partial(_apply, tasks)), "small")
+        found = _collected(_mapped(ranges, partial(_apply, tasks)))
+        require_unchanged(found.keys() == tasks.keys())
         for result in found.values():
             if isinstance(result, InputError):
                 raise result
@@ -108,59 +126,91 @@ def _plain_columns(frame: DataFrame, names: list[Any]) -> DataFrame:
     return numbered.select(*(f"c{frame.columns.index(name)}" for name in names))
 
 
-def _collected(records: DataFrame, field: str) -> dict[int, Any]:
-    return {number: pickle.loads(value) for number, value in sorted(records.select("number", field).collect())}
+def _collected(records: DataFrame) -> dict[int, Any]:
+    """Returns the small part of each record, in order of number."""
+    try:
+        rows = records.where(col("small").isNotNull()).select("number", "chunk", "small").collect()
+    except Exception as error:  # Spark keeps only the text of a worker's error.
+        require_unchanged(REBUILT_FROM_OTHER_ROWS not in str(error))
+        raise
+    by_number = groupby(sorted(rows), itemgetter(0))
+    return {number: _unpickled(row.small for row in chunks) for number, chunks in by_number}
 
 
-def _mapped(records: DataFrame, work: Callable[[Iterator[Record]], Iterable[Record]]) -> DataFrame:
-    return records.mapInArrow(lambda batches: _written(work(_read(batches))), _SCHEMA)
+def _mapped(records: DataFrame, work: Callable[[Iterator[_Record]], Iterable[_Record]]) -> DataFrame:
+    return records.mapInArrow(lambda batches: _written(work(_read(batches))), _DDL)
 
 
-def _read(batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
-    for batch in batches:
-        for number, small, large in zip(*batch.columns, strict=True):
-            yield number.as_py(), pickle.loads(small.as_buffer()), pickle.loads(large.as_buffer())
+def _unpickled(chunks: Iterable[bytes | None]) -> Any:
+    whole = b"".join(filter(None, chunks))
+    return pickle.loads(whole) if whole else None
 
 
-def _written(records: Iterable[Record]) -> Iterator[pa.RecordBatch]:
-    for number, *values in records:
-        small, large = (pa.array([pickle.dumps(value)], pa.binary()) for value in values)
-        yield pa.record_batch({"number": pa.array([number], pa.int64()), "small": small, "large": large})
+def _read(batches: Iterable[pa.RecordBatch]) -> Iterator[_Record]:
+    """Yields each record once all of its rows have come, which after a shuffle may be in any order."""
+    waiting: dict[tuple[int, int], list[dict[str, Any]]] = defaultdict(list)
+    for row in (row for batch in batches for row in batch.to_pylist()):
+        key = number, run = row["number"], row["run"]
+        waiting[key].append(row)
+        if len(waiting[key]) == row["n_chunks"]:
+            rows = sorted(waiting.pop(key), key=itemgetter("chunk"))
+            small, large = (_unpickled(map(itemgetter(name), rows)) for name in ("small", "large"))
+            yield _Record(number, small, large, run)
 
 
-def _runs(reading: Reading, names: list[Any], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _written(records: Iterable[_Record]) -> Iterator[pa.RecordBatch]:
+    for record in records:
+        pickles = {"small": pickle.dumps(record.small), "large": pickle.dumps(record.large)}
+        starts = range(0, max(map(len, pickles.values())), _CHUNK_BYTES)
+        for chunk, start in enumerate(starts):
+            numbers = {"number": record.number, "run": record.run, "chunk": chunk, "n_chunks": len(starts)}
+            chunks = {name: whole[start : start + _CHUNK_BYTES] or None for name, whole in pickles.items()}
+            yield pa.record_batch(
+                {name: pa.array([value], pa.int64()) for name, value in numbers.items()}
+                | {name: pa.array([value], pa.binary()) for name, value in chunks.items()}
+            )
+
+
+def _runs(reading: Reading, names: list[Any], batches: Iterable[pa.RecordBatch]) -> Iterator[_Record]:
     first = _RUNS_PER_PARTITION * TaskContext.get().partitionId()  # type: ignore[union-attr]
     tables = (pl.DataFrame(batch.rename_columns(names)) for batch in batches)
     for number, table in enumerate(rebatched(tables, _ROWS_PER_RUN), first):
         run = reading.run(table, number)
-        yield from _written([(number, run.outline, run.cells)])
+        yield _Record(number, run.outline, run.cells)
 
 
-def _n_keys(runs: Iterator[Record]) -> Iterator[Record]:
-    return ((number, outline.n_keys, None) for number, outline, _ in runs)
+def _n_keys(runs: Iterator[_Record]) -> Iterator[_Record]:
+    return (_Record(run.number, run.small.n_keys) for run in runs)
 
 
-def _cut(cutters: Mapping[int, Cutter], runs: Iterator[Record]) -> Iterator[Record]:
-    for number, _, cells in runs:
-        parts = [] if cells is None else cutters[number].cut(cells)
-        yield from ((index, number, part) for index, part in enumerate(parts) if part.size)
+def _cells(checksums: Mapping[int, int], runs: Iterator[_Record]) -> Iterator[_Record]:
+    """Yields the cells of each run that had any when the driver read its outline."""
+    for number, outline, cells, _ in runs:
+        if number in checksums:
+            yield _Record(number, Run(outline, cells).cells_with(checksums[number]))
 
 
-def _merge(plan: Plan, parts: Iterator[Record]) -> Iterator[Record]:
+def _cut(checksums: Mapping[int, int], cutters: Mapping[int, Cutter], runs: Iterator[_Record]) -> Iterator[_Record]:
+    for run in _cells(checksums, runs):
+        parts = cutters[run.number].cut(run.small)
+        yield from (_Record(index, None, part, run.number) for index, part in enumerate(parts) if part.size)
+
+
+def _merge(plan: Plan, parts: Iterator[_Record]) -> Iterator[_Record]:
     arrived: dict[int, dict[int, Cells]] = defaultdict(dict)
-    for index, run, part in parts:
-        arrived[index][run] = part
+    for part in parts:
+        arrived[part.number][part.run] = part.large
     while arrived:
         index, of_runs = arrived.popitem()
         # In the order of the runs, so that weights add up to the same last bit every time.
         merged = Range.of([of_runs.pop(run) for run in sorted(of_runs)], plan.order, plan.unit)
-        yield index, merged.contents, merged
+        yield _Record(index, merged.contents, merged)
 
 
-def _apply(tasks: Mapping[int, Callable[[Range], Any]], ranges: Iterator[Record]) -> Iterator[Record]:
-    for number, _, own in ranges:
+def _apply(tasks: Mapping[int, Callable[[Range], Any]], ranges: Iterator[_Record]) -> Iterator[_Record]:
+    for own in ranges:
         try:
-            result = tasks[number](own)
+            result = tasks[own.number](own.large)
         except InputError as error:  # Spark would keep only its text.
             result = error
-        yield number, result, None
+        yield _Record(own.number, result)

@@ -7,13 +7,17 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+
+from rocsolid.outputs import needing_room, try_folder
 
 T = TypeVar("T")
 
 _ALIGNMENT, _GRAIN = 64, 1 << 21
 # The usual temporary folder is often in memory, and this one never is.
-_ON_DISK = "/var/tmp"
+_ON_DISK = Path("/var/tmp")
 
 
 class Kept(NamedTuple):
@@ -23,13 +27,23 @@ class Kept(NamedTuple):
     extents: list[tuple[int, int]]
 
 
+def _spill_folder() -> Path:
+    """Returns the temporary folder that the user chose, or else one that is on disk."""
+    if tempfile.tempdir in (None, "/tmp") and "TMPDIR" not in os.environ:
+        with suppress(OSError):
+            try_folder(_ON_DISK)
+            return _ON_DISK
+    return Path(tempfile.gettempdir())
+
+
 class Spill:
     """A file with no name. No other user can open it, and the system frees it however the process ends."""
 
     def __init__(self) -> None:
-        is_chosen = tempfile.tempdir not in (None, "/tmp") or "TMPDIR" in os.environ
-        self._folder = tempfile.gettempdir() if is_chosen or not os.access(_ON_DISK, os.W_OK) else _ON_DISK
-        self._file = tempfile.TemporaryFile(prefix="rocsolid-", dir=self._folder, buffering=0)  # noqa: SIM115
+        folder = _spill_folder()
+        self._needing_room = partial(needing_room, f"spill counts to {folder}", "set TMPDIR to a larger disk")
+        with self._needing_room():
+            self._file = tempfile.TemporaryFile(prefix="rocsolid-", dir=folder, buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
         self.size = 0
 
@@ -37,13 +51,8 @@ class Spill:
         """Writes an object that holds arrays."""
         buffers: list[pickle.PickleBuffer] = []
         skeleton = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-        try:
+        with self._needing_room():
             return Kept(skeleton, [self._append(buffer.raw()) for buffer in buffers])
-        except OSError as error:
-            advice = (
-                f"{error.strerror} while spilling to {self._folder}. Free some room, or set TMPDIR to a larger disk"
-            )
-            raise OSError(error.errno, advice) from None
 
     def _append(self, data: memoryview) -> tuple[int, int]:
         start = self._file.seek(self.size + -self.size % _ALIGNMENT)
