@@ -118,7 +118,7 @@ def kernel(loop: F, *, signature: Any = None) -> F:
                 compiled = compiler(cache=_may_cache(Path(loop.__code__.co_filename).parent))(loop)
         return compiled(*arguments)
 
-    compiled = first_call
+    compiled: Callable[..., Any] = first_call
 
     @wraps(loop)
     def call(*arguments: Any) -> Any:

@@ -90,7 +90,7 @@ def test_text_from_the_file_cannot_steer_the_terminal(evaluated):
     ("error", "status", "message"),
     [
         (ZeroDivisionError(), 4, "fault in rocsolid"),
-        (OSError(28, "No space"), 4, "No space"),
+        (OSError(5, "Input/output error"), 4, "Input/output error"),
         (KeyboardInterrupt(), 130, ""),
     ],
 )

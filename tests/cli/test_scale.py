@@ -42,12 +42,23 @@ def test_a_file_that_does_not_fit_goes_out_of_core_by_itself(answer, large, spil
     command = ["eval", *large, "--by", "site", "--max-fpr", "0.01"]
     expected = answer(*command)
     assert not spills
-    monkeypatch.setattr("rocsolid.engines.budget._free_memory", lambda: 10**7)
+    monkeypatch.setattr("rocsolid.engines.budget.free_memory", lambda: 10**7)
     found = answer(*command)
     assert spills
     assert ends(found["roc_auc"]) == approx(ends(expected["roc_auc"]))
     assert found["operating_points"][0]["tp"] == expected["operating_points"][0]["tp"]
     assert found["segments"] == [approx(row) for row in expected["segments"]]
+
+
+def test_long_first_rows_do_not_hide_that_a_file_is_too_large(answer, refusal, spills):
+    rng, size = np.random.default_rng(0), 200_000
+    notes = pl.Series(["x" * 10_000] * 300 + [""] * (size - 300))
+    table = pl.DataFrame({"y": rng.integers(0, 2, size), "new": rng.integers(0, 99, size), "note": notes})
+    table.with_columns(old="new").write_csv("long.csv")
+    found = answer("eval", "long.csv", *COLUMNS, "--max-memory", "1MB")
+    assert spills
+    assert found["roc_auc"]["value"] == approx(roc_auc_score(table["y"], table["new"]))
+    assert "--max-memory" in refusal("compare", "long.csv", *COLUMNS, "--score", "old", "--max-memory", "1MB")
 
 
 @pytest.mark.parametrize("command", ["eval --by site", "monitor --time day", "compare --score old"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import rocsolid
@@ -24,6 +25,10 @@ _FEW_ROWS = 50_000
 _SCORES_PER_ROW = 4
 # Its default leaves ample room to spare. A job that has no other way may try this many times the rows.
 _WITH_ALL_THAT_IS_FREE = 6
+
+
+class _TooManyRowsError(Exception):
+    """The rows, whose number is the argument, do not fit in memory."""
 
 
 @dataclass(frozen=True)
@@ -65,15 +70,19 @@ class Rows:
     def whole(self, purpose: str, counts: int = 1) -> "pl.DataFrame":
         """All the rows, for a purpose that cannot do without them, and that counts each score column so often."""
         limit = self.options.max_memory
-        if not self._fit(1 if limit else _WITH_ALL_THAT_IS_FREE):
+        try:
+            return self._frame(counts, 1 if limit else _WITH_ALL_THAT_IS_FREE)
+        except _TooManyRowsError as error:
             raise InputError(
-                f"{purpose} needs the rows in memory, and about {self.estimated_rows():,} do not fit in "
+                f"{purpose} needs the rows in memory, and about {error.args[0]:,} or more do not fit in "
                 f"{limit or 'what is free'}. Pass a larger {option('max_memory')}, or give a sample of the rows."
-            )
-        return self._frame(counts)
+            ) from None
 
-    def _frame(self, counts: int = 1) -> "pl.DataFrame":
-        frame, columns = self.predictions.frame(), self.predictions.columns
+    def _frame(self, counts: int = 1, stretch: float = 1) -> "pl.DataFrame":
+        # The estimate goes by the first rows, which may be longer than the rest, so the rows are also counted as read.
+        check_rows = partial(self._require_room, stretch)
+        check_rows(self.estimated_rows())
+        frame, columns = self.predictions.frame(check_rows), self.predictions.columns
         again = bool(columns[Role.SEGMENT] or columns[Role.TIME])
         jit.plan_for((counts + again) * len(self.scores) * len(frame))
         return frame
@@ -87,7 +96,10 @@ class Rows:
         """Each score column's name and evaluation, made in turn so that only one need be in memory."""
         directions, prevalence = self.options.directions(self.predictions), stated_prevalence(self.options.prevalence)
         purpose = in_memory_for or self._needs_rows
-        data = self.whole(purpose) if purpose else self._frame() if self._fit() else None
+        try:
+            data = self.whole(purpose) if purpose else self._frame()
+        except _TooManyRowsError:
+            data = None
         for score, direction in directions.items():
             if data is None:
                 yield score, self._out_of_core(self._job(score, direction), prevalence)
@@ -113,10 +125,13 @@ class Rows:
 
         return rocsolid.Evaluation(count_batches(job, self), prevalence)
 
-    def _fit(self, stretch: float = 1) -> bool:
-        size = self.estimated_rows() * (1 + (len(self.scores) - 1) / _SCORES_PER_ROW)
-        if size <= _FEW_ROWS and self.options.max_memory is None:
-            return True
+    def _require_room(self, stretch: float, n_rows: int) -> None:
+        size = n_rows * (1 + (len(self.scores) - 1) / _SCORES_PER_ROW)
+        if (size > _FEW_ROWS or self.options.max_memory is not None) and size > stretch * self._rows_that_fit:
+            raise _TooManyRowsError(n_rows)
+
+    @cached_property
+    def _rows_that_fit(self) -> int:
         from rocsolid.engines.out_of_core import rows_that_fit
 
-        return size <= stretch * rows_that_fit(self._job(self.scores[0], "higher"))
+        return rows_that_fit(self._job(self.scores[0], "higher"))

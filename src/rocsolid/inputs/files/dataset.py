@@ -111,9 +111,12 @@ class Dataset:
         if not sum(self._heights):
             raise self._no_rows()
 
-    def frame(self, fields: Sequence[Field]) -> pl.DataFrame:
-        """All the batches as one frame."""
-        batches = list(self.batches(fields))
+    def frame(self, fields: Sequence[Field], check_rows: Callable[[int], None] = lambda _: None) -> pl.DataFrame:
+        """Returns all the batches as one frame. `check_rows` is given the number of rows so far, and may raise."""
+        batches, n_rows = [], 0
+        for batch in self.batches(fields):
+            check_rows(n_rows := n_rows + batch.height)
+            batches.append(batch)
         return pl.DataFrame([self._joined(field, [batch[field.name] for batch in batches]) for field in fields])
 
     def position(self, row: int) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -91,16 +91,16 @@ class Predictions:
         batches = map(self._with_probabilities, dataset.batches(self._fields[dataset]))
         return (batch.with_columns(as_integers_if_whole(batch[name]) for name in untyped) for batch in batches)
 
-    def frame(self) -> pl.DataFrame:
-        """All the rows, in the order of the first file."""
+    def frame(self, check_rows: Callable[[int], None] = lambda _: None) -> pl.DataFrame:
+        """Returns all the rows, in the order of the first file. `check_rows` is as for `Dataset.frame`."""
         first, *others = self._datasets
         if not self._fields:
             return self._every_column(first)
         if not others:
-            return self._with_probabilities(first.frame(self._fields[first]))
-        ids, columns = self._with_ids(first)
+            return self._with_probabilities(first.frame(self._fields[first], check_rows))
+        ids, columns = self._with_ids(first, check_rows)
         for other in others:
-            other_ids, joined = self._with_ids(other)
+            other_ids, joined = self._with_ids(other, check_rows)
             self._rows[other] = join.matching_rows(ids, first, other_ids, other)
             columns += [column.gather(self._rows[other]) for column in joined]
         frame = pl.DataFrame([ids.alias(self.columns[Role.ID][0]), *columns])
@@ -274,8 +274,8 @@ class Predictions:
             join.check_labels_agree(frame[self.columns[Role.LABELS][0]], frame[copy], self.position)
         return frame.drop(copies)
 
-    def _with_ids(self, dataset: Dataset) -> tuple[pl.Series, list[pl.Series]]:
-        ids, *columns = dataset.frame([self._ids[dataset], *self._fields[dataset]])
+    def _with_ids(self, dataset: Dataset, check_rows: Callable[[int], None]) -> tuple[pl.Series, list[pl.Series]]:
+        ids, *columns = dataset.frame([self._ids[dataset], *self._fields[dataset]], check_rows)
         join.check_ids(ids, dataset)
         return ids, columns
 
