@@ -110,6 +110,7 @@ def kernel(loop: F, *, signature: Any = None) -> F:
     loop.__qualname__ += _version_of(loop)
     options = {"nogil": True, "error_model": "numpy"}
     compiler = partial(njit, signature, no_cfunc_wrapper=True, **options)
+    compiled: Callable[..., Any]
 
     def first_call(*arguments: Any) -> Any:
         nonlocal compiled
@@ -118,7 +119,7 @@ def kernel(loop: F, *, signature: Any = None) -> F:
                 compiled = compiler(cache=_may_cache(Path(loop.__code__.co_filename).parent))(loop)
         return compiled(*arguments)
 
-    compiled: Callable[..., Any] = first_call
+    compiled = first_call
 
     @wraps(loop)
     def call(*arguments: Any) -> Any:
