@@ -22,7 +22,10 @@ plugins:
             show_source: false
             show_bases: false
             members_order: source
-            filters: ["!^_"]
+            filters:
+              - "!^_"
+              # These serve the package's own text, reports and commands.
+              - "!^(charts|counted|describe|lead|methods|opening|plot_kinds|reliability|report_on|subject|title)$"
 nav:
   - index.md
   - Guides:

@@ -12,9 +12,9 @@ from benchmarks import timing
 from benchmarks.data import binormal
 from benchmarks.populations import Design, as_groups, population
 from rocsolid import gate
+from rocsolid.comparison import contrasts
+from rocsolid.comparison.differences import Differences
 from rocsolid.inference import quantities
-from rocsolid.inference.comparisons import contrasts
-from rocsolid.inference.comparisons.differences import Differences
 from rocsolid.measures.areas import Range
 
 MOST_ERRORS = 1.4

@@ -17,7 +17,7 @@ VERBS = {
     "partial AUC": lambda evaluation: evaluation.partial_auc(fpr=(0, 0.1)),
     "KS": lambda evaluation: evaluation.ks(),
     "EER": lambda evaluation: evaluation.eer(),
-    "recall at FPR 0.01": lambda evaluation: estimate(evaluation._ranking, quantities.recall(0.01), Request()),
+    "recall at FPR 0.01": lambda evaluation: estimate(evaluation.counted.ranking, quantities.recall(0.01), Request()),
 }
 
 
@@ -63,7 +63,7 @@ def main():
     header("On 10M rows that are counted already", "Time", "Target")
     evaluation = rocsolid.evaluate(labels, scores)
     row("simultaneous ROC band", duration(warm_time(lambda: evaluation.roc_band(simultaneous=True))), "under 1 s")
-    grouped = Ranking.of(evaluation._ranking.sample, np.arange(ROWS) // 5)
+    grouped = Ranking.of(evaluation.counted.ranking.sample, np.arange(ROWS) // 5)
     row(
         "AUC intervals of 2M groups", duration(warm_time(lambda: estimates(grouped, quantities.ROC_AUC, Request()))), ""
     )

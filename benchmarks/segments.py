@@ -14,8 +14,8 @@ import rocsolid
 from benchmarks.data import as_text, binormal, ids
 from benchmarks.populations import SMOOTH, as_groups, population
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
-from rocsolid.inference.groups.alerts import History, alert_windows
-from rocsolid.inference.groups.design import has_both_classes
+from rocsolid.monitoring.alerts import History, alert_windows
+from rocsolid.segments.design import has_both_classes
 
 ROWS = 10_000_000
 

@@ -179,7 +179,7 @@ def test_splitting_into_blocks_anywhere_changes_nothing(path, monkeypatch, block
     expected = (*figures(whole), *counts(whole), *whole.sweep()["tp"], *whole.influence())
     monkeypatch.setattr(tally, "BLOCK_SIZE", block_size)
     split = evaluate(labels, scores.round(2), **design)
-    assert len(split._ranking.tally.block_starts) > 4
+    assert len(split.counted.ranking.tally.block_starts) > 4
     assert [*figures(split), *counts(split), *split.sweep()["tp"], *split.influence()] == same(expected)
 
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 from rocsolid import InputError, compare, evaluate, gate
+from tests.comparison.test_comparison import METHODS, models
 from tests.oracles import binormal
-from tests.test_comparison import METHODS, models
 
 
 def test_a_value_is_passed_or_failed_only_outside_the_interval():

@@ -6,39 +6,39 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rocsolid import metrics as metrics
     from rocsolid.accumulator import Accumulator as Accumulator
-    from rocsolid.breakdown import Breakdown as Breakdown
-    from rocsolid.comparison import Comparison as Comparison
-    from rocsolid.comparison import compare as compare
-    from rocsolid.comparison import compare_independent as compare_independent
+    from rocsolid.comparison.comparison import Comparison as Comparison
+    from rocsolid.comparison.comparison import compare as compare
+    from rocsolid.comparison.comparison import compare_independent as compare_independent
     from rocsolid.errors import InputError as InputError
     from rocsolid.evaluation import Evaluation as Evaluation
     from rocsolid.evaluation import evaluate as evaluate
     from rocsolid.gating import gate as gate
+    from rocsolid.inference.result import Estimate as Estimate
     from rocsolid.inputs.files import read as read
-    from rocsolid.monitor import Monitor as Monitor
-    from rocsolid.multiclass import MulticlassEvaluation as MulticlassEvaluation
-    from rocsolid.multiclass import evaluate_multiclass as evaluate_multiclass
-    from rocsolid.multiclass import evaluate_multilabel as evaluate_multilabel
+    from rocsolid.monitoring.monitor import Monitor as Monitor
+    from rocsolid.multiclass.evaluation import MulticlassEvaluation as MulticlassEvaluation
+    from rocsolid.multiclass.evaluation import evaluate_multiclass as evaluate_multiclass
+    from rocsolid.multiclass.evaluation import evaluate_multilabel as evaluate_multilabel
     from rocsolid.planning import sample_size as sample_size
-    from rocsolid.results.estimate import Estimate as Estimate
-    from rocsolid.results.operating_point import OperatingPoint as OperatingPoint
+    from rocsolid.segments.breakdown import Breakdown as Breakdown
+    from rocsolid.thresholds.result import OperatingPoint as OperatingPoint
 
 # A name is imported on first use, so that a program pays only for the doors that it opens.
 _HOMES = {
     "Accumulator": "accumulator",
-    "Breakdown": "breakdown",
-    "Comparison": "comparison",
-    "Estimate": "results.estimate",
+    "Breakdown": "segments.breakdown",
+    "Comparison": "comparison.comparison",
+    "Estimate": "inference.result",
     "Evaluation": "evaluation",
     "InputError": "errors",
-    "Monitor": "monitor",
-    "MulticlassEvaluation": "multiclass",
-    "OperatingPoint": "results.operating_point",
-    "compare": "comparison",
-    "compare_independent": "comparison",
+    "Monitor": "monitoring.monitor",
+    "MulticlassEvaluation": "multiclass.evaluation",
+    "OperatingPoint": "thresholds.result",
+    "compare": "comparison.comparison",
+    "compare_independent": "comparison.comparison",
     "evaluate": "evaluation",
-    "evaluate_multiclass": "multiclass",
-    "evaluate_multilabel": "multiclass",
+    "evaluate_multiclass": "multiclass.evaluation",
+    "evaluate_multilabel": "multiclass.evaluation",
     "gate": "gating",
     "read": "inputs.files",
     "sample_size": "planning",

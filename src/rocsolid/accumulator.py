@@ -201,7 +201,7 @@ def save_counts(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
 
     if not isinstance(evaluation, Evaluation):
         raise InputError(f"Cannot save the counts of a {type(evaluation).__name__}. Pass the result of evaluate.")
-    saved.save(path, Basis.of(evaluation._counted), evaluation._ranking)
+    saved.save(path, Basis.of(evaluation.counted), evaluation.counted.ranking)
 
 
 def merge_saved(

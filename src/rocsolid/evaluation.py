@@ -3,36 +3,34 @@
 import os
 from dataclasses import dataclass, replace
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from rocsolid import engines
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import Floats
 from rocsolid.caching import cached_property
-from rocsolid.counting.ranking import Ranking
+from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Job
-from rocsolid.errors import InputError, option
 from rocsolid.inference import quantities
-from rocsolid.inference.estimates import estimate, rescaled
-from rocsolid.inference.rank_test import mann_whitney
+from rocsolid.inference.estimates import estimate
 from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inference.result import Estimate, Significance
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
-from rocsolid.measures import areas
-from rocsolid.measures.pairs import count_pairs
-from rocsolid.measures.sweep import sweep
-from rocsolid.results.estimate import Estimate, Significance
-from rocsolid.results.evaluation import Pairs, Subject, Summary
-from rocsolid.results.record import Summarized
+from rocsolid.subject import Subject
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-    from rocsolid.breakdown import Breakdown
-    from rocsolid.monitor import Monitor
-    from rocsolid.results.calibration import Calibration
-    from rocsolid.results.operating_point import BestPoint, OperatingPoint
+    from rocsolid.calibration.result import Calibration
+    from rocsolid.display.findings import Findings
+    from rocsolid.display.report.contents import Report
+    from rocsolid.monitoring.monitor import Monitor
+    from rocsolid.overview.pairs import Pairs
+    from rocsolid.overview.summary import Summary
+    from rocsolid.segments.breakdown import Breakdown
+    from rocsolid.thresholds.result import BestPoint, OperatingPoint
 
 
 def evaluate(
@@ -77,107 +75,75 @@ def evaluate(
     return Evaluation(engines.count(job), stated)
 
 
-def range_of(fpr: tuple[float, float] | None, tpr: tuple[float, float] | None) -> areas.Range:
-    """The range of a partial area, checked."""
-    axis, ends = options.exactly_one(fpr=fpr, tpr=tpr)
-    return areas.Range("fpr" if axis == "fpr" else "tpr", *options.range_of_shares(axis, ends))
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Evaluation(Summarized):
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Evaluation(Result):
     """How one model ranks one sample. Make one with `evaluate`, and print it for the main figures.
 
     Each verb that gives an `Estimate` takes a `confidence_level` and a `method`: `"auto"` for an interval that holds in
     small samples too, `"delong"` for the textbook Wald interval, or `"bootstrap"` with `n_resamples` and `rng`.
     """
 
-    _counted: Counted
-    _stated_prevalence: float | None = None
+    plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "scores", "thresholds", "reliability")
 
-    @property
-    def _ranking(self) -> Ranking:
-        return self._counted.ranking
+    counted: Counted
+
+    def __init__(self, counted: Counted, prevalence: float | None = None) -> None:
+        ranking = replace(counted.ranking, prevalence=prevalence, narrow_type=counted.naming.narrow_type)
+        vars(self)["counted"] = replace(counted, ranking=ranking)
 
     @property
     def n_dropped(self) -> int:
         """The rows left out for a missing value."""
-        return self._counted.n_dropped
+        return self.counted.n_dropped
 
     @property
     def n_positive(self) -> int:
         """The positive rows, with `count` expanded and those of weight 0 left out."""
-        return int(self._ranking.tally.rows[0, POSITIVE])
+        return self.counted.n_positive
 
     @property
     def n_negative(self) -> int:
         """The negative rows, likewise."""
-        return int(self._ranking.tally.rows[0, NEGATIVE])
+        return self.counted.n_negative
 
     @property
     def prevalence(self) -> float:
         """The stated prevalence or, with none, the positives' share of the weight."""
-        return self._stated_prevalence or self._sample_prevalence
-
-    @property
-    def _sample_prevalence(self) -> float:
-        totals = self._ranking.tally.totals[0]
-        return float(totals[POSITIVE] / totals.sum())
+        return self.counted.prevalence
 
     @property
     def positive(self) -> Any:
         """The label of the positive class."""
-        return self._counted.naming.classes.positive
+        return self.counted.naming.classes.positive
 
     @property
     def direction(self) -> Direction:
         """Whether higher or lower scores mean positive."""
-        return self._ranking.tally.order.direction
+        return self.counted.ranking.tally.order.direction
 
     @cached_property
-    def _subject(self) -> Subject:
-        naming, cluster = self._counted.naming, self._ranking.cluster
-        return Subject(
-            naming.labels,
-            naming.scores,
-            *naming.classes,
-            self.direction,
-            self.n_positive,
-            self.n_negative,
-            self.n_dropped,
-            None if cluster is None else int(cluster.max()) + 1,
-            self._ranking.is_weighted,
-            self.prevalence,
-            self._sample_prevalence,
-        )
+    def subject(self) -> Subject:
+        """What was evaluated."""
+        return Subject.of(self.counted)
 
-    def summary(self, *, confidence_level: float = 0.95) -> Summary:
+    def summary(self, *, confidence_level: float = 0.95) -> "Summary":
         """The main figures as one record: what `print` and `to_dict` show."""
-        tally, auc = self._ranking.tally, self.roc_auc(confidence_level=confidence_level)
-        pairs = count_pairs(tally, whole=False)
-        return Summary(
-            **vars(self._subject),
-            roc_auc=auc,
-            average_precision=self.average_precision(confidence_level=confidence_level),
-            gini=rescaled(auc, quantities.GINI),
-            ks=self.ks(confidence_level=confidence_level),
-            eer=self.eer(confidence_level=confidence_level),
-            tied_share=pairs[1] / sum(pairs),
-            n_distinct_scores=int(tally.entry_starts[-1]),
-            remarks=self._counted.remarks,
-        )
+        from rocsolid.overview.summary import summarize
+
+        return summarize(self.counted, Request(confidence_level))
 
     def roc_auc(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The area under the ROC curve: the chance that a positive outranks a negative, with ties counting half."""
-        return estimate(self._ranking, quantities.ROC_AUC, Request(confidence_level, method, n_resamples, rng))
+        return estimate(self.counted.ranking, quantities.ROC_AUC, Request(confidence_level, method, n_resamples, rng))
 
     def average_precision(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The area under the precision-recall curve as a sum of steps, at the stated prevalence if there is one."""
-        quantity = quantities.average_precision(self._stated_prevalence)
-        return estimate(self._ranking, quantity, Request(confidence_level, method, n_resamples, rng))
+        quantity = quantities.average_precision(self.counted.ranking.prevalence)
+        return estimate(self.counted.ranking, quantity, Request(confidence_level, method, n_resamples, rng))
 
     def partial_auc(
         self,
@@ -194,53 +160,41 @@ class Evaluation(Summarized):
 
         `standardize` gives McClish's index, which is 0.5 by chance and 1 at best whatever the range.
         """
-        within = range_of(fpr, tpr)
-        quantity, other = (quantities.partial_auc(within, scale) for scale in (standardize, not standardize))
-        found = estimate(self._ranking, quantity, Request(confidence_level, method, n_resamples, rng))
-        converted = other.of_share((found.value - quantity.offset) / quantity.factor)
-        area, index = (converted, found.value) if standardize else (found.value, converted)
-        both_scales = (
-            f"The area is {area:.4g} out of {within.width:.4g}, and {within.width * within.chance:.4g} by chance. "
-            f"Standardized, it is {index:.4f} out of 1, and 0.5 by chance."
+        from rocsolid.overview.areas import partial_auc, range_of
+
+        return partial_auc(
+            self.counted.ranking, range_of(fpr, tpr), standardize, Request(confidence_level, method, n_resamples, rng)
         )
-        return replace(found, remarks=(both_scales, *found.remarks))
 
     def gini(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """Twice the AUC less 1: the accuracy ratio, or Somers' D."""
-        return estimate(self._ranking, quantities.GINI, Request(confidence_level, method, n_resamples, rng))
+        return estimate(self.counted.ranking, quantities.GINI, Request(confidence_level, method, n_resamples, rng))
 
     def ks(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The largest `tpr - fpr` of any threshold."""
-        return estimate(self._ranking, quantities.KS, Request(confidence_level, method, n_resamples, rng))
+        return estimate(self.counted.ranking, quantities.KS, Request(confidence_level, method, n_resamples, rng))
 
     def eer(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The equal error rate: where the ROC curve crosses `fpr = fnr`."""
-        return estimate(self._ranking, quantities.EER, Request(confidence_level, method, n_resamples, rng))
+        return estimate(self.counted.ranking, quantities.EER, Request(confidence_level, method, n_resamples, rng))
 
-    def pairs(self) -> Pairs:
+    def pairs(self) -> "Pairs":
         """The pairs behind the AUC: exact integers, or with `weight` the sums of the products of weights."""
-        ranking = self._ranking.require_exact("pairs()")
-        counts = count_pairs(ranking.tally, whole=not ranking.is_weighted)
-        if ranking.is_weighted:
-            counts = tuple(count * ranking.weight_unit * ranking.weight_unit for count in counts)
-        concordant, tied, discordant = counts
-        u = concordant + (tied // 2 if not ranking.is_weighted and tied % 2 == 0 else tied / 2)
-        return Pairs(concordant, tied, discordant, u)
+        from rocsolid.overview.pairs import pairs
+
+        return pairs(self.counted.ranking)
 
     def mann_whitney(self) -> Significance:
         """The two-sided Mann-Whitney test of whether the classes score alike, as SciPy's `mannwhitneyu` gives it."""
-        if self._ranking.is_weighted or self._ranking.cluster is not None:
-            raise InputError(
-                f"The Mann-Whitney test takes rows as independent and equal, so it is wrong with {option('weight')} or "
-                f"{option('cluster')}. Use roc_auc(), and see whether its interval holds 0.5."
-            )
-        return mann_whitney(self._ranking.require_exact("mann_whitney()").tally)
+        from rocsolid.overview.rank_test import mann_whitney
+
+        return mann_whitney(self.counted.ranking)
 
     def sweep(self) -> "pl.DataFrame":
         """Every threshold: a row for flagging nothing, then one for each distinct score. Any curve is two columns.
@@ -251,25 +205,27 @@ class Evaluation(Summarized):
 
     @cached_property
     def _sweep(self) -> "pl.DataFrame":
-        return sweep(self._ranking, self._stated_prevalence)
+        from rocsolid.thresholds.sweep import sweep
+
+        return sweep(self.counted.ranking)
 
     def influence(self) -> Floats:
         """Each row's pull on the AUC, in the input's order and shape. It sums to 0, and is 0 for rows not used.
 
         The most negative rows cost the most AUC, and often have wrong labels.
         """
-        rows = self._ranking.require_sample("influence()").rows
-        slopes = self._ranking.for_each_row(areas.roc_auc(self._ranking.tally).slopes())
-        return rows.in_input_order(slopes if rows.mass is None else slopes * rows.mass)
+        from rocsolid.overview.areas import influence
+
+        return influence(self.counted.ranking)
 
     def roc_band(self, *, simultaneous: bool = False, confidence_level: float = 0.95) -> "pl.DataFrame":
         """The ROC curve with a band: `fpr`, `tpr`, `low` and `high`.
 
         It holds at each FPR on its own or, if `simultaneous`, at all of them at once.
         """
-        from rocsolid.inference.band import roc_band
+        from rocsolid.curves.band import roc_band
 
-        return roc_band(self._ranking, simultaneous, Request(confidence_level))
+        return roc_band(self.counted.ranking, simultaneous, Request(confidence_level))
 
     def at(
         self,
@@ -291,20 +247,18 @@ class Evaluation(Summarized):
         positives. For `min_recall` it is the strictest, and `top` flags as many rows as fit. No tie is ever split, and
         `threshold=None` flags nothing.
         """
-        from rocsolid.inference.points import rules
+        from rocsolid.thresholds import rules
 
-        rule, value = options.exactly_one(
-            threshold=None if threshold is ... else [threshold],
+        return rules.at(
+            self.counted.ranking,
+            Request(confidence_level, method, n_resamples, rng),
+            threshold,
             max_fpr=max_fpr,
             min_specificity=min_specificity,
             min_precision=min_precision,
             min_recall=min_recall,
             top=top,
         )
-        request, prevalence = Request(confidence_level, method, n_resamples, rng), self._stated_prevalence
-        if rule == "threshold":
-            return rules.at_threshold(self._ranking, self._counted.naming, value[0], prevalence, request)
-        return rules.within(self._ranking, rule, value, prevalence, request)
 
     def best(
         self,
@@ -321,16 +275,16 @@ class Evaluation(Summarized):
 
         Its rates flatter it, since it was chosen on these rows. `on_new_data` has them corrected for that.
         """
-        from rocsolid.inference.points import rules
+        from rocsolid.thresholds import rules
 
         request = Request(confidence_level, method, n_resamples, rng)
-        return rules.best(self._ranking, criterion, fp_cost, fn_cost, self._stated_prevalence, request)
+        return rules.best(self.counted.ranking, criterion, fp_cost, fn_cost, request)
 
     def calibration(self, *, confidence_level: float = 0.95) -> "Calibration":
         """Whether the scores are right as probabilities, which ranking does not tell. They must lie from 0 to 1."""
-        from rocsolid.inference.calibration import calibration
+        from rocsolid.calibration.estimates import calibration
 
-        return calibration(self._ranking, self._stated_prevalence, Request(confidence_level))
+        return calibration(self.counted.ranking, Request(confidence_level))
 
     def by(self, segment: Any, *, confidence_level: float = 0.95) -> "Breakdown":
         """The figures within each segment, and their mean.
@@ -338,9 +292,9 @@ class Evaluation(Summarized):
         `segment` has a value for each input row, or names a column of `data`. A list of names, or a dict or table of
         columns, gives a segment for each combination.
         """
-        from rocsolid.breakdown import break_down
+        from rocsolid.segments.breakdown import break_down
 
-        return break_down(self, segment, Request(confidence_level))
+        return break_down(self.counted, segment, Request(confidence_level))
 
     def monitor(
         self,
@@ -363,9 +317,10 @@ class Evaluation(Summarized):
             threshold: Adds the outcomes of flagging at this threshold.
             confidence_level: Of the intervals, and that an unchanged model raises no alert.
         """
-        from rocsolid.monitor import monitor
+        from rocsolid.monitoring.monitor import monitor
 
-        return monitor(self, time, every, time_zone, reference, threshold, Request(confidence_level))
+        held_to = reference.counted if isinstance(reference, Evaluation) else reference
+        return monitor(self.counted, time, every, time_zone, held_to, threshold, Request(confidence_level))
 
     def plot(
         self,
@@ -392,9 +347,11 @@ class Evaluation(Summarized):
             point: A result of `at` or `best` to mark.
             confidence_level: Of the band, and of the interval in the legend.
         """
-        from rocsolid.views import doors, evaluation
+        from rocsolid.display import show
+        from rocsolid.overview.plots import chart
 
-        return doors.plot(evaluation.chart(self, kind, name, band, log_fpr, point, confidence_level), ax, title)
+        show.checked_kind(kind, self.plot_kinds, log_fpr)
+        return show.plot(chart(self.counted, kind, name, band, log_fpr, point, confidence_level), ax, title)
 
     def report(
         self,
@@ -416,15 +373,22 @@ class Evaluation(Summarized):
             monitor: A result of `monitor`, for a section on the periods.
             confidence_level: Of the evaluation's own intervals.
         """
-        from rocsolid.views import doors, evaluation
+        from rocsolid.display import show
+        from rocsolid.overview.report import report
 
-        doors.write(path, title, lambda: evaluation.report(self, point, breakdown, monitor, confidence_level))
+        show.write(path, title, lambda: report(self.counted, point, breakdown, monitor, confidence_level))
+
+    def report_on(self, findings: "Findings[Summary]") -> "Report":
+        """The contents of the report on what a command has found already."""
+        from rocsolid.overview.report import report_on
+
+        return report_on(self.counted, findings)
 
     def explain(self, path: str | os.PathLike[str]) -> None:
         """Writes one HTML file that shows on these rows why the AUC is the share of pairs ranked rightly.
 
         Up to 60 rows are shown whole. Of more it shows a sample, always the same one, beside the full figures.
         """
-        from rocsolid.views.lesson import explain
+        from rocsolid.overview.lesson import explain
 
-        explain(self, path)
+        explain(self.counted, path)

@@ -1,12 +1,48 @@
 """The decision of a gate: passed or failed where an interval shows it, and otherwise neither."""
 
 import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
+from rocsolid.comparison.result import Compared
+from rocsolid.display.document import Document, Heading, remarks
+from rocsolid.display.result import Result
 from rocsolid.errors import InputError, option
+from rocsolid.inference.result import Estimate, with_interval
 from rocsolid.inputs import options
-from rocsolid.results.comparison import Compared
-from rocsolid.results.estimate import Estimate
-from rocsolid.results.gate import Gate, Outcome
+
+Outcome: TypeAlias = Literal["passed", "failed", "cannot tell"]
+_TITLES = {"passed": "Passed", "failed": "Failed", "cannot tell": "Cannot tell"}
+_FINDINGS = {
+    "passed": "It is {wanted}.",
+    "failed": "It is not {wanted}.",
+    "cannot tell": "The data cannot tell whether it is {wanted}.",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Gate(Result):
+    """Whether a model has been shown to be good enough."""
+
+    outcome: Outcome
+    at_least: float | None
+    """The least value that an estimate may have. A comparison has no bounds, since it holds its own margin."""
+    at_most: float | None
+    evidence: Estimate | Compared
+
+    def __bool__(self) -> bool:
+        return self.outcome == "passed"
+
+    def describe(self) -> Document:
+        """The outcome, and the evidence for it."""
+        evidence = self.evidence
+        title = Heading(f"{_TITLES[self.outcome]}: {evidence.name}")
+        if isinstance(evidence, Compared):
+            return [title, *evidence.describe()[1:]]
+        bounds = {"at least": self.at_least, "at most": self.at_most}
+        wanted = " and ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
+        finding = _FINDINGS[self.outcome].format(wanted=wanted)
+        return [title, f"The figure is {with_interval(evidence)}. {finding}", *remarks(evidence.remarks)]
 
 
 def gate(evidence: Estimate | Compared, *, at_least: float | None = None, at_most: float | None = None) -> Gate:

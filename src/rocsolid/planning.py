@@ -2,15 +2,64 @@
 
 import math
 from bisect import bisect_left
+from dataclasses import dataclass
 from statistics import NormalDist
 
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Facts, Heading, Remark
+from rocsolid.display.result import Result
 from rocsolid.errors import InputError, option
 from rocsolid.inference import defaults, intervals
 from rocsolid.inputs import options
-from rocsolid.results.planning import SampleSize
 
 _USUAL_POWER = 0.9
 _MOST_POSITIVES, _MOST_LOPSIDED = 10**12, 1e9
+_FEW = 10
+
+
+@dataclass(frozen=True, repr=False)
+class SampleSize(Result):
+    """The rows of each class that a study needs, rounded up, and the aim that they meet. The other aim is `None`."""
+
+    n_positive: int
+    n_negative: int
+    auc: float
+    """The AUC that the model is expected to have."""
+    negatives_per_positive: float
+    power: float | None = None
+    """The chance that a two-sided test at `significance_level` tells that AUC from 0.5."""
+    significance_level: float | None = None
+    width: float | None = None
+    """From end to end, of the default interval at `confidence_level`."""
+    confidence_level: float | None = None
+
+    def describe(self) -> Document:
+        """The sizes, and the aim that they meet."""
+        counts = {
+            "Positives": self.n_positive,
+            "Negatives": self.n_negative,
+            "In all": self.n_positive + self.n_negative,
+        }
+        too_few = Remark(f"The formula is for large samples, and is rough with fewer than {_FEW} rows of a class.")
+        return [
+            Heading("Sample size"),
+            Facts([(name, numbers.amount(count)) for name, count in counts.items()]),
+            f"{_aim(self)} The rows are taken to be independent and of equal weight.",
+            *[too_few] * (min(counts.values()) < _FEW),
+        ]
+
+
+def _aim(size: SampleSize) -> str:
+    if size.confidence_level is not None:
+        return (
+            f"If the AUC is {size.auc:g}, its {numbers.interval(size.confidence_level)} will be about "
+            f"{size.width:g} wide from end to end, and wider in some samples."
+        )
+    return (
+        f"If the AUC is {size.auc:g}, a two-sided test at the level {size.significance_level:g} tells it from 0.5 "
+        f"with a power of {size.power:g}. That shows only that the model beats chance; to learn how good it is, plan "
+        "for the width of its interval."
+    )
 
 
 def sample_size(

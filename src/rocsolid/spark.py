@@ -65,7 +65,7 @@ class BinaryEvaluator(
         measure = _METRICS[options.one_of("metricName", self.getOrDefault(self.metricName), _METRICS)]
         scores, weight = self.getOrDefault(self.scoreCol), self.getWeightCol() if self.isSet(self.weightCol) else None
         evaluation = evaluate(self.getLabelCol(), scores, data=_with_plain_scores(dataset, scores), weight=weight)
-        return float(measure(evaluation._ranking.tally).value_alone()[0])
+        return float(measure(evaluation.counted.ranking.tally).value_alone()[0])
 
 
 def _with_plain_scores(dataset: DataFrame, name: str) -> DataFrame:

@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from matplotlib.figure import Figure
 
 
 # Not for the session: while Playwright is open its event loop is running, which other libraries' tests do not expect.
@@ -42,3 +43,8 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def ax():
+    return Figure().add_subplot()

@@ -11,9 +11,9 @@ from polars.testing import assert_frame_equal
 import rocsolid
 from rocsolid import InputError
 from rocsolid.accumulator import save_counts
+from rocsolid.curves.selections import stops
 from rocsolid.engines import driver, engine, out_of_core
 from rocsolid.engines.partitioned import PartitionedTally
-from rocsolid.measures.drawing.selections import stops
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table, figures
 from tests.oracles import binormal, pair_counts
 
@@ -54,8 +54,8 @@ def both_ways(spread, table, labels="y", scores="s", **options):
 def test_awkward_scores_give_the_pairs_of_brute_force(spread, tmp_path):
     table = awkward_table()
     found, expected = both_ways(spread, table)
-    assert isinstance(found._ranking.tally, PartitionedTally)
-    assert len(found._ranking.tally.block_starts) > 2
+    assert isinstance(found.counted.ranking.tally, PartitionedTally)
+    assert len(found.counted.ranking.tally.block_starts) > 2
     pairs = found.pairs()
     assert (pairs.concordant, pairs.tied, pairs.discordant) == pair_counts(table["y"].to_numpy(), table["s"].to_numpy())
     assert_agree(found, expected)
@@ -88,7 +88,7 @@ def test_the_thinned_curve_and_a_monitor_are_those_of_the_rows_in_memory(spread)
     text = times.dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Paris").dt.to_string("%+")
     table = awkward_table().with_columns(time=times, day=times.dt.date(), text=text.scatter([7, 2500], None))
     found, expected = both_ways(spread, table, missing="drop")
-    np.testing.assert_array_equal(*(np.concatenate(stops(ev._ranking.tally, 50)) for ev in (found, expected)))
+    np.testing.assert_array_equal(*(np.concatenate(stops(ev.counted.ranking.tally, 50)) for ev in (found, expected)))
     for time in ("time", "day", "text"):
         # Each engine has its own type for a date.
         tables = (ev.monitor(time, every="3d").table.cast({"period": pl.Date}) for ev in (found, expected))

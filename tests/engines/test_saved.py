@@ -171,7 +171,7 @@ def test_a_save_that_fails_leaves_the_old_file(file, monkeypatch):
     with pytest.raises(InputError, match="Cannot save the label"):
         Accumulator(positive=datetime.date(2020, 1, 1)).save(file)
     evaluation = rocsolid.evaluate(*binormal(20))
-    monkeypatch.setattr(evaluation._ranking.tally, "map", lambda *_: 1 / 0)
+    monkeypatch.setattr(evaluation.counted.ranking.tally, "map", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         save_counts(evaluation, file)
     assert [path.read_text() for path in file.parent.iterdir()] == ["old"]

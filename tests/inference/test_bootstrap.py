@@ -20,7 +20,7 @@ COMBINATIONS = [[role for bit, role in enumerate(COLUMNS) if number >> bit & 1] 
 
 
 def ranking_of(scores=SCORES, labels=LABELS, **given):
-    return rocsolid.evaluate(labels, scores, **given)._ranking
+    return rocsolid.evaluate(labels, scores, **given).counted.ranking
 
 
 def multiplicities(rows, classes, n_resamples=2000):

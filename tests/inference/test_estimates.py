@@ -30,7 +30,7 @@ WEIGHT, COUNT, CLUSTER = RNG.lognormal(size=150), RNG.integers(1, 4, 150), RNG.i
 
 
 def ask(quantity, labels=LABELS, scores=SCORES, method="auto", level=0.95, **columns):
-    return estimate(rocsolid.evaluate(labels, scores, **columns)._ranking, quantity, Request(level, method, 200))
+    return estimate(rocsolid.evaluate(labels, scores, **columns).counted.ranking, quantity, Request(level, method, 200))
 
 
 def figures(found):
@@ -82,7 +82,9 @@ def test_the_unit_of_the_weights_changes_nothing(quantity, method):
 
 @each_quantity
 def test_equal_weights_are_as_none(quantity):
-    weighted, plain = (rocsolid.evaluate(LABELS, SCORES, weight=each)._ranking for each in (np.full(150, 0.3), None))
+    weighted, plain = (
+        rocsolid.evaluate(LABELS, SCORES, weight=each).counted.ranking for each in (np.full(150, 0.3), None)
+    )
     assert figures(estimate(weighted, quantity, Request())) == pytest.approx(
         figures(estimate(plain, quantity, Request()))
     )
@@ -94,7 +96,10 @@ def test_equal_weights_are_as_none(quantity):
 @each_quantity
 @each_method
 def test_the_counts_alone_give_the_same_estimate(path, quantity, method):
-    ranking, request = rocsolid.evaluate(LABELS, SCORES.round(1), weight=WEIGHT)._ranking, Request(0.9, method, 200)
+    ranking, request = (
+        rocsolid.evaluate(LABELS, SCORES.round(1), weight=WEIGHT).counted.ranking,
+        Request(0.9, method, 200),
+    )
     assert estimate(replace(ranking, sample=None), quantity, request) == estimate(ranking, quantity, request)
 
 
@@ -175,7 +180,9 @@ def test_recall_may_be_0_where_an_unseen_negative_could_share_the_top_grade():
 
 
 def test_effective_sizes_count_a_cluster_as_one_row_of_its_weight():
-    ranking = rocsolid.evaluate([0, 0, 0, 1, 1], range(5), weight=[1, 1, 2, 1, 3], cluster=list("aabcc"))._ranking
+    ranking = rocsolid.evaluate(
+        [0, 0, 0, 1, 1], range(5), weight=[1, 1, 2, 1, 3], cluster=list("aabcc")
+    ).counted.ranking
     assert variance.effective_sizes(ranking, None)[0] == pytest.approx([16 / 6, 16 / 10])
     assert variance.effective_sizes(ranking, variance.Clusters.of(ranking))[0] == pytest.approx([2, 1])
 

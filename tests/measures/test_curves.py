@@ -5,10 +5,11 @@ from rocsolid.counting import tally as tallies
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
-from rocsolid.measures import curves, neighbourhood
+from rocsolid.measures import curves
 from rocsolid.measures.rates import youden
 from rocsolid.measures.steps import step_past
 from rocsolid.measures.thresholds import key_of, squares_around
+from rocsolid.thresholds import neighbourhood
 
 
 @pytest.fixture(params=[7, 2500])

@@ -8,10 +8,10 @@ from cyclopts import Parameter
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.parameters import ANALYSIS, POINTS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import number, refuse
+from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.options import share
-from rocsolid.results.evaluation import Summary
-from rocsolid.results.findings import Findings
+from rocsolid.overview.summary import Summary
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation

@@ -16,8 +16,8 @@ from rocsolid.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-    from rocsolid.multiclass import MulticlassEvaluation
-    from rocsolid.results.multiclass import MulticlassSummary
+    from rocsolid.multiclass.evaluation import MulticlassEvaluation
+    from rocsolid.multiclass.result import MulticlassSummary
 
 
 @Parameter(name="*", group=CLASSES)

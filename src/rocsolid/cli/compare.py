@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import rocsolid
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
@@ -10,7 +11,7 @@ from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given
-from rocsolid.results.findings import Findings
+from rocsolid.display.findings import Findings
 
 
 def command(
@@ -34,16 +35,16 @@ def command(
     ```
     """
     check(metric, segments, intervals, form)
-    pictures.check("comparison", method=intervals.chosen_method)
+    pictures.check(rocsolid.Comparison, method=intervals.chosen_method)
     level, keywords = intervals.confidence_level, intervals.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
         comparison = comparison_of(rows, files, baseline)
-        main = comparison._subject if metric.metric else comparison.summary(**keywords)
+        main = comparison.subject if metric.metric else comparison.summary(**keywords)
         more: dict[str, Any] = {metric.metric: metric.of(comparison, **keywords)} if metric.metric else {}
         within = segments.of(comparison, rows.predictions, confidence_level=level, **given(metric))
         if within is not None:
             more["breakdown"] = within.summary(**segments.keywords, **keywords)
         findings = Findings(main, more, intervals.remarks(within is not None and "single segments"))
-        pictures.write("comparison", comparison, findings, confidence_level=level)
+        pictures.write(comparison, findings, confidence_level=level)
     form.show({"": findings})

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+import rocsolid
 from rocsolid.cli.analysis import Analysis
 from rocsolid.cli.classes import Classes
 from rocsolid.cli.form import Form
@@ -16,12 +17,13 @@ from rocsolid.cli.parameters import SEGMENTS, SWITCH
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given, refuse
-from rocsolid.results.breakdown import SEGMENTS_SHOWN, SegmentOutcomes
-from rocsolid.results.evaluation import Summary
-from rocsolid.results.findings import Findings
+from rocsolid.display.findings import Findings
+from rocsolid.overview.summary import Summary
+from rocsolid.segments.result import SEGMENTS_SHOWN, SegmentOutcomes
 
 if TYPE_CHECKING:
-    from rocsolid.breakdown import Breakdown
+    from rocsolid.segments.breakdown import Breakdown
+
 
 Cross = Annotated[
     bool, SWITCH, Parameter(group=SEGMENTS, help="Split the AUC into the parts within and between segments.")
@@ -52,7 +54,11 @@ def command(
     """
     check(analysis, segments, classes, intervals, form)
     fixed = {"method": intervals.chosen_method, "strategy": classes.strategy, "average": classes.average}
-    pictures.check("evaluation" if classes.classes is None else "multiclass", by_segment=bool(segments.by), **fixed)
+    pictures.check(
+        rocsolid.Evaluation if classes.classes is None else rocsolid.MulticlassEvaluation,
+        by_segment=bool(segments.by),
+        **fixed,
+    )
     if not segments.by:
         refuse("splits the AUC by segment. Name their column with --by.", cross=cross)
     if options.cluster is not None:
@@ -69,7 +75,7 @@ def command(
         if classes.classes is not None:
             model = classes.evaluation(rows)
             averages = Findings(classes.summary(model, intervals), remarks=intervals.remarks("single classes"))
-            pictures.write("multiclass", model, averages, confidence_level=level)
+            pictures.write(model, averages, confidence_level=level)
             form.show({"": averages})
             return
         rows.refuse_several(**outputs)
@@ -80,7 +86,7 @@ def command(
             if breakdown is not None:
                 findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
             point = findings.first("operating_points")
-            pictures.write("evaluation", evaluation, findings, point=point, confidence_level=level)
+            pictures.write(evaluation, findings, point=point, confidence_level=level)
             save_to(save, evaluation)
             results[name] = findings
             del evaluation, breakdown

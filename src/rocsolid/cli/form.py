@@ -10,9 +10,9 @@ from cyclopts import Parameter
 from rocsolid.cli.parameters import OUTPUT, SWITCH
 from rocsolid.cli.printing import show
 from rocsolid.cli.values import refuse
-from rocsolid.display.document import Document, Heading, render
-from rocsolid.display.summaries import describe
-from rocsolid.results.record import Record
+from rocsolid.display.document import Document, Heading
+from rocsolid.display.forms import render
+from rocsolid.display.result import Result
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -30,7 +30,7 @@ class Form:
         if self.json:
             refuse("does not go with --json. Pass one of the two.", markdown=self.markdown)
 
-    def show(self, results: Mapping[str, Record]) -> None:
+    def show(self, results: Mapping[str, Result]) -> None:
         """Prints one result, or several under their names."""
         if self.json:
             data = {name: result.to_dict() for name, result in results.items()}
@@ -38,5 +38,5 @@ class Form:
             return
         document: Document = []
         for name, result in results.items():
-            document += [*[Heading(f"== {name} ==")] * (len(results) > 1), *describe(result)]
+            document += [*[Heading(f"== {name} ==")] * (len(results) > 1), *result.describe()]
         show(render(document, "markdown" if self.markdown else "text"))

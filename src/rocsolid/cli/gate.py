@@ -13,9 +13,9 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given, refuse
+from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, option
 from rocsolid.gating import gate
-from rocsolid.results.findings import Findings
 
 AtLeast = Annotated[
     float | None,
@@ -60,7 +60,7 @@ def command(
             within = segments.of(judged, rows.predictions, **(given(metric) if is_comparison else {}))
             evidence = metric.of(judged, **keywords) if within is None else within.mean(**segments.keywords, **keywords)
             decision = gate(evidence, at_least=at_least, at_most=at_most)
-            results[name] = Findings(decision, {"subject": judged._subject}, intervals.remarks())
+            results[name] = Findings(decision, {"subject": judged.subject}, intervals.remarks())
             outcomes.add(decision.outcome)
     form.show(results)
     return Exit.DONE if outcomes == {"passed"} else Exit.FAILED if "failed" in outcomes else Exit.INCONCLUSIVE

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import rocsolid
 from rocsolid.cli.analysis import Analysis
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
@@ -38,13 +39,13 @@ def command(
     from rocsolid.accumulator import merge_saved
 
     check(analysis, intervals, form)
-    pictures.check("evaluation", method=intervals.chosen_method)
+    pictures.check(rocsolid.Evaluation, method=intervals.chosen_method)
     parts = [part for file in files for part in sources(file)]
     paths = [part.path for part in parts]
     check_outputs(pictures.paths | {"save": save}, files, paths)
     evaluation = merge_saved(paths, prevalence=stated_prevalence(prevalence), max_memory=max_memory)
     findings = analysis.findings(evaluation, intervals)
     point = findings.first("operating_points")
-    pictures.write("evaluation", evaluation, findings, point=point, confidence_level=intervals.confidence_level)
+    pictures.write(evaluation, findings, point=point, confidence_level=intervals.confidence_level)
     save_to(save, evaluation)
     form.show({"": findings})

@@ -17,7 +17,7 @@ from rocsolid.inputs.files.names import folded
 from rocsolid.inputs.metric import Metric, MetricName, read_metric
 
 if TYPE_CHECKING:
-    from rocsolid.comparison import Comparison
+    from rocsolid.comparison.comparison import Comparison
 
 Baseline = Annotated[
     str | None,

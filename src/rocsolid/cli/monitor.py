@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+import rocsolid
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import ConfidenceLevel
 from rocsolid.cli.loading import Rows
@@ -13,9 +14,9 @@ from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.parameters import ANALYSIS
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, number, refuse
+from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.inputs.files.request import Role
-from rocsolid.results.findings import Findings
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
@@ -65,7 +66,7 @@ def command(
     ```
     """
     check(periods, form)
-    pictures.check("monitor")
+    pictures.check(rocsolid.Monitor)
     threshold = None if periods.threshold is None else number("threshold", periods.threshold)
     # Numbered periods are no times, and are read as they stand.
     role = Role.SEGMENT if periods.every.endswith("i") else Role.TIME
@@ -84,8 +85,8 @@ def command(
                 threshold=threshold,
                 confidence_level=confidence_level,
             )
-            results[name] = Findings(monitor.summary(), {"subject": evaluation._subject})
-            pictures.write("monitor", monitor, results[name])
+            results[name] = Findings(monitor.summary(), {"subject": evaluation.subject})
+            pictures.write(monitor, results[name])
     form.show(results)
 
 

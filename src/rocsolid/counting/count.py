@@ -4,7 +4,6 @@ A row's *place* is twice the number of its entry, plus 1 for a positive: its ind
 for each entry and a column for each class.
 """
 
-from functools import reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -13,13 +12,12 @@ import numpy as np
 from rocsolid import jit, threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.keys import Order
+from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.tally import Entries, HeldTally, Tally, offsets
 from rocsolid.inputs.sample import Sample
 
 if TYPE_CHECKING:
     from rocsolid.counting.sorted_rows import SortedRows
-
-_WORTH_A_TABLE = 1 << 20
 
 
 def tally_of(sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> Tally:
@@ -63,17 +61,6 @@ def places_of(sample: Sample, groups: Ints | None = None, counted: Tally | None 
 
     threads.spread(place, list(pairwise(rows.entry_starts[rows.block_starts].tolist())))
     return places
-
-
-def sum_by_place(places: Ints, values: Floats | None, n_entries: int) -> Floats:
-    """For each entry and class, the sum of the rows' values, or their number."""
-
-    def sums(own: slice) -> Array:
-        return np.bincount(places[own], None if values is None else values[own], 2 * n_entries)
-
-    # Each thread has a table of its own, so it needs at least as many rows.
-    tables = threads.spread(sums, threads.shares(len(places), least=max(2 * n_entries, _WORTH_A_TABLE)))
-    return reduce(np.add, tables).reshape(-1, 2).astype(np.float64, copy=False)
 
 
 def _order(sample: Sample) -> Order:

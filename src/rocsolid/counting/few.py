@@ -5,9 +5,9 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.buckets import Unsorted
-from rocsolid.counting.count import sum_by_place
 from rocsolid.counting.kernels import share_of
 from rocsolid.counting.kernels.few import count_few
+from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.splitter import draw
 from rocsolid.counting.tally import Entries, HeldTally, Tally
 from rocsolid.inputs.sample import countable

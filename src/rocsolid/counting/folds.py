@@ -4,40 +4,14 @@ A measure is one elementwise *term*: a function of an entry and of some paramete
 the terms. The second gives each entry's slopes, the derivatives of the measure in the weight of a row there.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
 from rocsolid import jit
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.tally import Block, sums_before
-
-
-class Entry(NamedTuple):
-    """One distinct score: the weight of each class that is flagged before it, and the weight at it."""
-
-    tp: Numbers
-    fp: Numbers
-    positives: Numbers
-    negatives: Numbers
-
-
-class Share(NamedTuple):
-    """What an entry adds to a measure that is `sum(gain) / sum(out_of)`, and the derivatives of that gain.
-
-    The derivatives may be off by a constant for each class, where the measure is centred by class.
-    """
-
-    gain: Numbers
-    out_of: Numbers
-    per_negative_here: Numbers
-    per_positive_here: Numbers
-    per_negative_above: Numbers
-    per_positive_above: Numbers
-
-
-Term: TypeAlias = Callable[..., Share]
+from rocsolid.counting.terms import Entry, Share, Term, slope, summands
 
 GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
 """The columns of the first pass's sums."""
@@ -51,25 +25,6 @@ class Packed(Protocol):
 
     def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
         """The sums of the second pass."""
-
-
-@jit.portable
-def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
-    """What the first pass sums. The last two add up to each class's weights times their slopes."""
-    return (
-        share.gain,
-        share.out_of,
-        share.per_negative_above,
-        share.per_positive_above,
-        entry.negatives * share.per_negative_here + entry.fp * share.per_negative_above,
-        entry.positives * share.per_positive_here + entry.tp * share.per_positive_above,
-    )
-
-
-@jit.portable
-def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
-    """An entry's slope for one class: what a row there adds to its own entry and to all below."""
-    return (here - above + from_here_on) * scale
 
 
 def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:

@@ -33,6 +33,10 @@ class Ranking:
     """The factor that gives a sum of the tally's weights in the caller's units."""
     error_bound: Callable[[Any], float] | None = None
     """Where entries are bins of scores: the most that a given measure can be off for it."""
+    prevalence: Any = None
+    """The share of positives in the population, where one was stated."""
+    narrow_type: str | None = None
+    """The type that the scores came in, if it is too narrow for NumPy. A given threshold is rounded to it."""
 
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":

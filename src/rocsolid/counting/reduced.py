@@ -8,9 +8,10 @@ import numpy as np
 
 from rocsolid import jit, threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.counting.count import sum_by_place, tally_of
+from rocsolid.counting.count import tally_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.marks import marks_of, reduced_tally
+from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.inputs.matrix import Matrix

@@ -15,6 +15,7 @@ from rocsolid.counting.kernels.entries import add_by_row, merge_ties
 from rocsolid.counting.kernels.folds import MOST_WORDS, word_summing_loop
 from rocsolid.counting.kernels.sort import sort_pieces
 from rocsolid.counting.tally import Block, LocalTally, Pieces, cut_into_blocks
+from rocsolid.counting.terms import Term
 
 R = TypeVar("R")
 
@@ -82,11 +83,11 @@ class _Words(NamedTuple):
     tally: SortedRows
     number: int
 
-    def sum_terms(self, term: folds.Term, given: Floats, n_sums: int) -> Floats:
+    def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
         own = self.tally.pieces_of(self.number)
         sums = np.empty((own.stop - own.start, n_sums))
         word_summing_loop(term, n_sums)(self.tally._words, _of_pieces(self.tally._edges, own), given[own], sums)
         return sums
 
-    def find_spread(self, term: folds.Term, given: Floats, frame: Floats) -> Floats:
+    def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
         return folds.find_spread(self.tally.block(self.number), term, given, frame)

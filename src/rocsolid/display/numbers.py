@@ -3,8 +3,6 @@
 import math
 from collections.abc import Callable
 
-from rocsolid.results.estimate import Estimate
-
 UNKNOWN = "n/a"
 # Sums of weights that should be equal can differ by this share of them.
 _NOISE = 2e-15
@@ -75,10 +73,3 @@ def interval(confidence_level: float) -> str:
 def span(low: float | None, high: float | None, form: Callable[[float], str] = figure) -> str:
     """The two ends of an interval."""
     return UNKNOWN if low is None or high is None else f"{form(low)} to {form(high)}"
-
-
-def with_interval(estimate: Estimate) -> str:
-    """An estimate for use in a sentence."""
-    if estimate.low is None:
-        return f"{figure(estimate.value)} (too few rows or clusters for an interval)"
-    return f"{figure(estimate.value)} ({interval(estimate.confidence_level)} {span(estimate.low, estimate.high)})"

@@ -1,9 +1,10 @@
 """What an engine is asked to count, and what it gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from rocsolid.arrays import Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Naming
@@ -11,8 +12,7 @@ from rocsolid.inputs.sample import Direction, Naming
 if TYPE_CHECKING:
     import polars as pl
 
-    from rocsolid.engines.driver import Driver
-    from rocsolid.inputs.periods import Times
+    from rocsolid.inputs.periods import Length, Times
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,16 @@ class Timeline(NamedTuple):
     times: "Times"
 
 
+class Regrouper(Protocol):
+    """What counts rows again that are not in memory."""
+
+    def by_segment(self, by: Sequence[str]) -> Groups:
+        """The job, counted again within segments."""
+
+    def by_period(self, time: str, length: "Length") -> Timeline:
+        """The job, counted again within periods."""
+
+
 @dataclass(frozen=True)
 class Counted:
     """A counted job."""
@@ -60,5 +70,26 @@ class Counted:
     remarks: tuple[str, ...] = ()
     data: Any = None
     """The table in memory in which a later verb may name columns."""
-    regroup: "Driver | None" = None
+    regroup: Regrouper | None = None
     """Counts again by some columns or by period, where the rows are not in memory."""
+
+    @property
+    def n_positive(self) -> int:
+        """The positive rows."""
+        return int(self.ranking.tally.rows[0, POSITIVE])
+
+    @property
+    def n_negative(self) -> int:
+        """The negative rows."""
+        return int(self.ranking.tally.rows[0, NEGATIVE])
+
+    @property
+    def sample_prevalence(self) -> float:
+        """The positives' share of the weight."""
+        totals = self.ranking.tally.totals[0]
+        return float(totals[POSITIVE] / totals.sum())
+
+    @property
+    def prevalence(self) -> float:
+        """The stated prevalence or, with none, the sample's."""
+        return self.ranking.prevalence or self.sample_prevalence

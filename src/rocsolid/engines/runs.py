@@ -9,7 +9,7 @@ import polars as pl
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.cells import Cells, compacted
-from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.regroup import LEFT_OUT
 from rocsolid.engines.checksums import checksum, require_unchanged
 from rocsolid.engines.job import Job

@@ -14,7 +14,7 @@ import numpy as np
 
 from rocsolid import jit, threads
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
 from rocsolid.inference.request import Request

@@ -15,9 +15,9 @@ from rocsolid.inference.defaults import Evidence
 from rocsolid.inference.intervals import FEW, Ends
 from rocsolid.inference.quantities import KS, Quantity
 from rocsolid.inference.request import Request
+from rocsolid.inference.result import Estimate
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance, variance_of_rows
 from rocsolid.measures.rates import AtThreshold
-from rocsolid.results.estimate import Estimate
 
 
 class Estimates(NamedTuple):

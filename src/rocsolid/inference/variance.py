@@ -8,7 +8,7 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
-from rocsolid.counting.count import sum_by_place
+from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
-from rocsolid.counting.folds import Entry, Share
 from rocsolid.counting.tally import Tally
+from rocsolid.counting.terms import Entry, Share
 from rocsolid.jit import portable
 from rocsolid.measures import confusion
 from rocsolid.measures.fit import Fit, class_weights, outside, ratio

@@ -10,6 +10,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting import folds
 from rocsolid.counting.tally import Block, OfBlock, Tally
+from rocsolid.counting.terms import Term
 
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
@@ -28,7 +29,7 @@ class Fit:
     def __init__(
         self,
         tally: Tally,
-        term: folds.Term,
+        term: Term,
         *parameters: Numbers,
         by_class: bool = True,
         value: Floats | None = None,

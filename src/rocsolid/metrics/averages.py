@@ -7,10 +7,10 @@ import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.measures import averages
-from rocsolid.measures.averages import Mean, Strategy
 from rocsolid.metrics.areas import Area
 from rocsolid.metrics.shortcut import MOST_ROWS
+from rocsolid.multiclass import averages
+from rocsolid.multiclass.averages import Mean, Strategy
 
 Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | None
 AVERAGES = ("macro", "weighted", "micro", "samples", None)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array
-from rocsolid.counting.folds import Term
+from rocsolid.counting.terms import Term
 from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.tensors import is_on_device
 from rocsolid.measures.curves import Curve

@@ -17,10 +17,10 @@ from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import widened
-from rocsolid.measures.averages import Mean
 from rocsolid.metrics.areas import AVERAGE_PRECISION, Area, roc_area
 from rocsolid.metrics.averages import mean_of
-from rocsolid.multiclass import MulticlassEvaluation, evaluate_multiclass, evaluate_multilabel
+from rocsolid.multiclass.averages import Mean
+from rocsolid.multiclass.evaluation import MulticlassEvaluation, evaluate_multiclass, evaluate_multilabel
 from rocsolid.torch.batches import Batches, Kept, Task
 
 Average: TypeAlias = Literal["macro", "weighted", "micro", "none"] | None

@@ -6,9 +6,10 @@ from torch import Tensor
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.device.runs import Merged, rising
-from rocsolid.counting.folds import PER_ROW_ABOVE, Entry, Share, Term, slope, summands
+from rocsolid.counting.folds import PER_ROW_ABOVE
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block
+from rocsolid.counting.terms import Entry, Share, Term, slope, summands
 from rocsolid.inputs.tensors import fetched
 
 

@@ -10,8 +10,8 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting.folds import Entry, Term, slope, summands
 from rocsolid.counting.kernels import class_of, differ
+from rocsolid.counting.terms import Entry, Term, slope, summands
 from rocsolid.intrinsics import ONE, u64
 
 _ROWS_AT_ONCE = 1024

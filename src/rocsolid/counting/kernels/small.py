@@ -12,13 +12,14 @@ from numba import types
 
 from rocsolid import jit
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
-from rocsolid.counting.folds import GAIN, OUT_OF, Term
+from rocsolid.counting.folds import GAIN, OUT_OF
 from rocsolid.counting.kernels.entries import accumulate, merge_ties
 from rocsolid.counting.kernels.folds import room_for_ends, sum_piece, sum_words
 from rocsolid.counting.kernels.scatter import scatter
 from rocsolid.counting.kernels.sort import sort_pieces
 from rocsolid.counting.keys import LAST_KEY, in_order
 from rocsolid.counting.splitter import WHOLE
+from rocsolid.counting.terms import Term
 from rocsolid.intrinsics import u64
 
 _ONE_CELL = WHOLE.table

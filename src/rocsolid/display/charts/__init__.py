@@ -1,13 +1,13 @@
-"""Charts, drawn with Matplotlib from the records of `results.charts`."""
+"""Charts, drawn with Matplotlib from the records of `display.chart_data`."""
 
 from typing import Any
 
 from matplotlib.axes import Axes
 
+from rocsolid.display.chart_data import Chart, Curves, Distributions, Forest, RatesByThreshold, Reliability, Timeline
 from rocsolid.display.charts import curves, intervals, scores
 from rocsolid.display.charts.lettering import entitle
 from rocsolid.display.charts.sheet import Sheet
-from rocsolid.results.charts import Chart, Curves, Distributions, Forest, RatesByThreshold, Reliability, Timeline
 
 _DRAWERS: dict[type, Any] = {
     Curves: curves.draw_curves,

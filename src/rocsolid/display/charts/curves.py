@@ -8,11 +8,11 @@ from matplotlib.lines import Line2D
 
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
+from rocsolid.display.chart_data import Curves, Reliability, Spot, Trace
 from rocsolid.display.charts import style
 from rocsolid.display.charts.lettering import cells_across, label_x, shortened, type_size
 from rocsolid.display.charts.sheet import SQUARE, fit_sheet, is_free
 from rocsolid.display.palette import COLOURS
-from rocsolid.results.charts import Curves, Reliability, Spot, Trace
 
 
 class _Kind(NamedTuple):

@@ -17,11 +17,11 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox, Transform
 
 from rocsolid.arrays import Floats
+from rocsolid.display.chart_data import Chart
 from rocsolid.display.charts import draw
 from rocsolid.display.charts.lettering import CELL
 from rocsolid.display.charts.sheet import Sheet
 from rocsolid.display.document import cells_wide
-from rocsolid.results.charts import Chart
 
 _POINTS_AN_INCH = 72
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}

@@ -11,11 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
+from rocsolid.display.chart_data import Forest, Reading, Timeline
 from rocsolid.display.charts import style
 from rocsolid.display.charts.lettering import cells_across, ink, label_x, literally, shortened, type_size
 from rocsolid.display.charts.sheet import WIDE, fit_sheet
 from rocsolid.display.palette import COLOURS, SERIES
-from rocsolid.results.charts import Forest, Reading, Timeline
 
 _ROW_INCHES = 0.27
 # Axes narrower than this many cells leave no room for a column of figures beside them.

@@ -8,11 +8,11 @@ from matplotlib.ticker import MaxNLocator
 
 from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.display import numbers
+from rocsolid.display.chart_data import Distributions, RatesByThreshold, ScoreAxis
 from rocsolid.display.charts import style
 from rocsolid.display.charts.lettering import cells_across, label_x, shortened, type_size
 from rocsolid.display.charts.sheet import SQUARE, fit_sheet
 from rocsolid.display.palette import COLOURS
-from rocsolid.results.charts import Distributions, RatesByThreshold, ScoreAxis
 
 _SIZE = (SQUARE[0], 3.2)
 

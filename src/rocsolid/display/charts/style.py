@@ -10,9 +10,9 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from matplotlib.transforms import offset_copy
 
 from rocsolid.display import numbers
+from rocsolid.display.chart_data import Reading
 from rocsolid.display.charts.lettering import ink, literally, type_size
 from rocsolid.display.palette import COLOURS, SERIES
-from rocsolid.results.charts import Reading
 
 Entry: TypeAlias = tuple[Artist | tuple[Artist, ...], str]
 

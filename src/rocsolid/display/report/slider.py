@@ -7,7 +7,7 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
 from rocsolid.display.charts.inline import Inline
-from rocsolid.results.report import Explorer, Stops
+from rocsolid.display.report.contents import Explorer, Stops
 
 
 def _percents(shares: Floats) -> list[str]:

@@ -1,0 +1,88 @@
+"""How right a model's scores are as probabilities."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rocsolid.calibration.chart import reliability
+from rocsolid.display import numbers
+from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Reliability
+from rocsolid.display.document import Document, Facts, remarks
+from rocsolid.display.result import Result
+from rocsolid.inference.result import Estimate, estimate_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration(Result):
+    """The scores as probabilities, at `prevalence`. `brier` is `miscalibration - discrimination + uncertainty`."""
+
+    title = "Calibration"
+
+    brier: float
+    log_loss: float
+    """In nats; infinite if a row's own class was given the probability 0."""
+    miscalibration: float
+    """The part of the Brier score that the best recalibration of this sample would remove."""
+    discrimination: float
+    """By how much the recalibrated scores beat giving every row the prevalence."""
+    uncertainty: float
+    """The Brier score of giving every row the prevalence."""
+    mean_probability: float
+    """Of a positive."""
+    bias: float
+    """The mean probability less the prevalence."""
+    estimates: dict[str, Estimate]
+    """`brier`, `log_loss` and `bias`, with their intervals."""
+    prevalence: float
+    """The stated prevalence or, with none, the sample's."""
+    sample_prevalence: float
+    direction: str
+    """Under `"lower"`, a score is the probability of a negative."""
+    curve: "pl.DataFrame"
+    """A row for each isotonic step, by rising probability of a positive.
+
+    `least`, `most` and `predicted` are the range and the mean of that probability, `observed` is the share of
+    positives with its interval `low` to `high`, and `share` is the step's part of the population. `positives` and
+    `negatives` are the sample's.
+    """
+    remarks: tuple[str, ...]
+
+    def describe(self) -> Document:
+        """The mean losses, the parts of the Brier score, and the bias in words."""
+        return [estimate_table(list(self.estimates.values())), _split(self), _finding(self), *remarks(self.remarks)]
+
+    def reliability(self, pixels: int) -> Reliability:
+        """The reliability chart, for axes of so many pixels."""
+        return reliability(self.curve, self.estimates["brier"], pixels)
+
+    def charts(self) -> list[Chart]:
+        """The reliability chart."""
+        return [self.reliability(PAGE_PIXELS)]
+
+    def methods(self) -> list[str]:
+        """How calibration was assessed."""
+        return [
+            "Calibration was assessed by the Brier score and its decomposition by isotonic regression "
+            "(Dimitriadis, Gneiting and Jordan, 2021)."
+        ]
+
+
+def _split(found: Calibration) -> Facts:
+    """The three parts of the Brier score."""
+    parts = [
+        ("Uncertainty", found.uncertainty, "the Brier score of giving every row the prevalence"),
+        ("- Discrimination", found.discrimination, "what the ranking gains on that"),
+        ("+ Miscalibration", found.miscalibration, "what recalibrating on this sample would remove"),
+    ]
+    return Facts([(name, f"{numbers.figure(value)}, {meaning}") for name, value, meaning in parts])
+
+
+def _finding(found: Calibration) -> str:
+    """Calibration in the large."""
+    source = "in the sample" if found.prevalence == found.sample_prevalence else "as stated"
+    return (
+        f"The scores expect {numbers.percent(found.mean_probability)} of the rows to be positive, "
+        f"against {numbers.percent(found.prevalence)} {source}."
+    )

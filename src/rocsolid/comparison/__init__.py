@@ -1,0 +1,1 @@
+"""Differences between models: their tests, intervals and verdicts, on all rows or within segments."""

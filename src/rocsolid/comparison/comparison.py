@@ -1,0 +1,301 @@
+"""`compare` and `compare_independent`, and the verbs of a comparison of models."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from rocsolid import jit
+from rocsolid.caching import cached_property
+from rocsolid.comparison.model_set import ModelSet
+from rocsolid.comparison.result import Compared, ComparisonSummary, Models, model_forest
+from rocsolid.counting.ranking import Ranking
+from rocsolid.curves.readings import METRICS
+from rocsolid.display.result import Result
+from rocsolid.engines.job import Counted
+from rocsolid.errors import InputError
+from rocsolid.evaluation import Evaluation
+from rocsolid.inference import quantities
+from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inputs import models, options
+from rocsolid.inputs.metric import MetricName, read_metric
+from rocsolid.inputs.rows import Missing
+from rocsolid.inputs.sample import Direction, read_samples
+from rocsolid.inputs.snapshots import snapshot
+from rocsolid.overview.areas import range_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from rocsolid.comparison.within_segments import SegmentComparison
+    from rocsolid.display.findings import Findings
+    from rocsolid.display.report.contents import Report
+
+
+def compare(
+    labels: Any,
+    scores: Any,
+    *,
+    baseline: Any = None,
+    data: Any = None,
+    positive: Any = None,
+    direction: Direction | Mapping[Any, Direction] = "higher",
+    weight: Any = None,
+    count: Any = None,
+    cluster: Any = None,
+    prevalence: float | None = None,
+    missing: Missing = "raise",
+) -> "Comparison":
+    """Counts how several models rank the same rows. Each verb of the result tests them against the baseline.
+
+    Args:
+        labels: The true class of each row, or with `data` a column's name.
+        scores: A dict of each model's scores, a table with a column a model, or with `data` a list of names.
+        baseline: The name of the model that the others are compared with. By default, the first.
+        data: A pandas, Polars or Arrow table, or a dict of columns.
+        positive: The label of the positive class, as for `evaluate`.
+        direction: Whether `"higher"` or `"lower"` scores mean positive: for all models, or as a dict by model.
+        weight: Each row's sampling or importance weight.
+        count: The number of identical rows that each row stands for.
+        cluster: Rows that share a value are not independent.
+        prevalence: The share of positives in the population, where the sample's differs.
+        missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out for all models.
+
+    Raises:
+        InputError: The input cannot be evaluated. The message names the cause and the fix.
+    """
+    stated = None if prevalence is None else options.share("prevalence", prevalence)
+    columns = models.read_models(scores, data)
+    names = models.baseline_first(list(columns), baseline)
+    samples = read_samples(
+        labels,
+        [columns[name] for name in names],
+        models.directions_of(names, direction),
+        data=data,
+        positive=positive,
+        weight=weight,
+        count=count,
+        cluster=cluster,
+        missing=missing,
+    )
+    # Kernels that the last model would pay for had best count the first too.
+    jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
+    table = snapshot(data, labels, scores, weight, count, cluster)
+    counted = (
+        Counted(Ranking.of(sample, by_row=True), naming, sample.rows.n_dropped, data=table)
+        for sample, naming in samples
+    )
+    return Comparison({name: Evaluation(own, stated) for name, own in zip(names, counted, strict=True)}, paired=True)
+
+
+def compare_independent(evaluations: Mapping[Any, Evaluation], *, baseline: Any = None) -> "Comparison":
+    """Compares evaluations of samples that share no rows or clusters, such as two sites or two years.
+
+    Args:
+        evaluations: Each sample's result of `evaluate`, by name.
+        baseline: The name of the one that the others are compared with. By default, the first.
+    """
+    if not isinstance(evaluations, Mapping) or not all(isinstance(own, Evaluation) for own in evaluations.values()):
+        raise InputError(
+            'Expected a dict of evaluations. Pass one such as {"site A": evaluate(...), "site B": evaluate(...)}, or '
+            "use compare for models that scored the same rows."
+        )
+    models.check_names(list(evaluations))
+    names = models.baseline_first(list(evaluations), baseline)
+    return Comparison({name: evaluations[name] for name in names}, paired=False)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    """Several models and a baseline among them. Make one with `compare` or `compare_independent`, and print it.
+
+    `comparison[name]` is one model's `Evaluation`. Each verb takes a `margin`, the loss in its figure that is still
+    "not worse", and a `method`: `"auto"` for a test that holds in small samples too, `"delong"` for the textbook normal
+    one, or `"bootstrap"` with `n_resamples` and `rng`.
+    """
+
+    plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest")
+
+    _evaluations: Mapping[Any, Evaluation]
+    paired: bool
+    """Whether the models scored the same rows."""
+
+    @property
+    def names(self) -> list[Any]:
+        """The models, the baseline first."""
+        return list(self._evaluations)
+
+    @property
+    def baseline(self) -> Any:
+        """The name of the model that the others are compared with."""
+        return self.names[0]
+
+    def __getitem__(self, name: Any) -> Evaluation:
+        models.require_model(name, self.names, "")
+        return self._evaluations[name]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._evaluations)
+
+    def __len__(self) -> int:
+        return len(self._evaluations)
+
+    @cached_property
+    def _models(self) -> ModelSet:
+        return ModelSet({name: own.counted for name, own in self._evaluations.items()}, self.paired)
+
+    @property
+    def subject(self) -> Models:
+        """What was compared."""
+        return self._models.subject
+
+    def summary(self, **keywords: Any) -> ComparisonSummary:
+        """The main figures as one record: what `print` and `to_dict` show. It takes the keywords of `roc_auc`."""
+        sample = self._models.rankings[0].sample
+        return ComparisonSummary(
+            **vars(self.subject),
+            gaps=dict(sample.rows.gaps) if self.paired and sample is not None else {},
+            roc_auc=self.roc_auc(**keywords),
+            average_precision=self.average_precision(**keywords),
+        )
+
+    def roc_auc(
+        self,
+        *,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """The models compared on the area under the ROC curve."""
+        request = Request(confidence_level, method, n_resamples, rng)
+        return self._models.compare_on([quantities.ROC_AUC] * len(self), margin, request, self._models.crossings)
+
+    def average_precision(
+        self,
+        *,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """The models compared on average precision, at the stated prevalence if there is one."""
+        request, evaluations = Request(confidence_level, method, n_resamples, rng), self._evaluations.values()
+        each = [quantities.average_precision(evaluation.counted.ranking.prevalence) for evaluation in evaluations]
+        return self._models.compare_on(
+            each, margin, request, [*self._models.crossings, *self._models.unequal_prevalences()]
+        )
+
+    def partial_auc(
+        self,
+        *,
+        fpr: tuple[float, float] | None = None,
+        tpr: tuple[float, float] | None = None,
+        standardize: bool = False,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """The models compared on the area over a range of `fpr` or `tpr`, plain or as McClish's index."""
+        quantity = quantities.partial_auc(range_of(fpr, tpr), standardize)
+        return self._models.compare_on(
+            [quantity] * len(self), margin, Request(confidence_level, method, n_resamples, rng), []
+        )
+
+    def recall(
+        self,
+        *,
+        max_fpr: float,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """The models compared on their recall within an FPR, each at its own threshold, whose noise is allowed for."""
+        quantity = quantities.recall(options.share("max_fpr", max_fpr, ends=True))
+        return self._models.compare_on(
+            [quantity] * len(self), margin, Request(confidence_level, method, n_resamples, rng), []
+        )
+
+    def by(
+        self,
+        segment: Any,
+        *,
+        metric: MetricName = "roc_auc",
+        max_fpr: float | None = None,
+        standardize: bool = False,
+        confidence_level: float = 0.95,
+    ) -> "SegmentComparison":
+        """The models compared within each segment, and on average: also the way to compare cross-validated models.
+
+        `segment` is as for `Evaluation.by`. `metric` is `"roc_auc"`, `"average_precision"` or, with `max_fpr`,
+        `"recall"` or `"partial_auc"`, which also takes `standardize`.
+        """
+        from rocsolid.comparison.within_segments import compare_within
+
+        if not self.paired:
+            raise InputError(
+                "Only models that scored the same rows can be compared within segments. Use by() on each evaluation, "
+                "or evaluate one segment of each sample and compare those."
+            )
+        return compare_within(
+            self._models, segment, read_metric(metric, max_fpr, standardize), Request(confidence_level)
+        )
+
+    def plot(
+        self,
+        kind: Literal["roc", "pr", "det", "gains", "forest"] = "roc",
+        ax: "Axes | None" = None,
+        *,
+        title: str | None = None,
+        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        log_fpr: bool = False,
+        confidence_level: float = 0.95,
+    ) -> "Axes":
+        """Draws the models' curves or, as a `"forest"`, their differences from the baseline in `metric`.
+
+        The other arguments are those of `Evaluation.plot`.
+        """
+        from rocsolid.comparison.report import sources_of
+        from rocsolid.curves.charts import curves
+        from rocsolid.display import show
+
+        checked, metric = show.checked_kind(kind, self.plot_kinds, log_fpr), options.one_of("metric", metric, METRICS)
+        if kind == "forest":
+            return show.plot(model_forest(getattr(self, metric)(confidence_level=confidence_level)), ax, title)
+        sources, note = sources_of(self._models, confidence_level, {})
+        return show.plot(curves(checked, sources, confidence_level, note, log_fpr=log_fpr), ax, title)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        title: str | None = None,
+        *,
+        breakdown: "SegmentComparison | None" = None,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+    ) -> None:
+        """Writes the verdicts and the curves as one HTML file. `breakdown`, a result of `by`, adds the segments."""
+        from rocsolid.display import show
+
+        show.write(path, title, lambda: self.report_on(self._findings(breakdown, margin, confidence_level)))
+
+    def report_on(self, findings: "Findings[Models]") -> "Report":
+        """The contents of the report on what a command has found already."""
+        from rocsolid.comparison.report import report_on
+
+        return report_on(self._models, findings)
+
+    def _findings(self, breakdown: Any, margin: float, level: float) -> "Findings[Models]":
+        from rocsolid.comparison.within_segments import SegmentComparison
+        from rocsolid.display import show
+        from rocsolid.display.findings import Findings
+
+        show.check_part("breakdown", breakdown, SegmentComparison, "by", lambda own: own.subject == self.subject)
+        summary = self.summary(margin=margin, confidence_level=level)
+        return Findings(summary, {} if breakdown is None else {"breakdown": breakdown.summary()})

@@ -1,0 +1,294 @@
+"""The records of a comparison of models, with their text and charts."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from rocsolid.curves.readings import note_on, reading
+from rocsolid.display import numbers
+from rocsolid.display.chart_data import Chart, Forest, Reading
+from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence, remarks
+from rocsolid.display.result import Opening, Result
+from rocsolid.errors import quoted, verb
+from rocsolid.inference.result import Estimate, Significance, with_interval
+from rocsolid.segments.result import SEGMENTS_SHOWN, segment_name
+from rocsolid.subject import Subject, facts
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+Verdict: TypeAlias = Literal["better", "not worse", "worse", "inconclusive"]
+_VERDICTS = {
+    "better": "{models} better than {baseline}.",
+    "not worse": "{models} not worse than {baseline}{margin}.",
+    "worse": "{models} worse than {baseline}{margin}.",
+    "inconclusive": "The data cannot tell whether {models} {or_better}worse than {baseline}{margin}.",
+}
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Difference(Estimate):
+    """A candidate's figure less the baseline's. The intervals of several candidates hold together."""
+
+    pvalue: float | None
+    """Two-sided, of no difference, for this candidate alone."""
+    adjusted_pvalue: float | None
+    """Holm's, for the number of candidates. It is below the significance level when the interval leaves out 0."""
+    verdict: Verdict
+    """Whether the interval lies above 0, at or above `-margin`, below `-margin`, or across it."""
+
+    def describe(self) -> Document:
+        """The difference, its test and its verdict."""
+        interval = f"{numbers.interval(self.confidence_level)} {numbers.span(self.low, self.high, numbers.signed)}"
+        adjusted = f", adjusted {numbers.pvalue(self.adjusted_pvalue)}" * (self.adjusted_pvalue != self.pvalue)
+        test = f"p-value {numbers.pvalue(self.pvalue)}{adjusted}"
+        return [
+            f"{self.name}: {numbers.signed(self.value)} ({interval}), {test}: {self.verdict}",
+            *remarks(self.remarks),
+        ]
+
+
+@dataclass(frozen=True, repr=False)
+class Compared(Result):
+    """Some models compared on one figure."""
+
+    name: str
+    """Of the figure."""
+    baseline: Any
+    paired: bool
+    """Whether the models scored the same rows."""
+    margin: float
+    confidence_level: float
+    estimates: dict[Any, Estimate]
+    """Of each model, the baseline first."""
+    differences: dict[Any, Difference]
+    """Of each model but the baseline."""
+    overall: Significance
+    """The test that all models are equal."""
+    remarks: tuple[str, ...] = ()
+
+    def describe(self) -> Document:
+        """A row for each model, the verdicts and the remarks."""
+        return [*_section(self), *_cautions(self)]
+
+    def charts(self) -> list[Chart]:
+        """The differences from the baseline."""
+        return [model_forest(self)]
+
+    def methods(self) -> list[str]:
+        """How the models were tested."""
+        design = "paired test on the same observations" if self.paired else "test for independent samples"
+        several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(self.differences) > 1)
+        margin = f" The non-inferiority margin was {self.margin:g}." * (self.margin > 0)
+        name = mid_sentence(self.name)
+        return [f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}.{margin}"]
+
+    def opening(self, subject: Result) -> Opening:
+        """The first screen of a report on this result."""
+        return _opening_on(self, mid_sentence(self.name), subject.describe(), self.describe())
+
+
+@dataclass(frozen=True, repr=False)
+class Models(Result):
+    """What was compared."""
+
+    title = "Evaluated"
+
+    baseline: Any
+    paired: bool
+    """Whether the models scored the same rows."""
+    models: dict[Any, Subject]
+
+    def describe(self) -> Document:
+        """The rows that the models share, or each one's own."""
+        return [_subjects(self)]
+
+    @property
+    def samples(self) -> list[Subject]:
+        """The distinct sets of rows that the comparison rests on."""
+        return [self.models[self.baseline]] if self.paired else list(self.models.values())
+
+
+@dataclass(frozen=True, repr=False)
+class ComparisonSummary(Models):
+    """The main figures of a comparison."""
+
+    gaps: dict[str, int]
+    """The rows dropped from all models for a gap in each column that has any. A row may have several."""
+    roc_auc: Compared
+    average_precision: Compared
+
+    def describe(self) -> Document:
+        """What was compared, and the verdicts on both areas."""
+        both = (self.roc_auc, self.average_precision)
+        return [_subjects(self), *_section(both[0]), *_section(both[1]), *_cautions(*both)]
+
+    def charts(self) -> list[Chart]:
+        """The differences in both areas."""
+        return [*self.roc_auc.charts(), *self.average_precision.charts()]
+
+    def methods(self) -> list[str]:
+        """How the models were tested."""
+        return self.roc_auc.methods()
+
+    def opening(self, subject: Result) -> Opening:
+        """The first screen of a report on this result."""
+        evaluated, *rest = self.describe()
+        return _opening_on(self.roc_auc, "ROC AUC, the share of pairs ranked rightly", [evaluated], rest)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SegmentComparisonSummary(Result):
+    """Some models compared on one figure within each segment, and on average."""
+
+    title = "Within segments"
+
+    name: str
+    """Of the figure."""
+    metric: str
+    """The figure's column in `segments`."""
+    segments: "pl.DataFrame"
+    """A row for each segment and candidate."""
+    n_groups: int
+    n_groups_used: int
+    """The segments that have both classes."""
+    confidence_level: float
+    mean: Compared | None
+    """None if no segment has both classes."""
+
+    def describe(self) -> Document:
+        """The first rows of the table, and the comparison of the means."""
+        hidden = len(self.segments) - SEGMENTS_SHOWN
+        reading = (
+            f"{verb('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
+            + f"The figure is the {mid_sentence(self.name)}. "
+            + "The intervals and p-values allow for the number of rows in the table. "
+            + f"Segments with both classes: {self.n_groups_used:,} of {self.n_groups:,}."
+        )
+        return [_segment_table(self), reading, *([] if self.mean is None else self.mean.describe())]
+
+    def charts(self) -> list[Chart]:
+        """The differences in the first segments."""
+        return [] if self.mean is None else [_within_forest(self, self.mean)]
+
+    def methods(self) -> list[str]:
+        """How the segments were tested."""
+        return [
+            f"The models were also compared on {mid_sentence(self.name)} within segments, with Holm's (1979) "
+            "adjustment over all those tests."
+        ]
+
+
+def _difference_cells(value: float | None, low: float | None, high: float | None, pvalue: float | None) -> list[str]:
+    return [numbers.signed(value), numbers.span(low, high, numbers.signed), numbers.pvalue(pvalue)]
+
+
+def _figures(compared: Compared) -> Table:
+    """A row for each model: its figure and, for a candidate, its difference from the baseline."""
+    is_adjusted, interval = len(compared.differences) > 1, numbers.interval(compared.confidence_level)
+    header = ["Model", "Verdict", "Value", "Difference", interval, "Holm p" if is_adjusted else "p"]
+
+    def row(name: object) -> list[str]:
+        value, own = numbers.figure(compared.estimates[name].value), compared.differences.get(name)
+        if own is None:
+            return [str(name), "baseline", value, "", "", ""]
+        return [str(name), own.verdict, value, *_difference_cells(own.value, own.low, own.high, own.adjusted_pvalue)]
+
+    return Table(header, [row(name) for name in compared.estimates], text_columns=2)
+
+
+def _verdicts(compared: Compared) -> str:
+    """A sentence for each verdict, on the candidates that have it."""
+    baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
+    sentences, or_better = [], "better or " * (compared.margin == 0)
+    for verdict, wording in _VERDICTS.items():
+        if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
+            models = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
+            models += " are" if names[1:] else " is"
+            sentences.append(wording.format(models=models, baseline=baseline, margin=margin, or_better=or_better))
+    return " ".join(sentences)
+
+
+def _finding(compared: Compared) -> str:
+    """The verdict on a single candidate, or how the table allows for several."""
+    if len(compared.differences) == 1:
+        return _verdicts(compared)
+    against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
+    return (
+        f"The intervals and p-values allow for {len(compared.differences)} candidates.{against} "
+        f"The test that all models are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."
+    )
+
+
+def _cautions(*results: Compared) -> Document:
+    """What could make the verdicts mislead."""
+    found = [remark for compared in results for remark in compared.remarks]
+    for compared in results:
+        of_all = set.intersection(*(set(own.remarks) for own in compared.estimates.values()))
+        for name, own in compared.estimates.items():
+            found += [text if text in of_all else f"{quoted(name)}: {text}" for text in own.remarks]
+    return remarks(found)
+
+
+def _section(compared: Compared) -> Document:
+    """One figure's comparison, without its remarks."""
+    return [Heading(compared.name), _figures(compared), _finding(compared)]
+
+
+def _subjects(summary: Models) -> Facts | Table:
+    """What was compared: the rows that the models share, or each one's own."""
+    lower = [quoted(name) for name, subject in summary.models.items() if subject.direction == "lower"]
+    if summary.paired:
+        direction = "higher scores mean positive" + f", but lower ones for {', '.join(lower)}" * bool(lower)
+        direction = "lower scores mean positive" if len(lower) == len(summary.models) else direction
+        shared = facts(summary.models[summary.baseline]).items
+        return Facts([(name, direction if name == "Direction" else text) for name, text in shared])
+    header = ["Sample", "Positive class", "Direction", "Positives", "Negatives", "Dropped", "Prevalence"]
+    rows = [
+        [
+            *(str(name), quoted(own.positive), own.direction),
+            *(f"{size:,}" for size in (own.n_positive, own.n_negative, own.n_dropped)),
+            numbers.percent(own.prevalence),
+        ]
+        for name, own in summary.models.items()
+    ]
+    return Table(header, rows, text_columns=3)
+
+
+def _segment_table(summary: SegmentComparisonSummary) -> Table:
+    interval = numbers.interval(summary.confidence_level)
+    header = ["Segment", "Model", "Positives", "Negatives", "Baseline", "Candidate", "Difference", interval, "Holm p"]
+    rows = [
+        [
+            *(segment_name(row["segment"]), row["model"]),
+            *(f"{row[column]:,}" for column in ("n_positive", "n_negative")),
+            *(numbers.figure(row[column]) for column in (f"baseline_{summary.metric}", summary.metric)),
+            *_difference_cells(row["difference"], row["low"], row["high"], row["adjusted_pvalue"]),
+        ]
+        for row in summary.segments.head(SEGMENTS_SHOWN).iter_rows(named=True)
+    ]
+    return Table(header, rows, text_columns=2)
+
+
+def model_forest(compared: Compared) -> Forest:
+    """The differences from the baseline."""
+    rows = [reading(difference, name) for name, difference in compared.differences.items()][:SEGMENTS_SHOWN]
+    note = note_on("The first {} candidates", len(rows), len(compared.differences))
+    return Forest(compared.name, rows, compared.confidence_level, None, str(compared.baseline), note, compared.margin)
+
+
+def _within_forest(summary: SegmentComparisonSummary, mean: Compared) -> Forest:
+    names = ["segment", *["model"] * (len(mean.differences) > 1)]
+    rows = [
+        Reading(" / ".join(str(row[column]) for column in names), row["difference"], row["low"], row["high"])
+        for row in summary.segments.head(SEGMENTS_SHOWN).to_dicts()
+    ]
+    note = note_on("The first {} rows", len(rows), len(summary.segments))
+    return Forest(summary.name, rows, summary.confidence_level, None, str(mean.baseline), note)
+
+
+def _opening_on(judged: Compared, by: str, evaluated: Document, rest: Document) -> Opening:
+    best = max(judged.differences, key=lambda name: judged.differences[name].value)
+    figures = (f"{with_interval(judged.estimates[name])} for {quoted(name)}" for name in (best, judged.baseline))
+    support = f"That is by {by}: {', and '.join(figures)}."
+    return Opening.of("Model comparison", _verdicts(judged), support, evaluated, rest)

@@ -1,0 +1,177 @@
+"""Models compared within segments: what `Comparison.by` gives."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.caching import cached_property
+from rocsolid.comparison import contrasts, multiplicity
+from rocsolid.comparison.differences import Differences
+from rocsolid.comparison.model_set import ModelSet
+from rocsolid.comparison.result import Compared, Models, SegmentComparisonSummary
+from rocsolid.comparison.verdicts import checked_margin, judged
+from rocsolid.counting.ranking import Ranking
+from rocsolid.display.document import mid_sentence
+from rocsolid.display.result import Result
+from rocsolid.errors import quoted
+from rocsolid.inference import quantities
+from rocsolid.inference.quantities import Quantity
+from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inputs.metric import Metric, MetricName
+from rocsolid.inputs.segments import Segments, read_segments
+from rocsolid.measures.areas import Range
+from rocsolid.segments.breakdown import keyed
+from rocsolid.segments.design import Weighting, has_both_classes
+from rocsolid.segments.figures import GroupFigures
+from rocsolid.segments.grouping import check_weights, per_negative, rows_at
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+_TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
+
+
+def compare_within(models: ModelSet, segment: Any, metric: Metric, request: Request) -> "SegmentComparison":
+    """Counts each model of a paired comparison again by segment."""
+    samples = [ranking.require_sample("A paired comparison") for ranking in models.rankings]
+    segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
+    rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
+    check_weights(rankings[0])
+    return SegmentComparison(models, rankings, segments, metric, request.confidence_level)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SegmentComparison(Result):
+    """Some models compared on one figure within each segment. Make one with `Comparison.by`."""
+
+    _models: ModelSet
+    _rankings: Sequence[Ranking]
+    """Of each model, with a group for each segment."""
+    _segments: Segments
+    _metric: Metric
+    _confidence_level: float
+
+    @property
+    def subject(self) -> Models:
+        """What was compared."""
+        return self._models.subject
+
+    @property
+    def metric(self) -> MetricName:
+        """The figure, as its column in `table` is named."""
+        return self._metric.name
+
+    @property
+    def _quantity(self) -> Quantity:
+        keywords = self._metric.keywords
+        match self.metric:
+            case "roc_auc":
+                return quantities.ROC_AUC
+            case "average_precision":
+                factor = per_negative(self._models.counted[self._models.baseline])
+                return GroupFigures(self._rankings[0], factor, Request()).average_precision
+            case "partial_auc":
+                return quantities.partial_auc(Range("fpr", *keywords["fpr"]), keywords["standardize"])
+            case "recall":
+                return quantities.recall(**keywords)
+
+    @property
+    def n_groups(self) -> int:
+        """The segments."""
+        return self._rankings[0].tally.n_groups
+
+    @property
+    def n_groups_used(self) -> int:
+        """The segments that have both classes."""
+        return int(np.count_nonzero(has_both_classes(self._rankings[0])))
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each segment and candidate, with nulls where a class is absent or has a single row.
+
+        The columns are `segment`, `model`, `n_positive`, `n_negative`, `baseline_roc_auc`, `roc_auc`, `difference`,
+        `standard_error`, `low`, `high`, `pvalue` and `adjusted_pvalue`; then each key, if there are several. The
+        intervals and the adjusted p-values allow for all the tests in the table, so that luck makes none stand out.
+        Another `metric` has its own name in place of `roc_auc`.
+        """
+        return self._table.clone()
+
+    def mean(
+        self,
+        weighting: Weighting = "rows",
+        *,
+        margin: float = 0.0,
+        confidence_level: float | None = None,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """The models compared on their mean figure over the segments that have both classes.
+
+        Each segment counts for its `"rows"`, `"pairs"` or `"positives"`, or all count as `"equal"`. The confidence
+        level is by default that of the table.
+        """
+        level = self._confidence_level if confidence_level is None else confidence_level
+        request, margin = Request(level, method, n_resamples, rng), checked_margin(margin, self._quantity)
+        name = f"Mean {mid_sentence(self._quantity.name)} within segments, weighting {quoted(weighting)}"
+        quantity = replace(self._quantity, name=name)
+        found = contrasts.of_means(self._rankings, quantity, weighting, request)
+        return judged(self._models.names, found, quantity, margin, request, list(self._remarks()))
+
+    def _remarks(self) -> Iterator[str]:
+        yield from self._models.backwards
+        yield from self._models.dropped()
+        if self._segments.n_dropped:
+            yield f"A missing segment cost {self._segments.n_dropped:,} of the rows."
+        if unused := self.n_groups - self.n_groups_used:
+            yield f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, for having one class."
+
+    def summary(self, **keywords: Any) -> SegmentComparisonSummary:
+        """The table and the mean as one record: what `print` and `to_dict` show. It takes the keywords of `mean`."""
+        mean = self.mean(**keywords) if self.n_groups_used else None
+        return SegmentComparisonSummary(
+            self._quantity.name,
+            self.metric,
+            self.table,
+            self.n_groups,
+            self.n_groups_used,
+            self._confidence_level,
+            mean,
+        )
+
+    @cached_property
+    def _table(self) -> "pl.DataFrame":
+        import polars as pl
+
+        found, differences = contrasts.within_groups(self._rankings, self._quantity)
+        baseline, *values = np.where(is_used := has_both_classes(self._rankings[0]), found, np.nan)
+        rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
+        tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
+        for at, name in enumerate(self._models.names[1:]):
+            columns = {
+                "model": np.full(self.n_groups, str(name)),
+                "n_positive": rows[:, POSITIVE],
+                "n_negative": rows[:, NEGATIVE],
+                f"baseline_{self.metric}": baseline,
+                self.metric: values[at],
+                "difference": np.where(is_used, differences[at].value, np.nan),
+                **dict(zip(_TESTS, tests[:, at], strict=True)),
+            }
+            tables.append(keyed(self._segments.keys, columns))
+        return rows_at(reduce(pl.DataFrame.vstack, tables), np.arange(tests[0].size).reshape(tests[0].shape).T.ravel())
+
+    def _tests(self, differences: Sequence[Differences]) -> Floats:
+        """The columns `_TESTS`. A segment too small for a test is not counted among the tests."""
+        is_tested = ~np.isnan(differences[0].variance)
+        tested = Differences.of_chosen(differences, is_tested)
+        pvalues, most = tested.pvalue(), self._quantity.factor
+        ends = np.clip(multiplicity.joint_ends(tested, self._confidence_level), -most, most)
+        columns = np.full((len(_TESTS), len(differences) * self.n_groups), np.nan)
+        found = [np.sqrt(tested.variance), *ends, pvalues, multiplicity.holm(pvalues)[0]]
+        columns[:, np.tile(is_tested, len(differences))] = found
+        return columns

@@ -1,0 +1,52 @@
+"""A measure's term: what it takes and gives, and what the passes of `folds` make of that."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from rocsolid import jit
+from rocsolid.arrays import Numbers
+
+
+class Entry(NamedTuple):
+    """One distinct score: the weight of each class that is flagged before it, and the weight at it."""
+
+    tp: Numbers
+    fp: Numbers
+    positives: Numbers
+    negatives: Numbers
+
+
+class Share(NamedTuple):
+    """What an entry adds to a measure that is `sum(gain) / sum(out_of)`, and the derivatives of that gain.
+
+    The derivatives may be off by a constant for each class, where the measure is centred by class.
+    """
+
+    gain: Numbers
+    out_of: Numbers
+    per_negative_here: Numbers
+    per_positive_here: Numbers
+    per_negative_above: Numbers
+    per_positive_above: Numbers
+
+
+Term: TypeAlias = Callable[..., Share]
+
+
+@jit.portable
+def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
+    """What the first pass sums. The last two add up to each class's weights times their slopes."""
+    return (
+        share.gain,
+        share.out_of,
+        share.per_negative_above,
+        share.per_positive_above,
+        entry.negatives * share.per_negative_here + entry.fp * share.per_negative_above,
+        entry.positives * share.per_positive_here + entry.tp * share.per_positive_above,
+    )
+
+
+@jit.portable
+def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
+    """An entry's slope for one class: what a row there adds to its own entry and to all below."""
+    return (here - above + from_here_on) * scale

@@ -1,0 +1,84 @@
+"""What is drawn along an axis of scores: the range worth showing, and each class's share in bins."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Floats
+from rocsolid.counting.tally import Tally
+from rocsolid.curves.outlines import columns
+from rocsolid.curves.thinning import Marks, thinned
+from rocsolid.measures.curves import Curve
+
+# The bulk of a class leaves out this share at each end. Outliers are left off the axis if they would make it this many
+# times as long as the bulk needs.
+_TAIL, _STRETCH = 0.005, 8
+# Differences of scores within this, and of the ticks around them, do not overflow.
+_LARGEST = 1e300
+_LEAST_BINS, _MOST_BINS = 10, 60
+
+
+class Window(NamedTuple):
+    """A range of scores, never empty."""
+
+    low: float
+    high: float
+
+
+def window(tally: Tally) -> Window:
+    """From the least finite score to the largest or, if a few lie far out, over the bulk of both classes."""
+    negatives, positives = np.outer(tally.totals[0], [_TAIL, 1 - _TAIL])
+    points = thinned(tally, Marks(positives, negatives, np.array([-_LARGEST, _LARGEST])))
+    scores = points.scores.astype(np.float64)
+    ends = np.concatenate([np.searchsorted(points.tp[1:], positives), np.searchsorted(points.fp[1:], negatives)])
+    whole, bulk = (_spanned(chosen[np.abs(chosen) < _LARGEST]) for chosen in (scores, scores[ends]))
+    low, high = bulk if 0 < (bulk.high - bulk.low) * _STRETCH < whole.high - whole.low else whole
+    if high - low > 1e-12 * max(abs(low), abs(high), 1e-250):
+        return Window(low, high)
+    room = max(0.5, abs(low) / 100)
+    return Window(low - room, high + room)
+
+
+def _spanned(scores: Floats) -> Window:
+    return Window(float(scores.min()), float(scores.max())) if len(scores) else Window(0.0, 0.0)
+
+
+def by_score(tally: Tally, shown: Window, pixels: int) -> Curve:
+    """The curve thinned to within half a pixel of this range of scores."""
+    edges = np.append(columns(pixels, *shown), np.nextafter(shown.high, np.inf))
+    return thinned(tally, Marks(scores=edges, keeps_precision=True))
+
+
+def _bin_edges(tally: Tally, shown: Window) -> Floats:
+    n_bins = int(np.clip(1.5 * np.sqrt(tally.rows[0].min()), _LEAST_BINS, _MOST_BINS))
+    if tally.order.dtype.kind == "f" or max(-shown.low, shown.high) > 2**50:
+        return np.linspace(shown.low, np.nextafter(shown.high, np.inf), n_bins + 1)
+    # Each bin holds equally many whole numbers, or the bars would show a pattern that the scores do not have.
+    low, high = np.ceil(shown.low), np.floor(shown.high)
+    width = np.ceil((high - low + 1) / _MOST_BINS) if high - low < _MOST_BINS else np.ceil((high - low + 1) / n_bins)
+    return np.arange(low, high + width + 0.5, width) - 0.5
+
+
+def histogram(tally: Tally, shown: Window) -> tuple[Floats, Floats]:
+    """The edges of equal bins, and by bin and class the share of that class. A bin holds its lower edge."""
+    edges = _bin_edges(tally, shown)
+    points = thinned(tally, Marks(scores=edges))
+    bins = np.searchsorted(edges, points.scores, side="right")
+    sums = [np.bincount(bins, np.diff(flagged), len(edges) + 1)[1:-1] for flagged in (points.fp, points.tp)]
+    return edges, np.column_stack(sums) / tally.totals[0]
+
+
+def share_outside(points: Curve, shown: Window) -> float:
+    """Of all weight, given the points of `by_score`."""
+    scores, weights = points.scores.astype(np.float64), np.diff(points.tp + points.fp)
+    return float(weights[(scores < shown.low) | (scores > shown.high)].sum() / weights.sum())
+
+
+def steps(points: Curve, rates: Sequence[Floats], shown: Window, direction: str) -> list[Floats]:
+    """Thresholds, and the rates that hold from each to the next: from beyond one end of the axis to past the other."""
+    room = shown.high - shown.low
+    ends = (shown.low - room, shown.high + room)
+    first, last = ends[::-1] if direction == "higher" else ends
+    thresholds = np.concatenate([[first], points.scores.astype(np.float64).clip(*ends), [last]])
+    return [thresholds, *(np.append(along, along[-1]) for along in rates)]

@@ -1,0 +1,60 @@
+"""The stops of a report's threshold slider, on the curves of one or several rankings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocsolid.curves import outlines, selections
+from rocsolid.curves.charts import Source, curves
+from rocsolid.display.chart_data import PAGE_PIXELS
+from rocsolid.display.report.contents import Explorer, Stops
+from rocsolid.measures.confusion import FN, FP, TN, TP
+from rocsolid.measures.thresholds import key_of
+from rocsolid.thresholds.result import OperatingPoint
+
+_RATES = ("recall", "fpr", "specificity", "precision", "npv", "f1", "flagged_share")
+# A stop takes about 500 bytes of a report.
+_STOPS_A_CURVE, _STOPS_IN_ALL = 600, 1000
+_PREVALENCES = (
+    *(step / 10**power for power in (5, 4, 3) for step in (1, 2, 3, 5)),
+    *(percent / 100 for percent in (1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90)),
+)
+
+
+def stops(source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | None = None) -> Stops:
+    """The stops of a slider, which starts at `point`, or else where `tpr - fpr` is most."""
+    ranking = source.ranking
+    points = selections.stops(ranking.tally, most, source.group)
+    start = int(outlines.rate_along(points, "youden")[1:].argmax()) + 1
+    if point is not None:
+        key = key_of(ranking.tally.order, point.threshold, ranking.narrow_type)
+        points, start = selections.with_stop(points, ranking.tally, key)
+    thresholds = [None, *map(str, points.scores)]
+    if point is not None and start:
+        thresholds[start] = str(point.threshold)
+    cells = outlines.cells_along(points)
+    return Stops(
+        source.name,
+        ranking.tally.order.direction,
+        ranking.is_weighted,
+        source.prevalence,
+        source.is_restated,
+        thresholds,
+        start,
+        {
+            name: list(map(ranking.amount, cells[cell]))
+            for name, cell in {"tp": TP, "fp": FP, "fn": FN, "tn": TN}.items()
+        },
+        {name: outlines.rate_along(points, name, source.stated) for name in _RATES},
+        {
+            name: np.array([outlines.rate_along(points, name, prevalence) for prevalence in _PREVALENCES])
+            for name in ("precision", "npv")
+        },
+    )
+
+
+def explorer(noun: str, sources: Sequence[Source], level: float, note: str | None = None) -> Explorer:
+    """Both curves of each source, with their stops."""
+    roc, pr = (curves(kind, sources, level, note, pixels=PAGE_PIXELS) for kind in ("roc", "pr"))
+    most = min(_STOPS_A_CURVE, _STOPS_IN_ALL // len(sources))
+    return Explorer(noun, roc, pr, [stops(source, most) for source in sources], _PREVALENCES)

@@ -1,0 +1,125 @@
+"""A document as text, Markdown, HTML or LaTeX."""
+
+import html
+import re
+import textwrap
+from collections.abc import Sequence
+
+from rocsolid.display.document import Document, Facts, Heading, Part, Remark, Table, cells_wide, printable
+
+_WIDTH = 100
+
+
+# A bracket or a star after a line break would be read as its option.
+_IN_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {char: f"{{{char}}}" for char in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\textasciigrave{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def _aligned(rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cells_wide, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - cells_wide(cell))
+        return cell + padding if column < text_columns else padding + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
+
+
+def _text(part: Part) -> str:
+    match part:
+        case Heading(text):
+            return printable(text)
+        case Facts(items):
+            return _aligned(items, 2)
+        case Table(header, rows, text_columns):
+            return _aligned([header, *rows], text_columns)
+        case Remark(text):
+            return _text(f"Note: {text}")
+        case _:
+            return textwrap.fill(printable(part), _WIDTH, break_on_hyphens=False)
+
+
+def _literal(text: str) -> str:
+    """Text that Markdown shows as it stands, and that makes no link or mention on a code host."""
+    escaped = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", html.escape(printable(text), quote=False))
+    return re.sub(r"(@|:(?=//)|www(?=\.))", "\\1\u200b", escaped)
+
+
+def _markdown(part: Part) -> str:
+    match part:
+        case Heading(text):
+            return f"### {_literal(text)}"
+        case Facts(items):
+            return "\n".join(f"- **{_literal(name)}**: {_literal(value)}" for name, value in items)
+        case Table(header, rows, text_columns):
+            rule = [":--" if column < text_columns else "--:" for column in range(len(header))]
+            lines = [map(_literal, header), rule, *(map(_literal, row) for row in rows)]
+            return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        case Remark(text):
+            return f"> {_literal(text)}"
+        case _:
+            return _literal(part)
+
+
+def _html_row(tag: str, cells: Sequence[str], text_columns: int) -> str:
+    sides = ["left" if column < text_columns else "right" for column in range(len(cells))]
+    shown = (
+        f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>' for side, cell in zip(sides, cells, strict=True)
+    )
+    return f"<tr>{''.join(shown)}</tr>"
+
+
+def _html(part: Part) -> str:
+    match part:
+        case Heading(text):
+            return f"<p><strong>{html.escape(text)}</strong></p>"
+        case Facts(items):
+            return f"<table>{''.join(_html_row('td', item, 2) for item in items)}</table>"
+        case Table(header, rows, text_columns):
+            body = "".join(_html_row("td", row, text_columns) for row in rows)
+            return f"<table><thead>{_html_row('th', header, text_columns)}</thead><tbody>{body}</tbody></table>"
+        case Remark(text):
+            return f"<p><em>Note:</em> {html.escape(text)}</p>"
+        case _:
+            return f"<p>{html.escape(part)}</p>"
+
+
+def _escaped(text: str) -> str:
+    """Text that LaTeX sets as it stands, without joining two hyphens into a dash."""
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_IN_LATEX))
+
+
+def _latex_row(cells: Sequence[str]) -> str:
+    return " & ".join(map(_escaped, cells)) + r" \\"
+
+
+def _tabular(columns: str, lines: Sequence[str]) -> str:
+    return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, r"\end{tabular}"])
+
+
+def _latex(part: Part) -> str:
+    match part:
+        case Heading(text):
+            return rf"\textbf{{{_escaped(text)}}}"
+        case Facts(items):
+            return _tabular("ll", list(map(_latex_row, items)))
+        case Table(header, rows, text_columns):
+            columns = "".join("l" if column < text_columns else "r" for column in range(len(header)))
+            return _tabular(columns, [r"\hline", _latex_row(header), r"\hline", *map(_latex_row, rows), r"\hline"])
+        case Remark(text):
+            return rf"\emph{{Note:}} {_escaped(text)}"
+        case _:
+            return _escaped(part)
+
+
+def render(document: Document, form: str) -> str:
+    """The document as `text`, `markdown`, `html` or `latex`."""
+    if form == "html":
+        # These classes keep a notebook from typesetting a name such as $x_1$.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, document))}</div>'
+    return "\n\n".join(map({"text": _text, "markdown": _markdown, "latex": _latex}[form], document))

@@ -1,1 +1,0 @@
-"""Differences between models: their tests, intervals and verdicts."""

@@ -1,0 +1,102 @@
+"""A figure with its uncertainty, and a test."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Table, remarks
+from rocsolid.display.result import Result
+
+
+def known(figure: Any) -> float | None:
+    """A figure as a Python float, or None for NaN."""
+    return None if figure is None or math.isnan(figure) else float(figure)
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Result):
+    """A figure and its confidence interval. What the sample cannot tell is `None`, never 0."""
+
+    name: str
+    value: float
+    low: float | None
+    high: float | None
+    standard_error: float | None
+    confidence_level: float
+    method: str
+    """How the interval was made."""
+    error_bound: float = 0.0
+    """The most that `value` can be off for having been computed from bins; 0 when it is exact."""
+    remarks: tuple[str, ...] = ()
+    better: str | None = "higher"
+    """Whether `"higher"` or `"lower"` values are better, or `None` if neither are."""
+    least: float = 0.0
+    """The least value that the figure can take."""
+    most: float = 1.0
+    """The largest value that the figure can take."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        value: Any,
+        low: Any,
+        high: Any,
+        standard_error: Any,
+        confidence_level: float,
+        method: str,
+        **more: Any,
+    ) -> Self:
+        """An estimate from NumPy's numbers, with NaN for what is unknown."""
+        return cls(name, float(value), known(low), known(high), known(standard_error), confidence_level, method, **more)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else repr(self)
+
+    def describe(self) -> Document:
+        """The estimate in a sentence, and its remarks."""
+        return [sentence(self), *remarks(self.remarks)]
+
+
+@dataclass(frozen=True, repr=False)
+class Significance(Result):
+    """A two-sided test."""
+
+    name: str
+    statistic: float | None
+    pvalue: float | None
+
+    def describe(self) -> Document:
+        """The test in a sentence."""
+        statistic = numbers.UNKNOWN if self.statistic is None else numbers.amount(self.statistic)
+        return [f"{self.name}: statistic {statistic}, p-value {numbers.pvalue(self.pvalue)}"]
+
+
+def cells(estimate: Estimate) -> list[str]:
+    """An estimate's name, value and interval, as part of a table's row."""
+    return [estimate.name, numbers.figure(estimate.value), numbers.span(estimate.low, estimate.high)]
+
+
+def estimate_table(estimates: Sequence[Estimate]) -> Table:
+    """A row for each of some estimates of one confidence level."""
+    return Table(["", "Value", numbers.interval(estimates[0].confidence_level)], list(map(cells, estimates)))
+
+
+def sentence(estimate: Estimate) -> str:
+    """An estimate with its interval, and how they were made."""
+    method = "" if estimate.low is None else f", {estimate.method} method"
+    bound = f", binned to within {estimate.error_bound:.2g}" if estimate.error_bound else ""
+    return f"{estimate.name}: {with_interval(estimate)}{method}{bound}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    """An estimate for use in a sentence."""
+    if estimate.low is None:
+        return f"{numbers.figure(estimate.value)} (too few rows or clusters for an interval)"
+    interval = f"{numbers.interval(estimate.confidence_level)} {numbers.span(estimate.low, estimate.high)}"
+    return f"{numbers.figure(estimate.value)} ({interval})"

@@ -1,0 +1,1 @@
+"""One model's figures in each period, and alerts when they drop."""

@@ -1,0 +1,1 @@
+"""Models that score several classes or labels, and the averages over those."""

@@ -1,0 +1,99 @@
+"""The report on one model's evaluation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rocsolid.calibration.estimates import calibration
+from rocsolid.counting.ranking import Ranking
+from rocsolid.curves.charts import Source, curves, figures_of
+from rocsolid.curves.scores import along_scores, distributions
+from rocsolid.curves.slider import explorer, stops
+from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Curves
+from rocsolid.display.findings import Findings
+from rocsolid.display.report.contents import Report, Section
+from rocsolid.display.result import Result
+from rocsolid.display.show import check_part
+from rocsolid.engines.job import Counted
+from rocsolid.inference.request import Request
+from rocsolid.measures.calibration import are_probabilities
+from rocsolid.monitoring.monitor import Monitor
+from rocsolid.overview.plots import band_of, check_point, spot_of, thinned_ranking
+from rocsolid.overview.summary import Summary, summarize
+from rocsolid.segments.breakdown import Breakdown
+from rocsolid.segments.result import SEGMENTS_SHOWN
+from rocsolid.subject import Subject, general_methods
+from rocsolid.thresholds.result import OperatingPoint
+
+# From this many negatives, the low false positive rates deserve a chart of their own.
+_NEGATIVES_FOR_LOG = 1000
+
+
+def _score_charts(counted: Counted, source: Source, roc: Curves, point: OperatingPoint | None) -> list[Chart]:
+    axis, rates = along_scores(counted, PAGE_PIXELS, point)
+    charts: list[Chart] = [distributions(counted, axis), rates]
+    if counted.n_negative >= _NEGATIVES_FOR_LOG:
+        low_rates = curves("roc", [source], roc.confidence_level, pixels=PAGE_PIXELS, log_fpr=True)
+        gains = curves("gains", [source], roc.confidence_level, pixels=PAGE_PIXELS)
+        charts += [
+            replace(low_rates, band=roc.band, spot=spot_of("roc", point)),
+            replace(gains, spot=spot_of("gains", point)),
+        ]
+    return charts
+
+
+def _has_probabilities(ranking: Ranking) -> bool:
+    return ranking.error_bound is None and ranking.tally.order.dtype.kind == "f" and are_probabilities(ranking.tally)
+
+
+def _further(counted: Counted, findings: Findings[Summary]) -> Iterator[Section]:
+    """A section for each further result. Probabilities have their calibration unasked."""
+    found, level = findings.records, findings.main.roc_auc.confidence_level
+    for index, point in enumerate(found("operating_points")):
+        yield Section(point, found("segment_outcomes")[index : index + 1])
+    yield from map(Section, found("calibration"))
+    if not found("calibration") and _has_probabilities(counted.ranking):
+        yield Section(calibration(counted.ranking, Request(level)))
+    yield from (Section(segments, found("cross")) for segments in found("breakdown"))
+    yield from map(Section, found("monitor"))
+
+
+def report(
+    counted: Counted,
+    point: OperatingPoint | None,
+    breakdown: Breakdown | None,
+    monitor: Monitor | None,
+    level: float,
+) -> Report:
+    """The figures, the curves and, for probabilities, calibration; then whatever else is given."""
+    check_point(counted, point)
+    subject = Subject.of(counted)
+    check_part("breakdown", breakdown, Breakdown, "by", lambda own: own.subject == subject)
+    check_part("monitor", monitor, Monitor, "monitor", lambda own: own.subject == subject)
+    more: dict[str, Sequence[Result]] = {
+        "operating_points": [] if point is None else [point],
+        "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
+        "monitor": [] if monitor is None else [monitor.summary()],
+    }
+    return report_on(counted, Findings(summarize(counted, Request(level)), more))
+
+
+def report_on(counted: Counted, findings: Findings[Summary]) -> Report:
+    """The same, from the summary and any further results. The charts mark the first operating point."""
+    summary, level, point = findings.main, findings.main.roc_auc.confidence_level, findings.first("operating_points")
+    known = {"roc_auc": summary.roc_auc, "average_precision": summary.average_precision}
+    source = Source.of(counted, None, figures_of(counted.ranking, level, **known))
+    thinned = replace(source, ranking=thinned_ranking(counted))
+    explored = explorer("model", [thinned], level)
+    explored = replace(
+        explored,
+        roc=replace(explored.roc, band=band_of(thinned.ranking, level)),
+        stops=[stops(source, point=point)],
+    )
+    return Report(
+        Section(summary, findings.records("partial_auc")),
+        summary,
+        general_methods([summary], level),
+        explored,
+        _score_charts(counted, thinned, explored.roc, point),
+        list(_further(counted, findings)),
+    )

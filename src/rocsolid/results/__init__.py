@@ -1,1 +1,0 @@
-"""Frozen records: what every door returns, and all that `display` shows."""

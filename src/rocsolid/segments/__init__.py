@@ -1,0 +1,1 @@
+"""One model's figures within each segment of the rows, and their mean."""

@@ -1,0 +1,122 @@
+"""What was evaluated: the record of the rows, its text, and the methods that hold for all their figures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Facts
+from rocsolid.display.result import Result
+from rocsolid.engines.job import Counted
+from rocsolid.errors import quoted
+
+
+@dataclass(frozen=True, repr=False)
+class Subject(Result):
+    """What was evaluated."""
+
+    title = "Evaluated"
+
+    labels: str | None
+    """The name of the column, if it has one; likewise `scores`."""
+    scores: str | None
+    positive: Any
+    negative: Any
+    direction: str
+    n_positive: int
+    n_negative: int
+    n_dropped: int
+    n_clusters: int | None
+    is_weighted: bool
+    prevalence: float
+    """The stated prevalence or, with none, the sample's."""
+    sample_prevalence: float
+
+    @classmethod
+    def of(cls, counted: Counted) -> "Subject":
+        """The subject of some counted rows."""
+        naming, ranking = counted.naming, counted.ranking
+        return cls(
+            naming.labels,
+            naming.scores,
+            *naming.classes,
+            ranking.tally.order.direction,
+            counted.n_positive,
+            counted.n_negative,
+            counted.n_dropped,
+            None if ranking.cluster is None else int(ranking.cluster.max()) + 1,
+            ranking.is_weighted,
+            counted.prevalence,
+            counted.sample_prevalence,
+        )
+
+    def describe(self) -> Document:
+        """The classes, the prevalence and the direction."""
+        return [facts(self)]
+
+
+def facts(subject: Subject) -> Facts:
+    """What was evaluated."""
+    among = "" if subject.labels is None else f" in {quoted(subject.labels)}"
+    scores = "scores" if subject.scores is None else f"values of {quoted(subject.scores)}"
+    prevalence = numbers.percent(subject.prevalence)
+    if subject.prevalence != subject.sample_prevalence:
+        prevalence += f" as stated; {numbers.percent(subject.sample_prevalence)} in the sample"
+    items = [
+        ("Positives", f"{numbers.counted(subject.n_positive, 'row')} labelled {quoted(subject.positive)}{among}"),
+        ("Negatives", f"{numbers.counted(subject.n_negative, 'row')} labelled {quoted(subject.negative)}"),
+        ("Prevalence", prevalence + ", weighted" * subject.is_weighted),
+        ("Direction", f"{subject.direction} {scores} mean positive"),
+    ]
+    return Facts([*items, *row_facts(subject.n_clusters, subject.n_dropped)])
+
+
+def row_facts(n_clusters: int | None, n_dropped: int) -> Iterator[tuple[str, str]]:
+    """The clusters and the dropped rows, where there are any."""
+    if n_clusters is not None:
+        yield "Clusters", f"{n_clusters:,}"
+    if n_dropped:
+        yield "Dropped", f"{numbers.counted(n_dropped, 'row')} with a missing value"
+
+
+def general_methods(subjects: Sequence[Subject], level: float) -> list[str]:
+    """How the methods paragraph of a report on some distinct sets of rows starts."""
+    among = ""
+    if len(subjects) == 1:
+        among = f" in {subjects[0].n_positive:,} positive and {subjects[0].n_negative:,} negative observations"
+    found = [
+        *methods_on_areas(level, among),
+        *methods_on_dropped(sum(own.n_dropped for own in subjects)),
+        *methods_on_design(any(own.is_weighted for own in subjects), sum(own.n_clusters or 0 for own in subjects)),
+    ]
+    if stated := {own.prevalence for own in subjects if own.prevalence != own.sample_prevalence}:
+        at = " and ".join(map(numbers.percent, sorted(stated)))
+        found.append(f"Measures that depend on the prevalence are stated at a prevalence of {at}.")
+    return found
+
+
+def methods_on_areas(level: float, among: str = "") -> Iterator[str]:
+    """The sentences on the areas and their intervals. `among` says in which observations."""
+    yield (
+        f"We measured discrimination{among} by the area under the empirical receiver operating characteristic curve "
+        "(AUC), counting tied pairs as one half, and by average precision, summed over steps without interpolation."
+    )
+    yield (
+        "Standard errors came from each measure's influence function, which for the AUC gives the estimator of DeLong, "
+        f"DeLong and Clarke-Pearson (1988); {numbers.level(level)} confidence intervals are score intervals "
+        "(Wilson, 1927) on the effective sample size that this variance implies."
+    )
+
+
+def methods_on_dropped(n_dropped: int) -> Iterator[str]:
+    """The sentence on the dropped rows, if there are any."""
+    if n_dropped:
+        yield f"We excluded {numbers.counted(n_dropped, 'observation')} with a missing value."
+
+
+def methods_on_design(is_weighted: bool, n_clusters: int | None) -> Iterator[str]:
+    """The sentences on weights and clusters, where there are any."""
+    if is_weighted:
+        yield "Observations were weighted, and variances allow for the weights."
+    if n_clusters:
+        yield f"Variances allow for dependence within {numbers.counted(n_clusters, 'cluster')} (Obuchowski, 1997)."

@@ -1,0 +1,154 @@
+"""What flagging at one threshold brings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+from rocsolid.display import numbers
+from rocsolid.display.document import Document, Facts, Table, remarks
+from rocsolid.display.result import Result
+from rocsolid.inference.result import Estimate, cells
+from rocsolid.measures.confusion import RATES
+
+_RULES = {
+    "max_fpr": "the most recall with an FPR of at most {limit:.12g}",
+    "min_specificity": "the most recall with a specificity of at least {limit:.12g}",
+    "min_precision": "the most recall with a precision of at least {limit:.12g}",
+    "min_recall": "the strictest threshold with a recall of at least {limit:.12g}",
+    "top": "the first rows, up to {limit:,.12g}",
+    "youden": "the largest Youden's J",
+    "f1": "the largest F1",
+    "cost": "the least cost, at {fp_cost:,.12g} for a false positive and {fn_cost:,.12g} for a false negative",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Rates(Result):
+    """The rates at a threshold. A rate of no rows is `None`, and those that mix the classes are at `prevalence`."""
+
+    recall: Estimate
+    fpr: Estimate
+    fnr: Estimate
+    specificity: Estimate
+    precision: Estimate | None
+    npv: Estimate | None
+    f1: Estimate
+    accuracy: Estimate
+    flagged_share: Estimate
+    """Of all rows: the alerts that the threshold brings."""
+    youden: Estimate
+    """`recall - fpr`."""
+    lift: Estimate | None
+    """The precision over the prevalence."""
+    positive_likelihood_ratio: Estimate | None
+    negative_likelihood_ratio: Estimate | None
+    cost: Estimate | None
+    """Per row, where the costs of the errors were given."""
+
+    @property
+    def tpr(self) -> Estimate:
+        """The recall."""
+        return self.recall
+
+    @property
+    def sensitivity(self) -> Estimate:
+        """The recall."""
+        return self.recall
+
+    def describe(self) -> Document:
+        """Every rate with its interval."""
+        return [self._figures()]
+
+    def _figures(self) -> Table:
+        return Table(["", "Value", numbers.interval(self.recall.confidence_level)], list(_rows(self)))
+
+
+@dataclass(frozen=True, repr=False)
+class OperatingPoint(Rates):
+    """The counts and rates at a threshold. Counts are the sample's: rows, or with `weight` sums of weight."""
+
+    title = "Operating point"
+
+    threshold: float | None
+    """`None` flags nothing."""
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    direction: str
+    prevalence: float
+    """The stated prevalence or, with none, the sample's."""
+    sample_prevalence: float
+    rule: str
+    """What set the threshold: a keyword of `at`, or a criterion of `best`."""
+    limit: float | None
+    """The constraint's value, if there was one."""
+    remarks: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON, with the threshold and the counts first."""
+        return dict.fromkeys(["threshold", "tp", "fp", "fn", "tn"]) | super().to_dict()
+
+    def describe(self) -> Document:
+        """What is flagged and why, the counts, and the rates."""
+        return [_facts(self), _counts(self), self._figures(), *remarks(self.remarks)]
+
+    def methods(self) -> list[str]:
+        """How the threshold was set."""
+        chosen = _choice(self)
+        return ["A threshold was given." if chosen is None else f"A threshold was chosen on these data for {chosen}."]
+
+
+@dataclass(frozen=True, repr=False)
+class BestPoint(OperatingPoint):
+    """The operating point that is best on this sample."""
+
+    fp_cost: float | None
+    fn_cost: float | None
+    on_new_data: Rates
+    """The rates to expect of this threshold, corrected for its having been chosen on this sample."""
+
+    def methods(self) -> list[str]:
+        """How the threshold was chosen, and its rates corrected."""
+        return [
+            f"A threshold was chosen on these data for {_choice(self)}; its rates on new data are corrected for that "
+            "by cross-validation."
+        ]
+
+    def _figures(self) -> Table:
+        """The interval is that of the rate on new data."""
+        rows = [[*here[:2], *new[1:]] for here, new in zip(_rows(self), _rows(self.on_new_data), strict=True)]
+        return Table(["", "On this sample", "On new data", numbers.interval(self.recall.confidence_level)], rows)
+
+
+def _choice(point: OperatingPoint) -> str | None:
+    """What the threshold was chosen as, unless it was given."""
+    return _RULES[point.rule].format_map(vars(point)) if point.rule in _RULES else None
+
+
+def _facts(point: OperatingPoint) -> Facts:
+    """What is flagged, and why."""
+    sign = ">=" if point.direction == "higher" else "<="
+    items = [("Flagged", "nothing" if point.threshold is None else f"score {sign} {point.threshold}")]
+    if chosen := _choice(point):
+        items.append(("Chosen as", chosen))
+    if point.prevalence != point.sample_prevalence:
+        stated, found = numbers.percent(point.prevalence), numbers.percent(point.sample_prevalence)
+        items.append(("Prevalence", f"{stated} for the rates, as stated; {found} in the counts"))
+    return Facts(items)
+
+
+def _counts(point: OperatingPoint) -> Table:
+    """The confusion matrix."""
+    rows = {"Positives": (point.tp, point.fn), "Negatives": (point.fp, point.tn)}
+    unit = "Sums of weight" if isinstance(point.tp, float) else ""
+    return Table([unit, "Flagged", "Not flagged"], [[name, *map(numbers.amount, row)] for name, row in rows.items()])
+
+
+def _rows(rates: Rates) -> Iterator[list[str]]:
+    for field in fields(Rates):
+        found: Estimate | None = getattr(rates, field.name)
+        if found is not None:
+            yield cells(found)
+        elif field.name in RATES:
+            yield [RATES[field.name].name, numbers.UNKNOWN, numbers.UNKNOWN]

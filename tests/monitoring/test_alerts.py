@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+from rocsolid.monitoring.alerts import History, Level, Sums, alert_windows
+
+
+@pytest.mark.parametrize("confidence_level", [0.8, 0.95])
+def test_normal_noise_against_an_exact_reference_stays_within_the_budget(confidence_level):
+    """The hardest case: nothing is skewed, and no noise of the reference ties the tests together."""
+    rng, ones, size = np.random.default_rng(0), np.ones(300), 1e8
+
+    def alerts():
+        areas = 0.5 + rng.standard_normal(300) * np.sqrt(0.25 / size)
+        history = History(Sums(ones, areas, 0 * ones, ones / size, ones / size, 0 * ones), None)
+        return alert_windows(history, Level(np.float64(0.5), np.float64(1e14)), confidence_level).any()
+
+    assert 0.3 < np.mean([alerts() for _ in range(2000)]) / (1 - confidence_level) <= 1
