@@ -1,21 +1,23 @@
+import re
 import subprocess
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
 import polars as pl
 import pytest
-from matplotlib import style
+from matplotlib import image, style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from PIL import Image
 from sklearn.metrics import det_curve
 
 import rocsolid
-from rocsolid.display.charts.lettering import shortened
-from rocsolid.display.charts.sheet import Sheet
+from rocsolid.display.charts.figure import ChartFigure
+from rocsolid.display.charts.labels import shorten
 from rocsolid.display.saving import save_plot
 from tests.display.results import AWKWARD, KINDS, result, rows
 
@@ -25,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:Glyph .* m
 
 
 def drawn(found, *kind, **options):
-    ax = found.plot(*kind, ax=Sheet().blank_axes(), **options)
+    ax = found.plot(*kind, ax=ChartFigure().add_chart_axes(), **options)
     FigureCanvasAgg(ax.figure).draw()
     return ax
 
@@ -149,8 +151,8 @@ def test_ordinary_names_and_titles_are_whole():
 
 
 def test_long_names_keep_both_ends():
-    assert shortened("model trained on the data of 2025", 19) == "model traine…f 2025"
-    assert shortened("日本語" * 100, 13) == "日本語日…本語"
+    assert shorten("model trained on the data of 2025", 19) == "model traine…f 2025"
+    assert shorten("日本語" * 100, 13) == "日本語日…本語"
 
 
 EDGES = {
@@ -242,14 +244,50 @@ def test_a_plot_is_saved_in_the_format_of_its_suffix(tmp_path, suffix, start):
         assert not [element for element in ElementTree.parse(path).iter() if element.tag.endswith("script")]
 
 
-@pytest.mark.parametrize(("name", "kind"), [("evaluation", "roc"), ("comparison", "pr"), ("breakdown", "forest")])
-def test_a_saved_png_is_for_print_and_has_no_ink_at_its_edge(tmp_path, name, kind):
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *(("evaluation", {"kind": kind}) for kind in KINDS["evaluation"]),
+        ("evaluation", {"log_fpr": True}),
+        ("evaluation", {"title": "A title"}),
+        ("comparison", {"kind": "pr", "title": "A title"}),
+        ("breakdown", {"kind": "forest", "title": "A title"}),
+    ],
+)
+def test_a_saved_png_is_for_print_and_has_no_ink_at_its_edge(tmp_path, name, options):
     names = [f"WIDE MODEL WITH MANY WORDS, {number}" for number in range(12)]
-    save_plot(result(name, names).plot, tmp_path / "plot.png", kind=kind, title="A title")
-    with Image.open(tmp_path / "plot.png") as picture:
-        assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
-        ink = np.asarray(picture) != 255
+    save_plot(result(name, names).plot, tmp_path / "plot.png", **options)
+    assert b"pHYs" + round(300 / 0.0254).to_bytes(4) * 2 in (tmp_path / "plot.png").read_bytes()
+    ink = image.imread(tmp_path / "plot.png") != 1
     assert ink.sum() == ink[5:-5, 5:-5].sum() > 0
+
+
+def test_reports_in_threads_ignore_the_callers_settings_and_restore_them(tmp_path):
+    found, paths = result("monitor"), [tmp_path / f"{number}.html" for number in range(4)]
+    found.report(paths[0])
+    with style.context({"savefig.bbox": "tight", "text.usetex": True, "font.family": "serif"}):
+        before = mpl.rcParams.copy()
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(found.report, paths[1:]))
+        assert mpl.rcParams.copy() == before
+    assert len({path.read_bytes() for path in paths}) == 1
+
+
+def test_a_reports_charts_keep_names_whole_need_no_font_and_share_no_id(tmp_path):
+    names = ["baseline", "lr=0.00125", 'a id="b"', "日本語"]
+    with warnings.catch_warnings(action="error"):
+        result("comparison", names).report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert set(names[1:]) <= set(re.findall(r">([^<]*)</text>", page))
+    ids = re.findall(r'<[^>]* id="([^"]*)"', page)
+    assert len(ids) == len(set(ids))
+    assert set() < set(re.findall(r'(?:url\(|href=")#(\w+)', page)) <= set(ids)
+
+
+def test_characters_that_the_current_font_lacks_come_from_another():
+    with style.context({"font.family": "cmss10"}), warnings.catch_warnings(action="error"):
+        ax = drawn(result("evaluation"), "reliability", title="Модель")
+    assert ax.get_title("left") == "Модель"
 
 
 @pytest.mark.parametrize(

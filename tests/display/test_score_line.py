@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from rocsolid.display.score_line import place
+from rocsolid.display.score_line import make_score_line
 
 SCORES = st.one_of(
     st.lists(kind, min_size=1, max_size=12)
@@ -34,7 +34,7 @@ SCORES = st.one_of(
 @example([1.0, -3e16], False)
 @example([5e-324, 1e-323], False)
 def test_stops_keep_the_order_and_ties_of_the_scores(scores, descending):
-    line, stops = place(scores, descending=descending)
+    line, stops = make_score_line(scores, descending=descending)
     for (a, stop_a), (b, stop_b) in combinations(zip(scores, stops, strict=True), 2):
         assert (stop_a == stop_b) == (a == b)
         assert (stop_a > stop_b) == (a < b if descending else a > b)
@@ -56,7 +56,7 @@ def test_stops_keep_the_order_and_ties_of_the_scores(scores, descending):
     ],
 )
 def test_scores_are_shortened_only_as_far_as_keeps_them_apart(scores, texts, to_scale):
-    line, stops = place(scores, descending=False)
+    line, stops = make_score_line(scores, descending=False)
     assert [line.stops[stop].text for stop in stops] == texts
     assert [Decimal(line.stops[stop].whole) for stop in stops] == [Decimal(str(score)) for score in scores]
     assert line.to_scale == to_scale
@@ -65,11 +65,11 @@ def test_scores_are_shortened_only_as_far_as_keeps_them_apart(scores, texts, to_
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(-50, 50) | st.integers(0, 99_999), min_size=2, max_size=12))
 def test_a_scale_reads_in_strictly_rising_order(scores):
-    line, _ = place(scores, descending=False)
+    line, _ = make_score_line(scores, descending=False)
     read = [Decimal(stop.text) for stop in line.stops] if line.to_scale else []
     assert all(left < right for left, right in pairwise(read))
 
 
 def test_zero_on_a_scale_of_tiny_scores_is_short():
-    line, _ = place([2e-31, 5e-30, 9e-30], descending=False)
+    line, _ = make_score_line([2e-31, 5e-30, 9e-30], descending=False)
     assert line.stops[0].text == "0"

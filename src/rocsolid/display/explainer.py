@@ -1,4 +1,4 @@
-"""The page that shows why the area under the ROC curve is the share of pairs ranked rightly."""
+"""The page that shows why the area under the ROC curve is the share of pairs ranked correctly."""
 
 import os
 import tomllib
@@ -8,15 +8,15 @@ from importlib.resources import files
 from typing import Any, Literal
 
 from rocsolid.display.pages import write_page
-from rocsolid.display.score_line import Score, hundredths, place
+from rocsolid.display.score_line import Score, hundredths_line, make_score_line
 
 MAX_ROWS = 60
-"""The most rows of a lesson: with more, dots and pairs are too small to point at."""
+"""A lesson has at most this many rows. With more, dots and pairs are too small to point at."""
 
 
 @dataclass(frozen=True)
 class FullData:
-    """The figures of all the rows, with their weights."""
+    """The class counts and metrics of all the rows, with their weights."""
 
     n_positive: int
     n_negative: int
@@ -41,16 +41,16 @@ class Lesson:
 
     @property
     def is_sample(self) -> bool:
-        """Whether the data has rows that are not shown."""
+        """Tells whether the data has rows that are not shown."""
         return self.full is not None and self.full.n_positive + self.full.n_negative > len(self.scores)
 
 
 def write_explainer(path: str | os.PathLike[str], lesson: Lesson | None = None) -> None:
-    """Write the explainer as one HTML file, which opens on `lesson` or else on an example of eight rows."""
+    """Writes the explainer as one HTML file, which opens on `lesson` or else on an example of eight rows."""
     examples = tomllib.loads(files("rocsolid.display").joinpath("templates/explainer/examples.toml").read_text("utf-8"))
-    lines = {"hundredths": asdict(hundredths())}
+    lines = {"hundredths": asdict(hundredths_line())}
     if lesson is not None:
-        line, stops = place(lesson.scores, descending=lesson.direction == "lower")
+        line, stops = make_score_line(lesson.scores, descending=lesson.direction == "lower")
         lines["own"] = asdict(line)
         examples = {"own": _own_example(lesson, stops), **examples}
     write_page(path, "explainer/page.html", lesson=lesson, examples=examples, lines=lines)

@@ -22,10 +22,10 @@ COLOURS = {
     "highlight": "#ffd95e",
     "highlight-tint": "#fff5d1",
 }
-"""By role. A stylesheet reads each as a custom property, such as `var(--positive)`."""
+"""These are the colours by role. A stylesheet reads each as a custom property, such as `var(--positive)`."""
 
 SERIES = (
     *(COLOURS[role] for role in ("negative", "positive", "area", "pointer")),
     *("#c28a00", "#3f9fd4", "#586472", "#cc79a7"),
 )
-"""For the curves of several models, segments or classes, in order."""
+"""The curves of several models, segments or classes take these colours in order."""

@@ -1,7 +1,6 @@
-"""A result's plot as a file. Neither pyplot nor Matplotlib's settings are touched."""
+"""Saves a result's plot as a file, without pyplot."""
 
 import os
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,37 +8,28 @@ from typing import Any
 from rocsolid.errors import InputError, quoted
 from rocsolid.outputs import written_atomically
 
-# A date would only make a file differ from the last run's.
-_METADATA: dict[str, dict[str, Any]] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
-_DOTS_AN_INCH = 300
+# The options of `savefig` by suffix. A date would make a file differ from the last run's.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    ".png": {"pil_kwargs": {"compress_level": 3}},
+    ".svg": {"metadata": {"Date": None}},
+    ".pdf": {"metadata": {"CreationDate": None}},
+}
+_DPI = 300
 
 
 def check_plot_path(path: str | os.PathLike[str]) -> None:
     """Refuses a path whose suffix is not that of a picture."""
-    if Path(path).suffix.lower() not in (".png", *_METADATA):
+    if Path(path).suffix.lower() not in _OPTIONS:
         raise InputError(f"Cannot tell the format of {quoted(os.fspath(path))}. End its name in .png, .svg or .pdf.")
-
-
-def _save_png(sheet: Any, path: Path) -> None:
-    """`savefig` would draw it twice, the first time for the layout, and pack its flat colours like a photograph."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
-
-    canvas: Any = FigureCanvasAgg(sheet)
-    pixels, size = canvas.print_to_buffer()
-    picture = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-    picture.save(path, "png", dpi=(sheet.dpi, sheet.dpi), compress_type=zlib.Z_RLE)
 
 
 def save_plot(plot: Callable[..., object], path: str | os.PathLike[str], **options: Any) -> None:
     """Writes what `plot(ax=..., **options)` draws as PNG, SVG or PDF, by the suffix of `path`."""
     check_plot_path(path)
-    from rocsolid.display.charts.sheet import Sheet
+    from rocsolid.display.charts.figure import ChartFigure
 
-    sheet, suffix = Sheet(dpi=_DOTS_AN_INCH), Path(path).suffix.lower()
+    figure, suffix = ChartFigure(dpi=_DPI), Path(path).suffix.lower()
     with written_atomically(path) as draft:
-        plot(ax=sheet.blank_axes(), **options)
-        if suffix == ".png":
-            _save_png(sheet, draft)
-        else:
-            sheet.savefig(draft, format=suffix[1:], metadata=_METADATA[suffix], facecolor="auto")
+        plot(ax=figure.add_chart_axes(), **options)
+        figure.freeze_layout()
+        figure.savefig(draft, format=suffix[1:], dpi=_DPI, facecolor="auto", **_OPTIONS[suffix])

@@ -17,15 +17,15 @@ import numpy as np
 
 Score: TypeAlias = float | np.integer[Any] | np.floating[Any] | np.bool_
 
-# As shares of the scores' range: a line is drawn to scale only if its gaps can be seen.
-_LEAST_MEDIAN_GAP = Decimal("0.002")
-_LEAST_GAP = Decimal("1e-6")
-_MOST_TICKS = 11
+# These are shares of the scores' range. A line is drawn to scale only if its gaps can be seen.
+_MIN_MEDIAN_GAP = Decimal("0.002")
+_MIN_GAP = Decimal("1e-6")
+_MAX_TICKS = 11
 
 
 @dataclass(frozen=True)
 class Stop:
-    """A place from 0 to 1 along the line, and its score: `text` fits in a picture, and `whole` has every digit."""
+    """A position from 0 to 1 along the line, and its score. `text` fits in a picture, and `whole` has every digit."""
 
     position: float
     text: str
@@ -35,41 +35,41 @@ class Stop:
 
 @dataclass(frozen=True)
 class ScoreLine:
-    """Stops from the least to the most positive, which is from high scores to low ones if `descending`."""
+    """The stops from the least to the most positive, which is from high scores to low ones if `descending`."""
 
     stops: Sequence[Stop]
     to_scale: bool
     descending: bool = False
 
 
-def hundredths() -> ScoreLine:
-    """The line from 0.00 to 1.00, on which the index of a stop is its score in hundredths."""
+def hundredths_line() -> ScoreLine:
+    """Makes the line from 0.00 to 1.00, on which the index of a stop is its score in hundredths."""
     texts = [f"{index / 100:.2f}" for index in range(101)]
     return ScoreLine([Stop(index / 100, text, text, index % 10 == 0) for index, text in enumerate(texts)], True)
 
 
-def place(scores: Iterable[Score], *, descending: bool) -> tuple[ScoreLine, list[int]]:
-    """A line that suits `scores`, and the index of each one's stop."""
-    rows = [(_exact(score), _written(score)) for score in scores]
-    written = dict(sorted(rows))
-    values = list(written.values())
+def make_score_line(scores: Iterable[Score], *, descending: bool) -> tuple[ScoreLine, list[int]]:
+    """Makes a line that suits `scores`, and returns it with the index of each score's stop."""
+    rows = [(_as_fraction(score), _as_decimal(score)) for score in scores]
+    decimals = dict(sorted(rows))
+    values = list(decimals.values())
     to_scale = _fits_a_scale(values)
-    stops, indexes = _to_scale(values) if to_scale else _by_rank(values)
+    stops, indexes = _stops_to_scale(values) if to_scale else _stops_by_rank(values)
     if descending:
         stops = [replace(stop, position=1 - stop.position) for stop in reversed(stops)]
         indexes = [len(stops) - 1 - index for index in indexes]
-    index_of = dict(zip(written, indexes, strict=True))
+    index_of = dict(zip(decimals, indexes, strict=True))
     return ScoreLine(stops, to_scale, descending), [index_of[exact] for exact, _ in rows]
 
 
-def _exact(score: Score) -> Fraction | float:
+def _as_fraction(score: Score) -> Fraction | float:
     if isinstance(score, float | np.floating):
         return Fraction(*score.as_integer_ratio()) if np.isfinite(score) else float(score)
     return Fraction(int(score))
 
 
-def _written(score: Score) -> Decimal:
-    """The score as its owner reads it: 0.1 in any float type, and one zero."""
+def _as_decimal(score: Score) -> Decimal:
+    """Converts a score to the decimal that it prints as, so that 0.1 is 0.1 in any float type and -0.0 is 0."""
     return Decimal(str(score)) if isinstance(score, float | np.floating) and score else Decimal(int(score))
 
 
@@ -77,53 +77,53 @@ def _fits_a_scale(values: Sequence[Decimal]) -> bool:
     if len(values) < 2 or not all(value.is_finite() for value in values):
         return False
     span, gaps = values[-1] - values[0], [high - low for low, high in pairwise(values)]
-    far_from_zero = span < _LEAST_GAP * abs(values[0])
-    return not far_from_zero and min(gaps) > _LEAST_GAP * span and median(gaps) > _LEAST_MEDIAN_GAP * span
+    far_from_zero = span < _MIN_GAP * abs(values[0])
+    return not far_from_zero and min(gaps) > _MIN_GAP * span and median(gaps) > _MIN_MEDIAN_GAP * span
 
 
-def _to_scale(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
-    """Stops at the values and at round numbers around them, and the indexes of the former."""
+def _stops_to_scale(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
+    """Makes stops at the values and at round numbers around them, and returns the values' indexes too."""
     step = Decimal(1).scaleb(((values[-1] - values[0]) / 40).adjusted())
-    tick = next(size * step for size in (10, 20, 50) if values[-1] - values[0] <= size * step * (_MOST_TICKS - 2))
+    tick = next(size * step for size in (10, 20, 50) if values[-1] - values[0] <= size * step * (_MAX_TICKS - 2))
     low, high = math.floor(values[0] / tick) * tick, math.ceil(values[-1] / tick) * tick
-    texts = _shortened(values, max(-low, high).adjusted() - step.adjusted() + 2)
+    texts = _shortest_texts(values, max(-low, high).adjusted() - step.adjusted() + 2)
     # A round number that looks the same as a score, yet does not tie with it, would mislead.
     taken = [Decimal(text) for text in texts]
     rounds = [low + index * step for index in range(int((high - low) / step) + 1)]
-    free = [value for value in rounds if all(abs(value - score) > _LEAST_GAP * step for score in taken)]
-    named = {value: (_text(value),) * 2 for value in free}
-    named |= {value: (text, _text(value)) for value, text in zip(values, texts, strict=True)}
-    order = sorted(named)
+    free = [value for value in rounds if all(abs(value - score) > _MIN_GAP * step for score in taken)]
+    labels = {value: (_format(value),) * 2 for value in free}
+    labels |= {value: (text, _format(value)) for value, text in zip(values, texts, strict=True)}
+    order = sorted(labels)
     stops = [
-        Stop(float((value - low) / (high - low)), *named[value], Decimal(named[value][0]) % tick == 0)
+        Stop(float((value - low) / (high - low)), *labels[value], Decimal(labels[value][0]) % tick == 0)
         for value in order
     ]
     return stops, [order.index(value) for value in values]
 
 
-def _by_rank(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
-    """Evenly spaced stops at the values and between them, and the indexes of the former."""
-    named, indexes = [], []
-    for value, text in zip(values, _shortened(values, 3), strict=True):
+def _stops_by_rank(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
+    """Makes evenly spaced stops at the values and between them, and returns the values' indexes too."""
+    labels, indexes = [], []
+    for value, text in zip(values, _shortest_texts(values, 3), strict=True):
         if value > -math.inf:
-            named.append((f"just under {text}" if value.is_finite() else "very large",) * 2)
-        indexes.append(len(named))
-        named.append((text, _text(value)))
+            labels.append((f"just under {text}" if value.is_finite() else "very large",) * 2)
+        indexes.append(len(labels))
+        labels.append((text, _format(value)))
     if values[-1] < math.inf:
-        named.append((f"just over {text}" if values[-1].is_finite() else "very small",) * 2)
-    return [Stop(index / (len(named) - 1), *names, index in indexes) for index, names in enumerate(named)], indexes
+        labels.append((f"just over {text}" if values[-1].is_finite() else "very small",) * 2)
+    return [Stop(index / (len(labels) - 1), *names, index in indexes) for index, names in enumerate(labels)], indexes
 
 
-def _shortened(values: Sequence[Decimal], least_digits: int) -> list[str]:
-    """The values in as few digits as keep them apart."""
-    for digits in count(least_digits):
-        texts = [_text(value, digits) for value in values]
+def _shortest_texts(values: Sequence[Decimal], min_digits: int) -> list[str]:
+    """Writes the values in as few digits as keep them apart."""
+    for digits in count(min_digits):
+        texts = [_format(value, digits) for value in values]
         if len(set(map(Decimal, texts))) == len(set(values)):
             break
     return texts
 
 
-def _text(value: Decimal, digits: int | None = None) -> str:
+def _format(value: Decimal, digits: int | None = None) -> str:
     if not value.is_finite():
         return str(float(value))
     rounded = Decimal(f"{value:.{digits}g}") if digits else value

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from rocsolid.display.chart_data import Chart, Curves, Distributions, Forest, RatesByThreshold, Reliability, Timeline
 from rocsolid.display.charts import curves, intervals, scores
-from rocsolid.display.charts.lettering import entitle
-from rocsolid.display.charts.sheet import Sheet
+from rocsolid.display.charts.figure import ChartFigure
+from rocsolid.display.charts.labels import set_title
 
 _DRAWERS: dict[type, Any] = {
     Curves: curves.draw_curves,
@@ -20,13 +20,13 @@ _DRAWERS: dict[type, Any] = {
 
 
 def draw(chart: Chart, ax: Axes | None = None, title: str | None = None) -> Axes:
-    """Draws on `ax` or else on a new figure of pyplot's, which a notebook or `plt.show()` then shows."""
+    """Draws a chart on `ax`, or else on a new pyplot figure, which a notebook or `plt.show()` then shows."""
     if ax is None:
         from matplotlib import pyplot
 
-        sheet: Any = pyplot.figure(FigureClass=Sheet)
-        ax = sheet.blank_axes()
+        figure: Any = pyplot.figure(FigureClass=ChartFigure)
+        ax = figure.add_chart_axes()
     _DRAWERS[type(chart)](chart, ax)
     if title is not None:
-        entitle(ax, title)
+        set_title(ax, title)
     return ax

@@ -1,4 +1,4 @@
-"""Charts of figures with their intervals: down a list, or over time."""
+"""Charts of estimates with their intervals: the forest plot and the timeline."""
 
 from datetime import UTC
 from typing import Any
@@ -13,97 +13,102 @@ from rocsolid.arrays import Floats
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Forest, Reading, Timeline
 from rocsolid.display.charts import style
-from rocsolid.display.charts.lettering import cells_across, ink, label_x, literally, shortened, type_size
-from rocsolid.display.charts.sheet import WIDE, fit_sheet
+from rocsolid.display.charts.figure import WIDE, resize_figure
+from rocsolid.display.charts.labels import characters_across, font_size, literal_text, set_xlabel, shorten, text_colour
 from rocsolid.display.palette import COLOURS, SERIES
 
 _ROW_INCHES = 0.27
-# Axes narrower than this many cells leave no room for a column of figures beside them.
-_CELLS_FOR_FIGURES = 60
-# A figure with a longer name than this has a line of the label to itself.
+# Axes narrower than this many characters leave no room for a column of values beside them.
+_MIN_WIDTH_FOR_VALUES = 60
+# A metric with a longer name than this gets its own line of the label.
 _SHORT_NAME = 20
-_MOST_DOTS = 80
+_MAX_DOTS = 80
 _dates: Any = dates  # It has no type annotations.
 
 
-def _name_rows(rows: list[Reading], ax: Axes, cells: int) -> None:
-    names = [shortened(row.name, cells) for row in rows]
-    ax.set_yticks(range(len(rows)), names, **literally(*names))
-    ax.tick_params(axis="y", length=0, labelcolor=ink(ax), labelsize=type_size(ax, 0.9))
+def _label_rows(rows: list[Reading], ax: Axes, width: int) -> None:
+    names = [shorten(row.name, width) for row in rows]
+    ax.set_yticks(range(len(rows)), names, **literal_text(*names))
+    ax.tick_params(axis="y", length=0, labelcolor=text_colour(ax), labelsize=font_size(ax, 0.9))
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
 
 
-def _write_figures(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
-    look = {"va": "center", "color": ink(ax), "fontsize": type_size(ax, 0.85), "textcoords": "offset points"}
-    for place, row in enumerate(rows):
-        text = "one class only" if row.value is None else style.reading(row, signed=signed)
-        ax.annotate(text, (1, place), (10, 0), xycoords=("axes fraction", "data"), **look)
+def _write_values(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
+    properties = {
+        "va": "center",
+        "color": text_colour(ax),
+        "fontsize": font_size(ax, 0.85),
+        "textcoords": "offset points",
+    }
+    for position, row in enumerate(rows):
+        text = "one class only" if row.value is None else style.format_estimate(row, signed=signed)
+        ax.annotate(text, (1, position), (10, 0), xycoords=("axes fraction", "data"), **properties)
 
 
 def draw_forest(chart: Forest, ax: Axes) -> None:
-    """A dot and a bar for each row, against the overall figure or against no difference."""
-    rows, own = [*chart.rows, *([] if chart.overall is None else [chart.overall])], slice(len(chart.rows))
-    # The width first, since the height depends on whether the label fits on one line.
-    fit_sheet(ax, WIDE)
-    cells = cells_across(ax, type_size(ax, 0.9))
-    is_roomy = cells >= _CELLS_FOR_FIGURES
-    is_long = chart.baseline is not None and (len(chart.name) > _SHORT_NAME or not is_roomy)
-    fit_sheet(ax, (WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + is_long + (chart.note is not None))))
-    style.frame(ax, "x")
-    places, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
-    for part, colour, marker in ((own, SERIES[0], "o"), (slice(own.stop, None), ink(ax), "D")):
-        ax.hlines(places[part], low[part], high[part], colors=colour, linewidths=1.6)
-        ax.plot(value[part], places[part], marker, color=colour, markersize=5.5)
+    """Draws a dot and a bar for each row, with a reference line at the overall value or at no difference."""
+    rows, n_rows = [*chart.rows, *([] if chart.overall is None else [chart.overall])], len(chart.rows)
+    # The width is set first, since the height depends on whether the label fits on one line.
+    resize_figure(ax, *WIDE)
+    width = characters_across(ax, font_size(ax, 0.9))
+    is_wide = width >= _MIN_WIDTH_FOR_VALUES
+    is_long = chart.baseline is not None and (len(chart.name) > _SHORT_NAME or not is_wide)
+    resize_figure(ax, WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + is_long + (chart.note is not None)))
+    style.style_axes(ax, "x")
+    positions, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
+    for part, colour, marker in ((slice(n_rows), SERIES[0], "o"), (slice(n_rows, None), text_colour(ax), "D")):
+        ax.hlines(positions[part], low[part], high[part], colors=colour, linewidths=1.6)
+        ax.plot(value[part], positions[part], marker, color=colour, markersize=5.5)
     reference = 0.0 if chart.baseline is not None else chart.overall and chart.overall.value
     if reference is not None:
-        ax.axvline(reference, **style.GUIDE)
+        ax.axvline(reference, **style.GUIDE_LINE)
     if chart.margin:
         ax.axvline(-chart.margin, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
-    _name_rows(rows, ax, min(cells // 3 + 2, 28))
-    if is_roomy:
-        _write_figures(rows, ax, signed=chart.baseline is not None)
-    ax.xaxis.set_major_locator(MaxNLocator(6 if is_roomy else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
+    _label_rows(rows, ax, min(width // 3 + 2, 28))
+    if is_wide:
+        _write_values(rows, ax, signed=chart.baseline is not None)
+    ax.xaxis.set_major_locator(MaxNLocator(6 if is_wide else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
     gap = "\n" if is_long else " "
-    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {shortened(chart.baseline, cells // 4)}")
+    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {shorten(chart.baseline, width // 4)}")
     intervals = f", with {numbers.level(chart.confidence_level)} intervals"
-    label_x(ax, name + intervals * (is_roomy and bool(np.isfinite(low).any())), chart.note)
+    set_xlabel(ax, name + intervals * (is_wide and bool(np.isfinite(low).any())), chart.note)
 
 
-def _period_axis(chart: Timeline, ax: Axes) -> Floats:
-    """Sets up an axis of dates or of numbers, and gives each period's place on it."""
-    label_x(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
-    most_ticks = max(cells_across(ax, type_size(ax)) // 8, 6)
+def _set_period_axis(chart: Timeline, ax: Axes) -> Floats:
+    """Sets up an axis of dates or of numbers, and returns each period's position on it."""
+    set_xlabel(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
+    max_ticks = max(characters_across(ax, font_size(ax)) // 8, 6)
     if chart.periods.dtype.kind != "M":
-        ax.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+        ax.xaxis.set_major_locator(MaxNLocator(max_ticks, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
         ax.xaxis.set_major_formatter("{x:.0f}")
         return np.asarray(chart.periods, np.float64)
     # The periods are on their own wall clock already, which UTC leaves as it is.
-    locator = _dates.AutoDateLocator(UTC, minticks=3, maxticks=most_ticks)
+    locator = _dates.AutoDateLocator(UTC, minticks=3, maxticks=max_ticks)
     ax.xaxis_date(UTC)
     ax.xaxis.set(major_locator=locator, major_formatter=_dates.ConciseDateFormatter(locator, UTC, usetex=False))
     return np.asarray(_dates.date2num(chart.periods))
 
 
-def _reference(chart: Timeline, starts: Floats, ax: Axes) -> list[style.Entry]:
-    """Draws the level that periods are held to, and shades those that set it."""
+def _draw_reference(chart: Timeline, starts: Floats, ax: Axes) -> list[style.LegendEntry]:
+    """Draws the reference value, and shades the periods that it comes from."""
     drawn: list[Artist] = []
     if 0 < chart.n_reference < len(starts):
         first, last, after = starts[0], starts[chart.n_reference - 1], starts[chart.n_reference]
         ends = first - (after - last) / 2, (last + after) / 2
         drawn.append(ax.axvspan(*ends, color=COLOURS["guide"], alpha=0.14, linewidth=0))
     if chart.reference is not None:
-        drawn.append(ax.axhline(chart.reference, **style.GUIDE | {"color": ink(ax)}))
+        drawn.append(ax.axhline(chart.reference, **style.GUIDE_LINE | {"color": text_colour(ax)}))
     return [(tuple(drawn), "Reference")] if drawn else []
 
 
 def draw_timeline(chart: Timeline, ax: Axes) -> None:
-    """Each period's figure and interval, the reference, and the alerts."""
-    fit_sheet(ax, WIDE)
-    style.frame(ax, "y")
-    # First, since a change of units makes the axes forget the extent of the intervals.
-    starts, has_dots = _period_axis(chart, ax), len(chart.periods) <= _MOST_DOTS
-    # Periods without a figure belong on the axis too.
+    """Draws each period's value and interval, the reference, and the alerts."""
+    resize_figure(ax, *WIDE)
+    style.style_axes(ax, "y")
+    # The axis is set up first, since a change of units makes the axes forget the extent of the intervals.
+    starts, has_dots = _set_period_axis(chart, ax), len(chart.periods) <= _MAX_DOTS
+    # Periods without a value belong on the axis too.
     ax.update_datalim([(starts[0], 0), (starts[-1], 0)], updatey=False)
     if has_dots:
         ax.vlines(starts, chart.low, chart.high, colors=SERIES[0], alpha=0.35, linewidths=2)
@@ -113,10 +118,10 @@ def draw_timeline(chart: Timeline, ax: Axes) -> None:
     is_unknown = np.pad(np.isnan(chart.value), 1, constant_values=True)
     dots = {"marker": "o", "markersize": 2 + 1.5 * has_dots, "markevery": has_dots | (is_unknown[:-2] & is_unknown[2:])}
     (line,) = ax.plot(starts, chart.value, color=SERIES[0], linewidth=1.2, **dots)
-    entries: list[style.Entry] = [(line, "Period"), *_reference(chart, starts, ax)]
+    entries: list[style.LegendEntry] = [(line, "Period"), *_draw_reference(chart, starts, ax)]
     if chart.is_alert.any():
         alerts = starts[chart.is_alert], chart.value[chart.is_alert]
         entries.append((ax.plot(*alerts, "v", color=COLOURS["positive"], markersize=4 + 3 * has_dots)[0], "Alert"))
-    style.legend_over(ax, entries)
+    style.legend_above(ax, entries)
     has_intervals = bool(np.isfinite(chart.low).any())
     ax.set_ylabel(chart.name + f", {numbers.interval(chart.confidence_level)}" * has_intervals)

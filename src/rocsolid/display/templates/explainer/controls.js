@@ -1,4 +1,4 @@
-// Buttons, sliders, pointer and keyboard: each turns an event into a change of state.
+// The buttons, sliders, pointer and keyboard each turn an event into a change of state.
 
 const SNAP_PIXELS = 6;
 const DRAG_PIXELS = 3;
@@ -7,11 +7,11 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 const always = () => true;
 const started = ({ threshold }) => threshold < nothingFlagged();
 const unfinished = ({ tally }) => !tally.finished;
-const roomForMore = ({ dots }) => dots.length < MOST_DOTS;
-const canThrow = ({ tally, darts }) => tally.pairs.length > 0 && darts.length < MOST_DARTS;
+const roomForMore = ({ dots }) => dots.length < MAX_DOTS;
+const canThrow = ({ tally, darts }) => tally.pairs.length > 0 && darts.length < MAX_DARTS;
 const hasSelection = ({ selected }) => Boolean(selected);
 
-/** For each button: when it can be pressed, and what it does. */
+/** Each button has a test of whether it can be pressed, and an action. */
 const BUTTONS = {
   reset: [always, () => update({ threshold: nothingFlagged(), darts: [] })],
   back: [started, () => update({ threshold: previousThreshold() })],
@@ -59,12 +59,12 @@ function wireButtonsAndSliders() {
   });
 }
 
-/** Where an event happened, in the units of the picture that handles it. */
+/** Finds where an event happened, in the units of the picture that handles it. */
 const pointOf = (event) =>
   new DOMPoint(event.clientX, event.clientY).matrixTransform(event.currentTarget.getScreenCTM().inverse());
 const dotOf = ({ target }) => state.dots.find((dot) => dot.id === target.closest(".dot")?.id);
 
-/** The one of `stops` that is nearest `x`. The stops of `magnets` pull a little, so that a tie is easy to make. */
+/** Finds the stop that is nearest `x`. The stops of `magnets` pull a little, so that a tie is easy to make. */
 function stopNear(x, stops, magnets) {
   const distance = (stop) => Math.abs(view.layout.x(stop) - x);
   const close = magnets.map((dot) => dot.stop).filter((stop) => distance(stop) <= SNAP_PIXELS);

@@ -1,8 +1,8 @@
-// All the arithmetic, as pure functions of the dots. A dot's `stop` is a whole number that stands for its score, and
+// The arithmetic is all in pure functions of the dots. A dot's `stop` is a whole number that stands for its score, and
 // each negative dot stands for `copies` rows. The area, the pairs and the ranks are each counted in their own way,
-// so that their agreement on the page is a finding.
+// so that their agreement on the page is a real check.
 
-/** One step for each distinct score, from the most positive down. Its strip is measured in cells of the grid. */
+/** Makes one step for each distinct score, from the most positive down. Its strip is measured in grid cells. */
 function sweep(dots, copies) {
   const stops = [...new Set(dots.map((dot) => dot.stop))].sort((a, b) => b - a);
   let [tp, fp] = [0, 0];
@@ -18,7 +18,7 @@ function sweep(dots, copies) {
   });
 }
 
-/** Every positive against every negative, laid out as the ROC curve meets them. */
+/** Pairs every positive with every negative, in the order in which the ROC curve meets them. */
 function pairUp(rows, columns) {
   return columns.flatMap((negative, column) =>
     rows.map((positive, row) => {
@@ -28,7 +28,7 @@ function pairUp(rows, columns) {
   );
 }
 
-/** Everything that the page shows of these dots, with those at `threshold` or beyond flagged. */
+/** Computes everything that the page shows of these dots, with those at `threshold` or beyond flagged. */
 function analyse(dots, copies, threshold) {
   const ordered = [...dots].sort((a, b) => b.stop - a.stop);
   const rows = ordered.filter((dot) => dot.positive);

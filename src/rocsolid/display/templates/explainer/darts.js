@@ -1,6 +1,6 @@
-// Random pairs as darts. A point thrown at the square picks a negative by its column and a positive by its row.
+// A dart is a random point in the square, which picks a negative by its column and a positive by its row.
 
-const MOST_DARTS = 2000;
+const MAX_DARTS = 2000;
 
 const newDarts = (many) => Array.from({ length: many }, () => ({ across: Math.random(), up: Math.random() }));
 const cellHit = (dart, { rows, columns }) => ({
@@ -8,7 +8,7 @@ const cellHit = (dart, { rows, columns }) => ({
   column: Math.floor(dart.across * columns.length),
 });
 
-/** Whether the dart's positive outranks its negative. In a tie, the side of the diagonal is the toss of a coin. */
+/** Tells whether the dart's positive outranks its negative. In a tie, its side of the diagonal decides. */
 function wins(dart, tally) {
   const { row, column } = cellHit(dart, tally);
   const [positive, negative] = [tally.rows[row].stop, tally.columns[column].stop];

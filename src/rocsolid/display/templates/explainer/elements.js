@@ -1,4 +1,4 @@
-// Making elements and writing numbers. Text only ever enters the page as text nodes.
+// These helpers make elements and write numbers. Text only ever enters the page as text nodes.
 
 const byId = (id) => document.getElementById(id);
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
@@ -23,7 +23,7 @@ const segment = (x1, y1, x2, y2, style) => svg("line", { x1, y1, x2, y2, class: 
 const labelWidth = (text) => 7 * text.length + 6;
 const classOf = (dot) => (dot.positive ? "positive" : "negative");
 
-/** A circle for a positive and a square for a negative, so that colour is never the only sign. */
+/** Draws a circle for a positive and a square for a negative, so that colour is never the only sign. */
 function glyph(dot, x, y, radius) {
   const style = `glyph ${classOf(dot)}`;
   if (dot.positive) return svg("circle", { cx: x, cy: y, r: radius, class: style });
@@ -31,10 +31,10 @@ function glyph(dot, x, y, radius) {
   return svg("rect", { x: x - side / 2, y: y - side / 2, width: side, height: side, rx: radius / 5, class: style });
 }
 
-/** The width to draw a picture at. A page in a hidden frame has none of its own. */
+/** Returns the width to draw a picture at. A page in a hidden frame has none of its own. */
 const widthOf = (id) => Math.max(byId(id).clientWidth, 160);
 
-/** Replace a picture. One unit is one pixel, so that text is the same size on any screen. */
+/** Replaces a picture. One unit is one pixel, so that text is the same size on any screen. */
 function paint(id, width, height, ...children) {
   byId(id).setAttribute("viewBox", `0 0 ${width} ${height}`);
   fill(id, children, svg("g", { id: `${id}-overlay`, class: "overlay" }));
@@ -43,7 +43,7 @@ function paint(id, width, height, ...children) {
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const sum = (items, amount) => items.reduce((total, item) => total + amount(item), 0);
 
-/** A count, which may end in a half. */
+/** Writes a count, which may end in a half. */
 function count(value) {
   const whole = Math.floor(value).toLocaleString("en");
   return Number.isInteger(value) ? whole : `${value < 1 ? "" : whole}½`;
@@ -55,5 +55,5 @@ const fraction = (part, whole) => `${count(part)}/${count(whole)}`;
 const share = (part, whole, places) =>
   whole ? `${fraction(part, whole)} = ${decimal(part / whole, places)}` : "undefined";
 
-/** The terms of a sum, with the middle left out of a long one. */
+/** Writes the terms of a sum, leaving out the middle of a long one. */
 const addition = (terms) => (terms.length > 6 ? [...terms.slice(0, 3), "…", terms.at(-1)] : terms).join(" + ");

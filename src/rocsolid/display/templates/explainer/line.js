@@ -1,8 +1,8 @@
-// The score line: positives above it, negatives below, and the threshold across both.
+// The score line has positives above it, negatives below, and the threshold across both.
 
 const LINE = { height: 172, axis: 97, handle: 22, firstRow: 23, stack: 36, ring: 5, left: 16, right: 40 };
 
-/** The line's stops as they now read. Squashing moves and renames them, and never changes their order. */
+/** Returns the line's stops after squashing. Squashing moves and renames them, and never changes their order. */
 function squashed(line, power, dots) {
   if (power === 1) return line;
   const positions = line.stops.map((stop) => stop.position ** power);
@@ -16,7 +16,7 @@ function squashed(line, power, dots) {
   return { stops, descending: false, ticks: MATERIAL.lines.hundredths.stops.filter((stop) => stop.tick) };
 }
 
-/** Where everything on the line goes, in pixels. */
+/** Computes where everything on the line goes, in pixels. */
 function lineLayout(line, dots) {
   const width = widthOf("line");
   const radius = clamp(width / dots.length / 3.2, 5, 9);
@@ -43,7 +43,7 @@ function stacked(lane, x, radius) {
   });
 }
 
-/** Those labels, given from left to right, that do not run into the one before or off the picture. */
+/** Keeps the labels, given from left to right, that neither overlap the one before nor leave the picture. */
 function uncrowded(labels, width) {
   let end = -Infinity;
   return labels.flatMap(({ x, text, ...rest }) => {
@@ -66,7 +66,7 @@ function axis({ line, layout }) {
   ];
 }
 
-/** A caption beyond each dot, or beside a tall pile, if there is room for most of them. */
+/** Puts a caption beyond each dot, or beside a tall pile, if there is room for most of them. */
 function dotLabels(lane, { line, layout }) {
   const { places, radius, width } = layout;
   const stops = [...new Set(lane.map((dot) => dot.stop))].sort((a, b) => a - b);
@@ -149,7 +149,7 @@ function drawLine(view) {
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
-/** Ring the two dots of a pair, and join them. */
+/** Rings the two dots of a pair, and joins them. */
 function pairOnLine({ layout }, pair) {
   const [from, to] = [pair.positive, pair.negative].map((dot) => layout.places.get(dot));
   const inset = (layout.radius + LINE.ring) / Math.hypot(to.x - from.x, to.y - from.y);

@@ -1,4 +1,4 @@
-// What the page says about the last step, the pair pointed at, and the dots.
+// These functions write what the page says about the last step, the pair pointed at, and the dots.
 
 const some = (many, noun) => (many === 1 ? `a ${noun}` : counted(many, noun));
 

@@ -1,8 +1,8 @@
-// The three unit squares: the ROC curve, the grid of pairs that matches it cell for cell, and precision-recall.
+// The three unit squares show the ROC curve, the grid of pairs that matches it cell for cell, and precision-recall.
 
 const MARGIN = { left: 64, right: 8, top: 24, bottom: 54 };
 
-/** The geometry of the picture `id`, whose square is `across` units wide and `up` units tall. */
+/** Computes the geometry of the picture `id`, whose square is `across` units wide and `up` units tall. */
 function square(id, across = 1, up = 1) {
   const width = widthOf(id);
   const side = width - MARGIN.left - MARGIN.right;
@@ -35,7 +35,7 @@ const rateTicks = (s) =>
     label(s.x(0) - 9, s.y(rate * s.up), String(rate), "end"),
   ]);
 
-/** The lines between the cells, where they are far enough apart to help. */
+/** Draws the lines between the cells, where they are far enough apart to help. */
 function mesh(s, columns, rows) {
   const inner = (parts) => (s.side / parts < 5 ? [] : Array.from({ length: parts - 1 }, (_, i) => (i + 1) / parts));
   return [
@@ -51,7 +51,7 @@ function drawUndefined(id, reason) {
 
 const progress = (step, tally) => classes(step.taken && "settled", step === tally.lit && "lit");
 
-/** Over each strip that has been shaded, what it is worth; all are left out unless all fit. */
+/** Labels each shaded strip with its area, provided that all the labels fit. */
 function stripLabels(s, tally, text) {
   const strips = tally.steps.filter((step) => step.negatives);
   const unit = s.side / tally.N;
@@ -106,7 +106,7 @@ function pairPicture(s, { row, column, credit, negative }, tally) {
   );
 }
 
-/** The dots along two edges of the grid, with their scores where these fit. */
+/** Draws the dots along two edges of the grid, with their scores where these fit. */
 function gridEdges(s, { tally, line }) {
   const score = (dot) => line.stops[dot.stop].text;
   const fit = (dots, room) => dots.every((dot) => labelWidth(score(dot)) <= room);
@@ -139,7 +139,7 @@ function drawPairs(view) {
   );
 }
 
-/** Outline a pair's cell in the picture `id`, and for a tie the whole block that the diagonal cuts in half. */
+/** Outlines a pair's cell in the picture `id`, and for a tie the whole block that the diagonal cuts in half. */
 function pairInSquare(id, { tally }, pair) {
   const { copies } = tally;
   const s = square(id, tally.N, tally.P);

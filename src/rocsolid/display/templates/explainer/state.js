@@ -1,20 +1,20 @@
-// The page's one state, the changes that can be made to it, and the drawing of every view from it.
+// The page has one state. These functions change it, and draw every view from it.
 
 const MATERIAL = JSON.parse(byId("material").textContent);
 const COPIES = [1, 2, 3, 5, 10, 30, 100];
 const ALL_FLAGGED = 0;
-const MOST_DOTS = 120;
+const MAX_DOTS = 120;
 const PLAY_MILLISECONDS = { whole: 16000, shortestStep: 400, longestStep: 2000 };
 
 const state = {};
-/** The state as last drawn, with all that follows from it. */
+/** This is the state as last drawn, with all that follows from it. */
 let view;
 let dotsMade = 0;
 
 const newDot = (positive, stop) => ({ id: `dot-${dotsMade++}`, positive, stop });
 const nothingFlagged = () => state.plainLine.stops.length;
 
-/** Make `changes` and draw. Any change ends play and pointing, unless it says otherwise. */
+/** Applies `changes` and draws. Any change ends play and pointing, unless it says otherwise. */
 function update(changes) {
   clearTimeout(state.timer);
   Object.assign(state, { timer: null, pointed: null, stepped: false }, changes);
@@ -38,7 +38,7 @@ function editDot(dot, changes) {
   update({ selected: Object.assign(dot, changes), edited: true });
 }
 
-/** Add a dot at the free stop nearest the middle, so that it makes no tie by accident. */
+/** Adds a dot at the free stop nearest the middle, so that it makes no tie by accident. */
 function addDot(positive) {
   const taken = new Set(state.dots.map((dot) => dot.stop));
   const awkwardness = (stop) => Math.abs(view.line.stops[stop].position - 0.5) + (taken.has(stop) ? 1 : 0);
@@ -55,7 +55,7 @@ function shuffleLabels() {
   update({ edited: true });
 }
 
-/** Throw darts at the whole curve, and point at the pair of a lone one. */
+/** Throws darts at the whole curve. A single dart also points at its pair. */
 function throwDarts(many) {
   const thrown = newDarts(many);
   const pointed = many === 1 ? cellHit(thrown[0], view.tally) : null;
@@ -65,7 +65,7 @@ function throwDarts(many) {
 const nextThreshold = () => view.tally.steps[view.tally.taken.length]?.stop ?? state.threshold;
 const previousThreshold = () => view.tally.taken.at(-2)?.stop ?? nothingFlagged();
 
-/** Go to `threshold`, and on from there a step at a time. */
+/** Goes to `threshold`, and on from there one step at a time. */
 function playFrom(threshold) {
   const { steps } = view.tally;
   const { whole, shortestStep, longestStep } = PLAY_MILLISECONDS;
@@ -89,7 +89,7 @@ function draw() {
   pointAt(state.pointed);
 }
 
-/** Show the pair at `cell`, a row and a column, in every view; or none. */
+/** Shows the pair at `cell`, a row and a column, in every view. Without a cell it shows none. */
 function pointAt(cell) {
   state.pointed = cell;
   const pair = cell && view.tally.pairs.find(({ row, column }) => row === cell.row && column === cell.column);

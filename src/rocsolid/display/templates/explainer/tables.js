@@ -1,4 +1,4 @@
-// The figures that stand in tables and sums.
+// These functions fill the page's tables and sums.
 
 const tableRow = (heading, cells) => [html("th", {}, heading), cells.map((cell) => html("td", {}, cell))];
 
@@ -61,7 +61,7 @@ function drawSweep({ tally, line }) {
   keepInView(byId("sweep-frame"), byId("sweep").querySelector("[aria-current]"));
 }
 
-/** Scroll `frame`, and not the page, until `row` shows below the heading. */
+/** Scrolls `frame`, and not the page, until `row` shows below the heading. */
 function keepInView(frame, row) {
   const { offsetTop, offsetHeight } = row;
   frame.scrollTop = clamp(frame.scrollTop, offsetTop + offsetHeight - frame.clientHeight, offsetTop - 2 * offsetHeight);
@@ -94,7 +94,7 @@ function drawAveragePrecision({ tally }) {
   fill("ap", html("p", {}, soFar), html("p", {}, "Average precision, the sum of all the strips: ", total));
 }
 
-/** The same dots before and after their negatives are multiplied, at the threshold that flags every positive. */
+/** Compares the dots before and after their negatives are copied, at the threshold that flags every positive. */
 function drawCopied({ dots, copies }) {
   const threshold = Math.min(...dots.filter((dot) => dot.positive).map((dot) => dot.stop));
   const tallies = [1, copies].map((times) => analyse(dots, times, threshold));

@@ -1,4 +1,4 @@
-// Every text and place was computed in Python. This only picks the ones that the controls point to.
+// Every text and position was computed in Python. This only picks the ones that the controls point to.
 const curves = JSON.parse(document.getElementById("stops").textContent);
 const [curveField, slider, prevalenceField] = ["curve", "threshold", "prevalence"].map((id) => document.getElementById(id));
 const chosenCurve = () => curves[curveField?.selectedIndex ?? 0];
