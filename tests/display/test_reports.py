@@ -65,7 +65,7 @@ def test_the_slider_moves_the_points_and_the_counts_by_keyboard(written, open_pa
     assert [shown(page, name) for name in ("rule", *CELLS, "precision")] == ["score ≥ 66", "3", "1", "1", "3", "75.0%"]
     assert place(page, "roc") == pytest.approx([left + (right - left) / 4, bottom + (top - bottom) * 3 / 4], abs=0.02)
     for name in ("roc", "pr"):
-        on_a_line = """point => [...point.parentNode.querySelectorAll('path[stroke-width="1.7"]')].some(
+        on_a_line = """point => [...point.parentNode.querySelectorAll('[style*="width: 1.7"]')].some(
             line => line.isPointInStroke(new DOMPoint(point.cx.baseVal.value, point.cy.baseVal.value)))"""
         assert page.locator(f"[data-point={name}]").evaluate(on_a_line)
     page.get_by_label("prevalence").select_option("1%")

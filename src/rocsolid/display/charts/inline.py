@@ -21,7 +21,7 @@ _DPI = 72
 _UNNEEDED = re.compile(r'(?<=<g) id="[^"]*"|(?<=\.\d\d)\d+|\n *')
 
 
-class Inline(NamedTuple):
+class InlineSvg(NamedTuple):
     """The contents of an `<svg>` element, its size, and the transform from the data's coordinates to its own."""
 
     markup: str
@@ -29,7 +29,7 @@ class Inline(NamedTuple):
     height: float
     from_data: Transform
 
-    def places(self, x: Floats, y: Floats) -> list[list[float]]:
+    def coordinates(self, x: Floats, y: Floats) -> list[list[float]]:
         """Converts points of the data to coordinates in the picture."""
         points: list[list[float]] = self.from_data.transform(np.column_stack([x, y])).round(2).tolist()
         return points
@@ -41,7 +41,7 @@ def _contents(document: str) -> str:
     return re.sub(r"<[^>]*>(\n *)?", lambda tag: _UNNEEDED.sub("", tag[0]), drawing)
 
 
-def inline(chart: Chart, width: float | None = None) -> Inline:
+def inline_svg(chart: Chart, width: float | None = None) -> InlineSvg:
     """Draws a chart as `plot` does under Matplotlib's default style, at its own width or at `width` inches."""
     with temporary_settings({}), warnings.catch_warnings():
         rcdefaults()
@@ -57,4 +57,4 @@ def inline(chart: Chart, width: float | None = None) -> Inline:
         figure.savefig(document, format="svg")
     size = figure.bbox.size
     from_data = ax.transData + Affine2D().scale(1, -1).translate(0, size[1])
-    return Inline(_contents(document.getvalue()), round(size[0], 2), round(size[1], 2), from_data)
+    return InlineSvg(_contents(document.getvalue()), round(size[0], 2), round(size[1], 2), from_data)

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 from rocsolid.display.chart_data import Chart, Forest, Timeline
-from rocsolid.display.charts.inline import Inline, inline
+from rocsolid.display.charts.inline import InlineSvg, inline_svg
 from rocsolid.display.document import Document, Heading
 from rocsolid.display.pages import write_page
 from rocsolid.display.report import slider
@@ -19,8 +19,8 @@ class Picture(NamedTuple):
 
     title: str
     caption: str
-    drawn: Inline
-    narrow: Inline | None
+    drawn: InlineSvg
+    narrow: InlineSvg | None
 
 
 class Part(NamedTuple):
@@ -34,8 +34,8 @@ class Part(NamedTuple):
 
 def _picture(chart: Chart) -> Picture:
     if isinstance(chart, Forest | Timeline):
-        return Picture(*chart.caption(), inline(chart, _PAGE_INCHES), inline(chart, _PHONE_INCHES))
-    return Picture(*chart.caption(), inline(chart), None)
+        return Picture(*chart.caption(), inline_svg(chart, _PAGE_INCHES), inline_svg(chart, _PHONE_INCHES))
+    return Picture(*chart.caption(), inline_svg(chart), None)
 
 
 def _details(section: Section) -> Document:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
-from rocsolid.display.charts.inline import Inline
+from rocsolid.display.charts.inline import InlineSvg
 from rocsolid.display.report.contents import Explorer, Stops
 
 
@@ -14,7 +14,7 @@ def _percents(shares: Floats) -> list[str]:
     return list(map(numbers.percent, shares.tolist()))
 
 
-def _curve(stops: Stops, explorer: Explorer, index: int, roc: Inline, pr: Inline) -> dict[str, Any]:
+def _curve(stops: Stops, explorer: Explorer, index: int, roc: InlineSvg, pr: InlineSvg) -> dict[str, Any]:
     sign, rates = "≥" if stops.direction == "higher" else "≤", stops.rates
     # Flagging nothing has no precision, and rests where the curve starts.
     precision = np.append(explorer.pr.traces[index].y[0], rates["precision"][1:])
@@ -29,11 +29,14 @@ def _curve(stops: Stops, explorer: Explorer, index: int, roc: Inline, pr: Inline
         "prevalence": f"{numbers.percent(stops.prevalence)}, as evaluated",
         "texts": texts,
         "restated": {name: [texts[name], *map(_percents, table)] for name, table in stops.restated.items()},
-        "places": {"roc": roc.places(rates["fpr"], rates["recall"]), "pr": pr.places(rates["recall"], precision)},
+        "places": {
+            "roc": roc.coordinates(rates["fpr"], rates["recall"]),
+            "pr": pr.coordinates(rates["recall"], precision),
+        },
     }
 
 
-def contents(explorer: Explorer, roc: Inline, pr: Inline) -> dict[str, Any]:
+def contents(explorer: Explorer, roc: InlineSvg, pr: InlineSvg) -> dict[str, Any]:
     """For each curve and stop, the texts to show and the places of its points."""
     return {
         "noun": explorer.noun,
