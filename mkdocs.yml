@@ -37,6 +37,7 @@ nav:
       - coming-from.md
   - Topics:
       - evaluating.md
+      - metrics.md
       - comparing.md
       - thresholds.md
       - calibration.md

@@ -14,24 +14,27 @@ from benchmarks.populations import Design, as_groups, population
 from rocsolid import gate
 from rocsolid.comparison import contrasts
 from rocsolid.comparison.differences import Differences
-from rocsolid.inference import quantities
-from rocsolid.measures.areas import Range
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 
 MOST_ERRORS = 1.4
 """As a multiple of the nominal rate: 5% for a test, and 2.5% for a gate, which reads one end of a 95% interval."""
 
 # Each figure's quantity, and its true value in a population under a design.
 FIGURES = {
-    "ROC AUC": (quantities.ROC_AUC, lambda source, design: source.roc_auc()),
+    "ROC AUC": (ROC_AUC, lambda source, design: source.roc_auc()),
     "average precision": (
-        quantities.average_precision(None),
+        AVERAGE_PRECISION,
         lambda source, design: source.average_precision(design.positives / (design.positives + design.negatives)),
     ),
     "partial AUC to FPR 0.1": (
-        quantities.partial_auc(Range("fpr", 0, 0.1), False),
+        partial_auc(Range("fpr", 0, 0.1), False),
         lambda source, design: 0.1 * source.mean_height("fpr", 0, 0.1),
     ),
-    "recall at FPR 0.1": (quantities.recall(0.1), lambda source, design: source.recall(0.1)),
+    "recall at FPR 0.1": (rate_at("recall", rule_of("max_fpr", 0.1)), lambda source, design: source.recall(0.1)),
 }
 
 

@@ -18,7 +18,8 @@ from rocsolid import metrics, threads
 from rocsolid.counting import buckets
 from rocsolid.counting.count import tally_of
 from rocsolid.inputs.targets import read_target
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.metric import Context
 
 LARGE = 10_000_000
 
@@ -94,7 +95,7 @@ def stages():
         "check": lambda: read_target(labels, scores, None),
         "scatter": lambda: buckets.bucketed(rows),
         "count": lambda: tally_of(sample),
-        "fold": lambda: areas.roc_auc(tally).value_alone(),
+        "fold": lambda: ROC_AUC.measure(tally, Context()).value_alone(),
     }
     took = {name: best_time(step)[1] for name, step in work.items()}
     header("Where the time goes, AUC of 10M rows", "Time", "Over one read")

@@ -14,7 +14,7 @@ from benchmarks.coverage import EER, KS, recall
 from benchmarks.populations import Design, Population, rankings
 from benchmarks.timing import header, row
 from rocsolid.inference.estimates import estimates
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def coverage(figures, source, design, samples=2000):
     held, truths = np.zeros(len(figures)), [figure.truth(source, design) for figure in figures]
     for ranking in rankings(source, design, samples):
         for at, (figure, truth) in enumerate(zip(figures, truths, strict=True)):
-            found = estimates(ranking, figure.quantity, Request())
+            found = estimates(ranking, figure.quantity, IntervalOptions())
             held[at] += np.count_nonzero((found.low <= truth + 1e-6) & (truth - 1e-6 <= found.high))
     return held / samples
 

@@ -3,6 +3,7 @@
 import argparse
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -11,10 +12,16 @@ import numpy as np
 import rocsolid
 from benchmarks.populations import AWKWARD, SHAPES, SMOOTH, Design, population, rankings
 from benchmarks.timing import header, row
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
-from rocsolid.inference.request import Request
-from rocsolid.measures.areas import Range
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.eer import EER
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.peaks import KS
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 
 AUCS = (0.6, 0.8, 0.95, 0.99)
 SIZES = [(10, 10), (10, 200), (30, 30), (41, 72), (30, 1000), (200, 200)]
@@ -41,31 +48,30 @@ NATURAL = [
 class Figure(NamedTuple):
     """A quantity, and its true value in a population that is sampled by a design."""
 
-    quantity: quantities.Quantity
+    quantity: Metric
     truth: Callable
+    prevalence: float | None = None
 
 
-AUC = Figure(quantities.ROC_AUC, lambda source, design: source.roc_auc())
-KS = Figure(quantities.KS, lambda source, design: source.ks())
-EER = Figure(quantities.EER, lambda source, design: source.eer())
+AUC = Figure(ROC_AUC, lambda source, design: source.roc_auc())
+KS = Figure(KS, lambda source, design: source.ks())
+EER = Figure(EER, lambda source, design: source.eer())
 
 
 def precision(stated=None):
     def truth(source, design):
         return source.average_precision(stated or design.positives / (design.positives + design.negatives))
 
-    return Figure(quantities.average_precision(stated), truth)
+    return Figure(AVERAGE_PRECISION, truth, stated)
 
 
 def partial(*ends):
     within = Range(*ends)
-    return Figure(
-        quantities.partial_auc(within, False), lambda source, design: source.mean_height(*ends) * within.width
-    )
+    return Figure(partial_auc(within, False), lambda source, design: source.mean_height(*ends) * within.width)
 
 
 def recall(max_fpr):
-    return Figure(quantities.recall(max_fpr), lambda source, design: source.recall(max_fpr))
+    return Figure(rate_at("recall", rule_of("max_fpr", max_fpr)), lambda source, design: source.recall(max_fpr))
 
 
 def cells(figures, designs, shapes=SHAPES, aucs=AUCS):
@@ -149,7 +155,10 @@ def measure(cell, samples, method="auto"):
     source, held, widths = population(shape, auc), 0, np.zeros(2)
     truth = figure.truth(source, design)
     for ranking in rankings(source, design, samples, seed=zlib.crc32(describe(cell).encode())):
-        found, wald = (estimates(ranking, figure.quantity, Request(0.95, way, 1000)) for way in (method, "delong"))
+        found, wald = (
+            estimates(replace(ranking, prevalence=figure.prevalence), figure.quantity, IntervalOptions(0.95, way, 1000))
+            for way in (method, "delong")
+        )
         held += np.count_nonzero((found.low <= truth + 1e-9) & (truth - 1e-9 <= found.high))
         widths += [np.nansum(each.high - each.low) for each in (found, wald)]
     return held / samples, widths[0] / max(widths[1], 1e-9)

@@ -7,9 +7,11 @@ from benchmarks import peers
 from benchmarks.data import binormal, ids, weights
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate, estimates
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 
 ROWS = 10_000_000
 VERBS = {
@@ -17,7 +19,9 @@ VERBS = {
     "partial AUC": lambda evaluation: evaluation.partial_auc(fpr=(0, 0.1)),
     "KS": lambda evaluation: evaluation.ks(),
     "EER": lambda evaluation: evaluation.eer(),
-    "recall at FPR 0.01": lambda evaluation: estimate(evaluation.counted.ranking, quantities.recall(0.01), Request()),
+    "recall at FPR 0.01": lambda evaluation: estimate(
+        evaluation.counted.ranking, rate_at("recall", rule_of("max_fpr", 0.01)), IntervalOptions()
+    ),
 }
 
 
@@ -64,9 +68,7 @@ def main():
     evaluation = rocsolid.evaluate(labels, scores)
     row("simultaneous ROC band", duration(warm_time(lambda: evaluation.roc_band(simultaneous=True))), "under 1 s")
     grouped = Ranking.of(evaluation.counted.ranking.sample, np.arange(ROWS) // 5)
-    row(
-        "AUC intervals of 2M groups", duration(warm_time(lambda: estimates(grouped, quantities.ROC_AUC, Request()))), ""
-    )
+    row("AUC intervals of 2M groups", duration(warm_time(lambda: estimates(grouped, ROC_AUC, IntervalOptions()))), "")
 
 
 if __name__ == "__main__":

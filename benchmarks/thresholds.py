@@ -15,9 +15,10 @@ import rocsolid
 from benchmarks.data import binormal
 from benchmarks.populations import SHAPES, Design, population, rankings
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 
 ROWS = 10_000_000
 
@@ -67,7 +68,7 @@ def recall(samples):
         for source in (population(shape, auc) for shape in SHAPES for auc in (0.7, 0.95)):
             truth, hits = source.recall(max_fpr), []
             for ranking in rankings(source, design, 2 * samples):
-                found = estimates(ranking, quantities.recall(max_fpr), Request())
+                found = estimates(ranking, rate_at("recall", rule_of("max_fpr", max_fpr)), IntervalOptions())
                 hits.append((found.low <= truth + 1e-5) & (truth - 1e-5 <= found.high))
             covered.append(np.concatenate(hits).mean())
         row(

@@ -6,14 +6,14 @@ import pytest
 
 from benchmarks.populations import Design, population, rankings
 from rocsolid import InputError, sample_size
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.auc import ROC_AUC
 
 
 def simulated(size, shape, request):
     (ranking,) = rankings(population(shape, size.auc), Design(size.n_positive, size.n_negative), 1000)
-    return estimates(ranking, quantities.ROC_AUC, request)
+    return estimates(ranking, ROC_AUC, request)
 
 
 def test_the_size_for_a_power_is_the_formula_worked_out():
@@ -24,7 +24,7 @@ def test_the_size_for_a_power_is_the_formula_worked_out():
 
 def test_a_study_of_that_size_has_about_that_power():
     size = sample_size(auc=0.6, power=0.8)
-    assert np.mean(simulated(size, "binormal", Request()).low > 0.5) == pytest.approx(0.8, abs=0.05)
+    assert np.mean(simulated(size, "binormal", IntervalOptions()).low > 0.5) == pytest.approx(0.8, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_a_study_of_that_size_has_about_that_power():
 )
 def test_a_study_of_the_size_for_a_width_has_about_that_width(auc, width, mix, level):
     size = sample_size(auc, width=width, negatives_per_positive=mix, confidence_level=level)
-    found = simulated(size, "exponential", Request(level))
+    found = simulated(size, "exponential", IntervalOptions(level))
     assert np.mean(found.high - found.low) == pytest.approx(width, rel=0.05)
 
 

@@ -21,8 +21,10 @@ from rocsolid.inputs.census import Census, Titles
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.bounds import BinningError
+from rocsolid.measures.metric import Context
 
 _MOST_BINS = 1 << 26
 
@@ -184,14 +186,12 @@ def _ranking_of(basis: Basis, held: Bins | list[Cells]) -> Ranking:
 
 
 def _binning_remarks(ranking: Ranking, prevalence: float | None) -> list[str]:
-    from rocsolid.inference.quantities import average_precision
-
     if (bound := ranking.error_bound) is None:
         return []
     return [
         f"The scores were merged into {ranking.tally.entry_starts[-1]:,} bins. That moves the AUC by at most "
-        f"{bound(areas.roc_auc):.2g} and the average precision by at most "
-        f"{bound(average_precision(prevalence).measure):.2g}. The intervals are widened to allow for it."
+        f"{bound(ROC_AUC, Context()):.2g} and the average precision by at most "
+        f"{bound(AVERAGE_PRECISION, Context(prevalence)):.2g}. The intervals are widened to allow for it."
     ]
 
 

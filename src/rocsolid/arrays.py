@@ -15,6 +15,10 @@ Numbers: TypeAlias = Any
 
 NEGATIVE, POSITIVE = 0, 1
 """The columns of an array that has one for each class."""
+BOTH_CLASSES = (NEGATIVE, POSITIVE)
+
+SIDES = np.array([[-1.0], [1.0]])
+"""The signs of a lower and an upper end, as a column."""
 
 
 def read_only(view: Array) -> Array:

@@ -10,13 +10,15 @@ from rocsolid.arrays import Floats
 from rocsolid.caching import cached_property
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Job
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate, Significance
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.names import metric_named
+from rocsolid.measures.partial_auc import Range
 from rocsolid.subject import Subject
 
 if TYPE_CHECKING:
@@ -130,20 +132,37 @@ class Evaluation(Result):
         """The main figures as one record: what `print` and `to_dict` show."""
         from rocsolid.overview.summary import summarize
 
-        return summarize(self.counted, Request(confidence_level))
+        return summarize(self.counted, IntervalOptions(confidence_level))
+
+    def estimate(
+        self,
+        metric: "str | Metric" = "roc_auc",
+        *,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Estimate:
+        """Any metric with its interval, by its name, such as `"eer"`, `"brier"` or `"recall@max_fpr=1%"`."""
+        return estimate(
+            self.counted.ranking, metric_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
+        )
 
     def roc_auc(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The area under the ROC curve: the chance that a positive outranks a negative, with ties counting half."""
-        return estimate(self.counted.ranking, quantities.ROC_AUC, Request(confidence_level, method, n_resamples, rng))
+        return self.estimate(
+            "roc_auc", confidence_level=confidence_level, method=method, n_resamples=n_resamples, rng=rng
+        )
 
     def average_precision(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The area under the precision-recall curve as a sum of steps, at the stated prevalence if there is one."""
-        quantity = quantities.average_precision(self.counted.ranking.prevalence)
-        return estimate(self.counted.ranking, quantity, Request(confidence_level, method, n_resamples, rng))
+        return self.estimate(
+            "average_precision", confidence_level=confidence_level, method=method, n_resamples=n_resamples, rng=rng
+        )
 
     def partial_auc(
         self,
@@ -160,29 +179,32 @@ class Evaluation(Result):
 
         `standardize` gives McClish's index, which is 0.5 by chance and 1 at best whatever the range.
         """
-        from rocsolid.overview.areas import partial_auc, range_of
+        from rocsolid.overview.areas import partial_area
 
-        return partial_auc(
-            self.counted.ranking, range_of(fpr, tpr), standardize, Request(confidence_level, method, n_resamples, rng)
+        return partial_area(
+            self.counted.ranking,
+            Range.of(fpr, tpr),
+            standardize,
+            IntervalOptions(confidence_level, method, n_resamples, rng),
         )
 
     def gini(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """Twice the AUC less 1: the accuracy ratio, or Somers' D."""
-        return estimate(self.counted.ranking, quantities.GINI, Request(confidence_level, method, n_resamples, rng))
+        return self.estimate("gini", confidence_level=confidence_level, method=method, n_resamples=n_resamples, rng=rng)
 
     def ks(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The largest `tpr - fpr` of any threshold."""
-        return estimate(self.counted.ranking, quantities.KS, Request(confidence_level, method, n_resamples, rng))
+        return self.estimate("ks", confidence_level=confidence_level, method=method, n_resamples=n_resamples, rng=rng)
 
     def eer(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
     ) -> Estimate:
         """The equal error rate: where the ROC curve crosses `fpr = fnr`."""
-        return estimate(self.counted.ranking, quantities.EER, Request(confidence_level, method, n_resamples, rng))
+        return self.estimate("eer", confidence_level=confidence_level, method=method, n_resamples=n_resamples, rng=rng)
 
     def pairs(self) -> "Pairs":
         """The pairs behind the AUC: exact integers, or with `weight` the sums of the products of weights."""
@@ -225,7 +247,7 @@ class Evaluation(Result):
         """
         from rocsolid.curves.band import roc_band
 
-        return roc_band(self.counted.ranking, simultaneous, Request(confidence_level))
+        return roc_band(self.counted.ranking, simultaneous, IntervalOptions(confidence_level))
 
     def at(
         self,
@@ -251,7 +273,7 @@ class Evaluation(Result):
 
         return rules.at(
             self.counted.ranking,
-            Request(confidence_level, method, n_resamples, rng),
+            IntervalOptions(confidence_level, method, n_resamples, rng),
             threshold,
             max_fpr=max_fpr,
             min_specificity=min_specificity,
@@ -277,14 +299,14 @@ class Evaluation(Result):
         """
         from rocsolid.thresholds import rules
 
-        request = Request(confidence_level, method, n_resamples, rng)
-        return rules.best(self.counted.ranking, criterion, fp_cost, fn_cost, request)
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return rules.best(self.counted.ranking, criterion, fp_cost, fn_cost, asked)
 
     def calibration(self, *, confidence_level: float = 0.95) -> "Calibration":
         """Whether the scores are right as probabilities, which ranking does not tell. They must lie from 0 to 1."""
         from rocsolid.calibration.estimates import calibration
 
-        return calibration(self.counted.ranking, Request(confidence_level))
+        return calibration(self.counted.ranking, IntervalOptions(confidence_level))
 
     def by(self, segment: Any, *, confidence_level: float = 0.95) -> "Breakdown":
         """The figures within each segment, and their mean.
@@ -294,7 +316,7 @@ class Evaluation(Result):
         """
         from rocsolid.segments.breakdown import break_down
 
-        return break_down(self.counted, segment, Request(confidence_level))
+        return break_down(self.counted, segment, IntervalOptions(confidence_level))
 
     def monitor(
         self,
@@ -320,7 +342,7 @@ class Evaluation(Result):
         from rocsolid.monitoring.monitor import monitor
 
         held_to = reference.counted if isinstance(reference, Evaluation) else reference
-        return monitor(self.counted, time, every, time_zone, held_to, threshold, Request(confidence_level))
+        return monitor(self.counted, time, every, time_zone, held_to, threshold, IntervalOptions(confidence_level))
 
     def plot(
         self,

@@ -22,9 +22,10 @@ from rocsolid.errors import InputError, quoted
 from rocsolid.evaluation import evaluate
 from rocsolid.inputs import options
 from rocsolid.inputs.frames import require_column
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
 
-_METRICS = {"roc_auc": areas.roc_auc, "average_precision": areas.average_precision}
+_METRICS = {"roc_auc": ROC_AUC, "average_precision": AVERAGE_PRECISION}
 
 
 class BinaryEvaluator(
@@ -65,7 +66,7 @@ class BinaryEvaluator(
         measure = _METRICS[options.one_of("metricName", self.getOrDefault(self.metricName), _METRICS)]
         scores, weight = self.getOrDefault(self.scoreCol), self.getWeightCol() if self.isSet(self.weightCol) else None
         evaluation = evaluate(self.getLabelCol(), scores, data=_with_plain_scores(dataset, scores), weight=weight)
-        return float(measure(evaluation.counted.ranking.tally).value_alone()[0])
+        return measure.value(evaluation.counted.ranking)
 
 
 def _with_plain_scores(dataset: DataFrame, name: str) -> DataFrame:

@@ -16,7 +16,8 @@ from rocsolid.counting import tally as tallies
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
-from rocsolid.measures import calibration as losses
+from rocsolid.measures import curves, losses
+from rocsolid.measures.metric import Context
 from tests.oracles import binormal, samples
 
 FIGURES = ("brier", "log_loss", "miscalibration", "discrimination", "uncertainty", "mean_probability", "bias")
@@ -129,10 +130,10 @@ def test_the_mean_losses_of_each_group_are_those_of_its_rows(path):
     (labels, scores), groups = probabilities(300), np.arange(300) % 7
     labels[groups == 3] = 0
     tally = Ranking.of(Sample(labels == 1, scores, Rows((300,))), groups).tally
-    brier, forecast = losses.mean_losses(tally, [losses.brier, losses.forecast])
+    brier, forecast = losses.mean_losses(tally, Context(), [losses.brier, losses.forecast])
     assert brier.value == approx(np.bincount(groups, (labels - scores) ** 2) / np.bincount(groups))
     assert forecast.value == approx(np.bincount(groups, scores) / np.bincount(groups))
-    assert losses.score_range(tally) == (scores.min(), scores.max())
+    assert curves.score_range(tally) == (scores.min(), scores.max())
 
 
 def test_a_step_of_plain_rows_has_wilsons_interval_and_one_cluster_gives_none():

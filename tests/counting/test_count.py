@@ -12,7 +12,8 @@ from rocsolid.counting.count import places_of, tally_of
 from rocsolid.counting.running import flagged_in
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
-from rocsolid.measures import areas
+from rocsolid.measures.auc import pairs_won
+from rocsolid.measures.average_precision import precision_gained
 
 ROWS = 400_000
 RNG = np.random.default_rng(0)
@@ -92,7 +93,7 @@ def test_one_group_may_hold_most_rows(path, n_groups, kind):
 
 
 @pytest.mark.parametrize("kind", SCORES)
-@pytest.mark.parametrize("term", [areas.pairs_won, areas.precision_gained])
+@pytest.mark.parametrize("term", [pairs_won, precision_gained])
 def test_sorted_rows_fold_as_their_entries_do(path, kind, term):
     tally = tally_of(Sample(LABELS, SCORES[kind], Rows((ROWS,))), np.arange(ROWS) % 3)
     given = np.column_stack([tally.above, np.ones((len(tally.above), term.__code__.co_argcount - 1))])

@@ -10,9 +10,10 @@ from benchmarks.coverage import band_coverage
 from benchmarks.populations import Design, population
 from rocsolid.counting import tally as tallies
 from rocsolid.curves.band import roc_band
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 from tests.oracles import binormal, samples
 
 LABELS, SCORES = binormal(700)
@@ -44,7 +45,7 @@ def test_the_curve_is_scikit_learns_with_ties_as_lines(path, monkeypatch, decima
 @pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
 def test_the_pointwise_band_is_the_interval_of_recall(weight):
     evaluation = rocsolid.evaluate(LABELS, SCORES, weight=weight)
-    found = estimate(evaluation.counted.ranking, quantities.recall(0.2), Request())
+    found = estimate(evaluation.counted.ranking, rate_at("recall", rule_of("max_fpr", 0.2)), IntervalOptions())
     assert evaluation.roc_band().filter(fpr=0.2).row(0)[1:] == pytest.approx(
         (found.value, found.low, found.high), abs=0.003
     )
@@ -68,7 +69,9 @@ def test_a_huge_sample_gets_a_small_table_that_reaches_low_rates():
 
 def test_the_band_of_binned_scores_holds_that_of_the_exact_ones():
     exact, bins = (rocsolid.evaluate(LABELS, scores).counted.ranking for scores in (SCORES, SCORES.round()))
-    inner, outer = (roc_band(each, False, Request()) for each in (exact, replace(bins, error_bound=lambda _: 1.0)))
+    inner, outer = (
+        roc_band(each, False, IntervalOptions()) for each in (exact, replace(bins, error_bound=lambda _: 1.0))
+    )
     assert (outer["low"] <= inner["low"] + 1e-9).all()
     assert (outer["high"] >= inner["high"] - 1e-9).all()
 

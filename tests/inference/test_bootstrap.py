@@ -7,10 +7,16 @@ import rocsolid
 from rocsolid import jit, progress
 from rocsolid.counting import count
 from rocsolid.counting import tally as tallies
-from rocsolid.inference import bootstrap, quantities
-from rocsolid.inference.request import Request
+from rocsolid.inference import bootstrap
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.rows import Rows
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.eer import EER
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.peaks import KS
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 from tests.oracles import binormal
 
 LABELS, SCORES = binormal(200)
@@ -24,7 +30,7 @@ def ranking_of(scores=SCORES, labels=LABELS, **given):
 
 
 def multiplicities(rows, classes, n_resamples=2000):
-    return np.concatenate(list(bootstrap.multiplicities(rows, classes, Request(n_resamples=n_resamples))))
+    return np.concatenate(list(bootstrap.multiplicities(rows, classes, IntervalOptions(n_resamples=n_resamples))))
 
 
 @pytest.mark.parametrize("mean", [1, 3, 15, 16, 1000])
@@ -51,7 +57,9 @@ def test_paired_replicates_are_the_measure_of_the_redrawn_rows(path, roles):
     at, rows = bootstrap.distinct_rows(rankings)
     weights = multiplicities(rows, LABELS[at], 4) * given.get("weight", np.ones(200))[at]
     expected = [[roc_auc_score(LABELS[at], own[at], sample_weight=weight) for own in models] for weight in weights]
-    assert bootstrap.replicates(rankings, areas.roc_auc, Request(n_resamples=4)) == pytest.approx(np.array(expected))
+    assert bootstrap.replicates(
+        rankings, ROC_AUC.measure_for(rankings[0]), IntervalOptions(n_resamples=4)
+    ) == pytest.approx(np.array(expected))
 
 
 @pytest.mark.parametrize("roles", COMBINATIONS, ids=str)
@@ -77,7 +85,7 @@ def test_batches_have_the_keys_of_the_original_and_are_not_counted_again(monkeyp
     ranking = ranking_of(cluster=COLUMNS["cluster"])
     assert len(ranking.places) == 200
     monkeypatch.setattr(count, "_order", None)
-    batches = [tally for (tally,) in bootstrap.redrawn([ranking], Request(n_resamples=3000))]
+    batches = [tally for (tally,) in bootstrap.redrawn([ranking], IntervalOptions(n_resamples=3000))]
     assert len(batches) > 1
     assert sum(tally.n_groups for tally in batches) == 3000
     assert np.array_equal(batches[0].whole().keys, np.tile(ranking.tally.whole().keys, batches[0].n_groups))
@@ -102,8 +110,8 @@ def test_the_seed_alone_decides_the_result(monkeypatch, roles):
 @pytest.mark.parametrize(
     "quantity",
     [
-        *(quantities.ROC_AUC, quantities.KS, quantities.EER, quantities.recall(0.3)),
-        *(quantities.average_precision(0.1), quantities.partial_auc(areas.Range("tpr", 0.3, 0.8), False)),
+        *(ROC_AUC, KS, EER, rate_at("recall", rule_of("max_fpr", 0.3))),
+        *(AVERAGE_PRECISION, partial_auc(Range("tpr", 0.3, 0.8), False)),
     ],
     ids=lambda quantity: quantity.name,
 )
@@ -112,7 +120,7 @@ def test_a_shortened_ranking_has_the_same_figures(quantity):
     ranking = ranking_of(scores.round(2), labels)
     short = bootstrap.shortened(ranking, quantity.merges)
     assert short.tally.entry_starts[-1] <= 2 * labels.sum() + 1
-    assert quantity.measure(short.tally).value == pytest.approx(quantity.measure(ranking.tally).value)
+    assert quantity.fit(short).value == pytest.approx(quantity.fit(ranking).value)
 
 
 def test_a_long_bootstrap_shows_progress_in_a_terminal(monkeypatch, capsys):

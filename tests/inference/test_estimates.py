@@ -10,16 +10,26 @@ from scipy import stats
 
 import rocsolid
 from benchmarks.populations import as_groups
-from rocsolid.inference import intervals, quantities, variance
+from rocsolid.inference import intervals, variance
 from rocsolid.inference.estimates import estimate, estimates
-from rocsolid.inference.request import Request
-from rocsolid.measures.areas import Range
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.auc import GINI, ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.eer import EER
+from rocsolid.measures.metric import Context
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.peaks import KS
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 from tests.oracles import binormal, samples
 
 QUANTITIES = [
-    *(quantities.ROC_AUC, quantities.GINI, quantities.KS, quantities.EER, quantities.recall(0.2)),
-    *(quantities.average_precision(None), quantities.average_precision(0.1)),
-    *(quantities.partial_auc(Range("fpr", 0.1, 0.4), False), quantities.partial_auc(Range("tpr", 0.6, 1), True)),
+    *(ROC_AUC, GINI, KS, EER, rate_at("recall", rule_of("max_fpr", 0.2))),
+    *(
+        AVERAGE_PRECISION,
+        replace(AVERAGE_PRECISION, measure=lambda tally, _: AVERAGE_PRECISION.measure(tally, Context(0.1))),
+    ),
+    *(partial_auc(Range("fpr", 0.1, 0.4), False), partial_auc(Range("tpr", 0.6, 1), True)),
 ]
 each_quantity = pytest.mark.parametrize("quantity", QUANTITIES, ids=lambda quantity: quantity.name)
 each_method = pytest.mark.parametrize("method", ["auto", "delong", "bootstrap"])
@@ -30,7 +40,9 @@ WEIGHT, COUNT, CLUSTER = RNG.lognormal(size=150), RNG.integers(1, 4, 150), RNG.i
 
 
 def ask(quantity, labels=LABELS, scores=SCORES, method="auto", level=0.95, **columns):
-    return estimate(rocsolid.evaluate(labels, scores, **columns).counted.ranking, quantity, Request(level, method, 200))
+    return estimate(
+        rocsolid.evaluate(labels, scores, **columns).counted.ranking, quantity, IntervalOptions(level, method, 200)
+    )
 
 
 def figures(found):
@@ -44,8 +56,8 @@ def test_the_default_interval_holds_the_value_and_stays_within_the_scale(quantit
     if np.bincount(sample[0]).min() == 1:
         assert figures(found)[1:] == (None, None, None)
     else:
-        assert quantity.offset <= found.low <= found.value <= found.high <= quantity.offset + quantity.factor
-        assert found.high - found.low > 0.01 * quantity.factor
+        assert quantity.least <= found.low <= found.value <= found.high <= quantity.most
+        assert found.high - found.low > 0.01 * quantity.width
 
 
 @each_quantity
@@ -53,7 +65,7 @@ def test_the_default_interval_holds_the_value_and_stays_within_the_scale(quantit
 @pytest.mark.parametrize("columns", [{}, {"weight": WEIGHT}, {"cluster": CLUSTER}], ids=["plain", "weight", "cluster"])
 def test_a_sample_at_the_limit_has_a_real_width_by_default(quantity, shift, columns):
     found = ask(quantity, scores=SCORES + shift * LABELS, **columns)
-    assert 0.02 < (found.high - found.low) / quantity.factor < 0.7
+    assert 0.02 < (found.high - found.low) / quantity.width < 0.7
 
 
 @each_quantity
@@ -85,11 +97,13 @@ def test_equal_weights_are_as_none(quantity):
     weighted, plain = (
         rocsolid.evaluate(LABELS, SCORES, weight=each).counted.ranking for each in (np.full(150, 0.3), None)
     )
-    assert figures(estimate(weighted, quantity, Request())) == pytest.approx(
-        figures(estimate(plain, quantity, Request()))
+    assert figures(estimate(weighted, quantity, IntervalOptions())) == pytest.approx(
+        figures(estimate(plain, quantity, IntervalOptions()))
     )
     # The bootstrap draws other numbers for weighted rows.
-    errors = [estimate(each, quantity, Request(0.95, "bootstrap", 8000)).standard_error for each in (weighted, plain)]
+    errors = [
+        estimate(each, quantity, IntervalOptions(0.95, "bootstrap", 8000)).standard_error for each in (weighted, plain)
+    ]
     assert errors[0] == pytest.approx(errors[1], rel=0.04)
 
 
@@ -98,7 +112,7 @@ def test_equal_weights_are_as_none(quantity):
 def test_the_counts_alone_give_the_same_estimate(path, quantity, method):
     ranking, request = (
         rocsolid.evaluate(LABELS, SCORES.round(1), weight=WEIGHT).counted.ranking,
-        Request(0.9, method, 200),
+        IntervalOptions(0.9, method, 200),
     )
     assert estimate(replace(ranking, sample=None), quantity, request) == estimate(ranking, quantity, request)
 
@@ -137,7 +151,7 @@ def test_clusters_of_independent_rows_cost_little(quantity):
 @each_quantity
 def test_a_group_gets_the_interval_that_it_would_alone(path, quantity):
     columns = [column.reshape(3, 50) for column in (LABELS == 1, SCORES, WEIGHT, CLUSTER)]
-    together = estimates(as_groups(*columns), quantity, Request())
+    together = estimates(as_groups(*columns), quantity, IntervalOptions())
     for group, (labels, scores, weight, cluster) in enumerate(zip(*columns, strict=True)):
         alone = ask(quantity, labels, scores, weight=weight, cluster=cluster)
         assert [column[group] for column in together[:4]] == pytest.approx(figures(alone))
@@ -147,7 +161,7 @@ def test_a_group_gets_the_interval_that_it_would_alone(path, quantity):
 @each_method
 def test_a_group_with_one_class_or_one_row_of_it_has_no_interval(quantity, method):
     labels = np.array([[0, 0, 0, 0], [1, 1, 1, 1], [1, 0, 0, 0], [1, 0, 1, 0]]) == 1
-    found = estimates(as_groups(labels, SCORES[:16].reshape(4, 4)), quantity, Request(0.95, method, 50))
+    found = estimates(as_groups(labels, SCORES[:16].reshape(4, 4)), quantity, IntervalOptions(0.95, method, 50))
     assert np.isnan([found.low, found.high, found.standard_error]).tolist() == [[True, True, True, False]] * 3
 
 
@@ -175,7 +189,7 @@ def test_the_whole_range_has_the_interval_of_the_auc():
 
 
 def test_recall_may_be_0_where_an_unseen_negative_could_share_the_top_grade():
-    found = ask(quantities.recall(0.01), [1] * 40 + [0] * 100, [2] * 30 + [1] * 20 + [0] * 90)
+    found = ask(rate_at("recall", rule_of("max_fpr", 0.01)), [1] * 40 + [0] * 100, [2] * 30 + [1] * 20 + [0] * 90)
     assert (found.value, found.low) == (0.75, 0)
 
 

@@ -6,10 +6,13 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import curves
-from rocsolid.measures.rates import youden
+from rocsolid.measures.cuts import key_of, squares_around
 from rocsolid.measures.steps import step_past
-from rocsolid.measures.thresholds import key_of, squares_around
 from rocsolid.thresholds import neighbourhood
+
+
+def youden(tp, fp, positives, negatives):
+    return (tp * negatives - fp * positives) / (positives * negatives)
 
 
 @pytest.fixture(params=[7, 2500])

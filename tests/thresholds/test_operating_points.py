@@ -14,10 +14,11 @@ from scipy.stats import binomtest, chi2
 from benchmarks.thresholds import true_rates
 from rocsolid import Accumulator, InputError, evaluate
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.request import Request
-from rocsolid.measures.confusion import RATES
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rates import RATES
+from rocsolid.measures.rules import rule_of
 from tests.oracles import binormal, samples
 
 CALLS = {
@@ -241,7 +242,10 @@ def test_the_fpr_at_a_fixed_recall_allows_for_the_threshold():
 def test_the_recall_at_a_fixed_fpr_is_that_of_the_whole_tally(path, is_weighted, max_fpr):
     labels, scores = binormal(250_000)
     ev = evaluate(labels, scores, weight=1 + np.arange(len(labels)) % 5 if is_weighted else None)
-    point, whole = ev.at(max_fpr=max_fpr), estimate(ev.counted.ranking, quantities.recall(max_fpr), Request())
+    point, whole = (
+        ev.at(max_fpr=max_fpr),
+        estimate(ev.counted.ranking, rate_at("recall", rule_of("max_fpr", max_fpr)), IntervalOptions()),
+    )
     for part in ("value", "low", "high", "standard_error"):
         assert getattr(point.recall, part) == approx(getattr(whole, part), rel=1e-7, abs=1e-10)
     assert (point.fnr.low, point.fnr.high) == approx((1 - whole.high, 1 - whole.low))

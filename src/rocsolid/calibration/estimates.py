@@ -5,85 +5,78 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats
 from rocsolid.calibration.isotonic import Steps, isotonic_steps, recalibrated_brier
 from rocsolid.calibration.result import Calibration
 from rocsolid.counting.ranking import Ranking
-from rocsolid.errors import InputError, option
+from rocsolid.counting.tally import Tally
+from rocsolid.errors import option
 from rocsolid.inference import intervals
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.shares import score_limits
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, effective_sizes, variance
-from rocsolid.measures import calibration as losses
-from rocsolid.measures.calibration import class_shares, probabilities, score_range
-from rocsolid.measures.confusion import PRECISION
+from rocsolid.measures import losses
 from rocsolid.measures.curves import at_key
+from rocsolid.measures.cuts import key_of
 from rocsolid.measures.fit import ratio
-from rocsolid.measures.thresholds import key_of
+from rocsolid.measures.losses import probabilities
+from rocsolid.measures.metric import Context, Metric, require_probabilities
+from rocsolid.measures.rates import PRECISION
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-def _require_probabilities(ranking: Ranking) -> None:
-    least, largest = score_range(ranking.require_exact("Calibration").tally)
-    if least < 0 or largest > 1:
-        raise InputError(
-            f"Calibration needs probabilities, from 0 to 1, and the scores run from {least} to {largest}. "
-            "Pass the model's probabilities: the sigmoid of logits, or percentages divided by 100."
-        )
+_MEANS = {losses.BRIER: losses.brier, losses.LOG_LOSS: losses.log_loss, losses.BIAS: losses.bias}
 
 
-# For each mean loss: its name, its loss, and the values that it can take.
-_MEANS = {
-    "brier": ("Brier score", losses.brier, (0.0, 1.0)),
-    "log_loss": ("Log loss", losses.log_loss, (0.0, np.inf)),
-    "bias": ("Bias", losses.bias, (-1.0, 1.0)),
-}
+def class_shares(tally: Tally, prevalence: float | None) -> Floats:
+    """For each group and class, its share of the population: as stated, or as in the sample."""
+    positives = Context(prevalence).prevalence_of(tally)
+    return np.column_stack([1 - positives, positives])
 
 
-def _estimate(field: str, value: float, error: float, z: float, level: float, rows: float) -> Estimate:
+def _estimate(metric: Metric, value: float, error: float, z: float, level: float, rows: float) -> Estimate:
     """A mean with its interval. One that cannot be negative is skewed, so its interval is made on the log scale.
 
     A sample that happens to lack a confident error shows no sign of it in its variance, so the interval also allows for
     as many as could have gone unseen among so many `rows`.
     """
-    name, _, bounds = _MEANS[field]
+    bounds = metric.least, metric.most
     reach, unseen, is_skewed = np.array([-z, z]) * error, intervals.most_unseen(z) / rows, bounds[0] == 0
     # In the log loss, such an error is one that was given the chance `1 / sqrt(rows)`.
-    cost = max(np.log(rows) / 2, 1.0) if field == "log_loss" else 1.0
+    cost = max(np.log(rows) / 2, 1.0) if metric.most == np.inf else 1.0
     with np.errstate(over="ignore", invalid="ignore"):
         low, high = value * np.exp(reach / (value or 1)) if is_skewed else value + reach
         low = np.minimum(low, value - unseen * (value if is_skewed else 1))
     low, high = np.maximum(low, bounds[0]), np.minimum(np.maximum(high, value + unseen * cost), bounds[1])
-    scale = {"better": "lower" if is_skewed else None, "least": bounds[0], "most": bounds[1]}
-    return Estimate.of(name, value, low, high, error, level, "log" if is_skewed else "wald", **scale)
+    return Estimate.of(metric.title, value, low, high, error, level, "log" if is_skewed else "wald", **metric.scale)
 
 
 def _means(ranking: Ranking, prevalence: float | None, level: float) -> tuple[dict[str, Estimate], float]:
     """The mean losses, and the quantile for a step's interval, which clusters widen as they do the bias's."""
     clusters, found = Clusters.of(ranking), {}
     z = np.ravel(intervals.quantile(level, degrees_of_freedom(ranking, clusters)))[0]
-    means = losses.mean_losses(ranking.tally, [loss for _, loss, _ in _MEANS.values()], prevalence)
+    means = losses.mean_losses(ranking.tally, Context.of(ranking), list(_MEANS.values()))
     fits = dict(zip(_MEANS, means, strict=True))
     with np.errstate(invalid="ignore"):
         errors = {field: np.sqrt(variance(ranking, fit, clusters)[0]) for field, fit in fits.items()}
     rows = 1 / float((class_shares(ranking.tally, prevalence) ** 2 / effective_sizes(ranking, None)).sum())
     for field, fit in fits.items():
         value = fit.value[0]
-        found[field] = _estimate(field, value, errors[field] if value < np.inf else np.nan, z, level, rows)
+        found[field.name] = _estimate(field, value, errors[field] if value < np.inf else np.nan, z, level, rows)
     if clusters is None:
         return found, z
-    of_rows = np.sqrt(variance(ranking, fits["bias"], None)[0])
-    return found, z * (1.0 if errors["bias"] <= of_rows else float(ratio(errors["bias"], of_rows)))
+    of_rows = np.sqrt(variance(ranking, fits[losses.BIAS], None)[0])
+    return found, z * (1.0 if errors[losses.BIAS] <= of_rows else float(ratio(errors[losses.BIAS], of_rows)))
 
 
 def _observed_between(steps: Steps, per_weight: Floats, z: float) -> Floats:
     """The two ends of the interval of each step's share of positives, as the precision of flagging it alone."""
     scaled = (steps.weights * per_weight, steps.squares * per_weight**2)
     cells, squares = (np.hstack([sums, np.maximum(sums.sum(axis=0) - sums, 0)]).T for sums in scaled)
-    return score_limits([PRECISION], cells, squares, intervals.SIDES * z)
+    return score_limits([PRECISION], cells, squares, SIDES * z)
 
 
 def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, z: float) -> "pl.DataFrame":
@@ -134,11 +127,11 @@ def _remarks(ranking: Ranking, log_loss: float) -> Iterator[str]:
         )
 
 
-def calibration(ranking: Ranking, request: Request) -> Calibration:
+def calibration(ranking: Ranking, asked: IntervalOptions) -> Calibration:
     """How right the scores of a ranking of one group are as probabilities."""
-    _require_probabilities(ranking)
+    require_probabilities(ranking.require_exact("Calibration").tally, "Calibration")
     prevalence = ranking.prevalence
-    tally, (estimates, z) = ranking.tally, _means(ranking, prevalence, request.confidence_level)
+    tally, (estimates, z) = ranking.tally, _means(ranking, prevalence, asked.confidence_level)
     brier, log_loss, bias = (found.value for found in estimates.values())
     steps, classes = isotonic_steps(tally), class_shares(tally, prevalence)[0]
     per_weight = classes / tally.totals[0]

@@ -8,7 +8,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Tally
-from rocsolid.measures.calibration import probabilities
+from rocsolid.measures.losses import probabilities
 from rocsolid.measures.rounding import SLACK
 
 

@@ -7,10 +7,10 @@ from cyclopts import Parameter
 
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.parameters import ANALYSIS, POINTS, REPEATED, SHARE, SWITCH
-from rocsolid.cli.values import number, refuse
+from rocsolid.cli.values import refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.options import share
+from rocsolid.inputs.options import share, written_number
 from rocsolid.overview.summary import Summary
 
 if TYPE_CHECKING:
@@ -87,7 +87,11 @@ class Analysis:
 
     def _constraints(self) -> list[dict[str, Any]]:
         """The argument of `at` for each operating point."""
-        rules = [(rule, number(rule, text)) for rule in ("threshold", *_SHARES, "top") for text in getattr(self, rule)]
+        rules = [
+            (rule, written_number(rule, text))
+            for rule in ("threshold", *_SHARES, "top")
+            for text in getattr(self, rule)
+        ]
         if any("%" in text for text in self.top):
             raise InputError("--top is a number of rows, and not a share of them. Pass one such as 500.")
         return [{rule: share(rule, value, ends=True) if rule in _SHARES else value} for rule, value in rules]

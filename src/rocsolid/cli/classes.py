@@ -10,8 +10,9 @@ import rocsolid
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.parameters import CLASSES, SWITCH
-from rocsolid.cli.values import given, number, refuse
+from rocsolid.cli.values import given, refuse
 from rocsolid.errors import InputError
+from rocsolid.inputs.options import written_number
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,7 +61,7 @@ class Classes:
             classes=_as_in(data[rows.labels], names),
             softmax=self.softmax,
             direction=direction,
-            prevalence=None if stated is None else [number("prevalence", share) for share in stated.split(",")],
+            prevalence=None if stated is None else [written_number("prevalence", share) for share in stated.split(",")],
             **keywords,
         )
 

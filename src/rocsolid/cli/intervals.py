@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from rocsolid.cli.parameters import INTERVALS, SHARE
 from rocsolid.cli.values import given, refuse
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 
 ConfidenceLevel = Annotated[float, SHARE, Parameter(group=INTERVALS, metavar="C", help="The level of every interval.")]
 
@@ -39,9 +39,9 @@ class Intervals:
         """Refuses what is wrong whatever the data."""
         if self.method != "bootstrap":
             refuse("is for the bootstrap. Add --method bootstrap.", n_resamples=self.n_resamples, rng=self.rng)
-        request = Request(**self.keywords)
+        asked = IntervalOptions(**self.keywords)
         if self.rng is not None:
-            request.generator()
+            asked.generator()
 
     def remarks(self, *exceptions: str | bool) -> list[str]:
         """Which intervals are by the method asked for. Tables have the default ones, and are named as `exceptions`."""

@@ -14,7 +14,7 @@ from rocsolid.cli.parameters import ANALYSIS, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse, stated_prevalence
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.files.names import folded
-from rocsolid.inputs.metric import Metric, MetricName, read_metric
+from rocsolid.inputs.metric import MetricChoice, MetricName, read_metric
 
 if TYPE_CHECKING:
     from rocsolid.comparison.comparison import Comparison
@@ -47,7 +47,7 @@ class MetricOptions:
     """Give partial_auc as McClish's index, 0.5 by chance and 1 at best."""
 
     @property
-    def chosen(self) -> Metric:
+    def chosen(self) -> MetricChoice:
         """The verb that gives the figure, and its arguments."""
         return read_metric(**given(self))
 

@@ -13,10 +13,11 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.parameters import ANALYSIS
 from rocsolid.cli.pictures import Pictures
-from rocsolid.cli.values import check, number, refuse
+from rocsolid.cli.values import check, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.inputs.files.request import Role
+from rocsolid.inputs.options import written_number
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
@@ -67,7 +68,7 @@ def command(
     """
     check(periods, form)
     pictures.check(rocsolid.Monitor)
-    threshold = None if periods.threshold is None else number("threshold", periods.threshold)
+    threshold = None if periods.threshold is None else written_number("threshold", periods.threshold)
     # Numbered periods are no times, and are read as they stand.
     role = Role.SEGMENT if periods.every.endswith("i") else Role.TIME
     named: dict[str, Any] = {"by": [periods.time]} if role is Role.SEGMENT else {"time": periods.time}

@@ -5,7 +5,7 @@ from typing import Any
 
 from cyclopts import Group, Parameter, Token
 
-from rocsolid.cli.values import number
+from rocsolid.inputs.options import written_number
 
 COLUMNS = Group.create_ordered("Columns, by name or 1-based number")
 MEANING = Group.create_ordered("What the values mean")
@@ -20,7 +20,7 @@ OUTPUT = Group.create_ordered("Output")
 
 def _shares(_: Any, tokens: Sequence[Token]) -> float | tuple[float, ...]:
     name = (tokens[0].keyword or "").removeprefix("--")
-    shares = tuple(float(number(name, token.value)) for token in tokens)
+    shares = tuple(float(written_number(name, token.value)) for token in tokens)
     return shares if len(shares) > 1 else shares[0]
 
 

@@ -1,29 +1,15 @@
 """The values of options, as they are typed, and the options that do not go together."""
 
 from dataclasses import fields
-from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.options import share
-
-_PAST_EVERY_INTEGER = 2**64
-
-
-def number(name: str, text: str) -> float:
-    """A number or a percentage. A whole one stays exact, since an integer score may lie beyond a float's digits."""
-    try:
-        digits = text.strip().replace("\N{MINUS SIGN}", "-")
-        exact = Decimal(digits[:-1] + "e-2" if digits.endswith("%") else digits)
-        is_whole = exact.copy_abs() <= _PAST_EVERY_INTEGER and exact == int(exact)
-    except InvalidOperation:
-        raise InputError(f"{option(name, text)} is not a number. Pass one such as 0.05 or 5%.") from None
-    return int(exact) if is_whole else float(exact)
+from rocsolid.inputs.options import share, written_number
 
 
 def stated_prevalence(text: str | None) -> float | None:
     """The value of --prevalence, checked."""
-    return None if text is None else share("prevalence", number("prevalence", text))
+    return None if text is None else share("prevalence", written_number("prevalence", text))
 
 
 def given(options: Any) -> dict[str, Any]:

@@ -15,14 +15,17 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError
 from rocsolid.evaluation import Evaluation
-from rocsolid.inference import quantities
-from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models, options
 from rocsolid.inputs.metric import MetricName, read_metric
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, read_samples
 from rocsolid.inputs.snapshots import snapshot
-from rocsolid.overview.areas import range_of
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -169,8 +172,8 @@ class Comparison(Result):
         rng: Seed = None,
     ) -> Compared:
         """The models compared on the area under the ROC curve."""
-        request = Request(confidence_level, method, n_resamples, rng)
-        return self._models.compare_on([quantities.ROC_AUC] * len(self), margin, request, self._models.crossings)
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return self._models.compare_on([ROC_AUC] * len(self), margin, asked, self._models.crossings)
 
     def average_precision(
         self,
@@ -182,10 +185,10 @@ class Comparison(Result):
         rng: Seed = None,
     ) -> Compared:
         """The models compared on average precision, at the stated prevalence if there is one."""
-        request, evaluations = Request(confidence_level, method, n_resamples, rng), self._evaluations.values()
-        each = [quantities.average_precision(evaluation.counted.ranking.prevalence) for evaluation in evaluations]
+        asked, evaluations = IntervalOptions(confidence_level, method, n_resamples, rng), self._evaluations.values()
+        each = [AVERAGE_PRECISION for _ in evaluations]
         return self._models.compare_on(
-            each, margin, request, [*self._models.crossings, *self._models.unequal_prevalences()]
+            each, margin, asked, [*self._models.crossings, *self._models.unequal_prevalences()]
         )
 
     def partial_auc(
@@ -201,9 +204,9 @@ class Comparison(Result):
         rng: Seed = None,
     ) -> Compared:
         """The models compared on the area over a range of `fpr` or `tpr`, plain or as McClish's index."""
-        quantity = quantities.partial_auc(range_of(fpr, tpr), standardize)
+        metric = partial_auc(Range.of(fpr, tpr), standardize)
         return self._models.compare_on(
-            [quantity] * len(self), margin, Request(confidence_level, method, n_resamples, rng), []
+            [metric] * len(self), margin, IntervalOptions(confidence_level, method, n_resamples, rng), []
         )
 
     def recall(
@@ -217,9 +220,9 @@ class Comparison(Result):
         rng: Seed = None,
     ) -> Compared:
         """The models compared on their recall within an FPR, each at its own threshold, whose noise is allowed for."""
-        quantity = quantities.recall(options.share("max_fpr", max_fpr, ends=True))
+        metric = rate_at("recall", rule_of("max_fpr", max_fpr))
         return self._models.compare_on(
-            [quantity] * len(self), margin, Request(confidence_level, method, n_resamples, rng), []
+            [metric] * len(self), margin, IntervalOptions(confidence_level, method, n_resamples, rng), []
         )
 
     def by(
@@ -244,7 +247,7 @@ class Comparison(Result):
                 "or evaluate one segment of each sample and compare those."
             )
         return compare_within(
-            self._models, segment, read_metric(metric, max_fpr, standardize), Request(confidence_level)
+            self._models, segment, read_metric(metric, max_fpr, standardize), IntervalOptions(confidence_level)
         )
 
     def plot(

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats
 from rocsolid.counting.tally import Tally
 from rocsolid.errors import option, quoted
-from rocsolid.inference.intervals import SIDES, wilson_limit
+from rocsolid.inference.intervals import wilson_limit
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.steps import heights
 

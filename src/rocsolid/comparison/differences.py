@@ -13,13 +13,13 @@ from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import intervals
 from rocsolid.inference.estimates import Estimates
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.rounding import ROUNDING
 
-ANCHOR = Request(0.95)
+ANCHOR = IntervalOptions(0.95)
 """The models' own intervals from which the growth is read, so that no p-value depends on the level asked for."""
 
 # The next three are set by the simulation in benchmarks/comparison.py.

@@ -15,12 +15,11 @@ from rocsolid.comparison.verdicts import checked_margin, judged
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.quantities import Quantity
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.variance import Clusters, effective_sizes
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.metric import Metric
 from rocsolid.subject import Subject
 
 _CHANGES_THAT_IDENTIFY = 10
@@ -54,24 +53,24 @@ class ModelSet:
         """What was compared."""
         return Models(self.baseline, self.paired, {name: Subject.of(own) for name, own in self.counted.items()})
 
-    def compare_on(self, each: list[Quantity], margin: float, request: Request, remarks: list[str]) -> Compared:
+    def compare_on(self, each: list[Metric], margin: float, asked: IntervalOptions, remarks: list[str]) -> Compared:
         """The models compared on a figure, given as `each` model has it."""
         margin = checked_margin(margin, each[0])
         if self.paired:
-            found, about_rows = contrasts.paired(self.rankings, each[0], request), self.dropped()
+            found, about_rows = contrasts.paired(self.rankings, each[0], asked), self.dropped()
         else:
-            found, about_rows = contrasts.independent(self.rankings, each, request), self._shared_rows
-        return judged(self.names, found, each[0], margin, request, [*self.backwards, *about_rows, *remarks])
+            found, about_rows = contrasts.independent(self.rankings, each, asked), self._shared_rows
+        return judged(self.names, found, each[0], margin, asked, [*self.backwards, *about_rows, *remarks])
 
     @cached_property
     def backwards(self) -> list[str]:
         """Any model beats a baseline that is read the wrong way round, on any figure."""
-        suspects = (name for name, own in self.counted.items() if areas.roc_auc(own.ranking.tally).value[0] < 0.5)
+        suspects = (name for name, own in self.counted.items() if ROC_AUC.fit(own.ranking).value[0] < 0.5)
         return [
             f"The AUC of {quoted(name)} is below 0.5 beyond doubt. Check the positive class and its "
             f"{option('direction')}."
             for name in suspects
-            if (high := estimate(self.counted[name].ranking, quantities.ROC_AUC, Request()).high) is not None
+            if (high := estimate(self.counted[name].ranking, ROC_AUC, IntervalOptions()).high) is not None
             and high < 0.5
         ]
 

@@ -9,18 +9,18 @@ from rocsolid.comparison import multiplicity
 from rocsolid.comparison.contrasts import Contrasts
 from rocsolid.comparison.result import Compared, Difference, Verdict
 from rocsolid.errors import InputError, option, quoted
-from rocsolid.inference.quantities import Quantity
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Significance, known
 from rocsolid.inputs import options
+from rocsolid.measures.metric import Metric
 
 
-def checked_margin(margin: Any, quantity: Quantity) -> float:
+def checked_margin(margin: Any, metric: Metric) -> float:
     """The margin, if it is one that a model could miss."""
     checked = options.share("margin", margin, ends=True)
-    if checked >= quantity.factor:
+    if checked >= metric.width:
         raise InputError(
-            f"No model can miss {option('margin', margin)}, since two differ by at most {quantity.factor:.4g} on this "
+            f"No model can miss {option('margin', margin)}, since two differ by at most {metric.width:.4g} on this "
             "figure. Pass the loss that you would accept, in the figure's own units."
         )
     return checked
@@ -32,23 +32,28 @@ def verdict(low: float, high: float, margin: float) -> Verdict:
 
 
 def judged(
-    names: Sequence[Any], found: Contrasts, quantity: Quantity, margin: float, request: Request, remarks: Sequence[str]
+    names: Sequence[Any],
+    found: Contrasts,
+    metric: Metric,
+    margin: float,
+    asked: IntervalOptions,
+    remarks: Sequence[str],
 ) -> Compared:
     """The record of some contrasts. The first name is the baseline's."""
-    differences, level = found.differences, request.confidence_level
+    differences, level = found.differences, asked.confidence_level
     pvalues, errors = differences.pvalue(), np.sqrt(differences.variance)
     adjusted, _ = multiplicity.holm(pvalues)
-    low, high = np.clip(multiplicity.joint_ends(differences, level), -quantity.factor, quantity.factor)
-    methods = np.where((request.method == "auto") | (errors == 0), "score", request.method).tolist()
+    low, high = np.clip(multiplicity.joint_ends(differences, level), -metric.width, metric.width)
+    methods = np.where((asked.method == "auto") | (errors == 0), "score", asked.method).tolist()
     of_candidates = {
         name: Difference.of(
             f"{found.estimates[0].name}, {quoted(name)} less {quoted(names[0])}",
             *(differences.value[at], low[at], high[at], errors[at], level, methods[at]),
             error_bound=float(differences.error_bound[at]),
             remarks=_doubts(name, names[0], differences.value[at], errors[at]),
-            better=quantity.better,
-            least=-quantity.factor,
-            most=quantity.factor,
+            better=metric.better,
+            least=-metric.width,
+            most=metric.width,
             pvalue=known(pvalues[at]),
             adjusted_pvalue=known(adjusted[at]),
             verdict=verdict(low[at], high[at], margin),

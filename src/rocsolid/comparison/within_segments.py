@@ -18,15 +18,18 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.display.result import Result
 from rocsolid.errors import quoted
-from rocsolid.inference import quantities
-from rocsolid.inference.quantities import Quantity
-from rocsolid.inference.request import Method, Request, Seed
-from rocsolid.inputs.metric import Metric, MetricName
+from rocsolid.inference.options import IntervalOptions, Method, Seed
+from rocsolid.inputs.metric import MetricChoice, MetricName
 from rocsolid.inputs.segments import Segments, read_segments
-from rocsolid.measures.areas import Range
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.fit import has_both_classes
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rules import rule_of
 from rocsolid.segments.breakdown import keyed
-from rocsolid.segments.design import Weighting, has_both_classes
-from rocsolid.segments.figures import GroupFigures
+from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import check_weights, per_negative, rows_at
 
 if TYPE_CHECKING:
@@ -36,13 +39,15 @@ if TYPE_CHECKING:
 _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 
 
-def compare_within(models: ModelSet, segment: Any, metric: Metric, request: Request) -> "SegmentComparison":
+def compare_within(models: ModelSet, segment: Any, metric: MetricChoice, asked: IntervalOptions) -> "SegmentComparison":
     """Counts each model of a paired comparison again by segment."""
     samples = [ranking.require_sample("A paired comparison") for ranking in models.rankings]
     segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
     rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
+    factor = per_negative(models.counted[models.baseline])
+    rankings = [replace(ranking, per_negative=factor) for ranking in rankings]
     check_weights(rankings[0])
-    return SegmentComparison(models, rankings, segments, metric, request.confidence_level)
+    return SegmentComparison(models, rankings, segments, metric, asked.confidence_level)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,7 +58,7 @@ class SegmentComparison(Result):
     _rankings: Sequence[Ranking]
     """Of each model, with a group for each segment."""
     _segments: Segments
-    _metric: Metric
+    _metric: MetricChoice
     _confidence_level: float
 
     @property
@@ -67,18 +72,17 @@ class SegmentComparison(Result):
         return self._metric.name
 
     @property
-    def _quantity(self) -> Quantity:
+    def _measured(self) -> Metric:
         keywords = self._metric.keywords
         match self.metric:
             case "roc_auc":
-                return quantities.ROC_AUC
+                return ROC_AUC
             case "average_precision":
-                factor = per_negative(self._models.counted[self._models.baseline])
-                return GroupFigures(self._rankings[0], factor, Request()).average_precision
+                return AVERAGE_PRECISION
             case "partial_auc":
-                return quantities.partial_auc(Range("fpr", *keywords["fpr"]), keywords["standardize"])
+                return partial_auc(Range("fpr", *keywords["fpr"]), keywords["standardize"])
             case "recall":
-                return quantities.recall(**keywords)
+                return rate_at("recall", rule_of("max_fpr", keywords["max_fpr"]))
 
     @property
     def n_groups(self) -> int:
@@ -88,7 +92,7 @@ class SegmentComparison(Result):
     @property
     def n_groups_used(self) -> int:
         """The segments that have both classes."""
-        return int(np.count_nonzero(has_both_classes(self._rankings[0])))
+        return int(np.count_nonzero(has_both_classes(self._rankings[0].tally)))
 
     @property
     def table(self) -> "pl.DataFrame":
@@ -117,11 +121,11 @@ class SegmentComparison(Result):
         level is by default that of the table.
         """
         level = self._confidence_level if confidence_level is None else confidence_level
-        request, margin = Request(level, method, n_resamples, rng), checked_margin(margin, self._quantity)
-        name = f"Mean {mid_sentence(self._quantity.name)} within segments, weighting {quoted(weighting)}"
-        quantity = replace(self._quantity, name=name)
-        found = contrasts.of_means(self._rankings, quantity, weighting, request)
-        return judged(self._models.names, found, quantity, margin, request, list(self._remarks()))
+        asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._measured)
+        name = f"Mean {mid_sentence(self._measured.title)} within segments, weighting {quoted(weighting)}"
+        metric = replace(self._measured, title=name)
+        found = contrasts.of_means(self._rankings, metric, weighting, asked)
+        return judged(self._models.names, found, metric, margin, asked, list(self._remarks()))
 
     def _remarks(self) -> Iterator[str]:
         yield from self._models.backwards
@@ -135,7 +139,7 @@ class SegmentComparison(Result):
         """The table and the mean as one record: what `print` and `to_dict` show. It takes the keywords of `mean`."""
         mean = self.mean(**keywords) if self.n_groups_used else None
         return SegmentComparisonSummary(
-            self._quantity.name,
+            self._measured.title,
             self.metric,
             self.table,
             self.n_groups,
@@ -148,8 +152,8 @@ class SegmentComparison(Result):
     def _table(self) -> "pl.DataFrame":
         import polars as pl
 
-        found, differences = contrasts.within_groups(self._rankings, self._quantity)
-        baseline, *values = np.where(is_used := has_both_classes(self._rankings[0]), found, np.nan)
+        found, differences = contrasts.within_groups(self._rankings, self._measured)
+        baseline, *values = np.where(is_used := has_both_classes(self._rankings[0].tally), found, np.nan)
         rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
         tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
         for at, name in enumerate(self._models.names[1:]):
@@ -169,7 +173,7 @@ class SegmentComparison(Result):
         """The columns `_TESTS`. A segment too small for a test is not counted among the tests."""
         is_tested = ~np.isnan(differences[0].variance)
         tested = Differences.of_chosen(differences, is_tested)
-        pvalues, most = tested.pvalue(), self._quantity.factor
+        pvalues, most = tested.pvalue(), self._measured.width
         ends = np.clip(multiplicity.joint_ends(tested, self._confidence_level), -most, most)
         columns = np.full((len(_TESTS), len(differences) * self.n_groups), np.nan)
         found = [np.sqrt(tested.variance), *ends, pvalues, multiplicity.holm(pvalues)[0]]

@@ -31,10 +31,12 @@ class Ranking:
     is_weighted: bool = False
     weight_unit: float = 1.0
     """The factor that gives a sum of the tally's weights in the caller's units."""
-    error_bound: Callable[[Any], float] | None = None
-    """Where entries are bins of scores: the most that a given measure can be off for it."""
+    error_bound: Callable[..., float] | None = None
+    """Where entries are bins of scores: gives the most that a metric, in a context, can be off for it."""
     prevalence: Any = None
     """The share of positives in the population, where one was stated."""
+    per_negative: float = 1.0
+    """The factor on each negative's weight by which the groups reach a stated prevalence together."""
     narrow_type: str | None = None
     """The type that the scores came in, if it is too narrow for NumPy. A given threshold is rounded to it."""
 

@@ -12,9 +12,10 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.inference import intervals
 from rocsolid.inference.defaults import sizes_at_threshold
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, has_spread, variance
-from rocsolid.measures import areas, rates
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.fit import effective_sizes
 from rocsolid.measures.steps import flagged_shares, heights
 
 if TYPE_CHECKING:
@@ -33,15 +34,15 @@ def _grid(tally: Tally) -> Floats:
 
 def _sizes(ranking: Ranking, clusters: Clusters | None, fpr: Floats) -> Floats:
     """At each FPR, the independent rows of equal weight that each class is worth."""
-    sizes = row_sizes = rates.effective_sizes(ranking.tally)
+    sizes = row_sizes = effective_sizes(ranking.tally)
     if ranking.is_weighted:
         flagged, squares = np.hsplit(flagged_shares(ranking.tally, fpr, squares=True), 2)
         spread = (squares * (1 - flagged) ** 2 + (1 - squares) * flagged**2) / row_sizes
         sizes = sizes_at_threshold(flagged, spread, row_sizes)
     if clusters is None:
         return sizes
-    fit = areas.roc_auc(ranking.tally)
-    return sizes * evident_sizes(ranking, clusters, fit, variance(ranking, fit, clusters)) / row_sizes
+    fit = ROC_AUC.fit(ranking)
+    return sizes * evident_sizes(ranking, clusters, fit, fit.value, variance(ranking, fit, clusters)) / row_sizes
 
 
 def _pointwise_level(confidence_level: float, size: float) -> float:
@@ -57,11 +58,11 @@ def _pointwise_level(confidence_level: float, size: float) -> float:
     return min(1 - 2 * normal.cdf(-z), 1 - 1e-15)
 
 
-def roc_band(ranking: Ranking, simultaneous: bool, request: Request) -> "pl.DataFrame":
+def roc_band(ranking: Ranking, simultaneous: bool, asked: IntervalOptions) -> "pl.DataFrame":
     """The curve, and the interval of the recall at each FPR: null if a class has a single row or cluster."""
     import polars as pl
 
-    tally, clusters, level = ranking.tally, Clusters.of(ranking), request.confidence_level
+    tally, clusters, level = ranking.tally, Clusters.of(ranking), asked.confidence_level
     fpr = _grid(tally)
     sizes = _sizes(ranking, clusters, fpr)
     level = _pointwise_level(level, float(sizes.mean(axis=0).max())) if simultaneous else level

@@ -12,10 +12,12 @@ from rocsolid.curves import outlines
 from rocsolid.curves.readings import reading
 from rocsolid.display.chart_data import PRINT_PIXELS, CurveKind, Curves, Reading, Trace
 from rocsolid.engines.job import Counted
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.eer import EER
 
 CURVE_KINDS: tuple[str, ...] = get_args(CurveKind)
 MOST_CURVES = 8
@@ -52,11 +54,11 @@ class Source:
 def figures_of(ranking: Ranking, level: float, **known: Estimate) -> Callable[[str], Reading]:
     """A ranking's figure by its verb, computed on demand unless it is `known`."""
     by_verb = {
-        "roc_auc": quantities.ROC_AUC,
-        "average_precision": quantities.average_precision(ranking.prevalence),
-        "eer": quantities.EER,
+        "roc_auc": ROC_AUC,
+        "average_precision": AVERAGE_PRECISION,
+        "eer": EER,
     }
-    return lambda verb: reading(known.get(verb) or estimate(ranking, by_verb[verb], Request(level)))
+    return lambda verb: reading(known.get(verb) or estimate(ranking, by_verb[verb], IntervalOptions(level)))
 
 
 def _trace(source: Source, kind: CurveKind, pixels: int, log_fpr: bool) -> Trace:

@@ -7,8 +7,9 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.tally import Tally
 from rocsolid.curves.thinning import Marks, thinned
-from rocsolid.measures.confusion import RATES
 from rocsolid.measures.curves import Curve
+from rocsolid.measures.metric import Context
+from rocsolid.measures.rates import RATES
 
 # Below this, a rate is off any axis, however many rows or however light a weight it stands for.
 _LEAST_RATE = 1e-12
@@ -27,13 +28,13 @@ def columns(pixels: int, low: float = 0.0, high: float = 1.0) -> Floats:
 
 
 def cells_along(points: Curve) -> Floats:
-    """The confusion matrix at each point, as `measures.confusion` takes it."""
+    """The confusion matrix at each point, as `measures.rates` takes it."""
     return np.stack([points.fp, points.tp, points.fp[-1] - points.fp, points.tp[-1] - points.tp])
 
 
 def rate_along(points: Curve, name: str, prevalence: float | None = None) -> Floats:
     """One of `RATES` at each point."""
-    rates: Floats = RATES[name].of(cells_along(points), prevalence)
+    rates: Floats = RATES[name].of(cells_along(points), Context(prevalence))
     return rates
 
 

@@ -8,8 +8,8 @@ from rocsolid.curves import outlines, selections
 from rocsolid.curves.charts import Source, curves
 from rocsolid.display.chart_data import PAGE_PIXELS
 from rocsolid.display.report.contents import Explorer, Stops
-from rocsolid.measures.confusion import FN, FP, TN, TP
-from rocsolid.measures.thresholds import key_of
+from rocsolid.measures.cuts import key_of
+from rocsolid.measures.rates import FN, FP, TN, TP
 from rocsolid.thresholds.result import OperatingPoint
 
 _RATES = ("recall", "fpr", "specificity", "precision", "npv", "f1", "flagged_share")

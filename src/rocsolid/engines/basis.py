@@ -86,7 +86,7 @@ class Basis(NamedTuple):
         classes = choose_classes(list(self.census.labels), self.positive)
         return self.positive if classes is None else classes.positive
 
-    def ranking(self, tally: Tally, unit: float, error_bound: Callable[[Any], float] | None = None) -> Ranking:
+    def ranking(self, tally: Tally, unit: float, error_bound: Callable[..., float] | None = None) -> Ranking:
         """Of the tally of these rows, if both classes still have weight in it."""
         self.census.check_weights(tally.totals.sum(axis=0))
         return Ranking(tally, is_weighted=self.census.is_weighted, weight_unit=unit, error_bound=error_bound)

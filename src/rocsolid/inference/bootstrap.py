@@ -17,7 +17,7 @@ from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Measure
 from rocsolid.progress import progress
@@ -161,13 +161,13 @@ def _redraw(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
     return _redraw_rows(rankings)
 
 
-def _batches(draw: Draw[T], cells: int, request: Request) -> Iterator[T]:
+def _batches(draw: Draw[T], cells: int, asked: IntervalOptions) -> Iterator[T]:
     """Draws all replicates on all cores. Each batch has its own seed, so the number of cores changes no result."""
-    seed, size = int(request.generator().integers(2**63)), max(_BATCH // cells, 1)
-    sizes = np.diff([*range(0, request.n_resamples, size), request.n_resamples]).tolist()
+    seed, size = int(asked.generator().integers(2**63)), max(_BATCH // cells, 1)
+    sizes = np.diff([*range(0, asked.n_resamples, size), asked.n_resamples]).tolist()
     at_once = threads.available() * (4 if size > 1 else 1)
-    jit.pays_for(cells * request.n_resamples // 4)
-    with progress("Bootstrap", request.n_resamples) as advance:
+    jit.pays_for(cells * asked.n_resamples // 4)
+    with progress("Bootstrap", asked.n_resamples) as advance:
         for first in range(0, len(sizes), at_once):
             numbers = range(len(sizes))[first : first + at_once]
             yield from threads.spread(lambda batch: draw(np.random.default_rng([seed, batch]), sizes[batch]), numbers)
@@ -202,27 +202,27 @@ def shortened(ranking: Ranking, classes: tuple[int, ...]) -> Ranking:
     return Ranking(HeldTally(tally.order, Entries(whole.keys, whole.weights, whole.weights), None, whole.starts))
 
 
-def multiplicities(rows: Rows, classes: Array, request: Request) -> Iterator[Floats]:
+def multiplicities(rows: Rows, classes: Array, asked: IntervalOptions) -> Iterator[Floats]:
     """Batches with a row a replicate and a column for each of `rows`: the `count` that it has in that replicate.
 
     `classes` numbers each row's class from 0, and every replicate holds each of them. `weight` is not multiplied in.
     """
-    return _batches(_row_draw(rows, classes), len(classes), request)
+    return _batches(_row_draw(rows, classes), len(classes), asked)
 
 
-def redrawn(rankings: Sequence[Ranking], request: Request) -> Iterator[list[Tally]]:
+def redrawn(rankings: Sequence[Ranking], asked: IntervalOptions) -> Iterator[list[Tally]]:
     """Batches of one shared redraw of rankings that have the same rows: a tally for each, whose groups are replicates.
 
     Each replicate has all the entries of the original, with a weight of 0 at those that were not drawn.
     """
-    return _batches(*_redraw(rankings), request)
+    return _batches(*_redraw(rankings), asked)
 
 
-def replicates(rankings: Sequence[Ranking], measure: Measure, request: Request) -> Floats:
+def replicates(rankings: Sequence[Ranking], measure: Measure, asked: IntervalOptions) -> Floats:
     """The measure on one shared redraw: a row a replicate, and a column for each ranking, or each group of each."""
     (draw, cells), n_groups = _redraw(rankings), rankings[0].tally.n_groups
 
     def measured(rng: "np.random.Generator", size: int) -> Floats:
         return np.hstack([measure(tally).value.reshape(size, n_groups) for tally in draw(rng, size)])
 
-    return np.concatenate(list(_batches(measured, cells, request)))
+    return np.concatenate(list(_batches(measured, cells, asked)))

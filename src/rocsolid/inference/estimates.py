@@ -1,4 +1,4 @@
-"""A quantity of a ranking, with its standard error and interval."""
+"""A metric of a ranking, with its standard error and its interval."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,17 +11,17 @@ from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
-from rocsolid.inference.defaults import Evidence
+from rocsolid.inference.defaults import Evidence, default_interval
 from rocsolid.inference.intervals import FEW, Ends
-from rocsolid.inference.quantities import KS, Quantity
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance, variance_of_rows
-from rocsolid.measures.rates import AtThreshold
+from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance
+from rocsolid.measures.fit import Fit, ratio
+from rocsolid.measures.metric import Context, Metric
 
 
 class Estimates(NamedTuple):
-    """A quantity in each group, with NaN for what cannot be estimated."""
+    """A metric in each group, with NaN for what cannot be estimated."""
 
     value: Floats
     low: Floats
@@ -29,32 +29,28 @@ class Estimates(NamedTuple):
     standard_error: Floats
     method: str
 
-    def scaled(self, quantity: Quantity) -> "Estimates":
-        """These shares on a quantity's scale."""
-        value, low, high = map(quantity.of_share, self[:3])
-        return Estimates(value, low, high, quantity.factor * self.standard_error, self.method)
-
     def figures(self, confidence_level: float) -> tuple[Any, ...]:
-        """What `Estimate.of` takes after the name, for the first group."""
+        """Returns what `Estimate.of` takes after the name, for the first group."""
         return self.value[0], self.low[0], self.high[0], self.standard_error[0], confidence_level, self.method
 
 
 def by_method(
-    request: Request,
+    metric: Metric,
+    asked: IntervalOptions,
     value: Floats,
     variance: Floats,
     degrees_of_freedom: Numbers,
     default: tuple[str, Callable[[Numbers], Ends]],
     redraw: Callable[[], Floats],
 ) -> Estimates:
-    """Shares with the interval that was asked for, unless their variance is NaN.
+    """Gives values of a metric the interval that was asked for, unless their variance is NaN.
 
     `default` is the name of the default interval, and its ends at a given `z`. `redraw` gives bootstrap replicates.
     """
-    method: str = request.method
-    z = intervals.quantile(request.confidence_level, None if method == "delong" else degrees_of_freedom)
-    is_unknown = np.isnan(variance)
-    with np.errstate(divide="ignore", invalid="ignore"):
+    method: str = asked.method
+    z = intervals.quantile(asked.confidence_level, None if method == "delong" else degrees_of_freedom)
+    is_unknown = np.isnan(variance) | ~np.isfinite(value)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         if method == "auto":
             method, ends = default[0], default[1](z)
         elif method == "delong" or is_unknown.all():
@@ -63,36 +59,39 @@ def by_method(
             ends, variance = intervals.percentile(drawn, value, z), drawn.var(axis=0, ddof=1)
         else:
             ends, is_unknown = (value, value), np.ones_like(is_unknown)
-    low, high, error = np.where(is_unknown, np.nan, [*ends, np.sqrt(variance)])
+    low, high = np.minimum(np.maximum(ends, metric.least), metric.most)
+    low, high, error = np.where(
+        is_unknown, np.nan, [np.minimum(low, value), np.maximum(high, value), np.sqrt(variance)]
+    )
     return Estimates(value, low, high, error, method)
 
 
-def _shares(ranking: Ranking, quantity: Quantity, request: Request) -> tuple[Estimates, Evidence]:
-    """The estimates before the quantity's scale is applied, and what they rest on."""
-    fit, clusters = quantity.measure(ranking.tally), Clusters.of(ranking)
-    if clusters is not None and isinstance(fit, AtThreshold):
-        spread = variance_of_rows(ranking, fit.slopes_by_row(clusters.sample, ranking.groups), clusters)
-    else:
-        spread = variance(ranking, fit, clusters)
-    evidence = Evidence(ranking, clusters, fit, spread, evident_sizes(ranking, clusters, fit, spread))
+def _estimated(ranking: Ranking, metric: Metric, asked: IntervalOptions, fit: Fit | None) -> tuple[Estimates, Evidence]:
+    fit, clusters = metric.fit(ranking) if fit is None else fit, Clusters.of(ranking)
+    with np.errstate(invalid="ignore"):
+        found = variance(ranking, fit, clusters)
+    value = np.where(metric.is_defined(ranking.tally, fit.value), fit.value, np.nan)
+    share = ratio(value - metric.least, metric.width)
+    evidence = Evidence(ranking, clusters, metric, fit, found, evident_sizes(ranking, clusters, fit, share, found))
 
     def redraw() -> Floats:
-        return bootstrap.replicates([bootstrap.shortened(ranking, quantity.merges)], quantity.measure, request)
+        return bootstrap.replicates([bootstrap.shortened(ranking, metric.merges)], metric.measure_for(ranking), asked)
 
-    default = ("" if clusters is None else "clustered ") + quantity.method, partial(quantity.interval, evidence)
-    return by_method(request, fit.value, spread, degrees_of_freedom(ranking, clusters), default, redraw), evidence
-
-
-def estimates(ranking: Ranking, quantity: Quantity, request: Request) -> Estimates:
-    """The quantity in each group of a ranking."""
-    return _shares(ranking, quantity, request)[0].scaled(quantity)
+    name, ends = default_interval(metric)
+    default = ("" if clusters is None else "clustered ") + name, partial(ends, evidence)
+    return by_method(metric, asked, value, found, degrees_of_freedom(ranking, clusters), default, redraw), evidence
 
 
-def _doubts_of_sample(evidence: Evidence, quantity: Quantity) -> Iterator[str]:
-    """Why no interval of this quantity is to be trusted fully."""
+def estimates(ranking: Ranking, metric: Metric, asked: IntervalOptions, fit: Fit | None = None) -> Estimates:
+    """Estimates a metric in each group of a ranking. A caller that has its `fit` already passes that."""
+    return _estimated(ranking, metric, asked, fit)[0]
+
+
+def _doubts_of_sample(evidence: Evidence) -> Iterator[str]:
+    """Says why no interval of this metric is to be trusted fully."""
     if evidence.clusters is not None and (fewest := int(evidence.clusters.counts[0].min())) < FEW:
         yield f"One class occurs in only {fewest} clusters. With fewer than {FEW}, an interval is a rough guide."
-    if (part := quantity.rests_on) is not None:
+    if (part := evidence.metric.rests_on) is not None:
         rows = round(float(evidence.sizes[0, part.of_class]) * part.share, 1)
         if rows < FEW:
             kind = ("negatives", "positives")[part.of_class]
@@ -102,40 +101,48 @@ def _doubts_of_sample(evidence: Evidence, quantity: Quantity) -> Iterator[str]:
             )
 
 
-def _doubts_of_method(evidence: Evidence, quantity: Quantity, shares: Estimates, request: Request) -> Iterator[str]:
-    """Why this Wald or bootstrap interval is not to be trusted, where the default is."""
-    value, default = shares.value[0], f"The default, {option('method', 'auto')}, allows for that."
-    if shares.high[0] - shares.low[0] < 1e-14:
+def _doubts_of_method(evidence: Evidence, found: Estimates, asked: IntervalOptions) -> Iterator[str]:
+    """Says why this Wald or bootstrap interval is not to be trusted, where the default is."""
+    share, default = evidence.value[0], f"The default, {option('method', 'auto')}, allows for that."
+    if found.high[0] - found.low[0] < 1e-14:
         yield f"The interval has no width because this sample shows no variation, though another would. {default}"
-    elif evidence.smaller_class[0] * min(value, 1 - value) < FEW:
+    elif evidence.smaller_class[0] * (min(share, 1 - share) if evidence.metric.width < np.inf else 0.5) < FEW:
         yield f"With so few rows, or a figure so near its limit, this interval is often too narrow. {default}"
-    elif quantity is KS and request.method == "delong":
+    elif evidence.metric.title == "KS" and asked.method == "delong":
         yield f"KS is biased upward, so this interval tends to lie too high. {default}"
-    if request.method == "bootstrap" and request.n_resamples * (1 - request.confidence_level) < FEW - 1e-9:
+    if asked.method == "bootstrap" and asked.n_resamples * (1 - asked.confidence_level) < FEW - 1e-9:
         yield f"Each end rests on fewer than {FEW // 2} replicates. Raise {option('n_resamples')} to steady them."
 
 
-def estimate(ranking: Ranking, quantity: Quantity, request: Request) -> Estimate:
-    """The quantity of a ranking of one group."""
-    shares, evidence = _shares(ranking, quantity, request)
-    remarks = list(quantity.remarks(ranking.tally))
-    if not np.isnan(shares.standard_error[0]):
-        remarks += _doubts_of_sample(evidence, quantity)
-        remarks += () if request.method == "auto" else _doubts_of_method(evidence, quantity, shares, request)
+def remarks_on(ranking: Ranking, metric: Metric) -> list[str]:
+    """Returns what the metric itself has to say about its values on a ranking."""
+    return [] if metric.remarks is None else list(metric.remarks(ranking.tally, Context.of(ranking)))
+
+
+def estimate(ranking: Ranking, metric: Metric, asked: IntervalOptions, fit: Fit | None = None) -> Estimate:
+    """Estimates a metric on a ranking of one group. A caller that has its `fit` already passes that."""
+    found, evidence = _estimated(ranking, metric, asked, fit)
+    metric.require_defined(found.value[0])
+    remarks = remarks_on(ranking, metric)
+    if not np.isnan(found.standard_error[0]):
+        remarks += _doubts_of_sample(evidence)
+        remarks += () if asked.method == "auto" else _doubts_of_method(evidence, found, asked)
     bound = 0.0
     if ranking.error_bound is not None:
-        bound = ranking.error_bound(quantity.measure)
-        shares = shares._replace(low=np.maximum(shares.low - bound, 0), high=np.minimum(shares.high + bound, 1))
-    figures = shares.figures(request.confidence_level)
-    return rescaled(Estimate.of(quantity.name, *figures, error_bound=bound, remarks=tuple(remarks)), quantity)
+        bound = ranking.error_bound(metric, Context.of(ranking))
+        low, high = np.maximum(found.low - bound, metric.least), np.minimum(found.high + bound, metric.most)
+        found = found._replace(low=low, high=high)
+    figures = found.figures(asked.confidence_level)
+    return Estimate.of(metric.title, *figures, error_bound=bound, remarks=tuple(remarks), **metric.scale)
 
 
-def rescaled(share: Estimate, quantity: Quantity) -> Estimate:
-    """The estimate of a quantity, given that of its share: the Gini, given the AUC."""
-    share = replace(share, **quantity.scale)
-    if (share.name, 1, 0) == (quantity.name, quantity.factor, quantity.offset):
-        return share
-    low, high = (None if end is None else quantity.of_share(end) for end in (share.low, share.high))
-    error, bound = share.standard_error and quantity.factor * share.standard_error, quantity.factor * share.error_bound
-    value = quantity.of_share(share.value)
-    return replace(share, name=quantity.name, value=value, low=low, high=high, standard_error=error, error_bound=bound)
+def rescaled(found: Estimate, metric: Metric) -> Estimate:
+    """Turns an estimate into that of a metric which is the same but for its range, as the Gini is for the AUC."""
+    factor = metric.width / (found.most - found.least)
+    value, low, high = (
+        None if figure is None else factor * (figure - found.least) + metric.least
+        for figure in (found.value, found.low, found.high)
+    )
+    error, bound = found.standard_error and factor * found.standard_error, factor * found.error_bound
+    changes: dict[str, Any] = {"value": value, "low": low, "high": high, "standard_error": error, "error_bound": bound}
+    return replace(found, name=metric.title, **changes, **metric.scale)

@@ -11,9 +11,6 @@ from rocsolid.measures.rounding import ROUNDING
 
 Ends: TypeAlias = tuple[Floats, Floats]
 
-SIDES = np.array([[-1.0], [1.0]])
-"""The signs of the lower and the upper end, as a column."""
-
 FEW = 10
 """Large-sample reasoning falls short below about this many errors, clusters, or rows in a range."""
 
@@ -39,9 +36,9 @@ def quantile(confidence_level: float, degrees_of_freedom: Floats | None = None) 
 
 
 def wald(value: Floats, variance: Floats, z: Numbers) -> Ends:
-    """The textbook interval, clipped to [0, 1]."""
+    """The textbook interval."""
     reach = z * np.sqrt(variance)
-    return np.maximum(value - reach, 0), np.minimum(value + reach, 1)
+    return value - reach, value + reach
 
 
 def score_limit(share: Numbers, variance: Numbers, leverage: Numbers, z: Numbers) -> Floats:
@@ -114,6 +111,7 @@ def percentile(replicates: Floats, value: Floats, z: Numbers) -> Ends:
     """The bias-corrected percentile interval (Efron, 1981) of each column of replicates. It always holds `value`."""
     from scipy.special import ndtr, ndtri
 
+    replicates = np.where(np.isnan(replicates), value, replicates)
     last = len(replicates) - 1
     below = ((replicates < value - ROUNDING).sum(axis=0) + (replicates <= value + ROUNDING).sum(axis=0)) / 2
     bias = ndtri((below + 0.5) / (last + 2))

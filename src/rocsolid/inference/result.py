@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, SupportsFloat, cast
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table, remarks
@@ -13,6 +13,10 @@ from rocsolid.display.result import Result
 def known(figure: Any) -> float | None:
     """A figure as a Python float, or None for NaN."""
     return None if figure is None or math.isnan(figure) else float(figure)
+
+
+def _value_of(figure: Any) -> float:
+    return figure.value if isinstance(figure, Estimate) else cast(float, figure)
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +34,8 @@ class Estimate(Result):
     error_bound: float = 0.0
     """The most that `value` can be off for having been computed from bins; 0 when it is exact."""
     remarks: tuple[str, ...] = ()
+    metric: str | None = None
+    """The name by which the figure is asked for, if it has one."""
     better: str | None = "higher"
     """Whether `"higher"` or `"lower"` values are better, or `None` if neither are."""
     least: float = 0.0
@@ -54,6 +60,21 @@ class Estimate(Result):
 
     def __float__(self) -> float:
         return self.value
+
+    def __round__(self, ndigits: int | None = None) -> float:
+        return round(self.value, ndigits)
+
+    def __lt__(self, other: SupportsFloat) -> bool:
+        return self.value < _value_of(other)
+
+    def __le__(self, other: SupportsFloat) -> bool:
+        return self.value <= _value_of(other)
+
+    def __gt__(self, other: SupportsFloat) -> bool:
+        return self.value > _value_of(other)
+
+    def __ge__(self, other: SupportsFloat) -> bool:
+        return self.value >= _value_of(other)
 
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else repr(self)

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Numbers
+from rocsolid.arrays import SIDES, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import intervals
 from rocsolid.inference.variance import Clusters, bessel
-from rocsolid.measures.confusion import Share, cells_at_key, squares_at_key
+from rocsolid.measures.cuts import Cut
 from rocsolid.measures.fit import ratio
+from rocsolid.measures.rates import Proportion
 
 # The weights of a class count for this many rows beside those seen in one of its cells.
 _UNSEEN = 4.0
 
 
 @cache
-def _tables(*shares: Share) -> tuple[Floats, Floats, Floats]:
+def _tables(*shares: Proportion) -> tuple[Floats, Floats, Floats]:
     """For the hits and the misses of each share, 1 at their cells, and 1 at all cells of their classes; its boost."""
     sides = np.array([share.sides(np.eye(4)) for share in shares]).swapaxes(0, 1)
     return sides, np.maximum(sides, np.roll(sides, 2, axis=-1)), np.array([[share.boost] for share in shares])
@@ -36,7 +37,7 @@ def _row_weights(sides: Floats, classes: Floats, cells: Floats, squares: Floats)
     return raised
 
 
-def score_limits(shares: Sequence[Share], cells: Floats, squares: Floats | None, z: Numbers) -> Floats:
+def score_limits(shares: Sequence[Proportion], cells: Floats, squares: Floats | None, z: Numbers) -> Floats:
     """For each share and each column of cells, the upper limit for a positive `z` and the lower for a negative one.
 
     It is Wilson's for the effective rows on each side, turned back into weights. So a side with no rows is known no
@@ -65,7 +66,7 @@ class ClusterCells(NamedTuple):
         flagged = (ranking.tally.order.keys(clusters.sample.scores) <= key).astype(np.float64)
         return cls(clusters, np.hstack([clusters.sums(flagged), clusters.sums(1 - flagged)]).T)
 
-    def quantile(self, share: Share, squares: Floats, confidence_level: float) -> Floats:
+    def quantile(self, share: Proportion, squares: Floats, confidence_level: float) -> Floats:
         """For each group, Student's quantile times the root of a share's design effect, which is at least 1."""
         (hits, misses), (of_hits, of_misses) = share.sides(self.cells), share.sides(squares)
         sizes, by_group = hits + misses, self.clusters.by_group
@@ -90,21 +91,23 @@ class Outcomes(NamedTuple):
     @classmethod
     def at(cls, ranking: Ranking, key: int) -> "Outcomes":
         """Those of flagging every entry up to a key."""
-        squares = squares_at_key(ranking.tally, key) if ranking.is_weighted else None
-        return cls(cells_at_key(ranking.tally, key), squares, ClusterCells.of(ranking, key))
+        cut = Cut.at_key(ranking.tally, key)
+        return cls(
+            cut.cells, cut.squares(ranking.tally) if ranking.is_weighted else None, ClusterCells.of(ranking, key)
+        )
 
     @property
     def variances(self) -> Floats:
         """Of the cells, if the rows are independent."""
         return self.cells if self.squares is None else self.squares
 
-    def quantiles(self, shares: Sequence[Share], confidence_level: float) -> Numbers:
+    def quantiles(self, shares: Sequence[Proportion], confidence_level: float) -> Numbers:
         """The `z` of each share in each group, which clusters widen."""
         if self.by_cluster is None:
             return intervals.quantile(confidence_level)
         return np.array([self.by_cluster.quantile(share, self.variances, confidence_level) for share in shares])
 
-    def ends(self, shares: Sequence[Share], confidence_level: float) -> Floats:
+    def ends(self, shares: Sequence[Proportion], confidence_level: float) -> Floats:
         """For each end, share and group, the end of that share's interval."""
-        z = intervals.SIDES[:, None] * self.quantiles(shares, confidence_level)
+        z = SIDES[:, None] * self.quantiles(shares, confidence_level)
         return score_limits(shares, self.cells, self.squares, z)

@@ -12,13 +12,13 @@ from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample
-from rocsolid.measures import rates
+from rocsolid.measures import fit as fits
 from rocsolid.measures.fit import Fit, ratio
 
 
 def bessel(units: Floats) -> Floats:
-    """`I / (I - 1)`, and NaN where there are too few units to show any spread."""
-    return ratio(units, np.where(units > 1, units - 1, np.nan))
+    """`I / (I - 1)`, and NaN for a single unit, which can show no variation."""
+    return ratio(units, np.where(units == 1, np.nan, abs(units - 1)))
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def effective_sizes(ranking: Ranking, clusters: Clusters | None) -> Floats:
     A cluster counts as one row of its whole weight, which is the least that it can be worth.
     """
     if clusters is None:
-        return rates.effective_sizes(ranking.tally)
+        return fits.effective_sizes(ranking.tally)
     return ratio(ranking.tally.totals**2, clusters.by_group(clusters.weights**2))
 
 
@@ -85,14 +85,14 @@ def degrees_of_freedom(ranking: Ranking, clusters: Clusters | None) -> Floats | 
     return None if clusters is None else np.fmax(effective_sizes(ranking, clusters).min(axis=1).round() - 1, 1)
 
 
-def evident_sizes(ranking: Ranking, clusters: Clusters | None, fit: Fit, variance: Floats) -> Floats:
+def evident_sizes(ranking: Ranking, clusters: Clusters | None, fit: Fit, share: Floats, variance: Floats) -> Floats:
     """`effective_sizes`, raised as far as a measure's errors show that the rows of a cluster are independent."""
     least = effective_sizes(ranking, clusters)
     if clusters is None:
         return least
-    most, design_effect = rates.effective_sizes(ranking.tally), ratio(variance, fit.spread.sum(axis=1))
+    most, design_effect = fits.effective_sizes(ranking.tally), ratio(variance, fit.sum_of_squares.sum(axis=1))
     seen = np.fmax(np.minimum(ratio(most, design_effect[:, None]), most), least)
-    return as_far_as_shown(least, seen, (seen.min(axis=1) * fit.value * (1 - fit.value))[:, None])
+    return as_far_as_shown(least, seen, (seen.min(axis=1) * share * (1 - share))[:, None])
 
 
 def as_far_as_shown(least: Numbers, seen: Floats, errors: Floats) -> Floats:
@@ -117,8 +117,8 @@ def _combined(negatives: Floats, positives: Floats, across: Floats | float, coun
 def variance(ranking: Ranking, fit: Fit, clusters: Clusters | None) -> Floats:
     """The variance of a measure in each group; NaN where a class has a single row or cluster."""
     if clusters is None:
-        return _combined(fit.spread[:, NEGATIVE], fit.spread[:, POSITIVE], 0.0, ranking.tally.rows)
-    return variance_of_rows(ranking, ranking.for_each_row(fit.slopes()), clusters)
+        return _combined(fit.sum_of_squares[:, NEGATIVE], fit.sum_of_squares[:, POSITIVE], 0.0, ranking.tally.rows)
+    return variance_of_rows(ranking, fit.gradient_by_row(ranking), clusters)
 
 
 def variance_of_rows(ranking: Ranking, slopes: Floats, clusters: Clusters | None) -> Floats:

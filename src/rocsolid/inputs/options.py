@@ -49,6 +49,26 @@ def number(name: str, value: Any) -> float:
     return int(given) if isinstance(given, Integral) else float(given)
 
 
+def written_number(name: str, text: str) -> float:
+    """Reads a number or a percentage. A whole one stays exact, since an integer score may exceed a float's digits."""
+    from decimal import Decimal, InvalidOperation
+
+    try:
+        digits = text.strip().replace("\N{MINUS SIGN}", "-")
+        exact = Decimal(digits[:-1] + "e-2" if digits.endswith("%") else digits)
+        is_whole = exact.copy_abs() <= 2**64 and exact == int(exact)
+    except InvalidOperation:
+        raise InputError(f"{option(name, text)} is not a number. Pass one such as 0.05 or 5%.") from None
+    return int(exact) if is_whole else float(exact)
+
+
+def percentage(name: str, text: str) -> float:
+    """Reads text such as `10%` as a share from 0 to 1."""
+    if not 0 <= (value := written_number(name, text)) <= 1:
+        raise InputError(f"{option(name, text)} must lie from 0% to 100%.")
+    return float(value)
+
+
 def share(name: str, value: Any, *, ends: bool = False) -> float:
     """`value`, if it lies between 0 and 1, or with `ends` also on them."""
     checked = number(name, value)

@@ -1,15 +1,13 @@
 """How far a measure on bins can be from its value on the scores that went into them."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags
 from rocsolid.caching import cached_property
-from rocsolid.counting.tally import Entries, HeldTally, sums_before
-from rocsolid.measures import areas
-from rocsolid.measures.fit import Measure, ratio
+from rocsolid.counting.tally import Entries, HeldTally
+from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rounding import ROUNDING
 
 
@@ -32,11 +30,11 @@ class BinningError:
         """Whether each entry holds several scores."""
         return np.not_equal(self.tally.order.keys(self.first_scores), self.tally.entries.keys)
 
-    def __call__(self, measure: Measure) -> float:
-        """The most that the measure can be off."""
-        value, *extremes = (float(measure(tally).value[0]) for tally in (self.tally, *self._extremes))
-        if isinstance(measure, partial) and measure.func is areas.average_precision:
-            extremes.append(self._least_average_precision(**measure.keywords))
+    def __call__(self, metric: Metric, context: Context) -> float:
+        """Returns the most that a metric of ranks can be off."""
+        value, *extremes = (float(metric.measure(tally, context).value[0]) for tally in (self.tally, *self._extremes))
+        if metric.least_in_bins is not None:
+            extremes.append(metric.least_in_bins(self.tally, self.is_mixed, context))
         return max(abs(extreme - value) for extreme in extremes) + ROUNDING
 
     @cached_property
@@ -51,12 +49,3 @@ class BinningError:
         weights = np.stack([ahead, whole - ahead], axis=1).reshape(-1, 2)
         weights = weights[weights.any(axis=1)]
         return HeldTally(self.tally.order, Entries(np.arange(len(weights)), weights, weights))
-
-    def _least_average_precision(self, prevalence: float | None = None) -> float:
-        """Tied positives all get the precision of the last, so the worst case has them last and one at a time."""
-        weights = self.tally.entries.weights
-        above, positives = sums_before(weights, np.array([0, len(weights)])), weights[:, POSITIVE]
-        fp = (above[:, NEGATIVE] + weights[:, NEGATIVE]) * areas.negative_weight(self.tally, prevalence)
-        growth = np.where(fp > 0, ratio(positives, above[:, POSITIVE] + fp), 0)
-        lost = fp * np.where(self.is_mixed, np.log1p(growth), growth / (1 + growth))
-        return float(1 - lost.sum() / positives.sum())

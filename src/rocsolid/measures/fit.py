@@ -1,5 +1,10 @@
-"""A measure on a tally: its value in each group, and its influence."""
+"""A fit is a measure taken on a tally: its value in each group, and its gradient.
 
+The *gradient* is the derivative of the value in the weight of a row, and depends only on the row's class and score.
+A row's *influence* is its weight times that. Every standard error, interval and test is made from influences.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
@@ -9,22 +14,68 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting import folds
+from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
 
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
-    """The quotient, which is NaN for 0 / 0, without a warning."""
+    """Returns the quotient, which is NaN for 0 / 0, without a warning."""
     with np.errstate(divide="ignore", invalid="ignore"):
         quotient: Floats = np.divide(numerator, denominator)
     return quotient
 
 
-class Fit:
-    """The first pass of a term over a tally, and the second on demand.
+def class_weights(tally: Tally) -> tuple[Floats, Floats]:
+    """Returns the weight of the positives and of the negatives in each group."""
+    return tally.totals[:, POSITIVE], tally.totals[:, NEGATIVE]
 
-    A row's influence, `psi`, is its weight times the slope at its place.
-    """
+
+def has_both_classes(tally: Tally) -> Flags:
+    """Tells which groups have a positive and a negative."""
+    positives, negatives = class_weights(tally)
+    return (positives > 0) & (negatives > 0)
+
+
+def effective_sizes(tally: Tally) -> Floats:
+    """Returns, for each group and class, how many rows of equal weight would be as informative (Kish, 1965)."""
+    return ratio(tally.totals**2, tally.squares)
+
+
+class Fit(ABC):
+    """A measure taken on a tally. The value is NaN in a group where it is not defined."""
+
+    tally: Tally
+    value: Floats
+    """The measure in each group."""
+
+    @abstractmethod
+    def gradient(self, factor: Numbers = 1.0) -> OfBlock:
+        """Returns the gradient at each entry and class, times a `factor` that is a number or one for each group."""
+
+    @cached_property
+    def sum_of_squares(self) -> Floats:
+        """For each group and class, the sum of its rows' squared influences."""
+        gradient = self.gradient()
+        of_blocks = self.tally.map(
+            lambda block: np.add.reduceat(block.squares * gradient(block) ** 2, block.starts[:-1])
+        )
+        return self.tally.by_group(np.concatenate(of_blocks))
+
+    def gradient_by_row(self, ranking: Ranking) -> Floats:
+        """Returns the gradient at each row of the ranking that the tally belongs to."""
+        return ranking.for_each_row(self.gradient())
+
+    def value_alone(self) -> Floats:
+        """Returns `value`, and sooner if it helps to know that the gradient will not be asked for."""
+        return self.value
+
+
+Measure: TypeAlias = Callable[[Tally], Fit]
+
+
+class TermFit(Fit):
+    """A measure that is a sum of one term for each entry. It takes one pass for the value and one for the gradient."""
 
     def __init__(
         self,
@@ -32,22 +83,18 @@ class Fit:
         term: Term,
         *parameters: Numbers,
         by_class: bool = True,
-        value: Floats | None = None,
         flat: Flags | None = None,
     ) -> None:
         """Each parameter is a number, or one for each group.
 
-        A measure is `by_class` if scaling the weights of one class leaves it as it is. One that is no sum of terms
-        gives its `value`, and as its term that of its linear approximation. The `flat` pieces are those in which
-        it treats all entries alike, so their totals will do and their blocks are not read.
+        A measure is `by_class` if scaling the weights of one class leaves it as it is. The `flat` pieces are those in
+        which it treats all entries alike, so their totals will do and their blocks are not read.
         """
         self.tally, self._term, self._by_class, self._flat = tally, term, by_class, flat
         self._given = np.concatenate([tally.above, tally.table_of(parameters)], axis=1)
-        if value is not None:
-            self.value = value
 
     def _of_pieces(self, work: Callable[[Block], Floats]) -> Floats:
-        """The table about pieces that `work` makes of each block."""
+        """Returns the table about pieces that `work` makes of each block."""
         tally, flat, pieces = self.tally, self._flat, self.tally.pieces
         if flat is None or flat.all() or not flat.any():
             return np.concatenate(tally.fold(work))
@@ -62,12 +109,12 @@ class Fit:
         return self._of_pieces(partial(folds.sum_terms, term=self._term, given=self._given))
 
     @cached_property
-    def value(self) -> Floats:
+    def value(self) -> Floats:  # type: ignore[override]
         """The measure in each group, a share from 0 to 1; NaN where it is not defined."""
         return self._share(self._sums)
 
     def value_alone(self) -> Floats:
-        """`value`, sooner, where the influence will not be asked for."""
+        """Returns `value` by a pass that leaves out the sums which only the gradient needs."""
         if "value" in vars(self):
             return self.value
         return self._share(self._of_pieces(partial(folds.sum_terms, term=self._term, given=self._given, n_sums=2)))
@@ -90,30 +137,37 @@ class Fit:
         return frame
 
     @cached_property
-    def spread(self) -> Floats:
-        """For each group and class, the sum of `psi ** 2` over its rows."""
+    def sum_of_squares(self) -> Floats:
+        """For each group and class, the sum of its rows' squared influences."""
         second_pass = partial(folds.find_spread, term=self._term, given=self._given, frame=self._frame)
         return self.tally.by_group(self._of_pieces(second_pass))
 
-    def slopes(self, factor: Numbers = 1.0) -> OfBlock:
-        """For each entry and class, the derivative of its group's measure in the weight of a row there.
-
-        They are multiplied by a `factor`, which is a number or one for each group.
-        """
+    def gradient(self, factor: Numbers = 1.0) -> OfBlock:
+        """Returns the second pass, which gives the gradient of any block."""
         term, given, frame = self._term, self._given, self._frame * self.tally.table_of((1.0, 1.0, factor))
         return lambda block: folds.find_slopes(block, term, given, frame)[0]
 
 
-Measure: TypeAlias = Callable[[Tally], Fit]
+class Rescaled(Fit):
+    """Another measure, times a positive factor and plus an offset."""
 
+    def __init__(self, fit: Fit, factor: float, offset: float = 0.0) -> None:
+        self.tally, self._fit, self._factor, self._offset = fit.tally, fit, factor, offset
 
-def outside(tally: Tally, classes: list[int], low: Numbers, high: Numbers) -> Flags:
-    """The pieces that lie wholly before `low` or after `high`, in the flagged weight of these classes."""
-    (low, high), start = tally.table_of((low, high)).T, tally.above[:, classes].sum(axis=1)
-    is_outside: Flags = (start + tally.pieces.weights[:, classes].sum(axis=1) < low) | (start > high)
-    return is_outside
+    @cached_property
+    def value(self) -> Floats:  # type: ignore[override]
+        """The measure in each group."""
+        return self._factor * self._fit.value + self._offset
 
+    def value_alone(self) -> Floats:
+        """Returns `value` by the other measure's quickest way."""
+        return self._factor * self._fit.value_alone() + self._offset
 
-def class_weights(tally: Tally) -> tuple[Floats, Floats]:
-    """The weight of the positives and of the negatives, in each group."""
-    return tally.totals[:, POSITIVE], tally.totals[:, NEGATIVE]
+    @cached_property
+    def sum_of_squares(self) -> Floats:
+        """For each group and class, the sum of its rows' squared influences."""
+        return self._factor**2 * self._fit.sum_of_squares
+
+    def gradient(self, factor: Numbers = 1.0) -> OfBlock:
+        """Returns the other measure's gradient on this scale."""
+        return self._fit.gradient(self._factor * factor)

@@ -9,8 +9,10 @@ import numpy as np
 from rocsolid.arrays import Floats, Numbers
 from rocsolid.inputs import options
 from rocsolid.jit import portable
-from rocsolid.measures import areas
+from rocsolid.measures import auc, average_precision
 from rocsolid.measures.fit import Measure
+from rocsolid.measures.metric import Context
+from rocsolid.measures.partial_auc import Range, mean_height, recall_between
 from rocsolid.metrics.shortcut import Shortcut
 from rocsolid.metrics.undefined import warn_undefined
 
@@ -59,8 +61,12 @@ def _up_to_fpr(positives: float, negatives: float, max_fpr: float) -> tuple[floa
     return 0.0, max_fpr * negatives, positives
 
 
-ROC_AUC = Area(areas.roc_auc, Shortcut(areas.pairs_won, _none), _no_roc)
-AVERAGE_PRECISION = Area(areas.average_precision, Shortcut(areas.precision_gained, _setting, 1.0), _no_precision)
+ROC_AUC = Area(lambda tally: auc.ROC_AUC.measure(tally, Context()), Shortcut(auc.pairs_won, _none), _no_roc)
+AVERAGE_PRECISION = Area(
+    lambda tally: average_precision.AVERAGE_PRECISION.measure(tally, Context()),
+    Shortcut(average_precision.precision_gained, _setting, 1.0),
+    _no_precision,
+)
 
 
 def roc_area(max_fpr: Any) -> Area:
@@ -74,6 +80,6 @@ def roc_area(max_fpr: Any) -> Area:
 def _partial_area(max_fpr: float) -> Area:
     if max_fpr == 1:
         return ROC_AUC
-    within = areas.Range("fpr", 0.0, options.share("max_fpr", max_fpr))
-    shortcut = Shortcut(areas.recall_between, _up_to_fpr, within.high)
-    return Area(partial(areas.mean_height, within=within), shortcut, _no_roc, *within.scale(standardize=True))
+    within = Range("fpr", 0.0, options.share("max_fpr", max_fpr))
+    shortcut = Shortcut(recall_between, _up_to_fpr, within.high)
+    return Area(partial(mean_height, within=within), shortcut, _no_roc, *within.scale(standardize=True))

@@ -12,7 +12,7 @@ import numpy as np
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.variance import Clusters, effective_sizes, variance
-from rocsolid.measures.areas import roc_auc
+from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.fit import ratio
 from rocsolid.segments.design import cluster_of_each
 
@@ -87,7 +87,7 @@ class History(NamedTuple):
     @classmethod
     def of(cls, ranking: Ranking, *stretches: Flags) -> list["History"]:
         """The history of each stretch of a ranking's groups, which are in order of time."""
-        fit, clusters = roc_auc(ranking.tally), Clusters.of(ranking)
+        fit, clusters = ROC_AUC.fit(ranking), Clusters.of(ranking)
         sizes, spread = effective_sizes(ranking, clusters), variance(ranking, fit, clusters)
         # The weights rest on rows, so that clusters change no AUC.
         rows = effective_sizes(ranking, None)
@@ -97,7 +97,7 @@ class History(NamedTuple):
         sums = np.array([weight, weight * fit.value, observed, unobserved, bound, np.where(is_known, rarer - 1, 0)])
         if clusters is None:
             return [cls(Sums(*sums[:, chosen]), None) for chosen in stretches]
-        psi = clusters.sums(ranking.for_each_row(fit.slopes())).sum(axis=1) * weight[clusters.group]
+        psi = clusters.sums(ranking.for_each_row(fit.gradient())).sum(axis=1) * weight[clusters.group]
         cluster = cluster_of_each(clusters)
         ranked = np.argsort(cluster, kind="stable")
 

@@ -14,8 +14,7 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Timeline
 from rocsolid.errors import InputError, option, verb
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.quantities import ROC_AUC
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
 from rocsolid.inputs.distinct import numbered
@@ -25,11 +24,12 @@ from rocsolid.inputs.rows import Rows, flattened
 from rocsolid.inputs.sample import Sample
 from rocsolid.inputs.segments import rows_with_values
 from rocsolid.inputs.times import read_times
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.fit import has_both_classes
 from rocsolid.monitoring.alerts import History, alert_windows
 from rocsolid.monitoring.drift import median_keys
 from rocsolid.monitoring.references import Reference
 from rocsolid.monitoring.result import OVER_TIME, MonitorSummary, timeline_chart
-from rocsolid.segments.design import has_both_classes
 from rocsolid.segments.figures import Columns
 from rocsolid.segments.grouping import Grouping, as_table, per_negative, rows_at
 from rocsolid.subject import Subject, general_methods
@@ -132,7 +132,7 @@ def monitor(
     time_zone: str | None,
     reference: Any,
     threshold: float | None,
-    request: Request,
+    asked: IntervalOptions,
 ) -> Monitor:
     """Counts an evaluation's rows again by period, and holds the later ones to the reference."""
     length, n_reference = Length.of(every, time_zone), _reference_periods(counted, reference)
@@ -140,17 +140,17 @@ def monitor(
     timeline, scored = _timeline(counted, time, length)
     # Periods before the first label do not use up the reference.
     n_before = int(timeline.periods[0]) if n_reference else 0
-    grouping, is_early = Grouping(counted, timeline.ranking, request), timeline.periods < n_before + n_reference
-    tally, is_usable, factor = timeline.ranking.tally, has_both_classes(timeline.ranking), per_negative(counted)
+    grouping, is_early = Grouping(counted, timeline.ranking, asked), timeline.periods < n_before + n_reference
+    tally, is_usable, factor = timeline.ranking.tally, has_both_classes(timeline.ranking.tally), per_negative(counted)
     early, later = History.of(timeline.ranking, is_usable & is_early, is_usable & ~is_early)
     if n_reference:
         _require_an_auc(timeline.periods[is_usable] - n_before, n_reference)
-        held_to = Reference.of_some(tally, is_early, factor, early, request.confidence_level)
+        held_to = Reference.of_some(tally, is_early, factor, early, asked.confidence_level)
     else:
-        auc = estimate(reference.ranking, ROC_AUC, request)
+        auc = estimate(reference.ranking, ROC_AUC, asked)
         held_to = Reference.of_all(reference.ranking, per_negative(reference), auc)
     windows = np.zeros(len(is_usable), np.int64)
-    windows[is_usable & ~is_early] = alert_windows(later, held_to.level, request.confidence_level)
+    windows[is_usable & ~is_early] = alert_windows(later, held_to.level, asked.confidence_level)
 
     figures = grouping.figures
     of_labelled = figures.sizes() | figures.areas() | {"alert": windows > 0}
@@ -179,7 +179,7 @@ def monitor(
         threshold=threshold,
         n_dropped=counted.n_dropped + grouping.n_dropped,
         n_unlabelled=int(of_scored["n_unlabelled"].sum()),
-        confidence_level=request.confidence_level,
+        confidence_level=asked.confidence_level,
         stated_prevalence=counted.ranking.prevalence,
     )
     return Monitor(summary, Subject.of(counted))

@@ -16,8 +16,10 @@ from rocsolid.caching import cached_property
 from rocsolid.counting.reduced import Placement, in_shares, place, tally_by_column
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.fit import Fit, ratio
+from rocsolid.measures.metric import Context
 
 Strategy: TypeAlias = Literal["ovr", "ovo"]
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
@@ -27,12 +29,12 @@ ColumnMeasure: TypeAlias = Callable[[Tally, Matrix], Fit]
 
 def roc_auc(tally: Tally, columns: Matrix) -> Fit:
     """Each column's AUC."""
-    return areas.roc_auc(tally)
+    return ROC_AUC.measure(tally, Context())
 
 
 def average_precision(tally: Tally, columns: Matrix) -> Fit:
     """Each column's average precision, at its stated prevalence if it has one."""
-    return areas.average_precision(tally, columns.prevalence)  # type: ignore[arg-type]
+    return AVERAGE_PRECISION.measure(tally, Context(columns.prevalence))
 
 
 class Mix(NamedTuple):
@@ -127,7 +129,7 @@ class Sum:
                 placed = self._placed(columns)
                 fit = measure(placed.tally, matrix.within(columns))
                 values[columns] = fit.value
-                placed.add_by_row(fit.slopes(weights[columns]), sums)
+                placed.add_by_row(fit.gradient(weights[columns]), sums)
             return sums
 
         slopes = reduce(np.add, in_shares(matrix, slopes_of))

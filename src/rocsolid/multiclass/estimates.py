@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.tally import Tally
@@ -14,11 +14,12 @@ from rocsolid.counting.terms import Entry, Share
 from rocsolid.inference import bootstrap, intervals
 from rocsolid.inference.estimates import by_method
 from rocsolid.inference.intervals import Ends
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.jit import portable
-from rocsolid.measures import areas
-from rocsolid.measures.fit import Fit, ratio
+from rocsolid.measures.fit import Fit, TermFit, class_weights, ratio
+from rocsolid.measures.metric import Context
+from rocsolid.measures.names import metric_named
 from rocsolid.multiclass import averages
 from rocsolid.multiclass.averages import Average, ColumnMeasure, Strategy, Sum
 from rocsolid.multiclass.result import Averaged
@@ -77,8 +78,8 @@ def _precision_bias(entry: Entry, negative_weight: Numbers, positive: Numbers, n
 def _optimism(tally: Tally, columns: Matrix) -> Fit:
     """How far each column's average precision tends to lie above the truth."""
     negative, positive = (tally.totals / units(columns)[1]).T
-    factor = areas.negative_weight(tally, columns.prevalence)  # type: ignore[arg-type]
-    return Fit(tally, _precision_bias, factor, positive, negative * factor)
+    factor = Context(columns.prevalence).negative_weight(*class_weights(tally))
+    return TermFit(tally, _precision_bias, factor, positive, negative * factor)
 
 
 class Metric(NamedTuple):
@@ -147,7 +148,7 @@ class Averaging:
         # With two classes, a row ranked wrongly in its own column is as wrong in the other.
         return max(float(np.max(of_parts)) * (1 + (self.matrix.n_columns == 2)), 1 / self.n_units)
 
-    def replicates(self, measure: ColumnMeasure, request: Request) -> Floats:
+    def replicates(self, measure: ColumnMeasure, asked: IntervalOptions) -> Floats:
         """The average on each redraw of the rows or clusters in which it is defined."""
         matrix = self.matrix
 
@@ -155,7 +156,7 @@ class Averaging:
             redrawn = replace(matrix, rows=replace(matrix.rows, count=count))
             return averages.mean(averages.sums_of(redrawn, self.strategy, self.average), measure).value
 
-        batches = bootstrap.multiplicities(matrix.rows, _rarest(matrix, self._counts), request)
+        batches = bootstrap.multiplicities(matrix.rows, _rarest(matrix, self._counts), asked)
         with np.errstate(invalid="ignore"):
             values: Floats = np.array([value(count) for batch in batches for count in batch])
         return values[~np.isnan(values)]
@@ -167,24 +168,25 @@ def _score_ends(averaging: Averaging, metric: Metric, value: float, variance: fl
     The variance at another truth is Wilson's, or more if it would take unseen rows of the most leverage to get there.
     """
     bias = 0.0 if metric.bias is None else averages.mean(averaging.sums, metric.bias).value
-    centres, z = np.array([[max(value - bias, 0.0)], [value]]), intervals.SIDES * z
+    centres, z = np.array([[max(value - bias, 0.0)], [value]]), SIDES * z
     binomial = centres * (1 - centres)
     as_a_rate = intervals.wilson_limit(centres, np.where(binomial > 0, binomial / variance, np.inf), z)
     with_unseen = intervals.score_limit(centres, variance, averaging.leverage(), z)
     return np.minimum(as_a_rate, with_unseen)[0], np.maximum(as_a_rate, with_unseen)[1]
 
 
-def estimate(averaging: Averaging, metric: Metric, request: Request) -> Averaged:
+def estimate(averaging: Averaging, metric: Metric, asked: IntervalOptions) -> Averaged:
     """The average of a metric, with its standard error and interval."""
     mean, slopes = averages.mean_and_slopes(averaging.sums, metric.measure, averaging.matrix.n_rows)
     variance, is_clustered = averaging.variance(slopes), averaging.matrix.rows.cluster is not None
     found = by_method(
-        request,
+        metric_named("roc_auc"),
+        asked,
         np.array([mean.value]),
         np.array([variance]),
         averaging.n_units - 1 if is_clustered else None,
         ("clustered " * is_clustered + "score", partial(_score_ends, averaging, metric, mean.value, variance)),
-        lambda: averaging.replicates(metric.measure, request)[:, None],
+        lambda: averaging.replicates(metric.measure, asked)[:, None],
     )
-    figures, name = found.figures(request.confidence_level), f"{metric.name}, {averaging.name}"
+    figures, name = found.figures(asked.confidence_level), f"{metric.name}, {averaging.name}"
     return Averaged.of(name, *figures, strategy=averaging.strategy, average=averaging.average)

@@ -15,7 +15,7 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.evaluation import Evaluation
-from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import options
 from rocsolid.inputs.classes import Tasks, read_multiclass, read_multilabel
 from rocsolid.inputs.rows import Missing
@@ -192,7 +192,9 @@ class MulticlassEvaluation(Result):
 
         `"macro"` counts all classes alike, `"weighted"` by their positives, and `"micro"` ranks all cells as one.
         """
-        return self._average(estimates.ROC_AUC, strategy, average, Request(confidence_level, method, n_resamples, rng))
+        return self._average(
+            estimates.ROC_AUC, strategy, average, IntervalOptions(confidence_level, method, n_resamples, rng)
+        )
 
     def average_precision(
         self,
@@ -204,10 +206,12 @@ class MulticlassEvaluation(Result):
         rng: Seed = None,
     ) -> Averaged:
         """The average precision of each class against the rest, averaged. The macro average is known as mAP."""
-        request = Request(confidence_level, method, n_resamples, rng)
-        return self._average(estimates.AVERAGE_PRECISION, "ovr", average, request)
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return self._average(estimates.AVERAGE_PRECISION, "ovr", average, asked)
 
-    def _average(self, metric: estimates.Metric, strategy: Strategy, average: Average, request: Request) -> Averaged:
+    def _average(
+        self, metric: estimates.Metric, strategy: Strategy, average: Average, asked: IntervalOptions
+    ) -> Averaged:
         matrix = self._tasks.matrix
         options.one_of("average", average, ("macro", "weighted", "micro"))
         if options.one_of("strategy", strategy, ("ovr", "ovo")) == "ovo":
@@ -215,17 +219,15 @@ class MulticlassEvaluation(Result):
                 raise InputError(f"Labels overlap, so there is no one-vs-one. Leave out {option('strategy')}.")
             if average == "micro":
                 raise InputError(f"One-vs-one has no micro average. Pass {option('average', 'weighted')}.")
-        return self._estimate(estimates.Averaging(matrix, strategy, average), metric, request)
+        return self._estimate(estimates.Averaging(matrix, strategy, average), metric, asked)
 
-    def _estimate(self, averaging: estimates.Averaging, metric: estimates.Metric, request: Request) -> Averaged:
-        found = estimates.estimate(averaging, metric, request)
+    def _estimate(self, averaging: estimates.Averaging, metric: estimates.Metric, asked: IntervalOptions) -> Averaged:
+        found = estimates.estimate(averaging, metric, asked)
         return replace(found, remarks=tuple(self._doubts(found)))
 
-    def _both_areas(self, average: Average, request: Request) -> list[Averaged]:
+    def _both_areas(self, average: Average, asked: IntervalOptions) -> list[Averaged]:
         averaging = estimates.Averaging(self._tasks.matrix, "ovr", average, is_reused=True)
-        return [
-            self._estimate(averaging, metric, request) for metric in (estimates.ROC_AUC, estimates.AVERAGE_PRECISION)
-        ]
+        return [self._estimate(averaging, metric, asked) for metric in (estimates.ROC_AUC, estimates.AVERAGE_PRECISION)]
 
     def _doubts(self, found: Averaged) -> Iterator[str]:
         """Why there is no interval, or why it is not to be trusted fully."""
@@ -250,7 +252,7 @@ class MulticlassEvaluation(Result):
 
     @cached_property
     def _table(self) -> "pl.DataFrame":
-        return class_table(self._tasks.matrix, self._tasks.names, Request())
+        return class_table(self._tasks.matrix, self._tasks.names, IntervalOptions())
 
     def _remarks(self) -> Iterator[str]:
         tasks, matrix = self._tasks, self._tasks.matrix
@@ -265,12 +267,12 @@ class MulticlassEvaluation(Result):
 
     def summary(self, *, confidence_level: float = 0.95) -> MulticlassSummary:
         """The averages and the table of classes as one record: what `print` and `to_dict` show."""
-        tasks, matrix, request = self._tasks, self._tasks.matrix, Request(confidence_level)
+        tasks, matrix, asked = self._tasks, self._tasks.matrix, IntervalOptions(confidence_level)
         (auc, *other_aucs), (precision, *other_precisions) = zip(
-            *(self._both_areas(average, request) for average in get_args(Average)), strict=True
+            *(self._both_areas(average, asked) for average in get_args(Average)), strict=True
         )
         if matrix.is_exclusive:
-            other_aucs.append(self._average(estimates.ROC_AUC, "ovo", "macro", request))
+            other_aucs.append(self._average(estimates.ROC_AUC, "ovo", "macro", asked))
         return MulticlassSummary(
             "multiclass" if matrix.is_exclusive else "multilabel",
             tasks.namings[0].labels if matrix.is_exclusive else None,
@@ -285,7 +287,7 @@ class MulticlassEvaluation(Result):
             auc,
             precision,
             (*other_aucs, *other_precisions),
-            self.table if request == Request() else class_table(matrix, tasks.names, request),
+            self.table if asked == IntervalOptions() else class_table(matrix, tasks.names, asked),
             tuple(self._remarks()),
         )
 
@@ -308,7 +310,9 @@ class MulticlassEvaluation(Result):
 
         checked, metric = show.checked_kind(kind, self.plot_kinds, log_fpr), options.one_of("metric", metric, METRICS)
         level = confidence_level
-        table = self.table if Request(level) == Request() else self.summary(confidence_level=level).table
+        table = (
+            self.table if IntervalOptions(level) == IntervalOptions() else self.summary(confidence_level=level).table
+        )
         if kind == "forest":
             return show.plot(class_forest(table, getattr(self, metric)(confidence_level=level), metric), ax, title)
         sources, note = self._sources(table)

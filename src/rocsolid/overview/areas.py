@@ -4,25 +4,18 @@ from dataclasses import replace
 
 from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference import quantities
-from rocsolid.inference.estimates import estimate
-from rocsolid.inference.request import Request
+from rocsolid.inference.estimates import estimate, rescaled
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inputs import options
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.partial_auc import Range, partial_auc
 
 
-def range_of(fpr: tuple[float, float] | None, tpr: tuple[float, float] | None) -> areas.Range:
-    """The range of a partial area, checked."""
-    axis, ends = options.exactly_one(fpr=fpr, tpr=tpr)
-    return areas.Range("fpr" if axis == "fpr" else "tpr", *options.range_of_shares(axis, ends))
-
-
-def partial_auc(ranking: Ranking, within: areas.Range, standardize: bool, request: Request) -> Estimate:
+def partial_area(ranking: Ranking, within: Range, standardize: bool, asked: IntervalOptions) -> Estimate:
     """The area over a range, with a remark that gives it both plain and standardized."""
-    quantity, other = (quantities.partial_auc(within, scale) for scale in (standardize, not standardize))
-    found = estimate(ranking, quantity, request)
-    converted = other.of_share((found.value - quantity.offset) / quantity.factor)
+    metric, other = (partial_auc(within, scale) for scale in (standardize, not standardize))
+    found = estimate(ranking, metric, asked)
+    converted = rescaled(found, other).value
     area, index = (converted, found.value) if standardize else (found.value, converted)
     both_scales = (
         f"The area is {area:.4g} out of {within.width:.4g}, and {within.width * within.chance:.4g} by chance. "
@@ -34,5 +27,5 @@ def partial_auc(ranking: Ranking, within: areas.Range, standardize: bool, reques
 def influence(ranking: Ranking) -> Floats:
     """Each row's pull on the AUC, in the input's order and shape."""
     rows = ranking.require_sample("influence()").rows
-    slopes = ranking.for_each_row(areas.roc_auc(ranking.tally).slopes())
+    slopes = ROC_AUC.fit(ranking).gradient_by_row(ranking)
     return rows.in_input_order(slopes if rows.mass is None else slopes * rows.mass)

@@ -5,7 +5,8 @@ import os
 from rocsolid.curves import selections
 from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
 from rocsolid.engines.job import Counted
-from rocsolid.measures import areas
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.outputs import check_output
 from rocsolid.subject import Subject
 
@@ -21,7 +22,7 @@ def _lesson(counted: Counted) -> Lesson:
     )
     full = None
     if len(scores) < n_rows or ranking.is_weighted or stated is not None:
-        fits = areas.roc_auc(ranking.tally), areas.average_precision(ranking.tally, stated)
+        fits = ROC_AUC.fit(ranking), AVERAGE_PRECISION.fit(ranking)
         full = FullData(subject.n_positive, subject.n_negative, *(float(fit.value[0]) for fit in fits))
     names = str(subject.positive), str(subject.negative), subject.scores or "score"
     return Lesson(is_positive.tolist(), list(scores), ranking.tally.order.direction, *names, full)

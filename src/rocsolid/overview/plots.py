@@ -15,7 +15,7 @@ from rocsolid.curves.thinning import Marks, coarsened
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Band, Chart, Spot
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.thresholds.result import OperatingPoint
 from rocsolid.thresholds.rules import at_threshold
 
@@ -31,7 +31,7 @@ def thinned_ranking(counted: Counted) -> Ranking:
 
 def band_of(ranking: Ranking, level: float) -> Band | None:
     """The pointwise band of the ROC curve, if the rows allow one."""
-    table = roc_band(ranking, False, Request(level))
+    table = roc_band(ranking, False, IntervalOptions(level))
     return None if table["low"].has_nulls() else Band(*(table[column].to_numpy() for column in ("fpr", "low", "high")))
 
 
@@ -42,7 +42,7 @@ def _is_own(counted: Counted, point: OperatingPoint) -> bool:
     found = [point.prevalence, point.fp + point.tn, point.tp + point.fn]
     own = [counted.prevalence, *map(ranking.amount, ranking.tally.totals[0])]
     if ranking.error_bound is None:
-        again = at_threshold(ranking, point.threshold, Request())
+        again = at_threshold(ranking, point.threshold, IntervalOptions())
         found, own = [*found, point.fp, point.tp], [*own, again.fp, again.tp]
     return np.allclose(found, own, rtol=1e-9, atol=0)
 
@@ -78,7 +78,7 @@ def chart(
     """The chart of one kind, which has been checked."""
     check_point(counted, point)
     if kind == "reliability":
-        return calibration(counted.ranking, Request(level)).reliability(PRINT_PIXELS)
+        return calibration(counted.ranking, IntervalOptions(level)).reliability(PRINT_PIXELS)
     if kind not in CURVE_KINDS:
         axis, rates = along_scores(counted, PRINT_PIXELS, point)
         return rates if kind == "thresholds" else distributions(counted, axis)

@@ -14,8 +14,8 @@ from rocsolid.display.report.contents import Report, Section
 from rocsolid.display.result import Result
 from rocsolid.display.show import check_part
 from rocsolid.engines.job import Counted
-from rocsolid.inference.request import Request
-from rocsolid.measures.calibration import are_probabilities
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.metric import are_probabilities
 from rocsolid.monitoring.monitor import Monitor
 from rocsolid.overview.plots import band_of, check_point, spot_of, thinned_ranking
 from rocsolid.overview.summary import Summary, summarize
@@ -52,7 +52,7 @@ def _further(counted: Counted, findings: Findings[Summary]) -> Iterator[Section]
         yield Section(point, found("segment_outcomes")[index : index + 1])
     yield from map(Section, found("calibration"))
     if not found("calibration") and _has_probabilities(counted.ranking):
-        yield Section(calibration(counted.ranking, Request(level)))
+        yield Section(calibration(counted.ranking, IntervalOptions(level)))
     yield from (Section(segments, found("cross")) for segments in found("breakdown"))
     yield from map(Section, found("monitor"))
 
@@ -74,7 +74,7 @@ def report(
         "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
         "monitor": [] if monitor is None else [monitor.summary()],
     }
-    return report_on(counted, Findings(summarize(counted, Request(level)), more))
+    return report_on(counted, Findings(summarize(counted, IntervalOptions(level)), more))
 
 
 def report_on(counted: Counted, findings: Findings[Summary]) -> Report:

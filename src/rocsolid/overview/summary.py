@@ -7,10 +7,13 @@ from rocsolid.display.document import Document, Table, remarks
 from rocsolid.display.result import Opening, Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimate, rescaled
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, cells, with_interval
+from rocsolid.measures.auc import GINI, ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.eer import EER
+from rocsolid.measures.peaks import KS
 from rocsolid.overview.pairs import count_pairs
 from rocsolid.subject import Subject, facts
 
@@ -62,18 +65,18 @@ class Summary(Subject):
         return Opening.of("Model evaluation", finding, support, [evaluated], rest)
 
 
-def summarize(counted: Counted, request: Request) -> Summary:
+def summarize(counted: Counted, asked: IntervalOptions) -> Summary:
     """The main figures of some counted rows."""
     ranking = counted.ranking
-    tally, auc = ranking.tally, estimate(ranking, quantities.ROC_AUC, request)
+    tally, auc = ranking.tally, estimate(ranking, ROC_AUC, asked)
     pairs = count_pairs(tally, whole=False)
     return Summary(
         **vars(Subject.of(counted)),
         roc_auc=auc,
-        average_precision=estimate(ranking, quantities.average_precision(ranking.prevalence), request),
-        gini=rescaled(auc, quantities.GINI),
-        ks=estimate(ranking, quantities.KS, request),
-        eer=estimate(ranking, quantities.EER, request),
+        average_precision=estimate(ranking, AVERAGE_PRECISION, asked),
+        gini=rescaled(auc, GINI),
+        ks=estimate(ranking, KS, asked),
+        eer=estimate(ranking, EER, asked),
         tied_share=pairs[1] / sum(pairs),
         n_distinct_scores=int(tally.entry_starts[-1]),
         remarks=counted.remarks,

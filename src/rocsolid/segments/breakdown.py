@@ -18,13 +18,13 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option, verb
 from rocsolid.inference.estimates import estimate
-from rocsolid.inference.quantities import ROC_AUC
-from rocsolid.inference.request import Method, Request, Seed
+from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import options
 from rocsolid.inputs.segments import read_segments
-from rocsolid.measures.areas import roc_auc
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.fit import has_both_classes
 from rocsolid.segments.cross import crossed
-from rocsolid.segments.design import Weighting, has_both_classes
+from rocsolid.segments.design import Weighting
 from rocsolid.segments.figures import Columns
 from rocsolid.segments.grouping import Grouping, as_table, counted_again, rows_at
 from rocsolid.segments.means import mean_estimate
@@ -43,15 +43,15 @@ MOST_CROSSED = 300
 """The most segments that `cross` takes: more than there are countries. It counts the rows once for each."""
 
 
-def break_down(counted: Counted, segment: Any, request: Request) -> "Breakdown":
+def break_down(counted: Counted, segment: Any, asked: IntervalOptions) -> "Breakdown":
     """Counts an evaluation's rows again, within segments."""
     sample = counted.ranking.sample
     if sample is None:
         groups = counted_again(counted, segment, verb("by"))
-        return Breakdown(Grouping(counted, groups.ranking, request), partial(getattr, groups, "keys"))
+        return Breakdown(Grouping(counted, groups.ranking, asked), partial(getattr, groups, "keys"))
     segments = read_segments(segment, sample.rows, counted.data)
     ranking = Ranking.of(segments.of(sample), segments.groups)
-    return Breakdown(Grouping(counted, ranking, request), partial(getattr, segments, "keys"))
+    return Breakdown(Grouping(counted, ranking, asked), partial(getattr, segments, "keys"))
 
 
 def named(keys: "pl.DataFrame") -> "pl.Series":
@@ -113,7 +113,7 @@ class Breakdown(Result):
 
     @cached_property
     def _is_used(self) -> Flags:
-        return has_both_classes(self._ranking)
+        return has_both_classes(self._ranking.tally)
 
     @property
     def subject(self) -> Subject:
@@ -163,8 +163,8 @@ class Breakdown(Result):
         Each counts by its `"rows"`, `"pairs"` or `"positives"`, as sums of `weight` if there is one, or all count
         `"equal"`. `confidence_level` is that of `by` unless given.
         """
-        level = self._grouping.request.confidence_level if confidence_level is None else confidence_level
-        found = mean_estimate(self._ranking, ROC_AUC, weighting, Request(level, method, n_resamples, rng))
+        level = self._grouping.asked.confidence_level if confidence_level is None else confidence_level
+        found = mean_estimate(self._ranking, ROC_AUC, weighting, IntervalOptions(level, method, n_resamples, rng))
         rows = self._ranking.tally.rows
         return GroupedEstimate(
             **vars(replace(found, name="Grouped AUC")),
@@ -193,7 +193,7 @@ class Breakdown(Result):
         order, totals = in_order(*self._keys()), self._ranking.tally.totals
         if not totals.sum(axis=0).all():
             raise InputError("The rows that have a segment hold only one class. Fill in the missing segments.")
-        found = crossed(self._ranking, self._grouping.request)[:, order[:, None], order]
+        found = crossed(self._ranking, self._grouping.asked)[:, order[:, None], order]
         shares = np.outer(*(totals[order, side] / totals[:, side].sum() for side in (POSITIVE, NEGATIVE)))
         names, is_within = named(self._keys()).gather(order), np.eye(len(order), dtype=np.bool_)
         sides = dict(zip(("positives_from", "negatives_from"), np.indices(shares.shape).reshape(2, -1), strict=True))
@@ -206,12 +206,12 @@ class Breakdown(Result):
             float(won[cells].sum() / shares[cells].sum()) if shares[cells].any() else None
             for cells in (is_within, ~is_within)
         )
-        level = self._grouping.request.confidence_level
+        level = self._grouping.asked.confidence_level
         return Cross(table, min(float(won.sum()), 1.0), within, between, float(np.trace(shares)), level)
 
     def summary(self, *, most_segments: int | None = None) -> BreakdownSummary:
         """The table beside the pooled and the grouped AUC. `most_segments` keeps only so many of the largest."""
-        grouping, areas = self._grouping, roc_auc(self._ranking.tally).value[self._is_used]
+        grouping, areas = self._grouping, ROC_AUC.fit(self._ranking).value[self._is_used]
         pooled = grouping.counted.ranking
         if self.n_dropped:
             pooled = regrouped(self._ranking, np.zeros(self.n_groups, np.int64))
@@ -221,11 +221,11 @@ class Breakdown(Result):
             n_groups=self.n_groups,
             n_groups_used=self.n_groups_used,
             n_dropped=self.n_dropped,
-            pooled=estimate(pooled, ROC_AUC, grouping.request) if has_both_classes(pooled)[0] else None,
+            pooled=estimate(pooled, ROC_AUC, grouping.asked) if has_both_classes(pooled.tally)[0] else None,
             mean=self.mean() if len(areas) else None,
             lowest=float(areas.min()) if len(areas) else None,
             highest=float(areas.max()) if len(areas) else None,
-            confidence_level=grouping.request.confidence_level,
+            confidence_level=grouping.asked.confidence_level,
             stated_prevalence=grouping.counted.ranking.prevalence,
         )
 
@@ -258,7 +258,7 @@ class Breakdown(Result):
                 "None of the largest segments has both classes, so there is no curve. Pass coarser segments."
             )
         return show.plot(
-            curves(checked, sources, self._grouping.request.confidence_level, note, log_fpr=log_fpr), ax, title
+            curves(checked, sources, self._grouping.asked.confidence_level, note, log_fpr=log_fpr), ax, title
         )
 
     def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError
@@ -22,12 +22,6 @@ Weighting: TypeAlias = Literal["rows", "equal", "pairs", "positives"]
 
 # A group's weight is `(P + N) ** a * P ** b * N ** c`, for the weights `P` and `N` of its classes.
 _POWERS = {"rows": (1, 0, 0), "equal": (0, 0, 0), "pairs": (0, 1, 1), "positives": (0, 1, 0)}
-
-
-def has_both_classes(ranking: Ranking) -> Flags:
-    """The groups in which a ranking measure is defined."""
-    positives, negatives = class_weights(ranking.tally)
-    return (positives > 0) & (negatives > 0)
 
 
 def group_weights(positives: Floats, negatives: Floats, weighting: Weighting) -> Floats:

@@ -12,14 +12,15 @@ import numpy as np
 from rocsolid.arrays import POSITIVE, Array, Floats
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference import quantities
 from rocsolid.inference.estimates import estimates
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.shares import Outcomes
-from rocsolid.measures import areas, calibration, confusion
-from rocsolid.measures.fit import Fit, ratio
-from rocsolid.measures.thresholds import key_of
-from rocsolid.segments.design import has_both_classes
+from rocsolid.measures import losses, rates
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.cuts import key_of
+from rocsolid.measures.fit import ratio
+from rocsolid.measures.metric import Context, are_probabilities
 
 Columns: TypeAlias = dict[str, Array]
 
@@ -34,7 +35,7 @@ class GroupFigures:
 
     ranking: Ranking
     per_negative: float
-    request: Request
+    asked: IntervalOptions
 
     @cached_property
     def _class_weights(self) -> Floats:
@@ -51,52 +52,34 @@ class GroupFigures:
         negatives, positives = self.ranking.tally.rows.astype(np.int64).T
         return {"n_positive": positives, "n_negative": negatives}
 
-    @property
-    def average_precision(self) -> quantities.Quantity:
-        """That of each group at its own prevalence."""
-        if self.per_negative == 1:
-            return quantities.average_precision(None)
-        return replace(
-            quantities.average_precision(self.prevalence),  # type: ignore[arg-type]
-            measure=lambda tally: Fit(tally, areas.precision_gained, self.per_negative, by_class=False),
-        )
-
     def areas(self) -> Columns:
         """The AUC and the average precision, with their intervals, and the prevalence."""
-        both = (quantities.ROC_AUC, self.average_precision)
-        auc, average = (estimates(self.ranking, quantity, self.request) for quantity in both)
-        is_defined = has_both_classes(self.ranking)
+        ranking = replace(self.ranking, per_negative=self.per_negative)
+        auc, average = (estimates(ranking, metric, self.asked) for metric in (ROC_AUC, AVERAGE_PRECISION))
         return {
             "roc_auc": auc.value,
             "low": auc.low,
             "high": auc.high,
             "standard_error": auc.standard_error,
-            **_with_ends("average_precision", *(np.where(is_defined, figure, np.nan) for figure in average[:3])),
+            **_with_ends("average_precision", *average[:3]),
             "prevalence": self.prevalence,
         }
 
     def calibration(self) -> Columns:
         """The mean probability and its losses, if all scores lie from 0 to 1."""
-        tally, weights = self.ranking.tally, self._class_weights
-        if not calibration.are_probabilities(tally):
+        if not are_probabilities(self.ranking.tally):
             return {}
-        losses = {
-            "mean_probability": calibration.forecast,
-            "brier": calibration.brier,
-            "log_loss": calibration.log_loss,
-        }
-        return {
-            name: ratio((weights * np.where(weights > 0, fit.by_class, 0)).sum(axis=1), weights.sum(axis=1))
-            for name, fit in zip(losses, calibration.mean_losses(tally, list(losses.values())), strict=True)
-        }
+        means = {"mean_probability": losses.forecast, "brier": losses.brier, "log_loss": losses.log_loss}
+        fits = losses.mean_losses(self.ranking.tally, Context(per_negative=self.per_negative), list(means.values()))
+        return {name: fit.value for name, fit in zip(means, fits, strict=True)}
 
     def outcomes(self, threshold: float | None, narrow_type: str | None) -> Columns:
         """The counts on flagging at a threshold, and the recall, FPR and precision with their intervals."""
-        ranking, shares = self.ranking, (confusion.RECALL, confusion.FPR, confusion.PRECISION)
+        ranking, shares = self.ranking, (rates.RECALL, rates.FPR, rates.PRECISION)
         outcomes = Outcomes.at(ranking, key_of(ranking.tally.order, threshold, narrow_type))
         with np.errstate(invalid="ignore"):
             values = [share(outcomes.cells) for share in shares]
-        recall, fpr, precision = zip(values, *outcomes.ends(shares, self.request.confidence_level), strict=True)
+        recall, fpr, precision = zip(values, *outcomes.ends(shares, self.asked.confidence_level), strict=True)
         fp, tp, tn, fn = outcomes.cells
         counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {

@@ -7,11 +7,12 @@ import numpy as np
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Groups
-from rocsolid.inference.request import Request
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import require_weighty_groups
 from rocsolid.inputs.segments import column_names_in
-from rocsolid.measures.areas import negative_weight
+from rocsolid.measures.fit import class_weights
+from rocsolid.measures.metric import Context
 from rocsolid.segments.figures import Columns, GroupFigures
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 def per_negative(counted: Counted) -> float:
     """The factor on each negative's weight that gives the evaluation its stated prevalence."""
-    return float(np.ravel(negative_weight(counted.ranking.tally, counted.ranking.prevalence))[0])
+    return float(np.ravel(Context.of(counted.ranking).negative_weight(*class_weights(counted.ranking.tally)))[0])
 
 
 def counted_again(counted: Counted, given: Any, verb: str) -> Groups:
@@ -58,7 +59,7 @@ class Grouping:
 
     counted: Counted
     ranking: Ranking
-    request: Request
+    asked: IntervalOptions
 
     def __post_init__(self) -> None:
         check_weights(self.ranking)
@@ -71,7 +72,7 @@ class Grouping:
     @property
     def figures(self) -> GroupFigures:
         """The figures of each group."""
-        return GroupFigures(self.ranking, per_negative(self.counted), self.request)
+        return GroupFigures(self.ranking, per_negative(self.counted), self.asked)
 
     def outcomes(self, threshold: float | None) -> Columns:
         """Each group's counts and rates at a threshold that the caller gave."""

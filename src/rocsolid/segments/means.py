@@ -11,14 +11,14 @@ from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
 from rocsolid.inference.defaults import share_interval
-from rocsolid.inference.estimates import by_method
-from rocsolid.inference.intervals import FEW
-from rocsolid.inference.quantities import Quantity
-from rocsolid.inference.request import Request
+from rocsolid.inference.estimates import by_method, remarks_on
+from rocsolid.inference.intervals import FEW, Ends
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.variance import as_far_as_shown, squared_weights
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Fit, Measure, class_weights, ratio
+from rocsolid.measures.metric import Metric
 from rocsolid.segments.design import Design, Weighting, group_weights, undrawn
 
 # An AUC usually has about this many times less variance than a rate out of its smaller class.
@@ -68,7 +68,7 @@ def _on_split(design: Design, of_split: Floats) -> Floats:
 
 
 def _slopes(ranking: Ranking, fit: Fit) -> Floats:
-    return np.nan_to_num(ranking.for_each_row(fit.slopes()), copy=False)
+    return np.nan_to_num(ranking.for_each_row(fit.gradient()), copy=False)
 
 
 def _between_rows(
@@ -82,7 +82,7 @@ def _between_rows(
     of_sizes = distances[:, split] * share * np.sqrt((squares * design.growth**2).sum(axis=1))
     covariance, factors = _products(whole) + _products(of_sizes), share[:, None] ** 2 * design.bessel
     if len(fits) == 1:
-        return covariance + float((factors * fits[0].spread[split]).sum()), whole
+        return covariance + float((factors * fits[0].sum_of_squares[split]).sum()), whole
     sample = design.ranking.require_sample("A paired comparison")
     of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
     of_rows *= squared_weights(sample)
@@ -116,15 +116,21 @@ def _between_clusters(
     return covariance, np.hstack([in_whole, own * untouched])
 
 
-def mean_estimate(ranking: Ranking, quantity: Quantity, weighting: Weighting, request: Request) -> Estimate:
-    """The weighted mean of a quantity over the groups that have both classes."""
-    means = group_means([ranking], quantity.measure, weighting)
-    variance = means.covariance[0]
-    default = "score", lambda z: share_interval(means.values, variance, _smaller_class(means), z)
-    redraw = partial(mean_replicates, [ranking], quantity.measure, means, request)
-    found = by_method(request, means.values, variance, means.degrees_of_freedom, default, redraw).scaled(quantity)
-    remarks = (*quantity.remarks(ranking.tally), *_doubts(means))
-    return Estimate.of(quantity.name, *found.figures(request.confidence_level), remarks=remarks, **quantity.scale)
+def mean_estimate(ranking: Ranking, metric: Metric, weighting: Weighting, asked: IntervalOptions) -> Estimate:
+    """The weighted mean of a metric over the groups that have both classes."""
+    measure = metric.measure_for(ranking)
+    means = group_means([ranking], measure, weighting)
+    variance, least, width = means.covariance[0], metric.least, metric.width
+    share = (means.values - least) / width
+
+    def ends(z: Numbers) -> Ends:
+        low, high = share_interval(share, variance / width**2, _smaller_class(means, share, variance / width**2), z)
+        return width * low + least, width * high + least
+
+    redraw = partial(mean_replicates, [ranking], measure, means, asked)
+    found = by_method(metric, asked, means.values, variance, means.degrees_of_freedom, ("score", ends), redraw)
+    remarks = (*remarks_on(ranking, metric), *_doubts(means))
+    return Estimate.of(metric.title, *found.figures(asked.confidence_level), remarks=remarks, **metric.scale)
 
 
 def _doubts(means: Means) -> tuple[str, ...]:
@@ -134,30 +140,30 @@ def _doubts(means: Means) -> tuple[str, ...]:
     return (f"The mean rests on {crossings.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide.",)
 
 
-def _smaller_class(means: Means) -> Floats:
+def _smaller_class(means: Means, share: Floats, variance: Floats) -> Floats:
     """For each mean, the independent rows of the rarer class that it is worth.
 
     That is at least its clusters, and more as far as its errors show that the rows of a cluster are independent.
     """
-    (least, most), errors = means.design.smaller_class, means.values * (1 - means.values)
-    seen = np.clip(np.nan_to_num(ratio(errors, _SPREAD_BELOW_A_RATE * np.diag(means.covariance))), least, most)
+    (least, most), errors = means.design.smaller_class, share * (1 - share)
+    seen = np.clip(np.nan_to_num(ratio(errors, _SPREAD_BELOW_A_RATE * variance)), least, most)
     return as_far_as_shown(least, seen, seen * errors)
 
 
-def mean_replicates(rankings: Sequence[Ranking], measure: Measure, means: Means, request: Request) -> Floats:
+def mean_replicates(rankings: Sequence[Ranking], measure: Measure, means: Means, asked: IntervalOptions) -> Floats:
     """The means on one shared redraw of the whole groups, and of the rows of the others: a row for each replicate."""
-    moves = np.zeros((request.n_resamples, len(rankings)))
+    moves = np.zeros((asked.n_resamples, len(rankings)))
     if len(means.design.split):
-        moves += _split_moves(rankings, measure, means, request)
+        moves += _split_moves(rankings, measure, means, asked)
     if len(influences := means.of_whole.T[means.of_whole.any(axis=0)]):
         # Another stream of random numbers than the rows get from the same seed.
-        own = Request(n_resamples=request.n_resamples, rng=request.generator().integers(2**63))
+        own = IntervalOptions(n_resamples=asked.n_resamples, rng=asked.generator().integers(2**63))
         batches = bootstrap.multiplicities(Rows((len(influences),)), np.zeros(len(influences), np.int64), own)
         moves += np.concatenate([(drawn - 1) @ influences for drawn in batches])
-    return np.clip(means.values + moves, 0, 1)
+    return means.values + moves
 
 
-def _split_moves(rankings: Sequence[Ranking], measure: Measure, means: Means, request: Request) -> Floats:
+def _split_moves(rankings: Sequence[Ranking], measure: Measure, means: Means, asked: IntervalOptions) -> Floats:
     """How far each mean moves on redrawing the rows of the split groups."""
     design, parts = means.design, []
     weights = group_weights(*class_weights(design.ranking.tally), design.weighting)
@@ -167,7 +173,7 @@ def _split_moves(rankings: Sequence[Ranking], measure: Measure, means: Means, re
     def of_split(of_groups: Floats) -> Floats:
         return of_groups.reshape(-1, len(weights))[:, design.split]
 
-    for tallies in bootstrap.redrawn(rankings, request):
+    for tallies in bootstrap.redrawn(rankings, asked):
         drawn = of_split(group_weights(*class_weights(tallies[0]), design.weighting))
         sums = np.column_stack([(drawn * of_split(measure(tally).value)).sum(axis=1) for tally in tallies])
         parts.append((sums + kept) / (drawn.sum(axis=1, keepdims=True) + of_whole.sum()) - means.values)

@@ -16,13 +16,19 @@ from rocsolid.arrays import Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.inference.shares import Outcomes, score_limits
 from rocsolid.inference.variance import bessel
-from rocsolid.measures.confusion import FPR, PREVALENCE, RECALL, Rate, Share, cells_of, rates_of
+from rocsolid.measures.metric import Context
+from rocsolid.measures.rates import FPR, PREVALENCE, RECALL, Proportion, Rate, cells_of
 from rocsolid.measures.rounding import ROUNDING
 
 _AXES = (RECALL, FPR, PREVALENCE)
 # The imaginary step by which a rational function gives its derivative to the last digit.
 _STEP = 1e-30
 _STEPS = 1j * _STEP * np.eye(4)
+
+
+def rates_of(rates: Sequence[Rate], cells: Numbers, prevalence: float | None) -> Floats:
+    """`Rate.of`, with a row for each of several rates."""
+    return np.array([rate.of(tuple(cells), Context(prevalence)) for rate in rates])
 
 
 def _directions() -> Floats:
@@ -103,8 +109,10 @@ class Noise:
     def ends(self, rates: Sequence[Rate]) -> Floats:
         """For each end and rate, the end of that rate's interval at this threshold."""
         own, ends = self.outcomes, np.empty((2, len(rates)))
-        is_share = np.array([rate.is_fixed if self.prevalence else isinstance(rate.formula, Share) for rate in rates])
-        shares = [cast(Share, rate.formula) for rate in compress(rates, is_share)]
+        is_share = np.array(
+            [isinstance(rate.formula, Proportion) and not (self.prevalence and rate.mixes_classes) for rate in rates]
+        )
+        shares = [cast(Proportion, rate.formula) for rate in compress(rates, is_share)]
         ends[:, is_share] = own.ends(shares, self.confidence_level)[..., 0]
         populations = self.plausible(self.directions, own.cells, own.squares)[..., 0]
         ends[:, ~is_share] = span(rates_of(list(compress(rates, ~is_share)), populations, self.prevalence).T)

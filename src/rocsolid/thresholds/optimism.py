@@ -3,8 +3,10 @@
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
-from rocsolid.measures.choices import Criterion
 from rocsolid.measures.fit import ratio
+from rocsolid.measures.metric import Context
+from rocsolid.measures.peaks import merit
+from rocsolid.measures.rates import Rate
 from rocsolid.measures.rounding import ROUNDING
 from rocsolid.thresholds.neighbourhood import Runs
 
@@ -24,7 +26,7 @@ def _flagged_when_kept(runs: Runs, rows: Ints, rng: "np.random.Generator") -> li
 
 
 def _cross_validated(
-    runs: Runs, rows: Ints, criterion: Criterion, prevalence: float | None, rng: "np.random.Generator"
+    runs: Runs, rows: Ints, criterion: Rate, prevalence: float | None, rng: "np.random.Generator"
 ) -> Floats:
     """For each class, the mean gap between the whole sample's rate and the held-out rows' at a split's threshold.
 
@@ -39,8 +41,8 @@ def _cross_validated(
     negatives, positives = (sums[has_both, -1:] for sums in flagged)
     fpr = flagged[NEGATIVE][has_both][:, n_runs[thresholds, NEGATIVE]] / negatives
     tpr = flagged[POSITIVE][has_both][:, n_runs[thresholds, POSITIVE]] / positives
-    merit = criterion(tpr, fpr, prevalence or positives / (positives + negatives))
-    chosen = np.argmax(merit >= merit.max(axis=1, keepdims=True) - ROUNDING, axis=1)
+    merits = merit(criterion, Context(prevalence), tpr * positives, fpr * negatives, positives, negatives)
+    chosen = np.argmax(merits >= merits.max(axis=1, keepdims=True) - ROUNDING, axis=1)
     splits, own, of_whole = (
         np.arange(len(chosen)),
         thresholds.searchsorted(runs.n_flagged),
@@ -50,9 +52,7 @@ def _cross_validated(
     return np.asarray((of_kept - (of_whole[chosen] - of_whole[own])).mean(axis=0) * (1 - _HELD_OUT) / _HELD_OUT)
 
 
-def optimism(
-    runs: Runs, criterion: Criterion, prevalence: float | None, rng: "np.random.Generator"
-) -> tuple[float, float]:
+def optimism(runs: Runs, criterion: Rate, prevalence: float | None, rng: "np.random.Generator") -> tuple[float, float]:
     """By how much the recall and the FPR at the best threshold lie above those that it has on new data.
 
     This is repeated cross-validation, in which each split chooses a threshold on four fifths of the rows. A class of

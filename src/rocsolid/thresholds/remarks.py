@@ -9,10 +9,10 @@ from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference.intervals import FEW
-from rocsolid.measures.rates import effective_sizes
+from rocsolid.measures.cuts import NOTHING, threshold_of
+from rocsolid.measures.fit import effective_sizes
 from rocsolid.measures.rounding import SLACK
 from rocsolid.measures.steps import Step, step_past
-from rocsolid.measures.thresholds import NOTHING, threshold_of
 
 
 def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:

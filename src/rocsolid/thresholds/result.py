@@ -8,7 +8,7 @@ from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table, remarks
 from rocsolid.display.result import Result
 from rocsolid.inference.result import Estimate, cells
-from rocsolid.measures.confusion import RATES
+from rocsolid.measures.rates import RATES
 
 _RULES = {
     "max_fpr": "the most recall with an FPR of at most {limit:.12g}",
@@ -151,4 +151,4 @@ def _rows(rates: Rates) -> Iterator[list[str]]:
         if found is not None:
             yield cells(found)
         elif field.name in RATES:
-            yield [RATES[field.name].name, numbers.UNKNOWN, numbers.UNKNOWN]
+            yield [RATES[field.name].title, numbers.UNKNOWN, numbers.UNKNOWN]

@@ -3,26 +3,32 @@
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats
-from rocsolid.measures.choices import Constraint
-from rocsolid.measures.confusion import FN, FP, FPR, PREVALENCE, RECALL, TN, TP, cells_of
+from rocsolid.measures.metric import Context
+from rocsolid.measures.rates import FN, FP, FPR, PREVALENCE, RECALL, TN, TP, cells_of
+from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.rules import Constraint, MinPrecision, MinRecall
 from rocsolid.thresholds.neighbourhood import Runs, cells_by_run
 from rocsolid.thresholds.noise import CORNERS, Noise
 
 
-def chosen_again(noise: Noise, runs: Runs, constraint: Constraint, least_recall: float | None) -> Floats:
+def chosen_again(noise: Noise, runs: Runs, constraint: Constraint, bound: float, least_recall: float | None) -> Floats:
     """The cells that a constraint picks on the curve of each plausible population, which is a column.
 
     Within an FPR, `least_recall` is the lower end of the recall's own interval, if it has one.
     """
+    is_strictest, context = isinstance(constraint, MinRecall), constraint.rate_context(Context(noise.prevalence))
+    is_floor = isinstance(constraint, MinRecall | MinPrecision)
     # The thresholds are in order of preference, so each curve's pick is the first that holds.
-    preferred = slice(None, None, 1 if constraint.is_strictest else -1)
+    preferred = slice(None, None, 1 if is_strictest else -1)
     cells, squares = (cells_by_run(sums)[:, preferred] for sums in (runs.weights, runs.squares))
 
     def curves(directions: Floats, thresholds: slice) -> tuple[Floats, Flags]:
         of_weights = None if noise.outcomes.squares is None else squares[:, thresholds]
         moved = noise.plausible(directions, cells[:, thresholds], of_weights)
-        with np.errstate(invalid="ignore"):
-            return moved, constraint.holds(moved)
+        rate = constraint.rate.of(moved, context)
+        return moved, rate * (
+            SLACK if bound < 1 or not is_strictest else 1
+        ) >= bound if is_floor else rate <= bound * SLACK
 
     # Only the thresholds from the first that holds in some corner to the first that holds in all can be picked.
     _, holds = curves(CORNERS, slice(None))
@@ -30,7 +36,7 @@ def chosen_again(noise: Noise, runs: Runs, constraint: Constraint, least_recall:
     moved, holds = curves(noise.directions, slice(holds.any(0).argmax(), always.argmax() + 1 if always.any() else None))
     picked: Floats = moved[:, np.arange(len(holds)), holds.argmax(axis=1)]
     # Where no point will do, the choice is to flag everything or nothing.
-    into, out_of = ([FP, TP], [TN, FN]) if constraint.is_strictest else ([TN, FN], [FP, TP])
+    into, out_of = ([FP, TP], [TN, FN]) if is_strictest else ([TN, FN], [FP, TP])
     rest = picked[out_of] * ~holds.any(axis=1)
     picked[into] += rest
     picked[out_of] -= rest

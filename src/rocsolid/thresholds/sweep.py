@@ -6,9 +6,10 @@ import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.measures.areas import negative_weight
 from rocsolid.measures.curves import along_curve
 from rocsolid.measures.fit import class_weights
+from rocsolid.measures.metric import Context
+from rocsolid.measures.rates import RATES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,13 +22,12 @@ def sweep(ranking: Ranking) -> "pl.DataFrame":
     import polars as pl
 
     (positives,), (negatives,) = class_weights(ranking.tally)
-    per_negative = negative_weight(ranking.tally, ranking.prevalence)
-    amounts = ranking.amounts
+    context, amounts = Context.of(ranking), ranking.amounts
+    rates = [RATES[name] for name in ("recall", "fpr", "fnr", "precision")]
 
     def columns_of(scores: Array, tp: Floats, fp: Floats) -> list[Array]:
-        fn = positives - tp
-        rates = tp / positives, fp / negatives, fn / positives, tp / (tp + fp * per_negative)
-        return [scores, *map(amounts, (tp, fp, fn, negatives - fp)), *rates]
+        cells = _, _, tn, fn = fp, tp, negatives - fp, positives - tp
+        return [scores, *map(amounts, (tp, fp, fn, tn)), *(rate.of(cells, context) for rate in rates)]
 
     columns = dict(zip(_NAMES, along_curve(ranking.tally, columns_of), strict=True))
     (columns["fn"][0], columns["tn"][0]), columns["fnr"][0] = amounts(np.array([positives, negatives])), 1

@@ -15,7 +15,7 @@ MOST_RESAMPLES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Request:
+class IntervalOptions:
     """The keywords of every verb that gives an `Estimate`, checked."""
 
     confidence_level: float = 0.95

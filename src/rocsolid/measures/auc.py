@@ -1,0 +1,32 @@
+"""The area under the ROC curve, and the Gini coefficient."""
+
+from rocsolid.arrays import BOTH_CLASSES
+from rocsolid.counting.tally import Tally
+from rocsolid.counting.terms import Entry, Share
+from rocsolid.jit import portable
+from rocsolid.measures.fit import Fit, Rescaled, TermFit
+from rocsolid.measures.metric import Context, Metric
+
+
+@portable
+def pairs_won(entry: Entry) -> Share:
+    """Counts the pairs that this entry's negatives lose, out of those and the pairs that its positives lose."""
+    tp, fp, positives, negatives = entry
+    won = negatives * (tp + positives / 2)
+    lost = positives * (fp + negatives / 2)
+    return Share(won, won + lost, -positives / 2, negatives / 2, -positives, negatives)
+
+
+def _auc(tally: Tally, _: Context) -> Fit:
+    return TermFit(tally, pairs_won)
+
+
+def _gini(tally: Tally, context: Context) -> Fit:
+    return Rescaled(_auc(tally, context), 2.0, -1.0)
+
+
+ROC_AUC = Metric("roc_auc", "ROC AUC", _auc, chance=0.5, merges=BOTH_CLASSES)
+"""The share of positive-negative pairs that are in the right order, where a tie counts one half (Bamber, 1975)."""
+
+GINI = Metric("gini", "Gini", _gini, least=-1.0, chance=0.0, merges=BOTH_CLASSES)
+"""Twice the AUC less 1, which is also called the accuracy ratio and Somers' D."""

@@ -1,0 +1,163 @@
+"""The `Metric`, which every analysis takes. An analysis reads its fields and knows no particular metric."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats, Numbers
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Tally
+from rocsolid.errors import InputError
+from rocsolid.measures.curves import score_range
+from rocsolid.measures.fit import Fit, Measure, class_weights, has_both_classes, ratio
+
+Better: TypeAlias = Literal["higher", "lower"] | None
+
+
+class Context(NamedTuple):
+    """What the caller said about the rows that their tally does not hold."""
+
+    prevalence: Numbers = None
+    """The stated share of positives, at which each group is taken: one number, or one for each group."""
+    per_negative: float = 1.0
+    """A fixed factor on each negative's weight, by which segments reach a stated prevalence together."""
+    weight_unit: float = 1.0
+    """The factor that gives a sum of the tally's weights in the caller's units."""
+    narrow_type: str | None = None
+    """The narrow float type that the scores came in, in which a threshold is read."""
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Context":
+        """Returns the context of a ranking."""
+        return cls(ranking.prevalence, ranking.per_negative, ranking.weight_unit, ranking.narrow_type)
+
+    def negative_weight(self, positives: Numbers, negatives: Numbers) -> Numbers:
+        """Returns the factor on each negative's weight that turns classes of these weights into the population."""
+        if self.prevalence is None:
+            return self.per_negative
+        return ratio((1 - self.prevalence) * positives, self.prevalence * negatives)
+
+    def prevalence_of(self, tally: Tally) -> Floats:
+        """Returns the share of positives in the population of each group."""
+        if self.prevalence is not None:
+            return np.asarray(self.prevalence + np.zeros(tally.n_groups))
+        positives, negatives = class_weights(tally)
+        return ratio(positives, positives + self.per_negative * negatives)
+
+
+AS_SAMPLED = Context()
+"""The context of rows that are the population as they stand."""
+
+
+class Part(NamedTuple):
+    """A share of one class, which is `NEGATIVE` or `POSITIVE`."""
+
+    of_class: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure that judges a model: how to measure it on a tally, and how to read its value.
+
+    Results hold their metric and are pickled, so its functions are those of a module, or partials of them.
+    """
+
+    name: str
+    """The string by which users ask for it, and the name of its column in a table."""
+    title: str
+    """Its name for a reader, as at the start of a sentence."""
+    measure: Callable[[Tally, Context], Fit]
+    """Gives its value and its gradient in each group of a tally."""
+    better: Better = "higher"
+    """Which values are better, or None if neither the higher nor the lower ones are."""
+    least: float = 0.0
+    most: float = 1.0
+    chance: float | Callable[[float], float] | None = None
+    """The value of a model that knows nothing but the prevalence: a number, or a function of that prevalence."""
+    needs: Literal["ranks", "scores", "probabilities"] = "ranks"
+    """What it reads. A metric of ranks compares the two classes, and has a known error when the scores are binned."""
+    rests_on: Part | None = None
+    """The rows that decide its value, where they may be few of many."""
+    merges: tuple[int, ...] = ()
+    """The classes in which it cannot tell a run of neighbouring scores from a tie, which shortens a bootstrap."""
+    remarks: Callable[[Tally, Context], Iterable[str]] | None = None
+    """Says what a reader should know about its value on a tally."""
+    least_in_bins: Callable[[Tally, Flags, Context], float] | None = None
+    """Gives its least value over all orders within the flagged bins, if ranking their positives last does not."""
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a greater value a better one."""
+        if self.better is None:
+            raise InputError(
+                f"{self.title} is better neither when higher nor when lower, so it cannot say which model is better. "
+                "Choose another metric, or hold its estimate to bounds with a gate."
+            )
+        return 1 if self.better == "higher" else -1
+
+    @property
+    def width(self) -> float:
+        """The length of its range, which is the most by which two models can differ."""
+        return self.most - self.least
+
+    @property
+    def scale(self) -> dict[str, Any]:
+        """The fields in which an `Estimate` says what it is an estimate of."""
+        return {"metric": self.name, "better": self.better, "least": self.least, "most": self.most}
+
+    def by_chance(self, prevalence: float) -> float | None:
+        """Returns its chance level at a prevalence, or None if it has none."""
+        return self.chance(prevalence) if callable(self.chance) else self.chance
+
+    def measure_for(self, ranking: Ranking) -> Measure:
+        """Returns its measure for the tally of a ranking or for resamples of it, if the scores suit it."""
+        if self.needs != "ranks":
+            ranking.require_exact(self.title)
+        if self.needs == "probabilities":
+            require_probabilities(ranking.tally, self.title)
+        return partial(_measured, self, Context.of(ranking))
+
+    def fit(self, ranking: Ranking) -> Fit:
+        """Returns its value and gradient in each group of a ranking."""
+        return self.measure_for(ranking)(ranking.tally)
+
+    def is_defined(self, tally: Tally, values: Floats) -> Flags:
+        """Tells in which groups these values of it have a meaning."""
+        return np.asarray(~np.isnan(values) & (self.needs != "ranks" or has_both_classes(tally)))
+
+    def value(self, ranking: Ranking) -> float:
+        """Returns its value on a ranking of one group, without the work that an interval takes."""
+        return self.require_defined(self.fit(ranking).value_alone()[0])
+
+    def require_defined(self, value: float) -> float:
+        """Returns a value of it as a Python float, and refuses one that has no meaning."""
+        if np.isnan(value):
+            raise InputError(
+                f"{self.title} is not defined on these rows, since it is a rate of no rows: nothing is flagged, or "
+                "everything is. Choose another threshold or limit, or another metric."
+            )
+        return float(value)
+
+
+def _measured(metric: Metric, context: Context, tally: Tally) -> Fit:
+    return metric.measure(tally, context)
+
+
+def are_probabilities(tally: Tally) -> bool:
+    """Tells whether all scores lie from 0 to 1."""
+    least, largest = score_range(tally)
+    return least >= 0 and largest <= 1
+
+
+def require_probabilities(tally: Tally, purpose: str) -> None:
+    """Refuses scores outside 0 to 1, for a purpose that reads them as probabilities."""
+    if not are_probabilities(tally):
+        least, largest = score_range(tally)
+        raise InputError(
+            f"{purpose} needs probabilities, from 0 to 1, and the scores run from {least} to {largest}. "
+            "Pass the model's probabilities: the sigmoid of logits, or percentages divided by 100."
+        )

@@ -1,0 +1,104 @@
+"""The names by which users ask for a metric, such as `roc_auc` and `recall@max_fpr=1%`.
+
+A metric becomes known by name, and so on the command line, through one line in `PLAIN` or `FAMILIES`.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs import options
+from rocsolid.measures.auc import GINI, ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.eer import EER
+from rocsolid.measures.losses import BRIER, LOG_LOSS
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.partial_auc import Range, partial_auc
+from rocsolid.measures.peaks import KS, min_dcf
+from rocsolid.measures.rate_at import rate_at
+from rocsolid.measures.rates import OTHER_NAMES, RATES
+from rocsolid.measures.rules import KEYWORDS, rule_of
+
+
+class Family(NamedTuple):
+    """Metrics whose name goes on with `@` and settings, which `build` takes as a dict of their texts."""
+
+    build: Callable[[dict[str, str]], Metric]
+    keywords: tuple[str, ...]
+    example: str
+
+
+def _only(settings: dict[str, str]) -> tuple[str, str]:
+    if len(settings) > 1:
+        raise InputError(f"Pass only one of {' and '.join(settings)}.")
+    return next(iter(settings.items()))
+
+
+def _rate_at(name: str, settings: dict[str, str]) -> Metric:
+    keyword, text = _only(settings)
+    is_share = keyword == "top" and text.endswith("%")
+    return rate_at(name, rule_of(keyword, text if is_share else options.written_number(keyword, text)))
+
+
+def _partial_auc(standardize: bool, settings: dict[str, str]) -> Metric:
+    ends = {name: options.share(name, options.written_number(name, text), ends=True) for name, text in settings.items()}
+    rate, _ = _only({name.partition("_")[2]: text for name, text in settings.items()})
+    within = Range("fpr" if rate == "fpr" else "tpr", ends.get(f"min_{rate}", 0.0), ends.get(f"max_{rate}", 1.0))
+    if within.width <= 0:
+        raise InputError("The range is empty, and so leaves no area. Pass a wider one.")
+    return partial_auc(within, standardize)
+
+
+def _min_dcf(settings: dict[str, str]) -> Metric:
+    return min_dcf(options.written_number(*_only(settings)))
+
+
+_RANGES = ("max_fpr", "min_recall", "min_fpr", "max_recall")
+
+PLAIN = {metric.name: metric for metric in (ROC_AUC, AVERAGE_PRECISION, GINI, KS, EER, BRIER, LOG_LOSS)}
+FAMILIES = {
+    "partial_auc": Family(partial(_partial_auc, False), _RANGES, "max_fpr=0.1"),
+    "standardized_partial_auc": Family(partial(_partial_auc, True), _RANGES, "max_fpr=0.1"),
+    "min_dcf": Family(_min_dcf, ("prevalence",), "prevalence=0.01"),
+    **{
+        name: Family(partial(_rate_at, OTHER_NAMES.get(name, name)), KEYWORDS, "threshold=0.5")
+        for name in (*RATES, *OTHER_NAMES)
+    },
+}
+
+
+def metric_named(metric: Any) -> Metric:
+    """Returns the metric of a name, which it keeps as it was written. A `Metric` is returned as it is."""
+    if isinstance(metric, Metric):
+        return metric
+    if not isinstance(metric, str):
+        raise InputError(f'{option("metric", metric)} is not the name of a metric. Pass one such as "roc_auc".')
+    return PLAIN.get(metric) or _parsed(metric)
+
+
+@lru_cache(256)
+def _parsed(written: str) -> Metric:
+    name, has_settings, rest = (part.strip() for part in written.partition("@"))
+    if name in PLAIN:
+        if has_settings:
+            raise InputError(f"{option('metric', written)} has a setting, but {name} takes none. Pass {quoted(name)}.")
+        return replace(PLAIN[name], name=written)
+    if name not in FAMILIES:
+        raise InputError(
+            f"{option('metric', written)} is not known. Choose from "
+            f"{', '.join(PLAIN)}, partial_auc@max_fpr=0.1, min_dcf@prevalence=0.01, or a rate under a rule, such as "
+            "recall@max_fpr=0.01 or precision@top=100."
+        )
+    family, pairs = FAMILIES[name], [setting.partition("=") for setting in rest.split(",")]
+    settings = {keyword.strip(): text.strip() for keyword, _, text in pairs}
+    if len(settings) < len(pairs) or not all(keyword in family.keywords and text for keyword, text in settings.items()):
+        raise InputError(
+            f"{option('metric', written)} needs a setting after an @, as in {name}@{family.example}. "
+            f"It takes {' or '.join(family.keywords)}, and a number with no commas."
+        )
+    try:
+        return replace(family.build(settings), name=written)
+    except InputError as error:
+        raise InputError(f"In {option('metric', written)}: {error}") from None
