@@ -197,3 +197,18 @@ def test_an_odd_column_can_be_named_later(kind, size):
     data = ODD_KEYS[kind]({"y": labels, "s": scores, "a": key, "b": key, "c": key}, key)
     found = evaluate("y", "s", data=data).by("key").table["roc_auc"].to_list()
     assert found == pytest.approx([evaluate(labels[key == at], scores[key == at]).roc_auc().value for at in range(3)])
+
+
+@pytest.mark.parametrize("name", ["*", "^s.*$"])
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+def test_a_column_whose_name_is_a_pattern_to_polars_can_be_named_later(name, size):
+    table = pl.DataFrame(columns_of(size)).with_columns(text=pl.col("time").cast(pl.String) + "Z")
+    for column, method in ("site", "by"), ("note", "by"), ("time", "monitor"), ("text", "monitor"):
+        gapped = table[column].scatter(0, None)
+        found, expected = (
+            getattr(evaluate("y", "s", data=table.hstack([gapped.alias(own)]), missing="drop"), method)(own)
+            for own in (name, "plain")
+        )
+        assert found.table.equals(expected.table)
+        assert str(found)
+    assert "b / 2" in str(evaluate("y", "s", data=table.hstack([table["note"].alias(name)])).by([name, "site"]))

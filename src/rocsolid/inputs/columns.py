@@ -294,7 +294,7 @@ def _from_text(text: Any) -> _Cells:
 
 def _from_polars(series: Any, title: str) -> _Cells:
     pl, dtype = sys.modules["polars"], series.dtype
-    kind = type(dtype)
+    kind, series = type(dtype), series.alias("")
     gaps = series.is_null().to_numpy() if series.has_nulls() else None
     if kind.__name__ in _POLARS_NUMBERS:
         filled = series if gaps is None else series.fill_null(strategy="zero")

@@ -125,7 +125,8 @@ def _may_share(dtype: Any) -> bool:
 def _shared_numbers(column: Any) -> list[Array]:
     """Lists the arrays through which a column of a frame could still be changed."""
     if is_instance(column, "polars", "Series"):
-        chunks = column.get_chunks() if _may_share(column.dtype) else []
+        # Polars would read a name such as "*" as a pattern.
+        chunks = column.alias("").get_chunks() if _may_share(column.dtype) else []
         return [chunk.drop_nulls().to_physical().to_numpy() for chunk in chunks]
     if is_instance(column, "pyarrow", "Array", "ChunkedArray"):
         chunks = [getattr(chunk, "indices", chunk) for chunk in getattr(column, "chunks", [column])]

@@ -67,7 +67,8 @@ def as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
         given = pl.Series(given)
     is_pandas = is_instance(given, "pandas", "Series", "Index")
     if is_instance(given, "polars", "Series") and not given.dtype.is_nested() and given.dtype != pl.Object:
-        series = given.cast(pl.String) if given.dtype in (pl.Categorical, pl.Enum) else given
+        # Polars would read a name such as "*" as a pattern.
+        series = given.alias("").cast(pl.String if given.dtype in (pl.Categorical, pl.Enum) else given.dtype)
     elif is_pandas and given.dtype.kind == "M" and hasattr(times := given.array, "tz"):
         series = polars_series(np.asarray(times if times.tz is None else times.tz_convert(None)))
         series = series if times.tz is None else _in_zone(series, {_zone_name(times.tz)})

@@ -58,7 +58,9 @@ def named(keys: "pl.DataFrame") -> "pl.Series":
     """One name for each segment: its key or, with several columns, their values joined."""
     if keys.width == 1:
         return keys.to_series().alias("segment")
-    return reduce(lambda left, right: left + " / " + right, (column.cast(str) for column in keys)).alias("segment")
+    return reduce(lambda left, right: left + " / " + right, (column.alias("").cast(str) for column in keys)).alias(
+        "segment"
+    )
 
 
 def in_order(*keys: "pl.Series", first: int | None = None) -> Ints:
@@ -66,7 +68,8 @@ def in_order(*keys: "pl.Series", first: int | None = None) -> Ints:
 
     NumPy sorts them, because Polars' `arg_sort` hangs in a forked process.
     """
-    columns = [part for column in keys for part in _sortable(column)]
+    # Renamed, since Polars would read a name such as "*" as a pattern.
+    columns = [part for column in keys for part in _sortable(column.alias(""))]
     return (np.argsort(columns[0]) if len(columns) == 1 else np.lexsort(columns[::-1]))[:first]
 
 

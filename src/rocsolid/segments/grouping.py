@@ -44,7 +44,7 @@ def rows_at(table: "pl.DataFrame", rows: Any) -> "pl.DataFrame":
     """Takes some rows of a table column by column, since `table[rows]` hangs in a forked process."""
     import polars as pl
 
-    return pl.DataFrame([column.gather(rows) for column in table])
+    return pl.DataFrame({column.name: column.alias("").gather(rows) for column in table})
 
 
 def check_weights(ranking: Ranking) -> None:

@@ -30,7 +30,7 @@ def largest(segments: "pl.DataFrame", most: int = SEGMENTS_SHOWN) -> "pl.DataFra
     sizes = segments["n_positive"].to_numpy() + segments["n_negative"].to_numpy()
     rows = sorted((-sizes).argsort(kind="stable")[:most].tolist())
     # Column by column, since Polars' `filter` hangs in a forked process.
-    return type(segments)([column.gather(rows) for column in segments])
+    return type(segments)({column.name: column.alias("").gather(rows) for column in segments})
 
 
 @dataclass(frozen=True, repr=False)
