@@ -16,8 +16,8 @@ from rocsolid.engines.basis import Basis
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inputs import options
+from rocsolid.inputs.batch_stats import BatchStats, Titles
 from rocsolid.inputs.batches import Routine, check_options, read_batch
-from rocsolid.inputs.census import Census, Titles
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
@@ -53,7 +53,7 @@ class Accumulator:
     ) -> None:
         positive = check_options(positive, direction, missing)
         max_bins = None if max_bins is None else options.whole_number("max_bins", max_bins, 2, _MOST_BINS)
-        self._noted, self._missing = Basis(positive, direction, max_bins, Census()), missing
+        self._noted, self._missing = Basis(positive, direction, max_bins, BatchStats()), missing
         self._store = Store(direction, max_bins)
         self._lock = threading.RLock()
         self._routine: Routine | None = None
@@ -64,7 +64,7 @@ class Accumulator:
         """The basis of all the rows, once those of routine batches are noted in it."""
         with self._lock:
             if self._routine is not None and self._routine_rows:
-                more = self._routine.census(self._routine_rows - self._routine_positives, self._routine_positives)
+                more = self._routine.stats(self._routine_rows - self._routine_positives, self._routine_positives)
                 self._noted = self._noted._replace(census=self._noted.census + more)
                 self._routine_rows = self._routine_positives = 0
             return self._noted

@@ -45,6 +45,15 @@ def listed(values: Sequence[object], most: int = 6) -> str:
     return ", ".join(map(quoted, values[:most])) + more
 
 
+def did_you_mean(wanted: object, names: Sequence[object], may_suggest: Callable[[int], bool] = lambda _: True) -> str:
+    """Gives a sentence, after a space, that suggests the nearest name whose index `may_suggest` allows, or nothing."""
+    from difflib import get_close_matches
+
+    indexes = {str(name).casefold(): index for index, name in enumerate(names)}
+    nearest = (indexes[name] for name in get_close_matches(str(wanted).casefold(), indexes, cutoff=0.5))
+    return next((f" Did you mean {quoted(names[index])}?" for index in nearest if may_suggest(index)), "")
+
+
 def option(name: str, value: object = ...) -> str:
     """An option as the caller would type it: `positive="Poor"` in Python, `--positive Poor` in a shell."""
     if not _on_command_line.get():

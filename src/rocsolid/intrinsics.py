@@ -31,15 +31,6 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), emit
 
 
-def _word_at(_: Any, address: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.load(builder.inttoptr(arguments[0], ir.IntType(64).as_pointer()), align=1)
-
-    return types.uint64(types.int64), emit
-
-
-word_at: Any = intrinsic(_word_at)
-"""`word_at(address)` reads 8 bytes, aligned or not."""
 prefetch: Any = intrinsic(_prefetch)
 """`prefetch(array, index)` asks for an element that will soon be needed. It is only a hint, so any index is safe."""
 

@@ -1,5 +1,8 @@
 """Every container gives the result of a plain array, and bad input names its cause and its fix."""
 
+import subprocess
+import sys
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -10,7 +13,6 @@ import pytest
 import torch
 
 from rocsolid import InputError, evaluate, metrics
-from rocsolid.inputs.columns import to_column
 from tests.oracles import pair_counts
 
 LABELS, SCORES = [1, 0, 0, 1, 0, 1], [5, 1, 3, 3, 2, 2]
@@ -217,30 +219,53 @@ def test_an_awkward_input_is_refused_with_its_cause(labels, scores, keywords, me
         evaluate(labels, scores, **keywords)
 
 
+@pytest.mark.parametrize("held", [pl.Series, pa.array, lambda cells: pd.Series(cells).convert_dtypes()])
 @pytest.mark.parametrize(
-    "two", [(0, 1), (False, True), ("no", "yes"), (2**70, 1), (0.5, 2), ("a", None), (1.0, 1), ("a", "a")], ids=str
+    "keys",
+    [
+        (False, True),
+        (2**60, 2**60 + 1),
+        (0.5, 2.0),
+        ("a", "b"),
+        (date(2024, 1, 1), date(2024, 1, 2)),
+        (datetime(2024, 1, 1, tzinfo=UTC), datetime(2024, 1, 2, tzinfo=UTC)),
+        (time(1), time(2)),
+    ],
+    ids=lambda keys: type(keys[0]).__name__,
 )
-def test_two_objects_over_and_over_are_read_as_their_values(two):
-    cells = np.array(two, object)[np.random.default_rng(0).integers(0, 2, (40, 2))].T
-    column = to_column(cells, "labels")
-    gaps = np.zeros(cells.shape, bool) if column.gaps is None else column.gaps
-    found = [None if gap else column.value_of(code) for code, gap in zip(column.values.flat, gaps.flat, strict=True)]
-    assert found == cells.ravel().tolist()
+def test_keys_beside_a_gap_keep_their_values(held, keys):
+    cells = [keys[1], None, keys[0], keys[1], keys[0], keys[1]]
+    column = pd.array(cells) if type(keys[0]) is int and held not in (pl.Series, pa.array) else held(cells)
+    table = evaluate(LABELS, SCORES, missing="drop").by(column).table
+    assert table.select("segment", pl.col("n_positive") + pl.col("n_negative")).rows() == [(keys[0], 2), (keys[1], 3)]
 
 
-def test_texts_that_differ_after_a_nul_are_told_apart():
-    column = to_column(np.array(["", "a\0b", "a\0c"], np.dtypes.StringDType()), "segments")
-    assert [column.value_of(code) for code in column.values] == ["", "a\0b", "a\0c"]
+@pytest.mark.parametrize("keys", [[Decimal("1.5"), Decimal("10.5")], [timedelta(2), timedelta(10)], [b"a", b"b"]])
+@pytest.mark.parametrize("held", [pl.Series, pa.array])
+def test_typed_keys_keep_their_type(held, keys):
+    assert evaluate(LABELS, SCORES).by(held(keys * 3)).table["segment"].to_list() == keys
 
 
 def test_lists_that_pandas_holds_in_arrow_are_rows_of_values():
-    lists = pd.Series(pd.arrays.ArrowExtensionArray(pa.array([[0.5, 0.25], [1.0, 0.0]])))
-    assert to_column(lists, "scores").values.tolist() == [[0.5, 0.25], [1.0, 0.0]]
+    lists = pd.Series(pd.arrays.ArrowExtensionArray(pa.array([[0.5, 0.25], [0.0, 1.0]])))
+    assert metrics.roc_auc_score(np.eye(2), lists) == 1
+
+
+def test_numpy_arrays_load_no_data_frame_library():
+    code = (
+        "import sys, numpy as np, rocsolid; rows = np.arange(200_000)\n"
+        "for kind in str, object:\n"
+        "    labels, users = np.array(['no', 'yes'], kind)[rows % 2], (rows // 3).astype(str).astype(kind)\n"
+        "    rocsolid.evaluate('y', rows, cluster=users, data={'y': labels}).roc_auc()\n"
+        "    rocsolid.metrics.roc_auc_score(labels, rows)\n"
+        "print({'narwhals', 'pandas', 'polars'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.parametrize("single", [np.array(1.0), np.array("a"), np.array(None), torch.tensor(1)], ids=repr)
-@pytest.mark.parametrize("door", [evaluate, metrics.roc_auc_score, metrics.roc_curve, metrics.auc])
-def test_an_array_with_no_axis_is_refused(path, door, single):
+@pytest.mark.parametrize("function", [evaluate, metrics.roc_auc_score, metrics.roc_curve, metrics.auc])
+def test_an_array_with_no_axis_is_refused(path, function, single):
     for given in ((single, SCORES), (LABELS, single), (single, single)):
         with pytest.raises(InputError, match="a single value"):
-            door(*given)
+            function(*given)

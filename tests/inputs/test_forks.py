@@ -29,6 +29,9 @@ KEYS = {
     "two columns": lambda codes: {"a": codes % 3, "b": codes.astype(str)},
     "pandas": lambda codes: pd.Series(codes.astype(str)),
     "Polars": lambda codes: pl.Series(codes.astype(str)).scatter(0, None),
+    "Polars dates": lambda codes: pl.Series(codes.astype("M8[D]")).scatter(0, None),
+    "Polars categories": lambda codes: pl.Series(codes.astype(str), dtype=pl.Categorical),
+    "pandas nullable": lambda codes: pd.Series(codes, dtype="Int64").where(codes > 0),
 }
 TIMES = {
     "days": lambda codes: codes.astype("M8[D]"),

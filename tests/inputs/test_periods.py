@@ -10,8 +10,6 @@ import pytest
 
 from rocsolid import InputError, evaluate, read
 from rocsolid.cli import run
-from rocsolid.inputs.periods import MOST_PERIODS, Length
-from rocsolid.inputs.times import read_times
 
 
 def periods(times, every, time_zone=None, **options):
@@ -186,7 +184,7 @@ def test_a_row_of_weight_0_does_not_stretch_the_periods():
         (["2025-01-01T10:00Z", "2025-01-01T10:00"], "1d", "only some times have a time zone"),
         (["2025-01-01", "9999-12-31"], "1y", "outside the years"),
         (["1970-01-01 00:00", "2025-01-01 00:00"], "1s", "limit of 100,000 periods"),
-        ([date(2000, 1, 1), date(2000, 1, 1) + timedelta(MOST_PERIODS)], "1d", "limit of 100,000 periods"),
+        ([date(2000, 1, 1), date(2000, 1, 1) + timedelta(100_000)], "1d", "limit of 100,000 periods"),
         ([-(2**62), 2**62], "1i", "limit of 100,000 periods"),
         ([None, None], "1d", "2 missing values"),
     ],
@@ -201,8 +199,7 @@ def test_bad_times_are_refused(times, every, message):
 def test_each_of_many_times_lies_between_the_starts_of_its_period_and_the_next(every, zone):
     seconds = np.random.default_rng(0).integers(0, 400 * 86_400, 140_000) + 1_700_000_000
     as_times = pl.Series(seconds * 1000).cast(pl.Datetime("ms", zone))
-    times = read_times(as_times, None, Length.of(every))
-    edges = times.periods(times.column.values)[1].to_physical().to_numpy()
-    values = np.concatenate([times.column.values, edges[1:], edges[1:] - 1])
-    found, _ = times.periods(values)
-    assert ((edges[found] <= values) & (values < np.append(edges, values.max() + 1)[found + 1])).all()
+    starts = pl.Series([start for start, _ in periods(as_times, every)], dtype=as_times.dtype).to_physical().to_numpy()
+    values = np.concatenate([seconds * 1000, starts[1:], starts[1:] - 1])
+    expected = np.bincount(np.searchsorted(starts, values, side="right") - 1).tolist()
+    assert [rows for _, rows in periods(pl.Series(values).cast(as_times.dtype), every)] == expected

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pytest
 
 from rocsolid import InputError, compare, evaluate, evaluate_multiclass, evaluate_multilabel
-from rocsolid.inputs.snapshots import MOST_CELLS_COPIED, snapshot
 
 FRAMES = {
     "Polars": pl.DataFrame,
@@ -26,7 +25,7 @@ DICTS = {
     "Series": lambda columns: {name: pl.Series(values) for name, values in columns.items()},
     "Arrow arrays": lambda columns: {name: pa.array(values) for name, values in columns.items()},
 }
-SMALL, LARGE = 400, MOST_CELLS_COPIED // 2
+SMALL, LARGE = 400, 50_000
 
 
 def columns_of(size):
@@ -84,7 +83,7 @@ def test_a_change_to_one_shared_cell_is_never_used(kind, size):
 
 
 @pytest.mark.parametrize("kind", FRAMES)
-def test_every_column_of_a_small_frame_is_kept_at_every_door(kind):
+def test_every_column_of_a_small_frame_is_kept_by_every_interface(kind):
     columns = columns_of(SMALL) | {"t": np.arange(SMALL)}
     data = FRAMES[kind](columns)
     binary = evaluate("y", "s", data=data)
@@ -109,9 +108,10 @@ def test_a_column_of_a_large_frame_is_refused_once_one_cell_changes(kind):
 @pytest.mark.parametrize("kind", FRAMES)
 def test_a_wide_frame_is_not_copied(kind):
     columns = {f"x{number}": np.arange(LARGE) for number in range(20)}
-    kept = snapshot(FRAMES[kind](columns), "x0")
-    copied = [name for name, values in columns.items() if not np.shares_memory(np.asarray(kept[name]), values)]
-    assert copied == []
+    evaluation = evaluate(np.arange(LARGE) % 2, "x0", data=FRAMES[kind](columns))
+    columns["x1"][0] = 1
+    with pytest.raises(InputError, match="shares its memory"):
+        evaluation.by("x1")
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])

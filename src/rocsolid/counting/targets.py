@@ -14,6 +14,6 @@ def tally_of_target(target: Target, positive: Any, *, areas_only: bool = False) 
         return tally_of(target.sample(is_positive))
     from rocsolid.counting.device import runs, tally
 
-    found = target.screened
+    found = target.on_device
     rows = runs.Tensors(*map(found.in_use, (is_positive, found.scores, found.weight)))
     return tally.tally_of(rows, areas_only=areas_only)

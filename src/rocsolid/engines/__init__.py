@@ -8,8 +8,8 @@ from importlib import import_module
 
 from rocsolid.engines.job import Counted, Job
 from rocsolid.errors import InputError
-from rocsolid.inputs.columns import is_instance
 from rocsolid.inputs.frames import lazy_library
+from rocsolid.inputs.libraries import is_instance
 
 
 def _engine_for(job: Job) -> str:

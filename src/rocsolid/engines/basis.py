@@ -11,8 +11,8 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.batch_stats import BatchStats, Titles, exact_types
 from rocsolid.inputs.batches import have_same_positive
-from rocsolid.inputs.census import Census, Titles, exact_types
 from rocsolid.inputs.labels import choose_classes
 from rocsolid.inputs.sample import Direction, Naming
 
@@ -25,7 +25,7 @@ class Basis(NamedTuple):
     positive: Any
     direction: Direction
     max_bins: int | None
-    census: Census
+    census: BatchStats
 
     @classmethod
     def of(cls, counted: Counted) -> "Basis":
@@ -41,14 +41,16 @@ class Basis(NamedTuple):
         types = {tally.order.dtype.name}
         if tally.order.dtype != np.float64:
             scores = tally.order.scores
-            types = set(Census().score_types).intersection(*tally.map(lambda block: exact_types(scores(block.keys))))
-        census = Census(
+            types = set(BatchStats().score_types).intersection(
+                *tally.map(lambda block: exact_types(scores(block.keys)))
+            )
+        census = BatchStats(
             n_negative + n_positive + counted.n_dropped,
             {negative: n_negative, positive: n_positive},
             n_negative,
             n_positive,
             counted.n_dropped,
-            tuple(name for name in Census().score_types if name in types),
+            tuple(name for name in BatchStats().score_types if name in types),
             counted.naming.narrow_type,
             ranking.is_weighted,
         )

@@ -17,7 +17,7 @@ from rocsolid.engines.engine import Reader
 from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.ranges import Contents, Cutter, Plan, Range
 from rocsolid.engines.runs import Outline, Reading, Run
-from rocsolid.inputs.census import Census
+from rocsolid.inputs.batch_stats import BatchStats
 
 R = TypeVar("R")
 
@@ -55,14 +55,14 @@ class _Dask(Reader):
         """The checksum and the task of each run."""
         self._ranges: list[Any] = []
 
-    def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
+    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
         parts = self._frame[reading.columns(self._frame.columns)].to_delayed()
         runs = _persisted([_task("run", partial(reading.run, seed=seed), part) for seed, part in enumerate(parts)])
         if reading.by:
             self.check_keys(sum(_each("outline.n_keys", runs)))
         outlines = _each("outline", runs)
         self._runs = [(outline.checksum, run) for run, outline in zip(runs, outlines, strict=True) if outline.size]
-        return outlines, Census.total(outline.census for outline in outlines), reading.positive
+        return outlines, BatchStats.total(outline.census for outline in outlines), reading.positive
 
     def gather(self) -> list[Cells]:
         return _computed([_task("cells", partial(_cells, checksum), run) for checksum, run in self._runs])

@@ -8,9 +8,9 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.engines import memory
 from rocsolid.engines.job import Counted, Job
 from rocsolid.inputs.batches import check_options
-from rocsolid.inputs.labels import choose_classes
+from rocsolid.inputs.device_checks import DeviceInput, check_on_device
+from rocsolid.inputs.labels import two_labels
 from rocsolid.inputs.sample import Naming, Sample
-from rocsolid.inputs.screen import Screened, screen
 from rocsolid.inputs.tensors import DeviceRows, DeviceSample, is_on_device, narrow_type, widened
 
 
@@ -23,22 +23,20 @@ def count(job: Job) -> Counted:
 def _count_on_device(job: Job) -> Counted | None:
     """The job counted, or None if it has a fault, which the host then words."""
     positive = check_options(job.positive, job.direction, job.missing)
-    found = screen(job.labels, job.scores, job.weight, job.count, drop=job.missing == "drop")
-    if found is None or (split := found.split_in_two(found.in_use(found.labels))) is None:
+    found = check_on_device(job.labels, job.scores, job.weight, job.count, drop=job.missing == "drop")
+    if found is None or (labels := two_labels(found.labels.with_values(found.in_use(found.labels.values)))) is None:
         return None
-    (labels, is_last), classes = split, choose_classes(split[0], positive)
-    if classes is None or len(labels) < 2 or classes.negative is None:
+    if (two := labels.two_classes(positive)) is None or not two[1].are_both_in(labels.names()):
         return None
-    is_positive = is_last if classes.positive == labels[-1] else is_last.logical_not_()
+    is_positive: Any = two[0]
     rows = Tensors(
         is_positive, found.in_use(found.scores), found.in_use(found.weight), found.in_use(found.count), job.direction
     )
     ranking = Ranking(tally_of(rows), _own_sample(rows, found, job), is_weighted=rows.weight is not None)
-    name = None if found.label_column is None else found.label_column.name
-    return Counted(ranking, Naming(classes, name, None, narrow_type(job.scores)), found.n_dropped)
+    return Counted(ranking, Naming(two[1], found.labels.name, None, narrow_type(job.scores)), found.n_dropped)
 
 
-def _own_sample(rows: Tensors, found: Screened, job: Job) -> Sample:
+def _own_sample(rows: Tensors, found: DeviceInput, job: Job) -> Sample:
     """The rows for the verbs that need them, in copies that the caller's later changes leave alone."""
     given = (rows.is_positive, widened(rows.scores), found.kept, rows.weight, rows.count)
     copies: list[Any] = [None if values is None else values.clone() for values in given]

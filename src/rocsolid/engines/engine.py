@@ -9,7 +9,7 @@ from rocsolid.counting.cells import Cells
 from rocsolid.engines.ranges import Contents, Plan, Range
 from rocsolid.engines.runs import Outline, Reading
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.census import Census
+from rocsolid.inputs.batch_stats import BatchStats
 
 R = TypeVar("R")
 
@@ -92,5 +92,5 @@ class Reader(Engine):
     """An engine that makes its runs from rows."""
 
     @abstractmethod
-    def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
+    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
         """Makes the runs. Gives their outlines, the census of all rows, and the positive class as they spell it."""

@@ -15,7 +15,7 @@ import polars as pl
 
 from rocsolid.engines.runs import Outline, Reading, Run, stacked
 from rocsolid.errors import position, rows_named_by
-from rocsolid.inputs.census import Census, Refusal, or_refusal
+from rocsolid.inputs.batch_stats import BatchStats, Refusal, or_refusal
 from rocsolid.inputs.dates import spelling_of
 from rocsolid.inputs.periods import Length, Times
 from rocsolid.inputs.times import as_series, read_times
@@ -34,7 +34,7 @@ class Survey(Reading):
         """The landmarks of a pandas or Polars table, as an outline's `keys`."""
         series = as_series(table[self.by[0]], self.by[0])[1]
         if isinstance(times := or_refusal(lambda: self._read_part(series)), Refusal):
-            return Run(Outline(Census(len(series), refusal=times)))
+            return Run(Outline(BatchStats(len(series), refusal=times)))
         census, sample = self._batch(table, [times.column])
         kept = False if sample is None else sample.rows.kept
         rows = series.to_frame("time").with_columns(row=pl.int_range(pl.len()), in_use=True if kept is None else kept)

@@ -23,7 +23,7 @@ from rocsolid.engines.runs import Outline, Reading, Run, rebatched
 from rocsolid.engines.saved import SavedFile
 from rocsolid.engines.spill import Kept, Shelf, Spill
 from rocsolid.errors import option
-from rocsolid.inputs.census import Census, Titles
+from rocsolid.inputs.batch_stats import BatchStats, Titles
 from rocsolid.progress import progress
 
 R = TypeVar("R")
@@ -113,8 +113,8 @@ class _Reader(_Spilling, Reader):
         super().__init__(allowed)
         self._source_for, self._begun = source_for, begun
 
-    def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
-        source, census, outlines = self._source_for(reading), Census(), list[Outline]()
+    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
+        source, census, outlines = self._source_for(reading), BatchStats(), list[Outline]()
         self.has_sums = any(name is not None for name in (reading.weight, reading.count, *reading.by))
         for table in rebatched(self._begun or source.batches(), self.size):
             reading = replace(reading, positive=source.positive)
@@ -163,7 +163,7 @@ def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str 
     with _Spilling(budget(max_memory)) as engine:
         with progress("Reading", sum(file.header.n_entries for file in files)) as advance:
             for bins in (bins for file in files for bins in file.bins(engine.size)):
-                outlines.append(engine.keep(Run.of(bins.cells(), Census(), len(outlines))))
+                outlines.append(engine.keep(Run.of(bins.cells(), BatchStats(), len(outlines))))
                 advance(len(bins.lows))
         return basis.counted(ranked(engine, outlines, basis).ranking)
 

@@ -14,8 +14,8 @@ from rocsolid.counting.regroup import LEFT_OUT
 from rocsolid.engines.checksums import checksum, require_unchanged
 from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs.batch_stats import BatchStats, Titles
 from rocsolid.inputs.batches import Batch, check_options, read_batch
-from rocsolid.inputs.census import Census, Titles
 from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, require_column
@@ -29,7 +29,7 @@ _DRAWS = 256
 class Outline(NamedTuple):
     """What the driver knows of a run."""
 
-    census: Census
+    census: BatchStats
     size: int = 0
     draws: Cells | None = None
     """Some evenly spaced cells."""
@@ -56,7 +56,7 @@ class Run:
     cells: Cells | None = None
 
     @classmethod
-    def of(cls, cells: Cells, census: Census, seed: int, *segments: Any) -> "Run":
+    def of(cls, cells: Cells, census: BatchStats, seed: int, *segments: Any) -> "Run":
         """`segments` are the outline's `keys` and `rows`."""
         if not cells.size:
             return cls(Outline(census))

@@ -20,8 +20,8 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import BLOCK_SIZE, Block, Tally
 from rocsolid.engines.basis import Basis
 from rocsolid.errors import InputError, quoted
+from rocsolid.inputs.batch_stats import BatchStats, Titles, exact_types
 from rocsolid.inputs.batches import check_options
-from rocsolid.inputs.census import Census, Titles, exact_types
 from rocsolid.measures.bounds import BinningError
 from rocsolid.outputs import written_atomically
 
@@ -81,9 +81,9 @@ class Header(NamedTuple):
         """The header that a file has. A wrong one raises a `KeyError`, a `TypeError` or a `ValueError`."""
         totals: dict[str, Any] = {name: _whole(fields[name]) for name in _TOTALS}
         unit, max_bins, shift = fields["weight_unit"], fields["max_bins"], _whole(fields["shift"], most=63)
-        census = Census(
+        census = BatchStats(
             labels={label: _whole(size) for label, size in fields["labels"]},
-            score_types=tuple(name for name in Census().score_types if name in fields["score_types"]),
+            score_types=tuple(name for name in BatchStats().score_types if name in fields["score_types"]),
             narrow_type=fields["narrow_type"],
             is_weighted=unit is not None,
             **totals,
@@ -272,7 +272,7 @@ def open_all(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[SavedFile], 
     files, seen = [SavedFile(path) for path in (paths if is_several else [paths])], set()
     if not files:
         raise InputError("There are no files to merge. Name at least one.")
-    basis = files[0].header.basis._replace(census=Census())
+    basis = files[0].header.basis._replace(census=BatchStats())
     for file in files:
         if (place := file.path.resolve()) in seen:
             raise InputError(f"{file.name} is named twice, and its rows would count twice. Name each file once.")

@@ -26,7 +26,7 @@ from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.ranges import Contents, Cutter, Plan, Range
 from rocsolid.engines.runs import Outline, Reading, Run, rebatched
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.census import Census
+from rocsolid.inputs.batch_stats import BatchStats
 
 R = TypeVar("R")
 
@@ -65,7 +65,7 @@ class _Spark(Reader):
         """The runs, and later the ranges in their place."""
         weakref.finalize(self, _uncache, self._cached).atexit = False
 
-    def read(self, reading: Reading) -> tuple[list[Outline], Census, Any]:
+    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
         names = reading.columns(self._frame.columns)
         rows = _plain_columns(self._frame, names)
         runs = self._cache(rows.mapInArrow(lambda batches: _written(_runs(reading, names, batches)), _DDL))
@@ -74,7 +74,7 @@ class _Spark(Reader):
             self.check_keys(sum(_collected(_mapped(outlines, _n_keys)).values()))
         found = _collected(runs)
         self._checksums = {number: outline.checksum for number, outline in found.items() if outline.size}
-        return list(found.values()), Census.total(outline.census for outline in found.values()), reading.positive
+        return list(found.values()), BatchStats.total(outline.census for outline in found.values()), reading.positive
 
     def gather(self) -> list[Cells]:
         found = _collected(_mapped(self._cached[0], partial(_cells, self._checksums)))

@@ -1,1 +1,1 @@
-"""Columns, labels and files become a checked `Sample`. Nothing past this package validates data."""
+"""This package turns a caller's columns into a checked `Sample`. Nothing past it validates data."""

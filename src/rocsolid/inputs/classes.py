@@ -1,4 +1,4 @@
-"""Multiclass and multilabel inputs: which column is whose, and which of its rows are positive."""
+"""Reads multiclass and multilabel inputs: which column is whose, and which of its rows are positive."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,22 +12,24 @@ from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import column_of, lazy_library
+from rocsolid.inputs.frames import column_of, require_in_memory
 from rocsolid.inputs.labels import LEFT_OUT, Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
-from rocsolid.inputs.rows import Missing, Rows, flattened, require_rows, require_weighty
-from rocsolid.inputs.sample import Direction, Naming, owned, read_rows
+from rocsolid.inputs.rows import Missing, Rows, check_rows, require_class_weights
+from rocsolid.inputs.sample import Direction, Naming, flat_labels, owned
 from rocsolid.inputs.softmax import softmax_log_odds
 from rocsolid.inputs.tensors import fetched
 from rocsolid.inputs.wide import Wide, read_wide
 
 # Shares that were rounded to two decimals may miss a sum of 1 by this much.
 _ROUNDING = 0.0101
+_AVERAGES = "An average over classes or labels"
+_AVERAGES_ADVICE = "pass each class against the rest to evaluate"
 
 
 @dataclass(frozen=True)
 class Tasks:
-    """A matrix, and what its columns are called."""
+    """This is a checked matrix with the names of its columns, each of which is a binary task."""
 
     matrix: Matrix
     names: list[Any]
@@ -37,7 +39,7 @@ class Tasks:
 
 
 def _one_each(keyword: str, given: Any, scores: Wide) -> list[Any]:
-    """What an option gives for each column, in plain Python."""
+    """Lists an option's item for each column, in plain Python."""
     is_sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
     if isinstance(given, str | set | frozenset | Mapping) or not is_sized:
         raise InputError(f"{option(keyword)} must be a list with an item for each score column, in column order.")
@@ -51,7 +53,7 @@ def _one_each(keyword: str, given: Any, scores: Wide) -> list[Any]:
 
 
 def _distinct(keyword: str, names: list[Any], scores: Wide) -> list[Any]:
-    """The names of the columns, unless one is repeated or the columns' own names say otherwise."""
+    """Checks that no name is repeated, and that the columns' own names do not put them in another order."""
     if any(name.__hash__ is None for name in names):
         raise InputError(f"{option(keyword)} holds lists or the like. Pass one name for each column.")
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
@@ -69,7 +71,7 @@ def _distinct(keyword: str, names: list[Any], scores: Wide) -> list[Any]:
 
 
 def _columns_of(labels: list[Any], classes: Sequence[Any]) -> list[int | None]:
-    """The column of each label. A header or a command line spells the class 3 as "3"."""
+    """Finds the column of each label. A header or a command line spells the class 3 as "3"."""
     column = {str(name): at for at, name in enumerate(classes)} | {name: at for at, name in enumerate(classes)}
     spelt = [str(int(label) if isinstance(label, float) and label.is_integer() else label) for label in labels]
     return [
@@ -89,7 +91,7 @@ def _implied_classes(labels: list[Any], title: str, scores: Wide) -> list[Any]:
 
 
 def read_classes(column: Column, scores: Wide, classes: Any) -> tuple[list[Any], Ints]:
-    """The class of each column of scores, and the column of each row's class."""
+    """Gives the class of each column of scores, and the column of each row's class."""
     codes, distinct = numbered(column.values)
     labels = [column.value_of(code) for code in distinct]
     names = _implied_classes(labels, column.title, scores) if classes is None else _one_each("classes", classes, scores)
@@ -116,7 +118,7 @@ def _require_both_classes(matrix: Matrix, names: list[Any]) -> None:
             )
     if matrix.rows.weight is not None:
         sides = [f"{side} {quoted(name)}" for name in names for side in ("the rows that are not", "the rows of")]
-        require_weighty(matrix.totals(matrix.rows.weight).ravel(), sides)
+        require_class_weights(matrix.totals(matrix.rows.weight).ravel(), sides)
 
 
 def _stated(prevalence: Any, names: list[Any], scores: Wide) -> Floats:
@@ -149,14 +151,6 @@ def _softmax(logits: Any, rows: Rows, title: str) -> Any:
     return odds
 
 
-def _require_in_memory(data: Any) -> None:
-    if lazy_library(data):
-        raise InputError(
-            "Averages over classes or labels need the rows in memory. Collect the columns that they use, or pass each "
-            "class against the rest to evaluate."
-        )
-
-
 def _require_same_rows(labels: Wide, scores: Wide) -> None:
     if labels.shape != scores.shape:
         found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
@@ -169,9 +163,7 @@ def _require_same_rows(labels: Wide, scores: Wide) -> None:
 def _shared_rows(
     columns: list[Column], shape: tuple[int, ...], data: Any, missing: Missing, given: dict[str, Any]
 ) -> Rows:
-    rows = owned(read_rows(columns, shape, data, missing, **given))
-    require_rows(rows)
-    return rows
+    return owned(check_rows(columns, shape, data=data, missing=options.missing(missing), **given))
 
 
 def _score_columns(scores: Wide) -> list[Column]:
@@ -179,14 +171,9 @@ def _score_columns(scores: Wide) -> list[Column]:
 
 
 def _one_class_a_row(labels: Column) -> Wide:
-    shape = labels.values.shape
-    if len(shape) == 2 and shape[1] > 1:
-        raise InputError(
-            f"The shape of {labels.title} is {shape}. Pass one class for each row, such as the argmax of one-hot rows, "
-            "or use evaluate_multilabel."
-        )
-    shape = shape if len(shape) > 2 else shape[:1]
-    return Wide(labels.title, [flattened(labels, shape, labels.title)], [labels.name], shape)
+    advice = "Pass one class for each row, such as the argmax of one-hot rows, or use evaluate_multilabel."
+    flat, shape = flat_labels(labels, advice)
+    return Wide(labels.title, [flat], [labels.name], shape)
 
 
 def read_multiclass(
@@ -200,8 +187,8 @@ def read_multiclass(
     missing: Missing,
     of_rows: dict[str, Any],
 ) -> Tasks:
-    """The arguments of `evaluate_multiclass`, checked, and sharing no memory with the inputs."""
-    _require_in_memory(data)
+    """Checks the arguments of `evaluate_multiclass`. The result shares no memory with them."""
+    require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     if not isinstance(softmax, bool | np.bool_):
         raise InputError(f"{option('softmax', softmax)} is neither True nor False. Pass one of them.")
     if options.direction(direction) == "lower" and softmax:
@@ -228,7 +215,7 @@ def read_multiclass(
 def _rows_and_known_cells(
     labels: Wide, scores: Wide, data: Any, missing: Missing, given: dict[str, Any]
 ) -> tuple[Rows, Flags | None]:
-    """The rows in use and, if any cell is to be dropped, which cells of them have both a label and a score."""
+    """Finds the rows in use and, if any cell is to be dropped, flags those that have both a label and a score."""
     columns = [*labels.parts, *scores.parts]
     gaps = [wide.missing() for wide in (labels, scores)] if options.missing(missing) == "drop" else []
     if not (found := [cells for cells in gaps if cells is not None]):
@@ -243,7 +230,7 @@ def _rows_and_known_cells(
 
 
 def _read_flags(labels: Wide, rows: Rows, known: Flags | None, positive: Any) -> tuple[Positives, list[Classes]]:
-    """The positive cells, and each column's two labels."""
+    """Finds the positive cells, and each column's two labels."""
     parts = [part.where(rows.kept) for part in labels.parts]
     of_parts = [None] * len(parts) if known is None else known.reshape(len(parts), -1)
 
@@ -274,8 +261,8 @@ def read_multilabel(
     missing: Missing,
     of_rows: dict[str, Any],
 ) -> Tasks:
-    """The arguments of `evaluate_multilabel`, checked, and sharing no memory with the inputs."""
-    _require_in_memory(data)
+    """Checks the arguments of `evaluate_multilabel`. The result shares no memory with them."""
+    require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     options.direction(direction)
     given, wide = read_wide(labels, "labels", data), read_wide(scores, "scores", data).numeric()
     _require_same_rows(given, wide)

@@ -1,4 +1,4 @@
-"""The parser of dates and times that are written as text, in a file or in a column. Day and month are never guessed.
+"""Parses dates and times that are written as text, in a file or in a column. Day and month are never guessed.
 
 Polars only matches the patterns and NumPy does the arithmetic, because Polars' date functions hang in a forked process.
 """
@@ -43,7 +43,7 @@ _ISO_FORMATS = "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f"
 
 
 class Parsed(NamedTuple):
-    """The times that some texts spell."""
+    """These are the times that some texts spell."""
 
     times: pl.Series
     """They are in UTC if the texts have offsets, and otherwise as written."""

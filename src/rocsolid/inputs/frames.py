@@ -1,4 +1,4 @@
-"""The `data=` argument: columns by name, from a pandas, Polars or Arrow table, a dict or a record array."""
+"""Finds columns by name in `data=`, which is a pandas, Polars or Arrow table, a dict or a record array."""
 
 import os
 import sys
@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.errors import InputError, listed, quoted
-from rocsolid.inputs.columns import Column, is_instance, to_column
+from rocsolid.errors import InputError, did_you_mean, listed, quoted
+from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.libraries import is_instance
 
 NAMES_SHOWN = 20
 _LAZY_TABLES = {
@@ -19,23 +20,29 @@ _LAZY_TABLES = {
 
 
 class Unpickled(dict[Any, Any]):
-    """The columns that an evaluation used, which are all of its table that a pickle holds."""
+    """This holds the columns that an evaluation used, which are all of its table that a pickle keeps."""
 
 
 def lazy_library(data: Any) -> str | None:
-    """The library of a table whose rows are not in this process's memory, or None for any other."""
+    """Names the library of a table whose rows are not in this process's memory, or gives None for any other."""
     return next((name for name, kind in _LAZY_TABLES.items() if is_instance(data, *kind)), None)
 
 
+def require_in_memory(data: Any, purpose: str, alternative: str) -> None:
+    """Refuses a table whose rows are elsewhere, for a purpose that needs them here."""
+    if lazy_library(data):
+        raise InputError(f"{purpose} needs the rows in memory. Collect the columns that it uses, or {alternative}.")
+
+
 def is_table(given: Any) -> bool:
-    """Whether this has named columns: a dict, a data frame or a record array."""
+    """Tells whether something has named columns, as a dict, a data frame and a record array do."""
     return (
         isinstance(given, Mapping) or hasattr(given, "columns") or bool(getattr(getattr(given, "dtype", 0), "names", 0))
     )
 
 
 def column_names(data: Any) -> list[Any]:
-    """The names of a table's columns."""
+    """Lists the names of a table's columns."""
     if is_instance(data, "polars", "DataFrame"):  # Asking Polars for an attribute that it lacks is slow.
         return list(data.columns)
     if is_instance(data, "pandas", "DataFrame"):
@@ -57,16 +64,12 @@ def require_column(name: Any, names: Sequence[Any]) -> None:
     if names.count(name) > 1:
         raise InputError(f"There are {names.count(name)} columns named {quoted(name)}. Rename all but one.")
     if name not in names:
-        from difflib import get_close_matches
-
-        spelt = {str(known).casefold(): known for known in names}
-        nearest = get_close_matches(str(name).casefold(), spelt, n=1, cutoff=0.5)
-        hint = f" Did you mean {quoted(spelt[nearest[0]])}?" if nearest else ""
-        raise InputError(f"There is no column {quoted(name)}. The columns are {listed(names, NAMES_SHOWN)}.{hint}")
+        known = listed(names, NAMES_SHOWN)
+        raise InputError(f"There is no column {quoted(name)}. The columns are {known}.{did_you_mean(name, names)}")
 
 
 def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
-    """The name and the values of a column of `data`, if `given` is a name; otherwise no name, and itself."""
+    """Gives the name and the values of the column of `data` that `given` names, or else no name and `given` itself."""
     if data is None or not isinstance(given, str | int | np.integer):
         return None, given
     if isinstance(data, Unpickled) and given not in data:
@@ -79,6 +82,6 @@ def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
 
 
 def column_of(given: Any, role: str, data: Any) -> Column:
-    """The input for `role`: a column of `data` if it is a name, and otherwise itself."""
+    """Reads the input for `role`, which is a column of `data` if it is a name, and otherwise itself."""
     name, values = looked_up(given, data)
     return to_column(values, role, name)

@@ -1,4 +1,4 @@
-"""A column of keys: read quickly, and given back in a type that Polars can sort and JSON can hold."""
+"""Reads a column of segment keys, and gives keys back in a type that Polars can sort and JSON can hold."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocsolid.errors import quoted
-from rocsolid.inputs.columns import Column, is_instance, to_column
+from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.libraries import is_instance
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def key_column(given: Any, name: str | None) -> Column:
-    """A column of keys. Categories that have an order of their own keep it, as an Enum."""
+    """Reads a column of keys. Categories that have an order of their own keep it, as an Enum."""
     column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
+    if column.levels is None:
+        return column
     if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
         return replace(column, levels=_as_enum(polars_series(column.levels)))
     return column
@@ -27,7 +30,7 @@ def _as_enum(levels: "pl.Series") -> "pl.Series":
 
 
 def key_series(column: Column) -> "pl.Series":
-    """The keys that a column's values stand for."""
+    """Gives the keys that a column's values stand for."""
     if is_instance(column.levels, "polars", "Series"):
         series: pl.Series = column.levels.gather(column.values)
         return series
@@ -35,7 +38,7 @@ def key_series(column: Column) -> "pl.Series":
 
 
 def polars_series(values: Any) -> "pl.Series":
-    """Keys in a type that Polars can sort and JSON can hold: their own where possible, and otherwise text."""
+    """Converts keys to a Polars Series of their own type where that can be sorted, and otherwise of text."""
     import polars as pl
 
     if isinstance(values, pl.Series):
@@ -60,6 +63,6 @@ def polars_series(values: Any) -> "pl.Series":
 
 
 def _polars_time_type(dtype: np.dtype[Any]) -> str:
-    """The nearest `datetime64` that Polars takes."""
+    """Names the nearest `datetime64` that Polars takes."""
     unit = np.datetime_data(dtype)[0]
     return f"datetime64[{'D' if unit in 'YMWD' else unit if unit in ('ms', 'ns') else 'us'}]"

@@ -1,4 +1,4 @@
-"""A checked sample with a column of scores for each class or label: several binary tasks on the same rows."""
+"""Holds a checked sample with a column of scores for each class or label: several binary tasks on the same rows."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -22,7 +22,7 @@ _LOST_IN_ROUNDING = 1e-4
 
 @dataclass(frozen=True)
 class Positives:
-    """The positive cells, column after column."""
+    """This lists the positive cells, column after column."""
 
     rows: Ints
     sizes: Ints
@@ -30,7 +30,7 @@ class Positives:
 
     @classmethod
     def of_classes(cls, codes: Array, n_columns: int) -> Self:
-        """Each row is positive in the column of this number."""
+        """Makes each row positive in the column that its code numbers."""
         narrow = codes.astype(np.min_scalar_type(n_columns))
         if n_columns <= _FEW_COLUMNS and len(codes) > _CELLS_PER_TILE:
             return cls.of_flags(narrow == np.arange(n_columns, dtype=narrow.dtype)[:, None])
@@ -38,7 +38,7 @@ class Positives:
 
     @classmethod
     def of_flags(cls, is_positive: Flags) -> Self:
-        """From an array whose first axis is the column."""
+        """Lists the flagged cells of an array whose first axis is the column."""
         width, size = is_positive.shape
         cells = np.flatnonzero(is_positive)
         sizes = np.diff(np.searchsorted(cells, size * np.arange(width + 1)))
@@ -46,7 +46,7 @@ class Positives:
 
     @cached_property
     def columns(self) -> Ints:
-        """The column of each."""
+        """Gives the column of each positive cell."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     @cached_property
@@ -54,13 +54,13 @@ class Positives:
         return np.cumsum(self.sizes)
 
     def within(self, columns: slice) -> "Positives":
-        """Those of some consecutive columns."""
+        """Gives the positive cells of some consecutive columns."""
         sizes, stop = self.sizes[columns], self._ends[columns][-1]
         return Positives(self.rows[stop - sizes.sum() : stop], sizes)
 
 
 def by_column(scores: Any, *, copy: bool = False) -> Any:
-    """Scores with a column for each class, as a `Matrix` holds them."""
+    """Lays out scores that have a column for each class as a `Matrix` holds them, one column after another."""
     if not isinstance(scores, np.ndarray):
         return scores.new_empty(scores.T.shape).copy_(scores.T)
     if scores.T.flags.c_contiguous:
@@ -79,7 +79,7 @@ def by_column(scores: Any, *, copy: bool = False) -> Any:
 
 @dataclass(frozen=True)
 class Matrix:
-    """The rows in use."""
+    """A matrix holds the scores and the positive cells of the rows in use."""
 
     scores: Any
     """One column after another: a contiguous array of a type that a `Sample` may have, or a tensor on its device."""
@@ -98,39 +98,39 @@ class Matrix:
 
     @property
     def n_columns(self) -> int:
-        """The classes or labels."""
+        """Counts the classes or labels."""
         return len(self.scores)
 
     @property
     def n_rows(self) -> int:
-        """The rows, with `count` not expanded."""
+        """Counts the rows, with `count` not expanded."""
         return int(self.scores.shape[1])
 
     @property
     def is_on_device(self) -> bool:
-        """Whether the scores are a tensor."""
+        """Tells whether the scores are a tensor."""
         return not isinstance(self.scores, np.ndarray)
 
     @cached_property
     def positive_cells(self) -> Ints:
-        """Where the positives stand among the flattened scores."""
+        """Gives the index of each positive among the flattened scores."""
         return self.positives.columns * self.n_rows + self.positives.rows
 
     @cached_property
     def codes(self) -> Ints:
-        """The class of each row, where the columns are exclusive."""
+        """Gives the class of each row, where the columns are exclusive."""
         codes = np.empty(self.n_rows, np.int64)
         codes[self.positives.rows] = self.positives.columns
         return codes
 
     def is_positive(self) -> Flags:
-        """For each of the flattened scores, whether it is a positive's."""
+        """Flags the positives among the flattened scores."""
         flags = np.zeros(self.n_columns * self.n_rows, np.bool_)
         flags[self.positive_cells] = True
         return flags
 
     def totals(self, values: Floats | None) -> Floats:
-        """For each column and class, the sum of the rows' values, or their number."""
+        """Sums the rows' values, or counts the rows, for each column and class."""
         if values is None:
             sizes = self.n_rows if self.known is None else np.count_nonzero(self.known, axis=1)
             return np.column_stack([sizes - self.positives.sizes, self.positives.sizes]).astype(np.float64)
@@ -144,19 +144,19 @@ class Matrix:
         return np.column_stack([negatives, positives])
 
     def within(self, columns: slice) -> "Matrix":
-        """Some consecutive columns."""
+        """Gives the matrix of some consecutive columns."""
         prevalence = None if self.prevalence is None else self.prevalence[columns]
         known = None if self.known is None else self.known[columns]
         positives = self.positives.within(columns)
         return Matrix(self.scores[columns], positives, self.rows, self.direction, False, prevalence, known)
 
     def batches(self, cells: int = _CELLS_PER_BATCH) -> list[slice]:
-        """The columns, in runs of about this many cells."""
+        """Divides the columns into runs of about this many cells."""
         step = max(cells // self.n_rows, 1)
         return [slice(start, start + step) for start in range(0, self.n_columns, step)]
 
     def reweighted(self, factors: Floats) -> "Matrix":
-        """With each row's weight multiplied."""
+        """Gives the matrix with each row's weight multiplied by its factor."""
         weight = factors if self.rows.weight is None else self.rows.weight * factors
         return replace(self, rows=replace(self.rows, weight=weight))
 
@@ -168,19 +168,19 @@ class Matrix:
         return Rows((self.n_columns * self.n_rows,), None, *of_cells)
 
     def pooled(self) -> "Matrix":
-        """One column with every cell as a row."""
+        """Gives a matrix of one column, with every cell as a row."""
         positives = Positives(self.positive_cells, self.positives.sizes.sum(keepdims=True))
         known = None if self.known is None else self.known.reshape(1, -1)
         return Matrix(self.scores.reshape(1, -1), positives, self._rows_of_cells(), self.direction, known=known)
 
     def transposed(self) -> "Matrix":
-        """A column for each row, in which its cells are ranked against each other. All must be known."""
+        """Turns each row into a column, so that its cells are ranked against each other. All must be known."""
         by_row = Positives.of_classes(self.positives.rows, self.n_rows)
         positives = Positives(self.positives.columns[by_row.rows], by_row.sizes)
         return Matrix(by_column(self.scores), positives, Rows((self.n_columns,)), self.direction)
 
     def sample(self) -> tuple[Sample, Ints | None]:
-        """Every known cell as a row of one sample on the host, and its column as its group where there are several."""
+        """Gives every known cell as a row of one sample on the host and, with several columns, each row's column."""
         groups = None if self.n_columns == 1 else np.repeat(np.arange(self.n_columns), self.n_rows)
         sample = Sample(self.is_positive(), fetched(self.scores.ravel()), self._rows_of_cells(), self.direction)
         if self.known is None:

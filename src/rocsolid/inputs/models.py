@@ -1,4 +1,4 @@
-"""The models of a comparison: their names, scores and directions, and which is the baseline."""
+"""Reads the models of a comparison: their names, scores and directions, and which is the baseline."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,18 +6,16 @@ from typing import Any
 
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.frames import NAMES_SHOWN, column_names, column_of, is_table, lazy_library
+from rocsolid.inputs.frames import NAMES_SHOWN, column_names, column_of, is_table, require_in_memory
 from rocsolid.inputs.sample import Direction
 
 MOST_MODELS = 1000
 
 
 def read_models(scores: Any, data: Any) -> dict[Any, Column]:
-    """Each model's scores, from a dict, a table, or a list of columns or of their names in `data`."""
-    if lazy_library(scores) or lazy_library(data):
-        raise InputError(
-            "A paired comparison needs the rows in memory. Collect the columns that it uses, or a sample of their rows."
-        )
+    """Reads each model's scores from a dict, a table, or a list of columns or of their names in `data`."""
+    for table in (scores, data):
+        require_in_memory(table, "A paired comparison", "a sample of their rows")
     models = _named(scores, data)
     check_names([name for name, _ in models])
     return {name: _titled(given, name, data) for name, given in models}
@@ -44,7 +42,7 @@ def _name_of(item: Any, number: int) -> Any:
 
 
 def _titled(given: Any, name: Any, data: Any) -> Column:
-    """A model's column, which messages call after the model: the columns of two files may have one name."""
+    """Reads a model's column and titles it after the model, since the columns of two files may have one name."""
     role = f"scores of {quoted(name)}"
     column = column_of(given, role, data)
     return column if column.name == name else replace(column, title=f"the {role}")
@@ -70,7 +68,7 @@ def require_model(name: Any, names: Sequence[Any], where: str) -> None:
 
 
 def baseline_first(names: Sequence[Any], baseline: Any) -> list[Any]:
-    """The names, starting with the baseline. With none given, that is the first."""
+    """Orders the names so that the baseline comes first. With none given, the first is the baseline."""
     if baseline is None:
         return list(names)
     require_model(baseline, names, f" for {option('baseline')}")
@@ -78,7 +76,7 @@ def baseline_first(names: Sequence[Any], baseline: Any) -> list[Any]:
 
 
 def directions_of(names: Sequence[Any], direction: Direction | Mapping[Any, Direction]) -> list[Direction]:
-    """Each model's direction. One that a dict leaves out is `"higher"`."""
+    """Gives each model's direction. One that a dict leaves out is `"higher"`."""
     if not isinstance(direction, Mapping):
         return [direction] * len(names)
     for name in direction:

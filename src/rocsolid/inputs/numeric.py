@@ -1,4 +1,4 @@
-"""A column of scores, weights or counts as numbers, whatever objects it came as."""
+"""Converts a column of scores, weights or counts to numbers, whatever objects it came as."""
 
 import re
 from dataclasses import replace
@@ -16,7 +16,7 @@ _SPELT_NUMBER = re.compile(r"[-+]?[.,\d]*\d(?:[eE][-+]?\d+)?%?")
 
 
 def as_numbers(column: Column) -> Column:
-    """The column as real numbers of a NumPy type, in which values that differed still differ."""
+    """Converts a column to real numbers of a NumPy type, in which values that differed still differ."""
     if column.levels is None:
         return column
     present = np.ones(column.values.shape, np.bool_) if column.gaps is None else ~column.gaps

@@ -1,4 +1,4 @@
-"""Checks on the arguments that are not data."""
+"""Checks the arguments that are not data. Each function returns the value that it has checked."""
 
 import math
 from collections.abc import Collection
@@ -12,24 +12,24 @@ DateOrder: TypeAlias = Literal["day-first", "month-first"]
 
 
 def one_of(name: str, value: T, choices: Collection[Any]) -> T:
-    """`value`, if it is among the choices."""
+    """Checks that a value is among the choices."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise InputError(f"{option(name, value)} is not known. Choose from {', '.join(map(quoted, choices))}.")
     return value
 
 
 def direction(value: T) -> T:
-    """`value`, if it says which scores mean positive."""
+    """Checks that a value says which scores mean positive."""
     return one_of("direction", value, ("higher", "lower"))
 
 
 def missing(value: T) -> T:
-    """`value`, if it says what to do about gaps."""
+    """Checks that a value says what to do about missing cells."""
     return one_of("missing", value, ("raise", "drop"))
 
 
 def positive(value: Any) -> Any:
-    """`value` in plain Python, if it can be a label or is None."""
+    """Checks that a value can be a label or is None, and converts it to plain Python."""
     label = plain(value)
     if label.__hash__ is None or type(label).__name__ == "NAType":
         raise InputError(f"{option('positive', label)} is not a label. Pass the one label of the positive class.")
@@ -37,12 +37,12 @@ def positive(value: Any) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """A NumPy or torch scalar as Python's own, and anything else as it is."""
+    """Converts a NumPy or torch scalar to Python's own, and leaves anything else as it is."""
     return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 def number(name: str, value: Any) -> float:
-    """`value` as a Python number, if it is one and not NaN. An integer stays one, exactly."""
+    """Checks that a value is a number and not NaN, and converts it to Python's own. An integer stays exact."""
     given = plain(value)
     if not isinstance(given, Real) or given != given:
         raise InputError(f"{option(name, value)} is not a number. Pass one.")
@@ -70,7 +70,7 @@ def percentage(name: str, text: str) -> float:
 
 
 def share(name: str, value: Any, *, ends: bool = False) -> float:
-    """`value`, if it lies between 0 and 1, or with `ends` also on them."""
+    """Checks that a value lies between 0 and 1, or with `ends` also on them."""
     checked = number(name, value)
     if not (0 <= checked <= 1 if ends else 0 < checked < 1):
         hint = f" For {checked:g}%, pass {checked / 100:g}." if 1 < checked < 100 else ""
@@ -79,7 +79,7 @@ def share(name: str, value: Any, *, ends: bool = False) -> float:
 
 
 def at_least(name: str, value: Any, least: float) -> float:
-    """`value`, if it is finite and no less than `least`."""
+    """Checks that a value is finite and no less than `least`."""
     checked = number(name, value)
     if not least <= checked < math.inf:
         raise InputError(f"{option(name, value)} must be finite and at least {least:g}.")
@@ -87,7 +87,7 @@ def at_least(name: str, value: Any, least: float) -> float:
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    """`value`, if it is a whole number within the bounds."""
+    """Checks that a value is a whole number within the bounds."""
     checked = number(name, value)
     if not least <= checked <= most or checked != int(checked):
         raise InputError(f"{option(name, value)} must be a whole number from {least:,} to {most:,}.")
@@ -95,7 +95,7 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
 
 
 def range_of_shares(name: str, value: Any) -> tuple[float, float]:
-    """`value`, if it is a pair of rising shares."""
+    """Checks that a value is a pair of rising shares."""
     if isinstance(value, str) or not hasattr(value, "__len__") or len(value) != 2:
         raise InputError(f"{option(name, value)} is not a range. Pass its two ends, such as {name}=(0, 0.1).")
     low, high = (share(name, end, ends=True) for end in value)
@@ -105,7 +105,7 @@ def range_of_shares(name: str, value: Any) -> tuple[float, float]:
 
 
 def exactly_one(**given: Any) -> tuple[str, Any]:
-    """The name and the value of the only one of these options that is not None."""
+    """Checks that exactly one of these options is not None, and gives its name and value."""
     found = [(name, value) for name, value in given.items() if value is not None]
     if len(found) != 1:
         got = " and ".join(option(name) for name, _ in found) or "none"

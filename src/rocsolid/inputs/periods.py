@@ -1,4 +1,4 @@
-"""The period of each row, from its date or time. Days and longer periods follow the calendar of the column's zone.
+"""Finds the period of each row from its date or time. Days and longer periods follow the calendar of its zone.
 
 Periods are cut in NumPy, because Polars' date functions hang in a forked process.
 """
@@ -32,7 +32,7 @@ _FIRST_SECOND, _LAST_SECOND = np.array(["0200", "9801"], "M8[s]").astype(np.int6
 
 
 class Length(NamedTuple):
-    """The length of a period, and the zone that it is measured in if that is not the column's own."""
+    """This is the length of a period, with the zone that it is measured in if that is not the column's own."""
 
     number: int
     unit: str
@@ -60,13 +60,13 @@ class Length(NamedTuple):
 
     @property
     def is_by_clock(self) -> bool:
-        """Whether it is in units shorter than a day."""
+        """Tells whether the length is in units shorter than a day."""
         return self.unit in ("s", "m", "h")
 
 
 @dataclass(frozen=True)
 class Times:
-    """A column of dates, times or period numbers, for the periods of one length."""
+    """This is a column of dates, times or period numbers, to be cut into periods of one length."""
 
     column: Column
     """Its values are the whole numbers behind `dtype`."""
@@ -75,7 +75,7 @@ class Times:
 
     @property
     def clock(self) -> str | None:
-        """The zone whose days and hours the periods follow, if the times have one."""
+        """Names the zone whose days and hours the periods follow, if the times have one."""
         return getattr(self.dtype, "time_zone", None)
 
     def periods(self, values: Ints) -> tuple[Ints, pl.Series]:
@@ -121,7 +121,7 @@ class Times:
 
 
 def _edges_passed(edges: Array, values: Array) -> Ints:
-    """How many of some rising edges each value has reached. They are about evenly apart, so a table beats a search."""
+    """Counts the rising edges that each value has reached. They are about evenly apart, so a table beats a search."""
     if len(edges) < 2 or len(values) < len(edges) or max(-int(edges[0]), int(edges[-1])) >= 2**62:
         return np.searchsorted(edges, values, side="right")
     edges = edges.astype(np.int64)

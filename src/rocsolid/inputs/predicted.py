@@ -1,4 +1,4 @@
-"""A model's predicted class: never the true label, and sometimes what its score is the confidence in.
+"""Checks a model's predicted class, which is never the true label and may be what its score is the confidence in.
 
 PyCaret and Hugging Face pipelines give the probability of whichever class they predict. With two classes that lies
 from 0.5 to 1, and ranking by it puts the surest negatives beside the surest positives.
@@ -15,7 +15,7 @@ from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_names, column_of
-from rocsolid.inputs.labels import choose_classes
+from rocsolid.inputs.labels import MOST_LABELS, choose_classes, find_labels
 from rocsolid.inputs.numeric import as_numbers
 
 _PREDICTION_NAME = re.compile(r"(?<![a-z])(?:y?pred(?:s|ict|icted|ictions?)?|y_?hat)(?![a-z])")
@@ -144,9 +144,11 @@ def _may_be_named_so(name: str) -> bool:
 
 def _classes(column: Column) -> dict[Any, Any]:
     """Maps each class that occurs to its code. Two classes may have several spellings, but not a hundred."""
-    gaps = column.missing()
-    codes = np.unique(column.values if gaps is None else column.values[~gaps])
-    return {column.value_of(code): code for code in codes[:100]}
+    present = column.where(None if (gaps := column.missing()) is None else ~gaps)
+    if not present.values.size:
+        return {}
+    labels = find_labels(present)
+    return dict(zip(labels.names(most=MOST_LABELS), labels.codes, strict=False))
 
 
 def _positive_codes(predicted: Column, labels: Column, positive: Any) -> list[Any]:

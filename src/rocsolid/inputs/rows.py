@@ -1,4 +1,4 @@
-"""The rules that hold across columns: shape, alignment, missing cells, and what each row stands for."""
+"""Applies the rules that hold across columns: shape, alignment, missing cells, and what each row stands for."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, option, position
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import extremes, numbered
+from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.numeric import as_numbers
 
 Missing: TypeAlias = Literal["raise", "drop"]
@@ -26,7 +27,7 @@ _LIGHTEST_CLASS = 2.0 ** (-3 * _MODERATE_EXPONENT)
 
 @dataclass(frozen=True)
 class Rows:
-    """Which of the input's rows are used, and what each of those stands for."""
+    """This says which of the input's rows are used, and what each of those stands for."""
 
     shape: tuple[int, ...]
     """Of the input: `(n,)`, or that of the pixel maps."""
@@ -51,18 +52,18 @@ class Rows:
 
     @cached_property
     def mass(self) -> Any:
-        """Each row's weight times its count, or None if all are 1."""
+        """Gives each row's weight times its count, or None if all are 1."""
         if self.weight is None or self.count is None:
             return self.count if self.weight is None else self.weight
         return self.weight * self.count
 
     @property
     def squares(self) -> Any:
-        """Each row's squared weight times its count, or None if all are 1."""
+        """Gives each row's squared weight times its count, or None if all are 1."""
         return self.mass if self.weight is None else self.mass * self.weight
 
     def where(self, chosen: Flags) -> "Rows":
-        """Some of the rows in use."""
+        """Keeps only the chosen ones among the rows in use."""
         kept = np.ones(math.prod(self.shape), np.bool_) if self.kept is None else self.kept.copy()
         kept[kept.copy()] = chosen
         weight, count = (None if values is None else values[chosen] for values in (self.weight, self.count))
@@ -70,7 +71,7 @@ class Rows:
         return replace(self, kept=kept, weight=weight, count=count, cluster=cluster)
 
     def in_input_order(self, values: Floats) -> Floats:
-        """A value for each row in use, laid out as the input was, with 0 for the other rows."""
+        """Lays out a value for each row in use as the input was, with 0 for the other rows."""
         if self.kept is None:
             return values.reshape(self.shape)
         placed = np.zeros(len(self.kept))
@@ -79,7 +80,7 @@ class Rows:
 
 
 def flattened(column: Column, shape: tuple[int, ...], beside: str) -> Column:
-    """`column` with one axis, to go with an input of this shape. Beside pixel maps, a value an image will do."""
+    """Flattens a column to go with an input of this shape. Beside pixel maps, one value for each image will do."""
     found = column.values.shape
     if found == shape and len(shape) == 1:
         return column
@@ -102,7 +103,7 @@ def flattened(column: Column, shape: tuple[int, ...], beside: str) -> Column:
 
 
 def aligned_index(columns: Sequence[Column]) -> Any:
-    """The first pandas index, if any. Refuses indexes that say that the rows pair up otherwise than by position."""
+    """Gives the first pandas index, if any. It refuses indexes that pair the rows otherwise than by position."""
     indexed = [column for column in columns if column.index is not None]
     for first, second in combinations(indexed, 2):
         a, b = first.index, second.index
@@ -116,9 +117,9 @@ def aligned_index(columns: Sequence[Column]) -> Any:
 
 
 def missing_rows(column: Column, missing: Missing | None) -> Flags | None:
-    """The rows with a gap in this column, which are an error unless they are to be dropped.
+    """Flags the rows that have a missing cell in this column, which are an error unless they are to be dropped.
 
-    `missing` is None at a door that has no such option.
+    `missing` is None at an interface that has no such option.
     """
     gaps = column.missing()
     if gaps is not None and gaps.ndim > 1:
@@ -129,7 +130,7 @@ def missing_rows(column: Column, missing: Missing | None) -> Flags | None:
 
 
 def missing_error(title: str, n_missing: int, first: str | None, missing: Missing | None = "raise") -> InputError:
-    """The error for gaps in a column. `first` says where the first one is, if that is known."""
+    """Makes the error for missing cells in a column. `first` says where the first one is, if that is known."""
     found = "1 missing value" if n_missing == 1 else f"{n_missing:,} missing values"
     where = "" if first is None else f", {'at' if n_missing == 1 else 'the first at'} {first}"
     fix = "remove those rows" if missing is None else f"pass {option('missing', 'drop')} to leave those rows out"
@@ -137,7 +138,7 @@ def missing_error(title: str, n_missing: int, first: str | None, missing: Missin
 
 
 def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Floats, Flags | None, float]:
-    """Weights or counts as float64, which of the rows that are `present` have more than 0, and the largest."""
+    """Checks weights or counts. It gives them as float64, flags the `present` rows above 0, and gives the largest."""
     values = np.ascontiguousarray(column.values, dtype=np.float64)
     values = values if present is None else np.where(present, values, 0.0)
     least, largest = extremes(values)
@@ -155,7 +156,7 @@ def _amounts(column: Column, present: Flags | None, *, whole: bool) -> tuple[Flo
 
 
 def _near_one(weights: Floats, largest: float, title: str) -> tuple[Floats, float]:
-    """Weights of a moderate size, and the power of two by which they were divided for that."""
+    """Scales weights to a moderate size, and gives the power of two by which they were divided."""
     exponent = math.frexp(largest)[1] - 1
     if abs(exponent) <= _MODERATE_EXPONENT:
         return weights, 1.0
@@ -170,7 +171,7 @@ def _near_one(weights: Floats, largest: float, title: str) -> tuple[Floats, floa
 
 
 def _n_rows(chosen: Flags, count: Column | None) -> int:
-    """The rows that some stand for. One whose own count is missing stands for one."""
+    """Counts the chosen rows with `count` expanded. A row whose own count is missing stands for one."""
     if count is None:
         return int(np.count_nonzero(chosen))
     gaps = count.missing()
@@ -181,20 +182,36 @@ def check_rows(
     columns: Sequence[Column],
     shape: tuple[int, ...],
     *,
-    weight: Column | None = None,
-    count: Column | None = None,
-    cluster: Column | None = None,
+    data: Any = None,
+    weight: Any = None,
+    count: Any = None,
+    cluster: Any = None,
     missing: Missing | None = "raise",
+    may_be_empty: bool = False,
 ) -> Rows:
-    """The rows to use, given the labels and scores, flattened, and the shape that they had. There may be none."""
-    beside = columns[0].title
-    weight = None if weight is None else as_numbers(flattened(weight, shape, beside))
-    count = None if count is None else as_numbers(flattened(count, shape, beside))
+    """Checks an input's rows, and finds those to use. Every interface and every engine checks its input here.
+
+    Args:
+        columns: The labels, the scores and any segments, each with one row for each element of `shape`.
+        shape: The shape that the labels had: `(n,)`, or that of pixel maps.
+        data: The table in which the next three may name columns.
+        weight: The weights as the caller gave them, or as a `Column`.
+        count: The counts, likewise.
+        cluster: The clusters, likewise.
+        missing: What to do about missing cells, or None for an interface that has no such option.
+        may_be_empty: Whether these rows are one batch of several, and so need not have any in use.
+    """
+
+    def read(given: Any, role: str) -> Column:
+        return flattened(given if isinstance(given, Column) else column_of(given, role, data), shape, columns[0].title)
+
+    weight = None if weight is None else as_numbers(read(weight, "weights"))
+    count = None if count is None else as_numbers(read(count, "counts"))
     if cluster is None and len(shape) > 1:
         cluster = Column("the images", np.arange(shape[0]))
-    cluster = None if cluster is None else flattened(cluster, shape, beside)
+    cluster = None if cluster is None else read(cluster, "clusters")
     if not math.prod(shape):
-        return Rows(shape)
+        return Rows(shape) if may_be_empty else require_rows(Rows(shape))
     used = [column for column in (*columns, weight, count, cluster) if column is not None]
     index = aligned_index(used)
     gaps = [(column.title, found) for column in used if (found := missing_rows(column, missing)) is not None]
@@ -205,7 +222,7 @@ def check_rows(
     if weight is not None:
         weights, kept, largest = _amounts(weight, kept, whole=False)
         weights, unit = _near_one(weights, largest, weight.title)
-    return Rows(
+    rows = Rows(
         shape,
         kept,
         weights if weights is None or kept is None else weights[kept],
@@ -217,18 +234,20 @@ def check_rows(
         missing=missing or "raise",
         index=index,
     )
+    return rows if may_be_empty else require_rows(rows)
 
 
-def require_rows(rows: Rows) -> None:
+def require_rows(rows: Rows) -> Rows:
     """Refuses an input of which nothing is left."""
     if not math.prod(rows.shape):
         raise InputError("There are no rows to evaluate. Pass at least one row of each class.")
     if rows.kept is not None and not rows.kept.any():
         cause = f"{rows.n_dropped:,} have a missing value, and any others" if rows.n_dropped else "all"
         raise InputError(f"No rows are left to evaluate: {cause} have a weight or a count of 0. Check those columns.")
+    return rows
 
 
-def require_weighty(totals: Array, classes: Sequence[str] = ("the negatives", "the positives")) -> None:
+def require_class_weights(totals: Array, classes: Sequence[str] = ("the negatives", "the positives")) -> None:
     """Refuses weights by which a class is so light that its variance would vanish from float64."""
     if (is_light := totals < _LIGHTEST_CLASS).any():
         raise InputError(
@@ -238,7 +257,7 @@ def require_weighty(totals: Array, classes: Sequence[str] = ("the negatives", "t
 
 
 def require_weighty_groups(totals: Array, rows: Array) -> None:
-    """Likewise within segments or periods, given the weight and the rows of each class in each."""
+    """Refuses a class that is too light within a segment or period, given the weight and rows of each in each."""
     if ((totals < _LIGHTEST_CLASS) & (rows > 0)).any():
         raise InputError(
             "In one segment or period, the weights of a class are more than 1e60 times smaller than the largest of "
@@ -246,7 +265,7 @@ def require_weighty_groups(totals: Array, rows: Array) -> None:
         )
 
 
-def require_both_to_weigh(is_positive: Flags, rows: Rows) -> None:
-    """`require_weighty` for a sample. The first row of each class nearly always settles it."""
+def require_sample_weights(is_positive: Flags, rows: Rows) -> None:
+    """Refuses a sample in which one class is too light. The first row of each class nearly always settles it."""
     if rows.weight is not None and rows.weight[[is_positive.argmin(), is_positive.argmax()]].min() < _LIGHTEST_CLASS:
-        require_weighty(np.bincount(is_positive, rows.weight))
+        require_class_weights(np.bincount(is_positive, rows.weight))

@@ -1,4 +1,4 @@
-"""A checked sample: two classes, one score a row, and what each row stands for."""
+"""Reads a checked sample: two classes, one score a row, and what each row stands for."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,14 +15,19 @@ from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.labels import Classes, read_labels
 from rocsolid.inputs.numeric import as_numbers
-from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_both_to_weigh, require_rows
+from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_sample_weights
 
 Direction: TypeAlias = Literal["higher", "lower"]
+
+_ONE_LABEL_A_ROW = (
+    "Pass one label for each row, use evaluate_multilabel for a column a label, or give a single image a first axis of "
+    "length 1."
+)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows in use. Scores are float32, float64, int32, int64 or uint64, and all else is contiguous."""
+    """A sample holds the rows in use, contiguously. Its scores are float32, float64, int32, int64 or uint64."""
 
     is_positive: Flags
     scores: Array
@@ -32,13 +37,13 @@ class Sample:
     """The rows that were dropped only for having no label, whose scores can still show drift. None is positive."""
 
     def where(self, chosen: Flags) -> "Sample":
-        """Some of the rows."""
+        """Keeps only the chosen rows."""
         return Sample(self.is_positive[chosen], self.scores[chosen], self.rows.where(chosen), self.direction)
 
 
 @dataclass(frozen=True)
 class Naming:
-    """What the classes and the columns of a sample are called, and the type that its scores came in."""
+    """This says what the classes and the columns of a sample are called, and the type that its scores came in."""
 
     classes: Classes
     labels: str | None = None
@@ -47,13 +52,13 @@ class Naming:
 
 
 def countable_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The type in which such numbers are counted. Widening changes no order."""
+    """Gives the type in which such numbers are counted. Widening changes no order."""
     kind, size = dtype.kind, dtype.itemsize
     return dtype if kind == "f" or size == 8 else np.dtype(np.int64 if (kind, size) == ("u", 4) else np.int32)
 
 
 def countable(scores: Array, *, copy: bool = False) -> Array:
-    """Numbers as the kernels take them: of that type, contiguous and aligned."""
+    """Converts numbers as the kernels take them: of the type that they are counted in, contiguous and aligned."""
     dtype = countable_type(scores.dtype)
     if not copy and dtype == scores.dtype and scores.flags.c_contiguous and scores.flags.aligned:
         return scores
@@ -64,19 +69,17 @@ def countable(scores: Array, *, copy: bool = False) -> Array:
     return own
 
 
-def shape_of(labels: Column) -> tuple[int, ...]:
-    """The shape that labels give a sample: `(n,)`, or that of pixel maps."""
+def flat_labels(labels: Column, advice: str = _ONE_LABEL_A_ROW) -> tuple[Column, tuple[int, ...]]:
+    """Flattens one label a row, and gives the shape that it had: `(n,)`, or that of pixel maps."""
     shape = labels.values.shape
     if len(shape) == 2 and shape[1] != 1:
-        raise InputError(
-            f"The shape of {labels.title} is {shape}. Pass one label for each row, use evaluate_multilabel for a "
-            "column a label, or give a single image a first axis of length 1."
-        )
-    return shape if len(shape) > 2 else shape[:1]
+        raise InputError(f"The shape of {labels.title} is {shape}. {advice}")
+    shape = shape if len(shape) > 2 else shape[:1]
+    return flattened(labels, shape, labels.title), shape
 
 
 def one_score_a_row(scores: Column, shape: tuple[int, ...], beside: str) -> Column:
-    """The scores as flat numbers, if they go with labels of this shape."""
+    """Checks that the scores go with labels of this shape, and converts them to flat numbers."""
     found = scores.values.shape
     if len(shape) == 1 and len(found) == 2 and found[1] > 1 and found != (1, *shape):
         fix = "such as proba[:, 1]" if found[1] == 2 else "or use evaluate_multiclass"
@@ -86,14 +89,8 @@ def one_score_a_row(scores: Column, shape: tuple[int, ...], beside: str) -> Colu
     return as_numbers(flattened(scores, shape, beside))
 
 
-def read_rows(columns: Sequence[Column], shape: tuple[int, ...], data: Any, missing: Missing, **given: Any) -> Rows:
-    """`check_rows`, with the weight, count and cluster as the caller gave them."""
-    roles = {role: column_of(value, f"{role}s", data) for role, value in given.items() if value is not None}
-    return check_rows(columns, shape, missing=options.missing(missing), **roles)
-
-
 def owned(rows: Rows) -> Rows:
-    """Rows that share no memory with the caller's arrays."""
+    """Copies any weights and counts that may still be the caller's arrays."""
     if rows.kept is not None or (rows.weight is None and rows.count is None):
         return rows
     weight, count = (None if values is None else countable(values, copy=True) for values in (rows.weight, rows.count))
@@ -101,18 +98,15 @@ def owned(rows: Rows) -> Rows:
 
 
 def _unlabelled(
-    labels: Column, scores: Column, direction: Direction, shape: tuple[int, ...], data: Any, **amounts: Any
+    labels: Column, scores: Column, shape: tuple[int, ...], direction: Direction, **amounts: Any
 ) -> Sample | None:
     """Gives the rows that lack a label and nothing else, unless there are none or their weights are unusable."""
     if (has_no_label := labels.missing()) is not None:
+        only_those = Column(labels.title, has_no_label, gaps=~has_no_label)
         with suppress(InputError):
-            rows = owned(
-                read_rows(
-                    [Column(labels.title, has_no_label, gaps=~has_no_label), scores], shape, data, "drop", **amounts
-                )
-            )
-            if len(values := countable(scores.where(rows.kept).values)):
-                return Sample(np.zeros(len(values), np.bool_), values, replace(rows, cluster=None), direction)
+            rows = replace(check_rows([only_those, scores], shape, missing="drop", **amounts), cluster=None)
+            values = countable(scores.where(rows.kept).values)
+            return Sample(np.zeros(len(values), np.bool_), values, rows, direction)
     return None
 
 
@@ -128,25 +122,19 @@ def read_samples(
     cluster: Any = None,
     missing: Missing = "raise",
 ) -> list[tuple[Sample, Naming]]:
-    """A sample for each column of scores, all on the same rows, and sharing no memory with the inputs."""
+    """Reads a sample for each column of scores, all on the same rows. They share no memory with the inputs."""
     for direction in directions:
         options.direction(direction)
-    given = column_of(labels, "labels", data)
-    shape = shape_of(given)
-    label_column = flattened(given, shape, given.title)
+    given, shape = flat_labels(column_of(labels, "labels", data))
     columns = [one_score_a_row(column, shape, given.title) for column in scores]
-    rows = owned(read_rows([label_column, *columns], shape, data, missing, weight=weight, count=count, cluster=cluster))
-    require_rows(rows)
-    is_positive, classes = read_labels(label_column, positive, rows.kept)
-    require_both_to_weigh(is_positive, rows)
+    amounts = {"data": data, "weight": weight, "count": count}
+    rows = owned(check_rows([given, *columns], shape, cluster=cluster, missing=options.missing(missing), **amounts))
+    is_positive, classes = read_labels(given, positive, rows.kept)
+    require_sample_weights(is_positive, rows)
     found = []
     for column, direction in zip(columns, directions, strict=True):
         values = countable(column.where(rows.kept).values, copy=rows.kept is None)
-        unlabelled = (
-            _unlabelled(label_column, column, direction, shape, data, weight=weight, count=count)
-            if rows.n_dropped
-            else None
-        )
+        unlabelled = _unlabelled(given, column, shape, direction, **amounts) if rows.n_dropped else None
         naming = Naming(classes, given.name, column.name, column.narrow_type)
         found.append((Sample(is_positive, values, rows, direction, unlabelled), naming))
     return found

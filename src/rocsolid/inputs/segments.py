@@ -1,4 +1,4 @@
-"""Columns that are given after the evaluation, to divide its rows into groups."""
+"""Reads the columns that are given after the evaluation, to divide its rows into segments."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,11 @@ import numpy as np
 from rocsolid.arrays import Flags, Ints
 from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.columns import Column, is_instance
+from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import Unpickled, column_names, is_table, looked_up
 from rocsolid.inputs.key_columns import key_column, key_series
+from rocsolid.inputs.libraries import is_instance
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Segments:
-    """The group of each row that is still in use, and what each group is called."""
+    """This holds the group of each row that is still in use, and what each group is called."""
 
     groups: Ints
     """Numbered from 0, leaving no number out. The numbers do not follow the order of the keys."""
@@ -38,35 +39,35 @@ class Segments:
         return vars(self) | {"of_groups": (), "keys": self.keys}
 
     def of(self, sample: Sample) -> Sample:
-        """The rows of a sample that `groups` goes with."""
+        """Keeps the rows of a sample that `groups` goes with."""
         return sample if self.chosen is None else sample.where(self.chosen)
 
     @cached_property
     def keys(self) -> "pl.DataFrame":
-        """A row for each group, and a column for each one that was given."""
+        """Gives a table with a row for each group, and a column for each one that was given."""
         import polars as pl
 
         return pl.DataFrame({column.name or "segment": key_series(column) for column in self.of_groups})
 
 
 def read_segments(given: Any, rows: Rows, data: Any = None) -> Segments:
-    """The segments of some rows, from values, names in `data`, a list of either, a dict of columns or a table."""
+    """Reads the segments of some rows from values, names in `data`, a list of either, a dict or a table."""
     columns = [key_column(values, name) for name, values in _listed(given, rows, data)]
     in_use, chosen, n_dropped = rows_with_values(columns, rows)
     return Segments(*_combined(in_use), chosen, n_dropped)
 
 
-def column_names_in(given: Any, verb: str) -> list[str]:
-    """The columns to count again by, where the rows are not in memory and so can only be named."""
+def column_names_in(given: Any, method: str) -> list[str]:
+    """Lists the columns to count again by, where the rows are not in memory and so can only be named."""
     names = [given] if isinstance(given, str) else given
     if not (isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names)):
-        raise InputError(f"The rows of this evaluation are not in memory. Pass {verb} the name of a column of data=.")
+        raise InputError(f"The rows of this evaluation are not in memory. Pass {method} the name of a column of data=.")
     _require_distinct(names)
     return list(names)
 
 
 def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column], Flags | None, int]:
-    """The columns at the rows in use, under the rules for any input; then `chosen` and `n_dropped` of `Segments`."""
+    """Checks later columns and keeps their rows in use. It also gives the `chosen` and `n_dropped` of `Segments`."""
     columns = [flattened(column, rows.shape, "the labels") for column in columns]
     aligned_index([Column("the rows evaluated", np.empty(0), index=rows.index), *columns])
     gaps = [found for column in columns if (found := missing_rows(column, rows.missing)) is not None]
@@ -94,7 +95,7 @@ def _combined(columns: Sequence[Column]) -> tuple[Ints, list[Column]]:
 
 
 def _listed(given: Any, rows: Rows, data: Any) -> list[tuple[str | None, Any]]:
-    """The name, where one is known, and the values of each column that `given` stands for."""
+    """Lists the name, where one is known, and the values of each column that `given` stands for."""
     if is_instance(given, "polars", "LazyFrame"):
         given = given.collect()
     elif is_instance(given, "pandas", "MultiIndex"):
@@ -117,7 +118,7 @@ def _listed(given: Any, rows: Rows, data: Any) -> list[tuple[str | None, Any]]:
 
 
 def _lists_columns(items: Sequence[Any], rows: Rows, data: Any) -> bool:
-    """Whether a list holds columns or their names, and not a value for each row."""
+    """Tells whether a list holds columns or their names, and not a value for each row."""
     names = [] if data is None else column_names(data)
     if len(items) == rows.shape[0]:
         return len(items) <= len(names) and all(isinstance(item, str) and item in names for item in items)

@@ -1,4 +1,4 @@
-"""The table in which a later method may name columns, kept from whatever the caller does to `data` meanwhile.
+"""Keeps the table in which a later method may name columns from whatever the caller does to `data` meanwhile.
 
 A frame may share its numbers with a NumPy array that can still be written to, and no library tells whether it does.
 Copying a large frame would cost many times the evaluation, so its numbers get a checksum instead, and a column whose
@@ -19,8 +19,8 @@ import xxhash
 from rocsolid import threads
 from rocsolid.arrays import Array
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.columns import is_instance
 from rocsolid.inputs.frames import Unpickled, column_names
+from rocsolid.inputs.libraries import is_frame, is_instance
 
 MOST_CELLS_COPIED = 100_000
 
@@ -34,7 +34,7 @@ def snapshot(data: Any, *evaluated: Any) -> "Snapshot | None":
         # Before pandas 3, a change to the frame itself reaches a shallow copy.
         is_copied = _is_small(data) or int(sys.modules["pandas"].__version__.partition(".")[0]) < 3
         columns = [column for _, column in data.copy(deep=False).items()]
-    elif is_instance(data, "polars", "DataFrame") or is_instance(data, "pyarrow", "Table", "RecordBatch"):
+    elif is_frame(data):
         is_copied, columns = _is_small(data), list(data.itercolumns() if hasattr(data, "itercolumns") else data)
     else:
         is_copied, columns = True, [data[name] for name in names]
@@ -46,7 +46,7 @@ def snapshot(data: Any, *evaluated: Any) -> "Snapshot | None":
 
 @dataclass(frozen=True, eq=False)
 class Snapshot(Mapping[Any, Any]):
-    """The columns of a table as they were evaluated. A pickle of it holds only the columns that were `used`."""
+    """This holds the columns of a table as they were evaluated. A pickle of it keeps only those that were `used`."""
 
     names: Sequence[Any]
     columns: Sequence[Any]

@@ -1,4 +1,4 @@
-"""The softmax of logits as log-odds, which rank as its probabilities do and never round to a tie at 0 or 1."""
+"""Takes the softmax of logits as log-odds, which rank as its probabilities do and never round to a tie at 0 or 1."""
 
 import sys
 from typing import Any
@@ -13,7 +13,7 @@ _CELLS_ON_HOST, _CELLS_ON_DEVICE = 1 << 16, 1 << 23
 
 
 def softmax_log_odds(logits: Numbers) -> Numbers:
-    """Each class's log-odds against the rest, in float64, from an array or tensor whose first axis is the class.
+    """Gives each class's log-odds against the rest in float64, from an array or tensor whose first axis is the class.
 
     Where the largest logit of a row is infinite and not alone, the row gets NaN.
     """
@@ -32,7 +32,7 @@ def softmax_log_odds(logits: Numbers) -> Numbers:
 
 
 def _log_odds(logits: Numbers, xp: Any) -> Numbers:
-    """The log-odds of float64 logits, which it changes. `xp` is NumPy or torch."""
+    """Gives the log-odds of float64 logits, which it overwrites. `xp` is NumPy or torch."""
     # Sums of integers do not depend on the order of the classes, so rows with the same logits in any order tie.
     unit = 2.0 ** (62 - len(logits).bit_length())
 
@@ -56,6 +56,6 @@ def _log_odds(logits: Numbers, xp: Any) -> Numbers:
 
 
 def probabilities(odds: Numbers) -> Numbers:
-    """The probabilities that have these log-odds."""
+    """Converts log-odds to probabilities."""
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(-odds))

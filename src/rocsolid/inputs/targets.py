@@ -1,4 +1,4 @@
-"""scikit-learn's conventions for `y_true` and `y_score`: the kinds of target, and which class is positive."""
+"""Reads `y_true` and `y_score` by scikit-learn's conventions for the kinds of target and the positive class."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,24 +8,24 @@ import numpy as np
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, listed
 from rocsolid.inputs.columns import Column, to_column
-from rocsolid.inputs.distinct import numbered, split_in_two
+from rocsolid.inputs.labels import Labels, find_labels, two_labels
 from rocsolid.inputs.matrix import Matrix, Positives, by_column
 from rocsolid.inputs.numeric import as_numbers
-from rocsolid.inputs.rows import Rows, check_rows, flattened, require_rows
+from rocsolid.inputs.rows import Rows, check_rows, flattened
 from rocsolid.inputs.sample import Sample, countable_type, one_score_a_row
 from rocsolid.inputs.tensors import DeviceColumn, is_on_device, narrow_type, score_columns
 
 if TYPE_CHECKING:
-    from rocsolid.inputs.screen import Screened
+    from rocsolid.inputs.device_checks import DeviceInput
 
 
 class _LabelTypeError(InputError, TypeError):
-    """Bad input for which scikit-learn raises a `TypeError`."""
+    """This is raised for bad input for which scikit-learn raises a `TypeError`."""
 
 
 @dataclass(frozen=True)
 class Target:
-    """Labels and scores, checked, with rows of weight 0 still in them."""
+    """A target holds checked labels and scores, with the rows of weight 0 still in them."""
 
     kind: Literal["binary", "multiclass", "multilabel"]
     classes: list[Any]
@@ -37,7 +37,7 @@ class Target:
     title: str
 
     def is_class(self, label: Any) -> Flags:
-        """Where the label is this one."""
+        """Flags the cells that have this label."""
         if label not in self.classes or len(self.classes) == 1:
             return np.full(self.codes.shape, label in self.classes)
         index = self.classes.index(label)
@@ -46,21 +46,21 @@ class Target:
 
     @property
     def score_type(self) -> Any:
-        """The NumPy type that holds the scores."""
+        """Gives the NumPy type that holds the scores."""
         return self.scores.values.dtype
 
     def implied_positive(self) -> Any:
-        """1, where the labels leave no doubt that it is the positive class."""
+        """Gives 1, and refuses labels that leave any doubt that it is the positive class."""
         if not (set(self.classes) <= {0, 1} or set(self.classes) <= {-1, 1}):
             raise InputError(f"{self.found()}, so the positive one is not implied. Use 0 and 1, or pass pos_label=.")
         return 1
 
     def found(self) -> str:
-        """The start of a message about the labels."""
+        """Starts a message about the labels."""
         return f"The labels{'' if self.title == 'the labels' else f' in {self.title}'} are {listed(self.classes)}"
 
     def sample(self, is_positive: Flags) -> Sample:
-        """The rows in use, which have one score each."""
+        """Gives the rows in use as a sample, which needs one score a row."""
         scores = one_score_a_row(self.scores, self.rows.shape, self.title).values
         scores = self._in_use(scores).astype(countable_type(scores.dtype), copy=False)
         return Sample(np.ascontiguousarray(self._in_use(is_positive)), scores, self.rows)
@@ -75,7 +75,7 @@ class Target:
             )
 
     def multiclass(self, classes: list[Any], *, only_present: bool = False) -> Matrix:
-        """The rows in use, given the class of each column; of all columns, or of those whose class occurs."""
+        """Gives the rows in use as a matrix, given each column's class. `only_present` leaves out absent classes."""
         self.require_columns(len(classes), "classes")
         scores, codes = by_column(self.scores.where(self.rows.kept).values), self._in_use(self.codes.astype(np.int64))
         if classes != self.classes:
@@ -85,7 +85,7 @@ class Target:
         return Matrix(scores, Positives.of_classes(codes, len(scores)), self.rows, is_exclusive=True)
 
     def multilabel(self, positive: Any) -> Matrix:
-        """The rows in use, with a column for each label."""
+        """Gives the rows in use as a matrix with a column for each label."""
         self.require_columns(self.codes.shape[1], "labels")
         positives = Positives.of_flags(self._in_use(self.is_class(positive)).T)
         return Matrix(by_column(self.scores.where(self.rows.kept).values), positives, self.rows)
@@ -96,12 +96,12 @@ class Target:
 
 @dataclass(frozen=True)
 class DeviceTarget(Target):
-    """A binary target whose codes and scores are tensors."""
+    """This is a binary target whose codes and scores are tensors."""
 
-    screened: "Screened"
+    on_device: "DeviceInput"
 
     def is_class(self, label: Any) -> Any:
-        """Where the label is this one."""
+        """Flags the rows that have this label."""
         codes: Any = self.codes
         if label not in self.classes:
             return codes.new_zeros(len(codes))
@@ -109,16 +109,14 @@ class DeviceTarget(Target):
 
     @property
     def score_type(self) -> Any:
-        """The NumPy type that holds the scores."""
+        """Gives the NumPy type that holds the scores."""
         scores: Any = self.scores.values
         return to_column(scores[:0], "scores").values.dtype
 
 
-def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
-    values = column.values.ravel()
-    split = split_in_two(values)
-    distinct, codes = split if split else numbered(values)[::-1]
-    labels = [column.value_of(code) for code in distinct]
+def _sorted_classes(found: Labels) -> tuple[list[Any], Array]:
+    """Sorts the labels as scikit-learn does, and gives the index of each cell's label among them."""
+    column, labels, codes = found.column, found.names(), found.inverse_index
     if any(isinstance(label, float) and not label.is_integer() for label in labels):
         raise InputError(
             f"Found continuous values in {column.title}, not classes. Are the labels and the scores swapped?"
@@ -133,26 +131,24 @@ def _sorted_classes(column: Column) -> tuple[list[Any], Array]:
         ) from None
     if classes != labels:
         rank = {label: index for index, label in enumerate(classes)}
-        codes = ~codes if split else np.array([rank[label] for label in labels]).take(codes)
+        codes = ~codes if len(labels) == 2 else np.array([rank[label] for label in labels]).take(codes)
     return classes, codes.reshape(column.values.shape)
 
 
 def _read_on_device(y_true: Any, y_score: Any, sample_weight: Any) -> DeviceTarget | None:
-    """A binary target, unless it is another kind or has a fault."""
-    from rocsolid.inputs.screen import screen
+    """Reads a binary target, or gives None if it is of another kind or has a fault."""
+    from rocsolid.inputs.device_checks import check_on_device
 
-    found = screen(y_true, y_score, sample_weight, None, drop=False)
-    if found is None or (split := found.split_in_two(found.labels)) is None:
+    found = check_on_device(y_true, y_score, sample_weight, None, drop=False)
+    if found is None or (labels := two_labels(found.labels)) is None:
         return None
-    (labels, is_last), title = split, "the labels" if found.label_column is None else found.label_column.title
-    classes, _ = _sorted_classes(Column(title, np.arange(len(labels)), labels))
-    codes: Any = is_last if classes == labels else ~is_last
+    classes, codes = _sorted_classes(labels)
     scores = DeviceColumn("the scores", found.scores, narrow_type=narrow_type(y_score))
-    return DeviceTarget("binary", classes, codes, scores, Rows((len(codes),)), title, found)
+    return DeviceTarget("binary", classes, codes, scores, Rows((len(codes),)), found.labels.title, found)
 
 
 def read_target(y_true: Any, y_score: Any, sample_weight: Any) -> Target:
-    """The arguments of a function of `rocsolid.metrics`, checked."""
+    """Checks the arguments of a function of `rocsolid.metrics`."""
     if is_on_device(y_score) and (on_device := _read_on_device(y_true, y_score, sample_weight)) is not None:
         return on_device
     labels, scores = to_column(y_true, "labels"), as_numbers(score_columns(y_score))
@@ -164,10 +160,8 @@ def read_target(y_true: Any, y_score: Any, sample_weight: Any) -> Target:
     labels = labels if is_matrix else flattened(labels, shape, labels.title)
     if len(scores.values) != shape[0]:
         flattened(scores, shape, labels.title)
-    weight = None if sample_weight is None else to_column(sample_weight, "weights")
-    rows = check_rows([labels, scores], shape, weight=weight, missing=None)
-    require_rows(rows)
-    classes, codes = _sorted_classes(labels)
+    rows = check_rows([labels, scores], shape, weight=sample_weight, missing=None)
+    classes, codes = _sorted_classes(find_labels(labels))
     kind: Any = "multilabel" if is_matrix else "binary" if len(classes) <= 2 else "multiclass"
     target = Target(kind, classes, codes, scores, rows, labels.title)
     if is_matrix and (len(classes) > 2 or (labels.levels is not None and isinstance(classes[0], str))):

@@ -1,4 +1,4 @@
-"""A column of dates or times, from any library or from text."""
+"""Reads a column of dates or times, from any library or from text."""
 
 import sys
 from datetime import UTC, date, datetime
@@ -10,9 +10,10 @@ import polars as pl
 
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, option, position, quoted
-from rocsolid.inputs.columns import Column, heading, is_instance, to_column
+from rocsolid.inputs.columns import Column, heading, to_column
 from rocsolid.inputs.dates import DateParser
 from rocsolid.inputs.key_columns import polars_series
+from rocsolid.inputs.libraries import is_instance
 from rocsolid.inputs.periods import Length, Times
 
 _ORDER_ADVICE = "Convert the column to dates first, or read its file with rocsolid.read(time=, date_order=)."
@@ -61,7 +62,7 @@ def _on_its_clock(dtype: pl.DataType, length: Length, title: str) -> pl.DataType
 
 def as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
     """Gives a column with the title, shape and index of the input, and the input's values as a flat Series."""
-    if is_instance(given, "pyarrow", "Array", "ChunkedArray"):
+    if is_instance(given, "pyarrow", "Array", "ChunkedArray") and not str(given.type).startswith("run_end"):
         if str(getattr(given.type, "tz", "")).startswith(("+", "-")):
             given = given.cast(sys.modules["pyarrow"].timestamp(given.type.unit, "UTC"))
         given = pl.Series(given)

@@ -1,4 +1,4 @@
-"""An input with a column for each class or label: an array, a table, a dict of columns, or names in `data`."""
+"""Reads an input with a column for each class or label: an array, a table, a dict of columns, or names in `data`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,8 +8,9 @@ import numpy as np
 
 from rocsolid.arrays import Flags
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.columns import Column, is_instance, to_column
+from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.frames import column_names, column_of, require_column
+from rocsolid.inputs.libraries import is_frame
 from rocsolid.inputs.matrix import by_column
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import flattened
@@ -18,7 +19,7 @@ from rocsolid.inputs.tensors import is_on_device, score_columns
 
 @dataclass(frozen=True)
 class Wide:
-    """One `Column` with two axes or, where they have names, one for each name."""
+    """A wide input is one `Column` with two axes or, where its columns have names, one `Column` for each."""
 
     title: str
     parts: list[Column]
@@ -28,22 +29,22 @@ class Wide:
 
     @property
     def width(self) -> int:
-        """The number of columns."""
+        """Counts the columns."""
         return int(self.parts[0].values.shape[1]) if self.names is None else len(self.names)
 
     def numeric(self) -> "Wide":
-        """With every cell a number."""
+        """Converts every cell to a number."""
         return replace(self, parts=[as_numbers(part) for part in self.parts])
 
     def missing(self) -> Flags | None:
-        """The missing cells, with a row for each column, or None if there are none."""
+        """Flags the missing cells, with a row for each column, or gives None if there are none."""
         gaps = [part.missing() for part in self.parts]
         if all(found is None for found in gaps):
             return None
         return np.vstack([np.zeros(self.shape[0], np.bool_) if found is None else found.T for found in gaps])
 
     def stacked(self, kept: Flags | None) -> Any:
-        """A copy of the numbers in the rows that are kept, as a `Matrix` holds them."""
+        """Copies the numbers in the rows that are kept, as a `Matrix` holds them."""
         parts = [part.where(kept).values for part in self.parts]
         if self.names is None:
             return by_column(parts[0], copy=kept is None)
@@ -63,7 +64,7 @@ def _named(given: Any, role: str, data: Any) -> tuple[list[Any], list[Column]] |
     if isinstance(given, Mapping):
         columns = (column_of(cells, f"{role} of {quoted(name)}", data) for name, cells in given.items())
         return list(given), list(columns)
-    if any(is_instance(given, library, "DataFrame", "Table") for library in ("pandas", "polars", "pyarrow")):
+    if is_frame(given):
         names = column_names(given)
         if len(set(names)) < len(names):
             require_column(max(names, key=names.count), names)
@@ -72,7 +73,7 @@ def _named(given: Any, role: str, data: Any) -> tuple[list[Any], list[Column]] |
 
 
 def _with_columns_last(whole: Column) -> Column:
-    """Pixel maps, whose second axis is the class, with a row for each pixel."""
+    """Reshapes pixel maps, whose second axis is the class, to have a row for each pixel."""
 
     def flat(array: Any) -> Any:
         return array.reshape(*array.shape[:2], -1).swapaxes(1, 2).reshape(-1, array.shape[1])
@@ -81,7 +82,7 @@ def _with_columns_last(whole: Column) -> Column:
 
 
 def read_wide(given: Any, role: str, data: Any) -> Wide:
-    """What the caller gave for `role`."""
+    """Reads what the caller gave for `role`."""
     title = f"the {role}"
     if (named := _named(given, role, data)) is not None:
         names, columns = named

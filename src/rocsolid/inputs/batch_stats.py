@@ -1,4 +1,4 @@
-"""What is known of rows that come in batches. Censuses add up, and their sum is judged as one input would be."""
+"""Describes rows that come in batches. The statistics of batches add up, and their sum is judged as one input is."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,8 @@ import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.errors import InputError, option, position, quoted, rows_named_by
-from rocsolid.inputs.labels import Classes, choose_classes, label_error
-from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_rows, require_weighty
+from rocsolid.inputs.labels import MOST_LABELS, Classes, choose_classes, label_error
+from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_class_weights, require_rows
 
 T = TypeVar("T")
 
@@ -17,19 +17,17 @@ UNKNOWN_ROW = "\0row\0"
 """Stands in a message for a row, until it is known how many rows came before its batch."""
 
 _SCORE_TYPES = ("float32", "int32", "int64", "uint64", "float64")
-MOST_LABELS = 100
-"""Labels past so many distinct ones are not noted."""
 
 
 class Titles(NamedTuple):
-    """How messages name the labels and the scores."""
+    """These are the words by which messages name the labels and the scores."""
 
     labels: str = "the labels"
     scores: str = "the scores"
 
 
 class Gaps(NamedTuple):
-    """The missing cells of a column, which is `rank`th among those in use."""
+    """This counts the missing cells of one column. `rank` is the column's position among those in use."""
 
     rank: int
     size: int
@@ -37,14 +35,14 @@ class Gaps(NamedTuple):
 
 
 class Refusal(NamedTuple):
-    """The message for a batch that could not be read, and the row that `UNKNOWN_ROW` stands for in it."""
+    """This is the message for a batch that could not be read, with the row that `UNKNOWN_ROW` stands for in it."""
 
     message: str
     row: int
 
 
 def or_refusal(read: Callable[[], T]) -> T | Refusal:
-    """What `read` makes of a batch, or else its error, with the row still to be named."""
+    """Gives what `read` makes of a batch, or else its error, with the row still to be named."""
     rows_named = [0]
 
     def name_later(row: int) -> str:
@@ -59,7 +57,7 @@ def or_refusal(read: Callable[[], T]) -> T | Refusal:
 
 
 def exact_types(scores: Array) -> tuple[str, ...]:
-    """The types of the counting core that hold these scores exactly, narrowest first."""
+    """Lists the types of the counting core that hold these scores exactly, narrowest first."""
     name = scores.dtype.name
     if scores.dtype.kind == "f":
         return tuple(dict.fromkeys([name, "float64"]))
@@ -72,8 +70,8 @@ def exact_types(scores: Array) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Census:
-    """All that matters about some rows apart from the order of their scores, with any faults found in them."""
+class BatchStats:
+    """This holds all that matters about some rows apart from the order of their scores, and any faults in them."""
 
     n_read: int = 0
     """The input's rows, used or not."""
@@ -91,7 +89,7 @@ class Census:
     first_rows: Mapping[Any, int] = field(default_factory=dict)
     """Where each label first stands, as far as that is known."""
 
-    def __add__(self, later: "Census") -> "Census":
+    def __add__(self, later: "BatchStats") -> "BatchStats":
         labels, gaps = dict(self.labels), dict(self.gaps)
         for label, size in later.labels.items():
             if label in labels or len(labels) < MOST_LABELS:
@@ -99,8 +97,8 @@ class Census:
         for title, (rank, size, first_row) in later.gaps.items():
             earlier = gaps.get(title, Gaps(rank, 0, self.n_read + first_row))
             gaps[title] = earlier._replace(size=earlier.size + size)
-        narrow_types = {census.narrow_type for census in (self, later) if census.labels}
-        return Census(
+        narrow_types = {stats.narrow_type for stats in (self, later) if stats.labels}
+        return BatchStats(
             self.n_read + later.n_read,
             labels,
             self.n_negative + later.n_negative,
@@ -116,17 +114,17 @@ class Census:
         )
 
     @classmethod
-    def total(cls, censuses: Iterable["Census"]) -> "Census":
-        """Of batches that follow each other."""
-        return sum(censuses, cls())
+    def total(cls, batches: Iterable["BatchStats"]) -> "BatchStats":
+        """Adds up the statistics of batches that follow each other."""
+        return sum(batches, cls())
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The type in which all the scores compare as the numbers that they are."""
+        """Gives the type in which all the scores compare as the numbers that they are."""
         return np.dtype(self.score_types[0])
 
     def is_sound(self, positive: Any) -> bool:
-        """Whether more rows could still make these fit to evaluate."""
+        """Tells whether more rows could still make these fit to evaluate."""
         has_faults = self.gaps or self.refusal or not self.score_types
         return not has_faults and choose_classes(list(self.labels), positive) is not None
 
@@ -148,7 +146,7 @@ class Census:
             raise self._label_error(titles, positive) if len(self.labels) > 1 else self._unimplied(titles)
 
     def classes(self, titles: Titles, positive: Any) -> Classes:
-        """The two classes, if these are all the rows and they can be evaluated."""
+        """Names the two classes, and refuses these rows unless they can be evaluated as they stand."""
         if len(self.labels) != 1 or self.gaps or self.refusal:
             self.check(titles, positive)
         if not self.labels:
@@ -160,10 +158,10 @@ class Census:
 
     def check_weights(self, totals: Floats) -> None:
         """Refuses batches whose weights, brought to one unit, leave next to none to a class that has rows."""
-        require_weighty(np.where([self.n_negative > 0, self.n_positive > 0], totals, 1))
+        require_class_weights(np.where([self.n_negative > 0, self.n_positive > 0], totals, 1))
 
-    def with_labels_as_text(self) -> "Census":
-        """This census, of a column that has turned out to hold text."""
+    def with_labels_as_text(self) -> "BatchStats":
+        """Respells the labels so far as text, for a column that has turned out to hold text."""
         labels, first_rows = (
             {label if isinstance(label, str) else str(label).lower(): value for label, value in of_labels.items()}
             for of_labels in (self.labels, self.first_rows)
@@ -171,10 +169,8 @@ class Census:
         return replace(self, labels=labels, first_rows=first_rows)
 
     def _label_error(self, titles: Titles, positive: Any) -> InputError:
-        commonest = sorted(self.labels.items(), key=lambda item: (-item[1], str(item[0])))
-        rarest_at = self.first_rows.get(commonest[-1][0])
-        where, are_all = None if rarest_at is None else position(rarest_at), sum(self.labels.values()) == self.n_read
-        return label_error(titles.labels, dict(commonest), positive, where, are_all)
+        are_all = sum(self.labels.values()) == self.n_read
+        return label_error(titles.labels, self.labels, self.first_rows, positive, are_all=are_all)
 
     def _unimplied(self, titles: Titles) -> InputError:
         return InputError(

@@ -1,4 +1,4 @@
-"""One score a row, checked on its device. Importing this module imports torch.
+"""Checks an input of one score a row on its device. Importing this module imports torch.
 
 The device only counts bad rows. If there are any, or the input has an unusual form, the answer is None, and the rules
 for arrays then read it on the host: so every rule is worded once, and a message is the same on any device.
@@ -10,21 +10,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.rows import MOST_ROWS
-from rocsolid.inputs.tensors import beside, is_on_device
+from rocsolid.inputs.tensors import DeviceColumn, beside, is_on_device
 
 # Weights whose largest is outside this range are rescaled, which the host does.
 _LIGHTEST, _HEAVIEST = 2.0**-100, 2.0**100
 
 
 @dataclass(frozen=True)
-class Screened:
-    """Flat columns on the device of the scores, with all their rows."""
+class DeviceInput:
+    """This holds flat columns on the device of the scores, with all their rows."""
 
-    labels: Tensor
-    label_column: Column | None
-    """Where the labels came from the host, and are its values."""
+    labels: DeviceColumn
     scores: Tensor
     weight: Tensor | None
     count: Tensor | None
@@ -33,28 +31,19 @@ class Screened:
     n_dropped: int
 
     def in_use(self, values: Any) -> Any:
-        """A column's rows in use."""
+        """Keeps the rows of a column that are in use."""
         return values if values is None or self.kept is None else values[self.kept]
-
-    def split_in_two(self, labels: Tensor) -> tuple[list[Any], Tensor] | None:
-        """The one or two distinct labels, and where the last of them stands. None if there are more."""
-        numbers = labels.view(torch.uint8) if labels.dtype == torch.bool else labels
-        low, high = torch.stack(torch.aminmax(numbers)).to(labels.dtype).tolist()
-        is_high, has_room_between = labels == high, labels.is_floating_point() or high - low > 1
-        if has_room_between and not (is_high | (labels == low)).all():
-            return None
-        codes = [low] if low == high else [low, high]
-        return codes if self.label_column is None else list(map(self.label_column.value_of, codes)), is_high
 
 
 def _is_flat(shape: tuple[int, ...], size: int) -> bool:
     return size > 0 and shape in ((size,), (size, 1))
 
 
-def _flat(given: Any, role: str, scores: Tensor) -> tuple[Tensor, Column | None] | None:
-    """An input beside the scores, if it has a plain value for each row."""
+def _flat(given: Any, role: str, scores: Tensor) -> DeviceColumn | None:
+    """Puts an input on the device of the scores, if it has a plain value for each row."""
     if is_on_device(given):
-        return (given.detach().reshape(-1).to(scores.device), None) if _is_flat(given.shape, len(scores)) else None
+        is_flat = _is_flat(given.shape, len(scores))
+        return DeviceColumn(f"the {role}", given.detach().reshape(-1).to(scores.device)) if is_flat else None
     column = to_column(given, role)
     values = column.values
     is_plain = column.gaps is None or not column.gaps.any()
@@ -64,11 +53,12 @@ def _flat(given: Any, role: str, scores: Tensor) -> tuple[Tensor, Column | None]
         return None
     if column.levels is not None and role != "labels":
         return None
-    return beside(scores, values.ravel().astype("int64") if values.dtype.kind == "u" else values.ravel()), column
+    tensor = beside(scores, values.ravel().astype("int64") if values.dtype.kind == "u" else values.ravel())
+    return DeviceColumn(column.title, tensor, column.levels, name=column.name)
 
 
 def _gaps(columns: list[Tensor]) -> Tensor | None:
-    """The rows that have a NaN, or None if there are none."""
+    """Flags the rows that have a NaN, or gives None if there are none."""
     with_gaps = [column.isnan() for column in columns if column.is_floating_point() and column.max().isnan()]
     return torch.stack(with_gaps).any(dim=0) if with_gaps else None
 
@@ -87,14 +77,14 @@ def _n_dropped(gaps: Tensor | None, count: Tensor | None) -> int:
     return int(gaps.sum() if count is None else count[gaps].double().nan_to_num(1).sum())
 
 
-def screen(labels: Any, scores: Tensor, weight: Any, count: Any, *, drop: bool) -> Screened | None:
-    """The columns, unless some rows are bad or none is left. `drop` leaves out rows with a NaN."""
+def check_on_device(labels: Any, scores: Tensor, weight: Any, count: Any, *, drop: bool) -> DeviceInput | None:
+    """Gives the columns, or None if some rows are bad or none is left. `drop` leaves out rows with a NaN."""
     if scores.ndim == 0 or not _is_flat(scores.shape, len(scores)) or labels is None:
         return None
     scores, given = scores.detach().reshape(-1), {"labels": labels, "counts": count, "weights": weight}
     flat = {role: _flat(values, role, scores) for role, values in given.items() if values is not None}
     found = {role: own for role, own in flat.items() if own is not None}
-    columns = {role: values for role, (values, _) in found.items()}
+    columns = {role: column.values for role, column in found.items()}
     if len(found) < len(flat) or ((gaps := _gaps([scores, *columns.values()])) is not None and not drop):
         return None
     kept, amounts = None if gaps is None else ~gaps, {}
@@ -106,4 +96,4 @@ def screen(labels: Any, scores: Tensor, weight: Any, count: Any, *, drop: bool) 
     if kept is not None and not kept.any():
         return None
     n_dropped = _n_dropped(gaps, columns.get("counts"))
-    return Screened(*found["labels"], scores, amounts.get("weights"), amounts.get("counts"), kept, n_dropped)
+    return DeviceInput(found["labels"], scores, amounts.get("weights"), amounts.get("counts"), kept, n_dropped)
