@@ -1,6 +1,7 @@
-"""`evaluate`, and the verbs of one model's evaluation."""
+"""`evaluate`, and the methods of one model's evaluation."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -17,7 +18,7 @@ from rocsolid.inputs import options
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.measures.metric import Metric
-from rocsolid.measures.names import metric_named
+from rocsolid.measures.names import metric_named, metrics_named
 from rocsolid.measures.partial_auc import Range
 from rocsolid.subject import Subject
 
@@ -50,7 +51,7 @@ def evaluate(
     missing: Missing = "raise",
     max_memory: int | str | None = None,
 ) -> "Evaluation":
-    """Counts how a model ranks some rows, once. Every figure is then a verb of the result.
+    """Counts how a model ranks some rows, once. Every figure is then a method of the result.
 
     Args:
         labels: The true class of each row: a list, array, column or tensor, or with `data` a column's name.
@@ -81,7 +82,7 @@ def evaluate(
 class Evaluation(Result):
     """How one model ranks one sample. Make one with `evaluate`, and print it for the main figures.
 
-    Each verb that gives an `Estimate` takes a `confidence_level` and a `method`: `"auto"` for an interval that holds in
+    Whatever gives an `Estimate` takes a `confidence_level` and a `method`: `"auto"` for an interval that holds in
     small samples too, `"delong"` for the textbook Wald interval, or `"bootstrap"` with `n_resamples` and `rng`.
     """
 
@@ -128,11 +129,26 @@ class Evaluation(Result):
         """What was evaluated."""
         return Subject.of(self.counted)
 
-    def summary(self, *, confidence_level: float = 0.95) -> "Summary":
-        """The main figures as one record: what `print` and `to_dict` show."""
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each of the main figures: its `metric`, `value`, `low`, `high` and `standard_error`."""
+        return self.summary().table
+
+    def summary(
+        self,
+        *,
+        metric: str | Sequence[str] | None = None,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> "Summary":
+        """The main figures as one record, which `print` and `to_dict` show. `metric` names one or more to add."""
         from rocsolid.overview.summary import summarize
 
-        return summarize(self.counted, IntervalOptions(confidence_level))
+        return summarize(
+            self.counted, metrics_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
+        )
 
     def estimate(
         self,
@@ -257,7 +273,7 @@ class Evaluation(Result):
         min_specificity: float | None = None,
         min_precision: float | None = None,
         min_recall: float | None = None,
-        top: float | None = None,
+        top: float | str | None = None,
         confidence_level: float = 0.95,
         method: Method = "auto",
         n_resamples: int = 2000,
@@ -355,6 +371,9 @@ class Evaluation(Result):
         log_fpr: bool = False,
         point: "OperatingPoint | None" = None,
         confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
     ) -> "Axes":
         """Draws a chart, and gives its Matplotlib axes.
 
@@ -362,43 +381,56 @@ class Evaluation(Result):
             kind: The ROC, precision-recall, DET or gains curve; the scores of each class; the rates at each threshold;
                 or the reliability of probabilities.
             ax: The axes to draw on, beside any curves already there. By default, those of a new pyplot figure.
-            title: Of the chart.
-            name: Of the curve, in the legend. By default, that of the score column.
+            title: The title of the chart.
+            name: The name of the curve in the legend. By default, it is that of the score column.
             band: Whether the ROC curve has its pointwise band.
             log_fpr: Gives the ROC curve a logarithmic axis of false positive rates.
             point: A result of `at` or `best` to mark.
-            confidence_level: Of the band, and of the interval in the legend.
+            confidence_level: The level of the band, and of the interval in the legend.
+            method: The method of the interval in the legend.
+            n_resamples: The number of replicates of a bootstrap.
+            rng: The seed of a bootstrap.
         """
         from rocsolid.display import show
         from rocsolid.overview.plots import chart
 
         show.checked_kind(kind, self.plot_kinds, log_fpr)
-        return show.plot(chart(self.counted, kind, name, band, log_fpr, point, confidence_level), ax, title)
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return show.plot(chart(self.counted, kind, name, band, log_fpr, point, asked), ax, title)
 
     def report(
         self,
         path: str | os.PathLike[str],
         title: str | None = None,
         *,
+        metric: str | Sequence[str] | None = None,
         point: "OperatingPoint | None" = None,
         breakdown: "Breakdown | None" = None,
         monitor: "Monitor | None" = None,
         confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
     ) -> None:
         """Writes one HTML file that opens offline: the finding, the figures, a threshold slider and the methods.
 
         Args:
             path: The file to write.
-            title: Of the page.
+            title: The title of the page.
+            metric: One or more metrics to show beside the main figures.
             point: A result of `at` or `best`. The slider starts there, and its rates get a section with intervals.
             breakdown: A result of `by`, for a section on the segments.
             monitor: A result of `monitor`, for a section on the periods.
-            confidence_level: Of the evaluation's own intervals.
+            confidence_level: The level of the evaluation's own intervals.
+            method: The method of those intervals.
+            n_resamples: The number of replicates of a bootstrap.
+            rng: The seed of a bootstrap.
         """
         from rocsolid.display import show
         from rocsolid.overview.report import report
 
-        show.write(path, title, lambda: report(self.counted, point, breakdown, monitor, confidence_level))
+        metrics, asked = metrics_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
+        show.write(path, title, lambda: report(self.counted, metrics, point, breakdown, monitor, asked))
 
     def report_on(self, findings: "Findings[Summary]") -> "Report":
         """The contents of the report on what a command has found already."""

@@ -107,7 +107,7 @@ def test_classes_make_the_scores_one_model(answer, labels, typed):
         ("--threshold 0,5", "0.05"),
         ("--max-fpr 5", "pass 0.05"),
         ("--max-fpr -0.1", "--max-fpr -0.1"),
-        ("--top 5%", "number of rows"),
+        ("--top 500%", "0% to 100%"),
         ("--prevalence 1", "--prevalence 1"),
         ("--best cost --fp-cost 1", "--fn-cost"),
         ("--best f1 --fp-cost 1", "--best cost"),
@@ -150,3 +150,19 @@ def test_a_sample_size_has_one_aim(refusal):
     assert "--width" in refusal("sample-size", "--auc", "0.75", "--confidence-level", "0.9")
     assert "--power" in refusal("sample-size", "--auc", "0.75", "--width", "0.1", "--power", "0.9")
     assert "--auc" in refusal("sample-size")
+
+
+def test_any_metrics_join_the_main_figures_under_their_names(rocsolid, answer, table):
+    names = ["brier", "fpr@min_recall=95%", "eer"]
+    flags = [word for name in names for word in ("--metric", name)]
+    found, evaluation = answer(*EVAL, *flags), evaluate("y", "new", data=table)
+    assert [found[name] for name in names] == [evaluation.estimate(name).to_dict() for name in names]
+    printed = rocsolid(*EVAL, *flags, "--latex", "--report", "r.html")[1]
+    assert "False positive rate at recall 0.95 & " in printed
+    assert "The false positive rate at recall 0.95 is " in Path("r.html").read_text("utf-8")
+
+
+def test_a_report_has_the_intervals_of_the_method_asked_for(answer, table):
+    found = answer(*EVAL, "--method", "delong", "--report", "r.html")["roc_auc"]
+    assert found["method"] == "delong"
+    assert f"{found['low']:.4f} to {found['high']:.4f}" in Path("r.html").read_text("utf-8")

@@ -126,7 +126,6 @@ def test_pictures_show_what_the_run_found_and_do_not_find_it_again(answer, monke
         ("--plot-kind pr", "--plot"),
         ("--plot p.png --plot-kind forest", "--plot-kind forest"),
         ("--plot p.png --plot-kind pr --log-fpr", "--log-fpr"),
-        ("--report r.html --method delong", "--method"),
     ],
 )
 def test_an_output_is_refused_before_the_rows_are_read(refusal, monkeypatch, flags, mention):

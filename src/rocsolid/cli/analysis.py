@@ -1,6 +1,6 @@
 """What `eval` and `merge` can be asked of one model, beyond its main figures."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -10,7 +10,9 @@ from rocsolid.cli.parameters import ANALYSIS, POINTS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.options import share, written_number
+from rocsolid.inputs.options import written_number
+from rocsolid.measures.names import metrics_named
+from rocsolid.measures.rules import rule_of
 from rocsolid.overview.summary import Summary
 
 if TYPE_CHECKING:
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 
 _POINTS = Parameter(group=POINTS)
 _SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
-_FIGURES = "roc_auc", "average_precision", "gini", "ks", "eer"
 
 _Range = Annotated[tuple[float, float] | None, SHARE, Parameter(metavar="LOW HIGH")]
 _Limits = Annotated[tuple[str, ...], _POINTS, REPEATED, Parameter(metavar="RATE")]
@@ -30,6 +31,8 @@ _Cost = Annotated[float | None, _POINTS, Parameter(metavar="COST")]
 class Analysis:
     """The further results that are wanted."""
 
+    metric: Annotated[tuple[str, ...], REPEATED, Parameter(metavar="NAME")] = ()
+    """Add this metric, such as brier or recall@max_fpr=1%. With --by, the first one is given for each segment."""
     partial_fpr: _Range = None
     """The partial AUC over this range of FPR."""
     partial_tpr: _Range = None
@@ -49,7 +52,7 @@ class Analysis:
     min_precision: _Limits = ()
     """The most recall with at least this precision."""
     top: Annotated[_Limits, Parameter(metavar="N")] = ()
-    """Flag as many rows as fit within this many or, with --weight, within this much weight."""
+    """Flag as many rows as fit within this many, within this much --weight, or within a share such as 5%."""
     best: Annotated[tuple[Literal["youden", "f1", "cost"], ...], _POINTS, REPEATED, Parameter(metavar="BY")] = ()
     """The best threshold, and what to expect of it on new data."""
     fp_cost: _Cost = None
@@ -59,6 +62,7 @@ class Analysis:
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
+        metrics_named(self.metric)
         self._constraints()
         if not self._ranges():
             refuse("is for a partial AUC. Add --partial-fpr or --partial-tpr.", standardize=self.standardize)
@@ -83,18 +87,18 @@ class Analysis:
         if self.calibration:
             found["calibration"] = evaluation.calibration(confidence_level=intervals.confidence_level)
         remarks = intervals.remarks(self.calibration and "calibration", by_segment and "the breakdown's tables")
-        return Findings(_summary(evaluation, intervals), found, remarks)
+        return Findings(evaluation.summary(metric=self.metric, **keywords), found, remarks)
 
     def _constraints(self) -> list[dict[str, Any]]:
         """The argument of `at` for each operating point."""
         rules = [
-            (rule, written_number(rule, text))
+            (rule, text if rule == "top" and "%" in text else written_number(rule, text))
             for rule in ("threshold", *_SHARES, "top")
             for text in getattr(self, rule)
         ]
-        if any("%" in text for text in self.top):
-            raise InputError("--top is a number of rows, and not a share of them. Pass one such as 500.")
-        return [{rule: share(rule, value, ends=True) if rule in _SHARES else value} for rule, value in rules]
+        for rule in rules:
+            rule_of(*rule)
+        return [dict([rule]) for rule in rules]
 
     def _ranges(self) -> list[dict[str, Any]]:
         """The range for `partial_auc`, if one was given."""
@@ -107,11 +111,3 @@ class Analysis:
                     f"{option(f'partial_{axis}')} {low:g} {high:g} is not a range. Pass two rising shares from 0 to 1."
                 )
         return [ranges] if ranges else []
-
-
-def _summary(evaluation: "Evaluation", intervals: Intervals) -> Summary:
-    """The main figures, with the intervals that were asked for."""
-    summary = evaluation.summary(confidence_level=intervals.confidence_level)
-    if intervals.method == "auto":
-        return summary
-    return replace(summary, **{name: getattr(evaluation, name)(**intervals.keywords) for name in _FIGURES})

@@ -53,7 +53,7 @@ def command(
     ```
     """
     check(analysis, segments, classes, intervals, form)
-    fixed = {"method": intervals.chosen_method, "strategy": classes.strategy, "average": classes.average}
+    fixed = {"strategy": classes.strategy, "average": classes.average}
     pictures.check(
         rocsolid.Evaluation if classes.classes is None else rocsolid.MulticlassEvaluation,
         by_segment=bool(segments.by),
@@ -86,7 +86,7 @@ def command(
             if breakdown is not None:
                 findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
             point = findings.first("operating_points")
-            pictures.write(evaluation, findings, point=point, confidence_level=level)
+            pictures.write(evaluation, findings, point=point, **intervals.keywords)
             save_to(save, evaluation)
             results[name] = findings
             del evaluation, breakdown

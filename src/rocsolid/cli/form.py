@@ -9,10 +9,11 @@ from cyclopts import Parameter
 
 from rocsolid.cli.parameters import OUTPUT, SWITCH
 from rocsolid.cli.printing import show
-from rocsolid.cli.values import refuse
+from rocsolid.cli.values import given
 from rocsolid.display.document import Document, Heading
 from rocsolid.display.forms import render
 from rocsolid.display.result import Result
+from rocsolid.errors import InputError, option
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -24,11 +25,13 @@ class Form:
     """Print the result as JSON and nothing else."""
     markdown: Annotated[bool, SWITCH] = False
     """Print it as Markdown, as for a pull request."""
+    latex: Annotated[bool, SWITCH] = False
+    """Print it as LaTeX, as for a paper."""
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
-        if self.json:
-            refuse("does not go with --json. Pass one of the two.", markdown=self.markdown)
+        if len(forms := list(given(self))) > 1:
+            raise InputError(f"{option(forms[1])} does not go with {option(forms[0])}. Pass one of the two.")
 
     def show(self, results: Mapping[str, Result]) -> None:
         """Prints one result, or several under their names."""
@@ -39,4 +42,4 @@ class Form:
         document: Document = []
         for name, result in results.items():
             document += [*[Heading(f"== {name} ==")] * (len(results) > 1), *result.describe()]
-        show(render(document, "markdown" if self.markdown else "text"))
+        show(render(document, next(iter(given(self)), "text")))

@@ -39,13 +39,13 @@ def command(
     from rocsolid.accumulator import merge_saved
 
     check(analysis, intervals, form)
-    pictures.check(rocsolid.Evaluation, method=intervals.chosen_method)
+    pictures.check(rocsolid.Evaluation)
     parts = [part for file in files for part in sources(file)]
     paths = [part.path for part in parts]
     check_outputs(pictures.paths | {"save": save}, files, paths)
     evaluation = merge_saved(paths, prevalence=stated_prevalence(prevalence), max_memory=max_memory)
     findings = analysis.findings(evaluation, intervals)
     point = findings.first("operating_points")
-    pictures.write(evaluation, findings, point=point, confidence_level=intervals.confidence_level)
+    pictures.write(evaluation, findings, point=point, **intervals.keywords)
     save_to(save, evaluation)
     form.show({"": findings})

@@ -1,13 +1,16 @@
 """A figure with its uncertainty, and a test."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, SupportsFloat, cast
+from typing import TYPE_CHECKING, Any, Self, SupportsFloat, cast
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table, remarks
 from rocsolid.display.result import Result
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def known(figure: Any) -> float | None:
@@ -106,6 +109,15 @@ def cells(estimate: Estimate) -> list[str]:
 def estimate_table(estimates: Sequence[Estimate]) -> Table:
     """A row for each of some estimates of one confidence level."""
     return Table(["", "Value", numbers.interval(estimates[0].confidence_level)], list(map(cells, estimates)))
+
+
+def as_frame(estimates: Mapping[str, Estimate | None]) -> "pl.DataFrame":
+    """Returns a row for each estimate: its `metric`, `value`, `low`, `high` and `standard_error`."""
+    import polars as pl
+
+    figures = ("value", "low", "high", "standard_error")
+    rows = [(name, *(getattr(found, figure, None) for figure in figures)) for name, found in estimates.items()]
+    return pl.DataFrame(rows, {"metric": pl.String, **dict.fromkeys(figures, pl.Float64)}, orient="row")
 
 
 def sentence(estimate: Estimate) -> str:

@@ -78,6 +78,11 @@ def metric_named(metric: Any) -> Metric:
     return PLAIN.get(metric) or _parsed(metric)
 
 
+def metrics_named(metrics: Any) -> list[Metric]:
+    """Returns the metrics of one name, of a list of names, or of None."""
+    return list(map(metric_named, metrics if isinstance(metrics, list | tuple) else [metrics] * (metrics is not None)))
+
+
 @lru_cache(256)
 def _parsed(written: str) -> Metric:
     name, has_settings, rest = (part.strip() for part in written.partition("@"))

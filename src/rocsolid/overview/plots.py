@@ -1,6 +1,7 @@
 """The chart of one model that `plot` is asked for."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ from rocsolid.calibration.estimates import calibration
 from rocsolid.counting.ranking import Ranking
 from rocsolid.curves import outlines
 from rocsolid.curves.band import roc_band
-from rocsolid.curves.charts import CURVE_KINDS, Source, curves, figures_of
+from rocsolid.curves.charts import CURVE_KINDS, Source, curves
+from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
 from rocsolid.curves.thinning import Marks, coarsened
-from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Band, Chart, Spot
+from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Band, Chart, Reading, Spot
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option
+from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.names import metric_named
 from rocsolid.thresholds.result import OperatingPoint
 from rocsolid.thresholds.rules import at_threshold
 
@@ -66,6 +70,10 @@ def spot_of(kind: str, point: OperatingPoint | None) -> Spot | None:
     return None if x is None or y is None else Spot(point.threshold, x.value, y.value)
 
 
+def _figure(ranking: Ranking, asked: IntervalOptions, metric: str) -> Reading:
+    return reading(estimate(ranking, metric_named(metric), asked))
+
+
 def chart(
     counted: Counted,
     kind: Any,
@@ -73,16 +81,19 @@ def chart(
     band: bool,
     log_fpr: bool,
     point: OperatingPoint | None,
-    level: float,
+    asked: IntervalOptions,
 ) -> Chart:
     """The chart of one kind, which has been checked."""
     check_point(counted, point)
+    level = asked.confidence_level
     if kind == "reliability":
         return calibration(counted.ranking, IntervalOptions(level)).reliability(PRINT_PIXELS)
     if kind not in CURVE_KINDS:
         axis, rates = along_scores(counted, PRINT_PIXELS, point)
         return rates if kind == "thresholds" else distributions(counted, axis)
-    source = Source.of(counted, counted.naming.scores if name is None else name, figures_of(counted.ranking, level))
+    source = Source.of(
+        counted, counted.naming.scores if name is None else name, partial(_figure, counted.ranking, asked)
+    )
     found = curves(kind, [source], level, log_fpr=log_fpr)
     around = band_of(thinned_ranking(counted), level) if band and kind == "roc" else None
     return replace(found, band=around, spot=spot_of(kind, point))

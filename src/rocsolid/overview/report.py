@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from rocsolid.calibration.estimates import calibration
 from rocsolid.counting.ranking import Ranking
-from rocsolid.curves.charts import Source, curves, figures_of
+from rocsolid.curves.charts import Source, curves
+from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
 from rocsolid.curves.slider import explorer, stops
 from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Curves
@@ -15,7 +16,7 @@ from rocsolid.display.result import Result
 from rocsolid.display.show import check_part
 from rocsolid.engines.job import Counted
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.measures.metric import are_probabilities
+from rocsolid.measures.metric import Metric, are_probabilities
 from rocsolid.monitoring.monitor import Monitor
 from rocsolid.overview.plots import band_of, check_point, spot_of, thinned_ranking
 from rocsolid.overview.summary import Summary, summarize
@@ -46,7 +47,7 @@ def _has_probabilities(ranking: Ranking) -> bool:
 
 
 def _further(counted: Counted, findings: Findings[Summary]) -> Iterator[Section]:
-    """A section for each further result. Probabilities have their calibration unasked."""
+    """Gives a section for each further result. Probabilities have their calibration unasked."""
     found, level = findings.records, findings.main.roc_auc.confidence_level
     for index, point in enumerate(found("operating_points")):
         yield Section(point, found("segment_outcomes")[index : index + 1])
@@ -59,12 +60,13 @@ def _further(counted: Counted, findings: Findings[Summary]) -> Iterator[Section]
 
 def report(
     counted: Counted,
+    metrics: Sequence[Metric],
     point: OperatingPoint | None,
     breakdown: Breakdown | None,
     monitor: Monitor | None,
-    level: float,
+    asked: IntervalOptions,
 ) -> Report:
-    """The figures, the curves and, for probabilities, calibration; then whatever else is given."""
+    """Gathers the figures, the curves, the calibration of probabilities, and whatever else is given."""
     check_point(counted, point)
     subject = Subject.of(counted)
     check_part("breakdown", breakdown, Breakdown, "by", lambda own: own.subject == subject)
@@ -74,14 +76,13 @@ def report(
         "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
         "monitor": [] if monitor is None else [monitor.summary()],
     }
-    return report_on(counted, Findings(summarize(counted, IntervalOptions(level)), more))
+    return report_on(counted, Findings(summarize(counted, metrics, asked), more))
 
 
 def report_on(counted: Counted, findings: Findings[Summary]) -> Report:
-    """The same, from the summary and any further results. The charts mark the first operating point."""
+    """Gathers the report on a summary and any further results. The charts mark the first operating point."""
     summary, level, point = findings.main, findings.main.roc_auc.confidence_level, findings.first("operating_points")
-    known = {"roc_auc": summary.roc_auc, "average_precision": summary.average_precision}
-    source = Source.of(counted, None, figures_of(counted.ranking, level, **known))
+    source = Source.of(counted, None, lambda name: reading(summary.estimates[name]))
     thinned = replace(source, ranking=thinned_ranking(counted))
     explored = explorer("model", [thinned], level)
     explored = replace(

@@ -1,22 +1,29 @@
 """The main figures of one model's evaluation, and their text."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Table, remarks
-from rocsolid.display.result import Opening, Result
+from rocsolid.display.document import Document, Table, mid_sentence, remarks
+from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted
 from rocsolid.inference.estimates import estimate, rescaled
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import Estimate, cells, with_interval
+from rocsolid.inference.result import Estimate, as_frame, cells, with_interval
 from rocsolid.measures.auc import GINI, ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.eer import EER
+from rocsolid.measures.metric import Metric
 from rocsolid.measures.peaks import KS
 from rocsolid.overview.pairs import count_pairs
 from rocsolid.subject import Subject, facts
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_MAIN = (ROC_AUC, AVERAGE_PRECISION, GINI, KS, EER)
 # Below this prevalence, a high AUC can go with flags that are nearly all false.
 _RARE = 0.02
 # Ties in a smaller share of pairs hardly show in a percentage.
@@ -33,9 +40,26 @@ class Summary(Subject):
     ks: Estimate
     eer: Estimate
     tied_share: float
-    """Of the positive-negative pairs."""
+    """The share of the positive-negative pairs that tie."""
     n_distinct_scores: int
     remarks: tuple[str, ...]
+    further: dict[str, Estimate] = field(metadata=UNEXPORTED)
+    """The other metrics that were asked for, by name."""
+    by_chance: dict[str, float | None] = field(metadata=UNEXPORTED)
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """Every figure, by the name of its metric."""
+        return {metric.name: getattr(self, metric.name) for metric in _MAIN} | self.further
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each figure: its `metric`, `value`, `low`, `high` and `standard_error`."""
+        return as_frame(self.estimates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON, with each figure under the name of its metric."""
+        return super().to_dict() | {name: found.to_dict() for name, found in self.further.items()}
 
     def describe(self) -> Document:
         """What was evaluated, each figure beside its chance level, and the remarks."""
@@ -59,32 +83,32 @@ class Summary(Subject):
             f"That share is the ROC AUC, {with_interval(auc)}. The average precision is "
             f"{with_interval(self.average_precision)}, where a random ranking would get "
             f"{numbers.figure(self.prevalence)}."
-        )
+        ) + "".join(f" The {mid_sentence(own.name)} is {with_interval(own)}." for own in self.further.values())
         evaluated, *rest = self.describe()
         rest.remove(_finding(self))
         return Opening.of("Model evaluation", finding, support, [evaluated], rest)
 
 
-def summarize(counted: Counted, asked: IntervalOptions) -> Summary:
-    """The main figures of some counted rows."""
+def summarize(counted: Counted, metrics: Sequence[Metric], asked: IntervalOptions) -> Summary:
+    """Estimates the main figures of some counted rows, and any further metrics."""
     ranking = counted.ranking
-    tally, auc = ranking.tally, estimate(ranking, ROC_AUC, asked)
-    pairs = count_pairs(tally, whole=False)
+    main = {metric.name: estimate(ranking, metric, asked) for metric in _MAIN if metric is not GINI}
+    main[GINI.name] = rescaled(main[ROC_AUC.name], GINI)
+    further = {metric.name: estimate(ranking, metric, asked) for metric in metrics if metric.name not in main}
+    pairs = count_pairs(ranking.tally, whole=False)
     return Summary(
         **vars(Subject.of(counted)),
-        roc_auc=auc,
-        average_precision=estimate(ranking, AVERAGE_PRECISION, asked),
-        gini=rescaled(auc, GINI),
-        ks=estimate(ranking, KS, asked),
-        eer=estimate(ranking, EER, asked),
+        **main,  # type: ignore[arg-type]
         tied_share=pairs[1] / sum(pairs),
-        n_distinct_scores=int(tally.entry_starts[-1]),
+        n_distinct_scores=int(ranking.tally.entry_starts[-1]),
         remarks=counted.remarks,
+        further=further,
+        by_chance={metric.name: metric.by_chance(counted.prevalence) for metric in (*_MAIN, *metrics)},
     )
 
 
 def _finding(summary: Summary) -> str:
-    """The AUC in words."""
+    """Puts the AUC in words."""
     auc, tied = summary.roc_auc.value, summary.tied_share
     won = f"A positive outranks a negative in {numbers.percent(max(round(auc - tied / 2, 15), 0))} of pairs"
     if not tied:
@@ -95,21 +119,16 @@ def _finding(summary: Summary) -> str:
 
 
 def _figures(summary: Summary) -> Table:
-    """Each figure beside what a random ranking would get."""
-    by_chance = [
-        (summary.roc_auc, 0.5),
-        (summary.average_precision, summary.prevalence),
-        (summary.gini, 0.0),
-        (summary.ks, 0.0),
-        (summary.eer, 0.5),
-    ]
+    """Shows each figure beside what a model that knows only the prevalence would get."""
     header = ["", "Value", numbers.interval(summary.roc_auc.confidence_level), "Chance"]
-    return Table(header, [[*cells(estimate), numbers.figure(chance)] for estimate, chance in by_chance])
+    rows = [[*cells(found), numbers.figure(summary.by_chance[name])] for name, found in summary.estimates.items()]
+    return Table(header, rows)
 
 
 def _cautions(summary: Summary) -> Document:
-    """What could make the figures mislead."""
+    """Says what could make the figures mislead."""
     found = [*summary.remarks, *summary.roc_auc.remarks, *summary.average_precision.remarks]
+    found += [f"{own.name}: {text}" for own in summary.further.values() for text in own.remarks if text not in found]
     if summary.roc_auc.high is not None and summary.roc_auc.high < 0.5:
         other = "lower" if summary.direction == "higher" else "higher"
         found.append(
@@ -132,7 +151,7 @@ def _cautions(summary: Summary) -> Document:
 
 
 def against_chance(auc: Estimate) -> str:
-    """A sentence on how an AUC stands to that of a random ranking."""
+    """Says how an AUC stands to that of a random ranking."""
     if auc.low is None or auc.high is None:
         return "There are too few rows or clusters to say how sure that is."
     if auc.low <= 0.5 <= auc.high:
