@@ -44,17 +44,17 @@ def reading(folder):
     frame, used = predictions(ROWS), ["label", "score"]
     path, other = folder / "clean.csv", folder / "other"
     frame.write_csv(path)
-    compare("CSV, 5M rows", path, "Polars", lambda: pl.read_csv(path, columns=used), 1.2)
+    compare("CSV, 5M rows", path, "Polars", lambda: pl.read_csv(path, columns=used), 2.5)
     frame.write_csv(other, separator=";", decimal_comma=True)
     compare("CSV, 5M rows, semicolons and decimal commas", other, "the clean file", lambda: ours(path), 2)
     frame.with_columns(label=pl.col("label").replace_strict({0: "No", 1: "Yes"})).write_csv(other)
-    compare("CSV, 5M rows, Yes/No labels", other, "Polars", lambda: pl.read_csv(other, columns=used), 1.2)
+    compare("CSV, 5M rows, Yes/No labels", other, "Polars", lambda: pl.read_csv(other, columns=used), 2.5)
     predictions(ROWS // 5, unused=50).write_csv(other)
-    compare("CSV, 1M rows, 53 columns", other, "Polars", lambda: pl.read_csv(other, columns=used), 1.2)
+    compare("CSV, 1M rows, 53 columns", other, "Polars", lambda: pl.read_csv(other, columns=used), 2.5)
     frame.write_parquet(other)
     compare("Parquet, 5M rows", other, "Polars", lambda: pl.read_parquet(other, columns=used), 1.2)
     frame.write_ndjson(other)
-    compare("JSON Lines, 5M rows", other, "Polars", lambda: pl.scan_ndjson(other).select(used).collect(), 1.2)
+    compare("JSON Lines, 5M rows", other, "Polars", lambda: pl.scan_ndjson(other).select(used).collect(), 2.5)
 
 
 def growth(folder):

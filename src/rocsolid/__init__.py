@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from rocsolid.errors import InputError as InputError
     from rocsolid.evaluation import Evaluation as Evaluation
     from rocsolid.evaluation import evaluate as evaluate
+    from rocsolid.files.reading import read as read
     from rocsolid.gating import gate as gate
     from rocsolid.inference.result import Estimate as Estimate
-    from rocsolid.inputs.files import read as read
     from rocsolid.monitoring.monitor import Monitor as Monitor
     from rocsolid.multiclass.evaluation import MulticlassEvaluation as MulticlassEvaluation
     from rocsolid.multiclass.evaluation import evaluate_multiclass as evaluate_multiclass
@@ -40,7 +40,7 @@ _HOMES = {
     "evaluate_multiclass": "multiclass.evaluation",
     "evaluate_multilabel": "multiclass.evaluation",
     "gate": "gating",
-    "read": "inputs.files",
+    "read": "files.reading",
     "sample_size": "planning",
 }
 _MODULES = ("metrics", "spark", "torch")

@@ -132,7 +132,7 @@ def test_an_output_is_refused_before_the_rows_are_read(refusal, monkeypatch, fla
     Path("link.png").symlink_to("data.csv")
     Path("labels.html").write_text(Path("data.csv").read_text())
     Path("notes.txt").write_text("precious")
-    monkeypatch.delattr("rocsolid.inputs.files.dataset.Dataset.batches")
+    monkeypatch.delattr("rocsolid.files.dataset.Dataset.batches")
     assert mention in refusal(*COMMANDS["eval"], *flags.split())
 
 

@@ -1,5 +1,7 @@
 """A model's predicted class is never its truth, and may be what its score is the confidence in."""
 
+import shlex
+
 import numpy as np
 import polars as pl
 import pytest
@@ -47,11 +49,11 @@ def test_labels_that_lie_apart_only_in_the_first_rows_are_taken(answer):
 
 @pytest.mark.parametrize(
     ("name", "classes"),
-    [("prediction_label", CLASS), ("out", CLASS), ("label", np.where(CLASS, "POSITIVE", "NEGATIVE"))],
+    [("prediction_label", CLASS), ("out", CLASS), ("^o.*$", CLASS), ("label", np.where(CLASS, "POSITIVE", "NEGATIVE"))],
 )
 def test_a_confidence_is_refused_until_its_class_is_named(refusal, answer, name, classes):
     save(sex=SEX, left=Y, **{name: classes}, s=CONFIDENCE)
-    assert f"--predicted {name}," in refusal("eval", *NAMED)
+    assert f"--predicted {shlex.quote(name)}," in refusal("eval", *NAMED)
     assert answer("eval", *NAMED, "--predicted", name)["roc_auc"]["value"] == AUC
     as_it_is = answer("eval", *NAMED, "--predicted", "none")
     assert as_it_is["roc_auc"]["value"] == pytest.approx(roc_auc_score(Y, CONFIDENCE))

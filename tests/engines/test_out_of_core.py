@@ -235,7 +235,7 @@ def test_a_file_is_read_under_one_progress_bar(small_parts, monkeypatch, tmp_pat
         yield lambda amount: None
         shown.remove(description)
 
-    for module in ("engines.out_of_core", "inputs.files.dataset"):
+    for module in ("engines.out_of_core", "files.dataset"):
         monkeypatch.setattr(f"rocsolid.{module}.progress", noted)
     awkward_table().write_parquet(path := tmp_path / "rows.parquet")
     assert run(["eval", str(path), "--label", "y", "--score", "s", "--max-memory", "1MB"]) == 0

@@ -81,7 +81,7 @@ class Classes:
 
 def _as_in(labels: "pl.Series", names: list[str]) -> list[object]:
     """Each class as the labels spell it, since `Cat` and `cat` are one label in a file."""
-    from rocsolid.inputs.files.cells.labels import meaning
+    from rocsolid.files.cells.labels import meaning
 
     spellings = {meaning(label): label for label in labels.unique().drop_nulls()}
     return [spellings.get(meaning(name), name) for name in names]

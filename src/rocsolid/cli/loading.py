@@ -1,4 +1,4 @@
-"""From open files to evaluations: in memory where the rows fit, and otherwise out of core."""
+"""Evaluates open files: in memory where the rows fit, and otherwise out of core."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from rocsolid import jit
 from rocsolid.cli.options import InputOptions
 from rocsolid.cli.values import refuse, stated_prevalence
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.files.request import Role
+from rocsolid.files.request import Role
 
 if TYPE_CHECKING:
     import polars as pl
 
     from rocsolid.engines.job import Job
     from rocsolid.evaluation import Evaluation
-    from rocsolid.inputs.files.predictions import Predictions
+    from rocsolid.files.predictions import Predictions
 
 # So few rows are read without loading the engine to ask it.
 _FEW_ROWS = 50_000
@@ -33,42 +33,42 @@ class _TooManyRowsError(Exception):
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of some open files."""
+    """These are the rows of some open files, with the options that say what they mean."""
 
     predictions: "Predictions"
     options: InputOptions
 
     @property
     def labels(self) -> str:
-        """The column of labels."""
+        """Gives the column of labels."""
         return self.predictions.columns[Role.LABELS][0]
 
     @property
     def scores(self) -> list[str]:
-        """The columns of scores."""
+        """Gives the columns of scores."""
         return self.predictions.columns[Role.SCORES]
 
     @property
     def positive(self) -> object:
-        """The positive class, as a value of the labels read so far."""
+        """Gives the positive class, as a value of the labels read so far."""
         return self.predictions.positive
 
     def estimated_rows(self) -> int:
-        """About how many rows there are."""
+        """Estimates the number of rows without reading them."""
         return self.predictions.estimated_rows()
 
     def batches(self) -> Iterator["pl.DataFrame"]:
-        """The rows, a few at a time."""
+        """Reads the rows a few at a time."""
         return self.predictions.batches()
 
     def keywords(self, **more: Any) -> dict[str, Any]:
-        """The keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
+        """Gives the keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
         columns = {role.value: self.predictions.column(role) for role in (Role.WEIGHT, Role.COUNT, Role.CLUSTER)}
         missing = "drop" if self.options.drop_missing else "raise"
         return {"positive": self.positive, "missing": missing, **columns, **more}
 
     def whole(self, purpose: str, counts: int = 1) -> "pl.DataFrame":
-        """All the rows, for a purpose that cannot do without them, and that counts each score column so often."""
+        """Reads all the rows for a `purpose` that needs them in memory, and that ranks each score `counts` times."""
         limit = self.options.max_memory
         try:
             return self._frame(counts, 1 if limit else _WITH_ALL_THAT_IS_FREE)
@@ -93,7 +93,7 @@ class Rows:
             refuse("holds one model, and there are several. Give one at a time, or use rocsolid compare.", **outputs)
 
     def evaluations(self, *, in_memory_for: str | None = None) -> Iterator[tuple[str, "Evaluation"]]:
-        """Each score column's name and evaluation, made in turn so that only one need be in memory."""
+        """Evaluates each score column in turn, so that only one evaluation need be in memory."""
         directions, prevalence = self.options.directions(self.predictions), stated_prevalence(self.options.prevalence)
         purpose = in_memory_for or self._needs_rows
         try:

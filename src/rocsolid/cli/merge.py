@@ -12,7 +12,7 @@ from rocsolid.cli.options import MaxMemory, Prevalence
 from rocsolid.cli.outputs import Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, stated_prevalence
-from rocsolid.inputs.files.sources import sources
+from rocsolid.files.sources import sources
 
 SavedFiles = Annotated[
     str, Parameter(name="FILE", help="Counts that `rocsolid eval --save` wrote, or a folder or quoted glob of them.")

@@ -13,7 +13,7 @@ from rocsolid.cli.options import InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse, stated_prevalence
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.files.names import folded
+from rocsolid.files.names import folded
 from rocsolid.inputs.metric import MetricChoice, MetricName, read_metric
 
 if TYPE_CHECKING:

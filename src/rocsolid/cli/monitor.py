@@ -16,7 +16,7 @@ from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
-from rocsolid.inputs.files.request import Role
+from rocsolid.files.request import Role
 from rocsolid.inputs.options import written_number
 
 if TYPE_CHECKING:

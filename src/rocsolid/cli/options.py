@@ -1,4 +1,4 @@
-"""The options that every command shares: which files and columns to read, and what their values mean."""
+"""Defines the options that every command shares: which files and columns to read, and what their values mean."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,11 +10,11 @@ from cyclopts import Parameter
 from rocsolid.cli.parameters import COLUMNS, MEANING, READING, REPEATED, SWITCH
 from rocsolid.cli.printing import tell
 from rocsolid.errors import InputError, listed, option, quoted, rows_named_by
-from rocsolid.inputs.files.names import folded, matches
-from rocsolid.inputs.files.request import Column, DateOrder, DecimalMark, Request, Role
+from rocsolid.files.names import folded, matches
+from rocsolid.files.request import Column, DateOrder, DecimalMark, Request, Role
 
 if TYPE_CHECKING:
-    from rocsolid.inputs.files.predictions import Predictions
+    from rocsolid.files.predictions import Predictions
 
 Files = Annotated[
     str,
@@ -47,7 +47,7 @@ def _refuse_saved_counts(files: Sequence[str]) -> None:
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class InputOptions:
-    """How to read predictions."""
+    """These options say how to read predictions."""
 
     label: Annotated[str | None, _COLUMN] = None
     """The true classes. May be left out where only one column can be meant."""
@@ -82,8 +82,8 @@ class InputOptions:
 
     @contextmanager
     def open(self, files: Sequence[str], *, by: Sequence[str] = (), time: str | None = None) -> Iterator["Predictions"]:
-        """The files, ready to read. Within this context, an error names a row by its line."""
-        from rocsolid.inputs.files.predictions import Predictions
+        """Opens the files. Within this context, an error names a row by its line."""
+        from rocsolid.files.predictions import Predictions
 
         if not files:
             raise InputError("Give the file that holds the predictions, or - for standard input. See --help.")
@@ -122,7 +122,7 @@ class InputOptions:
         return found
 
     def directions(self, predictions: "Predictions") -> dict[str, Any]:
-        """The direction of each score column of the frame."""
+        """Gives the direction of each score column of the frame."""
         from rocsolid.inputs.predicted import require_higher
 
         scores = predictions.columns[Role.SCORES]
@@ -140,7 +140,7 @@ class InputOptions:
         return directions
 
     def scores_named(self, flag: str, column: str, scores: list[str]) -> list[str]:
-        """The frame's scores that `column` stands for: as it was given to --score, or as the result names it."""
+        """Finds the frame's scores that `column` stands for, as it was given to --score or as the result names it."""
         if column in self.score:
             return scores[self.score.index(column) :: len(self.score)]
         found = [

@@ -7,10 +7,10 @@ from cyclopts import Parameter
 
 from rocsolid.cli.parameters import REPEATED, SEGMENTS
 from rocsolid.cli.values import refuse
-from rocsolid.inputs.files.request import Role
+from rocsolid.files.request import Role
 
 if TYPE_CHECKING:
-    from rocsolid.inputs.files.predictions import Predictions
+    from rocsolid.files.predictions import Predictions
 
 
 @Parameter(name="*", group=SEGMENTS)

@@ -1,0 +1,164 @@
+"""Finds the label and score columns of a file, where the caller names none and only one can be meant."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from rocsolid.errors import InputError, listed, option, quoted
+from rocsolid.files.cells.labels import Labels, Meaning, meaning
+from rocsolid.files.cells.numbers import Numbers
+from rocsolid.files.cells.reader import as_text, without
+from rocsolid.files.dataset import Dataset, Field
+from rocsolid.files.formats.header import is_number
+from rocsolid.files.names import NAMES_SHOWN, folded
+from rocsolid.files.request import Role
+from rocsolid.inputs.predicted import is_cut, is_named_as_prediction
+
+_LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
+_SCORE_NAME = re.compile(r"(?:y_)?(?:score|prob|proba|probability|prediction|confidence|logit)s?")
+_TELLING_NAME = {
+    Role.LABELS: re.compile(_LABEL_NAME.pattern + r"|diagnosis|disease|event|status|result|fraud|default|churn"),
+    Role.SCORES: re.compile(_SCORE_NAME.pattern + r"|pred|risk"),
+}
+_ID_NAME = re.compile(r"(?:.*[_ .])?(?:id|idx|index)|unnamed: 0|__index_level_\d+__")
+_MOST_SCORES_COMPARED, _MOST_BANDS = 20, 10
+
+
+def only_labels(dataset: Dataset, taken: Collection[int], scores: Collection[int], positive: object) -> int:
+    """Finds the one column that has two values or is named as the labels, and is not a model's decision."""
+
+    def could_be(index: int) -> bool:
+        if _LABEL_NAME.fullmatch(folded(dataset.names[index])):
+            return True
+        values = few_values(dataset, index)
+        fractions = any(isinstance(value, float) for value in values)
+        return len(values) == 2 and (not fractions if positive is None else meaning(positive) in values)
+
+    found = list(filter(could_be, free_columns(dataset, taken)))
+    compared = _scores_to_compare(dataset, scores) if found else []
+    decisions = {index: reason for index in found if (reason := _why_a_decision(dataset, index, compared))}
+    rest = [index for index in found if index not in decisions]
+    # True labels that a model separates perfectly look like its decision, so what is left needs a telling name.
+    if not decisions or len(rest) > 1 or (rest and _LABEL_NAME.fullmatch(folded(dataset.names[rest[0]]))):
+        return _only(Role.LABELS, dataset, rest)
+    index, reason = next(iter(decisions.items()))
+    other = f" The only other column with two values is {quoted(dataset.title(rest[0]))}." if rest else ""
+    raise InputError(
+        f"No column of {dataset.name} is plainly the labels: {quoted(dataset.title(index))} {reason}, so it seems to "
+        f"be the model's own decision.{other} Name the true outcomes with {option('labels')}, or take them from "
+        f"another file with {option('labels_from')}."
+    )
+
+
+def is_decision(dataset: Dataset, scores: Collection[int], index: int) -> bool:
+    """Tells whether a column seems to be a model's own decision, given the columns that were named as scores."""
+    return _why_a_decision(dataset, index, _scores_to_compare(dataset, scores)) is not None
+
+
+def only_scores(dataset: Dataset, taken: Collection[int]) -> int:
+    """Finds the one column that is named as the scores, or has numbers that do not just count the rows."""
+    return _only(Role.SCORES, dataset, [i for i in free_columns(dataset, taken) if _could_be_scores(dataset, i)])
+
+
+def few_values(dataset: Dataset, index: int) -> set[Meaning]:
+    """Gives the values of a column, or three of them if it has more than two."""
+    # A file sorted by label shows only one in its first rows.
+    values = _up_to_three([dataset.first_cells(index)])
+    return _up_to_three(dataset.cells(index)) if len(values) < 2 else values
+
+
+def _could_be_scores(dataset: Dataset, index: int) -> bool:
+    if _SCORE_NAME.fullmatch(folded(dataset.names[index])):
+        return True
+    cells = without(as_text(dataset.first_cells(index))).drop_nulls()
+    if cells.is_empty():
+        cells = next(filter(len, (without(as_text(c)).drop_nulls() for c in dataset.cells(index))), cells).head(100)
+    counts_up = len(cells) > 2 and (cells.cast(pl.Int64, strict=False).diff().slice(1) == 1).all(ignore_nulls=False)
+    return 2 * sum(map(is_number, cells)) > len(cells) and not counts_up
+
+
+def _scores_to_compare(dataset: Dataset, named: Collection[int]) -> list[int]:
+    """Lists the scores that a decision may be cut from: those named so, or else any columns of numbers."""
+    free = free_columns(dataset, named)
+    telling = [index for index in free if _is_telling(Role.SCORES, dataset.names[index])]
+    numbers = (index for index in dict.fromkeys(telling + ([] if named else free)) if _could_be_scores(dataset, index))
+    # A column of two values is not what a decision is cut from, but may be a copy of the labels.
+    graded = (index for index in numbers if len(few_values(dataset, index)) > 2)
+    return [*named, *islice(graded, _MOST_SCORES_COMPARED)]
+
+
+def _why_a_decision(dataset: Dataset, index: int, scores: list[int]) -> str | None:
+    for score in scores:
+        if score != index and _is_cut_of(dataset, index, score):
+            return f"is just {quoted(dataset.title(score))} cut at a threshold"
+    return "is named as a prediction" if is_named_as_prediction(dataset.names[index]) else None
+
+
+def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
+    """Tells whether a column is a score cut at thresholds. The first rows nearly always show that it is not."""
+    numbers = Numbers(None, partial(dataset.cells, score))
+    fields = [Field(index, "class", Labels()), Field(score, "score", numbers)]
+    ranges: dict[Meaning, tuple[float, float]] = {}
+    try:
+        for batch in dataset.head_then_batches(fields):
+            value = pl.col("score").cast(pl.Float64)
+            known = batch.with_columns(value.fill_nan(None)).drop_nulls()
+            for label, low, high in known.group_by("class").agg(low=value.min(), high=value.max()).iter_rows():
+                earlier = ranges.get(meaning(label), (low, high))
+                ranges[meaning(label)] = min(low, earlier[0]), max(high, earlier[1])
+            ranges.pop(None, None)
+            if len(ranges) > _MOST_BANDS or (ranges and not is_cut(*np.array(list(ranges.values())).T)):
+                return False
+    except InputError:
+        # If the column is used, its fault is reported when it is read.
+        return False
+    return len(set(ranges.values())) > 1
+
+
+def free_columns(dataset: Dataset, taken: Collection[int]) -> list[int]:
+    """Lists the columns that have no other role, and are neither an id nor the unnamed index under a header."""
+    ids = {index for index, name in enumerate(dataset.names) if _ID_NAME.fullmatch(folded(name))}
+    ids |= {0} if any(dataset.names) and not dataset.names[0] else set()
+    free = (index for index in range(len(dataset.names)) if index not in taken and index not in ids)
+    return [index for index in free if not _is_opaque(dataset.first_cells(index).dtype)]
+
+
+def _is_opaque(dtype: pl.DataType) -> bool:
+    return dtype.is_nested() or dtype.is_temporal() or dtype in (pl.Binary, pl.Object)
+
+
+def _up_to_three(batches: Iterable[pl.Series]) -> set[Meaning]:
+    values: set[Meaning] = set()
+    for cells in batches:
+        for cell in cells.unique():
+            values |= {meaning(cell)} - {None}
+            if len(values) > 2:
+                return values
+    return values
+
+
+def _is_telling(role: Role, name: str) -> bool:
+    return any(map(_TELLING_NAME[role].fullmatch, re.split(r"[\W_]", folded(name))))
+
+
+def _likeliest(role: Role, names: list[str]) -> str | None:
+    """Gives the one name that suggests the role. People copy an example, so a poor one is worse than none."""
+    telling = [name for name in names if _is_telling(role, name)]
+    return telling[0] if len(telling) == 1 else None
+
+
+def _only(role: Role, dataset: Dataset, candidates: list[int]) -> int:
+    if len(candidates) == 1:
+        return candidates[0]
+    titles = listed([dataset.title(index) for index in candidates or range(len(dataset.names))], NAMES_SHOWN)
+    if not candidates:
+        raise InputError(
+            f"No column of {dataset.name} is plainly the {role}. Name one of {titles} with {option(role)}."
+        )
+    example = _likeliest(role, [dataset.names[index] for index in candidates])
+    how = f" with {option(role)}" if example is None else f", as with {option(role, example)}"
+    raise InputError(f"Several columns of {dataset.name} could hold the {role}: {titles}. Choose one{how}.")

@@ -1,0 +1,1 @@
+"""Each format turns one file into a `Table` of cells."""

@@ -1,0 +1,267 @@
+"""Reads JSON records, whose keys are the columns. A key within an object is the column `outer.inner`.
+
+The `json` module reads arrays. Of JSON Lines it reads the head and any block that Polars refuses, as for a `NaN`.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from polars.exceptions import PolarsError
+
+from rocsolid.errors import InputError, quoted
+from rocsolid.files import limits
+from rocsolid.files.formats.lines import counts_up_to
+from rocsolid.files.formats.table import FIRST_ROWS, LAST_ROWS, ColumnTypes, Table, check_width, parse_exactly
+from rocsolid.files.formats.text import Text, two_at_a_time
+from rocsolid.files.names import matches
+
+Record = dict[str, Any]
+
+_ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
+_HEAD_BYTES = 1 << 16
+_REPEATED = object()
+
+
+def _record(pairs: list[tuple[str, Any]]) -> Record:
+    """Makes a flat record of an object's pairs, and marks the values of the keys that are repeated."""
+    record = dict(pairs)
+    repeated = [key for key, n in Counter(key for key, _ in pairs).items() if n > 1] if len(record) < len(pairs) else []
+    if not repeated and dict not in map(type, record.values()):
+        return record
+    flat: Record = {}
+    for key, value in pairs:
+        leaves = {f"{key}.{inner}": leaf for inner, leaf in value.items()} if isinstance(value, dict) else {key: value}
+        flat |= dict.fromkeys(leaves, _REPEATED) if key in repeated else leaves
+    return flat
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_record).decode
+
+
+class _Block(NamedTuple):
+    lines_above: int
+    data: bytes
+
+
+class _Records(Table):
+    declares_columns = False
+
+    def __init__(self, text: Text, first: list[Record]) -> None:
+        super().__init__(text.source, _keys(first))
+        self._first = first[:FIRST_ROWS]
+
+    def first_cells(self, index: int) -> pl.Series:
+        return self._cells(self._first, index)
+
+    def _cells(self, records: list[Record], index: int) -> pl.Series:
+        key = self.names[index]
+        return pl.Series(str(index), [_as_text(record.get(key)) for record in records], pl.String)
+
+    def _frame(self, records: list[Record], types: ColumnTypes, positions: Iterable[str]) -> pl.DataFrame:
+        """Makes a frame, unless one of the records, which stand at `positions`, repeats a key that is used."""
+        columns = []
+        for index, dtype in types.items():
+            key = self.names[index]
+            if _REPEATED in (values := [record.get(key) for record in records]):
+                where = next(islice(positions, values.index(_REPEATED), None))
+                raise InputError(
+                    f"The key {quoted(key)} is repeated in {where} of {self.source.name}. "
+                    "Keep the value that is meant, or rename the others."
+                )
+            are_floats = dtype.is_float() and set(map(type, values)) == {float}
+            columns.append(pl.Series(str(index), values) if are_floats else self._cells(records, index))
+        return pl.DataFrame(columns)
+
+
+class JsonArray(_Records):
+    """This table is an array of objects, which is held in memory."""
+
+    def __init__(self, text: Text) -> None:
+        source = text.decoded(b"".join(text.blocks(whole_lines=False)))
+        _check_depth(text, pl.Series([source]))
+        self._records: list[Record] = _parsed_json(text, source, 0)
+        for row, value in enumerate(self._records):
+            if not isinstance(value, dict):
+                raise _not_a_record(text, f"Item {row + 1}", str(_as_text(value)), "Expecting an object")
+        super().__init__(text, self._records)
+
+    def last_cells(self, index: int) -> pl.Series:
+        """Gives a column's last cells as text."""
+        return self._cells(self._records[-LAST_ROWS:], index)
+
+    def estimated_rows(self) -> int:
+        """Gives the exact number of records."""
+        return len(self._records)
+
+    def batches(self, types: ColumnTypes) -> Iterator[pl.DataFrame]:
+        """Gives all the records as one batch."""
+        yield self._frame(self._records, types, map(self.position, range(len(self._records))))
+
+    def position(self, row: int) -> str:
+        """Names a record by its number."""
+        return f"record {row + 1}"
+
+
+class JsonLines(_Records):
+    """This table has an object on each line."""
+
+    def __init__(self, text: Text, expected: Sequence[str] | None) -> None:
+        self._text, self._last_block = text, b""
+        records = (record for block in self._blocks(_HEAD_BYTES) for record in self._records(block))
+        super().__init__(text, list(islice(records, FIRST_ROWS)))
+        self._add_late_keys(expected)
+        if len(self._first) == 1:
+            self._check_is_a_row(self._first[0], expected or ())
+
+    def last_cells(self, index: int) -> pl.Series:
+        """Gives a column's last cells as text."""
+        return self._cells(self._last_records, index)
+
+    def estimated_rows(self) -> int:
+        """Estimates the number of records from the length of the first lines."""
+        return self._text.estimated_lines()
+
+    def batches(self, types: ColumnTypes) -> Iterator[pl.DataFrame]:
+        """Reads a block of lines at a time."""
+        return two_at_a_time(partial(self._parsed, types), self._blocks())
+
+    def position(self, row: int) -> str:
+        """Names the line of a record."""
+        numbers = (number for block in self._blocks() for number, _ in self._lines(block))
+        return f"line {next(islice(numbers, row, None))}"
+
+    @cached_property
+    def _last_records(self) -> list[Record]:
+        lines = self._last_block.rstrip().rsplit(b"\n", LAST_ROWS)[-LAST_ROWS:]
+        with suppress(InputError):  # A line that only Polars can parse hides no total.
+            return list(self._records(_Block(0, b"\n".join(lines))))
+        return []
+
+    def _check_is_a_row(self, record: Record, expected: Sequence[str]) -> None:
+        """Refuses a file whose only object is a whole table, as `to_json` of pandas writes it by default."""
+        cells = [key for key, value in record.items() if not isinstance(value, list)]
+        is_nested = len(cells) < len(record) or any("." in key for key in cells)
+        if is_nested and expected and not any(matches(name, cells) for name in expected):
+            raise InputError(
+                f"{self.source.name} is one JSON object, and not a record for each row. Save it as an array of "
+                'objects, or with one on each line; in pandas, to_json(orient="records").'
+            )
+
+    def _add_late_keys(self, expected: Sequence[str] | None) -> None:
+        """Reads on for the keys that the first records lack, until the expected ones are found."""
+        for block in self._blocks() if self._lacks(expected) else ():
+            with suppress(PolarsError):
+                schema = pl.scan_ndjson(block.data, infer_schema_length=None).collect_schema()
+                if set(_leaves(schema)) <= set(self.names):
+                    continue
+            self.names = list(dict.fromkeys(self.names + _keys(self._records(block))))
+            check_width(self.source, len(self.names))
+            if not self._lacks(expected):
+                return
+
+    def _lacks(self, expected: Sequence[str] | None) -> bool:
+        return expected is None or not all(matches(name, self.names) for name in expected)
+
+    def _blocks(self, size: int | None = None) -> Iterator[_Block]:
+        above = 0
+        for data in self._text.blocks(size):
+            codes = np.frombuffer(data, np.uint8)
+            ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes))
+            # An opening bracket and an opening brace differ in one bit.
+            if len(codes) and counts_up_to(ends, codes | 32 == ord("{")).max() > limits.JSON_DEPTH:
+                _check_depth(self._text, pl.Series(self._text.decoded(data).split("\n")))
+            self._last_block = data if len(data) > _HEAD_BYTES or not above else self._last_block + data
+            yield _Block(above, data)
+            above += len(ends)
+
+    def _parsed(self, types: ColumnTypes, block: _Block) -> pl.DataFrame:
+        keys = {index: self.names[index] for index in types}
+
+        def read(attempt: ColumnTypes) -> pl.DataFrame:
+            frame = pl.read_ndjson(block.data, schema={keys[index]: dtype for index, dtype in attempt.items()})
+            return frame.rename({key: str(index) for index, key in keys.items()})
+
+        frame = None if any("." in key for key in keys.values()) else parse_exactly(read, types)
+        if frame is not None and not any(_may_repeat(keys[at], frame[str(at)].count(), block.data) for at in keys):
+            return frame
+        positions = (f"the record on line {number}" for number, _ in self._lines(block))
+        return self._frame(list(self._records(block)), types, positions)
+
+    def _lines(self, block: _Block) -> Iterator[tuple[int, str]]:
+        """Gives each line that is not blank after its number."""
+        lines = enumerate(self._text.decoded(block.data).split("\n"), block.lines_above + 1)
+        return ((number, line) for number, line in lines if line.strip())
+
+    def _records(self, block: _Block) -> Iterator[Record]:
+        for number, line in self._lines(block):
+            if not isinstance(value := _parsed_json(self._text, line, number - 1), dict):
+                raise _not_a_record(self._text, f"Line {number}", line, "Expecting an object")
+            yield value
+
+
+def _parsed_json(text: Text, source: str, lines_above: int) -> Any:
+    try:
+        return _decode(source)
+    except ValueError as error:
+        near = source[max(getattr(error, "pos", 0) - 40, 0) :]
+        line, reason = lines_above + getattr(error, "lineno", 1), getattr(error, "msg", "Number too long")
+        raise _not_a_record(text, f"Line {line}", near, reason) from None
+
+
+def _not_a_record(text: Text, where: str, source: str, reason: str) -> InputError:
+    return InputError(
+        f"{where} of {text.source.name} is not a JSON record ({reason}): {quoted(source.strip())}. "
+        "The file may be cut off; if not, save it with one object on each line, or as an array of objects."
+    )
+
+
+def _check_depth(text: Text, documents: pl.Series) -> None:
+    """Refuses deep nesting, on which a parser that recurses could take the process down."""
+    suspects = documents.filter(documents.str.count_matches(r"[\[{]") > limits.JSON_DEPTH)
+    for brackets in suspects.str.replace_all(_ALL_BUT_BRACKETS, ""):
+        opens = np.isin(np.frombuffer(brackets.encode(), np.uint8), list(b"[{"))
+        if np.cumsum(2 * opens.view(np.int8) - 1, dtype=np.int32).max(initial=0) > limits.JSON_DEPTH:
+            raise InputError(
+                f"{text.source.name} has JSON nested deeper than the limit of {limits.JSON_DEPTH} levels. "
+                "Save only the fields that are needed."
+            )
+
+
+def _may_repeat(key: str, n_values: int, lines: bytes) -> bool:
+    """Tells whether a line may have this key twice, given how many values Polars read. Of two, it takes the first."""
+    spelt = json.dumps(key, ensure_ascii=False)
+    spelt = spelt if spelt.isascii() or spelt.encode() in lines else json.dumps(key)
+    # A key is written no more often than its rarest byte, which is much quicker to count.
+    rarest = min(spelt.encode(), key=lines[:4096].count)
+    if np.count_nonzero(np.frombuffer(lines, np.uint8) == rarest) == n_values:
+        return False
+    as_key = pl.escape_regex(spelt) + r"\s*:"
+    return bool(pl.Series([lines]).cast(pl.String).str.contains(f"{as_key}.*{as_key}").item())
+
+
+def _keys(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(records)))
+
+
+def _leaves(schema: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, dtype in schema.items():
+        if isinstance(dtype, pl.Struct):
+            yield from _leaves(dtype.to_schema(), f"{prefix}{key}.")
+        else:
+            yield prefix + key
+
+
+def _as_text(value: object) -> str | None:
+    """Spells a value as Polars does when it is asked for text."""
+    if isinstance(value, float) or type(value) is int:
+        return repr(value).removesuffix(".0")
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return None if value is None else json.dumps(value, default=lambda _: None)

@@ -1,0 +1,290 @@
+"""Reads what a `Request` asks for: the columns of one dataset, or of several that are joined by id."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.files import candidates, join, names
+from rocsolid.files.cells.integers import as_integers_if_whole
+from rocsolid.files.cells.keys import Keys
+from rocsolid.files.cells.labels import Labels
+from rocsolid.files.cells.numbers import Numbers
+from rocsolid.files.cells.reader import MISSING_WORDS, Reader
+from rocsolid.files.cells.roleless import typed
+from rocsolid.files.cells.times import Times
+from rocsolid.files.confidence import refuse_if_confidence
+from rocsolid.files.dataset import Dataset, Field
+from rocsolid.files.request import Column, Request, Role
+from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.predicted import positive_probability
+
+_SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.CLUSTER, Role.SEGMENT, Role.TIME
+_UNLISTED = "\0"
+"""This starts the name of a column that is read only to check a join."""
+
+
+class Predictions:
+    """These are files that have been opened, with their columns found. `frame` or `batches` reads their rows."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._check_request()
+        self.columns: dict[Role, list[str]] = {role: [] for role in Role}
+        """Maps each role to the frame's columns. With several files, the scores are named after them."""
+        self._fields: dict[Dataset, list[Field]] = defaultdict(list)
+        self._ids: dict[Dataset, Field] = {}
+        self._rows: dict[Dataset, pl.Series] = {}
+        self._labels = Labels(request.positive)
+        self._inferred: list[str] = []
+        self.predicted: dict[str, str | None] = {}
+        """Maps each score that the caller spoke of to its predicted class, or to None if it is no confidence."""
+        self._models = [self._open(path, Role.SCORES) for path in request.files]
+        self._truth = self._models[0] if request.labels_from is None else self._open(request.labels_from, Role.LABELS)
+        self._datasets = list(dict.fromkeys([*self._models, self._truth]))
+        self._find_columns()
+
+    @property
+    def paths(self) -> list[Path]:
+        """Gives every file that is read, which no output may replace."""
+        return [path for dataset in self._datasets for path in dataset.paths]
+
+    @property
+    def notes(self) -> list[str]:
+        """Lists what was decided on the caller's behalf."""
+        return [note for dataset in self._datasets for note in dataset.notes] + self._inferred
+
+    @property
+    def positive(self) -> object:
+        """Gives the positive class that was asked for, as a value of the labels read so far."""
+        return self._labels.positive
+
+    @property
+    def is_joined(self) -> bool:
+        """Tells whether the rows of several files are matched by id, which needs them all in memory."""
+        return len(self._datasets) > 1
+
+    def column(self, role: Role) -> str | None:
+        """Gives the frame's column for a role that has at most one."""
+        return next(iter(self.columns[role]), None)
+
+    def estimated_rows(self) -> int:
+        """Estimates the number of rows without reading them."""
+        return self._models[0].estimated_rows()
+
+    def position(self, row: int) -> str:
+        """Says where a person finds a row that has been read, counting from the first batch."""
+        others = ", ".join(dataset.position(rows[row]) for dataset, rows in self._rows.items())
+        return self._models[0].position(row) + (f" (joined to {others})" if others else "")
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Reads the rows in bounded memory, unless files are joined. A column's type may change between batches."""
+        if self.is_joined or not self._fields:
+            return iter([self.frame()])
+        dataset = self._models[0]
+        # Text does not say whether its scores are integers, and a batch that is yet to come may hold long ones.
+        untyped = [] if dataset.decimal is None else self.columns[Role.SCORES]
+        batches = map(self._with_probabilities, dataset.batches(self._fields[dataset]))
+        return (batch.with_columns(as_integers_if_whole(batch[name]) for name in untyped) for batch in batches)
+
+    def frame(self, check_rows: Callable[[int], None] = lambda _: None) -> pl.DataFrame:
+        """Returns all the rows, in the order of the first file. `check_rows` is as for `Dataset.frame`."""
+        first, *others = self._datasets
+        if not self._fields:
+            return self._every_column(first)
+        if not others:
+            return self._with_probabilities(first.frame(self._fields[first], check_rows))
+        ids, columns = self._with_ids(first, check_rows)
+        for other in others:
+            other_ids, joined = self._with_ids(other, check_rows)
+            self._rows[other] = join.matching_rows(ids, first, other_ids, other)
+            columns += [column.gather(self._rows[other]) for column in joined]
+        frame = pl.DataFrame([ids.alias(self.columns[Role.ID][0]), *columns])
+        return self._with_probabilities(self._with_agreeing_labels(frame))
+
+    def _with_probabilities(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Puts the positive's probability in place of each confidence in a predicted class."""
+        # Polars would take a name such as "*" or "^s.*$" for a pattern, so no column is selected by name.
+        columns = frame.to_dict()
+        for score, predicted in self.predicted.items():
+            if predicted is not None:
+                confidence = to_column(columns[score].cast(pl.Float64).fill_null(float("nan")), "")
+                classes, labels = to_column(columns.pop(predicted), ""), columns[self.columns[Role.LABELS][0]]
+                probability = positive_probability(confidence, classes, to_column(labels, ""), self.positive)
+                columns[score] = pl.Series(probability.values)
+        return pl.DataFrame(columns)
+
+    def _check_request(self) -> None:
+        request = self._request
+        if not request.named(Role.ID) and request.labels_from is not None:
+            raise InputError(f"{option('labels_from')} matches rows by id. Name the id column with {option('id')}.")
+        if not request.named(Role.ID) and len(request.files) > 1:
+            raise InputError(
+                f"Several files are one model each, matched by id. Name the id column with {option('id')}. "
+                "If they are parts of one table, give their folder, or a glob in quotes."
+            )
+
+    def _open(self, path: str | os.PathLike[str], holds: Role) -> Dataset:
+        request = self._request
+        roles = list(Role) if request.labels_from is None else [holds, Role.ID, *_SIDE_ROLES]
+        expected = [column for column in request.named(*roles) if isinstance(column, str)]
+        expected += [
+            column for column in request.predicted.values() if isinstance(column, str) and holds is Role.SCORES
+        ]
+        named_all = all(request.named(role) for role in (Role.LABELS, Role.SCORES))
+        wants_all = not expected and not named_all
+        return Dataset(path, None if wants_all else expected, request.sheet)
+
+    def _find_columns(self) -> None:
+        request = self._request
+        for column in request.named(Role.ID):
+            if self.is_joined:
+                self._ids = {
+                    dataset: Field(dataset.find(column), _UNLISTED + "id", Keys()) for dataset in self._datasets
+                }
+                self.columns[Role.ID].append(self._title(self._models[0], column))
+            else:
+                self._add(Role.ID, self._models[0], column)
+        for column in request.named(Role.LABELS):
+            self._truth.find(column, lambda index: not candidates.is_decision(self._truth, self._named_scores(), index))
+            self._add(Role.LABELS, self._truth, column)
+        for model in self._models:
+            for column in request.named(Role.SCORES):
+                self._add(Role.SCORES, model, column)
+        for role in _SIDE_ROLES:
+            for column in request.named(role):
+                holders = (dataset for dataset in self._datasets if names.matches(column, dataset.names))
+                self._add(role, next(holders, self._models[0]), column)
+        if request.infer or self.is_joined:
+            self._infer()
+        if request.labels_from is None:
+            self._add_labels_to_compare()
+        for model in self._models if request.infer else ():
+            self._find_predicted(model)
+
+    def _named_scores(self) -> list[int]:
+        """Gives the columns beside the labels that were named as scores."""
+        named = self._request.named(Role.SCORES) if self._request.labels_from is None else []
+        return [index for column in named for index in names.matches(column, self._truth.names)]
+
+    def _find_predicted(self, model: Dataset) -> None:
+        """Adds the predicted classes that were named, and refuses any other score that seems to need one."""
+        scores = {field.index: field.name for field in self._fields[model] if field.name in self.columns[Role.SCORES]}
+        for score, predicted in self._request.predicted.items():
+            index = next(iter(scores)) if score is None else model.find(score)
+            if index not in scores or (score is None and predicted is not None and len(scores) > 1):
+                raise InputError(
+                    f"{option('predicted')} must say which of the scores it goes with. Repeat it for each "
+                    f"{option('scores')} in order, or pass {option('predicted', 'SCORE=COL')}."
+                )
+            if predicted is None:
+                self.predicted |= dict.fromkeys(scores.values() if score is None else [scores[index]])
+                continue
+            if model.find(predicted) in (*scores, *self._labels_in(model)):
+                raise InputError(
+                    f"{option('predicted', predicted)} names the labels or the scores. Name the column of the classes "
+                    "that the model predicted."
+                )
+            self._add(Role.PREDICTED, model, predicted)
+            self.predicted[scores[index]] = self.columns[Role.PREDICTED][-1]
+        for index, name in scores.items():
+            if name not in self.predicted:
+                refuse_if_confidence(model, index, self._labels_in(model), self._request.positive)
+
+    def _infer(self) -> None:
+        if not self.columns[Role.LABELS]:
+            taken, scores = self._taken(self._truth), self._named_scores()
+            index = candidates.only_labels(self._truth, taken, scores, self._request.positive)
+            self._add_inferred(Role.LABELS, self._truth, index)
+        for model in [] if self.columns[Role.SCORES] else self._models:
+            taken = self._taken(model) | set(self._labels_in(model))
+            self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken))
+
+    def _taken(self, dataset: Dataset) -> set[int]:
+        predicted = (names.matches(column, dataset.names) for column in self._request.predicted.values() if column)
+        fields = filter(None, (*self._fields[dataset], self._ids.get(dataset)))
+        return {field.index for field in fields}.union(*predicted)
+
+    def _add_inferred(self, role: Role, dataset: Dataset, index: int) -> None:
+        self._add(role, dataset, index + 1)
+        self._inferred.append(f"Took the {role} from {quoted(dataset.title(index))} in {dataset.name}.")
+
+    def _add(self, role: Role, dataset: Dataset, column: Column) -> None:
+        index, name = dataset.find(column), self._title(dataset, column)
+        for field in self._fields[dataset]:
+            if field.index == index and role is Role.SCORES and not isinstance(field.reader, Keys):
+                raise InputError(
+                    f"Column {quoted(dataset.title(index))} of {dataset.name} is named twice among the labels and "
+                    "scores. Name a different column for each."
+                )
+        if role is Role.SCORES and len(self._models) > 1:
+            several = len(self._request.named(Role.SCORES)) > 1
+            name = f"{self._model_name(dataset)}:{name}" if several else self._model_name(dataset)
+        while any(name in taken for taken in self.columns.values()):
+            name = f"{name} ({role})"
+        self.columns[role].append(name)
+        self._fields[dataset].append(Field(index, name, self._reader(role, dataset, index)))
+
+    def _title(self, dataset: Dataset, column: Column) -> str:
+        as_typed = self._request.names_as_typed and isinstance(column, str)
+        return str(column) if as_typed else dataset.title(dataset.find(column))
+
+    def _model_name(self, dataset: Dataset) -> str:
+        stems = {model: Path(model.name.removesuffix(".gz").removesuffix(".zst")).stem for model in self._models}
+        return stems[dataset] if len(set(stems.values())) == len(stems) else dataset.name
+
+    def _reader(self, role: Role, dataset: Dataset, index: int) -> Reader:
+        whole_column = partial(dataset.cells, index)
+        match role:
+            case Role.LABELS:
+                return self._labels
+            case Role.PREDICTED:
+                # Unless the positive class is given, the two columns may imply it in different words.
+                return Labels() if self._request.positive is None else self._labels
+            case Role.SCORES | Role.WEIGHT | Role.COUNT:
+                return Numbers(self._request.decimal, whole_column)
+            case Role.TIME:
+                return Times(self._request.date_order, whole_column)
+            case Role.CLUSTER:
+                return Keys(MISSING_WORDS)
+            case Role.SEGMENT | Role.ID:
+                return Keys()
+
+    def _labels_in(self, model: Dataset) -> list[int]:
+        """Gives the index of a model's own copy of the labels, if it has one."""
+        if self._request.labels_from is not None:
+            return []
+        field = next(field for field in self._fields[self._truth] if field.reader is self._labels)
+        if model is self._truth:
+            return [field.index]
+        return names.matches(self._truth.names[field.index] or field.index + 1, model.names)[:1]
+
+    def _add_labels_to_compare(self) -> None:
+        for number, model in enumerate(self._models[1:]):
+            for index in self._labels_in(model):
+                self._fields[model].append(Field(index, f"{_UNLISTED}{number}", self._labels))
+
+    def _with_agreeing_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Drops the later files' copies of the labels, which must be those of the first."""
+        copies = [name for name in frame.columns if name.startswith(_UNLISTED)]
+        for copy in copies:
+            join.check_labels_agree(frame[self.columns[Role.LABELS][0]], frame[copy], self.position)
+        return frame.drop(copies)
+
+    def _with_ids(self, dataset: Dataset, check_rows: Callable[[int], None]) -> tuple[pl.Series, list[pl.Series]]:
+        ids, *columns = dataset.frame([self._ids[dataset], *self._fields[dataset]], check_rows)
+        join.check_ids(ids, dataset)
+        return ids, columns
+
+    def _every_column(self, dataset: Dataset) -> pl.DataFrame:
+        titles = [dataset.title(index) for index in range(len(dataset.names))]
+        if len(set(titles)) < len(titles):
+            dataset.find(next(title for title in titles if titles.count(title) > 1))
+        frame = dataset.frame([Field(index, title) for index, title in enumerate(titles)])
+        own = len(dataset.tables[0].names) if dataset.decimal is None else 0
+        columns = (c if i < own else typed(c, dataset.decimal, self._request.decimal) for i, c in enumerate(frame))
+        return pl.DataFrame(list(columns))

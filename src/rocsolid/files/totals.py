@@ -1,0 +1,62 @@
+"""Refuses rows of totals at the foot of a table, which are not predictions."""
+
+import re
+from collections.abc import Collection
+from itertools import takewhile
+
+import polars as pl
+
+from rocsolid.errors import InputError, quoted
+from rocsolid.files.cells.reader import as_text, without
+from rocsolid.files.formats.table import Table
+
+_TOTAL = r"(?:grand |sub[- ]?)?totals?|totale|totaal|gesamt(?:ergebnis|summe)?|summe|sum"
+_STATISTIC = r"mean|average|avg|median|std|sd|st\.? ?dev|count|overall|(?-i:All)|max(?:imum)?|min(?:imum)?"
+# A class may stand before or after the word, as in "1 Total", "Total bad" and "Max (good)".
+_SUMMARY = re.compile(
+    rf"(?:\S+ )?(?P<total>{_TOTAL})\b(?:\W+(?:of |for |class )?\w+)?\W*"
+    rf"|(?:\d+ )?(?P<statistic>{_STATISTIC})\b(?:\W+(?:of |for |class )\w+|\W+\d+| ?[(:=] ?\w+)?\W*",
+    re.IGNORECASE,
+)
+_COLUMNS_SEARCHED = 20
+_MOST_REPEATS = 10
+
+
+def refuse_totals(table: Table, used: Collection[int], n_rows: int) -> None:
+    """Refuses a table that ends in rows named `Total`, `Max` or the like, unless the rows above have such names too.
+
+    A row that lacks one of the `used` cells is never counted, and is left to the rule for missing values.
+    """
+    for index in table.text_columns()[:_COLUMNS_SEARCHED]:
+        last = as_text(table.last_cells(index)).fill_null("").to_list()
+        foot = list(takewhile(_SUMMARY.fullmatch, reversed(last)))[::-1]
+        if not foot or len(foot) == len(last):
+            continue
+        first = as_text(table.first_cells(index)).fill_null("").head(max(n_rows - len(last), 0)).to_list()
+        above = first + last[: -len(foot)]
+        is_whole = [without(as_text(table.last_cells(at))).tail(len(foot)).is_not_null() for at in used]
+        for offset, cell in enumerate(foot):
+            is_counted = all(flags[offset] for flags in is_whole)
+            if is_counted and not _is_category(cell, above, foot) and not _is_name(cell, foot, table):
+                raise InputError(
+                    f"{table.source.name} ends in totals, which are not predictions: "
+                    f"{table.position(n_rows - len(foot) + offset)} has {quoted(cell)}. Remove such rows. "
+                    "If that one is data, rename the cell or move the row up."
+                )
+
+
+def _is_category(cell: str, above: list[str], foot: list[str]) -> bool:
+    """Tells whether the word is an ordinary value of its column. One earlier total may be the other class's."""
+    is_total = re.search(_TOTAL, cell, re.IGNORECASE) is not None
+    return above.count(cell) > is_total or foot.count(cell) > _MOST_REPEATS
+
+
+def _is_name(cell: str, foot: list[str], table: Table) -> bool:
+    """Tells whether a lone `Max` or `Min` is someone's name, since its numbers are not the largest or the least."""
+    if len(foot) > 1 or cell.lower() not in ("max", "min"):
+        return False
+    columns = map(table.last_cells, range(min(len(table.names), _COLUMNS_SEARCHED)))
+    numbers = [as_text(cells).cast(pl.Float64, strict=False) for cells in columns if not cells.dtype.is_nested()]
+    # Labels are not compared: the row may be that of one class.
+    measured = [own if cell.lower() == "max" else -own for own in numbers if own.n_unique() > 2 and own[-1] is not None]
+    return any((own > own[-1]).any() for own in measured)

@@ -1,1 +1,0 @@
-"""Cells become typed columns by their role, one batch at a time."""

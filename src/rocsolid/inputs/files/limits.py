@@ -1,8 +1,0 @@
-"""Sizes past which a file is refused. Each is far above real use, and is stated in docs/files.md."""
-
-LINE_BYTES = 64 << 20
-COLUMNS = 100_000
-LABELS = 100_000
-JSON_DEPTH = 200
-WORKBOOK_BYTES = 2 << 30
-SHEET_CELLS = 200_000_000
