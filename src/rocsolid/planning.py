@@ -30,11 +30,11 @@ class SampleSize(Result):
     """The chance that a two-sided test at `significance_level` tells that AUC from 0.5."""
     significance_level: float | None = None
     width: float | None = None
-    """From end to end, of the default interval at `confidence_level`."""
+    """The width of the default interval at `confidence_level`, from end to end."""
     confidence_level: float | None = None
 
     def describe(self) -> Document:
-        """The sizes, and the aim that they meet."""
+        """Returns the sizes, and the aim that they meet."""
         counts = {
             "Positives": self.n_positive,
             "Negatives": self.n_negative,
@@ -71,7 +71,7 @@ def sample_size(
     width: float | None = None,
     confidence_level: float = 0.95,
 ) -> SampleSize:
-    """The positives and negatives needed to show that an AUC beats 0.5, or to estimate it to a wanted width.
+    """Returns the positives and negatives needed to show that an AUC beats 0.5, or to estimate it to a wanted width.
 
     Args:
         auc: The AUC that the model is expected to have.
@@ -111,7 +111,7 @@ def _both_classes(positives: float, mix: float) -> tuple[int, int]:
 
 
 def _positives_for_power(auc: float, mix: float, power: float, significance_level: float) -> float:
-    """The binormal formula of Obuchowski, Lieber and Wians (2004), with the rounded constants that pROC uses."""
+    """Applies the binormal formula of Obuchowski, Lieber and Wians (2004), with pROC's rounded constants."""
     if auc <= 0.5:
         raise InputError(
             f"{option('auc', auc)} is no better than chance, so no study can show that it is. Pass one above 0.5."
@@ -127,13 +127,13 @@ def _positives_for_power(auc: float, mix: float, power: float, significance_leve
 
 
 def _variance(auc: float, positives: float, negatives: float) -> float:
-    """The variance of an AUC by the model of Hanley and McNeil (1982), in which the positives are the more spread."""
+    """Returns the variance of an AUC by the model of Hanley and McNeil (1982), where the positives vary more."""
     shared = (positives - 1) * (1 - auc) / (2 - auc) + (negatives - 1) * auc / (1 + auc)
     return auc * (1 - auc) * (1 + shared) / (positives * negatives)
 
 
 def _positives_for_width(auc: float, mix: float, width: float, confidence_level: float) -> int:
-    """The fewest positives at which a sample with this AUC, and the variance to be expected, has that interval."""
+    """Finds the fewest positives at which a sample with this AUC and its expected variance has that interval."""
 
     def is_enough(positives: int) -> bool:
         negatives, z = positives * mix, intervals.quantile(confidence_level)

@@ -34,7 +34,7 @@ class Subject(Result):
 
     @classmethod
     def of(cls, counted: Counted) -> "Subject":
-        """The subject of some counted rows."""
+        """Returns the subject of some counted rows."""
         naming, ranking = counted.naming, counted.ranking
         return cls(
             naming.labels,
@@ -51,12 +51,12 @@ class Subject(Result):
         )
 
     def describe(self) -> Document:
-        """The classes, the prevalence and the direction."""
+        """Returns the classes, the prevalence and the direction."""
         return [facts(self)]
 
 
 def facts(subject: Subject) -> Facts:
-    """What was evaluated."""
+    """Returns what was evaluated."""
     among = "" if subject.labels is None else f" in {quoted(subject.labels)}"
     scores = "scores" if subject.scores is None else f"values of {quoted(subject.scores)}"
     prevalence = numbers.percent(subject.prevalence)
@@ -72,7 +72,7 @@ def facts(subject: Subject) -> Facts:
 
 
 def row_facts(n_clusters: int | None, n_dropped: int) -> Iterator[tuple[str, str]]:
-    """The clusters and the dropped rows, where there are any."""
+    """Returns the clusters and the dropped rows, where there are any."""
     if n_clusters is not None:
         yield "Clusters", f"{n_clusters:,}"
     if n_dropped:
@@ -80,7 +80,7 @@ def row_facts(n_clusters: int | None, n_dropped: int) -> Iterator[tuple[str, str
 
 
 def general_methods(subjects: Sequence[Subject], level: float) -> list[str]:
-    """How the methods paragraph of a report on some distinct sets of rows starts."""
+    """Returns how the methods paragraph of a report on some distinct sets of rows starts."""
     among = ""
     if len(subjects) == 1:
         among = f" in {subjects[0].n_positive:,} positive and {subjects[0].n_negative:,} negative observations"
@@ -96,7 +96,7 @@ def general_methods(subjects: Sequence[Subject], level: float) -> list[str]:
 
 
 def methods_on_areas(level: float, among: str = "") -> Iterator[str]:
-    """The sentences on the areas and their intervals. `among` says in which observations."""
+    """Returns the sentences on the areas and their intervals. `among` says in which observations."""
     yield (
         f"We measured discrimination{among} by the area under the empirical receiver operating characteristic curve "
         "(AUC), counting tied pairs as one half, and by average precision, summed over steps without interpolation."
@@ -109,13 +109,13 @@ def methods_on_areas(level: float, among: str = "") -> Iterator[str]:
 
 
 def methods_on_dropped(n_dropped: int) -> Iterator[str]:
-    """The sentence on the dropped rows, if there are any."""
+    """Returns the sentence on the dropped rows, if there are any."""
     if n_dropped:
         yield f"We excluded {numbers.counted(n_dropped, 'observation')} with a missing value."
 
 
 def methods_on_design(is_weighted: bool, n_clusters: int | None) -> Iterator[str]:
-    """The sentences on weights and clusters, where there are any."""
+    """Returns the sentences on weights and clusters, where there are any."""
     if is_weighted:
         yield "Observations were weighted, and variances allow for the weights."
     if n_clusters:

@@ -43,12 +43,12 @@ def _app(arguments: Sequence[str]) -> App:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run one command and return its exit status."""
+    """Runs one command and returns its exit status."""
     return exit_status(lambda: _app(arguments)(list(arguments)))
 
 
 def main() -> None:
-    """The `rocsolid` program."""
+    """Runs the `rocsolid` program."""
     # Searching the libraries' objects for garbage, as they load and again at exit, is a good part of a short run.
     gc.set_threshold(100_000)
     # Until it has freed a large block, glibc returns each temporary array to the system, and faults in the next anew.

@@ -74,7 +74,7 @@ class Analysis:
     def findings(
         self, evaluation: "Evaluation", intervals: Intervals, *, by_segment: bool = False
     ) -> Findings[Summary]:
-        """The main figures, and the results that were asked for. `by_segment` says that a breakdown is to follow."""
+        """Gathers the main figures and the results asked for. `by_segment` says that a breakdown is to follow."""
         keywords = intervals.keywords
         costs: dict[str, Any] = {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
         found: dict[str, Any] = {}
@@ -90,7 +90,7 @@ class Analysis:
         return Findings(evaluation.summary(metric=self.metric, **keywords), found, remarks)
 
     def _constraints(self) -> list[dict[str, Any]]:
-        """The argument of `at` for each operating point."""
+        """Returns the argument of `at` for each operating point."""
         rules = [
             (rule, text if rule == "top" and "%" in text else written_number(rule, text))
             for rule in ("threshold", *_SHARES, "top")
@@ -101,7 +101,7 @@ class Analysis:
         return [dict([rule]) for rule in rules]
 
     def _ranges(self) -> list[dict[str, Any]]:
-        """The range for `partial_auc`, if one was given."""
+        """Returns the range for `partial_auc`, if one was given."""
         ranges = {axis: ends for axis, ends in (("fpr", self.partial_fpr), ("tpr", self.partial_tpr)) if ends}
         if len(ranges) > 1:
             raise InputError("A partial AUC has one range. Pass --partial-fpr or --partial-tpr.")

@@ -101,7 +101,7 @@ def _with_segments(
     intervals: Intervals,
     whole: bool,
 ) -> Findings[Summary]:
-    """The findings with the figures of each segment, or unless `whole` of the largest, at each threshold too."""
+    """Adds the figures of the segments, at each threshold too. Unless `whole`, only the largest segments are given."""
     summary = breakdown.summary(most_segments=None if whole else SEGMENTS_SHOWN)
     if summary.mean is not None and (segments.weighting or intervals.method != "auto"):
         summary = replace(summary, mean=breakdown.mean(**segments.keywords, **intervals.keywords))

@@ -31,7 +31,7 @@ class _Signalled(KeyboardInterrupt):
 
 
 def unwind_on_signals() -> None:
-    """Let every request to stop end the program by an exception, so that drafts and the copy of a pipe are removed."""
+    """Turns every request to stop into an exception, so that drafts and the copy of a pipe are removed."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _stop)
@@ -51,7 +51,7 @@ def _stop_again(lost: "sys.UnraisableHookArgs") -> None:
 
 
 def exit_status(command: Callable[[], int | None]) -> int:
-    """Run a command. No error may end in status 1, which says that a gate was shown to fail."""
+    """Runs a command. No error may end in status 1, which says that a gate was shown to fail."""
     try:
         with command_line():
             status = command()
@@ -107,7 +107,7 @@ def _report(status: Exit, message: str) -> Exit:
 
 
 def _discard_output() -> None:
-    """Keep Python from failing again when it flushes standard output on its way out."""
+    """Keeps Python from failing again when it flushes standard output on its way out."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -27,7 +27,7 @@ class Intervals:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """For any verb that gives an estimate."""
+        """The keywords for any method that gives an estimate."""
         return given(self)
 
     @property

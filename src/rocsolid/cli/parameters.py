@@ -25,6 +25,6 @@ def _shares(_: Any, tokens: Sequence[Token]) -> float | tuple[float, ...]:
 
 
 SHARE = Parameter(converter=_shares)
-"""For an option whose values may be typed as 0.05 or as 5%."""
+"""Marks an option whose values may be typed as 0.05 or as 5%."""
 SWITCH = Parameter(show_default=False)
 REPEATED = Parameter(show_default=False, consume_multiple=False)

@@ -8,19 +8,19 @@ from rocsolid.display.document import printable
 
 
 def show(text: str) -> None:
-    """Print a result."""
+    """Prints a result."""
     _write(text, sys.stdout)
 
 
 def tell(message: str) -> None:
-    """Print a note or an error, if anyone is listening."""
+    """Prints a note or an error, if anyone is listening."""
     if sys.stderr is not None:
         with suppress(OSError):
             _write(message, sys.stderr)
 
 
 def _write(text: str, stream: TextIO) -> None:
-    """Print text that a terminal will not act on, and that its encoding can hold."""
+    """Prints text that a terminal will not act on, and that its encoding can hold."""
     inert = "\n".join(map(printable, text.split("\n")))
     encoding = stream.encoding or "utf-8"
     print(inert.encode(encoding, "backslashreplace").decode(encoding), file=stream)

@@ -29,7 +29,7 @@ class Segments:
             refuse("averages over segments. Name their column with --by.", weighting=self.weighting)
 
     def of(self, result: Any, predictions: "Predictions", **keywords: Any) -> Any:
-        """An evaluation or a comparison within the segments, or None if there are none. `keywords` are for `by`."""
+        """Calls `by` on an evaluation or a comparison, with these keywords, or returns None if there are no segments."""
         names = predictions.columns[Role.SEGMENT]
         if not names:
             return None
@@ -40,5 +40,5 @@ class Segments:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """For the mean over the segments."""
+        """The keywords for the mean over the segments."""
         return {} if self.weighting is None else {"weighting": self.weighting}

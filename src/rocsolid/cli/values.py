@@ -8,12 +8,12 @@ from rocsolid.inputs.options import share, written_number
 
 
 def stated_prevalence(text: str | None) -> float | None:
-    """The value of --prevalence, checked."""
+    """Returns the value of --prevalence, checked."""
     return None if text is None else share("prevalence", written_number("prevalence", text))
 
 
 def given(options: Any) -> dict[str, Any]:
-    """The fields of a group of options that are not at their defaults."""
+    """Returns the fields of a group of options that are not at their defaults."""
     return {own.name: value for own in fields(options) if (value := getattr(options, own.name)) != own.default}
 
 

@@ -36,12 +36,12 @@ class Source:
     is_restated: bool
     """Whether the prevalence is other than the sample's."""
     figure: Callable[[str], Reading]
-    """By the name of the verb that gives it."""
+    """Gives a figure by the name of its metric."""
     group: int = 0
 
     @classmethod
     def of(cls, counted: Counted, name: object, figure: Callable[[str], Reading]) -> "Source":
-        """The source of the curve of some counted rows."""
+        """Returns the source of the curve of some counted rows."""
         ranking, name = counted.ranking, None if name is None else str(name)
         return cls(name, ranking, counted.prevalence, ranking.prevalence is not None, figure)
 
@@ -52,7 +52,7 @@ class Source:
 
 
 def figures_of(ranking: Ranking, level: float, **known: Estimate) -> Callable[[str], Reading]:
-    """A ranking's figure by its verb, computed on demand unless it is `known`."""
+    """Returns a function from a metric's name to its figure, which is computed on demand unless it is `known`."""
     by_verb = {
         "roc_auc": ROC_AUC,
         "average_precision": AVERAGE_PRECISION,
@@ -84,7 +84,7 @@ def curves(
     pixels: int = PRINT_PIXELS,
     log_fpr: bool = False,
 ) -> Curves:
-    """A chart with a curve for each source."""
+    """Returns a chart with a curve for each source."""
     fpr, fnr = (
         min(outlines.least_rate(source.ranking.tally, side, source.group) for source in sources)
         for side in (NEGATIVE, POSITIVE)

@@ -23,23 +23,23 @@ class Outline(NamedTuple):
 
 
 def columns(pixels: int, low: float = 0.0, high: float = 1.0) -> Floats:
-    """The edges of columns that are half a pixel wide."""
+    """Returns the edges of columns that are half a pixel wide."""
     return np.linspace(low, high, 2 * pixels + 1)
 
 
 def cells_along(points: Curve) -> Floats:
-    """The confusion matrix at each point, as `measures.rates` takes it."""
+    """Returns the confusion matrix at each point, as `measures.rates` takes it."""
     return np.stack([points.fp, points.tp, points.fp[-1] - points.fp, points.tp[-1] - points.tp])
 
 
 def rate_along(points: Curve, name: str, prevalence: float | None = None) -> Floats:
-    """One of `RATES` at each point."""
+    """Returns one of `RATES` at each point."""
     rates: Floats = RATES[name].of(cells_along(points), Context(prevalence))
     return rates
 
 
 def least_rate(tally: Tally, of_class: int, group: int = 0) -> float:
-    """Where an axis that cannot show 0 starts: the power of ten under the rate of one row."""
+    """Returns the start of an axis that cannot show 0, which is the power of ten under the rate of one row."""
     return max(float(10 ** -np.floor(np.log10(tally.rows[group, of_class]) + 1)), _LEAST_RATE)
 
 
@@ -48,7 +48,7 @@ def _by_recall(tally: Tally, group: int, recalls: Floats, *, keeps_precision: bo
 
 
 def _bent(line: Outline, at_x: Floats, at_y: Floats) -> Outline:
-    """A rising line with more points along its diagonals, so that they bend as they should on a stretched axis."""
+    """Adds points along the diagonals of a rising line, so that they bend as they should on a stretched axis."""
     along = line.x + line.y
     is_diagonal = (np.diff(line.x) > 0) & (np.diff(line.y) > 0)
     added = np.concatenate([np.interp(at_x, line.x, along), np.interp(at_y, line.y, along)])
@@ -59,18 +59,18 @@ def _bent(line: Outline, at_x: Floats, at_y: Floats) -> Outline:
 
 
 def roc(tally: Tally, pixels: int, group: int = 0) -> Outline:
-    """Recall against the false positive rate. The columns are of recall, so they suit any scale of the other axis."""
+    """Traces recall against the false positive rate, in even steps of recall that suit any scale of the other axis."""
     points = _by_recall(tally, group, columns(pixels))
     return Outline(rate_along(points, "fpr"), rate_along(points, "recall"))
 
 
 def log_roc(tally: Tally, pixels: int, group: int = 0) -> Outline:
-    """`roc`, for a logarithmic axis of the false positive rate."""
+    """Traces the ROC curve for a logarithmic axis of the false positive rate."""
     return _bent(roc(tally, pixels, group), np.geomspace(_LEAST_RATE, 1, pixels), np.empty(0))
 
 
 def det(tally: Tally, pixels: int, group: int = 0) -> Outline:
-    """The false negative rate against the false positive rate, for axes of normal deviates."""
+    """Returns the false negative rate against the false positive rate, for axes of normal deviates."""
     from scipy.special import ndtr, ndtri
 
     reach = -ndtri(min(least_rate(tally, side, group) for side in (NEGATIVE, POSITIVE)))
@@ -82,13 +82,13 @@ def det(tally: Tally, pixels: int, group: int = 0) -> Outline:
 
 
 def gains(tally: Tally, pixels: int, prevalence: float | None, group: int = 0) -> Outline:
-    """Recall against the share of rows that are flagged."""
+    """Traces recall against the share of rows that are flagged."""
     points = _by_recall(tally, group, columns(pixels))
     return Outline(rate_along(points, "flagged_share", prevalence), rate_along(points, "recall"))
 
 
 def precision_recall(tally: Tally, pixels: int, prevalence: float | None, group: int = 0) -> Outline:
-    """Precision against recall. Each precision holds from the recall before it, as in average precision."""
+    """Traces precision against recall. Each precision holds from the recall before it, as in average precision."""
     points = _by_recall(tally, group, columns(pixels), keeps_precision=True)
     precision = rate_along(points, "precision", prevalence)
     precision[0] = precision[1]

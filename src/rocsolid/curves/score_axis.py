@@ -27,7 +27,7 @@ class Window(NamedTuple):
 
 
 def window(tally: Tally) -> Window:
-    """From the least finite score to the largest or, if a few lie far out, over the bulk of both classes."""
+    """Returns the range of the finite scores or, if a few lie far out, that of the bulk of both classes."""
     negatives, positives = np.outer(tally.totals[0], [_TAIL, 1 - _TAIL])
     points = thinned(tally, Marks(positives, negatives, np.array([-_LARGEST, _LARGEST])))
     scores = points.scores.astype(np.float64)
@@ -45,7 +45,7 @@ def _spanned(scores: Floats) -> Window:
 
 
 def by_score(tally: Tally, shown: Window, pixels: int) -> Curve:
-    """The curve thinned to within half a pixel of this range of scores."""
+    """Returns the curve thinned to within half a pixel of this range of scores."""
     edges = np.append(columns(pixels, *shown), np.nextafter(shown.high, np.inf))
     return thinned(tally, Marks(scores=edges, keeps_precision=True))
 
@@ -61,7 +61,7 @@ def _bin_edges(tally: Tally, shown: Window) -> Floats:
 
 
 def histogram(tally: Tally, shown: Window) -> tuple[Floats, Floats]:
-    """The edges of equal bins, and by bin and class the share of that class. A bin holds its lower edge."""
+    """Returns the edges of equal bins, and by bin and class the share of that class. A bin holds its lower edge."""
     edges = _bin_edges(tally, shown)
     points = thinned(tally, Marks(scores=edges))
     bins = np.searchsorted(edges, points.scores, side="right")
@@ -70,7 +70,7 @@ def histogram(tally: Tally, shown: Window) -> tuple[Floats, Floats]:
 
 
 def share_outside(points: Curve, shown: Window) -> float:
-    """Of all weight, given the points of `by_score`."""
+    """Returns the share of all weight that lies outside a window, given the points of `by_score`."""
     scores, weights = points.scores.astype(np.float64), np.diff(points.tp + points.fp)
     return float(weights[(scores < shown.low) | (scores > shown.high)].sum() / weights.sum())
 

@@ -8,7 +8,7 @@ from rocsolid.thresholds.result import OperatingPoint
 
 
 def along_scores(counted: Counted, pixels: int, point: OperatingPoint | None) -> tuple[ScoreAxis, RatesByThreshold]:
-    """The axis of the scores, and the rates along it."""
+    """Returns the axis of the scores, and the rates along it."""
     tally = counted.ranking.tally
     shown = score_axis.window(tally)
     points, threshold = score_axis.by_score(tally, shown, pixels), None if point is None else point.threshold
@@ -21,7 +21,7 @@ def along_scores(counted: Counted, pixels: int, point: OperatingPoint | None) ->
 
 
 def distributions(counted: Counted, axis: ScoreAxis) -> Distributions:
-    """How each class scores along an axis."""
+    """Returns how each class scores along an axis."""
     classes, shown = counted.naming.classes, score_axis.Window(axis.low, axis.high)
     return Distributions(
         axis, (classes.negative, classes.positive), *score_axis.histogram(counted.ranking.tally, shown)

@@ -17,13 +17,13 @@ _LEAST_SHARE = 0.2
 
 
 def _reaching(tally: Tally, tp: Floats, fp: Floats, group: int = 0) -> tuple[Curve, Array]:
-    """A thinned curve, and for each of these rising amounts the first of its scores that flags as much."""
+    """Returns a thinned curve, and for each of these rising amounts the first of its scores that flags as much."""
     points = thinned(tally, Marks(tp, fp), group)
     return points, np.concatenate([np.searchsorted(points.tp[1:], tp), np.searchsorted(points.fp[1:], fp)])
 
 
 def stops(tally: Tally, most: int, group: int = 0) -> Curve:
-    """Every threshold or, of more than `most`, those at even steps of each rate and at finer ones near 0."""
+    """Returns every threshold or, of more than `most`, those at even steps of each rate and at finer ones near 0."""
     if np.ptp(tally.entry_starts[tally.group_starts[group : group + 2]]) <= most:
         return thinned(tally, None, group)
     n_fine = int(_FINE_SHARE * most / 2)
@@ -38,7 +38,7 @@ def stops(tally: Tally, most: int, group: int = 0) -> Curve:
 
 
 def with_stop(points: Curve, tally: Tally, key: int) -> tuple[Curve, int]:
-    """The points with that of flagging up to a key among them, and which one it is."""
+    """Returns the points with that of flagging up to a key among them, and which one it is."""
     fp, tp = at_key(tally, key)[0]
     place = int(np.searchsorted(tally.order.keys(points.scores), min(key, LAST_KEY), side="right")) * (key >= FIRST_KEY)
     if np.allclose([points.tp[place], points.fp[place]], [tp, fp], rtol=ROUNDING, atol=0):
@@ -48,7 +48,7 @@ def with_stop(points: Curve, tally: Tally, key: int) -> tuple[Curve, int]:
 
 
 def all_rows(ranking: Ranking) -> tuple[Flags, Array]:
-    """The class and the score of each row, with counts expanded. Of weighted rows not at hand, equal ones are one."""
+    """Returns each row's class and score, with counts expanded. Equal weighted rows that are not at hand are one."""
     if (sample := ranking.sample) is not None:
         repeats = 1 if sample.rows.count is None else sample.rows.count.astype(np.int64)
         return np.repeat(sample.is_positive, repeats), np.repeat(sample.scores, repeats)
@@ -59,7 +59,7 @@ def all_rows(ranking: Ranking) -> tuple[Flags, Array]:
 
 
 def sampled_rows(tally: Tally, size: int) -> tuple[Flags, Array]:
-    """The class and the score of `size` rows, taken at even steps of each class's weight. The tally has more."""
+    """Returns the class and the score of `size` rows, taken at even steps of each class's weight."""
     rows, totals = tally.rows[0], tally.totals[0]
     share = np.clip(totals[POSITIVE] / totals.sum(), _LEAST_SHARE, 1 - _LEAST_SHARE)
     n_positive = int(np.clip(round(share * size), size - rows[NEGATIVE], rows[POSITIVE]))

@@ -22,7 +22,7 @@ _PREVALENCES = (
 
 
 def stops(source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | None = None) -> Stops:
-    """The stops of a slider, which starts at `point`, or else where `tpr - fpr` is most."""
+    """Returns the stops of a slider, which starts at `point`, or else where `tpr - fpr` is most."""
     ranking = source.ranking
     points = selections.stops(ranking.tally, most, source.group)
     start = int(outlines.rate_along(points, "youden")[1:].argmax()) + 1
@@ -54,7 +54,7 @@ def stops(source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | No
 
 
 def explorer(noun: str, sources: Sequence[Source], level: float, note: str | None = None) -> Explorer:
-    """Both curves of each source, with their stops."""
+    """Returns the ROC and precision-recall curves of each source, with the stops of their sliders."""
     roc, pr = (curves(kind, sources, level, note, pixels=PAGE_PIXELS) for kind in ("roc", "pr"))
     most = min(_STOPS_A_CURVE, _STOPS_IN_ALL // len(sources))
     return Explorer(noun, roc, pr, [stops(source, most) for source in sources], _PREVALENCES)

@@ -19,7 +19,7 @@ _NONE = np.empty(0)
 
 
 class Marks(NamedTuple):
-    """Where the columns start: at rising amounts of flagged weight of each class, and at rising scores."""
+    """The starts of a picture's columns of pixels, as rising amounts of each class's flagged weight and as scores."""
 
     tp: Floats = _NONE
     fp: Floats = _NONE
@@ -35,7 +35,7 @@ class _Points(NamedTuple):
 
 
 def _first_at_or_past(rising: Array, marks: Floats) -> Ints:
-    """For each mark within the values, the first of them to reach it."""
+    """Finds the first of the rising values to reach each mark that lies within them."""
     return np.searchsorted(rising, marks[slice(*np.searchsorted(marks, rising[[0, -1]], side="right"))])
 
 
@@ -74,7 +74,7 @@ def _thin_block(block: Block, pieces: range, above: Floats, marks: Marks | None,
 
 
 def thinned(tally: Tally, marks: Marks | None, group: int = 0) -> Curve:
-    """The points that stand for one group's curve, wherever its blocks happen to end. With no marks, all of them."""
+    """Returns the points that stand for one group's curve, wherever its blocks end. With no marks, that is all."""
     pieces = range(*tally.group_starts[group : group + 2])
     read = partial(_thin_block, pieces=pieces, above=tally.above, marks=marks, order=tally.order)
     keys, tp, fp = map(np.concatenate, zip(*tally.map(read, tally.blocks_of(np.array(pieces))), strict=True))
@@ -87,7 +87,7 @@ def thinned(tally: Tally, marks: Marks | None, group: int = 0) -> Curve:
 
 
 def coarsened(tally: Tally, marks: Marks) -> Tally:
-    """A small tally whose curve is the thinned one, of a tally of one group whose weights are counts."""
+    """Returns a small tally whose curve is the thinned one, of a tally of one group whose weights are counts."""
     points = thinned(tally, marks)
     counts = np.diff(np.column_stack([points.fp, points.tp]), axis=0)
     return HeldTally(tally.order, Entries(tally.order.keys(points.scores), counts, counts))

@@ -9,7 +9,7 @@ from rocsolid.arrays import Flags, Floats
 CurveKind: TypeAlias = Literal["roc", "pr", "det", "gains"]
 
 PRINT_PIXELS, PAGE_PIXELS = 2000, 600
-"""Along an axis: of a plot at 600 dots an inch, and of a chart in a report."""
+"""The pixels along an axis of a plot at 600 dots an inch, and along an axis of a chart in a report."""
 
 
 _CURVES = {
@@ -61,16 +61,16 @@ class Curves:
     traces: Sequence[Trace]
     confidence_level: float
     prevalence: float | None
-    """None unless all the curves have the same."""
+    """The prevalence of all the curves, or None if theirs differ."""
     least_rates: tuple[float, float] | None = None
-    """For axes that are stretched near 0, the false positive and false negative rates at which they start."""
+    """The false positive and false negative rates at which the axes start, if they are stretched near 0."""
     band: Band | None = None
     spot: Spot | None = None
     note: str | None = None
     """Which curves these are, if there are more."""
 
     def caption(self) -> tuple[str, str]:
-        """The title of the chart in a report, and a sentence on how to read it."""
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
         if self.kind == "roc" and self.least_rates is not None:
             return "At low false positive rates", "The ROC curve with its left edge stretched."
         return _CURVES[self.kind]
@@ -85,7 +85,7 @@ class ScoreAxis:
     low: float
     high: float
     share_outside: float
-    """Of the rows, whose scores are infinite or lie far out."""
+    """The share of the rows whose scores are infinite or lie far outside the range."""
     is_binned: bool
     """Whether each row stands at an edge of its bin, and not at its own score."""
     threshold: float | None = None
@@ -101,10 +101,10 @@ class Distributions:
     """The labels of the negatives and of the positives."""
     edges: Floats
     shares: Floats
-    """By bin and class, the share of that class."""
+    """The share of each class that lies in each bin, with a row for each bin."""
 
     def caption(self) -> tuple[str, str]:
-        """The title of the chart in a report, and a sentence on how to read it."""
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
         return "Scores of each class", "The less the two overlap, the better the ranking."
 
 
@@ -119,7 +119,7 @@ class RatesByThreshold:
     precision: Floats
 
     def caption(self) -> tuple[str, str]:
-        """The title of the chart in a report, and a sentence on how to read it."""
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
         return "Rates by threshold", "What flagging at each threshold brings."
 
 
@@ -135,7 +135,7 @@ class Reliability:
     share: Floats
 
     def caption(self) -> tuple[str, str]:
-        """The title of the chart in a report, and a sentence on how to read it."""
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
         return "Reliability", "Probabilities that mean what they say lie on the diagonal."
 
 
@@ -148,14 +148,14 @@ class Forest:
     confidence_level: float
     overall: Reading | None = None
     baseline: str | None = None
-    """Where the figures are differences, what they are differences from."""
+    """The name of the baseline, if the figures are differences from one."""
     note: str | None = None
     """Which rows these are, if there are more."""
     margin: float = 0.0
     """The loss against the baseline that is still not worse."""
 
     def caption(self) -> tuple[str, str]:
-        """The title of the chart in a report, and a sentence on how to read it."""
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
         if self.baseline is None:
             return self.name, "Each bar is a confidence interval: the longer it is, the less sure the figure."
         or_not_worse = ", and one wholly right of the dashed margin a model that is not worse" * (self.margin > 0)
@@ -181,7 +181,7 @@ class Timeline:
     """Which periods these are, if there are more."""
 
     def caption(self) -> tuple[str, str]:
-        """The title of the chart in a report, and a sentence on how to read it."""
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
         return f"{self.name} in each period", "An alert is a drop below the reference that noise does not explain."
 
 

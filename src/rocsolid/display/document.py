@@ -38,20 +38,20 @@ Document: TypeAlias = list[Part]
 
 
 def printable(text: str) -> str:
-    """Text in which no character can move a terminal's cursor or reorder the line."""
+    """Returns text in which no character can move a terminal's cursor or reorder the line."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def mid_sentence(name: str) -> str:
-    """A figure's name as it stands within a sentence: `average precision`, but `ROC AUC`."""
+    """Returns a figure's name as it stands within a sentence: `average precision`, but `ROC AUC`."""
     return name if name[:2].isupper() else name[0].lower() + name[1:]
 
 
 def cells_wide(text: str) -> int:
-    """The columns of a terminal that text takes: two for an ideograph, and none for an accent."""
+    """Returns the columns of a terminal that text takes: two for an ideograph, and none for an accent."""
     return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def remarks(texts: Iterable[str]) -> Document:
-    """Each remark once."""
+    """Returns each remark once."""
     return [Remark(text) for text in dict.fromkeys(texts)]

@@ -21,15 +21,15 @@ class Findings(Result, Generic[Main]):
     main: Main
     more: Mapping[str, Result | Sequence[Result]] = field(default_factory=dict)
     remarks: Sequence[str] = ()
-    """On how to read the text. The JSON has no need of them."""
+    """Remarks on how to read the text. The JSON has no need of them."""
 
     def records(self, name: str) -> Sequence[Any]:
-        """The further results of one name."""
+        """Returns the further results of one name."""
         found = self.more.get(name, ())
         return [found] if isinstance(found, Result) else found
 
     def first(self, name: str) -> Any:
-        """The first of those, or None."""
+        """Returns the first further result of one name, or None."""
         return next(iter(self.records(name)), None)
 
     @property
@@ -38,7 +38,7 @@ class Findings(Result, Generic[Main]):
         return [record for name in self.more for record in self.records(name)]
 
     def to_dict(self) -> dict[str, Any]:
-        """One object: the fields of the main result, then the others. A breakdown's table and mean come to the top."""
+        """Returns the fields of the main result and then the others. A breakdown's table and mean come to the top."""
         found: dict[str, Any] = self.main.to_dict() | plain(self.more)
         if breakdown := found.get("breakdown"):
             grouped = "grouped_" + breakdown.get("metric", "roc_auc").removeprefix("roc_")
@@ -46,12 +46,12 @@ class Findings(Result, Generic[Main]):
         return found
 
     def describe(self) -> Document:
-        """The main result, then the others without the remarks that it has made already."""
+        """Returns the main result, then the others without the remarks that it has made already."""
         main, further = self.main.describe(), (part for record in self.further for part in record.titled())
         said = {part for part in main if isinstance(part, Remark)}
         unsaid = (part for part in further if not (isinstance(part, Remark) and part in said))
         return [*main, *unsaid, *remarks(self.remarks)]
 
     def charts(self) -> list["Chart"]:
-        """The charts of the segments, then those of all results in order."""
+        """Returns the charts of the segments, then those of all results in order."""
         return [chart for record in (*self.records("breakdown"), self.main, *self.further) for chart in record.charts()]

@@ -14,7 +14,7 @@ _LONGEST_PART = 64
 
 
 def flattened(data: dict[str, Any]) -> dict[str, float]:
-    """The numbers in a result's strict JSON, each under the path that leads to it, joined by dots."""
+    """Returns the numbers in a result's strict JSON, each under the path that leads to it, joined by dots."""
     return dict(_numbers(data, ""))
 
 
@@ -35,7 +35,7 @@ def _fields(data: dict[str, Any]) -> list[tuple[list[str], Any]]:
 
 
 def _rows(rows: list[Any]) -> list[tuple[list[str], Any]]:
-    """Each row of a table under its keys or, if it has none, under its position."""
+    """Returns each row of a table under its keys or, if it has none, under its position."""
     return [
         ([str(row[key]) for key in _ROW_KEYS if key in row] or [str(position)], row)
         for position, row in enumerate(rows)
@@ -44,12 +44,12 @@ def _rows(rows: list[Any]) -> list[tuple[list[str], Any]]:
 
 
 def _safe(key: str) -> str:
-    """A key without the dots that join keys, the slashes that a tracker reads as folders, or any other symbol."""
+    """Replaces every symbol in a key, since dots join keys and a tracker reads slashes as folders."""
     return re.sub(r" *[^\w -]+ *", "_", key)[:_LONGEST_PART].strip() or "_"
 
 
 def _distinct(keys: Sequence[Sequence[str]]) -> list[str]:
-    """A safe name for each list of keys. Of those that would share one, all but the least changed get a number."""
+    """Names each list of keys safely. Of those that would share a name, all but the least changed get a number."""
     names = [".".join(map(_safe, own)) for own in keys]
     taken = set(names)
     if len(taken) == len(names):

@@ -45,7 +45,7 @@ def _text(part: Part) -> str:
 
 
 def _literal(text: str) -> str:
-    """Text that Markdown shows as it stands, and that makes no link or mention on a code host."""
+    """Escapes text so that Markdown shows it as it stands, and it makes no link or mention on a code host."""
     escaped = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", html.escape(printable(text), quote=False))
     return re.sub(r"(@|:(?=//)|www(?=\.))", "\\1\u200b", escaped)
 
@@ -90,7 +90,7 @@ def _html(part: Part) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Text that LaTeX sets as it stands, without joining two hyphens into a dash."""
+    """Escapes text so that LaTeX sets it as it stands, without joining two hyphens into a dash."""
     return re.sub("-(?=-)", "-{}", printable(text).translate(_IN_LATEX))
 
 
@@ -118,7 +118,7 @@ def _latex(part: Part) -> str:
 
 
 def render(document: Document, form: str) -> str:
-    """The document as `text`, `markdown`, `html` or `latex`."""
+    """Returns the document as `text`, `markdown`, `html` or `latex`."""
     if form == "html":
         # These classes keep a notebook from typesetting a name such as $x_1$.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, document))}</div>'

@@ -11,7 +11,7 @@ _HUGE = 1e15
 
 
 def figure(value: float | None, decimals: int = 4) -> str:
-    """A figure to some decimals, or to as many as show that it is not 0 or 1."""
+    """Returns a figure to some decimals, or to as many as show that it is not 0 or 1."""
     if value is None or math.isnan(value):
         return UNKNOWN
     if 0 < abs(value) < 10**-decimals * 10:
@@ -24,12 +24,12 @@ def figure(value: float | None, decimals: int = 4) -> str:
 
 
 def signed(value: float | None, decimals: int = 4) -> str:
-    """A difference, with its sign."""
+    """Returns a difference, with its sign."""
     return "+" * (value is not None and value > 0) + figure(value, decimals)
 
 
 def percent(share: float | None) -> str:
-    """A share as a percentage."""
+    """Returns a share as a percentage."""
     if share is None or math.isnan(share):
         return UNKNOWN
     if 0 < share < 0.01:
@@ -38,7 +38,7 @@ def percent(share: float | None) -> str:
 
 
 def threshold(score: float) -> str:
-    """A score to four digits, or to as many as keep it from looking like a whole number that it is not."""
+    """Returns a score to four digits, or to as many as keep it from looking like a whole number that it is not."""
     if isinstance(score, int) or (abs(score) < _HUGE and score.is_integer()):
         return str(int(score))
     texts = (f"{score:.{digits}g}" for digits in range(4, 18))
@@ -46,30 +46,30 @@ def threshold(score: float) -> str:
 
 
 def amount(value: float) -> str:
-    """A number of rows, or a sum of weights."""
+    """Returns a number of rows, or a sum of weights."""
     return f"{value:,.0f}" if isinstance(value, int) or 1e5 <= value < _HUGE else f"{value:,.6g}"
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 row`, `2,000 rows`."""
+    """Returns a number with its noun, as in `1 row` and `2,000 rows`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def pvalue(value: float | None) -> str:
-    """A p-value to two significant digits."""
+    """Returns a p-value to two significant digits."""
     return UNKNOWN if value is None else "< 1e-300" if value < 1e-300 else f"{value:.2g}"
 
 
 def level(share: float) -> str:
-    """A share that was chosen and not measured, such as a confidence level, with all its digits: `95%`."""
+    """Returns a share that was chosen and not measured, such as a confidence level, with all its digits: `95%`."""
     return f"{100 * share:.10g}%"
 
 
 def interval(confidence_level: float) -> str:
-    """`95% interval`."""
+    """Returns the heading of an interval, such as `95% interval`."""
     return f"{level(confidence_level)} interval"
 
 
 def span(low: float | None, high: float | None, form: Callable[[float], str] = figure) -> str:
-    """The two ends of an interval."""
+    """Returns the two ends of an interval."""
     return UNKNOWN if low is None or high is None else f"{form(low)} to {form(high)}"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def write_page(path: str | os.PathLike[str], template: str, **context: object) -> None:
-    """Render `template` to the file `path`. Text in `context` stays text."""
+    """Renders `template` to the file `path`. Text in `context` stays text."""
     with written_atomically(path) as draft:
         page = _environment().get_template(template).render(context)
         # A name taken from a file system can hold a lone surrogate, which UTF-8 cannot.
@@ -40,5 +40,5 @@ def _environment() -> "Environment":
 
 
 def _digest(script: str) -> str:
-    """The name by which a Content-Security-Policy lets this script run, and no other."""
+    """Returns the name by which a Content-Security-Policy lets this script run, and no other."""
     return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -18,7 +18,7 @@ UNEXPORTED = {"exported": False}
 
 
 def plain(value: Any) -> Any:
-    """A value as strict JSON has it."""
+    """Returns a value as strict JSON has it."""
     if isinstance(value, Result):
         return value.to_dict()
     if isinstance(value, np.generic | np.ndarray):
@@ -81,37 +81,37 @@ class Result:
         vars(self).update({name: FrozenDict(value) for name, value in vars(self).items() if type(value) is dict})
 
     def summary(self) -> "Result":
-        """The main figures as a frozen record. A record is its own summary."""
+        """Returns the main figures as a frozen record. A record is its own summary."""
         return self
 
     def describe(self) -> Document:
-        """The result in words and tables."""
+        """Returns the result in words and tables."""
         if (summary := self.summary()) is self:
             raise NotImplementedError(f"{type(self).__name__} must override describe or summary.")
         return summary.describe()
 
     def titled(self) -> Document:
-        """The description of a result that follows another, under a heading if it needs one."""
+        """Returns the description of a result that follows another, under a heading if it needs one."""
         return self.describe() if self.title is None else [Heading(self.title), *self.describe()]
 
     def lead(self) -> str | None:
-        """The paragraph of the description, if any, that goes first in the result's section of a report."""
+        """Returns the paragraph of the description, if any, that goes first in the result's section of a report."""
         return None
 
     def charts(self) -> list["Chart"]:
-        """The charts for which the result holds all the numbers, so that nothing is computed again to draw them."""
+        """Returns the charts that the result holds all the numbers for, so that drawing them computes nothing."""
         return []
 
     def methods(self) -> list[str]:
-        """What the result adds to the methods paragraph of a report, in the words of a paper."""
+        """Returns what the result adds to the methods paragraph of a report, in the words of a paper."""
         return []
 
     def opening(self, subject: "Result") -> Opening:
-        """The first screen of a report on this result, whose figures are those of `subject`."""
+        """Returns the first screen of a report on this result, whose figures are those of `subject`."""
         raise NotImplementedError(f"No report opens on a {type(self).__name__}.")
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON: infinities are `"inf"` and `"-inf"`, and what is unknown is `None`."""
+        """Returns the result as strict JSON: infinities are `"inf"` and `"-inf"`, and what is unknown is `None`."""
         if (summary := self.summary()) is not self:
             return summary.to_dict()
         fields = dataclasses.fields(self)  # type: ignore[arg-type]
@@ -120,17 +120,17 @@ class Result:
         }
 
     def to_flat_dict(self) -> dict[str, float]:
-        """The result's finite numbers under dotted names, such as `roc_auc.low`, for a tracker such as MLflow."""
+        """Returns the finite numbers under dotted names, such as `roc_auc.low`, for a tracker such as MLflow."""
         from rocsolid.display.flat import flattened
 
         return flattened(self.to_dict())
 
     def to_markdown(self) -> str:
-        """The result as Markdown, for a pull request or a wiki."""
+        """Returns the result as Markdown, for a pull request or a wiki."""
         return self._shown("markdown")
 
     def to_latex(self) -> str:
-        """The result as LaTeX that needs no package, with each table as a `tabular`."""
+        """Returns the result as LaTeX that needs no package, with each table as a `tabular`."""
         return self._shown("latex")
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def checked_kind(kind: str, choices: Sequence[str], log_fpr: bool, name: str = "kind") -> Any:
-    """`kind`, if it is among the choices and goes with `log_fpr`. `name` is that of its option."""
+    """Returns a kind of plot if it is among the choices and goes with `log_fpr`. `name` names its option."""
     if options.one_of(name, kind, choices) != "roc" and log_fpr:
         raise InputError(f"{option('log_fpr')} is for {option(name, 'roc')}. Leave it out.")
     return kind

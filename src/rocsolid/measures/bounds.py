@@ -42,7 +42,7 @@ class BinningError:
         return self._with_first(POSITIVE), self._with_first(NEGATIVE)
 
     def _with_first(self, leader: int) -> HeldTally:
-        """The tally in which one class is flagged before the other within each bin of several scores."""
+        """Returns the tally in which one class is flagged before the other within each bin of several scores."""
         whole = self.tally.entries.weights
         ahead = np.zeros_like(whole)
         ahead[:, leader] = whole[:, leader] * self.is_mixed

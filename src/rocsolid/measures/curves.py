@@ -17,7 +17,7 @@ Objective: TypeAlias = Callable[..., Numbers]
 
 
 class Point(NamedTuple):
-    """For each group, the counts on flagging every entry up to a key. Both are 0 for flagging nothing."""
+    """The counts in each group on flagging every entry up to a key. Both are 0 for flagging nothing."""
 
     tp: Floats
     fp: Floats
@@ -33,7 +33,7 @@ class Curve(NamedTuple):
 
 
 def along_curve(tally: Tally, columns_of: Callable[[Array, Floats, Floats], Sequence[Array]]) -> list[Array]:
-    """Whole columns that an elementwise function makes of `scores`, `tp` and `fp`, after a first row of 0."""
+    """Returns the columns that an elementwise function makes of `scores`, `tp` and `fp`, after a first row of 0."""
     order, above, ends = tally.order, tally.above, tally.ends
 
     def of_block(block: Block) -> Sequence[Array]:
@@ -51,13 +51,13 @@ def score_range(tally: Tally) -> tuple[float, float]:
 
 
 def curve(tally: Tally) -> Curve:
-    """Every point."""
+    """Returns every point of the curve of a tally of one group."""
     scores, tp, fp = along_curve(tally, lambda *columns: columns)
     return Curve(scores[1:], tp, fp)
 
 
 def at_key(tally: Tally, key: int) -> Floats:
-    """For each group and class, the weight on flagging every entry up to this key, which may lie outside int64."""
+    """Sums the weight of each group and class over the entries up to a key, which may lie outside int64."""
     flagged = np.zeros((tally.n_groups, 2))
     if key < FIRST_KEY:
         return flagged
@@ -91,7 +91,7 @@ def _rate(objective: Objective, flagged: Floats, given: Floats) -> Floats:
 
 
 def _of_entries(block: Block, given: Floats) -> Floats:
-    """The parameters of a block's entries: a single row where its pieces share them."""
+    """Returns the parameters of a block's entries: a single row where its pieces share them."""
     own = given[block.pieces]
     return own[:1] if (own == own[0]).all() else block.for_each_entry(given)
 
@@ -99,14 +99,14 @@ def _of_entries(block: Block, given: Floats) -> Floats:
 def _peaks(
     block: Block, objective: Objective, given: Floats, above: Floats, ends: Floats
 ) -> tuple[slice, Floats, Ints]:
-    """For each piece, the counts and the key of the first entry at which the objective is largest."""
+    """Finds the counts and the key of each piece's first entry at which the objective is largest."""
     flagged = flagged_in(block, above, ends)
     best = _first_largest(_rate(objective, flagged, _of_entries(block, given)), block.starts)
     return block.pieces, flagged[best], block.keys[best]
 
 
 def _search(tally: Tally, objective: Objective, given: Floats, candidates: Ints) -> tuple[Floats, Ints]:
-    """`_peaks` for each group, looking only at some pieces."""
+    """Finds the peak of each group, looking only at some pieces."""
     flagged, keys = np.empty_like(tally.ends), np.empty_like(tally.pieces.first_key)
     read = partial(_peaks, objective=objective, given=given, above=tally.above, ends=tally.ends)
     for pieces, *found in tally.map(read, tally.blocks_of(candidates)):
@@ -117,7 +117,7 @@ def _search(tally: Tally, objective: Objective, given: Floats, candidates: Ints)
 
 
 def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
-    """The first point at which an objective is largest, flagging nothing included. NaN counts as the least.
+    """Returns the first point at which an objective is largest, flagging nothing included. NaN counts as the least.
 
     More `tp` or less `fp` must never lower the objective. So the top left corner of a piece bounds all of it, and few
     blocks are read. Each parameter is a number, or one for each group.

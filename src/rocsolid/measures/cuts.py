@@ -149,7 +149,7 @@ class CutFit(Fit):
 
     @cached_property
     def sum_of_squares(self) -> Floats:
-        """For each group and class, the sum of its rows' squared influences."""
+        """The sum of the rows' squared influences in each group and class."""
         return np.asarray((squares_around(self.tally, self.cut.key) * self._by_side**2).sum(axis=1))
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:

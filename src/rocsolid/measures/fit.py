@@ -55,7 +55,7 @@ class Fit(ABC):
 
     @cached_property
     def sum_of_squares(self) -> Floats:
-        """For each group and class, the sum of its rows' squared influences."""
+        """The sum of the rows' squared influences in each group and class."""
         gradient = self.gradient()
         of_blocks = self.tally.map(
             lambda block: np.add.reduceat(block.squares * gradient(block) ** 2, block.starts[:-1])
@@ -138,7 +138,7 @@ class TermFit(Fit):
 
     @cached_property
     def sum_of_squares(self) -> Floats:
-        """For each group and class, the sum of its rows' squared influences."""
+        """The sum of the rows' squared influences in each group and class."""
         second_pass = partial(folds.find_spread, term=self._term, given=self._given, frame=self._frame)
         return self.tally.by_group(self._of_pieces(second_pass))
 
@@ -165,7 +165,7 @@ class Rescaled(Fit):
 
     @cached_property
     def sum_of_squares(self) -> Floats:
-        """For each group and class, the sum of its rows' squared influences."""
+        """The sum of the rows' squared influences in each group and class."""
         return self._factor**2 * self._fit.sum_of_squares
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:

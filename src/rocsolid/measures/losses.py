@@ -64,7 +64,7 @@ class MeanLoss(Fit):
 
     @cached_property
     def sum_of_squares(self) -> Floats:
-        """For each group and class, the sum of its rows' squared influences. It is NaN for an infinite loss."""
+        """The sum of the rows' squared influences in each group and class. It is NaN for an infinite loss."""
         first, second = self._moments[..., 1], self._moments[..., 2]
         with np.errstate(invalid="ignore"):
             about_centre = second - 2 * self._centre * first + self._centre**2 * self.tally.squares

@@ -20,12 +20,12 @@ class Step(NamedTuple):
     end: Floats
 
     def part_below(self, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> Floats:
-        """How much of the step comes before `per_tp * tp + per_fp * fp` reaches `level`, if it is a straight line."""
+        """Returns the share of a straight step that comes before `per_tp * tp + per_fp * fp` reaches `level`."""
         at_start, at_end = _height(self.start, per_tp, per_fp), _height(self.end, per_tp, per_fp)
         return np.minimum(np.fmax(ratio(level - at_start, at_end - at_start), 0), 1)
 
     def at(self, part: Floats) -> Floats:
-        """The sums flagged after this much of the step."""
+        """Returns the sums flagged after this much of the step."""
         return self.start + part[..., None] * (self.end - self.start)
 
 
@@ -35,7 +35,7 @@ def _height(flagged: Floats, per_tp: Numbers, per_fp: Numbers) -> Floats:
 
 
 def _first_past(heights: Floats, starts: Ints, runs: Ints, levels: Floats, is_one_curve: bool) -> Ints:
-    """For each level, the first of the rising heights of its run that exceeds it, or else the last."""
+    """Finds the first of the rising heights in each level's run that exceeds the level, or else the last."""
     if is_one_curve:
         found = heights.searchsorted(levels, "right")
     else:
@@ -49,7 +49,7 @@ def _first_past(heights: Floats, starts: Ints, runs: Ints, levels: Floats, is_on
 def _steps_in(
     block: Block, pieces: Ints, levels: Floats, factors: Floats, above: Floats, ends: Floats
 ) -> tuple[Ints, Floats, Floats]:
-    """The steps of the levels whose pieces, which come in order, lie in this block."""
+    """Returns the steps of the levels whose pieces, which come in order, lie in this block."""
     own, is_one_curve = slice(*pieces.searchsorted([block.pieces.start, block.pieces.stop])), len(factors) == 1
     flagged = flagged_in(block, above[:, :2], ends[:, :2])
     if above.shape[1] > 2:
@@ -62,7 +62,7 @@ def _steps_in(
 
 
 def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *, squares: bool = False) -> Step:
-    """The step on which `per_tp * tp + per_fp * fp` first exceeds `level`. The factors are not negative.
+    """Returns the step on which `per_tp * tp + per_fp * fp` first exceeds `level`. The factors are not negative.
 
     Each is a number or one for each group, and `level` may have more axes before that of the groups. Where it is never
     exceeded, the step starts and ends at the end of the curve. `squares` adds two columns for the squared weights.
@@ -87,12 +87,12 @@ def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *,
 
 
 def step_past_fpr(tally: Tally, fpr: Numbers, *, squares: bool = False) -> Step:
-    """The step that first exceeds a false positive rate. So it starts at the last threshold within that rate."""
+    """Finds the step that first exceeds a false positive rate, and so starts at the last threshold within it."""
     return step_past(tally, 0.0, 1.0, fpr * tally.totals[:, NEGATIVE] * SLACK, squares=squares)
 
 
 def flagged_shares(tally: Tally, fpr: Floats, lean: Numbers = 0.0, *, squares: bool = False) -> Floats:
-    """At each FPR of a tally of one group, the flagged share of each class's weight, and of its `squares`.
+    """Returns the flagged share of each class's weight, and of its `squares`, at each FPR of a tally of one group.
 
     Ties are straight lines, unless `lean` is -1 for the start of each or 1 for its end.
     """
@@ -103,5 +103,5 @@ def flagged_shares(tally: Tally, fpr: Floats, lean: Numbers = 0.0, *, squares: b
 
 
 def heights(tally: Tally, fpr: Floats, lean: Numbers = 0.0) -> Floats:
-    """The recall at each FPR."""
+    """Returns the recall at each FPR."""
     return flagged_shares(tally, fpr, lean)[..., POSITIVE]

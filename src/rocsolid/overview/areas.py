@@ -12,7 +12,7 @@ from rocsolid.measures.partial_auc import Range, partial_auc
 
 
 def partial_area(ranking: Ranking, within: Range, standardize: bool, asked: IntervalOptions) -> Estimate:
-    """The area over a range, with a remark that gives it both plain and standardized."""
+    """Returns the area over a range, with a remark that gives it both plain and standardized."""
     metric, other = (partial_auc(within, scale) for scale in (standardize, not standardize))
     found = estimate(ranking, metric, asked)
     converted = rescaled(found, other).value
@@ -25,7 +25,7 @@ def partial_area(ranking: Ranking, within: Range, standardize: bool, asked: Inte
 
 
 def influence(ranking: Ranking) -> Floats:
-    """Each row's pull on the AUC, in the input's order and shape."""
+    """Returns each row's pull on the AUC, in the input's order and shape."""
     rows = ranking.require_sample("influence()").rows
     slopes = ROC_AUC.fit(ranking).gradient_by_row(ranking)
     return rows.in_input_order(slopes if rows.mass is None else slopes * rows.mass)

@@ -14,7 +14,7 @@ _SAMPLE_ROWS = 40
 
 
 def _lesson(counted: Counted) -> Lesson:
-    """All the rows if they fit, and otherwise a sample that is always the same."""
+    """Returns all the rows if they fit, and otherwise a sample that is always the same."""
     ranking, subject, stated = counted.ranking, Subject.of(counted), counted.ranking.prevalence
     n_rows = subject.n_positive + subject.n_negative
     is_positive, scores = (

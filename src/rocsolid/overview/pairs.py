@@ -24,13 +24,13 @@ class Pairs(Result):
     """Mann-Whitney's U: the concordant pairs and half of the tied ones."""
 
     def describe(self) -> Document:
-        """The three counts, and U."""
+        """Returns the three counts, and U."""
         counts = {"Concordant": self.concordant, "Tied": self.tied, "Discordant": self.discordant, "U": self.u}
         return [Facts([(name, f"{count:,}") for name, count in counts.items()])]
 
 
 def pairs(ranking: Ranking) -> Pairs:
-    """The pairs of a ranking: exact integers, or with weights the sums of their products."""
+    """Returns the pairs of a ranking: exact integers, or with weights the sums of their products."""
     ranking.require_exact("pairs()")
     counts = count_pairs(ranking.tally, whole=not ranking.is_weighted)
     if ranking.is_weighted:
@@ -41,7 +41,7 @@ def pairs(ranking: Ranking) -> Pairs:
 
 
 def count_pairs(tally: Tally, *, whole: bool) -> tuple[Any, Any, Any]:
-    """The concordant, tied and discordant pairs: exact Python integers where the weights are `whole` numbers."""
+    """Counts the concordant, tied and discordant pairs, in exact Python integers if the weights are `whole`."""
     above, ends, n_pairs = tally.above, tally.ends, tally.totals.prod()
 
     def count(block: Block) -> list[Any]:
@@ -58,7 +58,7 @@ def count_pairs(tally: Tally, *, whole: bool) -> tuple[Any, Any, Any]:
 
 
 def rank_variance(tally: Tally) -> float:
-    """The variance of Mann-Whitney's U when the classes are alike, allowing for ties (Lehmann, 1975)."""
+    """Returns the variance of Mann-Whitney's U when the classes are alike, allowing for ties (Lehmann, 1975)."""
     size, n_pairs = float(tally.totals.sum()), float(tally.totals.prod())
     if tally.pieces.entries.sum() == size:
         return n_pairs * (size + 1) / 12

@@ -25,7 +25,7 @@ from rocsolid.thresholds.rules import at_threshold
 
 
 def thinned_ranking(counted: Counted) -> Ranking:
-    """For plain rows, a small ranking with the same curves and class sizes, and so with the same band too."""
+    """Returns a small ranking with the same curves, class sizes and band, if the rows are plain."""
     ranking = counted.ranking
     if ranking.is_weighted or ranking.cluster is not None or ranking.error_bound is not None:
         return ranking
@@ -34,7 +34,7 @@ def thinned_ranking(counted: Counted) -> Ranking:
 
 
 def band_of(ranking: Ranking, level: float) -> Band | None:
-    """The pointwise band of the ROC curve, if the rows allow one."""
+    """Returns the pointwise band of the ROC curve, if the rows allow one."""
     table = roc_band(ranking, False, IntervalOptions(level))
     return None if table["low"].has_nulls() else Band(*(table[column].to_numpy() for column in ("fpr", "low", "high")))
 
@@ -58,7 +58,7 @@ def check_point(counted: Counted, point: Any) -> None:
 
 
 def spot_of(kind: str, point: OperatingPoint | None) -> Spot | None:
-    """An operating point on the axes of one kind of curve."""
+    """Returns an operating point on the axes of one kind of curve."""
     if point is None:
         return None
     x, y = {
@@ -83,7 +83,7 @@ def chart(
     point: OperatingPoint | None,
     asked: IntervalOptions,
 ) -> Chart:
-    """The chart of one kind, which has been checked."""
+    """Returns the chart of one kind, which has been checked."""
     check_point(counted, point)
     level = asked.confidence_level
     if kind == "reliability":

@@ -15,7 +15,7 @@ _FEW = 8
 
 
 def mann_whitney(ranking: Ranking) -> Significance:
-    """The test on a ranking of one group."""
+    """Returns the test on a ranking of one group."""
     if ranking.is_weighted or ranking.cluster is not None:
         raise InputError(
             f"The Mann-Whitney test takes rows as independent and equal, so it is wrong with {option('weight')} or "
@@ -27,7 +27,7 @@ def mann_whitney(ranking: Ranking) -> Significance:
 
 
 def _pvalue(tally: Tally, u: float) -> float:
-    """The two-sided p-value: exact for a small class without ties, else normal with a continuity correction."""
+    """Returns the two-sided p-value: exact for a small class without ties, else normal with a continuity correction."""
     smaller, larger = sorted(map(int, tally.rows[0]))
     nearer_tail = min(u, smaller * larger - u)
     if smaller <= _FEW and tally.pieces.entries.sum() == smaller + larger:
@@ -39,7 +39,7 @@ def _pvalue(tally: Tally, u: float) -> float:
 
 
 def _exact_tail(u: int, smaller: int, larger: int) -> float:
-    """The chance of at most `u`. The orderings by U are the coefficients of a Gaussian binomial (Harding, 1984)."""
+    """Returns the chance of at most `u`, from the coefficients of a Gaussian binomial (Harding, 1984)."""
     orderings = np.zeros(u + 1)
     orderings[0] = 1
     for i in range(1, smaller + 1):

@@ -58,21 +58,21 @@ class Summary(Subject):
         return as_frame(self.estimates)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON, with each figure under the name of its metric."""
+        """Returns the result as strict JSON, with each figure under the name of its metric."""
         return super().to_dict() | {name: found.to_dict() for name, found in self.further.items()}
 
     def describe(self) -> Document:
-        """What was evaluated, each figure beside its chance level, and the remarks."""
+        """Returns what was evaluated, each figure beside its chance level, and the remarks."""
         return [facts(self), _figures(self), _finding(self), *_cautions(self)]
 
     def methods(self) -> list[str]:
-        """What binning did to the figures, if the scores were binned."""
+        """Returns what binning did to the figures, if the scores were binned."""
         if not (bound := self.roc_auc.error_bound):
             return []
         return [f"Scores were binned, which changes the AUC by at most {bound:.2g}; intervals include that."]
 
     def opening(self, subject: Result) -> Opening:
-        """The first screen of a report on this result."""
+        """Returns the first screen of a report on this result."""
         model, auc = "The model" if self.scores is None else f"The score {quoted(self.scores)}", self.roc_auc
         ties = ", counting ties as half" * bool(self.tied_share)
         finding = (

@@ -24,7 +24,7 @@ class Stops:
     counts: dict[str, list[float]]
     """`tp`, `fp`, `fn` and `tn` at each stop: whole numbers, or sums of weight."""
     rates: dict[str, Floats]
-    """By their names in an operating point."""
+    """The rates at each stop, by their names in an operating point."""
     restated: dict[str, Floats]
     """`precision` and `npv`, by other prevalence and stop."""
 

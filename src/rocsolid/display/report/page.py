@@ -51,13 +51,13 @@ def _part(section: Section) -> Part:
 
 
 def _methods(report: Report) -> str:
-    """The paragraph that says how the report's figures were made."""
+    """Returns the paragraph that says how the report's figures were made."""
     particular = dict.fromkeys(text for section in (report.main, *report.more) for text in section.record.methods())
     return " ".join([*report.methods, *particular, f"Analyses used rocsolid {version('rocsolid')}."])
 
 
 def write_report(path: str | os.PathLike[str], report: Report, title: str | None = None) -> None:
-    """Write a report as one HTML file."""
+    """Writes a report as one HTML file."""
     start, explorer = report.main.record.opening(report.subject), report.explorer
     curves = [] if explorer is None else [_picture(explorer.roc), _picture(explorer.pr)]
     parts = [Part("The scores", list(map(_picture, report.score_charts)), [])] * bool(report.score_charts)

@@ -37,7 +37,7 @@ def _curve(stops: Stops, explorer: Explorer, index: int, roc: InlineSvg, pr: Inl
 
 
 def contents(explorer: Explorer, roc: InlineSvg, pr: InlineSvg) -> dict[str, Any]:
-    """For each curve and stop, the texts to show and the places of its points."""
+    """Returns the texts to show at each stop of each curve, and where its points are drawn."""
     return {
         "noun": explorer.noun,
         "is_weighted": any(stops.is_weighted for stops in explorer.stops),
