@@ -29,7 +29,7 @@ class Segments:
             refuse("averages over segments. Name their column with --by.", weighting=self.weighting)
 
     def of(self, result: Any, predictions: "Predictions", **keywords: Any) -> Any:
-        """Calls `by` on an evaluation or a comparison, with these keywords, or returns None if there are no segments."""
+        """Calls `by` on an evaluation or a comparison with these keywords, or returns None without segments."""
         names = predictions.columns[Role.SEGMENT]
         if not names:
             return None
