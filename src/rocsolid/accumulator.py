@@ -12,7 +12,7 @@ from rocsolid.counting.bins import EXACT, Bins
 from rocsolid.counting.cells import Cells, joined, tallied
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.store import Store
-from rocsolid.engines.basis import Basis
+from rocsolid.engines.metadata import CountsMetadata
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inputs import options
@@ -53,31 +53,31 @@ class Accumulator:
     ) -> None:
         positive = check_options(positive, direction, missing)
         max_bins = None if max_bins is None else options.whole_number("max_bins", max_bins, 2, _MOST_BINS)
-        self._noted, self._missing = Basis(positive, direction, max_bins, BatchStats()), missing
+        self._noted, self._missing = CountsMetadata(positive, direction, max_bins, BatchStats()), missing
         self._store = Store(direction, max_bins)
         self._lock = threading.RLock()
         self._routine: Routine | None = None
         self._routine_rows = self._routine_positives = 0
 
     @property
-    def _basis(self) -> Basis:
-        """The basis of all the rows, once those of routine batches are noted in it."""
+    def _metadata(self) -> CountsMetadata:
+        """The metadata of all the rows, once those of routine batches are noted in it."""
         with self._lock:
             if self._routine is not None and self._routine_rows:
                 more = self._routine.stats(self._routine_rows - self._routine_positives, self._routine_positives)
-                self._noted = self._noted._replace(census=self._noted.census + more)
+                self._noted = self._noted._replace(stats=self._noted.stats + more)
                 self._routine_rows = self._routine_positives = 0
             return self._noted
 
     @property
     def n_positive(self) -> int:
         """The positive rows so far, with `count` expanded and those of weight 0 left out."""
-        return self._basis.census.n_positive
+        return self._metadata.stats.n_positive
 
     @property
     def n_negative(self) -> int:
         """The negative rows so far, likewise."""
-        return self._basis.census.n_negative
+        return self._metadata.stats.n_negative
 
     def update(self, labels: Any, scores: Any, weight: Any = None, count: Any = None) -> Self:
         """Adds a batch, which may be empty or hold one class. One that is refused changes nothing.
@@ -93,44 +93,44 @@ class Accumulator:
             self._routine_rows += len(scores)
             self._routine_positives += int(np.count_nonzero(is_positive))
             return self._add(Cells(scores.copy(), is_positive))
-        basis, columns = self._basis, (to_column(labels, "labels"), to_column(scores, "scores"))
+        metadata, columns = self._metadata, (to_column(labels, "labels"), to_column(scores, "scores"))
         weights = None if weight is None else to_column(weight, "weights")
         counts = None if count is None else to_column(count, "counts")
-        batch, sample = read_batch(*columns, weights, counts, basis.positive, self._missing)
+        batch, sample = read_batch(*columns, weights, counts, metadata.positive, self._missing)
         # The batch goes first, so that a message counts positions within it.
-        (batch + basis.census).check(Titles(columns[0].title, columns[1].title), basis.positive)
-        self._noted = basis._replace(census=basis.census + replace(batch, first_rows={}))
+        (batch + metadata.stats).check(Titles(columns[0].title, columns[1].title), metadata.positive)
+        self._noted = metadata._replace(stats=metadata.stats + replace(batch, first_rows={}))
         if sample is None:
             return self
-        self._routine = Routine.of(labels, scores, self._noted.census, basis.positive)
+        self._routine = Routine.of(labels, scores, self._noted.stats, metadata.positive)
         return self._add(Cells.of(sample).copied())
 
     def _add(self, part: Cells | Bins) -> Self:
-        self._store.add(part, self._noted.census.dtype)
+        self._store.add(part, self._noted.stats.dtype)
         return self
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds the rows of another accumulator, which is left as it is. Positive class and direction must agree."""
         if not isinstance(other, Accumulator):
             raise InputError(f"Cannot merge a {type(other).__name__}. Pass an Accumulator, or load a saved one first.")
-        basis, theirs = other._contents()
+        metadata, theirs = other._contents()
         if isinstance(theirs, Bins):
-            return self._absorb(basis, theirs.shift, [theirs])
-        return self._absorb(basis, EXACT, theirs)
+            return self._absorb(metadata, theirs.shift, [theirs])
+        return self._absorb(metadata, EXACT, theirs)
 
-    def _contents(self) -> tuple[Basis, Bins | list[Cells]]:
-        """Returns the basis and the counts of one moment. Later batches change neither."""
+    def _contents(self) -> tuple[CountsMetadata, Bins | list[Cells]]:
+        """Returns the metadata and the counts of one moment. Later batches change neither."""
         with self._lock:
-            return self._basis, self._store.contents(self._basis.census.dtype)
+            return self._metadata, self._store.contents(self._metadata.stats.dtype)
 
-    def _absorb(self, basis: Basis, shift: int, parts: Iterable[Cells | Bins]) -> Self:
-        if shift != EXACT and self._basis.max_bins is None:
+    def _absorb(self, metadata: CountsMetadata, shift: int, parts: Iterable[Cells | Bins]) -> Self:
+        if shift != EXACT and self._metadata.max_bins is None:
             raise InputError(
                 "Cannot merge binned counts into an exact accumulator. Merge the other way round, or start from "
-                f"Accumulator({option('max_bins', basis.max_bins)})."
+                f"Accumulator({option('max_bins', metadata.max_bins)})."
             )
         with self._lock:
-            self._noted = self._basis.merged(basis)
+            self._noted = self._metadata.merged(metadata)
             for part in parts:
                 self._add(part)
         return self
@@ -138,17 +138,17 @@ class Accumulator:
     def evaluate(self, *, prevalence: float | None = None) -> Evaluation:
         """The evaluation of the rows so far, which later batches leave as it is. `prevalence` is as for `evaluate`."""
         stated = None if prevalence is None else options.share("prevalence", prevalence)
-        basis, held = self._contents()
-        basis.census.classes(Titles(), basis.positive)
-        ranking = _ranking_of(basis, held)
-        return Evaluation(basis.counted(ranking, *_binning_remarks(ranking, stated)), stated)
+        metadata, held = self._contents()
+        metadata.stats.classes(Titles(), metadata.positive)
+        ranking = _ranking_of(metadata, held)
+        return Evaluation(metadata.counted(ranking, *_binning_remarks(ranking, stated)), stated)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the counts to a Parquet file, which replaces any at `path` only once it is whole."""
         from rocsolid.engines import saved
 
-        basis, held = self._contents()
-        saved.save(path, basis, _ranking_of(basis, held) if basis.census.labels else None)
+        metadata, held = self._contents()
+        saved.save(path, metadata, _ranking_of(metadata, held) if metadata.stats.labels else None)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, missing: Missing = "raise") -> Self:
@@ -156,33 +156,33 @@ class Accumulator:
         from rocsolid.engines.saved import SavedFile
 
         file = SavedFile(path)
-        basis = file.header.basis
-        return cls(*basis[:3], missing=missing)._absorb(basis, file.header.shift, file.bins())
+        metadata = file.header.metadata
+        return cls(*metadata[:3], missing=missing)._absorb(metadata, file.header.shift, file.bins())
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            store = self._store.compact_copy(self._basis.census.dtype)
+            store = self._store.compact_copy(self._metadata.stats.dtype)
             return {**vars(self), "_store": store, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
     def __repr__(self) -> str:
-        positive, direction, max_bins, census = self._basis
+        positive, direction, max_bins, stats = self._metadata
         return (
-            f"<Accumulator of {census.n_positive:,} positive and {census.n_negative:,} negative rows: "
+            f"<Accumulator of {stats.n_positive:,} positive and {stats.n_negative:,} negative rows: "
             f"positive={quoted(positive)}, direction={quoted(direction)}, max_bins={max_bins}>"
         )
 
 
-def _ranking_of(basis: Basis, held: Bins | list[Cells]) -> Ranking:
+def _ranking_of(metadata: CountsMetadata, held: Bins | list[Cells]) -> Ranking:
     if not isinstance(held, Bins):
-        cells = joined(held, basis.census.dtype)
-        return basis.ranking(tallied(cells, basis.direction, basis.rows)[0], cells.unit)
-    tally, first_scores = held.tally(basis.order, basis.rows)
-    if held.shift == EXACT or basis.max_bins is None:
-        return basis.ranking(tally, held.unit)
-    return basis.ranking(tally, held.unit, BinningError(tally, first_scores, held.shift, basis.max_bins))
+        cells = joined(held, metadata.stats.dtype)
+        return metadata.ranking(tallied(cells, metadata.direction, metadata.rows)[0], cells.unit)
+    tally, first_scores = held.tally(metadata.order, metadata.rows)
+    if held.shift == EXACT or metadata.max_bins is None:
+        return metadata.ranking(tally, held.unit)
+    return metadata.ranking(tally, held.unit, BinningError(tally, first_scores, held.shift, metadata.max_bins))
 
 
 def _binning_remarks(ranking: Ranking, prevalence: float | None) -> list[str]:
@@ -201,7 +201,7 @@ def save_counts(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
 
     if not isinstance(evaluation, Evaluation):
         raise InputError(f"Cannot save the counts of a {type(evaluation).__name__}. Pass the result of evaluate.")
-    saved.save(path, Basis.of(evaluation.counted), evaluation.counted.ranking)
+    saved.save(path, CountsMetadata.of(evaluation.counted), evaluation.counted.ranking)
 
 
 def merge_saved(
@@ -211,11 +211,11 @@ def merge_saved(
     from rocsolid.engines import out_of_core, saved
 
     stated = None if prevalence is None else options.share("prevalence", prevalence)
-    files, basis = saved.open_all(paths)
-    limits = [file.header.basis.max_bins or 0 for file in files if file.header.shift != EXACT]
+    files, metadata = saved.open_all(paths)
+    limits = [file.header.metadata.max_bins or 0 for file in files if file.header.shift != EXACT]
     if not limits:
-        return Evaluation(out_of_core.count_saved(files, basis, max_memory), stated)
-    total = Accumulator(basis.positive, basis.direction, max(limits))
+        return Evaluation(out_of_core.count_saved(files, metadata, max_memory), stated)
+    total = Accumulator(metadata.positive, metadata.direction, max(limits))
     for file in files:
-        total._absorb(file.header.basis, file.header.shift, file.bins())
+        total._absorb(file.header.metadata, file.header.shift, file.bins())
     return total.evaluate(prevalence=stated)

@@ -1,4 +1,4 @@
-"""`functools.cached_property` as it is from Python 3.12 on. Before that, all objects of a class share one lock."""
+"""This `cached_property` is that of Python 3.12 and later. In Python 3.11, all objects of a class share one lock."""
 
 import functools
 import sys

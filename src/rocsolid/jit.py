@@ -1,4 +1,4 @@
-"""When to use compiled kernels, and how they are compiled. Numba is imported only once they are used."""
+"""This module decides when compiled kernels are used, and compiles them. Numba is imported only once they are used."""
 
 import math
 import os
@@ -7,7 +7,7 @@ import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial, wraps
+from functools import cache, wraps
 from inspect import getclosurevars, unwrap
 from pathlib import Path
 from types import FunctionType
@@ -44,7 +44,7 @@ match os.environ.get("ROCSOLID_KERNELS"):
 
 
 def in_use() -> bool:
-    """Whether this process has changed over to the kernels."""
+    """Says whether this process has changed over to the kernels."""
     return _rows_to_go <= 0
 
 
@@ -59,7 +59,7 @@ def pays_for(rows: int) -> bool:
 
 
 def would_pay_for(rows: int) -> bool:
-    """Whether to use the kernels on the way to a job of this size, which is noted only if they are."""
+    """Says whether to use the kernels while preparing a job of this size. The job is noted only if so."""
     return in_use() or (rows >= _rows_to_go and pays_for(rows))
 
 
@@ -85,7 +85,7 @@ def _checksum(module_name: str) -> int:
 
 
 def _modules_behind(function: Any) -> set[str]:
-    """The modules of a function and of all of ours that it calls."""
+    """Returns the names of the modules of a function and of all our functions that it calls."""
     function = unwrap(function) if callable(function) else function
     if not getattr(function, "__module__", "").startswith("rocsolid."):
         return set()
@@ -99,7 +99,7 @@ def kernel(loop: F, *, signature: Any = None) -> F:
     """Compiles `loop` on first use, to run without the GIL. Other kernels may call the result too.
 
     The machine code is cached on disk. A cache that cannot be read or written costs only the time to compile.
-    With a `signature`, the loop is compiled once for those types, and arguments are converted to them.
+    With a `signature`, the loop is compiled once for those types, and a call saves time by not checking them.
     """
     from numba import njit
     from numba.extending import overload, register_jitable
@@ -109,14 +109,17 @@ def kernel(loop: F, *, signature: Any = None) -> F:
             register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
     loop.__qualname__ += _version_of(loop)
     options = {"nogil": True, "error_model": "numpy"}
-    compiler = partial(njit, signature, no_cfunc_wrapper=True, **options)
     compiled: Callable[..., Any]
+
+    def compiler(*, cache: bool) -> Any:
+        dispatcher = njit(cache=cache, **options)(loop)
+        return dispatcher if signature is None else dispatcher.compile(signature)
 
     def first_call(*arguments: Any) -> Any:
         nonlocal compiled
         with _lock:
             if compiled is first_call:
-                compiled = compiler(cache=_may_cache(Path(loop.__code__.co_filename).parent))(loop)
+                compiled = compiler(cache=_may_cache(Path(loop.__code__.co_filename).parent))
         return compiled(*arguments)
 
     compiled = first_call
@@ -132,7 +135,7 @@ def kernel(loop: F, *, signature: Any = None) -> F:
             # A loop raises nothing else, so it has not begun. A damaged cache may raise anything that a pickle can.
             with suppress(OSError, RuntimeError):
                 njit(cache=True)(loop).recompile()  # This empties the loop's cache, for the next process to fill.
-            compiled = compiler()(loop)
+            compiled = compiler(cache=False)
             return compiled(*arguments)
 
     overload(call, jit_options=options, strict=False)(lambda *_: loop)
@@ -140,7 +143,10 @@ def kernel(loop: F, *, signature: Any = None) -> F:
 
 
 def _version_of(loop: Callable[..., Any]) -> str:
-    """Numba names its cache after the loop, and notices a change only in the loop's own file. This names the rest."""
+    """Returns a suffix for a loop's name that changes with all the source and the constants behind it.
+
+    Numba names its cache after the loop, and by itself notices a change only in the loop's own file.
+    """
     enclosed = [
         getattr(value, "__name__", str(value) if isinstance(value, int) else "")
         for value in getclosurevars(loop).nonlocals.values()
@@ -150,7 +156,10 @@ def _version_of(loop: Callable[..., Any]) -> str:
 
 @cache
 def _may_cache(source_folder: Path) -> bool:
-    """Numba first tries the source's folder with `tempfile`, which on Windows retries for hours if it is refused."""
+    """Says whether Numba may look for a folder for its cache.
+
+    It first tries the source's folder with `tempfile`, which on Windows retries for hours if it may not write there.
+    """
     from rocsolid.outputs import try_folder
 
     if os.name == "nt" and not os.environ.get("NUMBA_CACHE_DIR"):

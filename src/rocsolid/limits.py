@@ -1,4 +1,4 @@
-"""The memory and the processors that this process may use, within the limits of its container, job or shell."""
+"""A container, a cluster job or a shell may limit the memory and the processors that this process can use."""
 
 import math
 import os

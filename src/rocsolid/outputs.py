@@ -1,4 +1,4 @@
-"""Files that we write: refused before the work if they cannot be written, and never left half done."""
+"""An output is refused before the work if it cannot be written, and is never left half written."""
 
 import errno
 import os
@@ -10,11 +10,11 @@ from pathlib import Path
 from rocsolid.errors import InputError, quoted
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-"""The numbers of the system's errors for a full disk, a used-up quota and a limit on the size of a file."""
+"""These are the system's error numbers for a full disk, a used-up quota and a limit on the size of a file."""
 
 
 def check_output(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:
-    """The file that `path` leads to, if it can be written and is none of `inputs`."""
+    """Returns the file that `path` leads to, if it can be written and is none of `inputs`."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Cannot write to {quoted(path)}. Give the name of a file.")
     try:

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, shown only in a terminal and only once a job has proved long."""
+"""A progress bar is shown on standard error, but only in a terminal and only once a job has proved long."""
 
 import sys
 import time

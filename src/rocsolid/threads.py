@@ -1,4 +1,4 @@
-"""One pool of threads for work that releases the GIL. It survives a fork, and may be used from any thread."""
+"""One pool of threads runs the work that releases the GIL. It survives a fork, and may be used from any thread."""
 
 import os
 import threading
@@ -32,7 +32,7 @@ def available() -> int:
 
 
 def shares(rows: int, least: int = _LEAST_SHARE) -> list[slice]:
-    """`rows` cut into one slice for each thread that they can keep busy."""
+    """Cuts this many rows into one slice for each thread that they can keep busy."""
     if rows < 2 * least:
         return [slice(0, rows)]
     parts = min(available(), rows // least)
@@ -40,7 +40,7 @@ def shares(rows: int, least: int = _LEAST_SHARE) -> list[slice]:
 
 
 def stretches(rows: int) -> list[slice]:
-    """`rows` cut into slices that stay in the cache through several passes."""
+    """Cuts this many rows into slices that stay in the cache through several passes."""
     return [slice(start, start + _STRETCH) for start in range(0, max(rows, 1), _STRETCH)]
 
 
@@ -56,7 +56,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def spread(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`work` of each item, in order, done by the calling thread and the pool together."""
+    """Returns `work` of each item, in order. The calling thread and the pool do the work together."""
     if len(items) == 1:
         return [work(items[0])]
     if (helpers := min(available(), len(items)) - 1) <= 0:

@@ -9,7 +9,7 @@ from rocsolid import Accumulator, InputError
 from rocsolid.counting.bins import _positions
 from tests.oracles import AWKWARD, binormal, samples
 
-VERBS = [
+METHODS = [
     lambda ev: ev.roc_auc(),
     lambda ev: ev.average_precision(),
     lambda ev: ev.gini(),
@@ -20,9 +20,9 @@ VERBS = [
 
 
 def assert_within_bounds(binned, exact):
-    for verb in VERBS:
-        found = verb(binned)
-        assert abs(found.value - verb(exact).value) <= (found.error_bound or 1e-12)
+    for method in METHODS:
+        found = method(binned)
+        assert abs(found.value - method(exact).value) <= (found.error_bound or 1e-12)
 
 
 @given(st.lists(st.floats(allow_nan=False) | st.floats(0.4, 1.1) | st.sampled_from([*AWKWARD, 1 - 2**-53]), min_size=2))

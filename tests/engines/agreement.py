@@ -35,12 +35,12 @@ def assert_agree(found, expected, *, fully=True):
     assert [getattr(found, name) for name in facts] == [getattr(expected, name) for name in facts]
     pairs = expected.pairs().to_dict()
     assert found.pairs().to_dict() == (pytest.approx(pairs, rel=1e-11) if isinstance(pairs["tied"], float) else pairs)
-    verbs = [lambda ev: ev.roc_auc(), lambda ev: ev.average_precision()]
+    methods = [lambda ev: ev.roc_auc(), lambda ev: ev.average_precision()]
     if fully:
-        verbs += [lambda ev: ev.partial_auc(fpr=(0.05, 0.4)), lambda ev: ev.at(max_fpr=0.2).recall]
-        verbs += [lambda ev: ev.at(threshold=0.5).precision]
-    for verb in verbs:
-        assert figures(verb(found)) == pytest.approx(figures(verb(expected)), rel=1e-9, abs=1e-12)
+        methods += [lambda ev: ev.partial_auc(fpr=(0.05, 0.4)), lambda ev: ev.at(max_fpr=0.2).recall]
+        methods += [lambda ev: ev.at(threshold=0.5).precision]
+    for method in methods:
+        assert figures(method(found)) == pytest.approx(figures(method(expected)), rel=1e-9, abs=1e-12)
 
 
 def assert_segments_agree(found, expected, by):

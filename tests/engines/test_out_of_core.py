@@ -80,7 +80,7 @@ def test_labels_that_turn_out_to_be_text_stay_the_same_labels():
     assert evaluated(*parts, positive="fraud").roc_auc().value == pytest.approx(2 / 3)
 
 
-def test_a_lazy_frame_that_fits_serves_every_verb():
+def test_a_lazy_frame_that_fits_serves_every_method():
     table = awkward_table().with_columns(card=pl.int_range(3000) // 5).rename({"s": "^s.*$"})
     found, expected = (rocsolid.evaluate("y", "^s.*$", data=data, cluster="card") for data in (table.lazy(), table))
     assert_agree(found, expected, fully=False)

@@ -45,8 +45,8 @@ def test_a_loaded_accumulator_goes_on_as_the_saved_one_does(file, max_bins, name
     saved = Accumulator(direction=direction, max_bins=max_bins).update(*first)
     saved.save(file)
     found, expected = (one.update(*second).evaluate() for one in (Accumulator.load(file), saved))
-    for verb in ("roc_auc", "average_precision"):
-        assert figures(getattr(found, verb)()) == pytest.approx(figures(getattr(expected, verb)()))
+    for method in ("roc_auc", "average_precision"):
+        assert figures(getattr(found, method)()) == pytest.approx(figures(getattr(expected, method)()))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.int8, np.int64, np.uint64])

@@ -196,7 +196,7 @@ def test_classes_agree_with_arrays(on_device, dtype, keywords):
 @pytest.mark.parametrize("most_marks", [10, 1000])
 @pytest.mark.parametrize("average", ["macro", "weighted", "micro", "samples", None])
 def test_labels_agree_with_arrays(on_device, monkeypatch, average, most_marks):
-    monkeypatch.setattr("rocsolid.counting.reduced._MOST_MARKS", most_marks)
+    monkeypatch.setattr("rocsolid.counting.reduced._MOST_POSITIVES", most_marks)
     rng, weight = np.random.default_rng(0), extras()["weight"]
     labels = rng.permuted(np.tile([1, 0, 0, 1], (400, 1)), axis=1)
     scores = np.where(rng.random((400, 4)) < 0.05, -np.inf, rng.standard_normal((400, 4)) + labels).round(1)

@@ -1,1 +1,1 @@
-"""A `Sample` becomes a `Tally`: the only step with several implementations."""
+"""Counting turns a `Sample` into a `Tally`. It is the only step that has several implementations."""

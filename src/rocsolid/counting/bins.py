@@ -1,4 +1,4 @@
-"""Counts in fixed memory: scores whose *positions* share their leading bits share a bin.
+"""Bins hold counts in fixed memory: scores whose *positions* share their leading bits share a bin.
 
 The bits kept are the most at which the occupied bins fit, which depends on the set of scores and not on their order.
 The lowest and the highest score have a bin each, since that is where clipped and saturated scores pile up.
@@ -16,7 +16,7 @@ from rocsolid.counting.tally import Entries, HeldTally
 from rocsolid.jit import portable
 
 EXACT = 0
-"""The shift while every distinct score has a bin."""
+"""The shift is this while every distinct score has a bin of its own."""
 _COARSEST = 63
 _OCTAVE = 1 << 51
 _HALF = 1022 * _OCTAVE
@@ -26,7 +26,7 @@ _MIRRORED = 53 * _OCTAVE
 
 @portable
 def position(score: Numbers, bits: Numbers, bits_of_rest: Numbers) -> Numbers:
-    """A number that never falls as a float64 score rises, given its bits and those of 1 less it.
+    """Returns a number that never falls as a float64 score rises, given the bits of the score and of `1 - score`.
 
     It is the float's own order, except that it is as fine just under 1 as just over 0.
     """
@@ -42,19 +42,19 @@ def _positions(scores: Array) -> Ints:
 
 
 class Bins(NamedTuple):
-    """Bins from the lowest score up, each with its lowest and highest score and its sums by class."""
+    """A table of bins from the lowest score up. Each has its lowest and highest score, and its sums by class."""
 
     lows: Array
     highs: Array
     weights: Floats
     squares: Floats | None
     shift: int
-    """How many bits of a position are left out."""
+    """This many low bits of a position are left out of a bin's name."""
     unit: float = 1.0
 
     @classmethod
     def of(cls, cells: Cells) -> "Bins":
-        """A bin for each cell, in no order: to be `merged`."""
+        """Returns a bin for each cell, in no order, to be passed to `merged`."""
 
         def by_class(sums: Array | None) -> Floats:
             table = np.zeros((cells.size, 2))
@@ -65,16 +65,16 @@ class Bins(NamedTuple):
         return cls(cells.scores, cells.scores, by_class(cells.weights), squares, EXACT, cells.unit)
 
     def is_like(self, cells: Cells) -> bool:
-        """Whether some cells can be added as they are."""
+        """Says whether these cells have the bins' type of score, unit and kind of sums."""
         have_squares = {self.squares is None, cells.squares is None}
         return (self.lows.dtype, self.unit) == (cells.scores.dtype, cells.unit) and len(have_squares) == 1
 
     def cells(self) -> Cells:
-        """The cells of bins that are still exact."""
+        """Returns the cells of bins that are still exact."""
         return Cells.of_entries(self.lows, self.weights, self.squares, unit=self.unit)
 
     def tally(self, order: Order, rows: Floats) -> tuple[HeldTally, Array]:
-        """A tally in which a bin's key is that of the last score that it flags, and the first score of each entry."""
+        """Returns the tally, in which a bin's key is that of its last flagged score, and each bin's first score."""
         step, (firsts, lasts) = (-1, self[1::-1]) if order.direction == "higher" else (1, self[:2])
         weights = np.ascontiguousarray(self.weights[::step])
         squares = weights if self.squares is None else np.ascontiguousarray(self.squares[::step])
@@ -83,7 +83,7 @@ class Bins(NamedTuple):
 
 
 def merged(parts: Sequence[Bins], dtype: np.dtype[Any], max_bins: int) -> Bins:
-    """The finest bins that fit and that hold those of all the parts."""
+    """Returns the finest bins that fit in `max_bins` and hold those of all the parts."""
     lows = np.concatenate([part.lows for part in parts], dtype=dtype, casting="unsafe")
     highs = np.concatenate([part.highs for part in parts], dtype=dtype, casting="unsafe")
     ranked = np.argsort(lows, kind="stable")
@@ -105,7 +105,7 @@ def merged(parts: Sequence[Bins], dtype: np.dtype[Any], max_bins: int) -> Bins:
 
 
 def _finest(lows: Array, highs: Array, least_shift: int, max_bins: int) -> tuple[int, Flags]:
-    """The least shift at which these sorted bins fit, and which of them then start a bin."""
+    """Returns the least shift at which these sorted bins fit, and which of them then start a new bin."""
     is_new = np.append(True, lows[1:] != lows[:-1])
     if least_shift == EXACT and np.count_nonzero(is_new) <= max_bins:
         return EXACT, is_new

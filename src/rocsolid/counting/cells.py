@@ -1,4 +1,4 @@
-"""Counts in the form in which they are kept, cut and sent: a *cell* is some rows of one score, class and group.
+"""Counts are kept, cut and sent as cells. A *cell* stands for some rows of one score, class and group.
 
 A row is a cell too, so cells from anywhere are merged by joining them and counting again, as rows are counted.
 """
@@ -18,21 +18,21 @@ from rocsolid.inputs.sample import Direction, Sample
 
 
 class Cells(NamedTuple):
-    """Cells in any order. Several may be alike."""
+    """A table of cells in any order. Several may have the same score, class and group."""
 
     scores: Array
     is_positive: Flags
     weights: Array | None = None
-    """The sum of weights, or the number of rows; None if each cell is one row."""
+    """Holds the sum of weights, or the number of rows. It is None if each cell is one row."""
     squares: Floats | None = None
-    """The sum of squared weights; None if the rows have no weights."""
+    """Holds the sum of squared weights. It is None if the rows have no weights."""
     groups: Array | None = None
     unit: float = 1.0
-    """The power of two that gives `weights` in the caller's units."""
+    """Multiplying `weights` by this power of two gives them in the caller's units."""
 
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None) -> "Cells":
-        """A cell for each row."""
+        """Returns a cell for each row of a sample."""
         rows = sample.rows
         squares = None if rows.weight is None else rows.squares
         return cls(sample.scores, sample.is_positive, rows.mass, squares, groups, rows.weight_unit)
@@ -41,7 +41,7 @@ class Cells(NamedTuple):
     def of_entries(
         cls, scores: Array, weights: Floats, squares: Floats | None, groups: Ints | None = None, unit: float = 1.0
     ) -> "Cells":
-        """The cells that are not empty in a table with a column for each class, and no row that is empty."""
+        """Returns the cells that are not empty, from a table with a column for each class and no empty row."""
         if squares is None and groups is None and weights.sum() == len(weights):
             return cls(scores, weights[:, POSITIVE] > 0, unit=unit)
         places = np.flatnonzero(weights.ravel() > 0)
@@ -57,20 +57,20 @@ class Cells(NamedTuple):
 
     @property
     def size(self) -> int:
-        """How many cells there are."""
+        """The number of cells."""
         return len(self.scores)
 
     @property
     def nbytes(self) -> int:
-        """The memory that they take."""
+        """The bytes of memory that the cells take."""
         return sum(column.nbytes for column in self[:5] if column is not None)
 
     def sliced(self, chosen: Ints | slice) -> "Cells":
-        """Some of the cells."""
+        """Returns the chosen cells."""
         return self._each(lambda column: column[chosen])
 
     def copied(self) -> "Cells":
-        """The cells, in memory of their own."""
+        """Returns a copy that shares no memory with these cells."""
         return self._each(np.copy)
 
     def _each(self, change: Callable[[Array], Array]) -> "Cells":
@@ -78,12 +78,12 @@ class Cells(NamedTuple):
 
 
 def narrowed(counts: Array) -> Array:
-    """Whole numbers from 0 up, in the least type that holds them."""
+    """Returns whole numbers from 0 up in the smallest type that holds them."""
     return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
 def joined(parts: Sequence[Cells], dtype: np.dtype[Any], unit: float | None = None) -> Cells:
-    """All the cells, with scores of one type and weights in one unit: the largest of theirs unless it is given."""
+    """Concatenates cells, with scores of one type and weights in one unit, by default the largest of theirs."""
     unit = unit or max(part.unit for part in parts)
     if len(parts) == 1 and (parts[0].scores.dtype, parts[0].unit) == (dtype, unit):
         return parts[0]
@@ -110,7 +110,10 @@ def joined(parts: Sequence[Cells], dtype: np.dtype[Any], unit: float | None = No
 
 
 def tallied(cells: Cells, direction: Direction, rows: Floats | None = None) -> tuple[Tally, Ints]:
-    """The tally of some cells, and the cells' number for each of its groups. `rows` are as for `HeldTally`."""
+    """Returns the tally of some cells, and the number that the cells give each of its groups.
+
+    `rows` is as for `HeldTally`.
+    """
     if cells.squares is not None:
         return held(cells, direction, rows)
     groups, numbers = _groups(cells)
@@ -118,7 +121,10 @@ def tallied(cells: Cells, direction: Direction, rows: Floats | None = None) -> t
 
 
 def held(cells: Cells, direction: Direction, rows: Floats | None = None) -> tuple[HeldTally, Ints]:
-    """The same, with all its entries made. Without weights they are narrow integers, which no measure takes."""
+    """Does as `tallied`, and makes all the entries at once.
+
+    Without weights, the counts are narrow integers, which must be widened before a metric reads them.
+    """
     groups, numbers = _groups(cells)
     tally = _summing(cells.weights, cells, direction, groups)
     # No count passes the rows of its piece less one for each other entry there.
@@ -143,14 +149,14 @@ def _summing(sums: Array | None, cells: Cells, direction: Direction, groups: Int
 
 
 def compacted(cells: Cells, direction: Direction) -> Cells:
-    """The same rows in the fewest cells, in the order of a tally."""
+    """Returns the same rows in the fewest cells, in the order of a tally."""
     return _like(cells, *tallied(cells, direction))
 
 
 def cells_of(
     tally: Tally, numbers: Ints | None, is_weighted: bool, unit: float = 1.0, blocks: Sequence[int] | None = None
 ) -> Cells:
-    """The cells of a tally, or of the blocks listed. Each of its groups gets one of `numbers`, if there are any."""
+    """Returns the cells of a tally, or of the blocks listed. `numbers`, if given, renumbers the tally's groups."""
     order, group = tally.order, None if numbers is None else numbers[tally.pieces.group]
 
     def of_block(block: Block) -> Cells:
@@ -166,7 +172,7 @@ def _like(cells: Cells, tally: Tally, numbers: Ints) -> Cells:
 
 
 def shrunk(cells: Cells, order: Order) -> tuple[Cells, int]:
-    """The cells, compacted if that is sure to save room, and the number of their distinct scores."""
+    """Returns the cells, compacted if that is sure to save room, and the number of their distinct scores."""
     tally, numbers = tallied(cells, order.direction)
     n_distinct = int(tally.entry_starts[-1])
     return _like(cells, tally, numbers) if 2 * n_distinct < cells.size else cells, n_distinct

@@ -1,4 +1,4 @@
-"""The counting core's two offers: the tally of a sample, and each row's place in it.
+"""The counting core gives the tally of a sample, and each row's place in that tally.
 
 A row's *place* is twice the number of its entry, plus 1 for a positive: its index in a flattened table that has a row
 for each entry and a column for each class.
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 
 def tally_of(sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> Tally:
-    """The tally of a sample. `groups` numbers each row's group from 0, leaving no number out.
+    """Returns the tally of a sample. `groups` numbers each row's group from 0, leaving no number out.
 
-    If values `by_row` will be asked for, the same sort may serve for both.
+    `by_row` says that a value for each row will be asked for, so that one sort can serve both purposes.
     """
     weight, count = sample.rows.weight, sample.rows.count
     if not jit.pays_for(len(sample.scores)) or (weight is not None and count is not None):
@@ -39,7 +39,7 @@ def tally_of(sample: Sample, groups: Ints | None = None, *, by_row: bool = False
 
 
 def numbered_rows(sample: Sample, groups: Ints | None, counted: Tally | None = None) -> "SortedRows":
-    """The rows sorted by the kernels, with their numbers. `counted` may be just that."""
+    """Sorts the rows with the kernels, each carrying its number, unless `counted` was sorted so already."""
     from rocsolid.counting.buckets import Unsorted
     from rocsolid.counting.sorted_rows import SortedRows
 
@@ -49,7 +49,7 @@ def numbered_rows(sample: Sample, groups: Ints | None, counted: Tally | None = N
 
 
 def places_of(sample: Sample, groups: Ints | None = None, counted: Tally | None = None) -> Ints:
-    """The place of each row in the sample's tally, which may be `counted` already."""
+    """Returns the place of each row in the sample's tally. `counted` is that tally, if it has been made."""
     places = np.zeros(len(sample.scores), np.int64)
     if not jit.in_use():
         places.put(*_ranked(sample, groups))
@@ -74,7 +74,7 @@ def _changes(values: Array) -> Array:
 
 
 def _ranked(sample: Sample, groups: Ints | None) -> tuple[Ints, Ints]:
-    """With NumPy alone: the rows in the order of the tally, and the place of each in that order."""
+    """Sorts with NumPy alone. Returns the rows in the order of the tally, and their places in that order."""
     keys = _order(sample).keys(sample.scores)
     ranked = np.argsort(keys)
     if groups is not None:

@@ -1,7 +1,7 @@
-"""The two passes that every measure makes over a tally, on whole arrays or in a compiled loop.
+"""Every metric makes two passes over a tally, on whole arrays or in a compiled loop.
 
-A measure is one elementwise *term*: a function of an entry and of some parameters of its group. The first pass sums
-the terms. The second gives each entry's slopes, the derivatives of the measure in the weight of a row there.
+A metric is one elementwise *term*: a function of an entry and of some parameters of its group. The first pass sums the
+terms. The second gives each entry's slopes, the derivatives of the metric in the weight of a row there.
 """
 
 from typing import Protocol
@@ -18,10 +18,10 @@ GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
 
 
 class Packed(Protocol):
-    """A block in another form, as on a device or as sorted rows, in which it makes both passes itself."""
+    """A block in another form, such as tensors or sorted rows, that makes both passes itself."""
 
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
-        """The first pass."""
+        """Makes the first pass, as the function `sum_terms` does."""
 
     def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
         """The sums of the second pass."""
@@ -36,7 +36,7 @@ def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
 
 
 def sum_terms(block: Block | Packed, term: Term, given: Floats, n_sums: int = 6) -> Floats:
-    """The first pass: for each piece, the sums of its first `n_sums` `summands`.
+    """Makes the first pass. Returns, for each piece, the sums of the first `n_sums` of its `summands`.
 
     `given` has a row for every piece of the tally: the weight of each class above it, then the term's parameters.
     """
@@ -53,10 +53,12 @@ def sum_terms(block: Block | Packed, term: Term, given: Floats, n_sums: int = 6)
 
 
 def find_slopes(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
-    """The second pass: the slopes by entry and class, and by piece and class the sum of `(weight * slope) ** 2`.
+    """Makes the second pass.
+
+    Returns the slopes by entry and class, and the sums of `(weight * slope) ** 2` by piece and class.
 
     `frame` has a row for every piece of the tally: for each class, the sum of `per_..._above` from that piece to the
-    end of its group, less the class's centre; then the factor that turns gains into the measure.
+    end of its group, less the class's centre; then the factor that turns gains into the metric.
     """
     if jit.in_use():
         from rocsolid.counting.kernels.folds import slope_loop
@@ -74,7 +76,7 @@ def find_slopes(block: Block, term: Term, given: Floats, frame: Floats) -> tuple
 
 
 def find_spread(block: Block | Packed, term: Term, given: Floats, frame: Floats) -> Floats:
-    """Only the sums of the second pass."""
+    """Makes the second pass, and returns only its sums of squares."""
     return (
         find_slopes(block, term, given, frame)[1] if isinstance(block, Block) else block.find_spread(term, given, frame)
     )

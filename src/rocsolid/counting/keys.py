@@ -1,4 +1,4 @@
-"""Scores as int64 keys that rise from the first row flagged to the last, and tie exactly when the scores do."""
+"""Scores become int64 keys, which rise from the first row flagged to the last and tie exactly when the scores do."""
 
 import math
 from dataclasses import dataclass
@@ -15,44 +15,47 @@ FIRST_KEY, LAST_KEY = -(2**63), 2**63 - 1
 
 @portable
 def in_order(bits: Numbers, magnitude: int) -> Numbers:
-    """A float's sign-and-magnitude bits as an integer of the same order, or the reverse. `-0.0` becomes 0."""
+    """Turns a float's sign-and-magnitude bits into an integer of the same order, or back. `-0.0` becomes 0."""
     negated = (bits >> 63) & magnitude
     return (bits ^ negated) + (negated & 1)
 
 
 @dataclass(frozen=True)
 class Order:
-    """How scores of one type map to keys and back."""
+    """The mapping from scores of one type and direction to keys, and back."""
 
     dtype: np.dtype[Any]
     direction: Direction
 
     @property
     def magnitude(self) -> int:
-        """The bits that hold a float's magnitude; none for integers, which are in order already."""
+        """The mask of the bits that hold a float's magnitude. It is 0 for integers, which are in order already."""
         return int(2 ** (8 * self.dtype.itemsize - 1) - 1) if self.dtype.kind == "f" else 0
 
     @property
     def flip(self) -> int:
-        """The bits to invert so that keys rise along the direction of flagging."""
+        """The mask of the bits to invert so that keys rise along the direction of flagging."""
         return (-1 if self.direction == "higher" else 0) ^ (FIRST_KEY if self.dtype.kind == "u" else 0)
 
     def bits(self, scores: Array) -> Array:
-        """The scores' bits as signed integers, not copied."""
+        """Returns a view of the scores' bits as signed integers."""
         return read_only(scores.view(f"i{self.dtype.itemsize}"))
 
     def keys(self, scores: Array) -> Ints:
-        """The key of each score."""
+        """Returns the key of each score."""
         keys: Ints = in_order(self.bits(scores).astype(np.int64, copy=False), self.magnitude) ^ self.flip
         return keys
 
     def scores(self, keys: Ints) -> Array:
-        """The score of each key."""
+        """Returns the score of each key."""
         bits: Ints = in_order(keys ^ self.flip, self.magnitude)
         return bits.astype(f"i{self.dtype.itemsize}", copy=False).view(self.dtype)
 
     def last_flagged(self, threshold: float) -> int:
-        """The highest key that a threshold flags, read in the scores' type. It may lie outside int64."""
+        """Returns the highest key that a threshold flags, once it is read in the scores' type.
+
+        It may lie outside int64.
+        """
         if self.dtype.kind == "f":
             with np.errstate(over="ignore"):
                 return int(self.keys(np.array([threshold], self.dtype))[0])

@@ -1,4 +1,4 @@
-"""One model's ranking of a sample: what every verb starts from."""
+"""A `Ranking` is one model's ranking of a sample, from which every analysis starts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Ranking:
-    """A tally and, where they are at hand, the rows that were counted."""
+    """A tally together with the rows that were counted, where those are in memory."""
 
     tally: Tally
     sample: Sample | None = None
@@ -42,7 +42,7 @@ class Ranking:
 
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":
-        """Counts a sample. `by_row` says that `for_each_row` will be asked for, as it always is under clusters."""
+        """Counts a sample. `by_row` says that `for_each_row` will be called, as it always is under clusters."""
         tally = tally_of(sample, groups, by_row=by_row or sample.rows.cluster is not None)
         return cls(tally, sample, groups, sample.rows.weight is not None, sample.rows.weight_unit)
 
@@ -52,7 +52,7 @@ class Ranking:
         return None if self.sample is None else self.sample.rows.cluster
 
     def require_sample(self, purpose: str) -> Sample:
-        """The rows, for a purpose that the counts cannot serve."""
+        """Returns the rows, or refuses a purpose that the counts alone cannot serve."""
         if self.sample is None:
             raise InputError(
                 f"{purpose} needs the rows, and this evaluation holds only their counts by score. "
@@ -61,7 +61,7 @@ class Ranking:
         return self.sample
 
     def require_exact(self, purpose: str) -> "Ranking":
-        """This ranking, for a purpose that bins cannot serve."""
+        """Returns this ranking, or refuses a purpose that binned scores cannot serve."""
         if self.error_bound is not None:
             raise InputError(
                 f"{purpose} needs the exact scores, and these were binned. "
@@ -71,7 +71,7 @@ class Ranking:
 
     @cached_property
     def places(self) -> Ints:
-        """Each row's place in the tally."""
+        """The place of each row in the tally."""
         return places_of(self.require_sample("This"), self.groups, self.tally)
 
     @cached_property
@@ -89,16 +89,16 @@ class Ranking:
         )
 
     def for_each_row(self, of_block: OfBlock) -> Floats:
-        """Each row's cell of such a table."""
+        """Returns each row's cell of a table that has a row for each entry and a column for each class."""
         cells = np.zeros(len(self.require_sample("This").scores))
         self.add_by_row(of_block, cells)
         return cells
 
     @property
     def amounts(self) -> Callable[[Floats], Array]:
-        """Gives sums of the tally's weights as the caller counts: whole numbers of rows, unless they are weighted."""
+        """The function that turns sums of the tally's weights into the caller's units, or into whole rows."""
         return partial(np.multiply, self.weight_unit) if self.is_weighted else methodcaller("astype", np.int64)
 
     def amount(self, weight: float) -> float:
-        """One such sum."""
+        """Returns one sum of the tally's weights in the caller's units, or as a whole number of rows."""
         return float(weight) * self.weight_unit if self.is_weighted else round(float(weight))

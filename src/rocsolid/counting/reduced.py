@@ -1,4 +1,4 @@
-"""The reduced tally of each column of a matrix, and every cell's place in it."""
+"""Each column of a matrix is counted into a reduced tally, and each cell gets its place in that tally."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from rocsolid import jit, threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.keys import Order
-from rocsolid.counting.marks import marks_of, reduced_tally
 from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.positive_keys import positive_keys_of, reduced_tally
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.inputs.matrix import Matrix
@@ -19,16 +19,16 @@ from rocsolid.inputs.matrix import Matrix
 R = TypeVar("R")
 
 # With more positives than this in a column, a lookup leaves the cache and sorting all rows is faster.
-_MOST_MARKS = 1 << 15
+_MOST_POSITIVES = 1 << 15
 _CELLS_ON_DEVICE = 1 << 28
 
 
 class Placement(Protocol):
-    """Some columns, counted so that a table about their entries can be summed by row."""
+    """Columns that have been counted so that a table about their entries can be summed by row."""
 
     @property
     def tally(self) -> Tally:
-        """It has a group for each column."""
+        """The tally, which has a group for each column."""
 
     def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
         """Adds to each row's sum its cells of a table that has a row for each entry and a column for each class."""
@@ -36,7 +36,7 @@ class Placement(Protocol):
 
 @dataclass(frozen=True)
 class _LookedUp:
-    """The reduced tally, and the place of each cell."""
+    """A reduced tally, with the place of each cell in it."""
 
     tally: Tally
     places: Array
@@ -53,7 +53,7 @@ class _LookedUp:
 
 @dataclass(frozen=True)
 class _KnownCells:
-    """The ranking of the cells that were not dropped, and which cells those are."""
+    """The ranking of the cells that were not dropped, with a mask of those cells."""
 
     ranking: Ranking
     known: Flags
@@ -66,29 +66,31 @@ class _KnownCells:
         sums += np.bincount(np.flatnonzero(self.known) % len(sums), self.ranking.for_each_row(of_block), len(sums))
 
 
-def _look_up(order: Order, matrix: Matrix, marks: Ints, starts: Ints) -> tuple[Array, Floats]:
-    """The place of each cell, and the weight at each entry by class."""
+def _look_up(order: Order, matrix: Matrix, positive_keys: Ints, starts: Ints) -> tuple[Array, Floats]:
+    """Returns the place of each cell, and the weight of each class at each entry."""
     scores, mass = matrix.scores, matrix.rows.mass
     is_positive = matrix.is_positive().reshape(scores.shape)
-    places = np.empty(scores.shape, np.uint32 if len(marks) < 2**30 else np.int64)
+    places = np.empty(scores.shape, np.uint32 if len(positive_keys) < 2**30 else np.int64)
     if jit.in_use():
         from rocsolid.counting.kernels.lookup import look_up
 
-        weights, rule = np.zeros((2 * len(marks), 2)), (order.magnitude, order.flip)
-        look_up(order.bits(scores), *rule, is_positive, mass, marks, starts, places, weights.ravel())
+        weights, rule = np.zeros((2 * len(positive_keys), 2)), (order.magnitude, order.flip)
+        look_up(order.bits(scores), *rule, is_positive, mass, positive_keys, starts, places, weights.ravel())
         return places, weights
     for column, keys in enumerate(order.keys(scores)):
-        found = starts[column] + np.searchsorted(marks[starts[column] : starts[column + 1]], keys)
-        places[column] = 4 * found + 2 * (marks[found] == keys) + is_positive[column]
-    return places, sum_by_place(places.ravel(), None if mass is None else np.tile(mass, len(places)), 2 * len(marks))
+        found = starts[column] + np.searchsorted(positive_keys[starts[column] : starts[column + 1]], keys)
+        places[column] = 4 * found + 2 * (positive_keys[found] == keys) + is_positive[column]
+    return places, sum_by_place(
+        places.ravel(), None if mass is None else np.tile(mass, len(places)), 2 * len(positive_keys)
+    )
 
 
-def _is_long(matrix: Matrix, most_marks: int = _MOST_MARKS) -> bool:
-    return bool(matrix.positives.sizes.mean() > most_marks)
+def _is_long(matrix: Matrix, most_positives: int = _MOST_POSITIVES) -> bool:
+    return bool(matrix.positives.sizes.mean() > most_positives)
 
 
 def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
-    """`work` of each thread's share of the batches of columns, in order."""
+    """Divides the batches of columns among the threads, and returns `work` of each share, in order."""
     if matrix.is_on_device:
         return [work(matrix.batches(0 if _is_long(matrix) else _CELLS_ON_DEVICE))]
     batches = matrix.batches()
@@ -98,7 +100,7 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
 
 
 def place(matrix: Matrix) -> Placement:
-    """Counts each column."""
+    """Counts each column of a matrix, and keeps the place of each cell."""
     if matrix.known is not None:
         return _KnownCells(Ranking.of(*matrix.sample(), by_row=True), matrix.known)
     if matrix.is_on_device:
@@ -106,16 +108,16 @@ def place(matrix: Matrix) -> Placement:
 
         return columns.place(matrix)
     # Rows that carry weights are sorted twice, the second time for their numbers, so a lookup wins for longer.
-    if matrix.n_columns == 1 and _is_long(matrix, _MOST_MARKS if matrix.rows.mass is None else 8 * _MOST_MARKS):
+    if matrix.n_columns == 1 and _is_long(matrix, _MOST_POSITIVES if matrix.rows.mass is None else 8 * _MOST_POSITIVES):
         return Ranking.of(*matrix.sample(), by_row=True)
     order = Order(matrix.scores.dtype, matrix.direction)
-    marks, starts = marks_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
-    places, weights = _look_up(order, matrix, marks, starts)
-    return _LookedUp(reduced_tally(order, marks, starts, weights), places)
+    positive_keys, starts = positive_keys_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
+    places, weights = _look_up(order, matrix, positive_keys, starts)
+    return _LookedUp(reduced_tally(order, positive_keys, starts, weights), places)
 
 
 def tally_by_column(matrix: Matrix) -> Tally:
-    """A tally with a group for each column, the fastest way, where no places are needed."""
+    """Returns a tally with a group for each column, by the fastest way that keeps no places."""
     if not matrix.is_on_device and (_is_long(matrix) or matrix.n_rows < matrix.n_columns or matrix.known is not None):
         return tally_of(*matrix.sample())
     if matrix.n_columns == 1 and _is_long(matrix):

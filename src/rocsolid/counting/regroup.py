@@ -1,4 +1,4 @@
-"""A ranking in new groups, made from its old ones by merging some and leaving some out."""
+"""A ranking is regrouped by merging some of its groups and leaving others out."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ LEFT_OUT = -1
 
 
 def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
-    """`new_groups` gives each group its new number, from 0 and leaving no number out, or `LEFT_OUT`."""
+    """Returns the ranking with a new number for each group: from 0 and leaving no number out, or `LEFT_OUT`."""
     if np.array_equal(new_groups, np.arange(len(new_groups))):
         return ranking
     if ranking.sample is None:

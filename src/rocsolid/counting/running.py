@@ -1,4 +1,4 @@
-"""Running totals down a block, on whole arrays or in a compiled loop."""
+"""Running totals down a block are taken on whole arrays or in a compiled loop."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from rocsolid.counting.tally import Block, sums_before
 
 
 def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
-    """For each entry and class, the weight down to and with it.
+    """Returns, for each entry and class, the weight that is flagged down to and including that entry.
 
     `above` and `ends` are the weights before and with each piece of the tally. Whatever the rounding, a class never
     passes the end of its piece and is there from its last weight on, so that a recall of 1 is exactly 1.

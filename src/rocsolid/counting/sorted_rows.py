@@ -1,6 +1,7 @@
-"""A tally kept as sorted rows, 8 bytes each and 8 for a payload. Ties are merged when a block is read."""
+"""A tally can be kept as sorted rows, of 8 bytes each and 8 more for a payload. Ties are merged as a block is read."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +13,7 @@ from rocsolid.caching import cached_property
 from rocsolid.counting import folds
 from rocsolid.counting.buckets import Unsorted, bucketed
 from rocsolid.counting.kernels.entries import add_by_row, merge_ties
-from rocsolid.counting.kernels.folds import MOST_WORDS, word_summing_loop
+from rocsolid.counting.kernels.folds import MOST_PACKED_KEYS, packed_summing_loop
 from rocsolid.counting.kernels.sort import sort_pieces
 from rocsolid.counting.tally import Block, LocalTally, Pieces, cut_into_blocks
 from rocsolid.counting.terms import Term
@@ -25,7 +26,7 @@ class SortedRows(LocalTally):
 
     def __init__(self, rows: Unsorted) -> None:
         self.carries = rows.carries
-        self._words, self._payload, self._edges, group = words, payload, edges, group = bucketed(rows)
+        self._packed_keys, self._payload, self._edges, group = packed_keys, payload, edges, group = bucketed(rows)
         self._amounts = None if rows.carried is None else payload
         block_starts = cut_into_blocks(edges[::2])
         entries, first_key = np.zeros(len(group), np.int64), np.empty(len(group), np.int64)
@@ -33,7 +34,7 @@ class SortedRows(LocalTally):
 
         def sort(ends: tuple[int, int]) -> None:
             own = slice(*ends)
-            sort_pieces(words, payload, _of_pieces(edges, own), entries[own], first_key[own], sums[own])
+            sort_pieces(packed_keys, payload, _of_pieces(edges, own), entries[own], first_key[own], sums[own])
 
         threads.spread(sort, list(pairwise(block_starts.tolist())))
         n_rows, *amounts = np.ascontiguousarray(sums.swapaxes(0, 1))
@@ -44,7 +45,7 @@ class SortedRows(LocalTally):
             self.rows = self.by_group(n_rows)
 
     def block(self, index: int) -> Block:
-        """The block of this number, newly made unless it is the only one."""
+        """Returns the block of this number. It is made anew on each call, unless it is the only one."""
         return self._only_block if len(self.block_starts) == 2 else self._merged(index)
 
     @cached_property
@@ -56,20 +57,24 @@ class SortedRows(LocalTally):
         starts = self.entry_starts[own.start : own.stop + 1] - self.entry_starts[own.start]
         keys, weights = np.empty(starts[-1], np.int64), np.empty((starts[-1], 2))
         squares = weights if self._amounts is None else np.empty_like(weights)
-        rows = self._words, self._amounts, _of_pieces(self._edges, own), self.pieces.entries[own]
+        rows = self._packed_keys, self._amounts, _of_pieces(self._edges, own), self.pieces.entries[own]
         merge_ties(*rows, keys, weights.ravel(), squares.ravel())
         return Block(keys, weights, squares if self.carries == "weights" else weights, starts, own.start)
 
     def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """Plain rows are folded as they stand."""
-        if self._amounts is not None or len(self._words) > MOST_WORDS:
+        """Does as `map`, but gives `work` rows without weights as they stand, with their ties not merged."""
+        if self._amounts is not None or len(self._packed_keys) > MOST_PACKED_KEYS:
             return self.map(work, blocks)
-        return threads.spread(lambda index: work(_Words(self, index)), self.listed(blocks))
+        return threads.spread(lambda index: work(self._unmerged(index)), self.listed(blocks))
+
+    def _unmerged(self, index: int) -> "_UnmergedBlock":
+        pieces = self.pieces_of(index)
+        return _UnmergedBlock(self._packed_keys, _of_pieces(self._edges, pieces), pieces, partial(self.block, index))
 
     def add_by_row(self, first_entry: int, of_entries: Array, sums: Array) -> None:
         """Adds to the sum of each row its cell of a table about some entries. The rows must carry their numbers."""
         first, last = np.searchsorted(self.entry_starts, [first_entry, first_entry + len(of_entries) - 1], "right") - 1
-        rows = self._words, np.asarray(self._payload), _of_pieces(self._edges, slice(first, last + 1))
+        rows = self._packed_keys, np.asarray(self._payload), _of_pieces(self._edges, slice(first, last + 1))
         add_by_row(*rows, self.entry_starts[first] - first_entry, of_entries.ravel(), sums)
 
 
@@ -77,17 +82,18 @@ def _of_pieces(edges: Ints, pieces: slice) -> Ints:
     return edges[2 * pieces.start : 2 * pieces.stop + 1]
 
 
-class _Words(NamedTuple):
-    """A block of plain rows, whose first pass needs no table of entries."""
+class _UnmergedBlock(NamedTuple):
+    """A block of rows without weights, whose first pass needs no table of entries."""
 
-    tally: SortedRows
-    number: int
+    packed_keys: Array
+    edges: Ints
+    pieces: slice
+    merged: Callable[[], Block]
 
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
-        own = self.tally.pieces_of(self.number)
-        sums = np.empty((own.stop - own.start, n_sums))
-        word_summing_loop(term, n_sums)(self.tally._words, _of_pieces(self.tally._edges, own), given[own], sums)
+        sums = np.empty((self.pieces.stop - self.pieces.start, n_sums))
+        packed_summing_loop(term, n_sums)(self.packed_keys, self.edges, given[self.pieces], sums)
         return sums
 
     def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
-        return folds.find_spread(self.tally.block(self.number), term, given, frame)
+        return folds.find_spread(self.merged(), term, given, frame)

@@ -1,4 +1,4 @@
-"""Cutting the scores into pieces of about equal depth, judged from a draw of them."""
+"""Scores are cut into pieces with about equally many rows, judged from a sample of them."""
 
 from typing import NamedTuple
 
@@ -14,14 +14,14 @@ _DRAWS_PER_PIECE = 32
 
 
 def draw(values: Array, size: int) -> Array:
-    """Some of the values, evenly spread by the golden ratio, so that no period in the rows can bias them."""
+    """Returns a sample of the values, spread evenly by the golden ratio so that no period in the rows can bias it."""
     steps = np.arange(size, dtype=np.uint32) * np.uint32(0x9E3779B9)
     drawn: Array = values[(steps * (len(values) / 2**32)).astype(np.int64)]
     return drawn
 
 
 class Splitter(NamedTuple):
-    """A key's leading bits are a cell of the table, which gives the first bucket of its piece."""
+    """A table that maps the leading bits of a key, its *cell*, to the first bucket of the key's piece."""
 
     table: Array
     first_cell: int
@@ -29,12 +29,12 @@ class Splitter(NamedTuple):
 
     @property
     def n_pieces(self) -> int:
-        """How many pieces it makes of a group."""
+        """The number of pieces into which each group is cut."""
         return int(self.table[-1]) // 2 + 1
 
     @classmethod
     def of(cls, order: Order, scores: Array, n_groups: int) -> "Splitter":
-        """The cuts for these scores, which all groups share."""
+        """Returns the splitter for these scores, which all groups share."""
         wanted = min(len(scores) // _ROWS_PER_PIECE, MOST_PIECES) // n_groups
         if wanted < 4:
             return WHOLE
@@ -46,10 +46,10 @@ class Splitter(NamedTuple):
         shift = max(0, narrow_gap.bit_length() - 1, (high - low).bit_length() - wanted.bit_length() - 10)
         first, last = max((low >> shift) - 1, FIRST_KEY), min((high >> shift) + 1, LAST_KEY)
         cells = (cuts >> shift) - first
-        # A cell that holds several cuts is a pile, and gets a piece to itself.
+        # A cell that holds several cuts has many rows, and gets a piece to itself.
         starts = np.unique(np.concatenate([[0, last - first + 1], cells, cells[1:][np.diff(cells) == 0] + 1]))
         return cls(np.repeat(np.arange(0, 2 * len(starts) - 2, 2, dtype=np.uint16), np.diff(starts)), first, shift)
 
 
 WHOLE = Splitter(np.zeros(1, np.uint16), 0, 0)
-"""Makes one piece of each group."""
+"""This splitter makes one piece of each group."""

@@ -1,4 +1,4 @@
-"""Cells that keep coming, held in memory that follows their distinct scores, or in a fixed number of bins."""
+"""A store takes cells as they come, in memory that follows their distinct scores or in a fixed number of bins."""
 
 import copy
 from typing import Any
@@ -21,7 +21,7 @@ _PART_OVERHEAD = 40
 
 
 class Store:
-    """The arrays in a store are never changed, so stores may share them.
+    """The counts of an accumulator. Their arrays are never changed in place, so stores may share them.
 
     Each `dtype` is one that holds all the scores so far, which may widen from call to call.
     """
@@ -33,7 +33,7 @@ class Store:
         self._size, self._room = 0, max(_LEAST_WAITING, _WAITING_PER_BIN * (max_bins or 0))
 
     def add(self, part: Cells | Bins, dtype: np.dtype[Any]) -> None:
-        """Takes counts that nobody will change. Bins must be exact unless this store has `max_bins`."""
+        """Adds counts, which the caller must not change later. Bins must be exact unless this store has `max_bins`."""
         if isinstance(part, Cells):
             self._waiting.append(part)
             self._size += len(part.scores) + _PART_OVERHEAD
@@ -45,20 +45,20 @@ class Store:
             self._bins = bins.merged([part] if self._bins is None else [self._bins, part], dtype, self._max_bins)
 
     def contents(self, dtype: np.dtype[Any]) -> Bins | list[Cells]:
-        """All the counts: as bins, if this store has `max_bins` and is not empty."""
+        """Returns all the counts. They are bins if this store has `max_bins` and is not empty."""
         if self._max_bins is not None:
             self._tidy(dtype)
         return self._waiting.copy() if self._bins is None else self._bins
 
     def compact_copy(self, dtype: np.dtype[Any]) -> "Store":
-        """A store in the fewest cells, which later additions to this one leave as it is."""
+        """Returns a store in the fewest cells, which later additions to this one leave as it is."""
         self._tidy(dtype, fully=True)
         twin = copy.copy(self)
         twin._waiting = self._waiting.copy()
         return twin
 
     def _tidy(self, dtype: np.dtype[Any], *, fully: bool = False) -> None:
-        """Makes room. Done `fully`, it leaves the fewest cells even where that saves little."""
+        """Merges the waiting cells to make room. With `fully`, it does so even where that saves little."""
         if not self._waiting:
             return
         cells, order = joined(self._waiting, dtype), Order(dtype, self._direction)
@@ -71,7 +71,7 @@ class Store:
 
 
 def _binned(held: Bins | None, cells: Cells, max_bins: int) -> Bins | None:
-    """Bins with some cells added, a stretch at a time."""
+    """Returns the bins with these cells added, which it takes a stretch at a time."""
     dtype, step = cells.scores.dtype, max(_LEAST_WAITING, 2 * max_bins)
     while cells.size:
         if held is not None and held.shift != EXACT and held.is_like(cells) and jit.pays_for(cells.size):

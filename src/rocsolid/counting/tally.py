@@ -1,4 +1,4 @@
-"""The tally: each distinct score, first flagged first, with the weight of each class at it.
+"""A tally lists each distinct score, first flagged first, with the weight of each class at it.
 
 A tally is read in *blocks* that fit a cache, a spill file or a partition. It may hold several *groups* (segments,
 periods, replicates), one after the other, each a tally in its own right. A *piece* is a run of entries of one group
@@ -25,34 +25,34 @@ _WORTH_A_CALL = 64
 
 
 class Block(NamedTuple):
-    """Consecutive entries of a tally. Sums are float64, which holds every count up to 2**53 exactly."""
+    """A run of consecutive entries of a tally. Sums are float64, which holds every count up to 2**53 exactly."""
 
     keys: Ints
     weights: Floats
-    """For each entry and class, the sum of weights: the number of rows when there are no weights."""
+    """Holds the sum of weights for each entry and class, which is the number of rows if there are no weights."""
     squares: Floats
-    """For each entry and class, the sum of squared weights."""
+    """Holds the sum of squared weights for each entry and class."""
     starts: Ints
-    """The first entry of each piece, then the number of entries."""
+    """Holds the first entry of each piece, then the number of entries."""
     first_piece: int
 
     @property
     def pieces(self) -> slice:
-        """This block's rows in the table of pieces."""
+        """The rows of the table of pieces that belong to this block."""
         return slice(self.first_piece, self.first_piece + len(self.starts) - 1)
 
     def for_each_entry(self, of_pieces: Array) -> Array:
-        """The rows of a table about all pieces that belong to this block, broadcastable against its entries."""
+        """Returns this block's rows of a table about all pieces, in a shape that broadcasts against its entries."""
         own = of_pieces[self.pieces]
         return own if len(own) == 1 else np.repeat(own, np.diff(self.starts), axis=0)
 
 
 OfBlock: TypeAlias = Callable[[Block], Array]
-"""A table about a tally's entries, given as a function that makes the rows of any block."""
+"""A table about a tally's entries is passed as a function that makes its rows for any block."""
 
 
 class Pieces(NamedTuple):
-    """The totals of each piece. None is empty, and every group has at least one."""
+    """The table of each piece's totals. No piece is empty, and every group has at least one."""
 
     group: Ints
     entries: Ints
@@ -62,14 +62,14 @@ class Pieces(NamedTuple):
 
 
 def offsets(sizes: Array) -> Ints:
-    """Where each of some consecutive runs starts, then where the last one ends."""
+    """Returns where each of some consecutive runs of these sizes starts, then where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.add.accumulate(sizes, dtype=np.int64, out=starts[1:])
     return starts
 
 
 def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
-    """`sums_before` for the runs with these ends. Each sum is, to the last bit, the one before it plus that row."""
+    """Does `sums_before` for the runs with these ends. Each sum is, to the last bit, the one before it plus a row."""
     sums = np.zeros(values.shape)
     # As the two parts of a complex number, both classes are summed in the time of one.
     kind = np.complex128 if values.shape[1:] == (2,) else np.float64
@@ -80,7 +80,7 @@ def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
 
 
 def sums_before(values: Floats, starts: Ints) -> Floats:
-    """For each row of `values`, the sum of the earlier rows of its run."""
+    """Returns, for each row of `values`, the sum of the earlier rows of its run."""
     if len(starts) - 2 <= len(values) // _WORTH_A_CALL:
         return _sums_in_turn(values, pairwise(starts.tolist()))
     # Doubling, since one running sum less each run's start would lose a light run that follows a heavy one.
@@ -96,28 +96,31 @@ def sums_before(values: Floats, starts: Ints) -> Floats:
 
 
 class Tally(ABC):
-    """What every measure reads. An implementation says only where its blocks come from."""
+    """The counts that every metric reads. A subclass says only where its blocks come from."""
 
     def __init__(self, order: Order, pieces: Pieces, block_starts: Ints, rows: Floats | None = None) -> None:
-        """`rows` has a row for each group, and is left out where the weights are counts."""
+        """`rows` counts the rows of each group and class. It is left out where the weights are those counts."""
         self.order = order
         self.pieces = pieces
         self.block_starts = block_starts
-        """The first piece of each block, then the number of pieces."""
+        """Holds the first piece of each block, then the number of pieces."""
         self.n_groups = int(pieces.group[-1]) + 1
         if rows is not None:
             self.rows = rows
 
     @abstractmethod
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`work` of each block, or of those listed, in order. It may run elsewhere, so it must not hold the tally."""
+        """Returns `work` of each block, or of those listed, in order.
+
+        `work` may be sent to another process, so it must not refer to the tally.
+        """
 
     def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
         """Hands `work` of each block to `store`, in this process but in any order and thread."""
         threads.spread(store, self.map(work))
 
     def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`map` for work that only makes the passes of `folds`, so that a block may come in any form that has them."""
+        """Does as `map` for work that only makes the passes of `folds`, so that a block may come in a `Packed` form."""
         return self.map(work, blocks)
 
     def recounted(self, new_groups: Ints) -> "Tally | None":
@@ -125,15 +128,15 @@ class Tally(ABC):
         return None
 
     def listed(self, blocks: Sequence[int] | None) -> Sequence[int]:
-        """These blocks, or all."""
+        """Returns the numbers of these blocks or, given None, of all blocks."""
         return range(len(self.block_starts) - 1) if blocks is None else blocks
 
     def pieces_of(self, block: int) -> slice:
-        """The pieces that a block holds."""
+        """Returns the pieces that a block holds."""
         return slice(*self.block_starts[block : block + 2].tolist())
 
     def blocks_of(self, pieces: Ints) -> list[int]:
-        """The blocks that hold these pieces."""
+        """Returns the blocks that hold these pieces."""
         blocks: list[int] = np.unique(np.searchsorted(self.block_starts, pieces, side="right") - 1).tolist()
         return blocks
 
@@ -148,24 +151,24 @@ class Tally(ABC):
         return offsets(self.pieces.entries)
 
     def by_group(self, of_pieces: Floats) -> Floats:
-        """A table about pieces, summed within each group."""
+        """Sums a table about pieces within each group."""
         if len(of_pieces) == self.n_groups:
             return of_pieces
         return np.add.reduceat(of_pieces, self.group_starts[:-1])
 
     def for_each_piece(self, of_groups: Array) -> Array:
-        """A table about groups, with a row for each piece."""
+        """Repeats the rows of a table about groups, so that it has a row for each piece."""
         return of_groups if len(self.pieces.group) == self.n_groups else of_groups[self.pieces.group]
 
     def table_of(self, parameters: Sequence[Numbers]) -> Floats:
-        """A row for each piece and a column for each parameter, which is a number or one for each group."""
+        """Returns a row for each piece and a column for each parameter, which is a number or one for each group."""
         table = np.empty((len(self.pieces.group), len(parameters)))
         for column, parameter in enumerate(parameters):
             table[:, column] = self.for_each_piece(parameter) if np.ndim(parameter) else parameter
         return table
 
     def before(self, of_pieces: Floats) -> Floats:
-        """For each piece, the sum of a table about pieces over the earlier ones of its group."""
+        """Returns, for each piece, the sum of a table about pieces over the earlier pieces of its group."""
         if len(of_pieces) == self.n_groups:
             return np.zeros(of_pieces.shape)
         return _sums_in_turn(of_pieces, self._divided_groups)
@@ -179,31 +182,31 @@ class Tally(ABC):
 
     @cached_property
     def above(self) -> Floats:
-        """For each piece and class, the weight that is flagged before it."""
+        """The weight of each class that is flagged before each piece."""
         return self.before(self.pieces.weights)
 
     @cached_property
     def ends(self) -> Floats:
-        """For each piece and class, the weight that is flagged before it and with it."""
+        """The weight of each class that is flagged up to the end of each piece."""
         return self.above + self.pieces.weights
 
     @cached_property
     def totals(self) -> Floats:
-        """For each group and class, the sum of weights: to the last bit, where its last piece ends."""
+        """The sum of weights of each group and class. It equals, to the last bit, where the group's last piece ends."""
         return self.pieces.weights if len(self.pieces.group) == self.n_groups else self.ends[self.group_starts[1:] - 1]
 
     @cached_property
     def squares(self) -> Floats:
-        """For each group and class, the sum of squared weights."""
+        """The sum of squared weights of each group and class."""
         return self.by_group(self.pieces.squares)
 
     @cached_property
     def rows(self) -> Floats:
-        """For each group and class, the number of rows."""
+        """The number of rows of each group and class."""
         return self.by_group(self.pieces.weights)
 
     def tables(self, of_block: Callable[[Block], Sequence[Array]], spare_rows: int = 0) -> list[Array]:
-        """The tables about all entries that a function makes of each block, in memory. Spare rows come first, as 0."""
+        """Joins the tables that a function makes of each block into whole ones, after `spare_rows` rows of zeros."""
         starts, wholes = self.entry_starts + spare_rows, dict[int, Array]()
 
         def store(found: tuple[int, Sequence[Array]]) -> None:
@@ -217,11 +220,11 @@ class Tally(ABC):
         return [wholes[index] for index in range(len(wholes))]
 
     def table(self, of_block: OfBlock) -> Array:
-        """One such table."""
+        """Joins the one table that a function makes of each block into a whole one."""
         return self.tables(lambda block: [of_block(block)])[0]
 
     def whole(self) -> Block:
-        """All entries as one block, in memory."""
+        """Returns all the entries as one block in memory."""
         keys, weights, squares = self.tables(lambda block: block[:3])
         return Block(keys, weights, squares, self.entry_starts, 0)
 
@@ -231,10 +234,10 @@ class LocalTally(Tally):
 
     @abstractmethod
     def block(self, index: int) -> Block:
-        """The block of this number."""
+        """Returns the block of this number."""
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`work` of each block, or of those listed, on all cores."""
+        """Returns `work` of each block, or of those listed, using all threads."""
         return threads.spread(lambda index: work(self.block(index)), self.listed(blocks))
 
     def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
@@ -247,7 +250,7 @@ BLOCK_SIZE = 1 << 16
 
 
 def cut_into_blocks(starts: Ints) -> Ints:
-    """The first piece of each block, then the number of pieces, given where each piece starts and the last one ends."""
+    """Returns the first piece of each block, then the number of pieces, given the `offsets` of the pieces."""
     if starts[-1] <= BLOCK_SIZE:
         return np.array([0, len(starts) - 1])
     firsts = np.searchsorted(starts, np.arange(0, starts[-1], BLOCK_SIZE))
@@ -256,7 +259,7 @@ def cut_into_blocks(starts: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Entries:
-    """Entries in order, with no division into pieces: the form in which tallies are merged, saved and sent."""
+    """The entries of a tally in order, with no division into pieces."""
 
     keys: Ints
     weights: Floats
@@ -269,7 +272,7 @@ class HeldTally(LocalTally):
     def __init__(
         self, order: Order, entries: Entries, rows: Floats | None = None, group_starts: Ints | None = None
     ) -> None:
-        """`group_starts` are entries. `rows` are as for any tally."""
+        """`group_starts` holds the first entry of each group, then the number of entries. `rows` is as for `Tally`."""
         self.entries = entries
         size = len(entries.keys)
         starts = np.array([0, size]) if group_starts is None else group_starts
@@ -285,7 +288,7 @@ class HeldTally(LocalTally):
         self.entry_starts = starts
 
     def block(self, index: int) -> Block:
-        """The block of this number, as views."""
+        """Returns the block of this number, as views of the entries."""
         pieces = self.pieces_of(index)
         starts = self.entry_starts[pieces.start : pieces.stop + 1]
         own, entries = slice(starts[0], starts[-1]), self.entries

@@ -1,4 +1,4 @@
-"""The tally of a target of `rocsolid.metrics`, counted where its scores are."""
+"""The target of a function of `rocsolid.metrics` is counted where its scores are, on the host or on a device."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from rocsolid.inputs.targets import DeviceTarget, Target
 
 
 def tally_of_target(target: Target, positive: Any, *, areas_only: bool = False) -> Tally:
-    """One label against the others. If the tally is for the values of areas only, it may be reduced."""
+    """Returns the tally of one label against the others. With `areas_only`, it may be a reduced tally."""
     is_positive = target.is_class(positive)
     if not isinstance(target, DeviceTarget):
         return tally_of(target.sample(is_positive))

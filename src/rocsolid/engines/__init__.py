@@ -1,7 +1,8 @@
 """Engines count rows wherever they live. They move blocks, and hold no statistics.
 
-Rows that come in parts all take one way, which `driver` leads: `runs`, then `ranges`, then a `partitioned` tally.
-`out_of_core`, `dask` and `spark` each implement `engine`, and so say only where those are kept.
+Rows that come in parts all take the same steps, which `driver` leads: each part is sorted into a run (`runs`), the runs
+are cut at the same scores and merged (`ranges`), and the result is read as a tally (`partitioned`). `out_of_core`,
+`dask` and `spark` each implement `engine.Engine`, and so say only where the runs and the ranges are kept.
 """
 
 from importlib import import_module
@@ -27,6 +28,6 @@ def _engine_for(job: Job) -> str:
 
 
 def count(job: Job) -> Counted:
-    """The job, counted by the engine that its inputs call for."""
+    """Counts a job with the engine that its inputs call for."""
     counted: Counted = import_module(f"{__name__}.{_engine_for(job)}").count(job)
     return counted

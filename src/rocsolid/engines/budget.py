@@ -1,4 +1,4 @@
-"""How much memory a job may use."""
+"""The budget is the memory that a job may use."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _SIZE = re.compile(r"\s*(\d{1,20}(?:\.\d{1,20})?)\s*(?:([kmgt])(i?))?b?\s*", re.
 
 
 def budget(max_memory: object) -> int:
-    """`max_memory` in bytes or, with none given, a share of the memory that is free."""
+    """Returns `max_memory` in bytes or, with none given, a share of the memory that is free."""
     if max_memory is None:
         return max(int(_SHARE_OF_FREE * free_memory()), _LEAST)
     size = 0

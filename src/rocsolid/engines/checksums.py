@@ -1,4 +1,4 @@
-"""Checksums that tell whether rows which are read again are those that were read before.
+"""Checksums tell whether rows that are read again are those that were read before.
 
 A checksum is the sum of a hash of every row, so it depends neither on the order of the rows nor on their batches.
 """

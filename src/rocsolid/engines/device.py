@@ -1,4 +1,4 @@
-"""Tensors, counted where they live."""
+"""Tensors are counted on the device that holds them."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ def count(job: Job) -> Counted:
 
 
 def _count_on_device(job: Job) -> Counted | None:
-    """The job counted, or None if it has a fault, which the host then words."""
+    """Counts the job, or returns None if it has a fault, for which the host then gives the message."""
     positive = check_options(job.positive, job.direction, job.missing)
     found = check_on_device(job.labels, job.scores, job.weight, job.count, drop=job.missing == "drop")
     if found is None or (labels := two_labels(found.labels.with_values(found.in_use(found.labels.values)))) is None:
@@ -37,7 +37,7 @@ def _count_on_device(job: Job) -> Counted | None:
 
 
 def _own_sample(rows: Tensors, found: DeviceInput, job: Job) -> Sample:
-    """The rows for the verbs that need them, in copies that the caller's later changes leave alone."""
+    """Copies the rows for the analyses that need them, so that the caller's later changes leave them alone."""
     given = (rows.is_positive, widened(rows.scores), found.kept, rows.weight, rows.count)
     copies: list[Any] = [None if values is None else values.clone() for values in given]
     is_positive, scores, kept, weight, count = copies

@@ -1,4 +1,4 @@
-"""What an engine does for rows that come in parts, and how much of it the driver may gather."""
+"""An engine keeps the runs and the ranges of rows that come in parts, and limits what the driver may gather."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 from rocsolid.counting.cells import Cells
-from rocsolid.engines.ranges import Contents, Plan, Range
-from rocsolid.engines.runs import Outline, Reading
+from rocsolid.engines.ranges import Plan, Range, RangeSummary
+from rocsolid.engines.runs import Reading, RunSummary
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.batch_stats import BatchStats
 
 R = TypeVar("R")
 
-# So few cells are brought to the driver, where every verb is quicker than a round trip.
+# So few cells are brought to the driver, where any analysis is quicker than a round trip.
 _FEW_CELLS = 1 << 18
 _CELLS_PER_RANGE = 1 << 22
 # A table of every threshold, with the arrays that it is made from.
@@ -25,42 +25,42 @@ _ALWAYS_GATHERED = BYTES_PER_GATHERED_ENTRY << 20
 
 
 class Engine(ABC):
-    """Where the runs and the ranges of one count are kept. Only runs that have cells are numbered.
+    """The keeper of the runs and the ranges of one count. Only runs that have cells are numbered.
 
     As a context, it frees what it keeps if the count fails or is interrupted.
     """
 
     place: str
-    """Where the counts are, for a message."""
+    """Says where the counts are, for use in a message."""
     budget: int
-    """The bytes that this process may gather."""
+    """This process may gather this many bytes."""
 
     def has_few(self, n_cells: int) -> bool:
-        """Whether to `gather` runs with this many cells in all, and not to `sort` them."""
+        """Says whether runs with this many cells in all are few enough to `gather`, in place of a `sort`."""
         return n_cells <= _FEW_CELLS
 
     def n_ranges(self, n_cells: int, n_runs: int) -> int:
-        """Enough ranges that each fits a worker's memory, and that as many workers are busy as had a run."""
+        """Returns enough ranges that each fits a worker's memory, and that as many workers are busy as had a run."""
         return max(math.ceil(n_cells / _CELLS_PER_RANGE), min(n_runs, math.ceil(n_cells / _FEW_CELLS)))
 
     @abstractmethod
     def gather(self) -> list[Cells]:
-        """The cells of each run. It is called in place of `sort`."""
+        """Returns the cells of each run. It is called in place of `sort`."""
 
     @abstractmethod
-    def sort(self, plan: Plan) -> list[Contents]:
+    def sort(self, plan: Plan) -> list[RangeSummary]:
         """Makes the ranges, and lets go of the runs."""
 
     @abstractmethod
     def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
-        """What each task gives for the range of its number."""
+        """Runs each task on the range of its number, and returns the results."""
 
     @abstractmethod
     def release(self) -> None:
         """Frees all that is kept. The same happens when the engine is collected."""
 
     def may_gather(self, n_rows: int, bytes_each: int = BYTES_PER_GATHERED_ENTRY) -> bool:
-        """Whether this process has room for a table of this length."""
+        """Says whether this process has room for a table of this length."""
         return n_rows * bytes_each <= max(_ALWAYS_GATHERED, self.budget)
 
     def check_keys(self, n_keys: int) -> None:
@@ -88,9 +88,9 @@ def _too_many_segments(how_many: str) -> InputError:
     )
 
 
-class Reader(Engine):
+class RowEngine(Engine):
     """An engine that makes its runs from rows."""
 
     @abstractmethod
-    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
-        """Makes the runs. Gives their outlines, the census of all rows, and the positive class as they spell it."""
+    def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
+        """Makes the runs. Returns their summaries, the statistics of all rows, and the positive label as read."""

@@ -1,4 +1,4 @@
-"""What an engine is asked to count, and what it gives back."""
+"""A `Job` is what an engine is asked to count, and a `Counted` is what it gives back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,9 +44,9 @@ class Timeline(NamedTuple):
 
     ranking: Ranking
     periods: Ints
-    """The number of each group's period."""
+    """Holds the number of each group's period."""
     starts: "pl.Series"
-    """Of all periods."""
+    """Holds the start of every period, empty ones included."""
     times: "Times"
 
 

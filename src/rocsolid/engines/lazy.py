@@ -1,4 +1,4 @@
-"""Polars LazyFrames, as a source for counting out of core."""
+"""A Polars LazyFrame is read in batches, and counted out of core if its rows do not fit in memory."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -39,7 +39,7 @@ def _running_query() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class _Query:
-    """Some columns of a LazyFrame, as a source."""
+    """A source that reads the columns of a LazyFrame that a reading names."""
 
     frame: pl.LazyFrame
     cluster: Any
@@ -63,7 +63,7 @@ class _Query:
 
 @dataclass(frozen=True, eq=False)
 class _LaterColumns(Mapping[str, pl.Series]):
-    """The columns of a LazyFrame whose rows were evaluated in memory, each read when a verb names it."""
+    """The columns of a LazyFrame whose rows were evaluated in memory. Each is read when an analysis names it."""
 
     query: _Query
     evaluated: Mapping[str, pl.Series]

@@ -1,4 +1,4 @@
-"""Columns that are in this process's memory."""
+"""Columns that are in this process's memory are counted there."""
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job

@@ -1,4 +1,4 @@
-"""Polars batches that may not fit in memory: the runs and the ranges go to spill files."""
+"""Polars batches that do not fit in memory are counted through spill files, which hold the runs and the ranges."""
 
 import math
 from collections import deque
@@ -13,15 +13,15 @@ import polars as pl
 from rocsolid import threads
 from rocsolid.counting.cells import Cells
 from rocsolid.engines import memory
-from rocsolid.engines.basis import Basis
 from rocsolid.engines.budget import budget
 from rocsolid.engines.driver import Driver, ranked, refuse_cluster
-from rocsolid.engines.engine import Engine, Reader
+from rocsolid.engines.engine import Engine, RowEngine
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.ranges import Contents, Plan, Range
-from rocsolid.engines.runs import Outline, Reading, Run, rebatched
+from rocsolid.engines.metadata import CountsMetadata
+from rocsolid.engines.ranges import Plan, Range, RangeSummary
+from rocsolid.engines.runs import Reading, Run, RunSummary, rebatched
 from rocsolid.engines.saved import SavedFile
-from rocsolid.engines.spill import Kept, Shelf, Spill
+from rocsolid.engines.spill import Spill, Spilled, SpilledList
 from rocsolid.errors import option
 from rocsolid.inputs.batch_stats import BatchStats, Titles
 from rocsolid.progress import progress
@@ -34,24 +34,24 @@ _LEAST_ROWS, _MOST_ROWS_PER_RUN = 1 << 16, 1 << 24
 
 
 class Source(Protocol):
-    """Rows that can be read more than once."""
+    """A source of rows that can be read more than once."""
 
     @property
     def positive(self) -> Any:
         """The positive class, as a value of the labels read so far."""
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The rows from the first on, with every column that the job or a later `by` names. It shows its progress."""
+        """Yields the rows from the start, with every column that the job or a `by` names, and shows progress."""
 
 
-class _Spilling(Engine):
-    """Runs and ranges of about `size` cells, one at a time in memory."""
+class _SpillingEngine(Engine):
+    """An engine that spills runs and ranges of about `size` cells, and has one at a time in memory."""
 
     place = "in a temporary file"
 
     def __init__(self, allowed: int) -> None:
         self.budget, self.has_sums = allowed, True
-        self._runs: list[Kept] = []
+        self._runs: list[Spilled] = []
         self._ranges: list[Range] = []
         self._run_file, self._range_file = Spill(), Spill()
 
@@ -59,10 +59,10 @@ class _Spilling(Engine):
     def size(self) -> int:
         return min(_rows_within(self.budget, has_sums=self.has_sums), _MOST_ROWS_PER_RUN)
 
-    def keep(self, run: Run) -> Outline:
+    def keep(self, run: Run) -> RunSummary:
         if run.cells is not None:
             self._runs.append(self._run_file.keep(run.cells))
-        return run.outline
+        return run.summary
 
     def n_ranges(self, n_cells: int, n_runs: int) -> int:
         return math.ceil(n_cells / self.size)
@@ -70,7 +70,7 @@ class _Spilling(Engine):
     def gather(self) -> list[Cells]:
         return [self._run_file.open(run).copied() for run in self._runs]
 
-    def sort(self, plan: Plan) -> list[Contents]:
+    def sort(self, plan: Plan) -> list[RangeSummary]:
         opened, runs = self._run_file.open, list(zip(plan.cutters, self._runs, strict=True))
         edges = np.array([cutter.edges(opened(run)) for cutter, run in runs])
 
@@ -86,10 +86,10 @@ class _Spilling(Engine):
                 self._spill(Range.of(threads.spread(partial(part, index), sharing), plan.order, plan.unit))
                 advance(1)
         self._run_file.close()
-        return [own.contents for own in self._ranges]
+        return [own.summary for own in self._ranges]
 
     def _spill(self, own: Range) -> None:
-        self._ranges.append(replace(own, blocks=Shelf(self._range_file, own.blocks)))
+        self._ranges.append(replace(own, blocks=SpilledList(self._range_file, own.blocks)))
 
     def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
         results = []
@@ -104,8 +104,8 @@ class _Spilling(Engine):
         self._range_file.close()
 
 
-class _Reader(_Spilling, Reader):
-    """Spills the rows of a source. `begun` are its batches, if some have been read already."""
+class _SpillingRows(_SpillingEngine, RowEngine):
+    """A spilling engine for the rows of a source. `begun` are the source's batches, if some have been read already."""
 
     def __init__(
         self, allowed: int, source_for: Callable[[Reading], Source], begun: Iterator[pl.DataFrame] | None = None
@@ -113,20 +113,20 @@ class _Reader(_Spilling, Reader):
         super().__init__(allowed)
         self._source_for, self._begun = source_for, begun
 
-    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
-        source, census, outlines = self._source_for(reading), BatchStats(), list[Outline]()
+    def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
+        source, stats, summaries = self._source_for(reading), BatchStats(), list[RunSummary]()
         self.has_sums = any(name is not None for name in (reading.weight, reading.count, *reading.by))
         for table in rebatched(self._begun or source.batches(), self.size):
             reading = replace(reading, positive=source.positive)
             if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
-                census = census.with_labels_as_text()
-            is_doomed = not census.is_sound(reading.positive)
-            outlines.append(self.keep(reading.run(table, len(outlines), census_only=is_doomed)))
-            census += outlines[-1].census
-            self.check_keys(sum(outline.n_keys for outline in outlines))
-            if census.refusal is not None:
+                stats = stats.with_labels_as_text()
+            has_fault = not stats.is_sound(reading.positive)
+            summaries.append(self.keep(reading.run(table, len(summaries), check_only=has_fault)))
+            stats += summaries[-1].stats
+            self.check_keys(sum(summary.n_keys for summary in summaries))
+            if stats.refusal is not None:
                 break
-        return outlines, census, reading.positive
+        return summaries, stats, reading.positive
 
 
 def count_batches(job: Job, source: Source) -> Counted:
@@ -135,13 +135,13 @@ def count_batches(job: Job, source: Source) -> Counted:
 
 
 def rows_that_fit(job: Job) -> int:
-    """Up to how many rows of a job are evaluated in memory, where every verb can be served."""
+    """Returns the most rows that a job evaluates in memory, where every analysis can be served."""
     has_sums = any(name is not None for name in (job.weight, job.count, job.cluster))
     return _rows_within(budget(job.max_memory), has_sums=has_sums)
 
 
 def count_sources(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
-    """As `count_batches`, where each reading has a source of just its columns."""
+    """Does as `count_batches`, with a source for each reading that has just the columns of that reading."""
     reading, room, first = Reading.of(job), rows_that_fit(job), deque[pl.DataFrame]()
     source = source_for(reading)
     batches = source.batches()
@@ -152,24 +152,24 @@ def count_sources(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
         return memory.count(replace(job, data=pl.concat(first), positive=source.positive))
     if first:
         refuse_cluster(job, f"these are read in batches, to stay within {option('max_memory')}")
-    start = partial(_Reader, budget(job.max_memory), source_for)
+    start = partial(_SpillingRows, budget(job.max_memory), source_for)
     return Driver(start, reading).count(start(_drained(first, batches)))
 
 
-def count_saved(files: Sequence[SavedFile], basis: Basis, max_memory: int | str | None) -> Counted:
-    """Counts the rows of files that are not binned, given the basis of them all."""
-    basis.census.classes(Titles(), basis.positive)
-    outlines = list[Outline]()
-    with _Spilling(budget(max_memory)) as engine:
+def count_saved(files: Sequence[SavedFile], metadata: CountsMetadata, max_memory: int | str | None) -> Counted:
+    """Counts the rows of saved files that are not binned, given the metadata of them all."""
+    metadata.stats.classes(Titles(), metadata.positive)
+    summaries = list[RunSummary]()
+    with _SpillingEngine(budget(max_memory)) as engine:
         with progress("Reading", sum(file.header.n_entries for file in files)) as advance:
             for bins in (bins for file in files for bins in file.bins(engine.size)):
-                outlines.append(engine.keep(Run.of(bins.cells(), BatchStats(), len(outlines))))
+                summaries.append(engine.keep(Run.of(bins.cells(), BatchStats(), len(summaries))))
                 advance(len(bins.lows))
-        return basis.counted(ranked(engine, outlines, basis).ranking)
+        return metadata.counted(ranked(engine, summaries, metadata).ranking)
 
 
 def _rows_within(allowed: int, *, has_sums: bool) -> int:
-    """A row has sums if it carries a weight, a count or a group beside its score."""
+    """Returns how many rows fit in these bytes. A row has sums if it carries a weight, a count or a group."""
     return max(allowed // (_BYTES_PER_ROW_WITH_SUMS if has_sums else _BYTES_PER_ROW), _LEAST_ROWS)
 
 

@@ -1,4 +1,4 @@
-"""The tally that stays where an engine put it."""
+"""A `PartitionedTally` stays where an engine put it, and sends work to its blocks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from rocsolid.counting.regroup import LEFT_OUT
 from rocsolid.counting.tally import Block, Pieces, Tally, offsets
 from rocsolid.engines.checksums import require_unchanged
 from rocsolid.engines.engine import BYTES_PER_GATHERED_ENTRY, Engine
-from rocsolid.engines.ranges import Contents, Range, unpacked
+from rocsolid.engines.ranges import Range, RangeSummary, unpacked
 from rocsolid.errors import InputError, option, verb
 
 R = TypeVar("R")
@@ -24,17 +24,17 @@ _SUMMARY_BYTES, _BYTES_PER_PIECE, _BYTES_PER_ENTRY = 1 << 15, 128, 4
 
 @dataclass(frozen=True)
 class _Task:
-    """Some work on some blocks of a range."""
+    """The work to do on some blocks of one range."""
 
     work: Callable[[Block], Any]
     blocks: list[int]
     pieces_before: int
     n_cells: int
     refusal: str | None
-    """What to say if the work turns out to gather entries."""
+    """This message is raised if the work turns out to gather entries. It is None where they would fit."""
 
     def __call__(self, own: Range) -> list[Any]:
-        require_unchanged(own.contents.n_cells == self.n_cells)
+        require_unchanged(own.summary.n_cells == self.n_cells)
         return threads.spread(lambda index: self._result(unpacked(own.blocks[index], self.pieces_before)), self.blocks)
 
     def _result(self, block: Block) -> Any:
@@ -56,21 +56,21 @@ class PartitionedTally(Tally):
         self,
         order: Order,
         engine: Engine,
-        contents: Sequence[Contents],
+        ranges: Sequence[RangeSummary],
         rows: Floats | None,
         recount: Callable[[Ints], Tally] | None = None,
     ) -> None:
         """`recount` reads the rows again, and counts them with a new number for each group."""
         self._recount = recount
-        pieces = Pieces(*map(np.concatenate, zip(*(own.pieces for own in contents), strict=True)))
-        self._engine, self._n_cells = engine, [own.n_cells for own in contents]
-        self._first_pieces = offsets(np.array([len(own.pieces.group) for own in contents]))
-        self._first_blocks = offsets(np.array([len(own.block_starts) - 1 for own in contents]))
-        starts = [own.block_starts[:-1] + first for own, first in zip(contents, self._first_pieces, strict=False)]
+        pieces = Pieces(*map(np.concatenate, zip(*(own.pieces for own in ranges), strict=True)))
+        self._engine, self._n_cells = engine, [own.n_cells for own in ranges]
+        self._first_pieces = offsets(np.array([len(own.pieces.group) for own in ranges]))
+        self._first_blocks = offsets(np.array([len(own.block_starts) - 1 for own in ranges]))
+        starts = [own.block_starts[:-1] + first for own, first in zip(ranges, self._first_pieces, strict=False)]
         super().__init__(order, pieces, np.concatenate([*starts, self._first_pieces[-1:]]), rows)
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`work` of each block, or of those listed, done where the block is."""
+        """Returns `work` of each block, or of those listed, which is done where the block is."""
         listed = np.arange(self._first_blocks[-1]) if blocks is None else np.array(blocks, np.int64)
         wanted, back = np.unique(listed, return_inverse=True)
         edges, refusal = np.searchsorted(wanted, self._first_blocks), self._refusal(wanted.tolist())

@@ -1,4 +1,4 @@
-"""The second step of every engine: the runs are cut at the same scores, and each *range* is merged into blocks."""
+"""In the second step of every engine, the runs are cut at the same scores, and each *range* is merged into blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.cells import Cells, held, joined, narrowed
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Pieces
-from rocsolid.engines.runs import Outline, mixed_types, sorted_keys, stacked
+from rocsolid.engines.runs import RunSummary, mixed_types, sorted_keys, stacked
 
 
 class Segmentation(NamedTuple):
@@ -20,42 +20,42 @@ class Segmentation(NamedTuple):
 
     keys: pl.DataFrame
     rows: Floats
-    """For each group and class, the number of rows."""
+    """Holds the number of rows of each group and class."""
     numbers: list[Ints]
-    """For each run, the group that each of its own groups is."""
+    """Maps, for each run, the numbers of its own groups to those of all the runs."""
 
     @classmethod
-    def of(cls, outlines: Sequence[Outline]) -> "Segmentation":
-        """Of runs that have segments."""
-        tables = [outline.keys for outline in outlines if outline.keys is not None]
+    def of(cls, summaries: Sequence[RunSummary]) -> "Segmentation":
+        """Joins the segments of runs that have them."""
+        tables = [summary.keys for summary in summaries if summary.keys is not None]
         keys, numbers = sorted_keys(stacked(tables, tables[0].columns))
         of_runs = np.split(numbers, np.cumsum([len(table) for table in tables[:-1]], dtype=np.int64))
         rows = np.zeros((len(keys), 2))
-        for own, outline in zip(of_runs, outlines, strict=True):
+        for own, summary in zip(of_runs, summaries, strict=True):
             if (np.diff(own) <= 0).any():
                 raise mixed_types(keys.columns)
-            rows[own] += np.asarray(outline.rows)
+            rows[own] += np.asarray(summary.rows)
         return cls(keys, rows, of_runs)
 
 
 class Cutter(NamedTuple):
-    """Cuts one run. A range starts at a group and a key, so no tie is ever split."""
+    """The rule that cuts one run into ranges. A range starts at a group and a key, so no tie is ever split."""
 
     order: Order
     first_groups: Ints
     first_keys: Ints
-    """Of each range but the first."""
+    """`first_groups` and this say where each range but the first starts."""
     numbers: Ints | None = None
 
     def places(self, cells: Cells, chosen: Array | slice) -> tuple[Ints, Ints]:
-        """The group and the key of some of the run's cells, among those of all the runs."""
+        """Returns the group, as numbered over all the runs, and the key of some of the run's cells."""
         keys = self.order.keys(cells.scores[chosen].astype(self.order.dtype))
         if cells.groups is None or self.numbers is None:
             return np.zeros_like(keys), keys
         return self.numbers[cells.groups[chosen]], keys
 
     def edges(self, cells: Cells) -> Ints:
-        """The run's first cell in each range, then its size. A bisection reads next to none of a run on disk."""
+        """Returns the run's first cell in each range, then its size. Bisection reads next to none of a run on disk."""
         before = np.zeros(len(self.first_keys), np.int64)
         for power in reversed(range(cells.size.bit_length())):
             tried = np.minimum(before + (1 << power), cells.size)
@@ -65,33 +65,33 @@ class Cutter(NamedTuple):
         return np.concatenate([[0], before, [cells.size]])
 
     def part(self, cells: Cells, start: int, stop: int) -> Cells:
-        """A copy of some of the run's cells, in the groups of all the runs."""
+        """Returns a copy of some of the run's cells, with their groups numbered over all the runs."""
         part = cells.sliced(slice(start, stop)).copied()
         if part.groups is None or self.numbers is None:
             return part
         return part._replace(groups=narrowed(self.numbers[part.groups]))
 
     def cut(self, cells: Cells) -> list[Cells]:
-        """The run's part of each range."""
+        """Returns the run's part of each range."""
         return [self.part(cells, *ends) for ends in pairwise(self.edges(cells).tolist())]
 
 
 class Plan(NamedTuple):
-    """How the runs become one tally. Only runs that have cells are counted, and every range has some."""
+    """The plan by which the runs become one tally. Only runs that have cells are counted, and every range has some."""
 
     order: Order
     unit: float
     cutters: list[Cutter]
 
     @classmethod
-    def of(cls, outlines: Sequence[Outline], order: Order, segments: Segmentation | None, n_ranges: int) -> "Plan":
-        """A plan for at most this many ranges, of about equal size."""
-        draws, none = [outline.draws for outline in outlines if outline.draws is not None], np.empty(0, np.int64)
+    def of(cls, summaries: Sequence[RunSummary], order: Order, segments: Segmentation | None, n_ranges: int) -> "Plan":
+        """Returns a plan for at most this many ranges, of about equal size."""
+        draws, none = [summary.draws for summary in summaries if summary.draws is not None], np.empty(0, np.int64)
         uncut = [Cutter(order, none, none, segments and segments.numbers[index]) for index in range(len(draws))]
         places = [cutter.places(cells, slice(None)) for cutter, cells in zip(uncut, draws, strict=True)]
         groups, keys = map(np.concatenate, zip(*places, strict=True))
         ranked, n_draws = np.lexsort([keys, groups]), [cells.size for cells in draws]
-        stands_for = np.repeat(np.divide([outline.size for outline in outlines], n_draws), n_draws)
+        stands_for = np.repeat(np.divide([summary.size for summary in summaries], n_draws), n_draws)
         reached = np.cumsum(stands_for[ranked])
         chosen = ranked[np.searchsorted(reached, np.arange(n_ranges) * (reached[-1] / n_ranges))]
         firsts = np.unique(np.column_stack([groups[chosen], keys[chosen]]), axis=0)[1:].T
@@ -100,24 +100,24 @@ class Plan(NamedTuple):
 
     @property
     def n_ranges(self) -> int:
-        """How many ranges there are."""
+        """The number of ranges."""
         return len(self.cutters[0].first_keys) + 1
 
 
-class Contents(NamedTuple):
-    """What the driver knows of a range."""
+class RangeSummary(NamedTuple):
+    """The facts about a range that the driver keeps."""
 
     pieces: Pieces
     block_starts: Ints
     n_cells: int
-    """The cells of the runs that were merged into it."""
+    """This many cells of the runs were merged into the range. One that is made again must have as many."""
 
 
 @dataclass(frozen=True)
 class Range:
     """A stretch of a tally. Counts are kept in as few bytes as they need, and `squares` only beside weights."""
 
-    contents: Contents
+    summary: RangeSummary
     blocks: Sequence[Block]
 
     @classmethod
@@ -129,7 +129,7 @@ class Range:
         blocks = tally.map(Block._make if cells.squares is not None else _packed)
         group, entries, first_key, *totals = tally.pieces
         pieces = Pieces(numbers[group], entries, first_key, *(total.astype(np.float64) for total in totals))
-        return cls(Contents(pieces, tally.block_starts, cells.size), blocks)
+        return cls(RangeSummary(pieces, tally.block_starts, cells.size), blocks)
 
     def __sizeof__(self) -> int:
         return sum(block.keys.nbytes + block.weights.nbytes + block.squares.nbytes for block in self.blocks)
@@ -141,7 +141,7 @@ def _packed(block: Block) -> Block:
 
 
 def unpacked(block: Block, pieces_before: int) -> Block:
-    """A range's block as measures take it, given how many pieces the earlier ranges have."""
+    """Returns a range's block in the form that metrics take, given how many pieces the earlier ranges have."""
     weights = block.weights.astype(np.float64, copy=False)
     squares = block.squares if len(block.squares) else weights
     return Block(block.keys, weights, squares, block.starts, pieces_before + block.first_piece)

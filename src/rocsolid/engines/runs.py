@@ -1,4 +1,4 @@
-"""The first step of every engine: each part of the rows is checked and sorted where it lies, into a *run*."""
+"""In the first step of every engine, each part of the rows is checked and sorted where it lies, into a *run*."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,59 +20,59 @@ from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, require_column
 from rocsolid.inputs.rows import Missing
-from rocsolid.inputs.sample import Direction
-from rocsolid.inputs.segments import read_segments
+from rocsolid.inputs.sample import Direction, Sample
+from rocsolid.inputs.segments import Segments, read_segments
 
 _DRAWS = 256
 
 
-class Outline(NamedTuple):
-    """What the driver knows of a run."""
+class RunSummary(NamedTuple):
+    """The facts about a run that the driver keeps."""
 
-    census: BatchStats
+    stats: BatchStats
     size: int = 0
     draws: Cells | None = None
-    """Some evenly spaced cells."""
+    """Holds some evenly spaced cells, from which the ranges are planned."""
     keys: pl.DataFrame | None = None
-    """The segment that each of the run's groups stands for, in the order of `sorted_keys`; or landmarks."""
+    """Holds the segment of each of the run's groups, in the order of `sorted_keys`, or else the time bounds."""
     rows: Floats | None = None
-    """For each of those groups and each class, the number of rows."""
+    """Holds the number of rows of each group and class."""
     checksum: int = 0
-    """Of the rows in the run, with their segments. A run that is made again must have the same."""
+    """Covers the rows of the run with their segments. A run that is made again must have the same checksum."""
     evaluated_checksum: int = 0
-    """Of the rows that the evaluation itself uses, which need have no segment."""
+    """Covers the rows that the evaluation itself uses, including those that have no segment."""
 
     @property
     def n_keys(self) -> int:
-        """How many segments the run has."""
+        """The number of the run's segments."""
         return 0 if self.keys is None else len(self.keys)
 
 
 @dataclass(frozen=True)
 class Run:
-    """Cells in the order of a tally, unless the rows are none or have a fault."""
+    """The cells of one part in the order of a tally. A part with no rows or with a fault has only a summary."""
 
-    outline: Outline
+    summary: RunSummary
     cells: Cells | None = None
 
     @classmethod
-    def of(cls, cells: Cells, census: BatchStats, seed: int, *segments: Any) -> "Run":
-        """`segments` are the outline's `keys` and `rows`."""
+    def of(cls, cells: Cells, stats: BatchStats, seed: int) -> "Run":
+        """Returns the run of some sorted cells. `seed` places the cells that are drawn for its summary."""
         if not cells.size:
-            return cls(Outline(census))
+            return cls(RunSummary(stats))
         n_draws = min(_DRAWS, cells.size)
         # Runs are alike, so without an offset of its own each would draw at the same few quantiles.
         drawn = (np.arange(n_draws) + np.random.default_rng(seed).random()) * (cells.size / n_draws)
         draws = cells.sliced(np.minimum(drawn.astype(np.int64), cells.size - 1))
-        return cls(Outline(census, cells.size, draws, *segments), cells)
+        return cls(RunSummary(stats, cells.size, draws), cells)
 
-    def with_checksums(self, own: int, evaluated: int) -> "Run":
-        """Returns this run with the outline's `checksum` and `evaluated_checksum`."""
-        return replace(self, outline=self.outline._replace(checksum=own, evaluated_checksum=evaluated))
+    def noting(self, **fields: Any) -> "Run":
+        """Returns this run with some fields of its summary set."""
+        return replace(self, summary=self.summary._replace(**fields))
 
     def cells_with(self, expected: int) -> Cells:
         """Returns the cells, if the run still has this checksum. A worker may have made it again since."""
-        require_unchanged(self.outline.checksum == expected)
+        require_unchanged(self.summary.checksum == expected)
         assert self.cells is not None
         return self.cells
 
@@ -101,7 +101,7 @@ class Regrouping(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """The columns of a job and its options: all that a worker needs to make a run."""
+    """The columns and options of a job, which are all that a worker needs to make a run."""
 
     labels: Any
     scores: Any
@@ -115,7 +115,7 @@ class Reading:
 
     @classmethod
     def of(cls, job: Job) -> "Reading":
-        """Of a job whose inputs are all names of columns."""
+        """Returns the reading of a job, whose inputs must all be names of columns."""
         for role in ("labels", "scores", "weight", "count", "cluster"):
             given = getattr(job, role)
             if not isinstance(given, str | int) and (given is not None or role in ("labels", "scores")):
@@ -128,7 +128,7 @@ class Reading:
 
     @property
     def titles(self) -> Titles:
-        """How messages name the labels and the scores."""
+        """The names that messages give the labels and the scores."""
         return Titles(*(f"column {quoted(str(name))}" for name in (self.labels, self.scores)))
 
     @property
@@ -136,39 +136,42 @@ class Reading:
         return self.labels, self.scores, self.weight, self.count
 
     def columns(self, among: Iterable[Any], *more: Any) -> list[Any]:
-        """The names of the columns to read, each once, if a table that has these columns has them all."""
+        """Returns the names of the columns to read, each once, or refuses one that is not `among` the table's."""
         names = [name for name in dict.fromkeys([*self._inputs, *self.by, *more]) if name is not None]
         known = list(among)
         for name in names:
             require_column(name, known)
         return names
 
-    def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
-        """The run of a pandas or Polars table."""
+    def run(self, table: Any, seed: int, *, check_only: bool = False) -> Run:
+        """Checks a pandas or Polars table and, unless `check_only`, sorts it into a run."""
         by = self._segment_columns(table)
-        census, sample = self._batch(table, [to_column(values, "values", name) for name, values in by.items()])
-        if census_only:
-            return Run(Outline(census))
-        evaluated = self._batch(table, []).sample if by and census.n_dropped else sample
+        stats, sample = self._batch(table, [to_column(values, "values", name) for name, values in by.items()])
+        if check_only:
+            return Run(RunSummary(stats))
+        evaluated = self._batch(table, []).sample if by and stats.n_dropped else sample
         of_evaluated = 0 if evaluated is None else checksum(evaluated)
         if sample is None:
-            return Run(Outline(census, evaluated_checksum=of_evaluated))
-        if not by:
-            run = Run.of(compacted(Cells.of(sample), self.direction), census, seed)
-            return run.with_checksums(of_evaluated, of_evaluated)
-        segments = read_segments(by, sample.rows)
+            run = Run(RunSummary(stats))
+        elif by:
+            run = self._run_of_segments(sample, read_segments(by, sample.rows), stats, seed)
+        else:
+            run = Run.of(compacted(Cells.of(sample), self.direction), stats, seed).noting(checksum=of_evaluated)
+        return run.noting(evaluated_checksum=of_evaluated)
+
+    def _run_of_segments(self, sample: Sample, segments: Segments, stats: BatchStats, seed: int) -> Run:
         keys, numbers = sorted_keys(segments.keys)
         groups = numbers.take(segments.groups)
-        of_own = checksum(sample, groups, _comparable(keys))
+        with_segments = checksum(sample, groups, _comparable(keys))
         if self.regrouping is not None:
             new_groups = self.regrouping.numbers_for(keys).take(groups)
             if not (kept := new_groups != LEFT_OUT).any():
-                return Run(Outline(census, evaluated_checksum=of_evaluated))
+                return Run(RunSummary(stats))
             groups, numbers = numbered(new_groups[kept])
             sample, keys = sample.where(kept), pl.DataFrame({"group": numbers})
         rows = sum_by_place(2 * groups + sample.is_positive, sample.rows.count, len(keys))
-        run = Run.of(compacted(Cells.of(sample, groups), self.direction), census, seed, keys, rows)
-        return run.with_checksums(of_own, of_evaluated)
+        run = Run.of(compacted(Cells.of(sample, groups), self.direction), stats, seed)
+        return run.noting(keys=keys, rows=rows, checksum=with_segments)
 
     def _segment_columns(self, table: Any) -> dict[str, Any]:
         return {name: table[name] for name in self.by}
@@ -180,7 +183,7 @@ class Reading:
 
 
 def stacked(tables: Sequence[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:
-    """Tables from several parts of the data as one. `names` are the caller's columns among them."""
+    """Concatenates tables from several parts of the data. `names` are the caller's columns, for a message."""
     if any(table.schema != tables[0].schema for table in tables):
         tables = [table.cast({pl.selectors.enum(): pl.String}) for table in tables]
     try:
@@ -190,14 +193,14 @@ def stacked(tables: Sequence[pl.DataFrame], names: Iterable[str]) -> pl.DataFram
 
 
 def mixed_types(names: Iterable[str]) -> InputError:
-    """The error for columns whose parts cannot be brought to one type."""
+    """Returns the error for columns whose parts cannot be brought to one type."""
     return InputError(
         f"The type of {' or '.join(map(quoted, names))} differs between parts of the data. Cast it to one type."
     )
 
 
 def sorted_keys(keys: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
-    """The distinct rows of a table in an order that every process agrees on, and each row's number in it."""
+    """Returns the distinct rows of a table, in an order that all processes agree on, and each row's number in it."""
     ranks = _comparable(keys).select(pl.struct(pl.all()).rank("dense")).to_series()
     numbers = ranks.to_numpy().astype(np.int64) - 1
     a_row_of = np.empty(numbers.max() + 1, np.int64)
@@ -212,7 +215,7 @@ def _comparable(keys: pl.DataFrame) -> pl.DataFrame:
 
 
 def rebatched(tables: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
-    """The same rows in tables of `size` rows, or fewer where a column changes its type."""
+    """Yields the same rows in tables of `size` rows, or fewer where a column changes its type."""
     waiting: list[pl.DataFrame] = []
     room = size
 

@@ -1,4 +1,4 @@
-"""The saved form of counts: a Parquet file, as docs/saved-format.md lays it out."""
+"""Counts are saved as a Parquet file, which docs/saved-format.md lays out."""
 
 import json
 import math
@@ -18,7 +18,7 @@ from rocsolid.counting.bins import EXACT, Bins
 from rocsolid.counting.keys import Order
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import BLOCK_SIZE, Block, Tally
-from rocsolid.engines.basis import Basis
+from rocsolid.engines.metadata import CountsMetadata
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.batch_stats import BatchStats, Titles, exact_types
 from rocsolid.inputs.batches import check_options
@@ -34,9 +34,9 @@ _BLOCKS_AT_ONCE, _ROW_GROUP = 16, 4 * BLOCK_SIZE
 
 
 class Header(NamedTuple):
-    """All that a file says apart from its table."""
+    """Everything that a saved file says apart from its table."""
 
-    basis: Basis
+    metadata: CountsMetadata
     n_entries: int = 0
     unit: float = 1.0
     shift: int = EXACT
@@ -44,16 +44,16 @@ class Header(NamedTuple):
     @property
     def schema(self) -> dict[str, Any]:
         """The columns of the table."""
-        census = self.basis.census
-        scores = dict.fromkeys(["score"] + ["first_score"] * (self.shift != EXACT), _SCORE_TYPES[census.dtype.name])
-        if census.is_weighted:
+        stats = self.metadata.stats
+        scores = dict.fromkeys(["score"] + ["first_score"] * (self.shift != EXACT), _SCORE_TYPES[stats.dtype.name])
+        if stats.is_weighted:
             return scores | dict.fromkeys(_WEIGHTS + _SQUARES, pl.Float64)
         return scores | dict.fromkeys(_WEIGHTS, pl.Int64)
 
     def to_json(self) -> str:
-        """The header as the file has it."""
-        positive, direction, max_bins, census = self.basis
-        for label in (positive, *census.labels):
+        """Returns the header as the text that the file holds."""
+        positive, direction, max_bins, stats = self.metadata
+        for label in (positive, *stats.labels):
             if not isinstance(label, str | int | float | None) or label in (math.inf, -math.inf):
                 raise InputError(
                     f"Cannot save the label {quoted(label)} ({type(label).__name__}). "
@@ -64,12 +64,12 @@ class Header(NamedTuple):
                 "version": VERSION,
                 "positive": positive,
                 "direction": direction,
-                "labels": list(census.labels.items()),
-                **{name: getattr(census, name) for name in _TOTALS},
+                "labels": list(stats.labels.items()),
+                **{name: getattr(stats, name) for name in _TOTALS},
                 "n_entries": self.n_entries,
-                "score_types": census.score_types,
-                "narrow_type": census.narrow_type,
-                "weight_unit": self.unit if census.is_weighted else None,
+                "score_types": stats.score_types,
+                "narrow_type": stats.narrow_type,
+                "weight_unit": self.unit if stats.is_weighted else None,
                 "max_bins": max_bins,
                 "shift": self.shift,
                 "has_checksums": True,
@@ -78,10 +78,10 @@ class Header(NamedTuple):
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Header":
-        """The header that a file has. A wrong one raises a `KeyError`, a `TypeError` or a `ValueError`."""
+        """Reads a file's header. A wrong one raises a `KeyError`, a `TypeError` or a `ValueError`."""
         totals: dict[str, Any] = {name: _whole(fields[name]) for name in _TOTALS}
         unit, max_bins, shift = fields["weight_unit"], fields["max_bins"], _whole(fields["shift"], most=63)
-        census = BatchStats(
+        stats = BatchStats(
             labels={label: _whole(size) for label, size in fields["labels"]},
             score_types=tuple(name for name in BatchStats().score_types if name in fields["score_types"]),
             narrow_type=fields["narrow_type"],
@@ -89,12 +89,12 @@ class Header(NamedTuple):
             **totals,
         )
         positive = check_options(fields["positive"], fields["direction"], "raise")
-        census.check(Titles(), positive)
+        stats.check(Titles(), positive)
         _require(unit is None or 0 < unit < math.inf)
         _require(shift == EXACT if max_bins is None else _whole(max_bins) >= 2)
-        _require(census.narrow_type in (None, "float16", "bfloat16"))
-        basis = Basis(positive, fields["direction"], max_bins, census)
-        return cls(basis, _whole(fields["n_entries"]), unit or 1.0, shift)
+        _require(stats.narrow_type in (None, "float16", "bfloat16"))
+        metadata = CountsMetadata(positive, fields["direction"], max_bins, stats)
+        return cls(metadata, _whole(fields["n_entries"]), unit or 1.0, shift)
 
 
 def _require(holds: Any) -> None:
@@ -114,7 +114,7 @@ class _Checksums(dict[str, int]):
         super().__init__(header=zlib.crc32(header.encode()))
 
     def noting(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Takes in the next rows, and gives them back."""
+        """Adds the next rows to the checksums, and returns them unchanged."""
         for column in table:
             values = column.to_numpy()
             in_bytes = np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data
@@ -122,21 +122,21 @@ class _Checksums(dict[str, int]):
         return table
 
 
-def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) -> None:
+def save(path: str | os.PathLike[str], metadata: CountsMetadata, ranking: Ranking | None) -> None:
     """Writes a ranking of one group, or of no rows, atomically and a few blocks at a time."""
     from polars.io.plugins import register_io_source
 
-    header, first_scores = Header(basis), None
+    header, first_scores = Header(metadata), None
     if ranking is not None:
-        header = Header(basis, int(ranking.tally.entry_starts[-1]), ranking.weight_unit)
+        header = Header(metadata, int(ranking.tally.entry_starts[-1]), ranking.weight_unit)
         if isinstance(binned := ranking.error_bound, BinningError):
-            header = header._replace(basis=basis._replace(max_bins=binned.max_bins), shift=binned.shift)
+            header = header._replace(metadata=metadata._replace(max_bins=binned.max_bins), shift=binned.shift)
             first_scores = binned.first_scores
     text = header.to_json()
     checksums = _Checksums(text)
 
-    def metadata(_: Any) -> dict[str, str]:
-        """Polars asks for it after the last row."""
+    def footer(_: Any) -> dict[str, str]:
+        """Returns the file's key-value metadata, which Polars asks for after the last row."""
         return {_KEY: text, _CHECKSUMS: json.dumps(checksums)}
 
     def tables(*_: Any) -> Iterator[pl.DataFrame]:
@@ -151,7 +151,7 @@ def save(path: str | os.PathLike[str], basis: Basis, ranking: Ranking | None) ->
     with written_atomically(path) as draft, draft.open("wb") as file:
         sink: Any = _Sink(file)
         table = register_io_source(tables, schema=header.schema)
-        table.sink_parquet(sink, metadata=metadata, compression_level=1, row_group_size=_ROW_GROUP)
+        table.sink_parquet(sink, metadata=footer, compression_level=1, row_group_size=_ROW_GROUP)
         if sink.failure is not None:
             raise sink.failure
 
@@ -206,8 +206,8 @@ class SavedFile:
     def __init__(self, path: Any) -> None:
         self.path, self.name = _readable(path), quoted(os.fspath(path))
         with self._reading(), self.path.open("rb") as file:
-            metadata = pl.read_parquet_metadata(file) if file.read(4) == b"PAR1" and not file.seek(0) else {}
-        if (text := metadata.get(_KEY)) is None:
+            footer = pl.read_parquet_metadata(file) if file.read(4) == b"PAR1" and not file.seek(0) else {}
+        if (text := footer.get(_KEY)) is None:
             raise InputError(
                 f"{self.name} is not a file of saved counts. Pass one that Accumulator.save or rocsolid eval --save "
                 "wrote; for rows of predictions, use rocsolid eval or evaluate()."
@@ -222,8 +222,8 @@ class SavedFile:
             )
         with self._reading():
             # Either sign calls for the check, so that no damage to one of them turns it off.
-            has_checksums = "has_checksums" in fields or _CHECKSUMS in metadata
-            self._expected = json.loads(metadata[_CHECKSUMS]) if has_checksums else None
+            has_checksums = "has_checksums" in fields or _CHECKSUMS in footer
+            self._expected = json.loads(footer[_CHECKSUMS]) if has_checksums else None
             _require(self._expected is None or self._expected["header"] == _Checksums(text)["header"])
             self.header, self._text = Header.from_json(fields), text
 
@@ -235,8 +235,8 @@ class SavedFile:
             raise InputError(f"{self.name} is cut off or damaged. Copy it again, or save the counts anew.") from None
 
     def bins(self, at_once: int = _ROW_GROUP) -> Iterator[Bins]:
-        """The table, some rows at a time, as bins in no order."""
-        header, census = self.header, self.header.basis.census
+        """Yields the table some rows at a time, as bins in no order."""
+        header, stats = self.header, self.header.metadata.stats
         totals, last_key, checksums = np.zeros(2), -(2**64), _Checksums(self._text)
         with self._reading():
             table = pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
@@ -247,41 +247,41 @@ class SavedFile:
                 totals += bins.weights.sum(axis=0)
                 yield bins
             _require(self._expected in (None, checksums))
-            rows = [census.n_negative, census.n_positive]
-            _require(np.array_equal(totals > 0, np.sign(rows)) if census.is_weighted else totals.tolist() == rows)
+            rows = [stats.n_negative, stats.n_positive]
+            _require(np.array_equal(totals > 0, np.sign(rows)) if stats.is_weighted else totals.tolist() == rows)
 
     def _checked(self, table: pl.DataFrame, key_before: int) -> tuple[Bins, int]:
-        """Part of the table as bins, and its last key."""
-        header, census = self.header, self.header.basis.census
-        order = Order(census.dtype, header.basis.direction)
+        """Checks part of the table. Returns it as bins, and its last key."""
+        header, stats = self.header, self.header.metadata.stats
+        order = Order(stats.dtype, header.metadata.direction)
         _require(not any(column.has_nulls() for column in table))
         lasts, firsts = table["score"].to_numpy(), table["score" if header.shift == EXACT else "first_score"].to_numpy()
         last_keys, first_keys = order.keys(lasts), order.keys(firsts)
         _require(key_before < int(first_keys[0]) and (first_keys[1:] > last_keys[:-1]).all())
         _require((first_keys <= last_keys).all() and not np.isnan(lasts).any() and not np.isnan(firsts).any())
-        _require(set(census.score_types) <= set(exact_types(lasts)))
-        weights, squares = _sums(table, _WEIGHTS), _sums(table, _SQUARES) if census.is_weighted else None
-        _require(census.is_weighted or weights.any(axis=1).all())
+        _require(set(stats.score_types) <= set(exact_types(lasts)))
+        weights, squares = _sums(table, _WEIGHTS), _sums(table, _SQUARES) if stats.is_weighted else None
+        _require(stats.is_weighted or weights.any(axis=1).all())
         lows, highs = (lasts, firsts) if order.direction == "higher" else (firsts, lasts)
         return Bins(lows, highs, weights, squares, header.shift, header.unit), int(last_keys[-1])
 
 
-def open_all(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[SavedFile], Basis]:
-    """Some files, and the basis of all their rows, if they can be merged."""
+def open_all(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[SavedFile], CountsMetadata]:
+    """Opens saved files that can be merged. Returns them, and the metadata of all their rows."""
     is_several = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
     files, seen = [SavedFile(path) for path in (paths if is_several else [paths])], set()
     if not files:
         raise InputError("There are no files to merge. Name at least one.")
-    basis = files[0].header.basis._replace(census=BatchStats())
+    metadata = files[0].header.metadata._replace(stats=BatchStats())
     for file in files:
         if (place := file.path.resolve()) in seen:
             raise InputError(f"{file.name} is named twice, and its rows would count twice. Name each file once.")
         seen.add(place)
         try:
-            basis = basis.merged(file.header.basis)
+            metadata = metadata.merged(file.header.metadata)
         except InputError as error:
             raise InputError(f"{file.name} does not go with the files before it. {error}") from None
-    return files, basis
+    return files, metadata
 
 
 def _sums(table: pl.DataFrame, names: tuple[str, str]) -> Floats:
@@ -292,7 +292,7 @@ def _sums(table: pl.DataFrame, names: tuple[str, str]) -> Floats:
 
 
 def holds_counts(path: Any) -> bool:
-    """Whether this is a file of saved counts, as far as its header shows."""
+    """Says whether this is a file of saved counts, as far as its header shows."""
     try:
         SavedFile(path)
     except InputError:

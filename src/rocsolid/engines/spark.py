@@ -1,4 +1,4 @@
-"""Spark DataFrames. The runs and the ranges are pickles in cached rows, made and read by `mapInArrow`."""
+"""Spark DataFrames are counted by `mapInArrow`, which keeps the runs and the ranges as pickles in cached rows."""
 
 import pickle
 import weakref
@@ -21,10 +21,10 @@ from rocsolid.counting.cells import Cells
 from rocsolid.engines.budget import budget
 from rocsolid.engines.checksums import REBUILT_FROM_OTHER_ROWS, require_unchanged
 from rocsolid.engines.driver import Driver, refuse_cluster
-from rocsolid.engines.engine import Reader
+from rocsolid.engines.engine import RowEngine
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.ranges import Contents, Cutter, Plan, Range
-from rocsolid.engines.runs import Outline, Reading, Run, rebatched
+from rocsolid.engines.ranges import Cutter, Plan, Range, RangeSummary
+from rocsolid.engines.runs import Reading, Run, RunSummary, rebatched
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.batch_stats import BatchStats
 
@@ -42,46 +42,46 @@ class _Record(NamedTuple):
 
     number: int
     small: Any
-    """What the driver may read."""
+    """Holds what the driver may read, while `large` stays on the executors."""
     large: Any = None
     run: int = 0
-    """The run that a part was cut from."""
+    """Numbers the run that a part was cut from."""
 
 
 def count(job: Job) -> Counted:
     """Counts a job whose data is a Spark DataFrame."""
     refuse_cluster(job, "these are on Spark")
-    return Driver(partial(_Spark, job.data, budget(job.max_memory)), Reading.of(job)).count()
+    return Driver(partial(_SparkEngine, job.data, budget(job.max_memory)), Reading.of(job)).count()
 
 
-class _Spark(Reader):
+class _SparkEngine(RowEngine):
     place = "on Spark's executors"
 
     def __init__(self, frame: DataFrame, allowed: int) -> None:
         self._frame, self.budget = frame, allowed
         self._checksums: dict[int, int] = {}
-        """The checksum of each run that has cells, by its number."""
+        """Maps the number of each run that has cells to its checksum."""
         self._cached: list[DataFrame] = []
-        """The runs, and later the ranges in their place."""
+        """Holds the runs, and later the ranges in their place."""
         weakref.finalize(self, _uncache, self._cached).atexit = False
 
-    def read(self, reading: Reading) -> tuple[list[Outline], BatchStats, Any]:
+    def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
         names = reading.columns(self._frame.columns)
         rows = _plain_columns(self._frame, names)
         runs = self._cache(rows.mapInArrow(lambda batches: _written(_runs(reading, names, batches)), _DDL))
         if reading.by:
-            outlines = runs.withColumn("large", lit(None).cast("binary"))
-            self.check_keys(sum(_collected(_mapped(outlines, _n_keys)).values()))
+            summaries = runs.withColumn("large", lit(None).cast("binary"))
+            self.check_keys(sum(_collected(_mapped(summaries, _n_keys)).values()))
         found = _collected(runs)
-        self._checksums = {number: outline.checksum for number, outline in found.items() if outline.size}
-        return list(found.values()), BatchStats.total(outline.census for outline in found.values()), reading.positive
+        self._checksums = {number: summary.checksum for number, summary in found.items() if summary.size}
+        return list(found.values()), BatchStats.total(summary.stats for summary in found.values()), reading.positive
 
     def gather(self) -> list[Cells]:
         found = _collected(_mapped(self._cached[0], partial(_cells, self._checksums)))
         require_unchanged(found.keys() == self._checksums.keys())
         return list(found.values())
 
-    def sort(self, plan: Plan) -> list[Contents]:
+    def sort(self, plan: Plan) -> list[RangeSummary]:
         cutters = dict(zip(self._checksums, plan.cutters, strict=True))
         parts = _mapped(self._cached[0], partial(_cut, self._checksums, cutters))
         # Before Spark 4.1 ranges are placed by hash, and some partitions then have several.
@@ -115,7 +115,7 @@ def _uncache(cached: list[DataFrame]) -> None:
 
 
 def _plain_columns(frame: DataFrame, names: list[Any]) -> DataFrame:
-    """Some columns, chosen by position: Spark reads dots and backticks in a name, and ignores its letter case."""
+    """Selects columns by position, since Spark reads dots and backticks in a name and ignores its letter case."""
     for name in names:
         if isinstance(kind := frame.schema[name].dataType, UserDefinedType | ArrayType | MapType | StructType):
             raise InputError(
@@ -176,7 +176,7 @@ def _runs(reading: Reading, names: list[Any], batches: Iterable[pa.RecordBatch])
     tables = (pl.DataFrame(batch.rename_columns(names)) for batch in batches)
     for number, table in enumerate(rebatched(tables, _ROWS_PER_RUN), first):
         run = reading.run(table, number)
-        yield _Record(number, run.outline, run.cells)
+        yield _Record(number, run.summary, run.cells)
 
 
 def _n_keys(runs: Iterator[_Record]) -> Iterator[_Record]:
@@ -184,10 +184,10 @@ def _n_keys(runs: Iterator[_Record]) -> Iterator[_Record]:
 
 
 def _cells(checksums: Mapping[int, int], runs: Iterator[_Record]) -> Iterator[_Record]:
-    """Yields the cells of each run that had any when the driver read its outline."""
-    for number, outline, cells, _ in runs:
+    """Yields the cells of each run that had any when the driver read its summary."""
+    for number, summary, cells, _ in runs:
         if number in checksums:
-            yield _Record(number, Run(outline, cells).cells_with(checksums[number]))
+            yield _Record(number, Run(summary, cells).cells_with(checksums[number]))
 
 
 def _cut(checksums: Mapping[int, int], cutters: Mapping[int, Cutter], runs: Iterator[_Record]) -> Iterator[_Record]:
@@ -204,7 +204,7 @@ def _merge(plan: Plan, parts: Iterator[_Record]) -> Iterator[_Record]:
         index, of_runs = arrived.popitem()
         # In the order of the runs, so that weights add up to the same last bit every time.
         merged = Range.of([of_runs.pop(run) for run in sorted(of_runs)], plan.order, plan.unit)
-        yield _Record(index, merged.contents, merged)
+        yield _Record(index, merged.summary, merged)
 
 
 def _apply(tasks: Mapping[int, Callable[[Range], Any]], ranges: Iterator[_Record]) -> Iterator[_Record]:

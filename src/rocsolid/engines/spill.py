@@ -1,4 +1,4 @@
-"""Room on disk for what does not fit in memory."""
+"""A spill file holds on disk what does not fit in memory."""
 
 import mmap
 import os
@@ -20,8 +20,8 @@ _ALIGNMENT, _GRAIN = 64, 1 << 21
 _ON_DISK = Path("/var/tmp")
 
 
-class Kept(NamedTuple):
-    """An object in a spill file: its pickle less its arrays, and the extent of each of those."""
+class Spilled(NamedTuple):
+    """The record of an object in a spill file: its pickle without its arrays, and where each array starts and ends."""
 
     skeleton: bytes
     extents: list[tuple[int, int]]
@@ -47,12 +47,12 @@ class Spill:
         self.close = weakref.finalize(self, self._file.close)
         self.size = 0
 
-    def keep(self, value: Any) -> Kept:
+    def keep(self, value: Any) -> Spilled:
         """Writes an object that holds arrays."""
         buffers: list[pickle.PickleBuffer] = []
         skeleton = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
         with self._needing_room():
-            return Kept(skeleton, [self._append(buffer.raw()) for buffer in buffers])
+            return Spilled(skeleton, [self._append(buffer.raw()) for buffer in buffers])
 
     def _append(self, data: memoryview) -> tuple[int, int]:
         start = self._file.seek(self.size + -self.size % _ALIGNMENT)
@@ -61,14 +61,14 @@ class Spill:
             data = data[self._file.write(data) :]
         return start, self.size
 
-    def open(self, kept: Kept) -> Any:
-        """The object again. Its arrays take memory only where they are read, and only while they are held."""
+    def open(self, kept: Spilled) -> Any:
+        """Reads an object back. Its arrays take memory only where they are read, and only while they are held."""
         first = kept.extents[0][0] - kept.extents[0][0] % mmap.ALLOCATIONGRANULARITY
         pages = mmap.mmap(self._file.fileno(), kept.extents[-1][1] - first, access=mmap.ACCESS_COPY, offset=first)
         view = memoryview(pages)
         return pickle.loads(kept.skeleton, buffers=[view[start - first : stop - first] for start, stop in kept.extents])
 
-    def discard(self, kept: Kept, start: float, stop: float) -> None:
+    def discard(self, kept: Spilled, start: float, stop: float) -> None:
         """Frees the room of each array of an object between two shares of its length, where the system can."""
         for first, end in kept.extents:
             # A little short of the share, so that no rounding reaches what is still to be read.
@@ -82,8 +82,8 @@ class Spill:
                     pages.madvise(mmap.MADV_REMOVE)
 
 
-class Shelf(Sequence[T]):
-    """Objects in a spill file, each opened when it is asked for."""
+class SpilledList(Sequence[T]):
+    """A list of objects in a spill file, each of which is opened when it is asked for."""
 
     def __init__(self, spill: Spill, values: Iterable[T]) -> None:
         self._spill, self._kept = spill, [spill.keep(value) for value in values]

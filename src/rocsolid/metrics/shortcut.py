@@ -70,6 +70,8 @@ def _arguments(labels: Any, scores: Any, weight: Any, takes_text: bool) -> tuple
         labels, scores, weight = arrays
     if labels.ndim != 1 or labels.shape != scores.shape or len(labels) > MOST_ROWS:
         return None
+    if not (labels.flags.aligned and scores.flags.aligned):
+        return None
     label_type, score_type, one = labels.dtype, scores.dtype, 1
     if not (score_type is _FLOAT64 or (score_type.char in "dfeibhBH" and score_type.isnative)):
         return None
@@ -78,7 +80,7 @@ def _arguments(labels: Any, scores: Any, weight: Any, takes_text: bool) -> tuple
     elif label_type is not _INT64 and label_type.kind not in "biu":
         return None
     if weight is not None:
-        if weight.shape != labels.shape or weight.dtype.char not in "dfli":
+        if weight.shape != labels.shape or weight.dtype.char not in "dfli" or not weight.flags.aligned:
             return None
         weight = np.ascontiguousarray(weight, _FLOAT64)
     return np.ascontiguousarray(labels, _INT64), one, np.ascontiguousarray(scores, _FLOAT64), weight, score_type

@@ -1,1 +1,1 @@
-"""Counting on a GPU, in plain torch calls. Importing any module here imports torch."""
+"""Tensors are counted on their GPU, in plain torch calls. Importing any module here imports torch."""

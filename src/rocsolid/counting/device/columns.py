@@ -1,4 +1,4 @@
-"""The columns of a matrix, all in one batch. Only the positives' scores and the reduced tally come to the host."""
+"""The columns of a matrix are counted in one batch. Only the positives' scores and the reduced tally reach the host."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from rocsolid.counting.device.lookup import Lookup, last_of
 from rocsolid.counting.device.runs import Tensors, rising
 from rocsolid.counting.device.tally import tally_of
 from rocsolid.counting.keys import LAST_KEY, Order
-from rocsolid.counting.marks import marks_of, reduced_tally
+from rocsolid.counting.positive_keys import positive_keys_of, reduced_tally
 from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.tensors import beside, fetched
@@ -38,28 +38,32 @@ def _mass(matrix: Matrix) -> Tensor | None:
     return None if matrix.rows.mass is None else beside(matrix.scores, matrix.rows.mass)
 
 
-def _in_rows(order: Order, marks: Ints, starts: Ints, like: Tensor) -> Tensor:
-    """The marks as scores, with a row for each column."""
-    sizes, is_score = np.diff(starts), marks != LAST_KEY
+def _in_rows(order: Order, positive_keys: Ints, starts: Ints, like: Tensor) -> Tensor:
+    """Returns the positives' keys as scores, in a table with a row for each column."""
+    sizes, is_score = np.diff(starts), positive_keys != LAST_KEY
     columns = np.repeat(np.arange(len(sizes)), sizes)
     table = np.full((len(sizes), sizes.max()), last_of(like), order.dtype)
-    table[columns[is_score], (np.arange(len(marks)) - starts[columns])[is_score]] = order.scores(marks[is_score])
+    table[columns[is_score], (np.arange(len(positive_keys)) - starts[columns])[is_score]] = order.scores(
+        positive_keys[is_score]
+    )
     return beside(like, table)
 
 
 def place(matrix: Matrix) -> Placed:
-    """Counts each column."""
+    """Counts each column of a matrix on its device."""
     scores, cells = matrix.scores, beside(matrix.scores, matrix.positive_cells)
     of_positives = rising(scores.take(cells), matrix.direction)
     on_host = fetched(of_positives)
     order = Order(on_host.dtype, "lower")
-    marks, starts = marks_of(matrix, order.keys(on_host))
-    table, firsts = _in_rows(order, marks, starts, of_positives), beside(scores, starts[:-1, None])
-    lookup = Lookup(scores, _flags(scores, cells), matrix.direction, table, firsts, len(marks))
-    return Placed(reduced_tally(order, marks, starts, lookup.weights(_mass(matrix)).double().numpy(force=True)), lookup)
+    positive_keys, starts = positive_keys_of(matrix, order.keys(on_host))
+    table, firsts = _in_rows(order, positive_keys, starts, of_positives), beside(scores, starts[:-1, None])
+    lookup = Lookup(scores, _flags(scores, cells), matrix.direction, table, firsts, len(positive_keys))
+    return Placed(
+        reduced_tally(order, positive_keys, starts, lookup.weights(_mass(matrix)).double().numpy(force=True)), lookup
+    )
 
 
 def tally_of_column(matrix: Matrix) -> Tally:
-    """The tally of a single column, which stays on the device."""
+    """Returns the tally of a single column, which stays on the device."""
     is_positive = _flags(matrix.scores[0], beside(matrix.scores, matrix.positive_cells))
     return tally_of(Tensors(is_positive, matrix.scores[0], None, _mass(matrix), matrix.direction), areas_only=True)

@@ -1,4 +1,4 @@
-"""The two passes of `counting.folds` on tensors: a measure's own term runs on them as it stands, in float64."""
+"""A metric's own term runs on tensors as it stands, in float64, to make the two passes of `counting.folds`."""
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from rocsolid.inputs.tensors import fetched
 
 
 def _before(values: Tensor, start: float) -> Tensor:
-    """For each value, `start` and the sum of the earlier ones."""
+    """Returns, for each value, `start` plus the sum of the earlier values."""
     return torch.cat([values.new_full((1,), start), values[:-1]]).cumsum_(dim=0)
 
 
@@ -25,7 +25,7 @@ class DeviceBlock:
         self._entries, self._piece = entries, piece
 
     def on_host(self, order: Order) -> Block:
-        """A copy of the entries."""
+        """Returns a copy of the entries as a block of arrays."""
         scores, weights, squares = self._entries
         keys, sums = order.keys(fetched(rising(scores, order.direction))), torch.stack(weights, 1).numpy(force=True)
         squared = sums if squares is weights else torch.stack(squares, 1).numpy(force=True)
@@ -38,13 +38,13 @@ class DeviceBlock:
         return entry, term(entry, *torch.as_tensor(own[2:], device="cpu").unbind())
 
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
-        """As `folds.sum_terms`."""
+        """Makes the first pass, as `folds.sum_terms` does."""
         entry, share = self._shares(term, given)
         columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
         return torch.stack([column.sum() for column in columns]).numpy(force=True)[None]
 
     def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
-        """As `folds.find_spread`."""
+        """Makes the second pass, as `folds.find_spread` does."""
         share, (*from_here_on, scale) = self._shares(term, given)[1], frame[self._piece].tolist()
         slopes = [
             slope(here, above, -_before(above, -rest), scale)

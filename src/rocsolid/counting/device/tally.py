@@ -1,4 +1,4 @@
-"""A tally whose entries stay on their device."""
+"""A `DeviceTally` keeps its entries on their device."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -10,7 +10,7 @@ import torch
 from rocsolid.arrays import Floats
 from rocsolid.counting.device.folds import DeviceBlock
 from rocsolid.counting.device.lookup import runs_by_lookup
-from rocsolid.counting.device.runs import Run, Tensors, added, joined, merged, rising, run_of
+from rocsolid.counting.device.runs import ClassRun, Tensors, added, joined, merged, rising, run_of
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Entries, HeldTally, Pieces, Tally
 from rocsolid.inputs.sample import Direction
@@ -26,8 +26,8 @@ FEW_ENTRIES = 1 << 15
 MOST_SORTED = 1 << 30
 
 
-def _in_blocks(runs: list[Run]) -> list[list[Run]]:
-    """The runs, cut at the same scores."""
+def _in_blocks(runs: list[ClassRun]) -> list[list[ClassRun]]:
+    """Cuts the runs into blocks, all at the same scores."""
     if all(len(run.scores) <= ENTRIES_PER_BLOCK for run in runs):
         return [runs]
     cuts = torch.unique(torch.cat([run.scores[ENTRIES_PER_BLOCK::ENTRIES_PER_BLOCK] for run in runs]))
@@ -36,14 +36,14 @@ def _in_blocks(runs: list[Run]) -> list[list[Run]]:
     return [list(of_block) for of_block in zip(*parts, strict=True)]
 
 
-def _run_of_class(rows: Tensors, *, positive: bool) -> Run:
-    """The tally of one class, however many rows there are."""
+def _run_of_class(rows: Tensors, *, positive: bool) -> ClassRun:
+    """Tallies one class, in parts if there are too many rows for one sort."""
     parts = (rows.between(start, start + MOST_SORTED) for start in range(0, len(rows.scores), MOST_SORTED))
     runs = [run_of(part, part.is_positive if positive else ~part.is_positive) for part in parts]
     return runs[0] if len(runs) == 1 else joined([added(block) for block in _in_blocks(runs)])
 
 
-def _totals(blocks: list[list[Run]], field: str) -> Floats:
+def _totals(blocks: list[list[ClassRun]], field: str) -> Floats:
     sums = torch.stack([getattr(run, field).sum() for runs in blocks for run in runs])
     return sums.double().numpy(force=True).reshape(-1, 2)
 
@@ -51,7 +51,7 @@ def _totals(blocks: list[list[Run]], field: str) -> Floats:
 class DeviceTally(Tally):
     """A tally kept as a run for each class, which takes half the memory. They are merged when a block is read."""
 
-    def __init__(self, runs: list[Run], direction: Direction, rows: Floats | None) -> None:
+    def __init__(self, runs: list[ClassRun], direction: Direction, rows: Floats | None) -> None:
         self._runs = blocks = _in_blocks(runs)
         self._scores = [torch.unique(torch.cat([run.scores for run in own])) for own in blocks]
         firsts = fetched(rising(torch.stack([scores[0] for scores in self._scores]), direction))
@@ -62,18 +62,18 @@ class DeviceTally(Tally):
         super().__init__(order, pieces, np.arange(len(blocks) + 1), rows)
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`work` of a copy of each block, or of those listed."""
+        """Returns `work` of a copy on the host of each block, or of those listed."""
         return self.fold(lambda block: work(block.on_host(self.order)), blocks)
 
     def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """`work` of each on the device, one after another."""
+        """Returns `work` of each block on the device, done one after another."""
         return [work(DeviceBlock(merged(self._scores[at], self._runs[at]), at)) for at in self.listed(blocks)]
 
     def _held(self) -> tuple[Order, Entries, Floats]:
         return self.order, Entries(*self.whole()[:3]), self.rows
 
     def on_host(self) -> Tally:
-        """A copy of the whole tally."""
+        """Returns a copy of the whole tally on the host."""
         return HeldTally(*self._held())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -88,7 +88,7 @@ def _rows_of(rows: Tensors) -> Floats:
 
 
 def tally_of(rows: Tensors, *, areas_only: bool = False) -> Tally:
-    """The tally of some rows. If it is for the values of areas only, it may be reduced."""
+    """Returns the tally of some rows. With `areas_only`, it may be a reduced tally."""
     if areas_only and (runs := runs_by_lookup(rows)) is not None:
         tally = DeviceTally(runs, "lower", None)
     else:

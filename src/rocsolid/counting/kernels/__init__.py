@@ -1,8 +1,8 @@
-"""The compiled loops. Importing any of these modules imports Numba.
+"""The kernels are the compiled loops of counting. Importing any of these modules imports Numba.
 
-A row is sorted as an unsigned *word*: its key less the sign, with its class in the lowest bit. It may carry a float,
-its *payload*. A piece of the tally is two *buckets* of words, for the keys below 0 and from 0 up, so `edges` has two
-entries a piece and then the end. Numba compiles the branches on `is None` away.
+A row is sorted as an unsigned *packed key*: its key without the sign, with its class in the lowest bit. It may carry a
+float, its *payload*. A piece of the tally is two *buckets* of packed keys, for the keys below 0 and from 0 up, so
+`edges` has two entries for each piece and then the end. Numba compiles the branches on `is None` away.
 """
 
 from typing import Any
@@ -15,17 +15,17 @@ from rocsolid.intrinsics import ONE
 
 
 @jit.portable
-def class_of(word: Numbers) -> Numbers:
-    """1 for the word of a positive, and 0 for that of a negative."""
-    return np.int64(word & ONE)
+def class_of(packed_key: Numbers) -> Numbers:
+    """Returns 1 for the packed key of a positive, and 0 for that of a negative."""
+    return np.int64(packed_key & ONE)
 
 
 @jit.portable
-def differ(word: Numbers, other: Numbers) -> Numbers:
-    """Whether two words of one bucket have different scores."""
-    return (word ^ other) > ONE
+def differ(packed_key: Numbers, other: Numbers) -> Numbers:
+    """Says whether two packed keys of one bucket have different scores."""
+    return (packed_key ^ other) > ONE
 
 
 def share_of(column: Array | None, share: slice) -> Any:
-    """A share of a column, if there is one, as the kernels take it."""
+    """Returns a slice of a column as a read-only view, which the kernels take, or None if there is no column."""
     return None if column is None else read_only(column[share])

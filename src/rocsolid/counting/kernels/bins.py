@@ -1,4 +1,4 @@
-"""Adding cells to bins with no sort."""
+"""These kernels add cells to bins with no sort."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.bins import position
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
-from rocsolid.intrinsics import GOLDEN, ONE, u64
+from rocsolid.intrinsics import u64
 
 
 @jit.portable
 def _name_of(score: Numbers, lowest: Numbers, highest: Numbers, shift: int) -> Numbers:
-    """What all the scores of a bin share."""
+    """Returns the name of a score's bin, which is the number that all the scores of that bin share."""
     wide = np.float64(score)
     name = position(wide, np.float64(wide).view(np.int64), np.float64(1 - wide).view(np.int64)) >> shift
     name = FIRST_KEY if score == lowest else name
@@ -24,28 +24,6 @@ def name_each(scores: Array, ends: Array, shift: int, names: Ints) -> None:
     lowest, highest = ends[0], ends[1]
     for index in range(u64(len(scores))):
         names[index] = _name_of(scores[index], lowest, highest, shift)
-
-
-@jit.kernel
-def number_each(names: Ints, slot_bits: int, slots: Array, known: Ints, n_known: int) -> tuple[int, int]:
-    """Puts its number in place of each name, until there is no room for a new one. Gives how far, and the names known.
-
-    `slots` is a hash table of numbers plus 1. Fibonacci hashing spreads neighbouring names with next to no collision.
-    """
-    mask, drop = u64(len(slots) - 1), u64(64 - slot_bits)
-    for index in range(len(names)):
-        name = names[u64(index)]
-        slot = (u64(name) * GOLDEN) >> drop
-        while slots[slot] and known[u64(slots[slot]) - ONE] != name:
-            slot = (slot + ONE) & mask
-        if not slots[slot]:
-            if n_known == len(known):
-                return index, n_known
-            known[n_known] = name
-            n_known += 1
-            slots[slot] = n_known
-        names[u64(index)] = slots[slot] - 1
-    return len(names), n_known
 
 
 @jit.kernel

@@ -1,4 +1,4 @@
-"""Reading the entries of sorted buckets."""
+"""These kernels read the entries of a tally from sorted buckets."""
 
 import numpy as np
 
@@ -12,21 +12,21 @@ _AHEAD = u64(32)
 
 
 @jit.portable
-def key_of(word: Numbers, bucket: int) -> Numbers:
-    """The key of a word in this bucket."""
-    return np.int64(word >> ONE) | (~bucket << 63)
+def key_of(packed_key: Numbers, bucket: int) -> Numbers:
+    """Returns the key that a packed key of this bucket stands for."""
+    return np.int64(packed_key >> ONE) | (~bucket << 63)
 
 
 @jit.portable
-def _one_entry_each(words: Array, bucket: int, keys: Ints, weights: Floats) -> None:
-    for i in range(u64(len(words))):
-        positive = np.float64(np.int32(words[i] & ONE))
-        keys[i], weights[i + i], weights[i + i + ONE] = key_of(words[i], bucket), 1.0 - positive, positive
+def _one_entry_each(packed_keys: Array, bucket: int, keys: Ints, weights: Floats) -> None:
+    for i in range(u64(len(packed_keys))):
+        positive = np.float64(np.int32(packed_keys[i] & ONE))
+        keys[i], weights[i + i], weights[i + i + ONE] = key_of(packed_keys[i], bucket), 1.0 - positive, positive
 
 
 @jit.kernel
 def merge_ties(
-    words: Array, payload: Floats | None, edges: Ints, entries: Ints, keys: Ints, weights: Floats, squares: Floats
+    packed_keys: Array, payload: Floats | None, edges: Ints, entries: Ints, keys: Ints, weights: Floats, squares: Floats
 ) -> None:
     """Writes an entry for each distinct score of some pieces. The sums are flat, two to an entry."""
     end = u64(0)
@@ -35,13 +35,13 @@ def merge_ties(
         if stop == start:
             continue
         if payload is None and entries[bucket >> 1] == edges[(bucket | 1) + 1] - edges[bucket & ~1]:
-            _one_entry_each(words[start:stop], bucket, keys[end:], weights[end + end :])
+            _one_entry_each(packed_keys[start:stop], bucket, keys[end:], weights[end + end :])
             end += u64(stop - start)
             continue
-        previous, rows, positives = ~words[start], 0, 0
+        previous, rows, positives = ~packed_keys[start], 0, 0
         w0 = w1 = s0 = s1 = 0.0
         for i in range(u64(start), u64(stop)):
-            is_new, previous = differ(words[i], previous), words[i]
+            is_new, previous = differ(packed_keys[i], previous), packed_keys[i]
             end += u64(is_new)
             keys[end - ONE], last, is_positive = key_of(previous, bucket), end + end - ONE, class_of(previous)
             if payload is None:
@@ -58,17 +58,19 @@ def merge_ties(
 
 
 @jit.kernel
-def add_by_row(words: Array, numbers: Floats, edges: Ints, first_entry: int, of_places: Array, sums: Array) -> None:
+def add_by_row(
+    packed_keys: Array, numbers: Floats, edges: Ints, first_entry: int, of_places: Array, sums: Array
+) -> None:
     """Adds to the sum of each row of some pieces the value at its place, if `of_places` reaches that far.
 
     The payload is the row's number. `first_entry` is that of the pieces, counted from the first in `of_places`.
     """
     entry, last = first_entry - 1, u64(edges[-1] - 1)
     for bucket in range(len(edges) - 1):
-        previous = ~words[min(u64(edges[bucket]), last)]
+        previous = ~packed_keys[min(u64(edges[bucket]), last)]
         for i in range(u64(edges[bucket]), u64(edges[bucket + 1])):
             prefetch(sums, np.int64(numbers[min(i + _AHEAD, last)]))
-            entry, previous = entry + differ(words[i], previous), words[i]
+            entry, previous = entry + differ(packed_keys[i], previous), packed_keys[i]
             place = u64(2 * entry + class_of(previous))
             if place < u64(len(of_places)):
                 sums[u64(np.int64(numbers[i]))] += of_places[place]
@@ -76,7 +78,7 @@ def add_by_row(words: Array, numbers: Floats, edges: Ints, first_entry: int, of_
 
 @jit.portable
 def _end_at(end: float, totals: Floats, weights: Floats, side: int, start: int, stop: int) -> None:
-    """Where rounding left a class's totals short, gives them their end from its last weight on."""
+    """Sets a class's totals to `end` from its last weight on, where rounding left them short of it."""
     if totals[stop - 1] != end:
         for i in range(stop - 1, start - 1, -1):
             totals[i] = end

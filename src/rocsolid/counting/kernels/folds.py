@@ -1,44 +1,47 @@
-"""The passes of `folds` as compiled loops around a measure's own term."""
+"""These kernels make the passes of `counting.folds` as compiled loops around a metric's own term."""
 
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.tuple import tuple_setitem
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.kernels import class_of, differ
 from rocsolid.counting.terms import Entry, Term, slope, summands
-from rocsolid.intrinsics import ONE, u64
+from rocsolid.intrinsics import ONE, as_tuple, u64
 
 _ROWS_AT_ONCE = 1024
 # The rows and the positives so far share one integer, so that a row takes one addition and one store.
 _ONE_ROW = 1 << 32
-MOST_WORDS = 2**31 - 1
+MOST_PACKED_KEYS = 2**31 - 1
 _NOTHING: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @njit(fastmath={"reassoc"}, forceinline=True)  # type: ignore[untyped-decorator]
 def _plus(total: float, term: float) -> float:
-    """An addition that may be taken out of turn, so that a loop of them runs on vectors."""
+    """Adds two numbers in a way that the compiler may reorder, so that a loop of additions runs on vectors."""
     return total + term
 
 
 @jit.portable
 def _with_entry(totals: tuple[float, ...], term: Term, entry: Entry, given: tuple[float, ...]) -> tuple[float, ...]:
-    """The totals with an entry's `summands`. The compiler leaves out the work for those that are never read."""
+    """Adds an entry's `summands` to the totals. The compiler leaves out the work for totals that are never read."""
     added = summands(entry, term(entry, *given[2:]))
-    for column in range(6):
-        totals = tuple_setitem(totals, column, _plus(totals[column], added[column]))
-    return totals
+    return (
+        _plus(totals[0], added[0]),
+        _plus(totals[1], added[1]),
+        _plus(totals[2], added[2]),
+        _plus(totals[3], added[3]),
+        _plus(totals[4], added[4]),
+        _plus(totals[5], added[5]),
+    )
 
 
 @jit.portable
 def sum_piece(term: Term, weights: Floats, start: int, stop: int, given: tuple[float, ...]) -> tuple[float, ...]:
-    """The sums of the `summands` of some entries."""
+    """Returns the sums of the `summands` of the entries from `start` to `stop`."""
     fp, tp, totals = given[0], given[1], _NOTHING
     for i in range(u64(start), u64(stop)):
         entry = Entry(tp, fp, weights[i + i + ONE], weights[i + i])
@@ -48,7 +51,7 @@ def sum_piece(term: Term, weights: Floats, start: int, stop: int, given: tuple[f
 
 @jit.portable
 def room_for_ends(rows: int) -> Ints:
-    """Where `sum_words` keeps the counts at the end of each entry of a batch."""
+    """Allocates the array in which `sum_packed_keys` keeps the counts at the end of each entry of a batch."""
     return np.empty(min(rows, _ROWS_AT_ONCE) + 2, np.int64)
 
 
@@ -59,19 +62,21 @@ def _by_class(counts: int) -> tuple[float, float]:
 
 
 @jit.portable
-def sum_words(term: Term, words: Array, edges: Ints, given: tuple[float, ...], ends: Ints) -> tuple[float, ...]:
-    """The same for a piece of sorted rows."""
+def sum_packed_keys(
+    term: Term, packed_keys: Array, edges: Ints, given: tuple[float, ...], ends: Ints
+) -> tuple[float, ...]:
+    """Returns the sums of the `summands` of a piece of sorted rows, whose ties it merges on the way."""
     counts, totals, ends[0] = 0, _NOTHING, 0
     for bucket in range(2):
         for start in range(edges[bucket], edges[bucket + 1], _ROWS_AT_ONCE):
             stop, n_ended = min(start + _ROWS_AT_ONCE, edges[bucket + 1]), u64(0)
             is_last = stop == edges[bucket + 1]
             for i in range(u64(start), u64(stop - is_last)):
-                counts += _ONE_ROW + class_of(words[i])
+                counts += _ONE_ROW + class_of(packed_keys[i])
                 ends[n_ended + ONE] = counts
-                n_ended += u64(differ(words[i], words[i + ONE]))
+                n_ended += u64(differ(packed_keys[i], packed_keys[i + ONE]))
             if is_last:
-                counts, n_ended = counts + _ONE_ROW + class_of(words[stop - 1]), n_ended + ONE
+                counts, n_ended = counts + _ONE_ROW + class_of(packed_keys[stop - 1]), n_ended + ONE
                 ends[n_ended] = counts
             for i in range(n_ended):
                 tp, fp = _by_class(ends[i])
@@ -83,12 +88,12 @@ def sum_words(term: Term, words: Array, edges: Ints, given: tuple[float, ...], e
 
 @cache
 def summing_loop(term: Term, n_sums: int) -> Callable[[Floats, Ints, Floats, Floats], None]:
-    """The loop behind `sum_terms`."""
+    """Returns the kernel behind `sum_terms` for this term."""
     width = term.__code__.co_argcount + 1
 
     def loop(weights: Floats, starts: Ints, given: Floats, sums: Floats) -> None:
         for piece in range(len(starts) - 1):
-            totals = sum_piece(term, weights, starts[piece], starts[piece + 1], to_fixed_tuple(given[piece], width))
+            totals = sum_piece(term, weights, starts[piece], starts[piece + 1], as_tuple(given[piece], width))
             for column in range(n_sums):
                 sums[piece, column] = totals[column]
 
@@ -96,14 +101,14 @@ def summing_loop(term: Term, n_sums: int) -> Callable[[Floats, Ints, Floats, Flo
 
 
 @cache
-def word_summing_loop(term: Term, n_sums: int) -> Callable[[Array, Ints, Floats, Floats], None]:
-    """The same for sorted rows."""
+def packed_summing_loop(term: Term, n_sums: int) -> Callable[[Array, Ints, Floats, Floats], None]:
+    """Returns the kernel that sums this term over sorted rows."""
     width = term.__code__.co_argcount + 1
 
-    def loop(words: Array, edges: Ints, given: Floats, sums: Floats) -> None:
+    def loop(packed_keys: Array, edges: Ints, given: Floats, sums: Floats) -> None:
         ends = room_for_ends(edges[-1] - edges[0])
         for piece in range(len(sums)):
-            totals = sum_words(term, words, edges[2 * piece :], to_fixed_tuple(given[piece], width), ends)
+            totals = sum_packed_keys(term, packed_keys, edges[2 * piece :], as_tuple(given[piece], width), ends)
             for column in range(n_sums):
                 sums[piece, column] = totals[column]
 
@@ -112,14 +117,14 @@ def word_summing_loop(term: Term, n_sums: int) -> Callable[[Array, Ints, Floats,
 
 @cache
 def slope_loop(term: Term) -> Callable[[Floats, Floats, Ints, Floats, Floats, Floats, Floats], None]:
-    """The loop behind `find_slopes`."""
+    """Returns the kernel behind `find_slopes` for this term."""
     width = term.__code__.co_argcount + 1
 
     def loop(
         weights: Floats, squares: Floats, starts: Ints, given: Floats, frame: Floats, slopes: Floats, spread: Floats
     ) -> None:
         for piece in range(len(starts) - 1):
-            row = to_fixed_tuple(given[piece], width)
+            row = as_tuple(given[piece], width)
             fp, tp, spread0, spread1 = row[0], row[1], 0.0, 0.0
             rest0, rest1, scale = frame[piece, 0], frame[piece, 1], frame[piece, 2]
             for i in range(u64(starts[piece]), u64(starts[piece + 1])):

@@ -1,4 +1,4 @@
-"""Looking cells up among the positives' scores."""
+"""These kernels look cells up among the keys of the positives."""
 
 from typing import Any
 
@@ -19,18 +19,21 @@ def _cell_of(key: int, low: int, high: int, shift: Numbers) -> Numbers:
 
 
 @jit.portable
-def _guide(marks: Ints, n_cells: int) -> tuple[Any, ...]:
-    """A table from a key's leading bits to where its search starts, the marks to search from there, and the rule."""
-    low, high, shift = marks[0], marks[max(len(marks) - 2, 0)], u64(0)
+def _guide(positive_keys: Ints, n_cells: int) -> tuple[Any, ...]:
+    """Builds a table from a key's leading bits to where its search starts.
+
+    Returns the table, how many keys to search from there, and the three arguments that `_cell_of` takes after the key.
+    """
+    low, high, shift = positive_keys[0], positive_keys[max(len(positive_keys) - 2, 0)], u64(0)
     while _cell_of(high, low, high, shift) > u64(n_cells):
         shift += ONE
     guide = np.zeros(n_cells + 2, np.uint32)
-    for mark in marks[:-1]:
-        guide[_cell_of(mark, low, high, shift) + ONE] += 1
+    for key in positive_keys[:-1]:
+        guide[_cell_of(key, low, high, shift) + ONE] += 1
     window, before = np.int64(guide.max()) + 1, 0
     for cell in range(len(guide)):
         before += guide[cell]
-        guide[cell] = min(before, len(marks) - window)
+        guide[cell] = min(before, len(positive_keys) - window)
     return guide, u64(window), low, high, shift
 
 
@@ -41,15 +44,15 @@ def look_up(
     flip: int,
     is_positive: Flags,
     mass: Floats | None,
-    marks: Ints,
+    positive_keys: Ints,
     starts: Ints,
     places: Array,
     weights: Floats,
 ) -> None:
-    """Writes the place of each cell, and adds its weight there. No key is past its column's last mark."""
+    """Writes the place of each cell, and adds its weight there. Each column's positive keys end in `LAST_KEY`."""
     keys, found = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint64)
     for column in range(len(bits)):
-        own, offset = marks[starts[column] : starts[column + 1]], u64(starts[column])
+        own, offset = positive_keys[starts[column] : starts[column + 1]], u64(starts[column])
         guide, window, low, high, shift = _guide(own, max(len(own), bits.shape[1] // 16))
         for start in range(0, bits.shape[1], _ABREAST):
             first, size, left = u64(start), u64(min(_ABREAST, bits.shape[1] - start)), window

@@ -1,7 +1,7 @@
-"""A measure or the curve of a small sample in one compiled call, where the steps in Python would take most of the time.
+"""One compiled call gives a metric or the curve of a small sample, where steps in Python would take most of the time.
 
-Each call takes labels, the label of a positive, scores, and weights or None. It has no answer unless the sample is
-*plain*: the labels are 0 and that one, both occur, every score and weight is an ordinary number, and all are aligned.
+Each call takes labels, the label of a positive, scores, and weights or None, in aligned arrays. It has no answer unless
+the sample is *plain*: the labels are 0 and that one, both occur, and every score and weight is an ordinary number.
 """
 
 from collections.abc import Callable
@@ -14,13 +14,12 @@ from rocsolid import jit
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
 from rocsolid.counting.folds import GAIN, OUT_OF
 from rocsolid.counting.kernels.entries import accumulate, merge_ties
-from rocsolid.counting.kernels.folds import room_for_ends, sum_piece, sum_words
-from rocsolid.counting.kernels.scatter import scatter
+from rocsolid.counting.kernels.folds import room_for_ends, sum_packed_keys, sum_piece
+from rocsolid.counting.kernels.scatter import BucketRule, scatter
 from rocsolid.counting.kernels.sort import sort_pieces
 from rocsolid.counting.keys import LAST_KEY, in_order
 from rocsolid.counting.splitter import WHOLE
 from rocsolid.counting.terms import Term
-from rocsolid.intrinsics import u64
 
 _ONE_CELL = WHOLE.table
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30
@@ -28,14 +27,16 @@ _LIGHTEST, _HEAVIEST = 1e-30, 1e30
 
 @jit.portable
 def _sort(
-    labels: Ints, one: int, scores: Floats, weight: Floats | None, words: Array, payload: Floats | None
-) -> tuple[Ints, Floats]:
-    """Sorts the rows as one piece. Gives its three edges and its number of entries, then the weight of each class."""
+    labels: Ints, one: int, scores: Floats, weight: Floats | None, packed_keys: Array, payload: Floats | None
+) -> tuple[Ints, Ints, Floats]:
+    """Sorts the rows as one piece. Returns its three edges, its number of entries and the weight of each class."""
     size, is_positive = len(labels), np.empty(len(labels), np.bool_)
-    found, sums, bits = np.zeros(7, np.int64), np.zeros((1, 3, 2)), scores.view(np.int64)
+    sums, bits = np.zeros((1, 3, 2)), scores.view(np.int64)
+    # One allocation serves four small arrays, since each would cost as much as several rows.
+    room = np.zeros(7, np.int64)
+    edges, entries, first_key, cursors = room[:3], room[3:4], room[4:5], room[5:]
     positives = negatives = numbers = above_zero = 0
-    addresses = labels.ctypes.data | scores.ctypes.data | (u64(0) if weight is None else weight.ctypes.data)
-    for row in range(0 if addresses & u64(7) else size):
+    for row in range(size):
         is_positive[row] = labels[row] == one
         positives, negatives = positives + (labels[row] == one), negatives + (labels[row] == 0)
         numbers += scores[row] == scores[row]
@@ -44,23 +45,23 @@ def _sort(
         if weight is not None:
             numbers -= not _LIGHTEST < weight[row] < _HEAVIEST
     if positives and negatives and positives + negatives == numbers == size:
-        edges, entries, first_key, cursors = found[:3], found[3:4], found[4:5], found[5:]
         edges[1], edges[2], cursors[1] = above_zero, size, above_zero
-        scatter(bits, LAST_KEY, -1, _ONE_CELL, 0, 0, None, 0, is_positive, weight, 0, cursors, words, payload, None)
-        sort_pieces(words, payload, edges, entries, first_key, sums)
-    return found, sums[:, 0 if weight is None else 1]
+        by_sign = BucketRule(magnitude=LAST_KEY, flip=-1, table=_ONE_CELL, first_cell=0, shift=0, partition_bits=0)
+        scatter(bits, is_positive, None, weight, 0, by_sign, cursors, packed_keys, payload, None)
+        sort_pieces(packed_keys, payload, edges, entries, first_key, sums)
+    return edges, entries, sums[:, 0 if weight is None else 1]
 
 
 @jit.portable
 def _entries(
     labels: Ints, one: int, scores: Floats, weight: Floats | None, payload: Floats | None
 ) -> tuple[Ints, Floats, Floats]:
-    """The keys and the flat weights of the tally, and the weight of each class."""
-    words = np.empty(len(labels), np.uint64)
-    found, totals = _sort(labels, one, scores, weight, words, payload)
-    keys, weights = np.empty(found[3], np.int64), np.empty(2 * found[3])
+    """Returns the keys and the flat weights of the tally, and the weight of each class."""
+    packed_keys = np.empty(len(labels), np.uint64)
+    edges, entries, totals = _sort(labels, one, scores, weight, packed_keys, payload)
+    keys, weights = np.empty(entries[0], np.int64), np.empty(2 * entries[0])
     merge_ties(
-        words, payload, found[:3], found[3:], keys, weights, weights if weight is None else np.empty(len(weights))
+        packed_keys, payload, edges, entries, keys, weights, weights if weight is None else np.empty(len(weights))
     )
     return keys, weights, totals
 
@@ -71,13 +72,16 @@ def _compiled(loop: Callable[..., Any], is_weighted: bool, *further: Any) -> Any
 
 
 def measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_weighted: bool) -> Callable[..., float]:
-    """Gives the measure, or NaN. It also takes a setting, from which and the classes' weights come the `parameters`."""
+    """Returns the kernel that gives a metric, or NaN.
+
+    The kernel also takes a setting. `parameters` turns that and the classes' weights into the term's parameters.
+    """
 
     def plain(labels: Ints, one: int, scores: Floats, weight: None, setting: float) -> float:
-        words = np.empty(len(labels), np.uint64)
-        edges, totals = _sort(labels, one, scores, None, words, None)
+        packed_keys = np.empty(len(labels), np.uint64)
+        edges, _, totals = _sort(labels, one, scores, None, packed_keys, None)
         given = (0.0, 0.0, *parameters(totals[0, POSITIVE], totals[0, NEGATIVE], setting))
-        sums = sum_words(term, words, edges, given, room_for_ends(len(words)))
+        sums = sum_packed_keys(term, packed_keys, edges, given, room_for_ends(len(packed_keys)))
         return sums[GAIN] / sums[OUT_OF]
 
     def weighted(labels: Ints, one: int, scores: Floats, weight: Floats, setting: float) -> float:
@@ -101,7 +105,7 @@ def _curve(keys: Ints, weights: Floats, totals: Floats) -> tuple[Floats, Floats,
 
 
 def curve_loop(is_weighted: bool) -> Callable[..., tuple[Floats, Floats, Floats]]:
-    """Gives the distinct scores, or none, and `tp` and `fp` on flagging nothing and then down to each."""
+    """Returns the kernel that gives the distinct scores, or none, then `tp` and `fp` before the first and at each."""
 
     def plain(labels: Ints, one: int, scores: Floats, weight: None) -> tuple[Floats, Floats, Floats]:
         return _curve(*_entries(labels, one, scores, None, None))

@@ -1,6 +1,6 @@
-"""Sorting buckets inside the cache: a counting sort on the leading bits, then exchanges of neighbours."""
+"""Buckets are sorted inside the cache, by a counting sort on the leading bits and then exchanges of neighbours."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +21,22 @@ _LANES = ONE << _LANE_BITS
 _EXCHANGES = 7
 
 
+class _Scratch(NamedTuple):
+    """The working arrays of the counting sorts, which are allocated once for all buckets."""
+
+    spare_keys: Array
+    spare_payload: Floats
+    cell_of: Array
+    cells: Array
+    lanes: Array
+    stack: Ints
+
+
 @jit.portable
 def _count_cells(spare: Array, low: Numbers, high: Numbers, cell_of: Array, cells: Array) -> tuple[Numbers, Numbers]:
-    """Finds each word's cell, and sums the cells' sizes down the columns, under a row of zeros.
+    """Finds each packed key's cell, and sums the cells' sizes down the columns, under a row of zeros.
 
-    Gives where the last row starts, and the size of the largest cell.
+    Returns where the last row starts, and the size of the largest cell.
     """
     shift = u64(max(0, bit_length(high - low) - min(bit_length(u64(len(spare))), _CELL_BITS)))
     row_bits = u64(max(bit_length((high - low) >> shift) - np.int64(_LANE_BITS), 0))
@@ -46,22 +57,22 @@ def _count_cells(spare: Array, low: Numbers, high: Numbers, cell_of: Array, cell
 
 
 @jit.portable
-def _sort_roughly(words: Array, payload: Floats | None, start: int, stop: int, room: Any) -> None:
-    """Counting sorts on the leading bits that differ, until each run left is short or one score."""
-    spare_words, spare_payload, cell_of, cells, lanes, stack = room
+def _sort_roughly(packed_keys: Array, payload: Floats | None, start: int, stop: int, scratch: _Scratch) -> None:
+    """Repeats a counting sort on the leading bits that differ, until each unsorted run is short or has one score."""
+    spare_keys, spare_payload, cell_of, cells, lanes, stack = scratch
     stack[0], stack[1], depth = start, stop, 2
     while depth:
         depth -= 2
-        first, own = stack[depth], words[stack[depth] : stack[depth + 1]]
+        first, own = stack[depth], packed_keys[stack[depth] : stack[depth + 1]]
         low, high, size = own[0], own[0], u64(len(own))
         for i in range(size):
-            spare_words[i], low, high = own[i], min(low, own[i]), max(high, own[i])
+            spare_keys[i], low, high = own[i], min(low, own[i]), max(high, own[i])
         if not differ(low, high):
             continue
         if payload is not None:
             for i in range(size):
                 spare_payload[i] = payload[u64(first) + i]
-        last_row, largest = _count_cells(spare_words[:size], low, high, cell_of, cells)
+        last_row, largest = _count_cells(spare_keys[:size], low, high, cell_of, cells)
         lanes[0] = 0
         for lane in range(_LANES - ONE):
             lanes[lane + ONE] = lanes[lane] + cells[last_row + lane]
@@ -74,49 +85,49 @@ def _sort_roughly(words: Array, payload: Floats | None, start: int, stop: int, r
             above = u64(cell_of[i]) - _LANES
             at = u64(cells[above]) + u64(lanes[above % _LANES])
             cells[above] += 1
-            own[at] = spare_words[i]
+            own[at] = spare_keys[i]
             prefetch(own, size + i)  # The next bucket.
             if payload is not None:
                 payload[u64(first) + at] = spare_payload[i]
 
 
 @jit.portable
-def _exchange_neighbours(words: Array, payload: Floats | None, start: int, stop: int) -> None:
+def _exchange_neighbours(packed_keys: Array, payload: Floats | None, start: int, stop: int) -> None:
     for pair in range(u64((stop - start) // 2)):
         i = u64(start) + pair + pair
-        left, right = words[i], words[i + ONE]
-        words[i], words[i + ONE] = min(left, right), max(left, right)
+        left, right = packed_keys[i], packed_keys[i + ONE]
+        packed_keys[i], packed_keys[i + ONE] = min(left, right), max(left, right)
         if payload is not None:
             a, b = payload[i], payload[i + ONE]
             payload[i], payload[i + ONE] = b if left > right else a, a if left > right else b
 
 
 @jit.portable
-def _insert_each(words: Array, payload: Floats | None, start: int, stop: int) -> None:
+def _insert_each(packed_keys: Array, payload: Floats | None, start: int, stop: int) -> None:
     for i in range(u64(start + 1), u64(stop)):
-        while i > u64(start) and words[i - ONE] > words[i] | ONE:
-            words[i - ONE], words[i] = words[i], words[i - ONE]
+        while i > u64(start) and packed_keys[i - ONE] > packed_keys[i] | ONE:
+            packed_keys[i - ONE], packed_keys[i] = packed_keys[i], packed_keys[i - ONE]
             if payload is not None:
                 payload[i - ONE], payload[i] = payload[i], payload[i - ONE]
             i -= ONE
 
 
 @jit.portable
-def _survey(words: Array) -> tuple[int, int, int]:
-    """Of some words: the neighbours that are out of order, the runs of one score, and the positives."""
-    wrong, runs, positives = 0, 1, class_of(words[0])
-    for i in range(u64(len(words) - 1)):
-        word, following = words[i], words[i + ONE]
-        wrong, runs = wrong + (word > following | ONE), runs + differ(word, following)
+def _inspect(packed_keys: Array) -> tuple[int, int, int]:
+    """Counts the out-of-order neighbours, distinct scores and positives among packed keys."""
+    wrong, runs, positives = 0, 1, class_of(packed_keys[0])
+    for i in range(u64(len(packed_keys) - 1)):
+        packed_key, following = packed_keys[i], packed_keys[i + ONE]
+        wrong, runs = wrong + (packed_key > following | ONE), runs + differ(packed_key, following)
         positives += class_of(following)
     return wrong, runs, positives
 
 
 @jit.portable
-def _weigh(words: Array, payload: Floats, sums: Floats, piece: int) -> None:
+def _add_weights(packed_keys: Array, payload: Floats, sums: Floats, piece: int) -> None:
     w0 = w1 = s0 = s1 = 0.0
-    for i in range(u64(len(words))):
-        positive = payload[i] * class_of(words[i])
+    for i in range(u64(len(packed_keys))):
+        positive = payload[i] * class_of(packed_keys[i])
         negative = payload[i] - positive
         w0, w1, s0, s1 = w0 + negative, w1 + positive, s0 + negative * negative, s1 + positive * positive
     sums[piece, 1, 0] += w0
@@ -127,39 +138,39 @@ def _weigh(words: Array, payload: Floats, sums: Floats, piece: int) -> None:
 
 @jit.kernel
 def sort_pieces(
-    words: Array, payload: Floats | None, edges: Ints, entries: Ints, first_keys: Ints, sums: Floats
+    packed_keys: Array, payload: Floats | None, edges: Ints, entries: Ints, first_keys: Ints, sums: Floats
 ) -> None:
-    """Sorts each bucket. Notes each piece's first key, and adds up its distinct scores and, by class, its sums.
+    """Sorts each bucket, and writes each piece's first key, number of distinct scores and sums by class.
 
-    Those are of rows and, where there is room for them, of the payload and of its square.
+    The sums are of the rows and, if `sums` has room for them, of the payload and of its square.
     """
     largest = 0
     for bucket in range(len(edges) - 1):
         largest = max(largest, edges[bucket + 1] - edges[bucket])
-    room = (
-        np.empty(largest, np.uint64),
-        np.empty(0 if payload is None else largest, np.float64),
-        np.empty(largest, np.uint32),
-        np.empty(min(4 * largest, 1 << _CELL_BITS) + 2 * np.int64(_LANES), np.uint32),
-        np.empty(np.int64(_LANES), np.uint32),
-        np.empty(2 * (largest // _SHORT + 1), np.int64),
+    scratch = _Scratch(
+        spare_keys=np.empty(largest, np.uint64),
+        spare_payload=np.empty(0 if payload is None else largest, np.float64),
+        cell_of=np.empty(largest, np.uint32),
+        cells=np.empty(min(4 * largest, 1 << _CELL_BITS) + 2 * np.int64(_LANES), np.uint32),
+        lanes=np.empty(np.int64(_LANES), np.uint32),
+        stack=np.empty(2 * (largest // _SHORT + 1), np.int64),
     )
     for bucket in range(len(edges) - 1):
         start, stop, piece = edges[bucket], edges[bucket + 1], bucket >> 1
         if stop == start:
             continue
         if stop - start > _SHORT:
-            _sort_roughly(words, payload, start, stop, room)
+            _sort_roughly(packed_keys, payload, start, stop, scratch)
         for turn in range(min(_EXCHANGES, stop - start)):
-            _exchange_neighbours(words, payload, start + turn % 2, stop)
-        wrong, runs, positives = _survey(words[start:stop])
+            _exchange_neighbours(packed_keys, payload, start + turn % 2, stop)
+        wrong, runs, positives = _inspect(packed_keys[start:stop])
         if wrong:
-            _insert_each(words, payload, start, stop)
-            runs = _survey(words[start:stop])[1]
+            _insert_each(packed_keys, payload, start, stop)
+            runs = _inspect(packed_keys[start:stop])[1]
         if not entries[piece]:
-            first_keys[piece] = key_of(words[start], bucket)
+            first_keys[piece] = key_of(packed_keys[start], bucket)
         entries[piece] += runs
         sums[piece, 0, 0] += stop - start - positives
         sums[piece, 0, 1] += positives
         if payload is not None and sums.shape[1] > 1:
-            _weigh(words[start:stop], payload[start:stop], sums, piece)
+            _add_weights(packed_keys[start:stop], payload[start:stop], sums, piece)

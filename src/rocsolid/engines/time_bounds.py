@@ -1,8 +1,8 @@
-"""Periods for times that come in parts.
+"""Times that come in parts are cut into the periods of the whole column.
 
-Where periods start, and by which clock, depends on the whole column, but only through a few *landmarks*: the earliest
-and the latest time of each spelling. Read together with those, any part falls into the periods of the whole. So the
-rule itself stays in `inputs`.
+Where periods start, and by which clock, depends on the whole column, but only through its *time bounds*: the earliest
+and the latest time of each spelling. A part that is read together with those falls into the periods of the whole. So
+the rule itself stays in `inputs`.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocsolid.engines.runs import Outline, Reading, Run, stacked
+from rocsolid.engines.runs import Reading, Run, RunSummary, stacked
 from rocsolid.errors import position, rows_named_by
 from rocsolid.inputs.batch_stats import BatchStats, Refusal, or_refusal
 from rocsolid.inputs.dates import spelling_of
@@ -22,46 +22,46 @@ from rocsolid.inputs.times import as_series, read_times
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survey(Reading):
-    """Checks the times in the one column `by`, and gives their landmarks in place of a run.
+class BoundsReading(Reading):
+    """A reading that checks the times in the one column `by`, and gives their bounds in place of a run.
 
-    A table of landmarks has the `time` as it came, its `row`, and whether that is `in_use`.
+    A table of bounds has the `time` as it came, its `row`, and whether that row is `in_use`.
     """
 
     length: Length
 
-    def run(self, table: Any, seed: int, *, census_only: bool = False) -> Run:
-        """The landmarks of a pandas or Polars table, as an outline's `keys`."""
+    def run(self, table: Any, seed: int, *, check_only: bool = False) -> Run:
+        """Returns the time bounds of a pandas or Polars table, as the `keys` of a run that has no cells."""
         series = as_series(table[self.by[0]], self.by[0])[1]
         if isinstance(times := or_refusal(lambda: self._read_part(series)), Refusal):
-            return Run(Outline(BatchStats(len(series), refusal=times)))
-        census, sample = self._batch(table, [times.column])
+            return Run(RunSummary(BatchStats(len(series), refusal=times)))
+        stats, sample = self._batch(table, [times.column])
         kept = False if sample is None else sample.rows.kept
         rows = series.to_frame("time").with_columns(row=pl.int_range(pl.len()), in_use=True if kept is None else kept)
-        return Run(Outline(census, keys=_landmarks(rows, times)))
+        return Run(RunSummary(stats, keys=_time_bounds(rows, times)))
 
     def _read_part(self, series: pl.Series) -> Times:
-        """A part may hold only dates where others have hours, so it is not yet held to a length under a day."""
+        """Reads one part's times by the day, since it may hold only dates where other parts have hours."""
         return read_times(series, self.by[0], self.length if self.length.unit == "i" else Length(1, "d"))
 
-    def result(self, outlines: Sequence[Outline]) -> tuple["ByPeriod", Times, pl.Series]:
-        """From the outlines of all parts: the reading that counts by period, the times, and each period's start."""
+    def result(self, summaries: Sequence[RunSummary]) -> tuple["PeriodReading", Times, pl.Series]:
+        """Joins all parts' bounds. Returns the reading that counts by period, the times, and the periods' starts."""
         tables, n_before = [], 0
-        for outline in outlines:
-            if outline.keys is not None and outline.n_keys:
-                tables.append(outline.keys.with_columns(pl.col("row") + n_before))
-            n_before += outline.census.n_read
+        for summary in summaries:
+            if summary.keys is not None and summary.n_keys:
+                tables.append(summary.keys.with_columns(pl.col("row") + n_before))
+            n_before += summary.stats.n_read
         rows, outside = stacked(tables, self.by), copy_context()
         with rows_named_by(lambda index: outside.run(position, rows["row"][index])):
             times = read_times(rows["time"], self.by[0], self.length)
         in_use = times.column.values[rows["in_use"].to_numpy()]
         ends = int(in_use.min()), int(in_use.max())
-        by_period = ByPeriod(**vars(self), landmarks=_landmarks(rows, times).select("time"), ends=ends)
+        by_period = PeriodReading(**vars(self), time_bounds=_time_bounds(rows, times).select("time"), ends=ends)
         return by_period, times, times.periods(in_use)[1]
 
 
-def _landmarks(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
-    """Of some rows, given their times. The first row of each spelling is one too, for a message to name."""
+def _time_bounds(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
+    """Returns the rows with the earliest and latest time of each spelling, and its first row for a message to name."""
     spelling = spelling_of(rows["time"]) if rows["time"].dtype == pl.String else 0
     table = rows.select("in_use", index=pl.int_range(pl.len()), spelling=spelling, value=times.column.values)
     if (gaps := times.column.missing()) is not None:
@@ -74,19 +74,19 @@ def _landmarks(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ByPeriod(Reading):
-    """Takes the number of each row's period as its segment."""
+class PeriodReading(Reading):
+    """A reading that takes the number of each row's period as its segment."""
 
     length: Length
-    landmarks: pl.DataFrame
+    time_bounds: pl.DataFrame
     ends: tuple[int, int]
-    """The values of the earliest and the latest time in use."""
+    """Holds the values of the earliest and the latest time in use."""
 
     def _segment_columns(self, table: Any) -> dict[str, Any]:
-        (name,), n_landmarks = self.by, len(self.landmarks)
+        (name,), n_bounds = self.by, len(self.time_bounds)
         own = as_series(table[name], name)[1].to_frame("time")
-        times = read_times(stacked([self.landmarks, own], self.by).to_series(), name, self.length)
+        times = read_times(stacked([self.time_bounds, own], self.by).to_series(), name, self.length)
         # Only a row that is not in use lies beyond the ends, and it must not move them.
         periods, _ = times.periods(times.column.values.clip(*self.ends))
         gaps = times.column.gaps
-        return {name: periods[n_landmarks:] if gaps is None else np.ma.masked_array(periods, gaps)[n_landmarks:]}
+        return {name: periods[n_bounds:] if gaps is None else np.ma.masked_array(periods, gaps)[n_bounds:]}

@@ -1,4 +1,4 @@
-"""What counts without their rows rest on, and when two sets of them may be merged."""
+"""Counts that are kept without their rows carry metadata, which also says whether two sets of them may be merged."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -19,17 +19,17 @@ from rocsolid.inputs.sample import Direction, Naming
 _INDEPENDENT = "These counts no longer tell rows apart, so the intervals take all rows as independent."
 
 
-class Basis(NamedTuple):
-    """How some rows were counted, and their census."""
+class CountsMetadata(NamedTuple):
+    """The options with which some rows were counted, and the statistics of those rows."""
 
     positive: Any
     direction: Direction
     max_bins: int | None
-    census: BatchStats
+    stats: BatchStats
 
     @classmethod
-    def of(cls, counted: Counted) -> "Basis":
-        """Of an evaluation, unless its rows are clustered."""
+    def of(cls, counted: Counted) -> "CountsMetadata":
+        """Returns the metadata of an evaluation, or refuses one whose rows are clustered."""
         ranking, (positive, negative) = counted.ranking, counted.naming.classes
         if ranking.cluster is not None:
             raise InputError(
@@ -44,7 +44,7 @@ class Basis(NamedTuple):
             types = set(BatchStats().score_types).intersection(
                 *tally.map(lambda block: exact_types(scores(block.keys)))
             )
-        census = BatchStats(
+        stats = BatchStats(
             n_negative + n_positive + counted.n_dropped,
             {negative: n_negative, positive: n_positive},
             n_negative,
@@ -54,20 +54,20 @@ class Basis(NamedTuple):
             counted.naming.narrow_type,
             ranking.is_weighted,
         )
-        return cls(positive, tally.order.direction, None, census)
+        return cls(positive, tally.order.direction, None, stats)
 
     @property
     def order(self) -> Order:
-        """Of the scores of all the rows."""
-        return Order(self.census.dtype, self.direction)
+        """The order in which the scores of all the rows become keys."""
+        return Order(self.stats.dtype, self.direction)
 
     @property
     def rows(self) -> Floats:
-        """The rows of each class, as a tally of one group has them."""
-        return np.array([[self.census.n_negative, self.census.n_positive]], np.float64)
+        """The number of rows of each class, in the shape that a tally of one group has."""
+        return np.array([[self.stats.n_negative, self.stats.n_positive]], np.float64)
 
-    def merged(self, other: "Basis") -> "Basis":
-        """This basis with the rows of another, if they were counted alike and make two classes together."""
+    def merged(self, other: "CountsMetadata") -> "CountsMetadata":
+        """Returns the metadata of both sets of rows, if they were counted alike and make two classes together."""
         if other.direction != self.direction:
             raise InputError(
                 f"Cannot merge counts made with {option('direction', self.direction)} and with "
@@ -80,20 +80,20 @@ class Basis(NamedTuple):
                 f"Cannot merge counts whose positive class is {ours} with counts whose positive class is {theirs}. "
                 f"Count all the rows with the same labels and the same {option('positive')}."
             )
-        positive, census = other.positive if self.positive is None else self.positive, self.census + other.census
-        census.check(Titles(), positive)
-        return self._replace(positive=positive, census=census)
+        positive, stats = other.positive if self.positive is None else self.positive, self.stats + other.stats
+        stats.check(Titles(), positive)
+        return self._replace(positive=positive, stats=stats)
 
     def _positive_so_far(self) -> Any:
-        classes = choose_classes(list(self.census.labels), self.positive)
+        classes = choose_classes(list(self.stats.labels), self.positive)
         return self.positive if classes is None else classes.positive
 
     def ranking(self, tally: Tally, unit: float, error_bound: Callable[..., float] | None = None) -> Ranking:
-        """Of the tally of these rows, if both classes still have weight in it."""
-        self.census.check_weights(tally.totals.sum(axis=0))
-        return Ranking(tally, is_weighted=self.census.is_weighted, weight_unit=unit, error_bound=error_bound)
+        """Returns the ranking for the tally of these rows, if both classes still have weight in it."""
+        self.stats.check_weights(tally.totals.sum(axis=0))
+        return Ranking(tally, is_weighted=self.stats.is_weighted, weight_unit=unit, error_bound=error_bound)
 
     def counted(self, ranking: Ranking, *remarks: str) -> Counted:
-        """The ranking of these rows, as an evaluation takes it."""
-        naming = Naming(self.census.classes(Titles(), self.positive), narrow_type=self.census.narrow_type)
-        return Counted(ranking, naming, self.census.n_dropped, (*remarks, _INDEPENDENT))
+        """Returns the ranking of these rows in the form that an evaluation takes."""
+        naming = Naming(self.stats.classes(Titles(), self.positive), narrow_type=self.stats.narrow_type)
+        return Counted(ranking, naming, self.stats.n_dropped, (*remarks, _INDEPENDENT))
