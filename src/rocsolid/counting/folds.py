@@ -14,7 +14,7 @@ from rocsolid.counting.tally import Block, sums_before
 from rocsolid.counting.terms import Entry, Share, Term, slope, summands
 
 GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_SLOPES = 0, 1, slice(2, 4), slice(4, 6)
-"""The columns of the first pass's sums."""
+"""These name the columns of the first pass's sums."""
 
 
 class Packed(Protocol):

@@ -1,4 +1,4 @@
-"""Sums over rows by their place in a tally."""
+"""Values of rows are summed by each row's place in a tally."""
 
 from functools import reduce
 
@@ -11,7 +11,7 @@ _WORTH_A_TABLE = 1 << 20
 
 
 def sum_by_place(places: Ints, values: Floats | None, n_entries: int) -> Floats:
-    """For each entry and class, the sum of the rows' values, or their number."""
+    """Returns, for each entry and class, the sum of the rows' values or, with no values, the number of rows."""
 
     def sums(own: slice) -> Array:
         return np.bincount(places[own], None if values is None else values[own], 2 * n_entries)

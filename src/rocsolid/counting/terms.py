@@ -1,4 +1,4 @@
-"""A measure's term: what it takes and gives, and what the passes of `folds` make of that."""
+"""A metric's term takes an `Entry` and gives a `Share`, from which the passes of `folds` make their sums."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -8,7 +8,7 @@ from rocsolid.arrays import Numbers
 
 
 class Entry(NamedTuple):
-    """One distinct score: the weight of each class that is flagged before it, and the weight at it."""
+    """The weights at one distinct score: of each class that is flagged before it, and of each class at it."""
 
     tp: Numbers
     fp: Numbers
@@ -17,9 +17,9 @@ class Entry(NamedTuple):
 
 
 class Share(NamedTuple):
-    """What an entry adds to a measure that is `sum(gain) / sum(out_of)`, and the derivatives of that gain.
+    """An entry's share of a metric that is `sum(gain) / sum(out_of)`, with the derivatives of its gain.
 
-    The derivatives may be off by a constant for each class, where the measure is centred by class.
+    The derivatives may be off by a constant for each class, where the metric is centred by class.
     """
 
     gain: Numbers
@@ -35,7 +35,7 @@ Term: TypeAlias = Callable[..., Share]
 
 @jit.portable
 def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
-    """What the first pass sums. The last two add up to each class's weights times their slopes."""
+    """Returns the values that the first pass sums. The last two add up to each class's weights times their slopes."""
     return (
         share.gain,
         share.out_of,
@@ -48,5 +48,5 @@ def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
 
 @jit.portable
 def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
-    """An entry's slope for one class: what a row there adds to its own entry and to all below."""
+    """Returns an entry's slope for one class, which is what a row there adds to its own entry and to all below."""
     return (here - above + from_here_on) * scale

@@ -51,13 +51,13 @@ class Timeline(NamedTuple):
 
 
 class Regrouper(Protocol):
-    """What counts rows again that are not in memory."""
+    """The means of counting rows again that are not in memory."""
 
     def by_segment(self, by: Sequence[str]) -> Groups:
-        """The job, counted again within segments."""
+        """Counts the job again, within the segments of these columns."""
 
     def by_period(self, time: str, length: "Length") -> Timeline:
-        """The job, counted again within periods."""
+        """Counts the job again, within periods."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Counted:
     n_dropped: int = 0
     remarks: tuple[str, ...] = ()
     data: Any = None
-    """The table in memory in which a later verb may name columns."""
+    """Holds the table in memory in which a later analysis may name columns."""
     regroup: Regrouper | None = None
     """Counts again by some columns or by period, where the rows are not in memory."""
 
