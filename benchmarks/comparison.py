@@ -82,7 +82,7 @@ def error_rates(cell, figure, rankings):
     """
     quantity, true_value = FIGURES[figure]
     truth = true_value(cell.sources[1], cell.design) - true_value(cell.sources[0], cell.design)
-    _, (default,) = contrasts.within_groups(rankings, quantity)
+    _, (default,) = contrasts.within_groups(rankings, list(map(quantity.fit, rankings)), quantity)
     ends = [found.ends(0.025, 0.025) for found in (default, Differences.textbook(default.value, default.variance))]
     return [
         (np.mean((low > truth) | (high < truth)), np.mean(low >= truth), np.nanmedian(high - low)) for low, high in ends

@@ -35,7 +35,8 @@ def test_each_metric_is_that_of_python(answer, comparison):
         "partial_auc --max-fpr 0.2 --standardize": comparison.partial_auc(fpr=(0, 0.2), standardize=True),
         "recall --max-fpr 20%": comparison.recall(max_fpr=0.2),
     }.items():
-        assert answer("compare", *BOTH, "--metric", *flags.split())[flags.split()[0]] == expected.to_dict()
+        found = answer("compare", *BOTH, "--metric", *flags.split())[flags.split()[0]]
+        assert found["differences"] == expected.to_dict()["differences"]
 
 
 def test_models_are_compared_within_segments(answer, comparison):

@@ -267,7 +267,7 @@ Y, S = [0, 1, 0, 1], [1, 2, 3, 4]
         (lambda: compare(Y, {"a": S, "b": S}, direction={"b": "down"}), 'direction="down" is not known'),
         (lambda: compare("y", ["a", "b"], data=pl.LazyFrame({"y": Y, "a": S, "b": S})), "rows in memory"),
         (lambda: compare(Y, {"a": S, "b": S})["c"], 'no model "c"'),
-        (lambda: compare(Y, [S, S]).roc_auc(margin=-0.01), "must lie from 0 to 1"),
+        (lambda: compare(Y, [S, S]).roc_auc(margin=-0.01), "must be finite and at least 0"),
         (lambda: compare(Y, [S, S]).partial_auc(fpr=(0, 0.1), margin=0.1), "No model can miss margin=0.1"),
         (lambda: compare(Y, [S, S]).recall(max_fpr=5), "For 5%, pass 0.05"),
         (lambda: compare_independent([evaluate(Y, S)] * 2), "dict of evaluations"),

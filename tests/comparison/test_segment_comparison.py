@@ -124,7 +124,7 @@ def test_average_precision_within_segments_is_that_of_a_breakdown():
 
 
 @pytest.mark.parametrize(
-    "given", [{"metric": "ks"}, {"metric": "recall"}, {"max_fpr": 0.1}, {"standardize": True}], ids=str
+    "given", [{"metric": "auc"}, {"metric": "recall"}, {"max_fpr": 0.1}, {"standardize": True}], ids=str
 )
 def test_a_figure_that_is_not_fully_named_is_refused(given):
     with pytest.raises(InputError, match="metric"):

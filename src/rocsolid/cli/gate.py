@@ -77,6 +77,5 @@ def _check_rule(
             )
         return
     refuse("does not go with --at-least or --at-most. Run a gate for each rule.", baseline=baseline, margin=margin)
-    verb, _ = metric.chosen
-    if verb != "roc_auc":
-        refuse(f"holds only the grouped AUC to --at-least. Leave out it or {option('metric', verb)}.", by=by)
+    if (name := metric.chosen.name) != "roc_auc":
+        refuse(f"holds only the grouped AUC to --at-least. Leave out it or {option('metric', name)}.", by=by)

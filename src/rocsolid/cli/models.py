@@ -14,7 +14,8 @@ from rocsolid.cli.parameters import ANALYSIS, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse, stated_prevalence
 from rocsolid.errors import InputError, quoted
 from rocsolid.files.names import folded
-from rocsolid.inputs.metric import MetricChoice, MetricName, read_metric
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.names import metric_with_options
 
 if TYPE_CHECKING:
     from rocsolid.comparison.comparison import Comparison
@@ -39,30 +40,25 @@ Margin = Annotated[
 class MetricOptions:
     """The figure that models are judged on."""
 
-    metric: Annotated[MetricName | None, Parameter(metavar="NAME")] = None
-    """The figure to judge on, if not the ROC AUC."""
+    metric: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """The metric to judge on, such as eer or recall@max_fpr=1%, if not the ROC AUC."""
     max_fpr: Annotated[float | None, SHARE, Parameter(metavar="RATE")] = None
     """The false positive rate up to which partial_auc runs, or within which recall is taken."""
     standardize: Annotated[bool, SWITCH] = False
     """Give partial_auc as McClish's index, 0.5 by chance and 1 at best."""
 
     @property
-    def chosen(self) -> MetricChoice:
-        """The verb that gives the figure, and its arguments."""
-        return read_metric(**given(self))
+    def chosen(self) -> Metric:
+        """The metric that the options name."""
+        return metric_with_options(**given(self))
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
-        read_metric(**given(self))
+        metric_with_options(**given(self))
 
     def of(self, result: Any, **keywords: Any) -> Any:
         """The estimate of an evaluation, or the test of a comparison."""
-        verb, own = self.chosen
-        if verb != "recall" or not isinstance(result, rocsolid.Evaluation):
-            return getattr(result, verb)(**own, **keywords)
-        point = result.at(**own, **keywords)
-        remarks = (*point.recall.remarks, *point.remarks)
-        return replace(point.recall, name=f"Recall at FPR {self.max_fpr:g}", remarks=remarks)
+        return result.estimate(self.chosen, **keywords)
 
 
 @contextmanager

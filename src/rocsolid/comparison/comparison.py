@@ -17,17 +17,19 @@ from rocsolid.errors import InputError
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models, options
-from rocsolid.inputs.metric import MetricName, read_metric
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, read_samples
 from rocsolid.inputs.snapshots import snapshot
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.names import metric_named, metric_with_options
 from rocsolid.measures.partial_auc import Range, partial_auc
 from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rules import rule_of
 
 if TYPE_CHECKING:
+    import polars as pl
     from matplotlib.axes import Axes
 
     from rocsolid.comparison.within_segments import SegmentComparison
@@ -152,6 +154,11 @@ class Comparison(Result):
         """What was compared."""
         return self._models.subject
 
+    @property
+    def table(self) -> "pl.DataFrame":
+        """The table of `roc_auc()`, which has a row for each model."""
+        return self.roc_auc().table
+
     def summary(self, **keywords: Any) -> ComparisonSummary:
         """The main figures as one record: what `print` and `to_dict` show. It takes the keywords of `roc_auc`."""
         sample = self._models.rankings[0].sample
@@ -162,6 +169,23 @@ class Comparison(Result):
             average_precision=self.average_precision(**keywords),
         )
 
+    def estimate(
+        self,
+        metric: "str | Metric" = "roc_auc",
+        *,
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Compared:
+        """Compares the models on any metric by its name, such as `"eer"`, `"brier"` or `"fpr@min_recall=95%"`.
+
+        A difference is the candidate less the baseline, and its verdict follows the metric's better direction.
+        """
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return self._models.compare_on(metric_named(metric), margin, asked)
+
     def roc_auc(
         self,
         *,
@@ -171,9 +195,8 @@ class Comparison(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Compared:
-        """The models compared on the area under the ROC curve."""
-        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
-        return self._models.compare_on([ROC_AUC] * len(self), margin, asked, self._models.crossings)
+        """Compares the models on the area under the ROC curve."""
+        return self._models.compare_on(ROC_AUC, margin, IntervalOptions(confidence_level, method, n_resamples, rng))
 
     def average_precision(
         self,
@@ -184,12 +207,9 @@ class Comparison(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Compared:
-        """The models compared on average precision, at the stated prevalence if there is one."""
-        asked, evaluations = IntervalOptions(confidence_level, method, n_resamples, rng), self._evaluations.values()
-        each = [AVERAGE_PRECISION for _ in evaluations]
-        return self._models.compare_on(
-            each, margin, asked, [*self._models.crossings, *self._models.unequal_prevalences()]
-        )
+        """Compares the models on average precision, at the stated prevalence if there is one."""
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return self._models.compare_on(AVERAGE_PRECISION, margin, asked)
 
     def partial_auc(
         self,
@@ -203,11 +223,9 @@ class Comparison(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Compared:
-        """The models compared on the area over a range of `fpr` or `tpr`, plain or as McClish's index."""
+        """Compares the models on the area over a range of `fpr` or `tpr`, plain or as McClish's index."""
         metric = partial_auc(Range.of(fpr, tpr), standardize)
-        return self._models.compare_on(
-            [metric] * len(self), margin, IntervalOptions(confidence_level, method, n_resamples, rng), []
-        )
+        return self._models.compare_on(metric, margin, IntervalOptions(confidence_level, method, n_resamples, rng))
 
     def recall(
         self,
@@ -219,25 +237,23 @@ class Comparison(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Compared:
-        """The models compared on their recall within an FPR, each at its own threshold, whose noise is allowed for."""
+        """Compares the models on their recall within an FPR. Each has its own threshold, whose noise is allowed for."""
         metric = rate_at("recall", rule_of("max_fpr", max_fpr))
-        return self._models.compare_on(
-            [metric] * len(self), margin, IntervalOptions(confidence_level, method, n_resamples, rng), []
-        )
+        return self._models.compare_on(metric, margin, IntervalOptions(confidence_level, method, n_resamples, rng))
 
     def by(
         self,
         segment: Any,
         *,
-        metric: MetricName = "roc_auc",
+        metric: "str | Metric" = "roc_auc",
         max_fpr: float | None = None,
         standardize: bool = False,
         confidence_level: float = 0.95,
     ) -> "SegmentComparison":
-        """The models compared within each segment, and on average: also the way to compare cross-validated models.
+        """Compares the models within each segment and on average, which is also how to compare cross-validated ones.
 
-        `segment` is as for `Evaluation.by`. `metric` is `"roc_auc"`, `"average_precision"` or, with `max_fpr`,
-        `"recall"` or `"partial_auc"`, which also takes `standardize`.
+        `segment` is as for `Evaluation.by`, and `metric` is as for `estimate`. The names `"recall"` and
+        `"partial_auc"` take their limit from `max_fpr`, and the latter also takes `standardize`.
         """
         from rocsolid.comparison.within_segments import compare_within
 
@@ -247,7 +263,7 @@ class Comparison(Result):
                 "or evaluate one segment of each sample and compare those."
             )
         return compare_within(
-            self._models, segment, read_metric(metric, max_fpr, standardize), IntervalOptions(confidence_level)
+            self._models, segment, metric_with_options(metric, max_fpr, standardize), IntervalOptions(confidence_level)
         )
 
     def plot(

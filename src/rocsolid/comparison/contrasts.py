@@ -1,9 +1,8 @@
-"""Candidates set against a baseline, on the same rows or on different ones, for any metric."""
+"""The differences of candidates from a baseline, on the same rows or on different ones, for any metric."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache, partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,72 +10,75 @@ from rocsolid import threads
 from rocsolid.arrays import Floats
 from rocsolid.comparison.differences import ANCHOR, Anchor, Differences, Support
 from rocsolid.counting.ranking import Ranking
+from rocsolid.errors import InputError, quoted
 from rocsolid.inference import bootstrap
-from rocsolid.inference.estimates import estimate, estimates
+from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.variance import Clusters, covariance, variance_of_rows
-from rocsolid.measures.fit import Measure
+from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric
-from rocsolid.segments.design import Weighting
-from rocsolid.segments.means import group_means, mean_estimate, mean_replicates
 
-# Of a model's own variance, the share that rounding can leave when equal variances are subtracted.
+# Subtracting equal variances can leave this share of a model's own variance, by rounding.
 _CANCELLED = 1e-12
 
 
+class Estimator(NamedTuple):
+    """One model's side of a comparison."""
+
+    estimate: Callable[[IntervalOptions], Estimate]
+    """Gives the model's own estimate. A test reads its default interval as well as the one that was asked for."""
+    support: Support
+    """How much independent evidence that estimate rests on."""
+
+
 class Contrasts(NamedTuple):
-    """Each model's estimate, the baseline first; and each candidate's difference, with their covariance."""
+    """Each model's estimate, with the baseline first, and each candidate's difference from the baseline."""
 
     estimates: Sequence[Estimate]
     differences: Differences
     covariance: Floats
-    paired: bool
 
 
-class Model(NamedTuple):
-    """How to get one model's estimate, and what that rests on."""
+@contextmanager
+def naming_model(name: Any) -> Iterator[None]:
+    """Adds a model's name to an error about its scores."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"For {quoted(name)}: {error}") from None
 
-    estimate: Callable[[IntervalOptions], Estimate]
-    support: Callable[[], Support]
+
+def fit_each(rankings: Mapping[Any, Ranking], metric: Metric) -> list[Fit]:
+    """Fits a metric on each model's ranking."""
+    fits = []
+    for name, ranking in rankings.items():
+        with naming_model(name):
+            fits.append(metric.fit(ranking))
+    return fits
 
 
-def paired(rankings: Sequence[Ranking], metric: Metric, asked: IntervalOptions) -> Contrasts:
-    """The contrasts of rankings that have the same rows."""
-    fitted, support = _fitted_once(metric, rankings), cache(lambda: Support.of(rankings[0]))
-    models = [Model(partial(estimate, ranking, fitted), support) for ranking in rankings]
+def paired_covariance(
+    rankings: Sequence[Ranking], fits: Sequence[Fit], metric: Metric, asked: IntervalOptions
+) -> Floats:
+    """Returns the covariance of the differences between rankings of the same rows."""
     if asked.method == "bootstrap":
-        of_shares = _between_replicates(bootstrap.replicates(rankings, metric.measure_for(rankings[0]), asked))
-    else:
-        of_shares = covariance(
-            rankings[0], _slope_gaps(rankings, fitted.measure_for(rankings[0])), Clusters.of(rankings[0])
-        )
-    return _contrasts(models, of_shares, _bias(metric), asked)
+        return covariance_of_replicates(bootstrap.replicates(rankings, metric.measure_for(rankings[0]), asked))
+    with np.errstate(invalid="ignore"):
+        return covariance(rankings[0], _gradient_differences(rankings, fits), Clusters.of(rankings[0]))
 
 
-def independent(rankings: Sequence[Ranking], metrics: Sequence[Metric], asked: IntervalOptions) -> Contrasts:
-    """The contrasts of rankings of unrelated samples. Their metrics differ at most in a stated prevalence."""
-    models = [
-        Model(partial(estimate, ranking, metric), partial(Support.of, ranking))
-        for ranking, metric in zip(rankings, metrics, strict=True)
-    ]
-    return _contrasts(models, None, _bias(metrics[0]), asked)
+def covariance_of_replicates(replicates: Floats) -> Floats:
+    """Returns the covariance of the differences, from bootstrap replicates that have a column for each model."""
+    with np.errstate(invalid="ignore"):
+        return np.atleast_2d(np.cov(replicates[:, 1:] - replicates[:, :1], rowvar=False))
 
 
-def of_means(rankings: Sequence[Ranking], metric: Metric, weighting: Weighting, asked: IntervalOptions) -> Contrasts:
-    """The contrasts of the means over groups, of rankings that have the same rows and groups."""
-    fitted = _fitted_once(metric, rankings)
-    means = group_means(rankings, fitted.measure_for(rankings[0]), weighting)
-    clusters, rows = np.array(means.design.smaller_class)[:, None]
-    support = Support.between(rows, clusters, means.design.degrees_of_freedom)
-    models = [Model(partial(mean_estimate, ranking, fitted, weighting), lambda: support) for ranking in rankings]
-    if asked.method == "bootstrap":
-        of_shares = _between_replicates(mean_replicates(rankings, fitted.measure_for(rankings[0]), means, asked))
-    else:
-        of_shares = _between_candidates(means.covariance)
-    # Averaging over groups takes away noise and leaves the bias of each.
-    bias = _bias(metric) * max(len(means.design.split), 1) ** 0.5
-    return _contrasts(models, of_shares, bias, asked)
+def covariance_of_differences(of_models: Floats) -> Floats:
+    """Returns the covariance of the differences from the first model, from the covariance of the models."""
+    found = of_models[1:, 1:] - of_models[1:, :1] - of_models[:1, 1:] + of_models[0, 0]
+    has_cancelled = np.diag(found) <= _CANCELLED * of_models[0, 0]
+    return np.where(has_cancelled | has_cancelled[:, None], 0, found)
 
 
 def _bias(metric: Metric) -> float:
@@ -84,72 +86,64 @@ def _bias(metric: Metric) -> float:
     return 2.0 * (metric.least_in_bins is not None)
 
 
-def _between_replicates(drawn: Floats) -> Floats:
-    return np.atleast_2d(np.cov(drawn[:, 1:] - drawn[:, :1], rowvar=False))
+def contrasts(
+    metric: Metric, models: Mapping[Any, Estimator], paired: Floats | None, asked: IntervalOptions, n_groups: int
+) -> Contrasts:
+    """Estimates each model and each difference. `paired` is the covariance of the differences on shared rows.
 
-
-def _between_candidates(of_models: Floats) -> Floats:
-    """The covariance of the differences from the first model, given that of the models."""
-    found = of_models[1:, 1:] - of_models[1:, :1] - of_models[:1, 1:] + of_models[0, 0]
-    has_cancelled = np.diag(found) <= _CANCELLED * of_models[0, 0]
-    return np.where(has_cancelled | has_cancelled[:, None], 0, found)
-
-
-def _contrasts(models: Sequence[Model], of_paired: Floats | None, bias: float, asked: IntervalOptions) -> Contrasts:
-    """The contrasts, given the covariance of the differences if the models have the same rows.
-
-    The textbook test would be certain of a difference that shows no spread, so that one is always guarded.
+    The textbook test would be certain of a difference that shows no variation, so that one is always guarded.
     """
-    own = [model.estimate(asked) for model in models]
+    own = []
+    for name, model in models.items():
+        with naming_model(name):
+            own.append(model.estimate(asked))
     values, errors, bounds = np.array([(e.value, e.standard_error, e.error_bound) for e in own], np.float64).T
-    if of_paired is None:
-        of_differences = errors[0] ** 2 + np.diag(errors[1:] ** 2)
-    else:
-        of_differences = np.where(np.isnan(errors[0]), np.nan, of_paired)
-    found = Differences.textbook(values[1:] - values[0], np.diag(of_differences), bounds[1:] + bounds[0])
-    is_textbook = (found.variance != 0) & (asked.method == "delong")
-    if not is_textbook.all():
-        is_anchor = (asked.method, asked.confidence_level) == (ANCHOR.method, ANCHOR.confidence_level)
-        baseline, *candidates = (
-            Anchor.of(asked if is_anchor else model.estimate(ANCHOR), model.support())
-            for model, asked in zip(models, own, strict=True)
-        )
-        guarded = found.guarded(baseline, Anchor.side_by_side(candidates), bias, paired=of_paired is not None)
-        found = found.where(is_textbook, guarded) if is_textbook.any() else guarded
-    return Contrasts(own, found, of_differences, paired=of_paired is not None)
+    of_differences = errors[0] ** 2 + np.diag(errors[1:] ** 2) if paired is None else paired
+    is_unknown = np.isnan(errors[0] + errors[1:])
+    of_differences = np.where(is_unknown | is_unknown[:, None], np.nan, of_differences)
+    with np.errstate(invalid="ignore"):
+        found = Differences.textbook(values[1:] - values[0], np.diag(of_differences), bounds[1:] + bounds[0])
+        is_textbook = (found.variance != 0) & (asked.method == "delong")
+        if not is_textbook.all():
+            is_anchor = (asked.method, asked.confidence_level) == (ANCHOR.method, ANCHOR.confidence_level)
+            baseline, *candidates = (
+                Anchor.of(estimate if is_anchor else model.estimate(ANCHOR), model.support)
+                for model, estimate in zip(models.values(), own, strict=True)
+            )
+            # Averaging over groups takes away noise and leaves the bias of each.
+            bias = _bias(metric) * n_groups**0.5
+            guarded = found.guarded(baseline, Anchor.side_by_side(candidates), bias, paired=paired is not None)
+            found = found.where(is_textbook, guarded) if is_textbook.any() else guarded
+    return Contrasts(own, found, of_differences)
 
 
-def within_groups(rankings: Sequence[Ranking], metric: Metric) -> tuple[list[Floats], list[Differences]]:
-    """Each model's value in each group, and each candidate's differences, on the same rows and groups."""
-    fitted = _fitted_once(metric, rankings)
-    own = [estimates(ranking, fitted, ANCHOR) for ranking in rankings]
-    support, clusters = Support.of(rankings[0]), Clusters.of(rankings[0])
-    baseline, *candidates = (Anchor.of(found, support) for found in own)
-    differences = [
-        Differences.textbook(found.value - own[0].value, variance_of_rows(rankings[0], gaps, clusters)).guarded(
-            baseline, candidate, _bias(metric), paired=True
-        )
-        for found, candidate, gaps in zip(
-            own[1:], candidates, _slope_gaps(rankings, fitted.measure_for(rankings[0])), strict=True
-        )
-    ]
+def within_groups(
+    rankings: Sequence[Ranking], fits: Sequence[Fit], metric: Metric
+) -> tuple[list[Floats], list[Differences]]:
+    """Returns each model's value and each candidate's difference in each group of rankings of the same rows."""
+    own = [estimates(ranking, metric, ANCHOR, fit) for ranking, fit in zip(rankings, fits, strict=True)]
+    support, clusters, differences = Support.of(rankings[0]), Clusters.of(rankings[0]), []
+    with np.errstate(invalid="ignore"):
+        baseline = Anchor.of(own[0], support)
+        for found, gradient in zip(own[1:], _gradient_differences(rankings, fits), strict=True):
+            variance = variance_of_rows(rankings[0], gradient, clusters)
+            variance[np.isnan(found.standard_error + own[0].standard_error)] = np.nan
+            textbook = Differences.textbook(found.value - own[0].value, variance)
+            differences.append(textbook.guarded(baseline, Anchor.of(found, support), _bias(metric), paired=True))
     return [found.value for found in own], differences
 
 
-def _fitted_once(metric: Metric, rankings: Sequence[Ranking]) -> Metric:
-    """The metric, with one fit of each of these rankings for both its own interval and the differences."""
-    fits = {ranking.tally: metric.fit(ranking) for ranking in rankings}
-    return replace(metric, measure=lambda tally, context: fits.get(tally) or metric.measure(tally, context))
+def _gradient_differences(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:
+    """Returns each candidate's gradient by row less the baseline's.
 
+    Subtracting the models' covariances instead would lose a small difference to rounding.
+    """
 
-def _slope_gaps(rankings: Sequence[Ranking], measure: Measure) -> list[Floats]:
-    """Each candidate's slopes by row less the baseline's. Subtracting covariances would lose a small difference."""
-
-    def slopes(ranking: Ranking) -> Floats:
-        return measure(ranking.tally).gradient_by_row(ranking)
+    def gradient(model: int) -> Floats:
+        return fits[model].gradient_by_row(rankings[model])
 
     is_long = len(threads.shares(len(rankings[0].require_sample("A paired comparison").scores))) > 1
-    baseline, *gaps = threads.spread(slopes, rankings) if is_long else map(slopes, rankings)
-    for of_rows in gaps:
+    baseline, *candidates = (threads.spread if is_long else map)(gradient, range(len(fits)))
+    for of_rows in candidates:
         of_rows -= baseline
-    return gaps
+    return candidates

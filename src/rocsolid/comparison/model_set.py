@@ -1,18 +1,21 @@
-"""The counted rows of the models that are compared, and the remarks that hold for any figure of theirs."""
+"""The counted rows of the models that are compared, their comparison on a metric, and the remarks on it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from rocsolid.caching import cached_property
-from rocsolid.comparison import contrasts
+from rocsolid.comparison.contrasts import Estimator, fit_each, paired_covariance
 from rocsolid.comparison.crossing import Outline, crossing_remarks
+from rocsolid.comparison.differences import Support
 from rocsolid.comparison.result import Compared, Models
-from rocsolid.comparison.verdicts import checked_margin, judged
+from rocsolid.comparison.verdicts import checked_margin, compare_estimates
 from rocsolid.counting.ranking import Ranking
+from rocsolid.display.document import mid_sentence
 from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted
 from rocsolid.inference.estimates import estimate
@@ -27,7 +30,7 @@ _CHANGES_THAT_IDENTIFY = 10
 
 @dataclass(frozen=True, eq=False)
 class ModelSet:
-    """Several models, the baseline first."""
+    """The counted rows of several models, with the baseline first."""
 
     counted: Mapping[Any, Counted]
     paired: bool
@@ -50,66 +53,84 @@ class ModelSet:
 
     @cached_property
     def subject(self) -> Models:
-        """What was compared."""
+        """The record of what was compared."""
         return Models(self.baseline, self.paired, {name: Subject.of(own) for name, own in self.counted.items()})
 
-    def compare_on(self, each: list[Metric], margin: float, asked: IntervalOptions, remarks: list[str]) -> Compared:
-        """The models compared on a figure, given as `each` model has it."""
-        margin = checked_margin(margin, each[0])
+    def compare_on(self, metric: Metric, margin: float, asked: IntervalOptions) -> Compared:
+        """Compares the models on a metric."""
+        margin, rankings = checked_margin(margin, metric), self.rankings
+        fits = fit_each(dict(zip(self.names, rankings, strict=True)), metric)
+        models = {
+            name: Estimator(partial(estimate, ranking, metric, fit=fit), support)
+            for name, ranking, fit, support in zip(self.names, rankings, fits, self._supports, strict=True)
+        }
+        covariance = paired_covariance(rankings, fits, metric, asked) if self.paired else None
+        return compare_estimates(metric, models, covariance, margin, asked, list(self._remarks_on(metric)))
+
+    @cached_property
+    def _supports(self) -> list[Support]:
         if self.paired:
-            found, about_rows = contrasts.paired(self.rankings, each[0], asked), self.dropped()
-        else:
-            found, about_rows = contrasts.independent(self.rankings, each, asked), self._shared_rows
-        return judged(self.names, found, each[0], margin, asked, [*self.backwards, *about_rows, *remarks])
+            return [Support.of(self.rankings[0])] * len(self.counted)
+        return list(map(Support.of, self.rankings))
+
+    def _remarks_on(self, metric: Metric) -> Iterator[str]:
+        yield from self.remarks
+        if metric.needs == "ranks" and metric.rests_on is None:
+            yield from self._crossings
+        if metric.depends_on_prevalence:
+            yield from self._unequal_prevalences(metric)
 
     @cached_property
-    def backwards(self) -> list[str]:
-        """Any model beats a baseline that is read the wrong way round, on any figure."""
-        suspects = (name for name, own in self.counted.items() if ROC_AUC.fit(own.ranking).value[0] < 0.5)
-        return [
-            f"The AUC of {quoted(name)} is below 0.5 beyond doubt. Check the positive class and its "
-            f"{option('direction')}."
-            for name in suspects
-            if (high := estimate(self.counted[name].ranking, ROC_AUC, IntervalOptions()).high) is not None
-            and high < 0.5
-        ]
+    def remarks(self) -> list[str]:
+        """The remarks that hold whatever the metric."""
+        return [*self._backwards(), *(self._dropped() if self.paired else self._shared_rows())]
+
+    def _backwards(self) -> Iterator[str]:
+        """Names the models that seem to be read the wrong way round, since any model beats such a baseline."""
+        for name, ranking in zip(self.names, self.rankings, strict=True):
+            if ROC_AUC.value(ranking) < 0.5:
+                high = estimate(ranking, ROC_AUC, IntervalOptions()).high
+                if high is not None and high < 0.5:
+                    yield (
+                        f"The AUC of {quoted(name)} is below 0.5 beyond doubt. Check the positive class and its "
+                        f"{option('direction')}."
+                    )
 
     @cached_property
-    def crossings(self) -> list[str]:
-        """Remarks on the candidates whose ROC curve crosses the baseline's."""
+    def _crossings(self) -> list[str]:
+        """The remarks on candidates whose ROC curve crosses the baseline's, which a metric of the whole curve hides."""
         baseline, *others = (
             Outline.of(ranking.tally, effective_sizes(ranking, Clusters.of(ranking))[0]) for ranking in self.rankings
         )
         candidates = zip(self.names[1:], others, strict=True)
         return [remark for name, own in candidates for remark in crossing_remarks(name, own, self.baseline, baseline)]
 
-    def dropped(self) -> list[str]:
-        """A remark on the rows that paired models lost to missing values, if any."""
+    def _dropped(self) -> Iterator[str]:
+        """Says how many rows paired models lost to missing values."""
         rows = self.rankings[0].require_sample("A paired comparison").rows
-        if not rows.n_dropped:
-            return []
-        causes = ", ".join(f"{size:,} in {title}" for title, size in rows.gaps.items())
-        return [f"Missing values cost all models {rows.n_dropped:,} of the rows: {causes}."]
+        if rows.n_dropped:
+            causes = ", ".join(f"{size:,} in {title}" for title, size in rows.gaps.items())
+            yield f"Missing values cost all models {rows.n_dropped:,} of the rows: {causes}."
 
-    def unequal_prevalences(self) -> list[str]:
-        """A remark on samples whose prevalences differ, if they do."""
+    def _unequal_prevalences(self, metric: Metric) -> Iterator[str]:
+        """Says that the samples' prevalences differ, if they do."""
         prevalences = [own.prevalence for own in self.counted.values()]
-        if max(prevalences) <= 1.01 * min(prevalences):
-            return []
-        return [
-            f"The prevalence runs from {min(prevalences):.3g} to {max(prevalences):.3g}, and average precision rises "
-            f"with it. To compare the ranking alone, evaluate each sample with the same {option('prevalence')}."
-        ]
+        if max(prevalences) > 1.01 * min(prevalences):
+            yield (
+                f"The prevalence runs from {min(prevalences):.3g} to {max(prevalences):.3g}, and the "
+                f"{mid_sentence(metric.title)} changes with it. To compare the models alone, evaluate each sample with "
+                f"the same {option('prevalence')}."
+            )
 
-    @cached_property
-    def _shared_rows(self) -> list[str]:
+    def _shared_rows(self) -> Iterator[str]:
+        """Names two samples that were given as independent and seem to be the same rows."""
         samples = zip(self.names, (ranking.sample for ranking in self.rankings), strict=True)
         labels = [(name, sample.is_positive) for name, sample in samples if sample is not None]
         for (first, a), (second, b) in combinations(labels, 2):
             # Labels in blocks of one class match by design, and a few match by chance.
             if np.array_equal(a, b) and np.count_nonzero(a[1:] != a[:-1]) > _CHANGES_THAT_IDENTIFY:
-                return [
+                yield (
                     f"{quoted(first)} and {quoted(second)} have the same labels in the same order. If these are the "
                     "same rows, this test is the wrong one: use compare."
-                ]
-        return []
+                )
+                return

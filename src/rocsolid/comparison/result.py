@@ -1,7 +1,10 @@
 """The records of a comparison of models, with their text and charts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
 
 from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
@@ -50,22 +53,56 @@ class Difference(Estimate):
 
 @dataclass(frozen=True, repr=False)
 class Compared(Result):
-    """Some models compared on one figure."""
+    """Some models compared on one metric."""
 
     name: str
-    """Of the figure."""
+    """The title of the metric."""
+    metric: str
+    """The name by which the metric is asked for."""
+    better: Literal["higher", "lower"]
+    """Which values of the metric are better, and so which sign of a difference is a gain."""
     baseline: Any
     paired: bool
     """Whether the models scored the same rows."""
     margin: float
+    """The loss against the baseline that is still "not worse", in the metric's own units."""
     confidence_level: float
+    method: str
+    """The method of the intervals and tests, as it was asked for."""
+    n_resamples: int | None
+    """The number of replicates, if the method was the bootstrap."""
     estimates: dict[Any, Estimate]
-    """Of each model, the baseline first."""
+    """Each model's own estimate, with the baseline first."""
     differences: dict[Any, Difference]
-    """Of each model but the baseline."""
+    """Each candidate's difference from the baseline."""
     overall: Significance
     """The test that all models are equal."""
     remarks: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each model, with the baseline first.
+
+        The columns are `model`; its own `value`, `low` and `high`; and `difference`, `difference_low`,
+        `difference_high`, `pvalue`, `adjusted_pvalue` and `verdict`, which are null for the baseline.
+        """
+        import polars as pl
+
+        own, differences = list(self.estimates.values()), list(map(self.differences.get, self.estimates))
+
+        def column(name: str, estimates: Sequence[Estimate | None], field: str) -> pl.Series:
+            return pl.Series(name, np.array([getattr(one, field, None) for one in estimates], float), nan_to_null=True)
+
+        return pl.DataFrame(
+            [
+                pl.Series("model", list(map(str, self.estimates))),
+                *(column(field, own, field) for field in ("value", "low", "high")),
+                column("difference", differences, "value"),
+                *(column(f"difference_{end}", differences, end) for end in ("low", "high")),
+                *(column(field, differences, field) for field in ("pvalue", "adjusted_pvalue")),
+                pl.Series("verdict", [None if one is None else one.verdict for one in differences]),
+            ]
+        )
 
     def describe(self) -> Document:
         """A row for each model, the verdicts and the remarks."""

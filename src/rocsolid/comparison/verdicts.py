@@ -1,77 +1,119 @@
-"""From contrasts to their record: intervals, adjusted p-values, and the verdicts that are read off those intervals."""
+"""The verdicts of a comparison, which are read off the intervals of the differences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from rocsolid.arrays import Floats
 from rocsolid.comparison import multiplicity
-from rocsolid.comparison.contrasts import Contrasts
+from rocsolid.comparison.contrasts import Estimator, contrasts
 from rocsolid.comparison.result import Compared, Difference, Verdict
+from rocsolid.display.document import mid_sentence
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import Significance, known
+from rocsolid.inference.result import Estimate, Significance, known
 from rocsolid.inputs import options
 from rocsolid.measures.metric import Metric
 
 
 def checked_margin(margin: Any, metric: Metric) -> float:
-    """The margin, if it is one that a model could miss."""
-    checked = options.share("margin", margin, ends=True)
+    """Returns a margin that a model could miss, on a metric that has a better direction."""
+    _ = metric.sign
+    checked = float(options.at_least("margin", margin, 0))
     if checked >= metric.width:
+        is_percentage = 1 <= checked < 100 * metric.width
         raise InputError(
             f"No model can miss {option('margin', margin)}, since two differ by at most {metric.width:.4g} on this "
-            "figure. Pass the loss that you would accept, in the figure's own units."
+            "metric. Pass the loss that you would accept, in the metric's own units."
+            + f" For {checked:g}%, pass {checked / 100:g}."
+            * is_percentage
         )
     return checked
 
 
-def verdict(low: float, high: float, margin: float) -> Verdict:
-    """What an interval shows. One whose ends are NaN shows nothing."""
-    return "better" if low > 0 else "not worse" if low >= -margin else "worse" if high < -margin else "inconclusive"
+def verdict(low: float, high: float, margin: float, sign: int) -> Verdict:
+    """Says what the interval of a difference shows, given the metric's `sign`. An end that is NaN shows nothing."""
+    least_gain, most_gain = (low, high) if sign > 0 else (-high, -low)
+    if least_gain >= -margin:
+        return "better" if least_gain > 0 else "not worse"
+    return "worse" if most_gain < -margin else "inconclusive"
 
 
-def judged(
-    names: Sequence[Any],
-    found: Contrasts,
+def compare_estimates(
     metric: Metric,
+    models: Mapping[Any, Estimator],
+    covariance: Floats | None,
     margin: float,
     asked: IntervalOptions,
-    remarks: Sequence[str],
+    remarks: Sequence[str] = (),
+    n_groups: int = 1,
 ) -> Compared:
-    """The record of some contrasts. The first name is the baseline's."""
-    differences, level = found.differences, asked.confidence_level
-    pvalues, errors = differences.pvalue(), np.sqrt(differences.variance)
+    """Compares some models with the first of them, whatever their estimates are made from.
+
+    Args:
+        metric: What is estimated. It gives the better direction and the range of a difference.
+        models: Each model's estimator by its name, with the baseline first.
+        covariance: The covariance of the candidates' differences from the baseline, by the method that was asked for.
+            It is None for independent samples, whose variances add.
+        margin: The loss that is still "not worse", from `checked_margin`.
+        asked: The level and the method of the intervals.
+        remarks: What the reader should know about the rows.
+        n_groups: The number of groups that each estimate is a mean of.
+    """
+    own, differences, of_differences = contrasts(metric, models, covariance, asked, n_groups)
+    (baseline, *candidates), title, level = models, own[0].name, asked.confidence_level
+    estimates = dict(zip(models, own, strict=True))
+    with np.errstate(invalid="ignore"):
+        pvalues, errors = differences.pvalue(), np.sqrt(differences.variance)
+        low, high = np.clip(multiplicity.joint_ends(differences, level), -metric.width, metric.width)
+        overall = multiplicity.overall(differences, of_differences)
     adjusted, _ = multiplicity.holm(pvalues)
-    low, high = np.clip(multiplicity.joint_ends(differences, level), -metric.width, metric.width)
     methods = np.where((asked.method == "auto") | (errors == 0), "score", asked.method).tolist()
     of_candidates = {
         name: Difference.of(
-            f"{found.estimates[0].name}, {quoted(name)} less {quoted(names[0])}",
+            f"{title}, {quoted(name)} less {quoted(baseline)}",
             *(differences.value[at], low[at], high[at], errors[at], level, methods[at]),
             error_bound=float(differences.error_bound[at]),
-            remarks=_doubts(name, names[0], differences.value[at], errors[at]),
+            remarks=tuple(_doubts({name: own[at + 1], baseline: own[0]}, differences.value[at], errors[at])),
             better=metric.better,
             least=-metric.width,
             most=metric.width,
             pvalue=known(pvalues[at]),
             adjusted_pvalue=known(adjusted[at]),
-            verdict=verdict(low[at], high[at], margin),
+            verdict=verdict(low[at], high[at], margin, metric.sign),
         )
-        for at, name in enumerate(names[1:])
+        for at, name in enumerate(candidates)
     }
-    overall = Significance("All models equal", *map(known, multiplicity.overall(differences, found.covariance)))
-    of_models = dict(zip(names, found.estimates, strict=True))
-    doubts = [remark for difference in of_candidates.values() for remark in difference.remarks]
-    name = found.estimates[0].name
-    return Compared(name, names[0], found.paired, margin, level, of_models, of_candidates, overall, (*remarks, *doubts))
+    return Compared(
+        name=title,
+        metric=metric.name,
+        better="higher" if metric.sign > 0 else "lower",
+        baseline=baseline,
+        paired=covariance is not None,
+        margin=margin,
+        confidence_level=level,
+        method=asked.method,
+        n_resamples=asked.n_resamples if asked.method == "bootstrap" else None,
+        estimates=estimates,
+        differences=of_candidates,
+        overall=Significance("All models equal", *map(known, overall)),
+        remarks=tuple(dict.fromkeys([*remarks, *(text for one in of_candidates.values() for text in one.remarks)])),
+    )
 
 
-def _doubts(name: Any, baseline: Any, value: float, standard_error: float) -> tuple[str, ...]:
-    both = f"{quoted(name)} and {quoted(baseline)}"
-    if np.isnan(standard_error):
-        return (f"A class has too few rows or clusters to tell {both} apart.",)
-    if standard_error > 0:
-        return ()
-    seen = f"{both} do equally well on every row" if value == 0 else f"The gap between {both} is the same on every row"
-    return (f"{seen}, so the interval is set by what a sample of this size could have missed.",)
+def _doubts(pair: Mapping[Any, Estimate], difference: float, standard_error: float) -> Iterator[str]:
+    """Says why the difference of two models has no interval, or one that does not come from its standard error."""
+    both = " and ".join(map(quoted, pair))
+    if not np.isfinite(difference):
+        for name, own in pair.items():
+            if np.isinf(own.value):
+                yield (
+                    f"The {mid_sentence(own.name)} of {quoted(name)} is infinite on these rows, so no difference from "
+                    "it has an interval or a verdict. Compare on a metric that is finite for every model."
+                )
+    elif np.isnan(standard_error):
+        yield f"There are too few rows or clusters to tell {both} apart."
+    elif standard_error == 0:
+        seen = f"The gap between {both} is the same" if difference else f"{both} do equally well"
+        yield f"{seen} on every row, so the interval is set by what a sample of this size could have missed."

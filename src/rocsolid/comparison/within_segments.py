@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,27 +10,22 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.caching import cached_property
 from rocsolid.comparison import contrasts, multiplicity
-from rocsolid.comparison.differences import Differences
+from rocsolid.comparison.differences import Differences, Support
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, Models, SegmentComparisonSummary
-from rocsolid.comparison.verdicts import checked_margin, judged
+from rocsolid.comparison.verdicts import checked_margin, compare_estimates
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.display.result import Result
 from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
-from rocsolid.inputs.metric import MetricChoice, MetricName
 from rocsolid.inputs.segments import Segments, read_segments
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Metric
-from rocsolid.measures.partial_auc import Range, partial_auc
-from rocsolid.measures.rate_at import rate_at
-from rocsolid.measures.rules import rule_of
 from rocsolid.segments.breakdown import keyed
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import check_weights, per_negative, rows_at
+from rocsolid.segments.means import group_means, mean_estimate, mean_replicates
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,7 +34,7 @@ if TYPE_CHECKING:
 _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 
 
-def compare_within(models: ModelSet, segment: Any, metric: MetricChoice, asked: IntervalOptions) -> "SegmentComparison":
+def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: IntervalOptions) -> "SegmentComparison":
     """Counts each model of a paired comparison again by segment."""
     samples = [ranking.require_sample("A paired comparison") for ranking in models.rankings]
     segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
@@ -58,7 +53,7 @@ class SegmentComparison(Result):
     _rankings: Sequence[Ranking]
     """Of each model, with a group for each segment."""
     _segments: Segments
-    _metric: MetricChoice
+    _metric: Metric
     _confidence_level: float
 
     @property
@@ -67,22 +62,9 @@ class SegmentComparison(Result):
         return self._models.subject
 
     @property
-    def metric(self) -> MetricName:
+    def metric(self) -> str:
         """The figure, as its column in `table` is named."""
         return self._metric.name
-
-    @property
-    def _measured(self) -> Metric:
-        keywords = self._metric.keywords
-        match self.metric:
-            case "roc_auc":
-                return ROC_AUC
-            case "average_precision":
-                return AVERAGE_PRECISION
-            case "partial_auc":
-                return partial_auc(Range("fpr", *keywords["fpr"]), keywords["standardize"])
-            case "recall":
-                return rate_at("recall", rule_of("max_fpr", keywords["max_fpr"]))
 
     @property
     def n_groups(self) -> int:
@@ -121,15 +103,26 @@ class SegmentComparison(Result):
         level is by default that of the table.
         """
         level = self._confidence_level if confidence_level is None else confidence_level
-        asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._measured)
-        name = f"Mean {mid_sentence(self._measured.title)} within segments, weighting {quoted(weighting)}"
-        metric = replace(self._measured, title=name)
-        found = contrasts.of_means(self._rankings, metric, weighting, asked)
-        return judged(self._models.names, found, metric, margin, asked, list(self._remarks()))
+        asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._metric)
+        name = f"Mean {mid_sentence(self._metric.title)} within segments, weighting {quoted(weighting)}"
+        metric = replace(self._metric, title=name)
+        measure = metric.measure_for(self._rankings[0])
+        means = group_means(self._rankings, measure, weighting)
+        clusters, rows = np.array(means.design.smaller_class)[:, None]
+        support = Support.between(rows, clusters, means.design.degrees_of_freedom)
+        models = {
+            name: contrasts.Estimator(partial(mean_estimate, ranking, metric, weighting), support)
+            for name, ranking in zip(self._models.names, self._rankings, strict=True)
+        }
+        if asked.method == "bootstrap":
+            covariance = contrasts.covariance_of_replicates(mean_replicates(self._rankings, measure, means, asked))
+        else:
+            covariance = contrasts.covariance_of_differences(means.covariance)
+        n_groups = max(len(means.design.split), 1)
+        return compare_estimates(metric, models, covariance, margin, asked, list(self._remarks()), n_groups)
 
     def _remarks(self) -> Iterator[str]:
-        yield from self._models.backwards
-        yield from self._models.dropped()
+        yield from self._models.remarks
         if self._segments.n_dropped:
             yield f"A missing segment cost {self._segments.n_dropped:,} of the rows."
         if unused := self.n_groups - self.n_groups_used:
@@ -139,7 +132,7 @@ class SegmentComparison(Result):
         """The table and the mean as one record: what `print` and `to_dict` show. It takes the keywords of `mean`."""
         mean = self.mean(**keywords) if self.n_groups_used else None
         return SegmentComparisonSummary(
-            self._measured.title,
+            self._metric.title,
             self.metric,
             self.table,
             self.n_groups,
@@ -152,7 +145,8 @@ class SegmentComparison(Result):
     def _table(self) -> "pl.DataFrame":
         import polars as pl
 
-        found, differences = contrasts.within_groups(self._rankings, self._measured)
+        fits = list(map(self._metric.fit, self._rankings))
+        found, differences = contrasts.within_groups(self._rankings, fits, self._metric)
         baseline, *values = np.where(is_used := has_both_classes(self._rankings[0].tally), found, np.nan)
         rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
         tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
@@ -173,7 +167,7 @@ class SegmentComparison(Result):
         """The columns `_TESTS`. A segment too small for a test is not counted among the tests."""
         is_tested = ~np.isnan(differences[0].variance)
         tested = Differences.of_chosen(differences, is_tested)
-        pvalues, most = tested.pvalue(), self._measured.width
+        pvalues, most = tested.pvalue(), self._metric.width
         ends = np.clip(multiplicity.joint_ends(tested, self._confidence_level), -most, most)
         columns = np.full((len(_TESTS), len(differences) * self.n_groups), np.nan)
         found = [np.sqrt(tested.variance), *ends, pvalues, multiplicity.holm(pvalues)[0]]

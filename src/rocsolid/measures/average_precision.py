@@ -47,5 +47,6 @@ AVERAGE_PRECISION = Metric(
     chance=_by_chance,
     merges=(NEGATIVE,),
     least_in_bins=_least_in_bins,
+    depends_on_prevalence=True,
 )
 """The mean, over the positives, of the precision at each one's score."""

@@ -88,6 +88,8 @@ class Metric:
     """Says what a reader should know about its value on a tally."""
     least_in_bins: Callable[[Tally, Flags, Context], float] | None = None
     """Gives its least value over all orders within the flagged bins, if ranking their positives last does not."""
+    depends_on_prevalence: bool = False
+    """Whether the same model has another value where the share of positives is different."""
 
     @property
     def sign(self) -> int:

@@ -83,6 +83,31 @@ def metrics_named(metrics: Any) -> list[Metric]:
     return list(map(metric_named, metrics if isinstance(metrics, list | tuple) else [metrics] * (metrics is not None)))
 
 
+def metric_with_options(metric: Any = "roc_auc", max_fpr: float | None = None, standardize: bool = False) -> Metric:
+    """Returns the metric of a name, or of `"recall"` or `"partial_auc"` with its settings as separate options.
+
+    Those two keep their short names, which head their columns.
+    """
+    recall, area = option("metric", "recall"), option("metric", "partial_auc")
+    if standardize and metric != "partial_auc":
+        raise InputError(f"{option('standardize')} goes only with {area}. Pass that, or leave it out.")
+    if metric not in ("recall", "partial_auc"):
+        if max_fpr is not None:
+            raise InputError(f"{option('max_fpr')} goes only with {recall} or {area}. Pass one, or leave it out.")
+        return metric_named(metric)
+    if max_fpr is None:
+        raise InputError(
+            f"{option('metric', metric)} needs a false positive rate. Pass it with {option('max_fpr')}, or in the "
+            f"name, as in {metric}@max_fpr=0.1."
+        )
+    limit = options.share("max_fpr", max_fpr, ends=True)
+    if metric == "recall":
+        return replace(rate_at(metric, rule_of("max_fpr", limit)), name=metric)
+    if limit == 0:
+        raise InputError(f"{option('max_fpr', 0)} leaves no area. Pass a rate above 0.")
+    return replace(partial_auc(Range("fpr", 0.0, limit), standardize), name=metric)
+
+
 @lru_cache(256)
 def _parsed(written: str) -> Metric:
     name, has_settings, rest = (part.strip() for part in written.partition("@"))

@@ -107,4 +107,5 @@ def rate_at(name: str, rule: Rule) -> Metric:
         rule.rests_on,
         BOTH_CLASSES if is_height else (),
         rule.remarks,
+        depends_on_prevalence=rate.mixes_classes or (isinstance(rule, Constraint) and rule.rate.mixes_classes),
     )
