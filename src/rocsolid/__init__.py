@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rocsolid.planning import sample_size as sample_size
     from rocsolid.segments.breakdown import Breakdown as Breakdown
     from rocsolid.thresholds.result import OperatingPoint as OperatingPoint
+    from rocsolid.tuning import score as score
+    from rocsolid.tuning import scorer as scorer
 
 # A name is imported on first use, so that a program pays only for the doors that it opens.
 _HOMES = {
@@ -42,6 +44,8 @@ _HOMES = {
     "gate": "gating",
     "read": "files.reading",
     "sample_size": "planning",
+    "score": "tuning",
+    "scorer": "tuning",
 }
 _MODULES = ("metrics", "spark", "torch")
 

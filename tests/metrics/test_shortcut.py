@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from rocsolid import InputError, jit, metrics
+from rocsolid.measures.auc import ROC_AUC
 from rocsolid.metrics import shortcut
-from rocsolid.metrics.areas import ROC_AUC
 
 RNG = np.random.default_rng(0)
 LABELS, SCORES, WEIGHT = RNG.integers(0, 2, 3000), RNG.standard_normal(3000).round(2), RNG.lognormal(size=3000)
@@ -42,7 +42,7 @@ def test_the_answer_and_its_types_are_the_same(monkeypatch, function, weight, dt
 
 def test_only_plain_rows_take_the_shortcut():
     unaligned = np.frombuffer(b"\0" + SCORES.tobytes(), np.float64, offset=1)
-    assert ROC_AUC.shortcut.value(LABELS, SCORES, None) == metrics.roc_auc_score(LABELS, unaligned)
+    assert shortcut.quick_value(ROC_AUC, LABELS, SCORES, None) == metrics.roc_auc_score(LABELS, unaligned)
     assert shortcut.quick_curve(LABELS, SCORES, WEIGHT) is not None
     for rows in [
         (LABELS, unaligned, None),
@@ -52,7 +52,7 @@ def test_only_plain_rows_take_the_shortcut():
         (LABELS, np.where(SCORES > 2, np.nan, SCORES), None),
         (LABELS[:0], SCORES[:0], None),
     ]:
-        assert np.isnan(ROC_AUC.shortcut.value(*rows))
+        assert np.isnan(shortcut.quick_value(ROC_AUC, *rows))
         assert shortcut.quick_curve(*rows) is None
 
 

@@ -1,5 +1,6 @@
-"""The two areas, with scikit-learn's rules for binary, multiclass and multilabel targets."""
+"""`roc_auc_score` and `average_precision_score`, with scikit-learn's rules for each kind of target."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,34 @@ from rocsolid.inputs import options
 from rocsolid.inputs.distinct import extremes
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import fetched, widened
-from rocsolid.metrics.areas import AVERAGE_PRECISION, ROC_AUC, Area, roc_area
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.metric import AS_SAMPLED, Metric
+from rocsolid.measures.partial_auc import Range, partial_auc
 from rocsolid.metrics.averages import AVERAGES, Average, averaged
+from rocsolid.metrics.shortcut import quick_value
+from rocsolid.metrics.undefined import fill_undefined
 
 
-def _binary(area: Area, target: Target, positive: Any) -> float:
+def roc_metric(max_fpr: Any) -> Metric:
+    """Returns the AUC or, given a false positive rate below 1, the standardized partial AUC up to it."""
+    if max_fpr is None:
+        return ROC_AUC
+    return _auc_up_to(max_fpr if type(max_fpr) is float else options.number("max_fpr", max_fpr))
+
+
+@lru_cache(64)
+def _auc_up_to(max_fpr: float) -> Metric:
+    if max_fpr == 1:
+        return ROC_AUC
+    return partial_auc(Range("fpr", 0.0, options.share("max_fpr", max_fpr)), standardize=True)
+
+
+def _binary(metric: Metric, target: Target, positive: Any) -> float:
     if len(target.classes) == 2 and positive not in target.classes:
         raise InputError(f"{option('pos_label', positive)} is not a valid label. {target.found()}: pass one of those.")
-    return float(area.settled(area.measure(tally_of_target(target, positive, areas_only=True)).value_alone())[0])
+    fit = metric.measure(tally_of_target(target, positive, areas_only=True), AS_SAMPLED)
+    return float(fill_undefined(metric, fit.value_alone())[0])
 
 
 def _refuse_pos_label(target: Target) -> None:
@@ -39,7 +60,7 @@ def _class_of_each_column(target: Target, labels: Any) -> list[Any]:
 
 
 def _sum_to_one(scores: Any) -> bool:
-    """Whether each row does, which the least and the largest sum settle."""
+    """Tells whether the scores of every row sum to 1."""
     if isinstance(scores, np.ndarray):
         sums = np.einsum("ij->i", scores, dtype=np.result_type(scores, np.float32))
     else:
@@ -47,7 +68,7 @@ def _sum_to_one(scores: Any) -> bool:
     return np.allclose(1, extremes(sums))
 
 
-def _multiclass_roc(area: Area, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
+def _multiclass_roc(metric: Metric, target: Target, average: Average, strategy: str, labels: Any) -> float | Array:
     classes = _class_of_each_column(target, labels)
     target.require_columns(len(classes), "classes")
     if strategy == "raise":
@@ -59,7 +80,7 @@ def _multiclass_roc(area: Area, target: Target, average: Average, strategy: str,
         )
     options.one_of("average", average, ("macro", "weighted", None, *["micro"] * (strategy == "ovr")))
     if strategy == "ovr":
-        return averaged(area, target.multiclass(classes), average)
+        return averaged(metric, target.multiclass(classes), average)
     if average is None:
         raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
     if target.rows.weight is not None:
@@ -67,8 +88,8 @@ def _multiclass_roc(area: Area, target: Target, average: Average, strategy: str,
             'sample_weight is not supported for multi_class="ovo". Use evaluate_multiclass, which takes it.'
         )
     if len(target.classes) == 1:
-        return float(area.settled(np.array([np.nan]))[0])
-    return averaged(area, target.multiclass(classes, only_present=True), average, "ovo")
+        return float(fill_undefined(metric, np.array([np.nan]))[0])
+    return averaged(metric, target.multiclass(classes, only_present=True), average, "ovo")
 
 
 def roc_auc_score(
@@ -82,7 +103,7 @@ def roc_auc_score(
     labels: Any = None,
     pos_label: Any = None,
 ) -> Any:
-    """The area under the ROC curve: a float, or with `average=None` one for each class.
+    """Returns the area under the ROC curve: a float, or with `average=None` one for each class.
 
     Args:
         y_true: Binary or multiclass labels, or a matrix of 0 and 1 with a column for each label.
@@ -96,29 +117,29 @@ def roc_auc_score(
 
     With only one class present, it warns and gives NaN.
     """
-    area = roc_area(max_fpr)
+    metric = roc_metric(max_fpr)
     if pos_label is None and average == "macro" and multi_class == "raise":
-        value = area.shortcut.value(y_true, y_score, sample_weight, True)
+        value = quick_value(metric, y_true, y_score, sample_weight, True)
         if value == value:
-            return value if area is ROC_AUC else area.standardized(value)
+            return value
     options.one_of("average", average, AVERAGES)
     options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
     target = read_target(y_true, y_score, sample_weight)
     if target.kind == "binary" and target.scores.values.shape[1:] <= (2,):
-        return _binary(area, target, target.classes[-1] if pos_label is None else pos_label)
+        return _binary(metric, target, target.classes[-1] if pos_label is None else pos_label)
     if pos_label is not None:
         _refuse_pos_label(target)
     if target.kind == "multilabel":
-        return averaged(area, target.multilabel(target.implied_positive()), average)
-    if area is not ROC_AUC:
+        return averaged(metric, target.multilabel(target.implied_positive()), average)
+    if metric is not ROC_AUC:
         raise InputError("Partial AUC is not available for multiclass targets. Leave out max_fpr.")
-    return _multiclass_roc(area, target, average, multi_class, labels)
+    return _multiclass_roc(metric, target, average, multi_class, labels)
 
 
 def average_precision_score(
     y_true: Any, y_score: Any, *, average: Average = "macro", pos_label: Any = 1, sample_weight: Any = None
 ) -> Any:
-    """The area under the precision-recall curve as a sum of steps: a float, or with `average=None` one for each class.
+    """Returns the precision-recall curve's area as a sum of steps: a float, or with `average=None` one for each class.
 
     Args:
         y_true: Binary or multiclass labels, or a matrix of 0 and 1 with a column for each label.
@@ -130,7 +151,7 @@ def average_precision_score(
     With no positive, it warns and gives 0.
     """
     if pos_label == 1 and average == "macro":
-        value = AVERAGE_PRECISION.shortcut.value(y_true, y_score, sample_weight)
+        value = quick_value(AVERAGE_PRECISION, y_true, y_score, sample_weight)
         if value == value:
             return value
     options.one_of("average", average, AVERAGES)

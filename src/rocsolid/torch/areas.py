@@ -17,8 +17,11 @@ from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import widened
-from rocsolid.metrics.areas import AVERAGE_PRECISION, Area, roc_area
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.metric import AS_SAMPLED, Metric
 from rocsolid.metrics.averages import mean_of
+from rocsolid.metrics.scores import roc_metric
+from rocsolid.metrics.shortcut import quick_value
 from rocsolid.multiclass.averages import Mean
 from rocsolid.multiclass.evaluation import MulticlassEvaluation, evaluate_multiclass, evaluate_multilabel
 from rocsolid.torch.batches import Batches, Kept, Task
@@ -41,7 +44,7 @@ def _n_columns(task: Task, num_classes: int | None, num_labels: int | None) -> i
 class _Area(Batches):
     """An area under a curve, for any task."""
 
-    _area: Area
+    _area: Metric
     # TorchScript cannot name the type of an area, and would refuse any model that holds this metric.
     __jit_ignored_attributes__: ClassVar[list[str]] = [*Batches.__jit_ignored_attributes__, "_area"]
 
@@ -115,10 +118,10 @@ class _Area(Batches):
         is_weighted = self.average == "weighted"
         if (rows := self._weighing(rows)) is None:
             return math.nan, float(not is_weighted)
-        if not is_weighted and not math.isnan(value := self._area.shortcut.value(rows.target, rows.preds, rows.weight)):
+        if not is_weighted and not math.isnan(value := quick_value(self._area, rows.target, rows.preds, rows.weight)):
             return value, 1.0
         tally = tally_of_target(self._checked(rows), 1, areas_only=True)
-        return self._area.measure(tally).value_alone()[0], tally.totals[0, POSITIVE] if is_weighted else 1.0
+        return self._area.measure(tally, AS_SAMPLED).value_alone()[0], tally.totals[0, POSITIVE] if is_weighted else 1.0
 
     def _one_by_one(self, columns: list[Kept | None]) -> Mean:
         """The mean of binary tasks that share no rows."""
@@ -141,7 +144,7 @@ class _Area(Batches):
 
         What the rows do not define is NaN, with a warning, and an average is that of the classes that are defined.
         """
-        found = self._area.standardized(self._of_binary() if self.task == "binary" else self._of_columns())
+        found = self._of_binary() if self.task == "binary" else self._of_columns()
         device = self.preds[0].device if len(self.preds) and not self.compute_on_cpu else self.device
         return torch.tensor(found, dtype=torch.float32 if device.type == "mps" else torch.float64, device=device)
 
@@ -214,7 +217,7 @@ class AUROC(_Area):
         **kwargs: Any,
     ) -> None:
         super().__init__(task, thresholds, num_classes, num_labels, average, ignore_index, validate_args, **kwargs)
-        self._area = roc_area(max_fpr)
+        self._area = roc_metric(max_fpr)
 
 
 class AveragePrecision(_Area):
