@@ -21,7 +21,8 @@ def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
         return replace(ranking, tally=tally)
     groups = new_groups[ranking.groups]
     kept = groups != LEFT_OUT
-    return Ranking.of(ranking.sample, groups) if kept.all() else Ranking.of(ranking.sample.where(kept), groups[kept])
+    found = Ranking.of(ranking.sample, groups) if kept.all() else Ranking.of(ranking.sample.where(kept), groups[kept])
+    return replace(found, per_negative=ranking.per_negative, narrow_type=ranking.narrow_type)
 
 
 def _regrouped_tally(tally: Tally, new_groups: Ints, is_weighted: bool) -> Tally:

@@ -1,1 +1,1 @@
-"""One model's figures in each period, and alerts when they drop."""
+"""One model's metric in each period, and alerts when it gets worse."""

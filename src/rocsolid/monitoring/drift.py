@@ -1,67 +1,82 @@
-"""How the scores of both classes together are spread in each group, against a reference."""
+"""Measures how the scores of both classes together are distributed in each group, against a reference."""
 
 from functools import partial
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
-from rocsolid.counting.keys import FIRST_KEY
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Block
 from rocsolid.measures.rounding import SLACK
 from rocsolid.measures.steps import step_past
 
 _DECILES = np.arange(1, 10) / 10
 
 
-def _cells(block: Block, cuts: Ints, per_negative: float) -> tuple[Ints, Floats]:
-    """For each entry, the number of cuts before its key, and its weight."""
-    return np.searchsorted(cuts, block.keys), block.weights[:, POSITIVE] + per_negative * block.weights[:, NEGATIVE]
+def _of_both_classes(ranking: Ranking, weights: Floats) -> Floats:
+    return weights[:, POSITIVE] + ranking.per_negative * weights[:, NEGATIVE]
 
 
-def _pooled_weights(block: Block, cuts: Ints, per_negative: float, is_pooled: Flags) -> Floats:
-    cells, weights = _cells(block, cuts, per_negative)
+def _cells(block: Block, cuts: Ints, ranking: Ranking) -> tuple[Ints, Floats]:
+    """Returns, for each entry, the number of cuts before its key, and its weight."""
+    return np.searchsorted(cuts, block.keys), _of_both_classes(ranking, block.weights)
+
+
+def _pooled_weights(block: Block, cuts: Ints, ranking: Ranking, is_pooled: Flags) -> Floats:
+    cells, weights = _cells(block, cuts, ranking)
     return np.asarray(np.bincount(cells, weights * block.for_each_entry(is_pooled), len(cuts) + 1), np.float64)
 
 
-def deciles(tally: Tally, pooled: Flags, per_negative: float) -> Ints:
-    """The keys that first flag a tenth, two tenths and so on of some groups together. Each pass settles one byte."""
+def _deciles(ranking: Ranking, pooled: Flags) -> Ints:
+    """Finds the keys that first flag a tenth, two tenths and so on of some groups together, one byte in each pass."""
+    tally = ranking.tally
     is_pooled = tally.for_each_piece(pooled)
     blocks = tally.blocks_of(np.flatnonzero(is_pooled))
     found = np.full(len(_DECILES), FIRST_KEY)
     for shift in range(56, -1, -8):
         cuts = (np.unique(found)[:, None] + (np.arange(256) << shift) + ((1 << shift) - 1)).ravel()
-        count = partial(_pooled_weights, cuts=cuts, per_negative=per_negative, is_pooled=is_pooled)
+        count = partial(_pooled_weights, cuts=cuts, ranking=ranking, is_pooled=is_pooled)
         flagged = np.cumsum(np.sum(tally.map(count, blocks), axis=0))
         found = cuts[np.searchsorted(flagged * SLACK, _DECILES * flagged[-1])] - ((1 << shift) - 1)
     return np.unique(found)
 
 
-def weights_between(tally: Tally, cuts: Ints, per_negative: float) -> Floats:
-    """For each group, the weight down to the first cut, from there to the second, and so on to the end."""
+def _weights_between(ranking: Ranking, cuts: Ints) -> Floats:
+    """Returns each group's weight down to the first cut, from there to the second, and so on to the end."""
 
     def count(block: Block) -> Floats:
-        cells, weights = _cells(block, cuts, per_negative)
+        cells, weights = _cells(block, cuts, ranking)
         n_pieces, width = len(block.starts) - 1, len(cuts) + 1
         cells += np.repeat(np.arange(n_pieces) * width, np.diff(block.starts))
         return np.asarray(np.bincount(cells, weights, n_pieces * width), np.float64).reshape(n_pieces, width)
 
-    return tally.by_group(np.concatenate(tally.map(count)))
+    return ranking.tally.by_group(np.concatenate(ranking.tally.map(count)))
 
 
-def smoothed_shares(weights: Floats, rows: Floats) -> Floats:
-    """The share of each bin after adding half a row to it, so that no logarithm of a share is infinite."""
+def _smoothed_shares(weights: Floats, rows: Floats) -> Floats:
+    """Returns the share of each bin after adding half a row to it, so that no logarithm of a share is infinite."""
     rows = rows[..., None]
     shares: Floats = (weights / weights.sum(axis=-1, keepdims=True) * rows + 0.5) / (rows + weights.shape[-1] / 2)
     return shares
 
 
-def stability_index(shares: Floats, reference: Floats) -> Floats:
-    """The population stability index, which is Jeffreys' divergence between shares of the same bins."""
-    index: Floats = ((shares - reference) * np.log(shares / reference)).sum(axis=-1)
-    return index
+def _translated(keys: Ints, order: Order, other: Order) -> Ints:
+    """Turns the keys of one type of score into the keys that flag the same scores in another."""
+    return np.array([min(max(other.last_flagged(score), FIRST_KEY), LAST_KEY) for score in order.scores(keys).tolist()])
 
 
-def median_keys(tally: Tally, per_negative: float) -> Ints:
-    """For each group, the key that first flags half of the weight."""
-    half = (tally.totals[:, POSITIVE] + per_negative * tally.totals[:, NEGATIVE]) / 2
-    return step_past(tally, 1.0, per_negative, half / SLACK).key
+def stability_index(ranking: Ranking, reference: Ranking, groups: Flags) -> Floats:
+    """Returns each group's population stability index against some groups of a reference, over their tenths."""
+    cuts = _deciles(reference, groups)
+    weights = _weights_between(ranking, _translated(cuts, reference.tally.order, ranking.tally.order))
+    of_reference = weights if reference is ranking else _weights_between(reference, cuts)
+    usual = _smoothed_shares(of_reference[groups].sum(axis=0), np.array(reference.tally.rows[groups].sum()))
+    shares = _smoothed_shares(weights, ranking.tally.rows.sum(axis=1))
+    return np.asarray(((shares - usual) * np.log(shares / usual)).sum(axis=-1))
+
+
+def median_scores(ranking: Ranking) -> Array:
+    """Returns, for each group, the score that first flags half of the weight."""
+    half = _of_both_classes(ranking, ranking.tally.totals) / 2
+    return ranking.tally.order.scores(step_past(ranking.tally, 1.0, ranking.per_negative, half / SLACK).key)

@@ -1,53 +1,73 @@
-"""What a monitor holds its periods to: an AUC, and a spread of scores."""
+"""The reference that a monitor holds its periods to, which is another evaluation or the first periods."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats, Ints
-from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Tally
+from rocsolid.display.result import Result
+from rocsolid.engines.job import Counted
+from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
+from rocsolid.inference.estimates import estimate
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.monitoring import drift
-from rocsolid.monitoring.alerts import History, Level
+from rocsolid.inputs import options
+from rocsolid.inputs.periods import MOST_PERIODS
+from rocsolid.measures.metric import Metric
+from rocsolid.monitoring.history import History
+from rocsolid.monitoring.levels import Level
+from rocsolid.segments.wording import noun
 
 
 class Reference(NamedTuple):
-    """Some groups of a tally, and their AUC."""
+    """The metric of a reference: as the tests take it, and as the result states it."""
 
-    tally: Tally
-    groups: Flags
-    per_negative: float
     level: Level
-    auc: Estimate
+    estimate: Estimate
 
     @classmethod
-    def of_all(cls, ranking: Ranking, per_negative: float, auc: Estimate) -> "Reference":
-        """A ranking of one group, whose AUC is known."""
-        groups = np.ones(1, np.bool_)
-        return cls(ranking.tally, groups, per_negative, History.of(ranking, groups)[0].overall(), auc)
+    def of_evaluation(cls, ranking: Ranking, metric: Metric, asked: IntervalOptions) -> "Reference":
+        """Returns the reference that is the ranking of another evaluation."""
+        fit = metric.fit(ranking)
+        found = estimate(ranking, metric, asked, fit)
+        if np.isinf(found.value):
+            raise infinite_reference(metric)
+        return cls(History.of(ranking, metric, fit, np.ones(1, np.bool_))[0].overall(), found)
 
     @classmethod
-    def of_some(
-        cls, tally: Tally, groups: Flags, per_negative: float, history: History, confidence_level: float
-    ) -> "Reference":
-        """Some groups, given the history of those among them that have both classes."""
-        level = history.overall()
-        ends = intervals.skewed_wilson(level.auc, level.size, intervals.quantile(confidence_level))
-        auc = Estimate.of("ROC AUC", level.auc, *ends, np.sqrt(level.variance) or None, confidence_level, "score")
-        return cls(tally, groups, per_negative, level, auc)
-
-    def score_drift(self, tally: Tally, per_negative: float) -> Floats:
-        """Each group's stability index, over the tenths of the reference."""
-        cuts = drift.deciles(self.tally, self.groups, self.per_negative)
-        weights = drift.weights_between(tally, _translated(cuts, self.tally.order, tally.order), per_negative)
-        own = weights if self.tally is tally else drift.weights_between(self.tally, cuts, self.per_negative)
-        usual = drift.smoothed_shares(own[self.groups].sum(axis=0), np.array(self.tally.rows[self.groups].sum()))
-        return drift.stability_index(drift.smoothed_shares(weights, tally.rows.sum(axis=1)), usual)
+    def of_periods(cls, history: History, confidence_level: float) -> "Reference":
+        """Returns the reference that is the level of some periods."""
+        level, metric, z = history.overall(), history.metric, intervals.quantile(confidence_level)
+        if metric.width == np.inf:
+            method, ends = "delong", np.array(intervals.wald(level.value, level.variance, z))
+        else:
+            share = (level.value - metric.least) / metric.width
+            method, ends = "score", metric.least + metric.width * np.array(intervals.skewed_wilson(share, level.size, z))
+        (low, high), error = np.clip(ends, metric.least, metric.most), np.sqrt(level.variance) or None
+        figures = level.value, low, high, error, confidence_level, method
+        return cls(level, Estimate.of(metric.title, *figures, **metric.scale))
 
 
-def _translated(keys: Ints, order: Order, other: Order) -> Ints:
-    """Keys of one type of score as the keys that flag the same scores in another."""
-    return np.array([min(max(other.last_flagged(score), FIRST_KEY), LAST_KEY) for score in order.scores(keys).tolist()])
+def infinite_reference(metric: Metric) -> InputError:
+    """Returns the error for a reference in which the metric is infinite."""
+    return InputError(
+        f"The {noun(metric)} is infinite in the reference, so no period can be held to it. "
+        f"Pass a {option('metric')} that is bounded, or another {option('reference')}."
+    )
+
+
+def n_reference_periods(counted: Counted, reference: Any) -> int:
+    """Checks the `reference` argument, and returns its number of first periods, or 0 if it is an evaluation."""
+    if not isinstance(reference, Counted):
+        if isinstance(reference, Result):
+            raise InputError(f"{option('reference')} is a {type(reference).__name__}. Pass an evaluation or a number.")
+        return options.whole_number("reference", reference, 1, MOST_PERIODS)
+    theirs, own = reference.ranking.tally.order.direction, counted.ranking.tally.order.direction
+    if theirs != own:
+        raise InputError(
+            f"In the reference {theirs} scores mean positive, and here {own} ones do. "
+            f"Evaluate both with the same {option('direction')}."
+        )
+    reference.ranking.require_exact("A reference")
+    return 0

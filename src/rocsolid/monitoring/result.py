@@ -1,7 +1,7 @@
 """The record of an evaluation over time, with its text and chart."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,11 @@ from rocsolid.curves.readings import METRICS, note_on, reading_in
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Timeline
 from rocsolid.display.document import Document, Facts, Table, remarks
-from rocsolid.display.result import Opening, Result
+from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import option, quoted, verb
 from rocsolid.inference.result import Estimate, with_interval
-from rocsolid.segments.result import area_cells, area_header, on_rows
+from rocsolid.measures.metric import Metric
+from rocsolid.segments.wording import metric_cells, metric_header, noun, on_stated_prevalence, requirement
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,7 +25,7 @@ _PERIODS_SHOWN = 60
 _OUTCOMES = {"flagged": ("Flagged", numbers.amount), "recall": ("Recall", numbers.percent)}
 _OUTCOMES |= {"fpr": ("FPR", numbers.percent), "precision": ("Precision", numbers.percent)}
 _CALIBRATION = {"mean_probability": ("Mean probability", numbers.percent), "brier": ("Brier", numbers.figure)}
-OVER_TIME = METRICS | {
+_TITLES = METRICS | {
     "prevalence": "Prevalence",
     "median_score": "Median score",
     "score_drift": "Score drift (PSI)",
@@ -36,13 +37,12 @@ OVER_TIME = METRICS | {
     "fpr": "False positive rate",
     "precision": "Precision",
 }
-"""The columns that a timeline can show."""
 _MOST_PERIODS = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MonitorSummary(Result):
-    """The figures of each period, and whether the AUC has dropped."""
+    """The figures of each period, and whether the metric has got worse."""
 
     title = "Over time"
 
@@ -51,44 +51,48 @@ class MonitorSummary(Result):
     every: str
     clock: str | None
     """The time zone whose days and hours the periods follow, if the times have one."""
+    metric: str
+    """The name of the metric, and of its column in `periods`."""
+    definition: Metric = field(metadata=UNEXPORTED)
     periods: "pl.DataFrame"
     """The rows of `Monitor.table`."""
     reference: Estimate
-    """The AUC that each period is held to."""
+    """The value of the metric that each period is held to."""
     n_reference: int
-    """The first periods that are the reference; 0 if that is another evaluation."""
+    """The number of first periods that are the reference, or 0 if that is another evaluation."""
     n_tested: int
-    """The later periods that have both classes."""
+    """The number of later periods in which the metric could be tested."""
     n_alerts: int
     threshold: float | None
     n_dropped: int
-    """The rows that are in no period's AUC, for having any missing value."""
+    """The number of rows that are in no period's metric, for having any missing value."""
     n_unlabelled: int
     """Those among them that lack only a label, and so count in the median score and the drift of their period."""
     confidence_level: float
     stated_prevalence: float | None
 
     def describe(self) -> Document:
-        """The periods, and whether the AUC has dropped."""
+        """Shows the periods, and says whether the metric has got worse."""
         return [_facts(self), *_period_tables(self), self.lead(), *_cautions(self)]
 
     def lead(self) -> str:
-        """Whether the AUC has dropped."""
+        """Says whether the metric has got worse."""
         return " ".join([_alerts(self), *_awaiting_labels(self)])
 
     def charts(self) -> list[Chart]:
-        """The AUC in each period and, if some rows have no label, the score drift."""
-        return [timeline_chart(self), *([timeline_chart(self, "score_drift")] if self.n_unlabelled else [])]
+        """Returns the timeline of the metric and, if some rows have no label, that of the score drift."""
+        return [timeline_chart(self, column) for column in [self.metric, *["score_drift"] * (self.n_unlabelled > 0)]]
 
     def methods(self) -> list[str]:
-        """How the periods were tested."""
+        """Says how the periods were tested."""
         return [
-            "After each period, the AUC of the latest periods was tested one-sidedly against the reference, with "
-            f"the chance of any false alert held to {numbers.level(1 - self.confidence_level)} over the whole run."
+            f"After each period, the {noun(self.definition)} of the latest periods was tested one-sidedly against the "
+            f"reference, with the chance of any false alert held to {numbers.level(1 - self.confidence_level)} over "
+            "the whole run."
         ]
 
     def opening(self, subject: Result) -> Opening:
-        """The first screen of a report on this result."""
+        """Returns the first screen of a report on this result."""
         whole = self.lead()
         finding, _stop, support = whole.partition(". ")
         parts = [part for part in (*subject.describe(), *self.describe()) if part != whole]
@@ -98,7 +102,7 @@ class MonitorSummary(Result):
 
 
 def _period_name(start: Any, every: str) -> str:
-    """The start of a period, as precisely as its length calls for."""
+    """Writes the start of a period, as precisely as its length calls for."""
     if not isinstance(start, datetime):
         return str(start)
     if every[-1] not in "smh":
@@ -111,13 +115,13 @@ def _score(score: float | None) -> str:
 
 
 def _facts(summary: MonitorSummary) -> Facts:
-    """The periods, and what they are held to."""
+    """Lists the periods, and what they are held to."""
     of = "" if summary.time is None else f" in {quoted(summary.time)}"
     clock = "" if summary.clock is None else f", by the clock of {summary.clock}"
     source = f"the first {numbers.counted(summary.n_reference, 'period')}" if summary.n_reference else "another sample"
     items = [
         ("Periods", f"{len(summary.periods):,} of {summary.every}{of}{clock}"),
-        ("Reference", f"AUC {with_interval(summary.reference)} in {source}"),
+        ("Reference", f"{noun(summary.definition)} {with_interval(summary.reference)} in {source}"),
     ]
     return Facts(items if summary.threshold is None else [*items, ("Threshold", str(summary.threshold))])
 
@@ -134,19 +138,27 @@ def _awaiting_labels(summary: MonitorSummary) -> Iterator[str]:
 
 
 def _alerts(summary: MonitorSummary) -> str:
+    """Says whether and when the metric has got worse."""
+    metric, name = summary.definition, noun(summary.definition)
+    change, changed = ("drop", "dropped") if metric.better == "higher" else ("rise", "risen")
     if not summary.n_tested:
         return (
-            "Nothing was tested, since no period after the reference has both classes. "
+            f"Nothing was tested, since no period after the reference has {_testable(metric)}. "
             f"Pass a smaller {option('reference')} or another {option('every')}."
         )
     tested = f"{numbers.counted(summary.n_tested, 'period')} tested"
     chance = f"An unchanged model raises any alert in at most {numbers.level(1 - summary.confidence_level)} of runs."
     if not summary.n_alerts:
-        return f"No alert in the {tested}: none shows a drop in AUC beyond noise. {chance}"
+        return f"No alert in the {tested}: none shows a {change} in {name} beyond noise. {chance}"
     starts = summary.periods["period"].filter(summary.periods["alert"])
     first, last = (_period_name(starts[at], summary.every) for at in (0, -1))
     when = f"at {first}" if len(starts) == 1 else f"first at {first} and last at {last}"
-    return f"The AUC has dropped beyond noise in {summary.n_alerts:,} of the {tested}, {when}. {chance}"
+    return f"The {name} has {changed} beyond noise in {summary.n_alerts:,} of the {tested}, {when}. {chance}"
+
+
+def _testable(metric: Metric) -> str:
+    """Says what a period must have to be tested."""
+    return requirement(metric) if metric.width < np.inf else "a finite value"
 
 
 def _mark(row: dict[str, Any]) -> str:
@@ -156,20 +168,20 @@ def _mark(row: dict[str, Any]) -> str:
 
 
 def _period_tables(summary: MonitorSummary) -> Document:
-    """The ranking in each period, then its scores and outcomes. Of many periods, the latest."""
-    rows = summary.periods.tail(_PERIODS_SHOWN).to_dicts()
+    """Shows the metric in each period, then its scores and outcomes. Of many periods, it shows the latest."""
+    rows, metric = summary.periods.tail(_PERIODS_SHOWN).to_dicts(), summary.definition
     names = [_period_name(row["period"], summary.every) for row in rows]
-    ranking = [[name, _mark(row), *area_cells(row)] for name, row in zip(names, rows, strict=True)]
+    ranking = [[name, _mark(row), *metric_cells(row, metric)] for name, row in zip(names, rows, strict=True)]
     forms: dict[str, Any] = {"n_unlabelled": ("Unlabelled", "{:,}".format)} if summary.n_unlabelled else {}
     forms |= {"median_score": ("Median score", _score)}
     forms |= {"score_drift": ("Drift (PSI)", numbers.figure), **_CALIBRATION, **_OUTCOMES}
-    forms = {column: form for column, form in forms.items() if column in summary.periods.columns}
+    forms = {column: form for column, form in forms.items() if column in rows[0] and column != metric.name}
     scores = [
         [name, *(numbers.UNKNOWN if row[column] is None else form(row[column]) for column, (_, form) in forms.items())]
         for name, row in zip(names, rows, strict=True)
     ]
     tables: Document = [
-        Table(["Period", "", *area_header(summary.confidence_level)], ranking, text_columns=2),
+        Table(["Period", "", *metric_header(metric, summary.confidence_level)], ranking, text_columns=2),
         Table(["Period", *(title for title, _ in forms.values())], scores),
     ]
     if len(rows) < len(summary.periods):
@@ -178,10 +190,11 @@ def _period_tables(summary: MonitorSummary) -> Document:
 
 
 def _cautions(summary: MonitorSummary) -> Document:
-    """What could make the figures mislead."""
+    """Says what could make the figures mislead."""
     found, untested = [], len(summary.periods) - summary.n_reference - summary.n_tested
     if untested and summary.n_tested:
-        found.append(f"Not tested, for having no labels or one class: {numbers.counted(untested, 'period')}.")
+        lack = "one class" if summary.definition.needs == "ranks" else "no finite value"
+        found.append(f"Not tested, for having no labels or {lack}: {numbers.counted(untested, 'period')}.")
     if summary.n_unlabelled:
         rows = numbers.counted(summary.n_unlabelled, "row")
         found.append(f"In the median score and the drift alone, for having no label: {rows}.")
@@ -190,24 +203,31 @@ def _cautions(summary: MonitorSummary) -> Document:
             f"In no period, for having a missing value: {numbers.counted(n_absent, 'row')}. A first or last period "
             "that has only such rows is not shown."
         )
-    return remarks([*found, *on_rows("period", "time", 0, summary.stated_prevalence)])
+    return remarks([*found, *on_stated_prevalence("period", summary.stated_prevalence)])
 
 
-def timeline_chart(summary: MonitorSummary, metric: str = "roc_auc") -> Timeline:
-    """One column of a monitor's table. Alerts and the reference are about the AUC, and are shown only with it."""
-    table, is_auc = summary.periods.tail(_MOST_PERIODS), metric == "roc_auc"
+def chart_titles(summary: MonitorSummary) -> dict[str, str]:
+    """Returns the title of each column that a timeline can show."""
+    titles = _TITLES | {summary.metric: summary.definition.title}
+    return {column: title for column, title in titles.items() if column in summary.periods.columns}
+
+
+def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
+    """Returns the chart of one column. The alerts and the reference are shown only with the metric that they are of."""
+    table, is_metric = summary.periods.tail(_MOST_PERIODS), column == summary.metric
     starts = table["period"]
     is_waiting = (table["n_unlabelled"] > 0) & (table["n_positive"] + table["n_negative"] == 0)
-    value, low, high = np.array([reading_in(row, metric, "")[1:] for row in table.to_dicts()], np.float64).T
+    readings = [reading_in(row, column, "", summary.metric)[1:] for row in table.to_dicts()]
+    value, low, high = np.array(readings, np.float64).T
     return Timeline(
-        OVER_TIME[metric],
+        chart_titles(summary)[column],
         summary.clock,
         (starts.dt.replace_time_zone(None) if getattr(starts.dtype, "time_zone", None) else starts).to_numpy(),
         value,
         low,
         high,
-        is_alert=table["alert"].to_numpy() & is_auc,
-        reference=summary.reference.value if is_auc else None,
+        is_alert=table["alert"].to_numpy() & is_metric,
+        reference=summary.reference.value if is_metric else None,
         n_reference=int(table["is_reference"].sum()),
         confidence_level=summary.confidence_level,
         note=note_on("The last {} periods", len(table), len(summary.periods))

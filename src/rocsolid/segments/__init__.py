@@ -1,1 +1,1 @@
-"""One model's figures within each segment of the rows, and their mean."""
+"""One model's metric within each segment of the rows, and its mean over the segments."""

@@ -1,34 +1,38 @@
-"""An evaluation by segment."""
+"""The `Breakdown`, which holds one model's metric within each segment of an evaluation."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
-from rocsolid.curves.readings import METRICS, figure_in, note_on
+from rocsolid.curves.readings import figure_in, note_on
 from rocsolid.display.document import Document
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, option, verb
+from rocsolid.errors import InputError, verb
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
+from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
-from rocsolid.inputs.segments import read_segments
-from rocsolid.measures.auc import ROC_AUC
+from rocsolid.inputs.segments import column_names_in, read_segments
 from rocsolid.measures.fit import has_both_classes
-from rocsolid.segments.cross import crossed
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.names import metric_named
+from rocsolid.segments.columns import metric_columns, size_columns, threshold_columns
+from rocsolid.segments.cross import Cross, cross
 from rocsolid.segments.design import Weighting
-from rocsolid.segments.figures import Columns
-from rocsolid.segments.grouping import Grouping, as_table, counted_again, rows_at
-from rocsolid.segments.means import mean_estimate
-from rocsolid.segments.result import SEGMENTS_SHOWN, BreakdownSummary, Cross, GroupedEstimate, largest, segment_forest
+from rocsolid.segments.grouping import n_left_out, with_context_of
+from rocsolid.segments.means import estimate_of, group_means
+from rocsolid.segments.result import SEGMENTS_SHOWN, BreakdownSummary, GroupedEstimate, largest, segment_forest
+from rocsolid.segments.tables import in_order, keyed, rows_at
+from rocsolid.segments.wording import noun, requirement
 from rocsolid.subject import Subject, general_methods
 
 if TYPE_CHECKING:
@@ -39,118 +43,79 @@ if TYPE_CHECKING:
     from rocsolid.display.report.contents import Report
 
 
-MOST_CROSSED = 300
-"""The most segments that `cross` takes: more than there are countries. It counts the rows once for each."""
-
-
-def break_down(counted: Counted, segment: Any, asked: IntervalOptions) -> "Breakdown":
-    """Counts an evaluation's rows again, within segments."""
-    sample = counted.ranking.sample
-    if sample is None:
-        groups = counted_again(counted, segment, verb("by"))
-        return Breakdown(Grouping(counted, groups.ranking, asked), partial(getattr, groups, "keys"))
-    segments = read_segments(segment, sample.rows, counted.data)
-    ranking = Ranking.of(segments.of(sample), segments.groups)
-    return Breakdown(Grouping(counted, ranking, asked), partial(getattr, segments, "keys"))
-
-
-def named(keys: "pl.DataFrame") -> "pl.Series":
-    """One name for each segment: its key or, with several columns, their values joined."""
-    if keys.width == 1:
-        return keys.to_series().alias("segment")
-    return reduce(lambda left, right: left + " / " + right, (column.alias("").cast(str) for column in keys)).alias(
-        "segment"
-    )
-
-
-def in_order(*keys: "pl.Series", first: int | None = None) -> Ints:
-    """The positions of some keys from the first to the last, or only so many of the `first`.
-
-    NumPy sorts them, because Polars' `arg_sort` hangs in a forked process.
-    """
-    # Renamed, since Polars would read a name such as "*" as a pattern.
-    columns = [part for column in keys for part in _sortable(column.alias(""))]
-    return (np.argsort(columns[0]) if len(columns) == 1 else np.lexsort(columns[::-1]))[:first]
-
-
-def _sortable(keys: "pl.Series") -> list[Array]:
-    """Gives numbers that sort as some keys do. Text that is all numbers, such as folds, has 2 before 10."""
-    import polars as pl
-
-    if keys.dtype not in (pl.String, pl.Categorical):
-        return [
-            np.array(keys.to_list(), object)
-            if "128" in str(keys.to_physical().dtype)
-            else keys.to_physical().to_numpy()
-        ]
-    keys = keys.cast(pl.String)
-    ranks = keys.cast(pl.Enum(keys.gather(keys.arg_unique()).sort(multithreaded=False))).to_physical().to_numpy()
-    numbers = keys.cast(pl.Float64, strict=False)
-    return [ranks] if numbers.has_nulls() else [numbers.to_numpy(), ranks]
-
-
-def keyed(keys: "pl.DataFrame", columns: Columns) -> "pl.DataFrame":
-    """Figures by group as a table in order of key: `segment`, the figures, and with several columns each of those."""
-    table = as_table(columns).insert_column(0, named(keys))
-    for column in keys if keys.width > 1 else ():
-        name = column.name
-        while name in table.columns or (name != column.name and name in keys.columns):
-            name = f"segment_{name}"
-        table = table.hstack([column.alias(name)])
-    return rows_at(table, in_order(*keys))
+def break_down(counted: Counted, segment: Any, metric: Metric, asked: IntervalOptions) -> "Breakdown":
+    """Counts an evaluation's rows again within segments, in memory or by the engine that has them."""
+    whole = counted.ranking
+    metric.measure_for(whole)  # Scores that do not suit the metric are refused before the rows are read again.
+    if whole.sample is None and counted.regroup is not None:
+        groups = counted.regroup.by_segment(column_names_in(segment, verb("by")))
+        grouped, keys = groups.ranking, partial(getattr, groups, "keys")
+    else:
+        sample = whole.require_sample(verb("by"))
+        segments = read_segments(segment, sample.rows, counted.data)
+        grouped, keys = Ranking.of(segments.of(sample), segments.groups), partial(getattr, segments, "keys")
+    return Breakdown(counted, with_context_of(whole, grouped), keys, metric, asked)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Breakdown(Result):
-    """How one model ranks within each segment. Make one with `Evaluation.by`."""
+    """One model's metric within each segment. Make one with `Evaluation.by`."""
 
     plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest")
 
-    _grouping: Grouping
+    _counted: Counted
+    _ranking: Ranking
+    """The ranking that has a group for each segment."""
     _keys: Callable[[], "pl.DataFrame"]
-    """Made on demand, since a mean has no use for them."""
-
-    @property
-    def _ranking(self) -> Ranking:
-        return self._grouping.ranking
+    """Gives the key of each group. The keys are made on demand, since a mean has no use for them."""
+    _metric: Metric
+    _asked: IntervalOptions
 
     @cached_property
-    def _is_used(self) -> Flags:
-        return has_both_classes(self._ranking.tally)
+    def _values(self) -> Floats:
+        """The values of the metric in the segments where it is defined."""
+        values = self._metric.fit(self._ranking).value_alone()
+        return values[self._metric.is_defined(self._ranking.tally, values)]
 
     @property
     def subject(self) -> Subject:
         """What was evaluated."""
-        return Subject.of(self._grouping.counted)
+        return Subject.of(self._counted)
+
+    @property
+    def metric(self) -> str:
+        """The name of the metric, which is also that of its column in `table`."""
+        return self._metric.name
 
     @property
     def n_groups(self) -> int:
-        """The segments."""
+        """The number of segments."""
         return self._ranking.tally.n_groups
 
     @property
     def n_groups_used(self) -> int:
-        """The segments that have both classes, and so an AUC."""
-        return int(np.count_nonzero(self._is_used))
+        """The number of segments in which the metric is defined. For the AUC, those are the ones with both classes."""
+        return len(self._values)
 
     @property
     def n_dropped(self) -> int:
-        """The rows of the evaluation that have no segment, and were left out under `missing="drop"`."""
-        return self._grouping.n_dropped
+        """The number of the evaluation's rows that have no segment, and were left out under `missing="drop"`."""
+        return n_left_out(self._counted.ranking, self._ranking)
 
     @property
     def table(self) -> "pl.DataFrame":
-        """A row for each segment, in order of key. One that has a single class has nulls for its areas.
+        """A table with a row for each segment, in order of key. A metric is null where it is not defined.
 
-        The columns are `segment`, `n_positive`, `n_negative`, `roc_auc`, `low`, `high`, `standard_error`,
-        `average_precision` with its `_low` and `_high`, and `prevalence`; then each key, if there are several.
+        The columns are `segment`, `n_positive`, `n_negative`, the metric under its name, and its `low`, `high` and
+        `standard_error`. Then come `roc_auc` and `average_precision`, each with a `_low` and a `_high` unless it is
+        the metric; `prevalence`; and each key, if there are several.
         """
         return self._table.clone()
 
     @cached_property
     def _table(self) -> "pl.DataFrame":
-        figures = self._grouping.figures
-        return keyed(self._keys(), figures.sizes() | figures.areas())
+        ranking = self._ranking
+        return keyed(self._keys(), size_columns(ranking) | metric_columns(ranking, self._metric, self._asked))
 
     def mean(
         self,
@@ -161,79 +126,59 @@ class Breakdown(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> GroupedEstimate:
-        """The grouped AUC (GAUC): the mean of the AUCs of the segments that have both classes.
+        """Averages the metric over the segments in which it is defined. For the AUC, that is the grouped AUC (GAUC).
 
-        Each counts by its `"rows"`, `"pairs"` or `"positives"`, as sums of `weight` if there is one, or all count
-        `"equal"`. `confidence_level` is that of `by` unless given.
+        Each segment counts by its `"rows"`, `"pairs"` or `"positives"`, as sums of `weight` if there is one, or all
+        count as `"equal"`. `confidence_level` is that of `by` unless it is given.
         """
-        level = self._grouping.asked.confidence_level if confidence_level is None else confidence_level
-        found = mean_estimate(self._ranking, ROC_AUC, weighting, IntervalOptions(level, method, n_resamples, rng))
-        rows = self._ranking.tally.rows
+        level = self._asked.confidence_level if confidence_level is None else confidence_level
+        asked, rows = IntervalOptions(level, method, n_resamples, rng), self._ranking.tally.rows
+        means = group_means([self._ranking], self._metric, weighting)
+        is_used = means.design.is_defined
         return GroupedEstimate(
-            **vars(replace(found, name="Grouped AUC")),
+            **vars(replace(estimate_of(means, asked), name=f"Grouped {noun(self._metric)}")),
             weighting=weighting,
             n_groups=self.n_groups,
-            n_groups_used=self.n_groups_used,
+            n_groups_used=int(np.count_nonzero(is_used)),
             n_rows=int(rows.sum()),
-            n_rows_used=int((rows[:, NEGATIVE] + rows[:, POSITIVE]).sum(where=self._is_used)),
+            n_rows_used=int((rows[:, NEGATIVE] + rows[:, POSITIVE]).sum(where=is_used)),
+            requirement=requirement(self._metric),
         )
 
     def at(self, *, threshold: float | None) -> "pl.DataFrame":
-        """What one threshold does in each segment. Take it from `Evaluation.at` or `Evaluation.best`.
+        """Tabulates what one threshold does in each segment. Take it from `Evaluation.at` or `Evaluation.best`.
 
         The columns are `segment`, `n_positive`, `n_negative`, `flagged`, `tp`, `fp`, `fn`, `tn`, and `recall`, `fpr`
         and `precision`, each with its `_low` and `_high`. `threshold=None` flags nothing.
         """
-        return keyed(self._keys(), self._grouping.figures.sizes() | self._grouping.outcomes(threshold))
+        ranking = self._ranking
+        return keyed(self._keys(), size_columns(ranking) | threshold_columns(ranking, threshold, self._asked))
 
     def cross(self) -> Cross:
-        """The AUC of each segment's positives against each one's negatives, which splits the pooled AUC exactly."""
-        if self.n_groups > MOST_CROSSED:
-            raise InputError(
-                f"{verb('cross')} takes at most {MOST_CROSSED} segments, and there are {self.n_groups:,}. Pass coarser "
-                f"ones, or take the mean with {option('weighting', 'pairs')}, which is the AUC within segments."
-            )
-        order, totals = in_order(*self._keys()), self._ranking.tally.totals
-        if not totals.sum(axis=0).all():
-            raise InputError("The rows that have a segment hold only one class. Fill in the missing segments.")
-        found = crossed(self._ranking, self._grouping.asked)[:, order[:, None], order]
-        shares = np.outer(*(totals[order, side] / totals[:, side].sum() for side in (POSITIVE, NEGATIVE)))
-        names, is_within = named(self._keys()).gather(order), np.eye(len(order), dtype=np.bool_)
-        sides = dict(zip(("positives_from", "negatives_from"), np.indices(shares.shape).reshape(2, -1), strict=True))
-        table = as_table(
-            sides | dict(zip(("roc_auc", "low", "high"), found.reshape(3, -1), strict=True)) | {"share": shares.ravel()}
-        )
-        table = type(table)(table.to_dict() | {side: names.gather(indices) for side, indices in sides.items()})
-        won = shares * np.nan_to_num(found[0])
-        within, between = (
-            float(won[cells].sum() / shares[cells].sum()) if shares[cells].any() else None
-            for cells in (is_within, ~is_within)
-        )
-        level = self._grouping.asked.confidence_level
-        return Cross(table, min(float(won.sum()), 1.0), within, between, float(np.trace(shares)), level)
+        """Gives the AUC of each segment's positives against each one's negatives, whatever the breakdown's metric."""
+        return cross(self._ranking, self._keys(), self._asked)
 
     def summary(self, *, most_segments: int | None = None) -> BreakdownSummary:
-        """The table beside the pooled and the grouped AUC. `most_segments` keeps only so many of the largest."""
-        grouping, areas = self._grouping, ROC_AUC.fit(self._ranking).value[self._is_used]
-        pooled = grouping.counted.ranking
-        if self.n_dropped:
-            pooled = regrouped(self._ranking, np.zeros(self.n_groups, np.int64))
+        """Returns the table beside the pooled value and the mean. `most_segments` keeps only so many of the largest."""
+        values = self._values
         return BreakdownSummary(
             by=tuple(self._keys().columns),
+            metric=self.metric,
+            definition=self._metric,
             segments=self.table if most_segments is None else self._largest(most_segments).table,
             n_groups=self.n_groups,
             n_groups_used=self.n_groups_used,
             n_dropped=self.n_dropped,
-            pooled=estimate(pooled, ROC_AUC, grouping.asked) if has_both_classes(pooled.tally)[0] else None,
-            mean=self.mean() if len(areas) else None,
-            lowest=float(areas.min()) if len(areas) else None,
-            highest=float(areas.max()) if len(areas) else None,
-            confidence_level=grouping.asked.confidence_level,
-            stated_prevalence=grouping.counted.ranking.prevalence,
+            pooled=self._pooled(),
+            mean=self.mean() if len(values) else None,
+            lowest=float(values.min()) if len(values) else None,
+            highest=float(values.max()) if len(values) else None,
+            confidence_level=self._asked.confidence_level,
+            stated_prevalence=self._counted.ranking.prevalence,
         )
 
     def describe(self) -> Document:
-        """The summary of the largest segments."""
+        """Describes the largest segments."""
         return self.summary(most_segments=SEGMENTS_SHOWN).describe()
 
     def plot(
@@ -242,27 +187,27 @@ class Breakdown(Result):
         ax: "Axes | None" = None,
         *,
         title: str | None = None,
-        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        metric: str | None = None,
         log_fpr: bool = False,
     ) -> "Axes":
-        """Draws each segment's `metric` with its interval, or its curve. Of many segments, the largest.
+        """Draws each segment's metric with its interval, or its curve. Of many segments, it draws the largest.
 
-        The other arguments are those of `Evaluation.plot`.
+        `metric` names another metric for the forest plot than that of `by`. The other arguments are those of
+        `Evaluation.plot`.
         """
         from rocsolid.curves.charts import curves
         from rocsolid.display import show
 
-        checked, metric = show.checked_kind(kind, self.plot_kinds, log_fpr), options.one_of("metric", metric, METRICS)
+        checked = show.checked_kind(kind, self.plot_kinds, log_fpr)
+        shown = self if metric is None else replace(self, _metric=metric_named(metric))
         if kind == "forest":
-            return show.plot(segment_forest(self.summary(most_segments=SEGMENTS_SHOWN), metric), ax, title)
+            return show.plot(segment_forest(shown.summary(most_segments=SEGMENTS_SHOWN)), ax, title)
         sources, note = self._sources()
         if not sources:
             raise InputError(
                 "None of the largest segments has both classes, so there is no curve. Pass coarser segments."
             )
-        return show.plot(
-            curves(checked, sources, self._grouping.asked.confidence_level, note, log_fpr=log_fpr), ax, title
-        )
+        return show.plot(curves(checked, sources, self._asked.confidence_level, note, log_fpr=log_fpr), ax, title)
 
     def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
         """Writes the segments and their curves as one HTML file."""
@@ -270,8 +215,17 @@ class Breakdown(Result):
 
         show.write(path, title, self._report)
 
+    def _pooled(self) -> Estimate | None:
+        """Estimates the metric on the rows of all segments together, if it is defined there."""
+        pooled = self._counted.ranking
+        if self.n_dropped:
+            pooled = regrouped(self._ranking, np.zeros(self.n_groups, np.int64))
+        fit = self._metric.fit(pooled)
+        is_defined = self._metric.is_defined(pooled.tally, fit.value)[0]
+        return estimate(pooled, self._metric, self._asked, fit) if is_defined else None
+
     def _largest(self, number: int) -> "Breakdown":
-        """The segments with the most rows and, among equals, the first keys."""
+        """Keeps the segments with the most rows and, among equals, the first keys."""
         import polars as pl
 
         if options.whole_number("most_segments", number, 1, 2**53) >= self.n_groups:
@@ -282,15 +236,15 @@ class Breakdown(Result):
         first = in_order(pl.Series(-sizes[candidates]), *rows_at(keys, candidates), first=number)
         new_groups = np.full(self.n_groups, LEFT_OUT)
         new_groups[candidates[first]] = np.arange(number)
-        grouping = replace(self._grouping, ranking=regrouped(self._ranking, new_groups))
-        return Breakdown(grouping, partial(pl.DataFrame.clone, rows_at(keys, candidates[first])))
+        kept_keys = partial(pl.DataFrame.clone, rows_at(keys, candidates[first]))
+        return replace(self, _ranking=regrouped(self._ranking, new_groups), _keys=kept_keys)
 
     def _sources(self) -> "tuple[list[Source], str | None]":
-        """The largest segments that have both classes, in order of key."""
+        """Returns the curves' sources for the largest segments that have both classes, and a note if there are more."""
         from rocsolid.curves.charts import MOST_CURVES, Source
 
         shown = self._largest(SEGMENTS_SHOWN)
-        is_restated = self._grouping.counted.ranking.prevalence is not None
+        is_restated = self._counted.ranking.prevalence is not None
         table = shown.table.with_columns(group=in_order(*shown._keys())).drop_nulls("roc_auc")
         sources = [
             Source(
@@ -298,12 +252,13 @@ class Breakdown(Result):
                 shown._ranking,
                 row["prevalence"],
                 is_restated,
-                partial(figure_in, row),
+                partial(figure_in, row, main=self.metric),
                 row["group"],
             )
             for row in largest(table, MOST_CURVES).to_dicts()
         ]
-        return sources, note_on("The largest {} segments with both classes", len(sources), self.n_groups_used)
+        n_curves = int(np.count_nonzero(has_both_classes(self._ranking.tally)))
+        return sources, note_on("The largest {} segments with both classes", len(sources), n_curves)
 
     def _report(self) -> "Report":
         from rocsolid.curves.slider import explorer

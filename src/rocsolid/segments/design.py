@@ -1,4 +1,4 @@
-"""How the groups of a ranking enter a mean: their weights, and the independent units that it rests on.
+"""Works out how the groups of a ranking enter a mean: their weights, and the independent units that it rests on.
 
 A group's variance can be read from its own rows, or from how it differs from the other groups. The first fails in a
 small group, whose lone positive shows no spread, and the second fails when groups are few. So each group takes
@@ -6,17 +6,20 @@ whichever is more numerous: it is one *whole* unit if the groups outnumber the r
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
-from rocsolid.errors import InputError
+from rocsolid.counting.tally import Tally
+from rocsolid.errors import InputError, option
 from rocsolid.inference.variance import Clusters, bessel
 from rocsolid.inputs import options
 from rocsolid.measures.fit import class_weights, ratio
+from rocsolid.measures.metric import Metric
+from rocsolid.segments.wording import requirement
 
 Weighting: TypeAlias = Literal["rows", "equal", "pairs", "positives"]
 
@@ -24,17 +27,30 @@ Weighting: TypeAlias = Literal["rows", "equal", "pairs", "positives"]
 _POWERS = {"rows": (1, 0, 0), "equal": (0, 0, 0), "pairs": (0, 1, 1), "positives": (0, 1, 0)}
 
 
-def group_weights(positives: Floats, negatives: Floats, weighting: Weighting) -> Floats:
-    """What each group counts for, given the weights of its classes: nothing unless it has both."""
-    weights: Floats = ((positives > 0) & (negatives > 0)).astype(np.float64)
-    of_rows, of_positives, of_negatives = _POWERS[weighting]
-    if of_rows:
-        weights *= positives + negatives
-    if of_positives:
-        weights *= positives
-    if of_negatives:
-        weights *= negatives
-    return weights
+class GroupWeights(NamedTuple):
+    """The rule for what each group counts for in a mean."""
+
+    weighting: Weighting
+    per_negative: float
+
+    def of(self, tally: Tally, is_defined: Flags) -> Floats:
+        """Returns the weight of each group, which is 0 where the metric is not defined."""
+        (positives, negatives), weights = class_weights(tally), is_defined.astype(np.float64)
+        of_rows, of_positives, of_negatives = _POWERS[self.weighting]
+        if of_rows:
+            weights *= positives + self.per_negative * negatives
+        if of_positives:
+            weights *= positives
+        if of_negatives:
+            weights *= negatives
+        return weights
+
+    def log_gradient(self, totals: Floats) -> Floats:
+        """For each group and class, returns the derivative of the log of the group's weight in the weight of a row."""
+        of_rows, of_positives, of_negatives = _POWERS[self.weighting]
+        factors = np.array([self.per_negative, 1])
+        of_classes = np.array([of_negatives, of_positives]) / np.where(totals > 0, totals, np.inf)
+        return np.asarray(of_rows * factors / (totals * factors).sum(axis=1, keepdims=True) + of_classes)
 
 
 @dataclass(frozen=True)
@@ -43,7 +59,7 @@ class Crossings:
 
     units: Clusters
     cluster: Ints
-    """Of each unit."""
+    """The cluster of each unit."""
     parts: Floats
     """For each class and unit, its part of that class in its group."""
     of_groups: Floats
@@ -51,12 +67,12 @@ class Crossings:
 
     @classmethod
     def of(cls, ranking: Ranking, units: Clusters, share: Floats) -> "Crossings":
-        """The crossings of a ranking whose groups have these shares."""
+        """Returns the crossings of a ranking whose groups have these shares."""
         parts = np.nan_to_num(ratio(units.weights, ranking.tally.totals[units.group])).T
         return cls(units, cluster_of_each(units), parts, share)
 
     def by_cluster(self, of_units: Floats) -> Floats:
-        """Each row of a table that has a column for each unit, summed within clusters."""
+        """Sums each row of a table that has a column for each unit within clusters."""
         return np.array([np.bincount(self.cluster, row) for row in of_units], np.float64)
 
     @cached_property
@@ -66,7 +82,7 @@ class Crossings:
 
     @property
     def n_clusters(self) -> int:
-        """The clusters that have a row in the mean."""
+        """The number of clusters that have a row in the mean."""
         return int(np.count_nonzero(self.shares.sum(axis=0)))
 
     @cached_property
@@ -77,77 +93,84 @@ class Crossings:
 
 
 def cluster_of_each(units: Clusters) -> Ints:
-    """The cluster of each unit of a grouped ranking."""
+    """Returns the cluster of each unit of a grouped ranking."""
     cluster = np.empty(len(units.group), np.int64)
     cluster.put(units.unit, np.asarray(units.sample.rows.cluster))
     return cluster
 
 
-def undrawn(share: Floats) -> Floats:
-    """The factor that makes up for a part having drawn the mean towards itself (MacKinnon and White's HC2, 1985)."""
+def hc2_factor(share: Floats) -> Floats:
+    """Returns the factor that makes up for a unit having drawn the mean towards itself (MacKinnon and White, 1985)."""
     return ratio(1.0, np.sqrt(np.where(share < 1 - 1e-12, 1 - share, np.nan)))
 
 
 @dataclass(frozen=True)
 class Design:
-    """How the groups of a ranking enter a mean. It depends on the rows alone, and not on their scores."""
+    """How the groups of a ranking enter a mean. Given where the metric is defined, it ignores the scores."""
 
     ranking: Ranking
-    weighting: Weighting
+    weights: GroupWeights
+    is_defined: Flags
+    """The groups in which the metric is defined."""
     share: Floats
-    """Of each group in the mean."""
+    """The share of each group in the mean."""
     crossings: Crossings | None
 
     @classmethod
-    def of(cls, ranking: Ranking, weighting: Weighting) -> "Design":
-        """The design, if there is anything to average."""
+    def of(cls, ranking: Ranking, metric: Metric, weighting: Weighting, is_defined: Flags) -> "Design":
+        """Returns the design of a mean over the groups in which a metric is defined, and refuses a mean of nothing."""
         options.one_of("weighting", weighting, get_args(Weighting))
-        weights = group_weights(*class_weights(ranking.tally), weighting)
-        if not (total := weights.sum()):
+        # A mean loss equals the pooled one only if the rows count as they do in it, at any stated prevalence.
+        weights = GroupWeights(weighting, 1.0 if metric.needs == "ranks" else ranking.per_negative)
+        share = weights.of(ranking.tally, is_defined)
+        if not is_defined.any():
             raise InputError(
-                f"None of the {len(weights):,} segments has both a positive and a negative, so there is nothing to "
-                "average. Pass coarser segments, which do not follow from the label."
+                f"None of the {len(share):,} segments has {requirement(metric)}, so there is nothing to average. "
+                "Pass coarser segments, which do not follow from the label, or another metric."
             )
-        weights /= total
+        if not (total := share.sum()):
+            raise InputError(f"The segments that have a value hold no {weighting}. Pass {option('weighting', 'rows')}.")
+        share /= total
         clusters = Clusters.of(ranking)
-        return cls(ranking, weighting, weights, None if clusters is None else Crossings.of(ranking, clusters, weights))
+        crossings = None if clusters is None else Crossings.of(ranking, clusters, share)
+        return cls(ranking, weights, is_defined, share, crossings)
 
     @cached_property
     def units(self) -> Floats:
-        """For each group and class, the rows or clusters."""
+        """For each group and class, the number of rows or clusters."""
         return self.ranking.tally.rows if self.crossings is None else self.crossings.units.counts[:, :2]
 
     @cached_property
     def split(self) -> Ints:
         """The groups whose variance is read from their own rows or clusters. All others are whole units."""
-        rarer = np.minimum(self.units[:, NEGATIVE], self.units[:, POSITIVE])
+        negatives, positives = self.units.T
+        rarer = np.minimum(negatives, positives)
+        rarer = np.where(rarer > 0, rarer, negatives + positives)
         # With the margin, rounding cannot decide between k equal groups of k positives.
         return np.flatnonzero(rarer * self.share > 1 + 1e-9)
 
     @cached_property
-    def pull(self) -> Floats:
-        """What a whole group's distance from the mean is multiplied by to give its influence; 0 for the others."""
-        pull = self.share * undrawn(self.share)
-        pull[self.split] = 0
-        return pull
+    def whole_factor(self) -> Floats:
+        """The factor that turns a whole group's distance from the mean into its influence. It is 0 for the others."""
+        factor = self.share * hc2_factor(self.share)
+        factor[self.split] = 0
+        return factor
 
     @cached_property
-    def growth(self) -> Floats:
-        """For each split group and class, the derivative of the logarithm of the group's weight in that of a row."""
-        totals, (of_rows, of_positives, of_negatives) = self.ranking.tally.totals[self.split], _POWERS[self.weighting]
-        growth: Floats = of_rows / totals.sum(axis=1, keepdims=True) + np.array([of_negatives, of_positives]) / totals
-        return growth
+    def log_gradient(self) -> Floats:
+        """For each split group and class, the derivative of the log of the group's weight in the weight of a row."""
+        return self.weights.log_gradient(self.ranking.tally.totals[self.split])
 
     @cached_property
     def bessel(self) -> Floats:
-        """For each split group and class, `I / (I - 1)`."""
+        """For each split group and class, Bessel's correction for its number of units."""
         return bessel(self.units[self.split])
 
     @cached_property
     def degrees_of_freedom(self) -> float:
-        """Satterthwaite's (1946), from the variances that the groups' sizes lead one to expect."""
-        negatives, positives = self.units.T
-        expected = self.share**2 * (positives + negatives) / np.maximum(positives * negatives, 1)
+        """The degrees of freedom (Satterthwaite, 1946), from the variances that the groups' sizes lead one to expect."""
+        per_unit = np.divide(1, self.units, out=np.zeros(self.units.shape), where=self.units > 0)
+        expected = self.share**2 * (per_unit[:, NEGATIVE] + per_unit[:, POSITIVE])
         total = expected.sum()
         expected[self.split] = 0
         found = float(ratio(total**2, (expected**2 / np.maximum(1 - self.share, 1e-9)).sum()))
@@ -155,9 +178,9 @@ class Design:
 
     @cached_property
     def smaller_class(self) -> tuple[float, float]:
-        """The rarer class of a single sample as informative as the mean: if a cluster is one row, and if none is."""
-        tally, used = self.ranking.tally, self.share > 0
-        per_weight = np.divide(self.share[:, None], tally.totals, out=np.zeros(tally.totals.shape), where=used[:, None])
+        """The rows of the rarer class that the mean is worth: if each cluster counts as one, and if each row does."""
+        tally, totals = self.ranking.tally, self.ranking.tally.totals
+        per_weight = np.divide(self.share[:, None], totals, out=np.zeros(totals.shape), where=totals > 0)
         in_rows = float(1 / np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight).max())
         if self.crossings is None:
             return in_rows, in_rows

@@ -1,98 +1,112 @@
-"""The weighted mean of a measure over the groups that have both classes: its covariance and its interval."""
+"""Averages a metric over the groups in which it is defined, and gives that mean its covariance and its interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Numbers
+from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
 from rocsolid.inference.defaults import share_interval
 from rocsolid.inference.estimates import by_method, remarks_on
-from rocsolid.inference.intervals import FEW, Ends
+from rocsolid.inference.intervals import FEW, Ends, wald
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inference.variance import as_far_as_shown, squared_weights
+from rocsolid.inference.variance import as_far_as_shown, squared_weights, variance
 from rocsolid.inputs.rows import Rows
-from rocsolid.measures.fit import Fit, Measure, class_weights, ratio
+from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
-from rocsolid.segments.design import Design, Weighting, group_weights, undrawn
+from rocsolid.segments.design import Design, Weighting, hc2_factor
 
 # An AUC usually has about this many times less variance than a rate out of its smaller class.
-_SPREAD_BELOW_A_RATE = 3
+_VARIANCE_BELOW_A_RATE = 3
 
 
 class Means(NamedTuple):
-    """The mean of each of some rankings, and what their uncertainty rests on."""
+    """The mean of a metric for each of some rankings, and what their uncertainty rests on."""
 
+    rankings: Sequence[Ranking]
+    metric: Metric
+    design: Design
     values: Floats
     covariance: Floats
-    """NaN where it cannot be estimated."""
+    """The covariance matrix of the means, with NaN where it cannot be estimated."""
     of_whole: Floats
-    """For each ranking, the influence through the whole groups of each independent part: a group or a cluster."""
-    design: Design
+    """For each ranking, the influence that each independent group or cluster has through the whole groups."""
 
     @property
     def degrees_of_freedom(self) -> Numbers:
-        """For Student's quantile, or None where the normal one serves."""
+        """The degrees of freedom of Student's quantile, or None where the normal one serves."""
         found = self.design.degrees_of_freedom
         return None if math.isinf(found) else found
 
 
-def group_means(rankings: Sequence[Ranking], measure: Measure, weighting: Weighting = "rows") -> Means:
-    """The means of rankings that have the same rows and groups. One ranking without clusters needs only its tally."""
-    design = Design.of(rankings[0], weighting)
-    fits = [measure(ranking.tally) for ranking in rankings]
-    needs_slopes = design.crossings is not None or len(design.split) > 0
-    values = (fit.value if needs_slopes else fit.value_alone() for fit in fits)
-    distances = np.stack([np.where(design.share > 0, own, 0.0) for own in values])
-    means = np.array([min(float((own * design.share).sum()), 1.0) for own in distances])
-    distances -= means[:, None]
+def group_means(
+    rankings: Sequence[Ranking], metric: Metric, weighting: Weighting = "rows", among: Flags | None = None
+) -> Means:
+    """Averages a metric over the groups where it is defined for all of some rankings of the same rows and groups.
+
+    `among` leaves out further groups. One ranking without clusters needs only its tally.
+    """
+    first, fits = rankings[0], [metric.fit(ranking) for ranking in rankings]
+    # Many small groups are all whole units, and so need no gradient.
+    is_small = first.cluster is None and first.tally.n_groups**2 > first.tally.rows.sum()
+    values = np.stack([fit.value_alone() if is_small else fit.value for fit in fits])
+    is_defined = metric.is_defined(first.tally, values).all(axis=0)
+    design = Design.of(first, metric, weighting, is_defined if among is None else is_defined & among)
+    values = np.where(design.share > 0, values, 0.0)
     find = _between_rows if design.crossings is None else _between_clusters
-    return Means(means, *find(design, rankings, fits, distances), design)
+    # A mean that is infinite has no variance.
+    with np.errstate(invalid="ignore", over="ignore"):
+        means = np.clip((values * design.share).sum(axis=1), metric.least, metric.most)
+        values -= means[:, None]
+        return Means(rankings, metric, design, means, *find(design, rankings, fits, values))
 
 
 def _products(influences: Floats) -> Floats:
+    """Returns the sums of the products of each two rows of influences."""
     # After a call, BLAS's threads spin for a tenth of a second on the cores that the next count needs.
     return (influences**2).sum(keepdims=True) if len(influences) == 1 else influences @ influences.T
 
 
 def _on_split(design: Design, of_split: Floats) -> Floats:
-    """A table about the split groups and the classes, with a row of 0 for each other group."""
+    """Widens a table about the split groups and the classes with a row of 0 for each other group."""
     table = np.zeros((len(design.share), 2))
     table[design.split] = of_split
     return table
 
 
-def _slopes(ranking: Ranking, fit: Fit) -> Floats:
-    return np.nan_to_num(ranking.for_each_row(fit.gradient()), copy=False)
+def _gradients(ranking: Ranking, fit: Fit) -> Floats:
+    """Returns the gradient at each row, with 0 in the groups that have none."""
+    return np.nan_to_num(fit.gradient_by_row(ranking), copy=False, posinf=0, neginf=0)
 
 
 def _between_rows(
     design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
 ) -> tuple[Floats, Floats]:
-    """The covariance from the whole groups, from the sizes of the split ones, and from the order within those."""
-    whole, split = distances * design.pull, design.split
+    """Sums the covariance from the whole groups, from the sizes of the split ones, and from the rows within those."""
+    whole, split = distances * design.whole_factor, design.split
     if not len(split):
         return _products(whole), whole
     share, squares = design.share[split], design.ranking.tally.squares[split]
-    of_sizes = distances[:, split] * share * np.sqrt((squares * design.growth**2).sum(axis=1))
-    covariance, factors = _products(whole) + _products(of_sizes), share[:, None] ** 2 * design.bessel
+    of_sizes = distances[:, split] * share * np.sqrt((squares * design.log_gradient**2).sum(axis=1))
+    covariance = _products(whole) + _products(of_sizes)
     if len(fits) == 1:
-        return covariance + float((factors * fits[0].sum_of_squares[split]).sum()), whole
+        return covariance + float((share**2 * variance(design.ranking, fits[0], None)[split]).sum()), whole
     sample = design.ranking.require_sample("A paired comparison")
+    factors = share[:, None] ** 2 * design.bessel
     of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
     of_rows *= squared_weights(sample)
-    return covariance + _products(np.stack(list(map(_slopes, rankings, fits))) * np.sqrt(of_rows)), whole
+    return covariance + _products(np.stack(list(map(_gradients, rankings, fits))) * np.sqrt(of_rows)), whole
 
 
 def _between_clusters(
     design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
 ) -> tuple[Floats, Floats]:
-    """The covariance from each cluster's influence, summed over all the groups that it has rows in.
+    """Gives the covariance from each cluster's influence, summed over all the groups that it has rows in.
 
     In a whole group, a cluster answers for how far the pairs that it touches are from the mean. That gives the
     covariance between groups, and each group's own variance is then put back as that of one unit: the two-way
@@ -101,14 +115,14 @@ def _between_clusters(
     crossings, share = design.crossings, design.share[design.split, None]
     assert crossings is not None
     units, group = crossings.units, crossings.units.group
-    psi = np.stack([units.sums(_slopes(ranking, fit)) for ranking, fit in zip(rankings, fits, strict=True)])
-    in_split = (psi * _on_split(design, share * np.sqrt(design.bessel))[group]).sum(axis=2)
-    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.growth)[group]).sum(axis=1)
-    gaps = psi.sum(axis=2) + distances[:, group] * crossings.touched
-    in_whole = crossings.by_cluster(gaps * np.where(design.pull != 0, design.share, 0)[group])
-    in_whole *= undrawn(crossings.shares.mean(axis=0))
-    by_cluster, own = _products(in_whole + crossings.by_cluster(in_split)), distances * design.pull
-    covariance = by_cluster + _products(own) - _products(gaps * design.pull[group])
+    influences = np.stack([units.sums(_gradients(ranking, fit)) for ranking, fit in zip(rankings, fits, strict=True)])
+    in_split = (influences * _on_split(design, share * np.sqrt(design.bessel))[group]).sum(axis=2)
+    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.log_gradient)[group]).sum(axis=1)
+    gaps = influences.sum(axis=2) + distances[:, group] * crossings.touched
+    in_whole = crossings.by_cluster(gaps * np.where(design.whole_factor != 0, design.share, 0)[group])
+    in_whole *= hc2_factor(crossings.shares.mean(axis=0))
+    by_cluster, own = _products(in_whole + crossings.by_cluster(in_split)), distances * design.whole_factor
+    covariance = by_cluster + _products(own) - _products(gaps * design.whole_factor[group])
     # With few clusters, the subtraction can take most of it by chance. Without that, it errs on the large side.
     if np.isfinite(covariance).all() and np.linalg.eigvalsh(covariance - by_cluster / 4)[0] < -1e-9 * by_cluster.max():
         covariance = by_cluster
@@ -116,65 +130,75 @@ def _between_clusters(
     return covariance, np.hstack([in_whole, own * untouched])
 
 
-def mean_estimate(ranking: Ranking, metric: Metric, weighting: Weighting, asked: IntervalOptions) -> Estimate:
-    """The weighted mean of a metric over the groups that have both classes."""
-    measure = metric.measure_for(ranking)
-    means = group_means([ranking], measure, weighting)
-    variance, least, width = means.covariance[0], metric.least, metric.width
-    share = (means.values - least) / width
+def mean_estimate(
+    ranking: Ranking, metric: Metric, weighting: Weighting, asked: IntervalOptions, among: Flags | None = None
+) -> Estimate:
+    """Estimates the weighted mean of a metric over the groups in which it is defined, or over those `among` them."""
+    return estimate_of(group_means([ranking], metric, weighting, among), asked)
 
-    def ends(z: Numbers) -> Ends:
-        low, high = share_interval(share, variance / width**2, _smaller_class(means, share, variance / width**2), z)
-        return width * low + least, width * high + least
 
-    redraw = partial(mean_replicates, [ranking], measure, means, asked)
-    found = by_method(metric, asked, means.values, variance, means.degrees_of_freedom, ("score", ends), redraw)
-    remarks = (*remarks_on(ranking, metric), *_doubts(means))
+def estimate_of(means: Means, asked: IntervalOptions) -> Estimate:
+    """Gives the mean of a single ranking its interval and its remarks."""
+    metric, redraw = means.metric, partial(mean_replicates, means, asked)
+    default = ("score" if metric.width < np.inf else "delong"), partial(_default_ends, means)
+    found = by_method(metric, asked, means.values, means.covariance[0], means.degrees_of_freedom, default, redraw)
+    remarks = (*remarks_on(means.rankings[0], metric), *_doubts(means))
     return Estimate.of(metric.title, *found.figures(asked.confidence_level), remarks=remarks, **metric.scale)
 
 
-def _doubts(means: Means) -> tuple[str, ...]:
+def _default_ends(means: Means, z: Numbers) -> Ends:
+    """Returns the score interval of a mean, or the Wald interval if its metric is unbounded."""
+    least, width = means.metric.least, means.metric.width
+    if width == np.inf:
+        return wald(means.values, means.covariance[0], z)
+    share, of_share = (means.values - least) / width, means.covariance[0] / width**2
+    low, high = share_interval(share, of_share, _smaller_class(means, share, of_share), z)
+    return width * low + least, width * high + least
+
+
+def _doubts(means: Means) -> Iterator[str]:
+    """Says why a mean or its interval is not to be trusted fully."""
     crossings = means.design.crossings
-    if crossings is None or not 1 < crossings.n_clusters < FEW:
-        return ()
-    return (f"The mean rests on {crossings.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide.",)
+    if np.isinf(means.values[0]):
+        yield "The mean is infinite because the value in at least one segment is."
+    elif crossings is not None and 1 < crossings.n_clusters < FEW:
+        yield f"The mean rests on {crossings.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide."
 
 
 def _smaller_class(means: Means, share: Floats, variance: Floats) -> Floats:
-    """For each mean, the independent rows of the rarer class that it is worth.
+    """Returns, for each mean, the independent rows of the rarer class that it is worth.
 
     That is at least its clusters, and more as far as its errors show that the rows of a cluster are independent.
     """
     (least, most), errors = means.design.smaller_class, share * (1 - share)
-    seen = np.clip(np.nan_to_num(ratio(errors, _SPREAD_BELOW_A_RATE * variance)), least, most)
+    seen = np.clip(np.nan_to_num(ratio(errors, _VARIANCE_BELOW_A_RATE * variance)), least, most)
     return as_far_as_shown(least, seen, seen * errors)
 
 
-def mean_replicates(rankings: Sequence[Ranking], measure: Measure, means: Means, asked: IntervalOptions) -> Floats:
-    """The means on one shared redraw of the whole groups, and of the rows of the others: a row for each replicate."""
-    moves = np.zeros((asked.n_resamples, len(rankings)))
+def mean_replicates(means: Means, asked: IntervalOptions) -> Floats:
+    """Redraws the whole groups, and the rows of the others, and returns a row of the means for each replicate."""
+    moves = np.zeros((asked.n_resamples, len(means.rankings)))
     if len(means.design.split):
-        moves += _split_moves(rankings, measure, means, asked)
+        moves += _split_moves(means, asked)
     if len(influences := means.of_whole.T[means.of_whole.any(axis=0)]):
-        # Another stream of random numbers than the rows get from the same seed.
+        # The groups take another stream of random numbers than the rows get from the same seed.
         own = IntervalOptions(n_resamples=asked.n_resamples, rng=asked.generator().integers(2**63))
         batches = bootstrap.multiplicities(Rows((len(influences),)), np.zeros(len(influences), np.int64), own)
         moves += np.concatenate([(drawn - 1) @ influences for drawn in batches])
     return means.values + moves
 
 
-def _split_moves(rankings: Sequence[Ranking], measure: Measure, means: Means, asked: IntervalOptions) -> Floats:
-    """How far each mean moves on redrawing the rows of the split groups."""
-    design, parts = means.design, []
-    weights = group_weights(*class_weights(design.ranking.tally), design.weighting)
-    of_whole = np.delete(weights, design.split)
-    kept = np.array([np.delete(np.nan_to_num(measure(each.tally).value), design.split) @ of_whole for each in rankings])
-
-    def of_split(of_groups: Floats) -> Floats:
-        return of_groups.reshape(-1, len(weights))[:, design.split]
-
-    for tallies in bootstrap.redrawn(rankings, asked):
-        drawn = of_split(group_weights(*class_weights(tallies[0]), design.weighting))
-        sums = np.column_stack([(drawn * of_split(measure(tally).value)).sum(axis=1) for tally in tallies])
-        parts.append((sums + kept) / (drawn.sum(axis=1, keepdims=True) + of_whole.sum()) - means.values)
+def _split_moves(means: Means, asked: IntervalOptions) -> Floats:
+    """Returns how far each mean moves when the rows of the split groups are redrawn."""
+    design, metric, parts = means.design, means.metric, []
+    measure, shape = metric.measure_for(design.ranking), (len(means.rankings), -1, len(design.share))
+    of_whole = design.weights.of(design.ranking.tally, design.is_defined)
+    of_whole[design.split] = 0
+    kept = np.where(of_whole > 0, [metric.fit(ranking).value for ranking in means.rankings], 0) @ of_whole
+    for tallies in bootstrap.redrawn(means.rankings, asked):
+        values = np.stack([measure(tally).value for tally in tallies])
+        weights = design.weights.of(tallies[0], metric.is_defined(tallies[0], values).all(axis=0))
+        weights, values = weights.reshape(shape[1:])[:, design.split], values.reshape(shape)[..., design.split]
+        sums = (weights * np.where(weights > 0, values, 0)).sum(axis=2).T
+        parts.append(ratio(sums + kept, weights.sum(axis=1, keepdims=True) + of_whole.sum()) - means.values)
     return np.concatenate(parts)

@@ -1,0 +1,133 @@
+"""Gathers the evidence of each period, from which the level of any window of periods follows by sums."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.ranking import Ranking
+from rocsolid.inference.variance import Clusters, effective_sizes, variance
+from rocsolid.measures.fit import Fit, ratio
+from rocsolid.measures.metric import Metric
+from rocsolid.monitoring.levels import Level, distances, unit_of, unit_variance
+from rocsolid.segments.design import cluster_of_each
+
+# The largest variance that a value can have counts as this many observations of its variance.
+_PRIOR = 1
+
+
+class Sums(NamedTuple):
+    """What each period adds to the level of a window. Its `weight` depends on its size, and not on its scores."""
+
+    weight: Floats
+    weighted_value: Floats
+    observed: Floats
+    """The variance of `weighted_value`, or 0 where a class has a single row or cluster."""
+    unobserved: Floats
+    """The same as `bound` where a class has a single row or cluster, and 0 elsewhere."""
+    bound: Floats
+    """The most variance that `weighted_value` can have, as a multiple of `unit_variance`."""
+    degrees_of_freedom: Floats
+
+    def level(self, metric: Metric) -> Level:
+        """Returns the level of these sums. The fewer errors there are, the more its size leans on `bound`."""
+        value = np.clip(self.weighted_value / self.weight, metric.least, metric.most)
+        observed = np.nan_to_num(ratio(self.observed, unit_variance(metric, value)), posinf=0) + self.unobserved
+        trust = 2 * self.degrees_of_freedom * reduce(np.minimum, distances(metric, value) or [np.ones(1)])
+        return Level(metric, value, self.weight**2 * (trust + _PRIOR) / (trust * observed + _PRIOR * self.bound))
+
+
+class Influences(NamedTuple):
+    """Each cluster's influence on the weighted value of each period, in order of cluster and then of period."""
+
+    cluster: Ints
+    period: Ints
+    influence: Floats
+
+    def shared(self, window: int, n_periods: int) -> Floats:
+        """Returns, for the window that ends at each period, the variance due to clusters that last several periods."""
+        keys, sums = self.cluster * (n_periods + window) + self.period, np.append(0, np.cumsum(self.influence))
+        earlier = sums[:-1] - sums[np.searchsorted(keys, keys - window, side="right")]
+        later = sums[np.searchsorted(keys, keys + window)] - sums[1:]
+        entering = np.bincount(self.period, self.influence * earlier, n_periods)
+        leaving = np.bincount(self.period + window, self.influence * later, n_periods + window)[:n_periods]
+        shared: Floats = np.maximum(2 * np.cumsum(entering - leaving), 0)
+        return shared
+
+
+class History(NamedTuple):
+    """The evidence of some periods in which a metric is defined and finite, in order of time."""
+
+    metric: Metric
+    sums: Sums
+    influences: Influences | None
+
+    @classmethod
+    def of(cls, ranking: Ranking, metric: Metric, fit: Fit, *stretches: Flags) -> list["History"]:
+        """Returns the history of each stretch of a ranking's groups, which are in order of time."""
+        clusters = Clusters.of(ranking)
+        with np.errstate(invalid="ignore", over="ignore"):
+            sums = _sums(ranking, metric, fit, clusters)
+            of_stretches = [Sums(*(terms[chosen] for terms in sums)) for chosen in stretches]
+            if clusters is None:
+                return [cls(metric, own, None) for own in of_stretches]
+            of_units = clusters.sums(fit.gradient_by_row(ranking)).sum(axis=1) * sums.weight[clusters.group]
+        cluster = cluster_of_each(clusters)
+        ranked = np.argsort(cluster, kind="stable")
+
+        def influences(chosen: Flags) -> Influences:
+            units = ranked[chosen[clusters.group[ranked]]]
+            return Influences(cluster[units], (np.cumsum(chosen) - 1)[clusters.group[units]], of_units[units])
+
+        return [cls(metric, own, influences(chosen)) for own, chosen in zip(of_stretches, stretches, strict=True)]
+
+    @property
+    def n_periods(self) -> int:
+        """The number of periods."""
+        return len(self.sums.weight)
+
+    def levels(self, window: int) -> Level:
+        """Returns the level of the window that ends at each period. The first windows are cut short."""
+        if window < self.n_periods:
+            sums = Sums(*(np.convolve(terms, np.ones(window))[: self.n_periods] for terms in self.sums))
+        else:
+            sums = Sums(*np.cumsum(self.sums, axis=1))
+        shared = 0.0 if self.influences is None else self.influences.shared(window, self.n_periods)
+        return sums._replace(observed=sums.observed + shared).level(self.metric)
+
+    def overall(self) -> Level:
+        """Returns the level of all the periods together."""
+        return self.levels(self.n_periods).at(-1)
+
+
+def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None) -> Sums:
+    """Returns what each group adds to a level.
+
+    A value is as precise as a plain sample of some least size. For the AUC that is the rarer class (Birnbaum and Klose,
+    1957). For any metric it is no more than 1 over the most that one row can move it, as for a precision of few rows.
+    """
+    rows, units = (np.nan_to_num(effective_sizes(ranking, own)) for own in (None, clusters))
+    reach = _largest_influence(fit) / unit_of(metric)
+    # The weights rest on rows, so that clusters change no level.
+    weight = ratio(rows.prod(axis=1), rows.sum(axis=1)) if metric.needs == "ranks" else rows.sum(axis=1)
+    # Where no row seems to move the value, as when a threshold flags nothing, it may rest on the rarer class alone.
+    takes_rarer = (metric.needs == "ranks") | (reach * rows.sum(axis=1) < 1e-9)
+    most_rows, most_units = (
+        np.where(takes_rarer & own.all(axis=1), own.min(axis=1), own.sum(axis=1)) for own in (rows, units)
+    )
+    size = most_units / np.maximum(reach * most_rows, 1)
+    found, bound = variance(ranking, fit, clusters), ratio(weight**2, size)
+    is_known = np.isfinite(found)
+    observed, unobserved = np.where(is_known, weight**2 * found, 0), np.where(is_known, 0, bound)
+    return Sums(weight, weight * fit.value, observed, unobserved, bound, is_known * np.maximum(size - 1, 0))
+
+
+def _largest_influence(fit: Fit) -> Floats:
+    """Returns, for each group, the most influence that a row of usual weight has at any score and in either class."""
+    tally, gradient = fit.tally, fit.gradient()
+    of_blocks = tally.map(lambda block: np.fmax.reduceat(abs(gradient(block)), block.starts[:-1]))
+    steepest = np.fmax.reduceat(np.concatenate(of_blocks), tally.group_starts[:-1])
+    of_classes = ratio(tally.squares, tally.totals)
+    row_weights = np.where(tally.totals > 0, of_classes, of_classes[:, ::-1])
+    return np.asarray(np.nan_to_num(steepest * row_weights, posinf=0).max(axis=1))

@@ -1,0 +1,64 @@
+"""The level of a metric over some periods, and how many standard errors one level is worse than another."""
+
+import math
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Floats
+from rocsolid.measures.metric import Metric
+
+
+class Level(NamedTuple):
+    """A weighted mean of a metric, and the size of a plain sample that would be as precise.
+
+    That sample is binomial for a metric with two bounds, Poisson for one with one bound, and normal for one with none.
+    """
+
+    metric: Metric
+    value: Floats
+    size: Floats
+
+    @property
+    def variance(self) -> Floats:
+        """The variance of `value`."""
+        return unit_variance(self.metric, self.value) / self.size
+
+    def at(self, index: int) -> "Level":
+        """Returns one of an array of levels."""
+        return Level(self.metric, self.value[index], self.size[index])
+
+    def loss_against(self, reference: "Level") -> Floats:
+        """Returns by how much this level is worse than another. It is negative if this one is better."""
+        return self.metric.sign * (reference.value - self.value)
+
+
+def unit_of(metric: Metric) -> float:
+    """Returns the width of a metric's range, or 1 if that is unbounded."""
+    return metric.width if math.isfinite(metric.width) else 1.0
+
+
+def distances(metric: Metric, value: Floats) -> list[Floats]:
+    """Returns how far a value lies from each bound that its metric has, in units of `unit_of`."""
+    return [abs(value - bound) / unit_of(metric) for bound in (metric.least, metric.most) if math.isfinite(bound)]
+
+
+def unit_variance(metric: Metric, value: Floats) -> Floats:
+    """Returns the variance of a level of size 1, which for a share `p` is `p * (1 - p)`."""
+    return np.asarray(reduce(np.multiply, distances(metric, value), np.float64(unit_of(metric) ** 2)))
+
+
+def shortfall(level: Level, reference: Level) -> Floats:
+    """Returns by how many standard errors a level is worse than the reference: the signed root of their deviance.
+
+    Unlike a difference over its standard error, this follows the skew of a value near its bound far into the tail.
+    """
+    from scipy.special import rel_entr
+
+    pooled = (level.value * level.size + reference.value * reference.size) / (level.size + reference.size)
+    of_pooled, deviance = distances(level.metric, pooled), np.zeros_like(pooled)
+    for metric, value, size in (level, reference):
+        terms = map(rel_entr, distances(metric, value), of_pooled)
+        deviance += size * (2 * sum(terms) if of_pooled else (value - pooled) ** 2)
+    return np.asarray(np.sign(level.loss_against(reference)) * np.sqrt(np.maximum(deviance, 0)))

@@ -1,0 +1,62 @@
+"""Counts an evaluation's rows again by period, including the rows whose labels have not come."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Ints
+from rocsolid.counting.ranking import Ranking
+from rocsolid.engines.job import Counted, Timeline
+from rocsolid.errors import verb
+from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.frames import looked_up
+from rocsolid.inputs.periods import Length
+from rocsolid.inputs.rows import Rows, flattened
+from rocsolid.inputs.sample import Sample
+from rocsolid.inputs.segments import rows_with_values
+from rocsolid.inputs.times import read_times
+
+
+class Scored(NamedTuple):
+    """Every row that has a score and a time, counted by period, with the rows that have no label as the negatives."""
+
+    ranking: Ranking
+    periods: Ints
+
+
+def count_by_period(counted: Counted, time: Any, length: Length) -> tuple[Timeline, Scored | None]:
+    """Counts the labelled rows by period and, if some rows lack only a label, all the rows that have a score."""
+    driver = counted.regroup
+    if driver is not None and isinstance(time, str):
+        return driver.by_period(time, length), None
+    purpose = verb("monitor") if driver is None else "monitor() on anything but the name of a column"
+    sample = counted.ranking.require_sample(purpose)
+    name, given = looked_up(time, counted.data)
+    times = read_times(given, name, length)
+    (column,), chosen, _ = rows_with_values([times.column], sample.rows)
+    sample, unlabelled, values = sample if chosen is None else sample.where(chosen), sample.unlabelled, column.values
+    if unlabelled is not None:
+        flat = flattened(times.column, sample.rows.shape, "the labels")
+        if flat.gaps is not None:
+            unlabelled = unlabelled.where(~flat.gaps[unlabelled.rows.kept])
+        values = np.append(values, flat.values[unlabelled.rows.kept])
+    periods, starts = times.periods(values)
+    groups, occurring = numbered(periods[: len(sample.scores)])
+    timeline = Timeline(Ranking.of(sample, groups), occurring, starts, times)
+    if unlabelled is None or not len(unlabelled.scores):
+        return timeline, None
+    groups, occurring = numbered(periods)
+    return timeline, Scored(Ranking.of(_joined(sample, unlabelled), groups), occurring)
+
+
+def _joined(labelled: Sample, unlabelled: Sample) -> Sample:
+    """Puts two samples end to end, with the rows of the first as the positives."""
+    first, second = labelled.rows, unlabelled.rows
+    scores = np.append(labelled.scores, unlabelled.scores)
+    weight = count = None
+    if first.weight is not None and second.weight is not None:
+        weight = np.append(first.weight, second.weight * (second.weight_unit / first.weight_unit))
+    if first.count is not None and second.count is not None:
+        count = np.append(first.count, second.count)
+    is_labelled = np.arange(len(scores)) < len(labelled.scores)
+    return Sample(is_labelled, scores, Rows(scores.shape, weight=weight, count=count), labelled.direction)
