@@ -15,7 +15,9 @@ from benchmarks.data import as_text, binormal, ids
 from benchmarks.populations import SMOOTH, as_groups, population
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 from rocsolid.measures.fit import has_both_classes
-from rocsolid.monitoring.alerts import History, alert_windows
+from rocsolid.measures.names import metric_named
+from rocsolid.monitoring.alerts import alert_windows
+from rocsolid.monitoring.history import History
 
 ROWS = 10_000_000
 
@@ -138,7 +140,8 @@ def run(rng, sources, positives, rows, reference=8, sigma=0.0, lasting=0):
         scores[own] = source.scores(labels[own], z[own])
     ranking = as_groups(labels, scores, rng.lognormal(0, sigma, shape) if sigma else None, cluster)
     is_usable, is_early = has_both_classes(ranking.tally), np.arange(len(sources)) < reference
-    early, later = History.of(ranking, is_usable & is_early, is_usable & ~is_early)
+    metric = metric_named("roc_auc")
+    early, later = History.of(ranking, metric, metric.fit(ranking), is_usable & is_early, is_usable & ~is_early)
     return alert_windows(later, early.overall(), 0.95) > 0
 
 

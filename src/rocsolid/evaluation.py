@@ -324,30 +324,32 @@ class Evaluation(Result):
 
         return calibration(self.counted.ranking, IntervalOptions(confidence_level))
 
-    def by(self, segment: Any, *, confidence_level: float = 0.95) -> "Breakdown":
-        """The figures within each segment, and their mean.
+    def by(self, segment: Any, *, metric: "str | Metric" = "roc_auc", confidence_level: float = 0.95) -> "Breakdown":
+        """Gives a metric within each segment, and its mean over the segments.
 
         `segment` has a value for each input row, or names a column of `data`. A list of names, or a dict or table of
         columns, gives a segment for each combination.
         """
         from rocsolid.segments.breakdown import break_down
 
-        return break_down(self.counted, segment, IntervalOptions(confidence_level))
+        return break_down(self.counted, segment, metric_named(metric), IntervalOptions(confidence_level))
 
     def monitor(
         self,
         time: Any,
         *,
+        metric: "str | Metric" = "roc_auc",
         every: str = "1w",
         time_zone: str | None = None,
         reference: "int | Evaluation" = 4,
         threshold: float | None = None,
         confidence_level: float = 0.95,
     ) -> "Monitor":
-        """The figures in each period, with an alert where the AUC has dropped by more than noise.
+        """Gives a metric in each period, with an alert where it has got worse by more than noise.
 
         Args:
             time: A date or time for each input row, or the name of such a column of `data`.
+            metric: The name of the metric that raises the alerts, as `estimate` takes it.
             every: The length of a period, such as `"1d"`, `"1w"` or `"1mo"`.
             time_zone: Whose midnight starts a day, such as `"Europe/Paris"`. By default, that of the column's named
                 zone, or of UTC for times that have only an offset.
@@ -358,7 +360,8 @@ class Evaluation(Result):
         from rocsolid.monitoring.monitor import monitor
 
         held_to = reference.counted if isinstance(reference, Evaluation) else reference
-        return monitor(self.counted, time, every, time_zone, held_to, threshold, IntervalOptions(confidence_level))
+        asked = IntervalOptions(confidence_level)
+        return monitor(self.counted, time, every, time_zone, held_to, threshold, metric_named(metric), asked)
 
     def plot(
         self,

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from rocsolid.monitoring.alerts import History, Level, Sums, alert_windows
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.monitoring.alerts import alert_windows
+from rocsolid.monitoring.history import History, Sums
+from rocsolid.monitoring.levels import Level
 
 
 @pytest.mark.parametrize("confidence_level", [0.8, 0.95])
@@ -11,7 +14,7 @@ def test_normal_noise_against_an_exact_reference_stays_within_the_budget(confide
 
     def alerts():
         areas = 0.5 + rng.standard_normal(300) * np.sqrt(0.25 / size)
-        history = History(Sums(ones, areas, 0 * ones, ones / size, ones / size, 0 * ones), None)
-        return alert_windows(history, Level(np.float64(0.5), np.float64(1e14)), confidence_level).any()
+        history = History(ROC_AUC, Sums(ones, areas, 0 * ones, ones / size, ones / size, 0 * ones), None)
+        return alert_windows(history, Level(ROC_AUC, np.float64(0.5), np.float64(1e14)), confidence_level).any()
 
     assert 0.3 < np.mean([alerts() for _ in range(2000)]) / (1 - confidence_level) <= 1

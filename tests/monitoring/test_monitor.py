@@ -14,7 +14,7 @@ from sklearn import metrics
 from benchmarks.populations import population
 from benchmarks.segments import run
 from rocsolid import InputError, cli, evaluate
-from rocsolid.monitoring.alerts import Influences
+from rocsolid.monitoring.history import Influences
 from tests.engines.conftest import small_parts  # noqa: F401
 
 MONDAY = date(2025, 1, 6)

@@ -56,7 +56,7 @@ def test_the_covariance_of_a_ranking_with_its_reverse_is_minus_its_variance(path
     rng = np.random.default_rng(1)
     segment, options = rng.integers(0, n_groups, 1000), {role: rng.integers(1, 50, 1000)}
     found = [evaluate(labels, sign * scores, **options).by(segment) for sign in (1, -1)]
-    covariance = group_means([each._ranking for each in found], ROC_AUC.measure_for(found[0]._ranking)).covariance
+    covariance = group_means([each._ranking for each in found], ROC_AUC).covariance
     assert covariance == approx(found[0].mean().standard_error ** 2 * np.array([[1, -1], [-1, 1]]))
 
 

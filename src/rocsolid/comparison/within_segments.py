@@ -22,10 +22,10 @@ from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs.segments import Segments, read_segments
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Metric
-from rocsolid.segments.breakdown import keyed
 from rocsolid.segments.design import Weighting
-from rocsolid.segments.grouping import check_weights, per_negative, rows_at
+from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.means import group_means, mean_estimate, mean_replicates
+from rocsolid.segments.tables import keyed, rows_at
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,9 +39,7 @@ def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: Interv
     samples = [ranking.require_sample("A paired comparison") for ranking in models.rankings]
     segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
     rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
-    factor = per_negative(models.counted[models.baseline])
-    rankings = [replace(ranking, per_negative=factor) for ranking in rankings]
-    check_weights(rankings[0])
+    rankings = list(map(with_context_of, models.rankings, rankings))
     return SegmentComparison(models, rankings, segments, metric, asked.confidence_level)
 
 
@@ -106,16 +104,16 @@ class SegmentComparison(Result):
         asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._metric)
         name = f"Mean {mid_sentence(self._metric.title)} within segments, weighting {quoted(weighting)}"
         metric = replace(self._metric, title=name)
-        measure = metric.measure_for(self._rankings[0])
-        means = group_means(self._rankings, measure, weighting)
+        means = group_means(self._rankings, metric, weighting)
         clusters, rows = np.array(means.design.smaller_class)[:, None]
         support = Support.between(rows, clusters, means.design.degrees_of_freedom)
+        among = means.design.is_defined
         models = {
-            name: contrasts.Estimator(partial(mean_estimate, ranking, metric, weighting), support)
+            name: contrasts.Estimator(partial(mean_estimate, ranking, metric, weighting, among=among), support)
             for name, ranking in zip(self._models.names, self._rankings, strict=True)
         }
         if asked.method == "bootstrap":
-            covariance = contrasts.covariance_of_replicates(mean_replicates(self._rankings, measure, means, asked))
+            covariance = contrasts.covariance_of_replicates(mean_replicates(means, asked))
         else:
             covariance = contrasts.covariance_of_differences(means.covariance)
         n_groups = max(len(means.design.split), 1)

@@ -45,7 +45,9 @@ def score_columns(
     return columns, periods
 
 
-def with_every_period(parts: Sequence[tuple[Columns, Ints]], metric: str, starts: pl.Series, n_reference: int) -> pl.DataFrame:
+def with_every_period(
+    parts: Sequence[tuple[Columns, Ints]], metric: str, starts: pl.Series, n_reference: int
+) -> pl.DataFrame:
     """Makes one table of some columns, each given with the periods that it has values for."""
     every_period = np.arange(len(starts))
     table = {"is_reference": pl.Series(every_period < n_reference)}

@@ -168,7 +168,7 @@ class Design:
 
     @cached_property
     def degrees_of_freedom(self) -> float:
-        """The degrees of freedom (Satterthwaite, 1946), from the variances that the groups' sizes lead one to expect."""
+        """Satterthwaite's (1946) degrees of freedom, from the variances that the groups' sizes lead one to expect."""
         per_unit = np.divide(1, self.units, out=np.zeros(self.units.shape), where=self.units > 0)
         expected = self.share**2 * (per_unit[:, NEGATIVE] + per_unit[:, POSITIVE])
         total = expected.sum()

@@ -117,7 +117,9 @@ def _between_clusters(
     units, group = crossings.units, crossings.units.group
     influences = np.stack([units.sums(_gradients(ranking, fit)) for ranking, fit in zip(rankings, fits, strict=True)])
     in_split = (influences * _on_split(design, share * np.sqrt(design.bessel))[group]).sum(axis=2)
-    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.log_gradient)[group]).sum(axis=1)
+    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.log_gradient)[group]).sum(
+        axis=1
+    )
     gaps = influences.sum(axis=2) + distances[:, group] * crossings.touched
     in_whole = crossings.by_cluster(gaps * np.where(design.whole_factor != 0, design.share, 0)[group])
     in_whole *= hc2_factor(crossings.shares.mean(axis=0))
