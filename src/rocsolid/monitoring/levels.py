@@ -1,7 +1,6 @@
 """The level of a metric over some periods, and how many standard errors one level is worse than another."""
 
 import math
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +45,7 @@ def distances(metric: Metric, value: Floats) -> list[Floats]:
 
 def unit_variance(metric: Metric, value: Floats) -> Floats:
     """Returns the variance of a level of size 1, which for a share `p` is `p * (1 - p)`."""
-    return np.asarray(reduce(np.multiply, distances(metric, value), np.float64(unit_of(metric) ** 2)))
+    return np.asarray(unit_of(metric) ** 2 * np.prod(distances(metric, value), axis=0))
 
 
 def shortfall(level: Level, reference: Level) -> Floats:

@@ -43,10 +43,8 @@ class Reference(NamedTuple):
             method, ends = "delong", np.array(intervals.wald(level.value, level.variance, z))
         else:
             share = (level.value - metric.least) / metric.width
-            method, ends = (
-                "score",
-                metric.least + metric.width * np.array(intervals.skewed_wilson(share, level.size, z)),
-            )
+            of_share = np.array(intervals.skewed_wilson(share, level.size, z))
+            method, ends = "score", metric.least + metric.width * of_share
         (low, high), error = np.clip(ends, metric.least, metric.most), np.sqrt(level.variance) or None
         figures = level.value, low, high, error, confidence_level, method
         return cls(level, Estimate.of(metric.title, *figures, **metric.scale))

@@ -9,6 +9,7 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Tally
 from rocsolid.inference import bootstrap
 from rocsolid.inference.defaults import share_interval
 from rocsolid.inference.estimates import by_method, remarks_on
@@ -29,6 +30,7 @@ class Means(NamedTuple):
     """The mean of a metric for each of some rankings, and what their uncertainty rests on."""
 
     rankings: Sequence[Ranking]
+    fits: Sequence[Fit]
     metric: Metric
     design: Design
     values: Floats
@@ -45,17 +47,22 @@ class Means(NamedTuple):
 
 
 def group_means(
-    rankings: Sequence[Ranking], metric: Metric, weighting: Weighting = "rows", among: Flags | None = None
+    rankings: Sequence[Ranking],
+    metric: Metric,
+    weighting: Weighting = "rows",
+    among: Flags | None = None,
+    fits: Sequence[Fit] | None = None,
 ) -> Means:
     """Averages a metric over the groups where it is defined for all of some rankings of the same rows and groups.
 
-    `among` leaves out further groups. One ranking without clusters needs only its tally.
+    `among` leaves out further groups, and a caller that has the `fits` already passes them.
+    One ranking without clusters needs only its tally.
     """
-    first, fits = rankings[0], [metric.fit(ranking) for ranking in rankings]
+    first, fits = rankings[0], [metric.fit(ranking) for ranking in rankings] if fits is None else fits
     # Many small groups are all whole units, and so need no gradient.
     is_small = first.cluster is None and first.tally.n_groups**2 > first.tally.rows.sum()
     values = np.stack([fit.value_alone() if is_small else fit.value for fit in fits])
-    is_defined = metric.is_defined(first.tally, values).all(axis=0)
+    is_defined = _is_defined_for_all(metric, first.tally, values)
     design = Design.of(first, metric, weighting, is_defined if among is None else is_defined & among)
     values = np.where(design.share > 0, values, 0.0)
     find = _between_rows if design.crossings is None else _between_clusters
@@ -63,7 +70,12 @@ def group_means(
     with np.errstate(invalid="ignore", over="ignore"):
         means = np.clip((values * design.share).sum(axis=1), metric.least, metric.most)
         values -= means[:, None]
-        return Means(rankings, metric, design, means, *find(design, rankings, fits, values))
+        return Means(rankings, fits, metric, design, means, *find(design, rankings, fits, values))
+
+
+def _is_defined_for_all(metric: Metric, tally: Tally, values: Floats) -> Flags:
+    """Tells in which groups a metric is defined for every ranking. `values` has a row for each ranking."""
+    return np.asarray(metric.is_defined(tally, values).all(axis=0))
 
 
 def _products(influences: Floats) -> Floats:
@@ -133,10 +145,15 @@ def _between_clusters(
 
 
 def mean_estimate(
-    ranking: Ranking, metric: Metric, weighting: Weighting, asked: IntervalOptions, among: Flags | None = None
+    ranking: Ranking,
+    metric: Metric,
+    weighting: Weighting,
+    asked: IntervalOptions,
+    among: Flags | None = None,
+    fit: Fit | None = None,
 ) -> Estimate:
     """Estimates the weighted mean of a metric over the groups in which it is defined, or over those `among` them."""
-    return estimate_of(group_means([ranking], metric, weighting, among), asked)
+    return estimate_of(group_means([ranking], metric, weighting, among, None if fit is None else [fit]), asked)
 
 
 def estimate_of(means: Means, asked: IntervalOptions) -> Estimate:
@@ -196,10 +213,10 @@ def _split_moves(means: Means, asked: IntervalOptions) -> Floats:
     measure, shape = metric.measure_for(design.ranking), (len(means.rankings), -1, len(design.share))
     of_whole = design.weights.of(design.ranking.tally, design.is_defined)
     of_whole[design.split] = 0
-    kept = np.where(of_whole > 0, [metric.fit(ranking).value for ranking in means.rankings], 0) @ of_whole
+    kept = np.where(of_whole > 0, [fit.value for fit in means.fits], 0) @ of_whole
     for tallies in bootstrap.redrawn(means.rankings, asked):
         values = np.stack([measure(tally).value for tally in tallies])
-        weights = design.weights.of(tallies[0], metric.is_defined(tallies[0], values).all(axis=0))
+        weights = design.weights.of(tallies[0], _is_defined_for_all(metric, tallies[0], values))
         weights, values = weights.reshape(shape[1:])[:, design.split], values.reshape(shape)[..., design.split]
         sums = (weights * np.where(weights > 0, values, 0)).sum(axis=2).T
         parts.append(ratio(sums + kept, weights.sum(axis=1, keepdims=True) + of_whole.sum()) - means.values)

@@ -1,6 +1,6 @@
 """The records of an evaluation by segment, with their text and chart."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -138,7 +138,8 @@ def segment_name(key: Any) -> str:
 
 def _finding(summary: BreakdownSummary, mean: GroupedEstimate) -> str:
     """States the mean and the range of the segments. The AUC has a reading that needs no knowledge of metrics."""
-    metric, form = summary.definition, numbers.figure
+    metric = summary.definition
+    form: Callable[[float | None], str] = numbers.figure
     average = f"the {noun(metric)} is {form(mean.value)}"
     if summary.metric == "roc_auc":
         form = numbers.percent
