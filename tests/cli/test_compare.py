@@ -100,6 +100,8 @@ def test_unmatched_ids_are_refused_with_examples(refusal, files):
         ("--score new --at-least 0.4 --metric recall --max-fpr 0.1", 0),
         ("--score old --at-least 0.09 --metric partial_auc --max-fpr 0.1", 1),
         ("--score new --at-least 0.8 --by site", 0),
+        ("--score new --at-most 0.25 --metric eer --by site", 0),
+        ("--score old --at-most 0.25 --metric eer", 1),
         ("--score old --baseline new --margin 0.05 --by site", 1),
         ("--score old --baseline new --margin 0.3 --by site", 0),
         ("--score old --baseline new --margin 0.3 --by site --metric recall --max-fpr 0.1", 1),
@@ -148,7 +150,7 @@ def test_two_perfect_rows_are_no_evidence(rocsolid):
         ("compare --score old --score new --metric recall", "--max-fpr"),
         ("compare --score old --score new --metric partial_auc --max-fpr 0", "--max-fpr 0"),
         ("compare --score old --score new --standardize", "--metric partial_auc"),
-        ("gate --score new --at-least 0.5 --metric average_precision --by site", "grouped AUC"),
+        ("gate --score new --at-least 0.2 --metric eer", "Pass --at-most"),
     ],
 )
 def test_a_rule_that_is_unclear_is_refused(refusal, command, mention):

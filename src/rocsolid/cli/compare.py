@@ -10,7 +10,7 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import check, given
+from rocsolid.cli.values import check
 from rocsolid.display.findings import Findings
 
 
@@ -31,20 +31,20 @@ def command(
 
     ```
     rocsolid compare predictions.csv --label outcome --score old --score new
-    rocsolid compare old.csv new.csv --id id --metric recall --max-fpr 0.01
+    rocsolid compare old.csv new.csv --id id --metric recall@max_fpr=1%
     ```
     """
     check(metric, segments, intervals, form)
-    pictures.check(rocsolid.Comparison, method=intervals.chosen_method)
+    pictures.check(rocsolid.Comparison)
     level, keywords = intervals.confidence_level, intervals.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
         comparison = comparison_of(rows, files, baseline)
         main = comparison.subject if metric.metric else comparison.summary(**keywords)
-        more: dict[str, Any] = {metric.metric: metric.of(comparison, **keywords)} if metric.metric else {}
-        within = segments.of(comparison, rows.predictions, confidence_level=level, **given(metric))
+        more: dict[str, Any] = {metric.metric: comparison.estimate(metric.chosen, **keywords)} if metric.metric else {}
+        within = segments.of(comparison, rows.predictions, confidence_level=level, metric=metric.chosen)
         if within is not None:
             more["breakdown"] = within.summary(**segments.keywords, **keywords)
         findings = Findings(main, more, intervals.remarks(within is not None and "single segments"))
-        pictures.write(comparison, findings, confidence_level=level)
+        pictures.write(comparison, findings, **intervals.keywords)
     form.show({"": findings})

@@ -82,7 +82,8 @@ def command(
         results = {}
         for name, evaluation in rows.evaluations(in_memory_for="--cross" if cross else None):
             findings = analysis.findings(evaluation, intervals, by_segment=bool(segments.by))
-            breakdown = segments.of(evaluation, predictions, confidence_level=level)
+            metric = next(iter(analysis.metric), "roc_auc")
+            breakdown = segments.of(evaluation, predictions, metric=metric, confidence_level=level)
             if breakdown is not None:
                 findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
             point = findings.first("operating_points")
@@ -106,7 +107,7 @@ def _with_segments(
     if summary.mean is not None and (segments.weighting or intervals.method != "auto"):
         summary = replace(summary, mean=breakdown.mean(**segments.keywords, **intervals.keywords))
     if intervals.method != "auto" and not summary.n_dropped:
-        summary = replace(summary, pooled=findings.main.roc_auc)
+        summary = replace(summary, pooled=findings.main.estimates[summary.metric])
     more: dict[str, Any] = {"breakdown": summary}
     if thresholds := [point.threshold for point in findings.records("operating_points")]:
         level = intervals.confidence_level

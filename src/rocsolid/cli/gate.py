@@ -1,6 +1,5 @@
 """`rocsolid gate`."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -12,9 +11,9 @@ from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, 
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import check, given, refuse
+from rocsolid.cli.values import check, refuse
 from rocsolid.display.findings import Findings
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError
 from rocsolid.gating import gate
 
 AtLeast = Annotated[
@@ -41,24 +40,28 @@ def command(
     intervals: Intervals = Intervals(),
     form: Form = Form(),
 ) -> Exit:
-    """Pass a model only on evidence that it reaches a value, or is within a margin of a baseline.
+    """Pass a model only on evidence that it lies within bounds, or is within a margin of a baseline.
 
     The exit status is 0 if every model is shown to pass, 1 if one is shown to fail, and 3 if the data cannot tell.
 
     ```
     rocsolid gate predictions.csv --label outcome --score new --at-least 0.85
+    rocsolid gate predictions.csv --label outcome --score new --metric fpr@min_recall=95% --at-most 0.3
     rocsolid gate predictions.csv --label outcome --score new --baseline old --margin 0.01 --markdown
     ```
     """
     check(metric, segments, intervals, form)
     is_comparison = at_least is None and at_most is None
-    _check_rule(is_comparison, baseline, margin, metric, segments.by)
+    _check_rule(is_comparison, baseline, margin)
     keywords, results, outcomes = intervals.keywords | ({} if margin is None else {"margin": margin}), {}, set()
     with opened(files, options, baseline, segments.by) as rows:
         models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
         for name, judged in models:
-            within = segments.of(judged, rows.predictions, **(given(metric) if is_comparison else {}))
-            evidence = metric.of(judged, **keywords) if within is None else within.mean(**segments.keywords, **keywords)
+            within = segments.of(judged, rows.predictions, metric=metric.chosen)
+            if within is None:
+                evidence = judged.estimate(metric.chosen, **keywords)
+            else:
+                evidence = within.mean(**segments.keywords, **keywords)
             decision = gate(evidence, at_least=at_least, at_most=at_most)
             results[name] = Findings(decision, {"subject": judged.subject}, intervals.remarks())
             outcomes.add(decision.outcome)
@@ -66,9 +69,7 @@ def command(
     return Exit.DONE if outcomes == {"passed"} else Exit.FAILED if "failed" in outcomes else Exit.INCONCLUSIVE
 
 
-def _check_rule(
-    is_comparison: bool, baseline: str | None, margin: float | None, metric: MetricOptions, by: Sequence[str]
-) -> None:
+def _check_rule(is_comparison: bool, baseline: str | None, margin: float | None) -> None:
     if is_comparison:
         if margin is None:
             raise InputError(
@@ -77,5 +78,3 @@ def _check_rule(
             )
         return
     refuse("does not go with --at-least or --at-most. Run a gate for each rule.", baseline=baseline, margin=margin)
-    if (name := metric.chosen.name) != "roc_auc":
-        refuse(f"holds only the grouped AUC to --at-least. Leave out it or {option('metric', name)}.", by=by)

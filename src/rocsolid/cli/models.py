@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -55,10 +55,6 @@ class MetricOptions:
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
         metric_with_options(**given(self))
-
-    def of(self, result: Any, **keywords: Any) -> Any:
-        """The estimate of an evaluation, or the test of a comparison."""
-        return result.estimate(self.chosen, **keywords)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.files.request import Role
 from rocsolid.inputs.options import written_number
+from rocsolid.measures.names import metric_named
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
@@ -38,6 +39,8 @@ class Periods:
     """Hold each period to this many first ones, by default 4."""
     reference_from: Annotated[str | None, Parameter(metavar="FILE")] = None
     """Hold each period to this file, which has the same labels and scores."""
+    metric: Annotated[str, Parameter(metavar="NAME")] = "roc_auc"
+    """The metric to alert on, such as average_precision or recall@max_fpr=1%."""
     threshold: Annotated[str | None, Parameter(metavar="T", allow_leading_hyphen=True)] = None
     """Add the outcomes of flagging at this threshold."""
 
@@ -45,6 +48,7 @@ class Periods:
         """Refuses what is wrong whatever the data."""
         from rocsolid.inputs.periods import Length
 
+        metric_named(self.metric)
         Length.of(self.every, self.time_zone)
         if self.time is None:
             raise InputError("Name the column of dates or times with --time.")
@@ -60,7 +64,7 @@ def command(
     form: Form = Form(),
     pictures: Pictures = Pictures(),
 ) -> None:
-    """The figures in each period, with an alert where the AUC has dropped by more than noise.
+    """The figures in each period, with an alert where the metric has got worse by more than noise.
 
     ```
     rocsolid monitor predictions.csv --label fraud --score risk --time scored_at --every 1w
@@ -80,6 +84,7 @@ def command(
         for (name, evaluation), reference in zip(rows.evaluations(), references, strict=True):
             monitor = evaluation.monitor(
                 time,
+                metric=periods.metric,
                 every=periods.every,
                 time_zone=periods.time_zone,
                 reference=reference,
@@ -92,7 +97,7 @@ def command(
 
 
 def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int | Evaluation]":
-    """What each model is held to."""
+    """Returns what each model is held to."""
     if periods.reference_from is None:
         return [4 if periods.reference is None else periods.reference] * len(rows.scores)
     files, options = [periods.reference_from], replace(rows.options, labels_from=None, id=None)
