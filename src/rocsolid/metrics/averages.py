@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.measures.metric import AS_SAMPLED, Metric
+from rocsolid.measures.metric import Metric
 from rocsolid.metrics.shortcut import MOST_ROWS, quick_value
 from rocsolid.metrics.undefined import fill_undefined
 from rocsolid.multiclass import averages
@@ -31,7 +31,7 @@ def mean_of(metric: Metric, matrix: Matrix, average: averages.Average, strategy:
     sums = averages.sums_of(matrix, strategy, average)
     if strategy == "ovr" and (values := _quick_values(metric, sums[0].matrix)) is not None:
         return Mean(values, sums[0].weights)
-    return averages.mean(sums, lambda tally, _: metric.measure(tally, AS_SAMPLED))
+    return averages.mean(sums, metric)
 
 
 def averaged(metric: Metric, matrix: Matrix, average: Average, strategy: Strategy = "ovr") -> float | Array:

@@ -1,96 +1,62 @@
-"""A measure averaged over the columns of a matrix, and each row's influence on that average.
+"""A metric averaged over the columns of a matrix, and the gradient of that average in each row's weight.
 
 Every average is a weighted sum of one-vs-rest values. One-vs-one (Hand and Till, 2001) is one-vs-rest with all classes
-reweighted to the same size, since a column's AUC is then the plain mean of its AUCs against each other class.
+reweighted to the same size, since a mean over pairs of rows is then the plain mean of its values against each class.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import POSITIVE, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.caching import cached_property
+from rocsolid.counting.count import tally_of
+from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.reduced import Placement, in_shares, place, tally_by_column
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
-from rocsolid.measures.fit import Fit, ratio
-from rocsolid.measures.metric import Context
+from rocsolid.measures.cuts import CutFit
+from rocsolid.measures.metric import Metric
+from rocsolid.multiclass.mix import Mix, cell_mix, class_mix
 
 Strategy: TypeAlias = Literal["ovr", "ovo"]
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
-ColumnMeasure: TypeAlias = Callable[[Tally, Matrix], Fit]
-"""A measure of some columns, given their tally and the columns themselves."""
-
-
-def roc_auc(tally: Tally, columns: Matrix) -> Fit:
-    """Each column's AUC."""
-    return ROC_AUC.measure(tally, Context())
-
-
-def average_precision(tally: Tally, columns: Matrix) -> Fit:
-    """Each column's average precision, at its stated prevalence if it has one."""
-    return AVERAGE_PRECISION.measure(tally, Context(columns.prevalence))
-
-
-class Mix(NamedTuple):
-    """Strata of rows, each of which is to have a fixed share of the weight."""
-
-    strata: Ints
-    shares: Floats
-
-    def factors(self, mass: Floats | None) -> Floats:
-        """What to multiply each row's weight by."""
-        sizes = np.bincount(self.strata, mass, len(self.shares))
-        return ratio(self.shares * sizes.sum(), sizes).take(self.strata)
-
-    def centred(self, slopes: Floats, mass: Floats | None) -> Floats:
-        """Slopes less the mean of their stratum, since weight that one row gains is taken from the others."""
-        sums = np.bincount(self.strata, slopes if mass is None else slopes * mass)
-        return slopes - ratio(sums, np.bincount(self.strata, mass)).take(self.strata)
-
-
-def class_mix(matrix: Matrix) -> Mix | None:
-    """The stated shares of exclusive classes, which say what each one's rest is made of."""
-    return Mix(matrix.codes, matrix.prevalence) if matrix.is_exclusive and matrix.prevalence is not None else None
-
-
-def _mix_of_cells(matrix: Matrix) -> Mix | None:
-    if matrix.prevalence is None:
-        return None
-    if matrix.is_exclusive:
-        return Mix(np.tile(matrix.codes, matrix.n_columns), matrix.prevalence)
-    strata = 2 * np.repeat(np.arange(matrix.n_columns), matrix.n_rows) + matrix.is_positive()
-    shares = np.column_stack([1 - matrix.prevalence, matrix.prevalence]).ravel()
-    if matrix.known is None:
-        return Mix(strata, shares)
-    # Dropped cells make a stratum of their own, which has no share.
-    return Mix(np.where(matrix.known.ravel(), strata, len(shares)), np.append(shares, 0.0))
 
 
 @dataclass(frozen=True)
 class Sum:
-    """A sum over columns, in which one that holds a share `q` of the positives weighs `each + per_share * q`."""
+    """A sum over columns, in which one that holds a share `q` of the positives weighs `each + per_share * q`.
+
+    Columns are counted into a reduced tally, in which each run of negatives is one entry, where the metric allows it.
+    """
 
     matrix: Matrix
     mix: Mix | None
     each: float
     per_share: float
-    counts: dict[int, Placement] | None = None
-    """If it is to serve several measures, where it keeps each batch of columns once that is counted."""
+    narrow_type: str | None = None
+    """The narrow float type that the scores came in, in which a threshold is read."""
+    side_factors: Floats | None = None
+    """A fixed factor on the weights of each column's negatives and positives, if there is any."""
+    kept: dict[int, Placement] | None = None
+    """The batches of columns that have been counted, by their first column, if the sum serves several metrics."""
+
+    @cached_property
+    def _per_positive(self) -> Floats | float:
+        return 1.0 if self.side_factors is None else self.side_factors[:, POSITIVE]
 
     @cached_property
     def _positives(self) -> Floats:
-        stated = self.matrix.prevalence
-        return self.matrix.totals(self.matrix.rows.mass)[:, POSITIVE] if stated is None else stated
+        if self.matrix.prevalence is not None:
+            return self.matrix.prevalence
+        return self.matrix.totals(self.matrix.rows.mass)[:, POSITIVE] * self._per_positive
 
     @cached_property
     def weights(self) -> Floats:
-        """Of each column."""
+        """The weight of each column."""
         return self.each + self.per_share * self._positives / (self._positives.sum() or 1)
 
     @cached_property
@@ -102,67 +68,112 @@ class Sum:
         """The matrix with its rows weighted as they are counted."""
         return self.matrix if self._factors is None else replace(self.matrix.reweighted(self._factors), prevalence=None)
 
-    def _placed(self, columns: slice) -> Placement:
-        kept = {} if self.counts is None else self.counts
+    def _ranking(self, tally: Tally, columns: slice) -> Ranking:
+        """Returns the tally of some columns with all that a metric may need to know beside it."""
+        stated, factors = self.counted.prevalence, self.side_factors
+        return Ranking(
+            tally,
+            weight_unit=self.matrix.rows.weight_unit,
+            prevalence=None if stated is None else stated[columns],
+            per_negative=1.0 if factors is None else factors[columns, NEGATIVE] / factors[columns, POSITIVE],
+            narrow_type=self.narrow_type,
+        )
+
+    def _reduced(self, columns: slice) -> Placement:
+        kept = {} if self.kept is None else self.kept
         if columns.start not in kept:
             kept[columns.start] = place(self.counted.within(columns))
         return kept[columns.start]
 
-    def values(self, measure: ColumnMeasure) -> Floats:
-        """The measure of each column."""
-        matrix = self.counted
+    def of_columns(self, work: Callable[[Ranking, Matrix], Floats], *, may_reduce: bool) -> Floats:
+        """Returns a number for each column. `work` finds those of a batch, from its ranking and the batch itself."""
 
-        def values_of(columns: slice) -> Floats:
-            batch = matrix.within(columns)
-            tally = tally_by_column(batch) if self.counts is None else self._placed(columns).tally
-            return measure(tally, batch).value_alone()
+        def of_batch(columns: slice) -> Floats:
+            batch = self.counted.within(columns)
+            if not may_reduce:
+                tally = tally_of(*batch.sample())
+            else:
+                tally = tally_by_column(batch) if self.kept is None else self._reduced(columns).tally
+            return work(self._ranking(tally, columns), batch)
 
-        return np.concatenate(in_shares(matrix, lambda batches: np.concatenate(list(map(values_of, batches)))))
+        return np.concatenate(in_shares(self.counted, lambda batches: np.concatenate(list(map(of_batch, batches)))))
 
-    def values_and_slopes(self, measure: ColumnMeasure) -> tuple[Floats, Floats]:
-        """The measure of each column, and the derivative of the sum in each row's weight."""
-        matrix, weights, values = self.counted, self.weights, np.empty(self.matrix.n_columns)
+    def values(self, metric: Metric) -> Floats:
+        """Returns the metric of each column."""
+        return self.of_columns(
+            lambda ranking, _: metric.fit(ranking).value_alone(), may_reduce=NEGATIVE in metric.merges
+        )
 
-        def slopes_of(batches: list[slice]) -> Floats:
-            sums = np.zeros(matrix.n_rows)
+    def _add_gradient(self, metric: Metric, columns: slice, sums: Floats) -> Floats:
+        """Adds the weighted gradients of some columns to each row's sum, and returns their values."""
+        if NEGATIVE in metric.merges:
+            placed = self._reduced(columns)
+            fit = metric.fit(self._ranking(placed.tally, columns))
+            # A threshold may fall within a run of negatives, and the gradient then differs between its two sides.
+            if not isinstance(fit, CutFit):
+                placed.add_by_row(fit.gradient(self.weights[columns]), sums)
+                return fit.value
+        batch = self.counted.within(columns)
+        ranking = Ranking.of(*batch.sample())
+        fit = metric.fit(self._ranking(ranking.tally, columns))
+        cells = np.zeros((batch.n_columns, batch.n_rows))
+        cells.ravel()[slice(None) if batch.known is None else batch.known.ravel()] = fit.gradient_by_row(ranking)
+        sums += np.einsum("c,cr->r", self.weights[columns], cells)
+        return fit.value
+
+    def values_and_gradient(self, metric: Metric) -> tuple[Floats, Floats]:
+        """Returns the metric of each column, and the derivative of the sum in each row's weight."""
+        values = np.empty(self.matrix.n_columns)
+
+        # An infinite value has no gradient, and gets NaN.
+        @np.errstate(invalid="ignore")
+        def gradient_of(batches: list[slice]) -> Floats:
+            sums = np.zeros(self.matrix.n_rows)
             for columns in batches:
-                placed = self._placed(columns)
-                fit = measure(placed.tally, matrix.within(columns))
-                values[columns] = fit.value
-                placed.add_by_row(fit.gradient(weights[columns]), sums)
+                values[columns] = self._add_gradient(metric, columns, sums)
             return sums
 
-        slopes = reduce(np.add, in_shares(matrix, slopes_of))
-        return values, self._through_weights(slopes, values)
+        gradient = reduce(np.add, in_shares(self.counted, gradient_of))
+        with np.errstate(invalid="ignore"):
+            return values, self._through_weights(gradient, values)
 
-    def _through_weights(self, slopes: Floats, values: Floats) -> Floats:
+    def _through_weights(self, gradient: Floats, values: Floats) -> Floats:
         """Adds what a row does through the mix and through the weights of the columns."""
         matrix, positives = self.matrix, self._positives
         if self.mix is not None and self._factors is not None:
-            slopes = self.mix.centred(slopes, matrix.rows.mass) * self._factors
+            gradient = self.mix.centred(gradient, matrix.rows.mass) * self._factors
         if self.per_share and matrix.prevalence is None:
-            of_columns = self.per_share * (values - np.average(values, weights=positives)) / positives.sum()
-            slopes += np.bincount(matrix.positives.rows, of_columns[matrix.positives.columns], matrix.n_rows)
-        return slopes
+            above_mean = values - np.average(values, weights=positives)
+            of_columns = self.per_share * above_mean * self._per_positive / positives.sum()
+            gradient += np.bincount(matrix.positives.rows, of_columns[matrix.positives.columns], matrix.n_rows)
+        return gradient
 
 
-def sums_of(matrix: Matrix, strategy: Strategy, average: Average) -> list[Sum]:
-    """The sums that make up an average. One-vs-one has no micro average."""
-    width = matrix.n_columns
+def sums_of(
+    matrix: Matrix,
+    strategy: Strategy,
+    average: Average,
+    narrow_type: str | None = None,
+    side_factors: Floats | None = None,
+) -> list[Sum]:
+    """Returns the sums that make up an average. One-vs-one has no micro average."""
     if average == "micro":
-        return [Sum(matrix.pooled(), _mix_of_cells(matrix), 1.0, 0.0)]
+        pooled = matrix.pooled()
+        pooled = replace(pooled, rows=replace(pooled.rows, weight_unit=matrix.rows.weight_unit))
+        return [Sum(pooled, cell_mix(matrix, side_factors), 1.0, 0.0, narrow_type)]
+    width, part = matrix.n_columns, partial(Sum, matrix, narrow_type=narrow_type, side_factors=side_factors)
     mix = class_mix(matrix) if strategy == "ovr" else Mix(matrix.codes, np.full(width, 1 / width))
     if average == "macro":
-        return [Sum(matrix, mix, 1 / width, 0.0)]
+        return [part(mix, 1 / width, 0.0)]
     if strategy == "ovr":
-        return [Sum(matrix, mix, 0.0, 1.0)]
+        return [part(mix, 0.0, 1.0)]
     # A pair weighs as its two classes together: the first's share gives one sum, and the second's the other.
     each = 1 / (2 * (width - 1))
-    return [Sum(matrix, mix, 0.0, 0.5), Sum(matrix, class_mix(matrix), each, -each)]
+    return [part(mix, 0.0, 0.5), part(class_mix(matrix), each, -each)]
 
 
 class Mean(NamedTuple):
-    """Values with their weights."""
+    """Values with their weights in an average."""
 
     values: Floats
     weights: Floats
@@ -175,15 +186,17 @@ class Mean(NamedTuple):
         return float((self.values[counts] * weights).sum() / weights.sum())
 
 
-def mean(sums: list[Sum], measure: ColumnMeasure) -> Mean:
-    """An average of a measure."""
-    return Mean(
-        np.concatenate([part.values(measure) for part in sums]), np.concatenate([part.weights for part in sums])
-    )
+def weights_of(sums: list[Sum]) -> Floats:
+    """Returns the weight of each column of each sum."""
+    return np.concatenate([part.weights for part in sums])
 
 
-def mean_and_slopes(sums: list[Sum], measure: ColumnMeasure, n_rows: int) -> tuple[Mean, Floats]:
-    """An average, and its derivative in the weight of each row, whose cells are added up where they were pooled."""
-    values, slopes = zip(*(part.values_and_slopes(measure) for part in sums), strict=True)
-    found = Mean(np.concatenate(values), np.concatenate([part.weights for part in sums]))
-    return found, reduce(np.add, reduce(np.add, slopes).reshape(-1, n_rows))
+def mean(sums: list[Sum], metric: Metric) -> Mean:
+    """Returns the average of a metric."""
+    return Mean(np.concatenate([part.values(metric) for part in sums]), weights_of(sums))
+
+
+def mean_and_gradient(sums: list[Sum], metric: Metric, n_rows: int) -> tuple[Mean, Floats]:
+    """Returns an average and its derivative in the weight of each row, whose cells are added up if they were pooled."""
+    values, gradients = zip(*(part.values_and_gradient(metric) for part in sums), strict=True)
+    return Mean(np.concatenate(values), weights_of(sums)), reduce(np.add, reduce(np.add, gradients).reshape(-1, n_rows))

@@ -1,7 +1,8 @@
 """Each column of a matrix on its own: one class against the rest, and the table of them all."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,41 +10,50 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
-from rocsolid.multiclass.averages import class_mix
+from rocsolid.measures.metric import Metric
+from rocsolid.multiclass.averaging import matrix_for, narrow_type_of
+from rocsolid.multiclass.mix import class_mix
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def against_the_rest(matrix: Matrix, column: int) -> Matrix:
-    """One column. Under a stated mix of classes, its positives keep their weights and the rest are reweighted."""
+    """Returns one column. Under a stated mix of classes, its positives keep their weights and the rest are scaled."""
     own, mix = matrix.within(slice(column, column + 1)), class_mix(matrix)
-    if mix is None or matrix.n_columns == 2:
+    if mix is None:
         return own
     factors = mix.factors(matrix.rows.mass)
     return own.reweighted(factors / factors[own.positives.rows[0]])
 
 
-def _figures(columns: Matrix, asked: IntervalOptions) -> Floats:
-    ranking = Ranking.of(*columns.sample())
-    ranking = replace(ranking, prevalence=columns.prevalence)
-    found = [estimates(ranking, quantity, asked) for quantity in (ROC_AUC, AVERAGE_PRECISION)]
-    return np.array([figures for each in found for figures in (each.value, each.low, each.high)])
+def class_table(tasks: Tasks, metrics: Sequence[Metric], asked: IntervalOptions) -> "pl.DataFrame":
+    """Returns a row for each column, with its sizes, its prevalence, and some metrics that read scores alike.
 
-
-def class_table(matrix: Matrix, names: list[Any], asked: IntervalOptions) -> "pl.DataFrame":
-    """A row for each column: its sizes, its prevalence, and both areas with their intervals."""
+    The interval of the first metric is in `low` and `high`, and that of any other has the metric's name in front.
+    """
     import polars as pl
 
-    mix = class_mix(matrix)
-    counted = matrix if mix is None or matrix.n_columns == 2 else matrix.reweighted(mix.factors(matrix.rows.mass))
-    figures = np.hstack([_figures(counted.within(columns), asked) for columns in matrix.batches()])
+    matrix, names = matrix_for(tasks, metrics[0]), tasks.names
+    counted = matrix if (mix := class_mix(matrix)) is None else matrix.reweighted(mix.factors(matrix.rows.mass))
+
+    def figures(columns: Matrix) -> Floats:
+        ranking = replace(
+            Ranking.of(*columns.sample()),
+            weight_unit=matrix.rows.weight_unit,
+            prevalence=columns.prevalence,
+            narrow_type=narrow_type_of(tasks),
+        )
+        found = [estimates(ranking, metric, asked) for metric in metrics]
+        return np.array([column for each in found for column in (each.value, each.low, each.high)])
+
+    headers = [metrics[0].name, "low", "high"]
+    headers += [metric.name + suffix for metric in metrics[1:] for suffix in ("", "_low", "_high")]
+    found = np.hstack([figures(counted.within(columns)) for columns in matrix.batches()])
     sizes, weights = matrix.totals(matrix.rows.count).astype(np.int64), matrix.totals(matrix.rows.mass)
     in_sample = weights[:, POSITIVE] / weights.sum(axis=1)
-    headers = ["roc_auc", "low", "high", "average_precision", "average_precision_low", "average_precision_high"]
     return pl.DataFrame(
         {
             "class": names if len(set(map(type, names))) == 1 else list(map(str, names)),
@@ -51,7 +61,7 @@ def class_table(matrix: Matrix, names: list[Any], asked: IntervalOptions) -> "pl
             "n_negative": sizes[:, NEGATIVE],
             "prevalence": in_sample if matrix.prevalence is None else matrix.prevalence,
             "sample_prevalence": in_sample,
-            **dict(zip(headers, figures, strict=True)),
+            **dict(zip(headers, found, strict=True)),
         },
         nan_to_null=True,
     )

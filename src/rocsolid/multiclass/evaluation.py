@@ -1,4 +1,4 @@
-"""`evaluate_multiclass` and `evaluate_multilabel`, and the verbs of their result."""
+"""`evaluate_multiclass` and `evaluate_multilabel`, and the methods of their result."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,22 +10,27 @@ import numpy as np
 
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
-from rocsolid.curves.readings import METRICS, figure_in, note_on
+from rocsolid.curves.readings import figure_in
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
-from rocsolid.inputs import options
 from rocsolid.inputs.classes import Tasks, read_multiclass, read_multilabel
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.inputs.snapshots import snapshot
 from rocsolid.inputs.softmax import probabilities
-from rocsolid.multiclass import estimates
+from rocsolid.measures.auc import ROC_AUC
+from rocsolid.measures.average_precision import AVERAGE_PRECISION
+from rocsolid.measures.metric import Metric
+from rocsolid.measures.names import metric_named
 from rocsolid.multiclass.averages import Average, Strategy
+from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.classes import against_the_rest, class_table
-from rocsolid.multiclass.result import Averaged, MulticlassSummary, class_forest, weakest
+from rocsolid.multiclass.estimates import estimate, rounding_remarks
+from rocsolid.multiclass.result import Averaged, ByClass, MulticlassSummary, weakest
+from rocsolid.multiclass.subject import MulticlassSubject
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,13 +39,14 @@ if TYPE_CHECKING:
     from rocsolid.curves.charts import Source
     from rocsolid.display.findings import Findings
     from rocsolid.display.report.contents import Report
+    from rocsolid.multiclass.breakdown import MulticlassBreakdown
 
 
 Shares: TypeAlias = Mapping[Any, float] | Sequence[float] | None
 
 # Probabilities that were rounded to two decimals, or to half precision, may miss a sum of 1 by this much.
 _ROUNDING = 0.021
-_FEW_CLUSTERS = 10
+_AREAS = (ROC_AUC, AVERAGE_PRECISION)
 
 
 def evaluate_multiclass(
@@ -57,7 +63,7 @@ def evaluate_multiclass(
     prevalence: Shares = None,
     missing: Missing = "raise",
 ) -> "MulticlassEvaluation":
-    """Checks the rows of a model that scores each of several exclusive classes. Every figure is a verb of the result.
+    """Checks the rows of a model that scores each of several exclusive classes. The result gives every figure.
 
     Args:
         labels: The true class of each row, or with `data` a column's name. Pixel maps have the shape `(n, ...)`.
@@ -121,6 +127,11 @@ class MulticlassEvaluation(Result):
     _tasks: Tasks
     _data: Any = None
 
+    @cached_property
+    def subject(self) -> MulticlassSubject:
+        """What was evaluated."""
+        return MulticlassSubject.of(self._tasks)
+
     @property
     def classes(self) -> list[Any]:
         """The classes or labels, in column order."""
@@ -128,25 +139,18 @@ class MulticlassEvaluation(Result):
 
     @property
     def n_rows(self) -> int:
-        """The rows, with `count` expanded and those of weight 0 left out."""
-        matrix = self._tasks.matrix
-        return matrix.n_rows if matrix.rows.count is None else int(matrix.rows.count.sum())
+        """The number of rows, with `count` expanded and those of weight 0 left out."""
+        return self.subject.n_rows
 
     @property
     def n_dropped(self) -> int:
-        """The rows left out of every column for a missing value."""
-        return self._tasks.matrix.rows.n_dropped
+        """The number of rows left out of every column for a missing value."""
+        return self.subject.n_dropped
 
     @property
     def n_dropped_cells(self) -> int:
-        """The cells left out for a missing value, those of the dropped rows among them, with `count` expanded."""
-        return sum(self._dropped_by_column)
-
-    @cached_property
-    def _dropped_by_column(self) -> list[int]:
-        matrix = self._tasks.matrix
-        n_known = matrix.totals(matrix.rows.count).sum(axis=1)
-        return [self.n_dropped + self.n_rows - int(size) for size in n_known]
+        """The number of cells left out for a missing value, including those of the dropped rows."""
+        return self.subject.n_dropped_cells
 
     @property
     def direction(self) -> Direction:
@@ -160,7 +164,7 @@ class MulticlassEvaluation(Result):
         return iter(self._tasks.names)
 
     def __getitem__(self, name: Any) -> Evaluation:
-        """One class against the rest, or one label. After a softmax, its scores are the probabilities."""
+        """Evaluates one class against the rest, or one label. After a softmax, its scores are the probabilities."""
         tasks, remarks = self._tasks, list[str]()
         if getattr(name, "ndim", 0) or name not in tasks.names:
             raise InputError(f"There is no column for {quoted(name)}. Choose from {listed(tasks.names)}.")
@@ -168,15 +172,34 @@ class MulticlassEvaluation(Result):
         column = against_the_rest(tasks.matrix, index)
         sample, _ = column.sample()
         if tasks.is_log_odds:
-            odds, sample = sample.scores, replace(sample, scores=probabilities(sample.scores))
-            if any(len(np.unique(odds[sample.scores == end])) > 1 for end in (0, 1)):
-                remarks.append(
-                    "Some probabilities round to exactly 0 or 1, and tie here. The averages and the table of classes "
-                    "rank their log-odds, which do not."
-                )
-        n_dropped = self._dropped_by_column[index]
+            remarks += rounding_remarks(sample.scores)
+            sample = replace(sample, scores=probabilities(sample.scores))
+        n_dropped = self.n_dropped + self.n_rows - int(column.totals(column.rows.count).sum())
         counted = Counted(Ranking.of(sample), tasks.namings[index], n_dropped, tuple(remarks), self._data)
         return Evaluation(counted, None if column.prevalence is None else float(column.prevalence[0]))
+
+    def estimate(
+        self,
+        metric: str | Metric = "roc_auc",
+        average: Average = "macro",
+        strategy: Strategy = "ovr",
+        *,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> Averaged:
+        """Averages any metric over the classes or labels, such as `"eer"` or `"f1@threshold=0.5"`.
+
+        `"macro"` counts all classes alike, `"weighted"` counts them by their positives, and `"micro"` takes all cells
+        as one sample. `"ovr"` sets each class against the rest. `"ovo"` sets it against each other class, and is for
+        the AUC and the Gini.
+        """
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return self._estimate(metric_named(metric), strategy, average, asked)
+
+    def _estimate(self, metric: Metric, strategy: Strategy, average: Average, asked: IntervalOptions) -> Averaged:
+        return estimate(self._tasks, Averaging.of(self._tasks, metric, strategy, average), metric, asked)
 
     def roc_auc(
         self,
@@ -188,13 +211,8 @@ class MulticlassEvaluation(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Averaged:
-        """The AUC of each class against the rest (`"ovr"`) or against each other class (`"ovo"`), averaged.
-
-        `"macro"` counts all classes alike, `"weighted"` by their positives, and `"micro"` ranks all cells as one.
-        """
-        return self._average(
-            estimates.ROC_AUC, strategy, average, IntervalOptions(confidence_level, method, n_resamples, rng)
-        )
+        """Averages the AUC of each class against the rest or against each other class, as `estimate` does."""
+        return self._estimate(ROC_AUC, strategy, average, IntervalOptions(confidence_level, method, n_resamples, rng))
 
     def average_precision(
         self,
@@ -205,41 +223,9 @@ class MulticlassEvaluation(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Averaged:
-        """The average precision of each class against the rest, averaged. The macro average is known as mAP."""
+        """Averages the average precision of each class against the rest. The macro average is known as mAP."""
         asked = IntervalOptions(confidence_level, method, n_resamples, rng)
-        return self._average(estimates.AVERAGE_PRECISION, "ovr", average, asked)
-
-    def _average(
-        self, metric: estimates.Metric, strategy: Strategy, average: Average, asked: IntervalOptions
-    ) -> Averaged:
-        matrix = self._tasks.matrix
-        options.one_of("average", average, ("macro", "weighted", "micro"))
-        if options.one_of("strategy", strategy, ("ovr", "ovo")) == "ovo":
-            if not matrix.is_exclusive:
-                raise InputError(f"Labels overlap, so there is no one-vs-one. Leave out {option('strategy')}.")
-            if average == "micro":
-                raise InputError(f"One-vs-one has no micro average. Pass {option('average', 'weighted')}.")
-        return self._estimate(estimates.Averaging(matrix, strategy, average), metric, asked)
-
-    def _estimate(self, averaging: estimates.Averaging, metric: estimates.Metric, asked: IntervalOptions) -> Averaged:
-        found = estimates.estimate(averaging, metric, asked)
-        return replace(found, remarks=tuple(self._doubts(found)))
-
-    def _both_areas(self, average: Average, asked: IntervalOptions) -> list[Averaged]:
-        averaging = estimates.Averaging(self._tasks.matrix, "ovr", average, is_reused=True)
-        return [self._estimate(averaging, metric, asked) for metric in (estimates.ROC_AUC, estimates.AVERAGE_PRECISION)]
-
-    def _doubts(self, found: Averaged) -> Iterator[str]:
-        """Why there is no interval, or why it is not to be trusted fully."""
-        matrix, names = self._tasks.matrix, self._tasks.names
-        fewest, is_clustered = estimates.units(matrix)[0].min(axis=1), matrix.rows.cluster is not None
-        if found.low is None and (lone := [names[at] for at in np.flatnonzero(fewest < 2)]):
-            unit = "cluster" if is_clustered else "row"
-            yield f"There is no interval, since a single {unit} stands for or against {listed(lone)}."
-        elif is_clustered and (few := [names[at] for at in np.flatnonzero(fewest < _FEW_CLUSTERS)]):
-            yield f"Fewer than {_FEW_CLUSTERS} clusters stand for or against {listed(few)}, so the interval is rough."
-        if found.low is not None and found.low == found.high:
-            yield f"The interval has no width because this sample shows no variation. Use {option('method', 'auto')}."
+        return self._estimate(AVERAGE_PRECISION, "ovr", average, asked)
 
     @property
     def table(self) -> "pl.DataFrame":
@@ -252,7 +238,33 @@ class MulticlassEvaluation(Result):
 
     @cached_property
     def _table(self) -> "pl.DataFrame":
-        return class_table(self._tasks.matrix, self._tasks.names, IntervalOptions())
+        return class_table(self._tasks, _AREAS, IntervalOptions())
+
+    def by_class(
+        self, metric: str | Metric = "roc_auc", average: Average = "macro", strategy: Strategy = "ovr", **keywords: Any
+    ) -> ByClass:
+        """Gives a table of any metric for each class against the rest, beside the average that `estimate` gives.
+
+        The keywords are those of `estimate`.
+        """
+        chosen, asked = metric_named(metric), IntervalOptions(**keywords)
+        mean = self._estimate(chosen, strategy, average, asked)
+        return ByClass(chosen.title, self.subject.noun, mean, class_table(self._tasks, [chosen], asked))
+
+    def by(
+        self,
+        segment: Any,
+        *,
+        metric: str | Metric = "roc_auc",
+        average: Average = "macro",
+        strategy: Strategy = "ovr",
+        confidence_level: float = 0.95,
+    ) -> "MulticlassBreakdown":
+        """Averages a metric over the classes within each segment. `segment` is as for `Evaluation.by`."""
+        from rocsolid.multiclass.breakdown import break_down
+
+        chosen, asked = metric_named(metric), IntervalOptions(confidence_level)
+        return break_down(Averaging.of(self._tasks, chosen, strategy, average), chosen, segment, self._data, asked)
 
     def _remarks(self) -> Iterator[str]:
         tasks, matrix = self._tasks, self._tasks.matrix
@@ -265,30 +277,31 @@ class MulticlassEvaluation(Result):
                     f"differently: for the softmax, pass {option('softmax', True)}."
                 )
 
-    def summary(self, *, confidence_level: float = 0.95) -> MulticlassSummary:
-        """The averages and the table of classes as one record: what `print` and `to_dict` show."""
-        tasks, matrix, asked = self._tasks, self._tasks.matrix, IntervalOptions(confidence_level)
+    def _both_areas(self, average: Average, asked: IntervalOptions) -> list[Averaged]:
+        averaging = Averaging(self._tasks.matrix, "ovr", average, is_kept=True)
+        return [estimate(self._tasks, averaging, metric, asked) for metric in _AREAS]
+
+    def _areas_by_class(self, asked: IntervalOptions) -> "pl.DataFrame":
+        return self.table if asked == IntervalOptions() else class_table(self._tasks, _AREAS, asked)
+
+    def summary(self, **keywords: Any) -> MulticlassSummary:
+        """Returns the averages and the table of classes as one record, which is what `print` and `to_dict` show.
+
+        It takes `confidence_level`, `method`, `n_resamples` and `rng`.
+        """
+        asked = IntervalOptions(**keywords)
         (auc, *other_aucs), (precision, *other_precisions) = zip(
             *(self._both_areas(average, asked) for average in get_args(Average)), strict=True
         )
-        if matrix.is_exclusive:
-            other_aucs.append(self._average(estimates.ROC_AUC, "ovo", "macro", asked))
+        if self._tasks.matrix.is_exclusive:
+            other_aucs.append(self._estimate(ROC_AUC, "ovo", "macro", asked))
         return MulticlassSummary(
-            "multiclass" if matrix.is_exclusive else "multilabel",
-            tasks.namings[0].labels if matrix.is_exclusive else None,
-            self.direction,
-            tasks.is_log_odds,
-            self.n_rows,
-            self.n_dropped,
-            self.n_dropped_cells,
-            None if matrix.rows.cluster is None else int(matrix.rows.cluster.max()) + 1,
-            matrix.rows.weight is not None,
-            matrix.prevalence is not None,
-            auc,
-            precision,
-            (*other_aucs, *other_precisions),
-            self.table if asked == IntervalOptions() else class_table(matrix, tasks.names, asked),
-            tuple(self._remarks()),
+            **vars(self.subject),
+            roc_auc=auc,
+            average_precision=precision,
+            other_averages=(*other_aucs, *other_precisions),
+            table=self._areas_by_class(asked),
+            remarks=tuple(self._remarks()),
         )
 
     def plot(
@@ -297,50 +310,71 @@ class MulticlassEvaluation(Result):
         ax: "Axes | None" = None,
         *,
         title: str | None = None,
-        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        metric: str | Metric = "roc_auc",
         log_fpr: bool = False,
-        confidence_level: float = 0.95,
+        **keywords: Any,
     ) -> "Axes":
-        """Draws the curve of each class against the rest or, as a `"forest"`, its `metric`. Of many, the weakest.
+        """Draws the curve of each class against the rest or, as a `"forest"`, any `metric`. Of many, the weakest show.
 
-        The other arguments are those of `Evaluation.plot`.
+        The keywords are `confidence_level`, `method`, `n_resamples` and `rng`. The other arguments are those of
+        `Evaluation.plot`.
         """
         from rocsolid.curves.charts import curves
         from rocsolid.display import show
 
-        checked, metric = show.checked_kind(kind, self.plot_kinds, log_fpr), options.one_of("metric", metric, METRICS)
-        level = confidence_level
-        table = (
-            self.table if IntervalOptions(level) == IntervalOptions() else self.summary(confidence_level=level).table
-        )
+        checked, chosen = show.checked_kind(kind, self.plot_kinds, log_fpr), metric_named(metric)
+        asked = IntervalOptions(**keywords)
         if kind == "forest":
-            return show.plot(class_forest(table, getattr(self, metric)(confidence_level=level), metric), ax, title)
-        sources, note = self._sources(table)
-        return show.plot(curves(checked, sources, level, note, log_fpr=log_fpr), ax, title)
+            return show.plot(self.by_class(chosen, **vars(asked)).charts()[0], ax, title)
+        sources, note = self._sources(self._areas_by_class(asked))
+        return show.plot(curves(checked, sources, asked.confidence_level, note, log_fpr=log_fpr), ax, title)
 
-    def report(self, path: str | os.PathLike[str], title: str | None = None, *, confidence_level: float = 0.95) -> None:
-        """Writes the averages, the classes and their curves as one HTML file."""
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        title: str | None = None,
+        *,
+        metric: str | Metric | Sequence[str | Metric] | None = None,
+        **keywords: Any,
+    ) -> None:
+        """Writes the averages, the classes and their curves as one HTML file.
+
+        `metric` adds a section for one or more metrics. The keywords are `confidence_level`, `method`, `n_resamples`
+        and `rng`.
+        """
         from rocsolid.display import show
         from rocsolid.display.findings import Findings
 
-        show.write(path, title, lambda: self.report_on(Findings(self.summary(confidence_level=confidence_level))))
+        names = metric if isinstance(metric, list | tuple) else [] if metric is None else [metric]
+        metrics = list(map(metric_named, names))
+
+        def gather() -> "Report":
+            more = {"metrics": [self.by_class(own, **keywords) for own in metrics]}
+            return self.report_on(Findings(self.summary(**keywords), more))
+
+        show.write(path, title, gather)
 
     def report_on(self, findings: "Findings[MulticlassSummary]") -> "Report":
-        """The contents of the report on what a command has found already."""
+        """Returns the contents of the report on what a command has found already."""
         from rocsolid.curves.slider import explorer
         from rocsolid.display.report.contents import Report, Section
 
         summary, level = findings.main, findings.main.roc_auc.confidence_level
         sources, note = self._sources(summary.table)
-        noun = "class" if summary.task == "multiclass" else "label"
-        return Report(Section(summary), summary, list(summary.general_methods()), explorer(noun, sources, level, note))
+        return Report(
+            Section(summary),
+            self.subject,
+            list(self.subject.general_methods(level)),
+            explorer(self.subject.noun, sources, level, note),
+            more=list(map(Section, findings.further)),
+        )
 
     def _sources(self, table: "pl.DataFrame") -> "tuple[list[Source], str | None]":
-        """The weakest classes, each against the rest."""
+        """Returns what the curves of the classes with the lowest AUC are drawn from, and a note if there are more."""
         from rocsolid.curves.charts import MOST_CURVES, Source
 
-        sources = [
+        rows, note = weakest(table, ROC_AUC.name, ROC_AUC.title, ROC_AUC.better, MOST_CURVES)
+        return [
             Source.of(self[self.classes[row["index"]]].counted, str(row["class"]), partial(figure_in, row))
-            for row in weakest(table.with_row_index(), MOST_CURVES).to_dicts()
-        ]
-        return sources, note_on("The {} with the lowest AUC", len(sources), len(table))
+            for row in rows
+        ], note

@@ -1,0 +1,145 @@
+"""An average over classes or labels within each segment, and the mean of those over the segments."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.inference.estimates import Estimates, by_method
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.matrix import Matrix, Positives
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.tensors import fetched
+from rocsolid.measures.fit import ratio
+from rocsolid.measures.metric import Metric
+from rocsolid.multiclass.averaging import Averaging
+from rocsolid.multiclass.estimates import with_interval
+from rocsolid.multiclass.interval import Allowance, default_ends, method_of
+from rocsolid.multiclass.mix import side_shares
+from rocsolid.multiclass.units import by_unit
+from rocsolid.segments.design import undrawn
+
+Weighting: TypeAlias = Literal["rows", "equal"]
+
+
+class Within(NamedTuple):
+    """The average within one segment."""
+
+    rows: Ints
+    """The positions of the segment's rows among all rows."""
+    n_classes: int
+    """The columns that have a positive and a negative in the segment."""
+    estimate: Estimates | None = None
+    """None where the average is not defined, and the remaining fields then mean nothing."""
+    gradient: Floats = np.empty(0)
+    """The gradient by row. It has Bessel's correction if the segment has a variance of its own."""
+    fewest: float = 0.0
+    """The rows or clusters on the side that has the fewest."""
+    allowance: Allowance = Allowance(0.0, 0.0)
+
+
+def with_fixed_factors(averaging: Averaging) -> Averaging:
+    """Turns a stated prevalence into fixed factors on the weights, by which the segments reach it together."""
+    matrix = averaging.matrix
+    if matrix.prevalence is None:
+        return averaging
+    totals, unstated = matrix.totals(matrix.rows.mass), replace(matrix, prevalence=None)
+    factors = side_shares(matrix.prevalence) * totals.sum(axis=1).mean() / totals
+    if matrix.is_exclusive:
+        return replace(averaging, matrix=unstated.reweighted(factors[matrix.codes, 1]))
+    return replace(averaging, matrix=unstated, side_factors=factors)
+
+
+def _rows_at(rows: Rows, at: Ints) -> Rows:
+    """Takes some rows in a time that does not grow with the number of the others."""
+    weight, count = (None if values is None else values[at] for values in (rows.weight, rows.count))
+    cluster = None if rows.cluster is None else numbered(rows.cluster[at])[0]
+    return Rows((len(at),), weight=weight, count=count, cluster=cluster, weight_unit=rows.weight_unit)
+
+
+def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, asked: IntervalOptions) -> Within:
+    """Averages over the columns that some rows can rank. A micro average needs both sides only among all cells."""
+    whole, is_positive = averaging.matrix, is_positive[:, at]
+    known = np.ones_like(is_positive) if whole.known is None else whole.known[:, at]
+    has_positives, has_negatives = is_positive.any(axis=1), (known & ~is_positive).any(axis=1)
+    is_ranked = has_positives & has_negatives
+    columns = np.flatnonzero(known.any(axis=1) if averaging.average == "micro" else is_ranked)
+    undefined = Within(at, int(is_ranked.sum()))
+    if not (has_positives[columns].any() and has_negatives[columns].any()):
+        return undefined
+    has_cell = known[columns].any(axis=0)
+    cells = np.ix_(columns, np.flatnonzero(has_cell))
+    matrix = Matrix(
+        whole.scores[np.ix_(columns, at[has_cell])],
+        Positives.of_flags(is_positive[cells]),
+        _rows_at(whole.rows, at[has_cell]),
+        whole.direction,
+        whole.is_exclusive,
+        known=None if whole.known is None else known[cells],
+    )
+    factors = None if averaging.side_factors is None else averaging.side_factors[columns]
+    own = replace(averaging, matrix=matrix, side_factors=factors)
+    fitted, gradient = own.fit(metric), np.zeros(len(at))
+    if np.isnan(fitted.mean.value):
+        return undefined
+    gradient[has_cell] = own.units.corrected(fitted.gradient) if own.units.fewest > 1 else fitted.gradient
+    allowance = Allowance.of(own, metric)
+    found = with_interval(own, metric, fitted, asked, allowance=allowance)
+    return Within(at, undefined.n_classes, found, gradient, own.units.fewest, allowance)
+
+
+def within_each(
+    averaging: Averaging, groups: Ints, chosen: Flags | None, metric: Metric, asked: IntervalOptions
+) -> Iterator[Within]:
+    """Gives the average within each group. `groups` numbers the `chosen` rows, or all of them for None."""
+    matrix = replace(averaging.matrix, scores=fetched(averaging.matrix.scores))
+    on_host, is_positive = replace(averaging, matrix=matrix), matrix.is_positive().reshape(matrix.scores.shape)
+    order = np.argsort(groups, kind="stable")
+    rows = order if chosen is None else np.flatnonzero(chosen)[order]
+    for at in np.split(rows, np.cumsum(np.bincount(groups))[:-1]):
+        yield _within(on_host, is_positive, at, metric, asked)
+
+
+def mean_over(
+    segments: list[Within], rows: Rows, metric: Metric, weighting: Weighting, asked: IntervalOptions
+) -> Estimates:
+    """Estimates the weighted mean over some segments that have an average.
+
+    As for two classes, a segment is one whole unit if the segments outnumber the units on its rarest side, and its
+    variance otherwise comes from its own rows. Clusters that span whole segments are allowed for by two-way clustering
+    (Cameron, Gelbach and Miller, 2011).
+    """
+    values = np.array([own.estimate.value[0] for own in segments if own.estimate is not None])
+    sizes = np.array([len(own.rows) if rows.mass is None else rows.mass[own.rows].sum() for own in segments])
+    shares = sizes / sizes.sum() if weighting == "rows" else np.full(len(sizes), 1 / len(sizes))
+    value = float(values @ shares)
+    # With the margin, rounding cannot decide between k equal segments of k units.
+    is_whole = np.array([own.fewest for own in segments]) * shares <= 1 + 1e-9
+    gradient, counted_twice = np.zeros(1 + max(own.rows.max() for own in segments)), 0.0
+    with np.errstate(invalid="ignore"):
+        for own, share, size, distance, whole in zip(segments, shares, sizes, values - value, is_whole, strict=True):
+            gradient[own.rows] = share * (own.gradient + (whole or weighting == "rows") * distance / size)
+            if whole:
+                counted_twice += np.sum(by_unit(_rows_at(rows, own.rows), gradient[own.rows]) ** 2)
+        by_cluster = np.sum(by_unit(_rows_at(rows, np.arange(len(gradient))), gradient) ** 2)
+        of_whole = (shares * undrawn(shares) * (values - value))[is_whole]
+        variance = float(np.sum(of_whole**2) + np.maximum(by_cluster - counted_twice, 0))
+    leverages, biases = np.array([own.allowance for own in segments]).T
+    allowance = Allowance(float(np.max(shares * leverages)), float(shares @ biases))
+    # Satterthwaite's degrees of freedom, if all segments varied alike and only the whole ones were uncertain of that.
+    freedom = float(ratio(np.sum(shares**2) ** 2, np.sum((shares**2 * undrawn(shares))[is_whole] ** 2)))
+    if rows.cluster is not None:
+        freedom = min(freedom, len(np.unique(rows.cluster[np.concatenate([own.rows for own in segments])])) - 1)
+    name = method_of(metric, is_clustered=rows.cluster is not None)
+    return by_method(
+        metric,
+        asked,
+        np.array([value]),
+        np.array([variance]),
+        max(freedom, 1) if np.isfinite(freedom) else None,
+        (name, lambda z: default_ends(metric, value, variance, allowance, z)),
+        lambda: np.empty((0, 1)),
+    )

@@ -1,0 +1,111 @@
+"""The independent units of a matrix, which are its rows or its clusters, and the influence of each on an average."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.caching import cached_property
+from rocsolid.counting.places import sum_by_place
+from rocsolid.inference.variance import bessel
+from rocsolid.inputs.matrix import Matrix
+from rocsolid.inputs.rows import Rows
+from rocsolid.measures.fit import ratio
+
+
+class Sizes(NamedTuple):
+    """The units among each column's negatives and among its positives."""
+
+    counts: Floats
+    effective: Floats
+    """How many units of equal weight would be as informative (Kish, 1965)."""
+
+
+def sizes_of(matrix: Matrix) -> Sizes:
+    """Counts the units on each side of each column."""
+    rows = matrix.rows
+    if rows.cluster is None:
+        counts = matrix.totals(rows.count)
+        if rows.weight is None:
+            return Sizes(counts, counts)
+        return Sizes(counts, np.fmin(ratio(matrix.totals(rows.mass) ** 2, matrix.totals(rows.squares)), counts))
+    places, n_clusters = 2 * rows.cluster, int(rows.cluster.max()) + 1
+
+    def of_column(column: int) -> tuple[Floats, Floats]:
+        cells = places + matrix.within(slice(column, column + 1)).is_positive()
+        known = slice(None) if matrix.known is None else matrix.known[column]
+        weights = sum_by_place(cells[known], None if rows.mass is None else rows.mass[known], n_clusters)
+        return np.count_nonzero(weights, axis=0), ratio(weights.sum(axis=0) ** 2, (weights**2).sum(axis=0))
+
+    return Sizes(*np.array([of_column(column) for column in range(matrix.n_columns)]).swapaxes(0, 1))
+
+
+def by_unit(rows: Rows, gradient: Floats) -> Floats:
+    """Turns a gradient by row into influences whose squares add up to the variance: one for each cluster or row."""
+    influence = gradient if rows.weight is None else gradient * rows.weight
+    if rows.cluster is not None:
+        return np.bincount(rows.cluster, influence if rows.count is None else influence * rows.count)
+    return influence if rows.count is None else influence * np.sqrt(rows.count)
+
+
+@dataclass(frozen=True)
+class Units:
+    """The units that an average over the columns of a matrix rests on."""
+
+    matrix: Matrix
+    is_pooled: bool
+    """Whether all cells are ranked as one sample, whose classes have no stated shares."""
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        """The units on each side of each column."""
+        return sizes_of(self.matrix)
+
+    @cached_property
+    def total(self) -> float:
+        """The number of units."""
+        rows = self.matrix.rows
+        if rows.cluster is not None:
+            return float(rows.cluster.max() + 1)
+        return float(self.matrix.n_rows if rows.count is None else rows.count.sum())
+
+    @property
+    def degrees_of_freedom(self) -> float | None:
+        """One less than the clusters, or None for independent rows."""
+        return None if self.matrix.rows.cluster is None else self.total - 1
+
+    @cached_property
+    def fewest(self) -> float:
+        """The units on the side that has the fewest. With fewer than 2, there is no variance."""
+        counts = self.sizes.counts
+        return float(min(counts.sum(axis=0).min(), self.total) if self.is_pooled else counts.min())
+
+    @cached_property
+    def rarest_sides(self) -> Ints:
+        """For each row, the side with the fewest units among those that it is on, as an index of the flat `sizes`."""
+        matrix, counts = self.matrix, self.sizes.counts
+        if matrix.is_exclusive:
+            return 2 * matrix.codes + POSITIVE
+        by_size = np.argsort(counts.ravel(), kind="stable")
+        ranks, least = np.argsort(by_size).reshape(-1, 2, 1), np.full(matrix.n_rows, counts.size)
+        for columns in matrix.batches():
+            is_positive = matrix.within(columns).is_positive().reshape(-1, matrix.n_rows)
+            of_cells = np.where(is_positive, ranks[columns, POSITIVE], ranks[columns, NEGATIVE])
+            if matrix.known is not None:
+                of_cells[~matrix.known[columns]] = counts.size
+            np.minimum(least, of_cells.min(0), out=least)
+        return by_size.take(least)
+
+    def corrected(self, gradient: Floats) -> Floats:
+        """Applies Bessel's correction to a gradient by row, which becomes NaN if some side has a single unit.
+
+        A row is centred within its rarest side, and so loses a degree of freedom of that side.
+        """
+        if self.is_pooled or self.fewest < 2:
+            return gradient * np.sqrt(bessel(np.array(self.fewest)))
+        return gradient * np.sqrt(bessel(self.sizes.counts)).ravel().take(self.rarest_sides)
+
+    def influences(self, gradient: Floats) -> Floats:
+        """Returns the influence of each unit, given a gradient by row. The sum of their squares is the variance."""
+        return by_unit(self.matrix.rows, self.corrected(gradient))
