@@ -22,7 +22,7 @@ class Context(NamedTuple):
 
     prevalence: Numbers = None
     """The stated share of positives, at which each group is taken: one number, or one for each group."""
-    per_negative: float = 1.0
+    per_negative: Numbers = 1.0
     """A fixed factor on each negative's weight, by which segments reach a stated prevalence together."""
     weight_unit: float = 1.0
     """The factor that gives a sum of the tally's weights in the caller's units."""

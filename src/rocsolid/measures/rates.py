@@ -89,7 +89,7 @@ class Rate(NamedTuple):
     def of(self, cells: Numbers, context: Context = AS_SAMPLED) -> Numbers:
         """Returns the rate in the population that these cells of a sample stand for, or NaN for a rate of no rows."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            if self.mixes_classes and (context.prevalence is not None or context.per_negative != 1):
+            if self.mixes_classes and (context.prevalence is not None or np.any(context.per_negative != 1)):
                 factor = context.negative_weight(*PREVALENCE.sides(cells))
                 cells = (cells[FP] * factor, cells[TP], cells[TN] * factor, cells[FN])
             return self.formula(cells)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.ranking import Ranking
@@ -71,11 +71,12 @@ class Sum:
     def _ranking(self, tally: Tally, columns: slice) -> Ranking:
         """Returns the tally of some columns with all that a metric may need to know beside it."""
         stated, factors = self.counted.prevalence, self.side_factors
+        per_negative: Numbers = 1.0 if factors is None else factors[columns, NEGATIVE] / factors[columns, POSITIVE]
         return Ranking(
             tally,
             weight_unit=self.matrix.rows.weight_unit,
             prevalence=None if stated is None else stated[columns],
-            per_negative=1.0 if factors is None else factors[columns, NEGATIVE] / factors[columns, POSITIVE],
+            per_negative=per_negative,
             narrow_type=self.narrow_type,
         )
 

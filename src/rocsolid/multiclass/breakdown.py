@@ -20,8 +20,8 @@ from rocsolid.inputs.segments import read_segments
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.segments import Weighting, Within, mean_over, with_fixed_factors, within_each
-from rocsolid.segments.breakdown import keyed
 from rocsolid.segments.result import SEGMENTS_SHOWN, GroupedEstimate, segment_name
+from rocsolid.segments.tables import keyed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -164,6 +164,7 @@ class MulticlassBreakdown(Result):
             f"{self._name}, mean over segments",
             *found.figures(asked.confidence_level),
             weighting=weighting,
+            requirement="a value",
             n_groups=self.n_groups,
             n_groups_used=self.n_groups_used,
             n_rows=int(sizes.sum()),

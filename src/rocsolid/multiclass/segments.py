@@ -20,7 +20,7 @@ from rocsolid.multiclass.estimates import with_interval
 from rocsolid.multiclass.interval import Allowance, default_ends, method_of
 from rocsolid.multiclass.mix import side_shares
 from rocsolid.multiclass.units import by_unit
-from rocsolid.segments.design import undrawn
+from rocsolid.segments.design import hc2_factor
 
 Weighting: TypeAlias = Literal["rows", "equal"]
 
@@ -64,13 +64,13 @@ def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, 
     """Averages over the columns that some rows can rank. A micro average needs both sides only among all cells."""
     whole, is_positive = averaging.matrix, is_positive[:, at]
     known = np.ones_like(is_positive) if whole.known is None else whole.known[:, at]
-    has_positives, has_negatives = is_positive.any(axis=1), (known & ~is_positive).any(axis=1)
+    has_positives, has_negatives = (np.asarray(side.any(axis=1)) for side in (is_positive, known & ~is_positive))
     is_ranked = has_positives & has_negatives
     columns = np.flatnonzero(known.any(axis=1) if averaging.average == "micro" else is_ranked)
     undefined = Within(at, int(is_ranked.sum()))
     if not (has_positives[columns].any() and has_negatives[columns].any()):
         return undefined
-    has_cell = known[columns].any(axis=0)
+    has_cell = np.asarray(known[columns].any(axis=0))
     cells = np.ix_(columns, np.flatnonzero(has_cell))
     matrix = Matrix(
         whole.scores[np.ix_(columns, at[has_cell])],
@@ -125,12 +125,12 @@ def mean_over(
             if whole:
                 counted_twice += np.sum(by_unit(_rows_at(rows, own.rows), gradient[own.rows]) ** 2)
         by_cluster = np.sum(by_unit(_rows_at(rows, np.arange(len(gradient))), gradient) ** 2)
-        of_whole = (shares * undrawn(shares) * (values - value))[is_whole]
+        of_whole = (shares * hc2_factor(shares) * (values - value))[is_whole]
         variance = float(np.sum(of_whole**2) + np.maximum(by_cluster - counted_twice, 0))
     leverages, biases = np.array([own.allowance for own in segments]).T
     allowance = Allowance(float(np.max(shares * leverages)), float(shares @ biases))
     # Satterthwaite's degrees of freedom, if all segments varied alike and only the whole ones were uncertain of that.
-    freedom = float(ratio(np.sum(shares**2) ** 2, np.sum((shares**2 * undrawn(shares))[is_whole] ** 2)))
+    freedom = float(ratio(np.sum(shares**2) ** 2, np.sum((shares**2 * hc2_factor(shares))[is_whole] ** 2)))
     if rows.cluster is not None:
         freedom = min(freedom, len(np.unique(rows.cluster[np.concatenate([own.rows for own in segments])])) - 1)
     name = method_of(metric, is_clustered=rows.cluster is not None)

@@ -45,7 +45,7 @@ def by_unit(rows: Rows, gradient: Floats) -> Floats:
     """Turns a gradient by row into influences whose squares add up to the variance: one for each cluster or row."""
     influence = gradient if rows.weight is None else gradient * rows.weight
     if rows.cluster is not None:
-        return np.bincount(rows.cluster, influence if rows.count is None else influence * rows.count)
+        return np.asarray(np.bincount(rows.cluster, influence if rows.count is None else influence * rows.count))
     return influence if rows.count is None else influence * np.sqrt(rows.count)
 
 
