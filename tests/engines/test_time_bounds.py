@@ -100,3 +100,19 @@ def test_the_command_gives_the_answer_in_memory(tmp_path, capsys):
         assert run([*command.split(), *limit]) == 0
         answers.append(json.loads(capsys.readouterr().out)["periods"])
     assert answers[0] == [pytest.approx(row) for row in answers[1]]
+
+
+@pytest.mark.parametrize(("classes", "waiting"), [((0, 1), [7, 8, 9]), (("no", "yes"), [0, 4]), ((False, True), [])])
+def test_periods_whose_labels_have_not_come_are_shown_as_they_are_in_memory(classes, waiting):
+    rng, week = np.random.default_rng(0), np.repeat(np.arange(10), 1200)
+    labels = rng.integers(0, 2, len(week))
+    scores = np.where(np.arange(len(week)) % 999, rng.normal(size=len(week)) + labels - week / 5, np.nan)
+    known = pl.Series(classes)[labels].scatter(np.flatnonzero(np.isin(week, waiting)), None)
+    table = pl.DataFrame({"y": known, "s": scores, "t": week})
+    spilled = rocsolid.evaluate("y", "s", data=table.lazy(), missing="drop", max_memory="1MB")
+    assert spilled.counted.ranking.sample is None
+    found, expected = (
+        own.monitor("t", every="1i") for own in (spilled, rocsolid.evaluate("y", "s", data=table, missing="drop"))
+    )
+    assert found.table.filter(pl.col("roc_auc").is_null())["period"].to_list() == list(waiting)
+    assert_frame_equal(found.table, expected.table, rel_tol=1e-9)

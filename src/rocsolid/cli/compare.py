@@ -36,7 +36,8 @@ def command(
     """
     check(metric, segments, intervals, form)
     pictures.check(rocsolid.Comparison)
-    level, keywords = intervals.confidence_level, intervals.keywords | {"margin": margin or 0.0}
+    level = intervals.confidence_level
+    keywords: dict[str, Any] = intervals.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
         comparison = comparison_of(rows, files, baseline)

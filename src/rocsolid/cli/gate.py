@@ -1,6 +1,6 @@
 """`rocsolid gate`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -53,7 +53,8 @@ def command(
     check(metric, segments, intervals, form)
     is_comparison = at_least is None and at_most is None
     _check_rule(is_comparison, baseline, margin)
-    keywords, results, outcomes = intervals.keywords | ({} if margin is None else {"margin": margin}), {}, set()
+    keywords: dict[str, Any] = intervals.keywords | ({} if margin is None else {"margin": margin})
+    results, outcomes = {}, set()
     with opened(files, options, baseline, segments.by) as rows:
         models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
         for name, judged in models:

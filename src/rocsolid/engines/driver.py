@@ -13,7 +13,7 @@ from rocsolid.counting.cells import joined, tallied
 from rocsolid.counting.tally import Tally
 from rocsolid.engines import checksums
 from rocsolid.engines.engine import Engine, RowEngine
-from rocsolid.engines.job import Counted, Groups, Job, Timeline
+from rocsolid.engines.job import Counted, Groups, Job, Scored, Timeline
 from rocsolid.engines.metadata import CountsMetadata
 from rocsolid.engines.partitioned import PartitionedTally
 from rocsolid.engines.ranges import Plan, Segmentation
@@ -66,8 +66,9 @@ class Driver:
     def count(self, engine: RowEngine | None = None) -> Counted:
         """Counts the job for the first time, on a new engine unless one is given."""
         with engine or self.start() as engine:
-            summaries, metadata, classes = self._read(engine, self.reading)
+            summaries, metadata = self._read(engine, self.reading)
             ranking, stats = ranked(engine, summaries, metadata).ranking, metadata.stats
+        classes = stats.classes(self.reading.titles, metadata.positive)
         naming = Naming(classes, str(self.reading.labels), str(self.reading.scores), stats.narrow_type)
         again = replace(self, n_read=stats.n_read, checksum=_evaluated_checksum(summaries))
         return Counted(ranking, naming, stats.n_dropped, regroup=again)
@@ -76,19 +77,26 @@ class Driver:
         """Counts the job again, within the segments of these columns."""
         return self._groups(replace(self.reading, by=tuple(by)))
 
-    def by_period(self, time: str, length: Length) -> Timeline:
-        """Counts the job again, within periods. The rows are read twice, first to find where the periods start."""
-        bounds_reading, engine = BoundsReading(**vars(replace(self.reading, by=(time,))), length=length), self.start()
-        with engine:
-            summaries, *_ = self._read(engine, bounds_reading)
+    def by_period(self, time: str, length: Length, classes: Classes | None) -> tuple[Timeline, Scored | None]:
+        """Counts the job again within periods and, given its `classes`, once more with the rows that have no label.
+
+        The rows are first read to find where the periods start.
+        """
+        bounds_reading = BoundsReading(**vars(replace(self.reading, by=(time,), presence_as=classes)), length=length)
+        with self.start() as engine:
+            summaries, metadata = self._read(engine, bounds_reading)
         engine.release()
         by_period, times, starts = bounds_reading.result(summaries)
+        ranking, keys = self._groups(replace(by_period, presence_as=None))
+        timeline = Timeline(ranking, keys.to_series().to_numpy(), starts, times)
+        if classes is None or not metadata.stats.n_negative:
+            return timeline, None
         ranking, keys = self._groups(by_period)
-        return Timeline(ranking, keys.to_series().to_numpy(), starts, times)
+        return timeline, Scored(ranking, keys.to_series().to_numpy())
 
     def _groups(self, reading: Reading) -> Groups:
         with self.start() as engine:
-            summaries, metadata, _ = self._read(engine, reading)
+            summaries, metadata = self._read(engine, reading)
             if _evaluated_checksum(summaries) != self.checksum:
                 raise InputError(
                     "The labels, scores, weights or counts in the data have changed since it was evaluated. "
@@ -100,15 +108,16 @@ class Driver:
         regrouping = (reading.regrouping or Regrouping(keys, np.arange(len(keys)))).then(new_groups)
         return self._groups(replace(reading, regrouping=regrouping)).ranking.tally
 
-    def _read(self, engine: RowEngine, reading: Reading) -> tuple[list[RunSummary], CountsMetadata, Classes]:
+    def _read(self, engine: RowEngine, reading: Reading) -> tuple[list[RunSummary], CountsMetadata]:
         summaries, stats, positive = engine.read(reading)
-        classes = stats.classes(reading.titles, positive)
+        # Where the classes say which rows have a label, all rows may be of one.
+        (stats.classes if reading.presence_as is None else stats.check)(reading.titles, positive)
         if self.n_read not in (None, stats.n_read):
             raise InputError(
                 f"The data had {self.n_read:,} rows when it was evaluated, and now has {stats.n_read:,}. "
                 "Evaluate it again."
             )
-        return summaries, CountsMetadata(positive, reading.direction, None, stats), classes
+        return summaries, CountsMetadata(positive, reading.direction, None, stats)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled evaluation holds the counts, and leaves the data behind."""

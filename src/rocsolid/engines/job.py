@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Ints
 from rocsolid.counting.ranking import Ranking
+from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Naming
 
@@ -50,14 +51,21 @@ class Timeline(NamedTuple):
     times: "Times"
 
 
+class Scored(NamedTuple):
+    """Every row that has a score and a time, counted by period, with the rows that have no label as the negatives."""
+
+    ranking: Ranking
+    periods: Ints
+
+
 class Regrouper(Protocol):
     """The means of counting rows again that are not in memory."""
 
     def by_segment(self, by: Sequence[str]) -> Groups:
         """Counts the job again, within the segments of these columns."""
 
-    def by_period(self, time: str, length: "Length") -> Timeline:
-        """Counts the job again, within periods."""
+    def by_period(self, time: str, length: "Length", classes: Classes | None) -> tuple[Timeline, Scored | None]:
+        """Counts the job again within periods and, given its `classes`, once more with the rows that have no label."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from rocsolid.inputs.batches import Batch, check_options, read_batch
 from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, require_column
+from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Sample
 from rocsolid.inputs.segments import Segments, read_segments
@@ -112,6 +113,8 @@ class Reading:
     missing: Missing
     by: tuple[str, ...] = ()
     regrouping: Regrouping | None = None
+    presence_as: Classes | None = None
+    """If given, a row counts as the positive class if it has a label, and as the negative class if it has none."""
 
     @classmethod
     def of(cls, job: Job) -> "Reading":
@@ -149,7 +152,8 @@ class Reading:
         stats, sample = self._batch(table, [to_column(values, "values", name) for name, values in by.items()])
         if check_only:
             return Run(RunSummary(stats))
-        evaluated = self._batch(table, []).sample if by and stats.n_dropped else sample
+        is_other = self.presence_as is not None or (by and stats.n_dropped)
+        evaluated = replace(self, presence_as=None)._batch(table, []).sample if is_other else sample
         of_evaluated = 0 if evaluated is None else checksum(evaluated)
         if sample is None:
             run = Run(RunSummary(stats))
@@ -179,6 +183,10 @@ class Reading:
     def _batch(self, table: Any, segments: list[Column]) -> Batch:
         labels, scores = (column_of(name, "values", table) for name in self._inputs[:2])
         weight, count = (None if name is None else column_of(name, "values", table) for name in self._inputs[2:])
+        if (classes := self.presence_as) is not None:
+            gaps, both = labels.missing(), to_column([classes.positive, classes.negative], labels.title)
+            lacks = np.zeros(len(labels.values), np.uint8) if gaps is None else gaps.astype(np.uint8)
+            labels = replace(both, values=both.values[lacks], gaps=None)
         return read_batch(labels, scores, weight, count, self.positive, self.missing, segments)
 
 

@@ -7,11 +7,10 @@ import polars as pl
 
 from rocsolid.arrays import NEGATIVE, Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.engines.job import Timeline
+from rocsolid.engines.job import Scored, Timeline
 from rocsolid.measures import losses
 from rocsolid.measures.metric import Context, are_probabilities
 from rocsolid.monitoring import drift
-from rocsolid.monitoring.timeline import Scored
 from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.tables import Columns, as_table, rows_at
 

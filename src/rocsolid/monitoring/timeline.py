@@ -1,12 +1,11 @@
 """Counts an evaluation's rows again by period, including the rows whose labels have not come."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.engines.job import Counted, Timeline
+from rocsolid.engines.job import Counted, Scored, Timeline
 from rocsolid.errors import verb
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import looked_up
@@ -17,18 +16,11 @@ from rocsolid.inputs.segments import rows_with_values
 from rocsolid.inputs.times import read_times
 
 
-class Scored(NamedTuple):
-    """Every row that has a score and a time, counted by period, with the rows that have no label as the negatives."""
-
-    ranking: Ranking
-    periods: Ints
-
-
 def count_by_period(counted: Counted, time: Any, length: Length) -> tuple[Timeline, Scored | None]:
     """Counts the labelled rows by period and, if some rows lack only a label, all the rows that have a score."""
     driver = counted.regroup
     if driver is not None and isinstance(time, str):
-        return driver.by_period(time, length), None
+        return driver.by_period(time, length, counted.naming.classes if counted.n_dropped else None)
     purpose = verb("monitor") if driver is None else "monitor() on anything but the name of a column"
     sample = counted.ranking.require_sample(purpose)
     name, given = looked_up(time, counted.data)
