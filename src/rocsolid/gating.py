@@ -22,19 +22,20 @@ _FINDINGS = {
 
 @dataclass(frozen=True, repr=False)
 class Gate(Result):
-    """Whether a model has been shown to be good enough."""
+    """The decision on whether a model has been shown to be good enough."""
 
     outcome: Outcome
     at_least: float | None
     """The least value that an estimate may have. A comparison has no bounds, since it holds its own margin."""
     at_most: float | None
+    """The largest value that an estimate may have."""
     evidence: Estimate | Compared
 
     def __bool__(self) -> bool:
         return self.outcome == "passed"
 
     def describe(self) -> Document:
-        """The outcome, and the evidence for it."""
+        """Gives the outcome and the evidence for it."""
         evidence = self.evidence
         title = Heading(f"{_TITLES[self.outcome]}: {evidence.name}")
         if isinstance(evidence, Compared):
@@ -46,9 +47,9 @@ class Gate(Result):
 
 
 def gate(evidence: Estimate | Compared, *, at_least: float | None = None, at_most: float | None = None) -> Gate:
-    """Whether an estimate lies within its bounds, or every candidate of a comparison is within its margin.
+    """Decides whether an estimate lies within its bounds, or every candidate of a comparison is within its margin.
 
-    A figure that is better when higher takes `at_least`, one that is better when lower takes `at_most`, and any figure
+    A metric that is better when higher takes `at_least`, one that is better when lower takes `at_most`, and any metric
     takes both together. The result is true only if it passed, so `assert gate(...)` stops a model that the data cannot
     vouch for.
     """
@@ -59,8 +60,8 @@ def gate(evidence: Estimate | Compared, *, at_least: float | None = None, at_mos
         least, most = _checked_bounds(evidence, at_least, at_most)
         return Gate(_within_bounds(evidence, least, most), least, most, evidence)
     raise InputError(
-        "A gate takes either one model's estimate, as in gate(evaluation.roc_auc(), at_least=0.8), or one figure of a "
-        "comparison, as in gate(comparison.roc_auc(margin=0.01)). Pass one of the two."
+        "A gate takes either one model's estimate, as in gate(evaluation.roc_auc(), at_least=0.8), or a comparison "
+        "on one metric, as in gate(comparison.roc_auc(margin=0.01)). Pass one of the two."
     )
 
 
@@ -81,7 +82,7 @@ def _checked_bound(estimate: Estimate, name: str, given: float | None) -> float 
 def _checked_bounds(
     estimate: Estimate, at_least: float | None, at_most: float | None
 ) -> tuple[float | None, float | None]:
-    """The bounds, if they lie in the figure's range and would stop a bad model."""
+    """Returns the bounds, if they lie in the metric's range and would stop a bad model."""
     if at_most is None and estimate.better == "lower":
         raise _wrong_side(estimate, "at_least", "at_most")
     if at_least is None and estimate.better == "higher":

@@ -80,7 +80,7 @@ def test_a_segment_with_one_class_stays_in_the_table_and_out_of_the_mean():
 def test_segments_that_follow_from_the_label_have_a_table_and_no_mean():
     labels, scores = models(ROWS)
     classes = compare(labels, scores).by(labels)
-    assert "both classes: 0 of 2" in " ".join(str(classes).split())
+    assert "in the mean: 0 of 2" in " ".join(str(classes).split())
     with pytest.raises(InputError, match="nothing to average"):
         classes.mean()
 

@@ -1,4 +1,4 @@
-"""`compare` and `compare_independent`, and the verbs of a comparison of models."""
+"""`compare` and `compare_independent`, and the methods of a comparison of models."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,6 @@ from rocsolid.caching import cached_property
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, ComparisonSummary, Models, model_forest
 from rocsolid.counting.ranking import Ranking
-from rocsolid.curves.readings import METRICS
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError
@@ -51,7 +50,7 @@ def compare(
     prevalence: float | None = None,
     missing: Missing = "raise",
 ) -> "Comparison":
-    """Counts how several models rank the same rows. Each verb of the result tests them against the baseline.
+    """Counts how several models rank the same rows. Each method of the result tests them against the baseline.
 
     Args:
         labels: The true class of each row, or with `data` a column's name.
@@ -83,7 +82,7 @@ def compare(
         cluster=cluster,
         missing=missing,
     )
-    # Kernels that the last model would pay for had best count the first too.
+    # If all models together have enough rows to repay loading the kernels, the first model uses them too.
     jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
     table = snapshot(data, labels, scores, weight, count, cluster)
     counted = (
@@ -114,9 +113,9 @@ def compare_independent(evaluations: Mapping[Any, Evaluation], *, baseline: Any 
 class Comparison(Result):
     """Several models and a baseline among them. Make one with `compare` or `compare_independent`, and print it.
 
-    `comparison[name]` is one model's `Evaluation`. Each verb takes a `margin`, the loss in its figure that is still
-    "not worse", and a `method`: `"auto"` for a test that holds in small samples too, `"delong"` for the textbook normal
-    one, or `"bootstrap"` with `n_resamples` and `rng`.
+    `comparison[name]` is one model's `Evaluation`. A comparison on a metric takes a `margin`, which is the loss in that
+    metric that is still "not worse". It also takes a `method`: `"auto"` for a test that holds in small samples too,
+    `"delong"` for the textbook normal one, or `"bootstrap"` with `n_resamples` and `rng`.
     """
 
     plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest")
@@ -127,7 +126,7 @@ class Comparison(Result):
 
     @property
     def names(self) -> list[Any]:
-        """The models, the baseline first."""
+        """The names of the models, with the baseline first."""
         return list(self._evaluations)
 
     @property
@@ -151,7 +150,7 @@ class Comparison(Result):
 
     @property
     def subject(self) -> Models:
-        """What was compared."""
+        """The record of which models were compared, and on which rows."""
         return self._models.subject
 
     @property
@@ -160,7 +159,7 @@ class Comparison(Result):
         return self.roc_auc().table
 
     def summary(self, **keywords: Any) -> ComparisonSummary:
-        """The main figures as one record: what `print` and `to_dict` show. It takes the keywords of `roc_auc`."""
+        """Returns the record that `print` and `to_dict` show, on both areas. It takes the keywords of `roc_auc`."""
         sample = self._models.rankings[0].sample
         return ComparisonSummary(
             **vars(self.subject),
@@ -272,22 +271,27 @@ class Comparison(Result):
         ax: "Axes | None" = None,
         *,
         title: str | None = None,
-        metric: Literal["roc_auc", "average_precision"] = "roc_auc",
+        metric: "str | Metric" = "roc_auc",
+        margin: float = 0.0,
         log_fpr: bool = False,
         confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
     ) -> "Axes":
-        """Draws the models' curves or, as a `"forest"`, their differences from the baseline in `metric`.
+        """Draws the models' curves or, as a `"forest"`, their differences from the baseline.
 
-        The other arguments are those of `Evaluation.plot`.
+        `metric` and `margin` are those of the forest. The other arguments are as for `estimate` and `Evaluation.plot`.
         """
         from rocsolid.comparison.report import sources_of
         from rocsolid.curves.charts import curves
         from rocsolid.display import show
 
-        checked, metric = show.checked_kind(kind, self.plot_kinds, log_fpr), options.one_of("metric", metric, METRICS)
+        checked, chosen = show.checked_kind(kind, self.plot_kinds, log_fpr), metric_named(metric)
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
         if kind == "forest":
-            return show.plot(model_forest(getattr(self, metric)(confidence_level=confidence_level)), ax, title)
-        sources, note = sources_of(self._models, confidence_level, {})
+            return show.plot(model_forest(self._models.compare_on(chosen, margin, asked)), ax, title)
+        sources, note = sources_of(self._models, asked)
         return show.plot(curves(checked, sources, confidence_level, note, log_fpr=log_fpr), ax, title)
 
     def report(
@@ -295,26 +299,40 @@ class Comparison(Result):
         path: str | os.PathLike[str],
         title: str | None = None,
         *,
+        metric: "str | Metric | None" = None,
         breakdown: "SegmentComparison | None" = None,
         margin: float = 0.0,
         confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
     ) -> None:
-        """Writes the verdicts and the curves as one HTML file. `breakdown`, a result of `by`, adds the segments."""
+        """Writes the verdicts and the curves as one HTML file.
+
+        The verdicts are on `metric` or, with none, on the ROC AUC and on average precision. `breakdown`, which is a
+        result of `by`, adds the segments. The other arguments are as for `estimate`.
+        """
         from rocsolid.display import show
 
-        show.write(path, title, lambda: self.report_on(self._findings(breakdown, margin, confidence_level)))
+        keywords = vars(IntervalOptions(confidence_level, method, n_resamples, rng))
+        show.write(path, title, lambda: self.report_on(self._findings(metric, breakdown, margin, keywords)))
 
     def report_on(self, findings: "Findings[Models]") -> "Report":
-        """The contents of the report on what a command has found already."""
+        """Returns the contents of the report on what a command has found already."""
         from rocsolid.comparison.report import report_on
 
         return report_on(self._models, findings)
 
-    def _findings(self, breakdown: Any, margin: float, level: float) -> "Findings[Models]":
+    def _findings(self, metric: Any, breakdown: Any, margin: float, keywords: dict[str, Any]) -> "Findings[Models]":
         from rocsolid.comparison.within_segments import SegmentComparison
         from rocsolid.display import show
         from rocsolid.display.findings import Findings
 
         show.check_part("breakdown", breakdown, SegmentComparison, "by", lambda own: own.subject == self.subject)
-        summary = self.summary(margin=margin, confidence_level=level)
-        return Findings(summary, {} if breakdown is None else {"breakdown": breakdown.summary()})
+        more: dict[str, Result] = {}
+        if breakdown is not None:
+            # The margin is in the units of the report's metric, which the segments need not share.
+            more["breakdown"] = breakdown.summary(**keywords | {"confidence_level": None})
+        if metric is None:
+            return Findings(self.summary(margin=margin, **keywords), more)
+        return Findings(self.subject, {"compared": self.estimate(metric, margin=margin, **keywords), **more})

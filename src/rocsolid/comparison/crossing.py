@@ -12,7 +12,7 @@ from rocsolid.measures.fit import ratio
 from rocsolid.measures.steps import heights
 
 _FPR = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
-# Standard errors: a one-sided 5% shared out over the rates above.
+# This many standard errors share a one-sided 5% among the rates above.
 _Z = 2.576
 
 
@@ -25,13 +25,13 @@ class Outline(NamedTuple):
 
     @classmethod
     def of(cls, tally: Tally, sizes: Floats) -> "Outline":
-        """The outline, given the effective size of each class. Noise in either rate moves the curve."""
+        """Outlines a tally's curve, given the effective size of each class. Noise in either rate moves the curve."""
         at_three = heights(tally, np.concatenate([[_FPR], wilson_limit(_FPR, sizes[NEGATIVE], SIDES * _Z)]))
         recall, moved = at_three[0], at_three[1:]
         return cls(recall, *np.hypot(wilson_limit(recall, sizes[POSITIVE], SIDES * _Z) - recall, moved - recall))
 
     def lead_over(self, other: "Outline") -> Floats:
-        """How far this curve is above another, as a multiple of the noise.
+        """Returns how far this curve is above another, as a multiple of the noise.
 
         The noise is that of unrelated samples. Models on the same rows have less, so this errs towards silence.
         """
@@ -39,7 +39,7 @@ class Outline(NamedTuple):
 
 
 def crossing_remarks(name: object, outline: Outline, baseline_name: object, baseline: Outline) -> list[str]:
-    """A remark if a model's curve crosses the baseline's, with the rates at which each one's lead is clearest."""
+    """Says that a model's curve crosses the baseline's, if it does, and where each one's lead is clearest."""
     ahead, behind = outline.lead_over(baseline), baseline.lead_over(outline)
     if min(ahead.max(), behind.max()) <= 1:
         return []
@@ -49,5 +49,6 @@ def crossing_remarks(name: object, outline: Outline, baseline_name: object, base
     )
     return [
         f"The ROC curves of {quoted(name)} and {quoted(baseline_name)} cross: the recall of {quoted(name)} is {first} "
-        f"and {second}. The larger area may be the worse model, so compare the recall at your own {option('max_fpr')}."
+        f"and {second}. The model that is better overall may be the worse one for you, so compare the recall at your "
+        f"own {option('max_fpr')}."
     ]

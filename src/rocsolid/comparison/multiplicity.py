@@ -11,7 +11,7 @@ _SINGULAR = 1e-10
 
 
 def holm(pvalues: Floats) -> tuple[Floats, Floats]:
-    """Holm's (1979) adjusted p-values, and the number that each was multiplied by at its step."""
+    """Returns Holm's (1979) adjusted p-values, and the number that each was multiplied by at its step."""
     ranked, adjusted, steps = np.argsort(pvalues, kind="stable"), np.empty(len(pvalues)), np.empty(len(pvalues))
     steps[ranked] = np.arange(len(pvalues), 0, -1)
     adjusted[ranked] = np.minimum(np.maximum.accumulate((pvalues * steps)[ranked]), 1)
@@ -19,7 +19,7 @@ def holm(pvalues: Floats) -> tuple[Floats, Floats]:
 
 
 def joint_ends(differences: Differences, confidence_level: float) -> tuple[Floats, Floats]:
-    """Intervals that hold together, and leave out 0 exactly where Holm's test rejects.
+    """Returns intervals that hold together, and that leave out 0 exactly where Holm's test rejects.
 
     They are Bonferroni's. Where only Holm's test rejects, the end that faces 0 is at the level of that test's step.
     """
@@ -31,23 +31,24 @@ def joint_ends(differences: Differences, confidence_level: float) -> tuple[Float
 
 
 def overall(differences: Differences, covariance: Floats) -> tuple[float, float]:
-    """The statistic and p-value of all differences being 0: chi-square, or Hotelling's on finite degrees of freedom.
+    """Tests that all differences are 0, by chi-square or, on finite degrees of freedom, by Hotelling's test.
 
-    A model that repeats others adds nothing. Both are NaN if the sample is too small for so many models.
+    It returns the statistic and the p-value, which are NaN if the sample is too small for so many models. A model that
+    repeats others adds nothing.
     """
     from scipy.special import chdtrc, fdtrc
 
     if not differences.excess.any():
         return 0.0, 1.0
-    if np.isnan(covariance).any():
+    if not np.isfinite(covariance).all():
         return np.nan, np.nan
     if len(covariance) == 1:
         return float(differences.statistic()[0] ** 2), float(differences.pvalue()[0])
-    has_spread, growth = differences.variance > 0, differences.growth_to_zero
-    seen = covariance * np.outer(has_spread, has_spread)
+    varies, growth = differences.variance > 0, differences.growth_to_zero
+    seen = covariance * np.outer(varies, varies)
     statistic, _ = _distance(differences.excess, seen + np.diag(growth))
-    _, rank = _distance(differences.excess, seen + np.diag(growth * ~has_spread))
-    freedom = float(np.min(differences.degrees_of_freedom[has_spread | (differences.excess != 0)]))
+    _, rank = _distance(differences.excess, seen + np.diag(growth * ~varies))
+    freedom = float(np.min(differences.degrees_of_freedom[varies | (differences.excess != 0)]))
     if freedom == np.inf:
         return statistic, float(chdtrc(rank, statistic))
     left = freedom - rank + 1
@@ -55,7 +56,7 @@ def overall(differences: Differences, covariance: Floats) -> tuple[float, float]
 
 
 def _distance(values: Floats, covariance: Floats) -> tuple[float, int]:
-    """Mahalanobis's squared distance from 0, NaN if some of it lies where there is no variance; and the rank."""
+    """Returns Mahalanobis's squared distance from 0, or NaN if part of it has no variance, and the matrix's rank."""
     scale = np.nan_to_num(ratio(1.0, np.sqrt(np.diag(covariance))), posinf=0)
     variances, directions = np.linalg.eigh(covariance * np.outer(scale, scale))
     squares, varies = ((values * scale) @ directions) ** 2, variances > _SINGULAR

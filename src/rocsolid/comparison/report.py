@@ -1,39 +1,49 @@
 """The curves and the report of a comparison of models."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, Models
-from rocsolid.curves.charts import MOST_CURVES, Source, figures_of
-from rocsolid.curves.readings import note_on
+from rocsolid.curves.charts import MOST_CURVES, Source
+from rocsolid.curves.readings import note_on, reading
 from rocsolid.curves.slider import explorer
+from rocsolid.display.chart_data import Reading
 from rocsolid.display.findings import Findings
 from rocsolid.display.report.contents import Report, Section
+from rocsolid.inference.estimates import estimate
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures.names import metric_named
 from rocsolid.subject import general_methods
 
 
-def sources_of(models: ModelSet, level: float, known: Mapping[str, Compared]) -> tuple[list[Source], str | None]:
-    """The first models. `known` has the figures that need not be computed again, by their verb."""
+def sources_of(
+    models: ModelSet, asked: IntervalOptions, known: Sequence[Compared] = ()
+) -> tuple[list[Source], str | None]:
+    """Returns the curves of the first models, and a note if there are more. A legend reuses the `known` estimates."""
+    by_metric = {compared.metric: compared.estimates for compared in known}
 
-    def source(name: Any) -> Source:
-        estimates = {verb: compared.estimates[name] for verb, compared in known.items()}
-        return Source.of(models.counted[name], str(name), figures_of(models.counted[name].ranking, level, **estimates))
+    def legend(name: Any, metric: str) -> Reading:
+        if metric in by_metric:
+            return reading(by_metric[metric][name])
+        return reading(estimate(models.counted[name].ranking, metric_named(metric), asked))
 
-    sources = list(map(source, models.names[:MOST_CURVES]))
+    sources = [Source.of(models.counted[name], str(name), partial(legend, name)) for name in models.names[:MOST_CURVES]]
     return sources, note_on("The first {} models", len(sources), len(models.names))
 
 
 def report_on(models: ModelSet, findings: Findings[Models]) -> Report:
-    """The verdicts and the curves, from the summary or from the test of the one metric that was asked for."""
-    main = findings.main
-    tests = {verb: own for verb, own in {**vars(main), **findings.more}.items() if isinstance(own, Compared)}
-    first = next(iter(tests.values()))
-    sources, note = sources_of(models, first.confidence_level, tests)
+    """Returns the report on the one metric among the further findings or, with none there, on the summary."""
+    summary = findings.main
+    chosen = [record for record in findings.further if isinstance(record, Compared)]
+    shown = chosen or [record for record in vars(summary).values() if isinstance(record, Compared)]
+    asked = shown[0].interval_options
+    sources, note = sources_of(models, asked, shown)
     return Report(
-        Section(first if tests.keys() <= findings.more.keys() else main),
+        Section(chosen[0] if chosen else summary),
         models.subject,
-        general_methods(models.subject.samples, first.confidence_level),
-        explorer("model" if main.paired else "sample", sources, first.confidence_level, note),
+        general_methods(models.subject.samples, asked.confidence_level, asked.method),
+        explorer("model" if summary.paired else "sample", sources, asked.confidence_level, note),
         more=list(map(Section, findings.records("breakdown"))),
     )

@@ -1,7 +1,7 @@
 """The records of a comparison of models, with their text and charts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,8 +10,9 @@ from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence, remarks
-from rocsolid.display.result import Opening, Result
+from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import quoted, verb
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, with_interval
 from rocsolid.segments.result import SEGMENTS_SHOWN, segment_name
 from rocsolid.subject import Subject, facts
@@ -27,21 +28,26 @@ _VERDICTS = {
     "worse": "{models} worse than {baseline}{margin}.",
     "inconclusive": "The data cannot tell whether {models} {or_better}worse than {baseline}{margin}.",
 }
+_TESTS = {
+    "auto": "The variance of a difference came from the influence function; the test allows for small samples.",
+    "delong": "The variance of a difference came from the influence function; the test is the normal one.",
+    "bootstrap": "The variance of a difference came from {:,} bootstrap replicates; the test allows for small samples.",
+}
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Difference(Estimate):
-    """A candidate's figure less the baseline's. The intervals of several candidates hold together."""
+    """A candidate's value less the baseline's. The intervals of several candidates hold together."""
 
     pvalue: float | None
-    """Two-sided, of no difference, for this candidate alone."""
+    """The two-sided p-value of no difference, for this candidate alone."""
     adjusted_pvalue: float | None
-    """Holm's, for the number of candidates. It is below the significance level when the interval leaves out 0."""
+    """Holm's p-value over all candidates. It is below the significance level when the interval leaves out 0."""
     verdict: Verdict
-    """Whether the interval lies above 0, at or above `-margin`, below `-margin`, or across it."""
+    """Whether the interval shows a gain, a loss within the margin at most, a loss beyond it, or none of these."""
 
     def describe(self) -> Document:
-        """The difference, its test and its verdict."""
+        """Returns the difference, its test and its verdict."""
         interval = f"{numbers.interval(self.confidence_level)} {numbers.span(self.low, self.high, numbers.signed)}"
         adjusted = f", adjusted {numbers.pvalue(self.adjusted_pvalue)}" * (self.adjusted_pvalue != self.pvalue)
         test = f"p-value {numbers.pvalue(self.pvalue)}{adjusted}"
@@ -69,8 +75,8 @@ class Compared(Result):
     confidence_level: float
     method: str
     """The method of the intervals and tests, as it was asked for."""
-    n_resamples: int | None
-    """The number of replicates, if the method was the bootstrap."""
+    interval_options: IntervalOptions = field(compare=False, metadata=UNEXPORTED)
+    """All that was asked of the intervals, by which a report makes its other intervals alike."""
     estimates: dict[Any, Estimate]
     """Each model's own estimate, with the baseline first."""
     differences: dict[Any, Difference]
@@ -90,44 +96,47 @@ class Compared(Result):
 
         own, differences = list(self.estimates.values()), list(map(self.differences.get, self.estimates))
 
-        def column(name: str, estimates: Sequence[Estimate | None], field: str) -> pl.Series:
-            return pl.Series(name, np.array([getattr(one, field, None) for one in estimates], float), nan_to_null=True)
+        def column(name: str, estimates: Sequence[Estimate | None], attribute: str) -> pl.Series:
+            values = [getattr(one, attribute, None) for one in estimates]
+            return pl.Series(name, np.array(values, float), nan_to_null=True)
 
         return pl.DataFrame(
             [
                 pl.Series("model", list(map(str, self.estimates))),
-                *(column(field, own, field) for field in ("value", "low", "high")),
+                *(column(name, own, name) for name in ("value", "low", "high")),
                 column("difference", differences, "value"),
                 *(column(f"difference_{end}", differences, end) for end in ("low", "high")),
-                *(column(field, differences, field) for field in ("pvalue", "adjusted_pvalue")),
+                *(column(name, differences, name) for name in ("pvalue", "adjusted_pvalue")),
                 pl.Series("verdict", [None if one is None else one.verdict for one in differences]),
             ]
         )
 
     def describe(self) -> Document:
-        """A row for each model, the verdicts and the remarks."""
+        """Returns a row for each model, the verdicts and the remarks."""
         return [*_section(self), *_cautions(self)]
 
     def charts(self) -> list[Chart]:
-        """The differences from the baseline."""
+        """Returns the forest plot of the differences from the baseline."""
         return [model_forest(self)]
 
     def methods(self) -> list[str]:
-        """How the models were tested."""
+        """Says how the models were tested."""
         design = "paired test on the same observations" if self.paired else "test for independent samples"
         several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(self.differences) > 1)
         margin = f" The non-inferiority margin was {self.margin:g}." * (self.margin > 0)
-        name = mid_sentence(self.name)
-        return [f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}.{margin}"]
+        name, test = mid_sentence(self.name), _TESTS[self.method].format(self.interval_options.n_resamples)
+        return [
+            f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}. {test}{margin}"
+        ]
 
     def opening(self, subject: Result) -> Opening:
-        """The first screen of a report on this result."""
+        """Returns the first screen of a report on this result."""
         return _opening_on(self, mid_sentence(self.name), subject.describe(), self.describe())
 
 
 @dataclass(frozen=True, repr=False)
 class Models(Result):
-    """What was compared."""
+    """The record of which models were compared, and on which rows."""
 
     title = "Evaluated"
 
@@ -137,7 +146,7 @@ class Models(Result):
     models: dict[Any, Subject]
 
     def describe(self) -> Document:
-        """The rows that the models share, or each one's own."""
+        """Describes the rows that the models share, or each one's own."""
         return [_subjects(self)]
 
     @property
@@ -148,71 +157,82 @@ class Models(Result):
 
 @dataclass(frozen=True, repr=False)
 class ComparisonSummary(Models):
-    """The main figures of a comparison."""
+    """Some models compared on the ROC AUC and on average precision."""
 
     gaps: dict[str, int]
     """The rows dropped from all models for a gap in each column that has any. A row may have several."""
     roc_auc: Compared
     average_precision: Compared
 
+    @property
+    def table(self) -> "pl.DataFrame":
+        """The table of `roc_auc`, which has a row for each model."""
+        return self.roc_auc.table
+
     def describe(self) -> Document:
-        """What was compared, and the verdicts on both areas."""
+        """Describes the rows, and gives the verdicts on both areas."""
         both = (self.roc_auc, self.average_precision)
         return [_subjects(self), *_section(both[0]), *_section(both[1]), *_cautions(*both)]
 
     def charts(self) -> list[Chart]:
-        """The differences in both areas."""
+        """Returns the differences in both areas."""
         return [*self.roc_auc.charts(), *self.average_precision.charts()]
 
     def methods(self) -> list[str]:
-        """How the models were tested."""
+        """Says how the models were tested."""
         return self.roc_auc.methods()
 
     def opening(self, subject: Result) -> Opening:
-        """The first screen of a report on this result."""
+        """Returns the first screen of a report on this result."""
         evaluated, *rest = self.describe()
         return _opening_on(self.roc_auc, "ROC AUC, the share of pairs ranked rightly", [evaluated], rest)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SegmentComparisonSummary(Result):
-    """Some models compared on one figure within each segment, and on average."""
+    """Some models compared on one metric within each segment, and on average."""
 
     title = "Within segments"
 
     name: str
-    """Of the figure."""
+    """The title of the metric."""
     metric: str
-    """The figure's column in `segments`."""
+    """The name of the metric, which is that of its column in `segments`."""
     segments: "pl.DataFrame"
     """A row for each segment and candidate."""
     n_groups: int
     n_groups_used: int
-    """The segments that have both classes."""
+    """The number of segments that the mean is taken over."""
     confidence_level: float
     mean: Compared | None
-    """None if no segment has both classes."""
+    """The comparison of the models' means, or None if there is no segment to take them over."""
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each segment and candidate, as in `segments`."""
+        return self.segments.clone()
 
     def describe(self) -> Document:
-        """The first rows of the table, and the comparison of the means."""
+        """Returns the first rows of the table, and the comparison of the means."""
         hidden = len(self.segments) - SEGMENTS_SHOWN
         reading = (
             f"{verb('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
-            + f"The figure is the {mid_sentence(self.name)}. "
+            + f"The metric is the {mid_sentence(self.name)}. "
             + "The intervals and p-values allow for the number of rows in the table. "
-            + f"Segments with both classes: {self.n_groups_used:,} of {self.n_groups:,}."
+            + f"Segments in the mean: {self.n_groups_used:,} of {self.n_groups:,}."
         )
         return [_segment_table(self), reading, *([] if self.mean is None else self.mean.describe())]
 
     def charts(self) -> list[Chart]:
-        """The differences in the first segments."""
+        """Returns the differences in the first segments."""
         return [] if self.mean is None else [_within_forest(self, self.mean)]
 
     def methods(self) -> list[str]:
-        """How the segments were tested."""
+        """Says how the segments were tested, which is by the default method whatever that of the mean."""
+        is_other = self.mean is not None and self.mean.method != "auto"
         return [
             f"The models were also compared on {mid_sentence(self.name)} within segments, with Holm's (1979) "
-            "adjustment over all those tests."
+            "adjustment over all those tests." + f" Within a single segment, {mid_sentence(_TESTS['auto'])}" * is_other
         ]
 
 
@@ -220,8 +240,8 @@ def _difference_cells(value: float | None, low: float | None, high: float | None
     return [numbers.signed(value), numbers.span(low, high, numbers.signed), numbers.pvalue(pvalue)]
 
 
-def _figures(compared: Compared) -> Table:
-    """A row for each model: its figure and, for a candidate, its difference from the baseline."""
+def _model_table(compared: Compared) -> Table:
+    """Returns a row for each model, with its value and, for a candidate, its difference from the baseline."""
     is_adjusted, interval = len(compared.differences) > 1, numbers.interval(compared.confidence_level)
     header = ["Model", "Verdict", "Value", "Difference", interval, "Holm p" if is_adjusted else "p"]
 
@@ -235,7 +255,7 @@ def _figures(compared: Compared) -> Table:
 
 
 def _verdicts(compared: Compared) -> str:
-    """A sentence for each verdict, on the candidates that have it."""
+    """Returns a sentence for each verdict, on the candidates that have it."""
     baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
     sentences, or_better = [], "better or " * (compared.margin == 0)
     for verdict, wording in _VERDICTS.items():
@@ -247,7 +267,7 @@ def _verdicts(compared: Compared) -> str:
 
 
 def _finding(compared: Compared) -> str:
-    """The verdict on a single candidate, or how the table allows for several."""
+    """Returns the verdict on a single candidate, or how the table allows for several."""
     if len(compared.differences) == 1:
         return _verdicts(compared)
     against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
@@ -258,7 +278,7 @@ def _finding(compared: Compared) -> str:
 
 
 def _cautions(*results: Compared) -> Document:
-    """What could make the verdicts mislead."""
+    """Gathers the remarks on the comparisons and on each model's estimate."""
     found = [remark for compared in results for remark in compared.remarks]
     for compared in results:
         of_all = set.intersection(*(set(own.remarks) for own in compared.estimates.values()))
@@ -268,12 +288,13 @@ def _cautions(*results: Compared) -> Document:
 
 
 def _section(compared: Compared) -> Document:
-    """One figure's comparison, without its remarks."""
-    return [Heading(compared.name), _figures(compared), _finding(compared)]
+    """Describes the comparison on one metric, without its remarks."""
+    direction = ["Lower values are better, so a negative difference is a gain."] * (compared.better == "lower")
+    return [Heading(compared.name), _model_table(compared), _finding(compared), *direction]
 
 
 def _subjects(summary: Models) -> Facts | Table:
-    """What was compared: the rows that the models share, or each one's own."""
+    """Describes the rows that the models share, or each one's own."""
     lower = [quoted(name) for name, subject in summary.models.items() if subject.direction == "lower"]
     if summary.paired:
         direction = "higher scores mean positive" + f", but lower ones for {', '.join(lower)}" * bool(lower)
@@ -308,10 +329,11 @@ def _segment_table(summary: SegmentComparisonSummary) -> Table:
 
 
 def model_forest(compared: Compared) -> Forest:
-    """The differences from the baseline."""
+    """Returns the forest plot of the differences from the baseline."""
     rows = [reading(difference, name) for name, difference in compared.differences.items()][:SEGMENTS_SHOWN]
     note = note_on("The first {} candidates", len(rows), len(compared.differences))
-    return Forest(compared.name, rows, compared.confidence_level, None, str(compared.baseline), note, compared.margin)
+    level, baseline = compared.confidence_level, str(compared.baseline)
+    return Forest(compared.name, rows, level, None, baseline, note, compared.margin, compared.better)
 
 
 def _within_forest(summary: SegmentComparisonSummary, mean: Compared) -> Forest:
@@ -321,11 +343,13 @@ def _within_forest(summary: SegmentComparisonSummary, mean: Compared) -> Forest:
         for row in summary.segments.head(SEGMENTS_SHOWN).to_dicts()
     ]
     note = note_on("The first {} rows", len(rows), len(summary.segments))
-    return Forest(summary.name, rows, summary.confidence_level, None, str(mean.baseline), note)
+    return Forest(summary.name, rows, summary.confidence_level, None, str(mean.baseline), note, better=mean.better)
 
 
-def _opening_on(judged: Compared, by: str, evaluated: Document, rest: Document) -> Opening:
-    best = max(judged.differences, key=lambda name: judged.differences[name].value)
-    figures = (f"{with_interval(judged.estimates[name])} for {quoted(name)}" for name in (best, judged.baseline))
-    support = f"That is by {by}: {', and '.join(figures)}."
-    return Opening.of("Model comparison", _verdicts(judged), support, evaluated, rest)
+def _opening_on(compared: Compared, metric: str, evaluated: Document, rest: Document) -> Opening:
+    """Returns the first screen of a report, which quotes the best candidate and the baseline."""
+    estimates = compared.estimates
+    best = (max if compared.better == "higher" else min)(compared.differences, key=lambda name: estimates[name].value)
+    values = (f"{with_interval(estimates[name])} for {quoted(name)}" for name in (best, compared.baseline))
+    support = f"That is by {metric}: {', and '.join(values)}."
+    return Opening.of("Model comparison", _verdicts(compared), support, evaluated, rest)

@@ -9,7 +9,6 @@ from rocsolid.arrays import Floats
 from rocsolid.comparison import multiplicity
 from rocsolid.comparison.contrasts import Estimator, contrasts
 from rocsolid.comparison.result import Compared, Difference, Verdict
-from rocsolid.display.document import mid_sentence
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, known
@@ -94,7 +93,7 @@ def compare_estimates(
         margin=margin,
         confidence_level=level,
         method=asked.method,
-        n_resamples=asked.n_resamples if asked.method == "bootstrap" else None,
+        interval_options=asked,
         estimates=estimates,
         differences=of_candidates,
         overall=Significance("All models equal", *map(known, overall)),
@@ -109,8 +108,8 @@ def _doubts(pair: Mapping[Any, Estimate], difference: float, standard_error: flo
         for name, own in pair.items():
             if np.isinf(own.value):
                 yield (
-                    f"The {mid_sentence(own.name)} of {quoted(name)} is infinite on these rows, so no difference from "
-                    "it has an interval or a verdict. Compare on a metric that is finite for every model."
+                    f"The value of {quoted(name)} is infinite on these rows, so a difference from it has no interval "
+                    "and shows nothing. Compare on a metric that is finite for every model."
                 )
     elif np.isnan(standard_error):
         yield f"There are too few rows or clusters to tell {both} apart."

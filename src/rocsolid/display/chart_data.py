@@ -153,13 +153,16 @@ class Forest:
     """Which rows these are, if there are more."""
     margin: float = 0.0
     """The loss against the baseline that is still not worse."""
+    better: str = "higher"
+    """Whether `"higher"` or `"lower"` differences are gains."""
 
     def caption(self) -> tuple[str, str]:
         """Returns the title of the chart in a report, and a sentence on how to read it."""
         if self.baseline is None:
             return self.name, "Each bar is a confidence interval: the longer it is, the less sure the figure."
-        or_not_worse = ", and one wholly right of the dashed margin a model that is not worse" * (self.margin > 0)
-        return f"{self.name} against the baseline", f"A bar wholly right of 0 shows a better model{or_not_worse}."
+        side = "right" if self.better == "higher" else "left"
+        or_not_worse = f", and one wholly {side} of the dashed margin a model that is not worse" * (self.margin > 0)
+        return f"{self.name} against the baseline", f"A bar wholly {side} of 0 shows a better model{or_not_worse}."
 
 
 @dataclass(frozen=True, eq=False)

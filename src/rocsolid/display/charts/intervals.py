@@ -64,7 +64,8 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if reference is not None:
         ax.axvline(reference, **style.GUIDE_LINE)
     if chart.margin:
-        ax.axvline(-chart.margin, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
+        loss = -chart.margin if chart.better == "higher" else chart.margin
+        ax.axvline(loss, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
     _label_rows(rows, ax, min(width // 3 + 2, 28))
     if is_wide:
         _write_values(rows, ax, signed=chart.baseline is not None)
