@@ -146,6 +146,13 @@ def test_an_infinite_candidate_leaves_the_others_their_verdicts(method):
     assert means.table["verdict"].to_list() == [None, "inconclusive", "better"]
 
 
+@pytest.mark.parametrize("method", ["auto", "delong", "bootstrap"])
+def test_a_tiny_sample_that_shows_no_variation_in_an_unbounded_metric_passes_nothing(method):
+    scores = {"old": [0.1, 0.2, 0.8, 0.9], "same": [0.1, 0.3, 0.7, 0.9], "other": [0.1, 0.2, 0.3, 0.4]}
+    result = compare([0, 0, 1, 1], scores).estimate("negative_likelihood_ratio@threshold=0.6", method=method)
+    assert result.table["verdict"].to_list() == [None, "inconclusive", "inconclusive"]
+
+
 @pytest.mark.parametrize(
     ("metric", "scores", "message"),
     [("precision@threshold=0.6", GOOD / 2, "not defined"), ("brier", 100 * GOOD, "needs probabilities")],

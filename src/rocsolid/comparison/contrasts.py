@@ -99,10 +99,9 @@ def contrasts(
             own.append(model.estimate(asked))
     values, errors, bounds = np.array([(e.value, e.standard_error, e.error_bound) for e in own], np.float64).T
     of_differences = errors[0] ** 2 + np.diag(errors[1:] ** 2) if paired is None else paired
-    is_unknown = np.isnan(errors[0] + errors[1:])
-    of_differences = np.where(is_unknown | is_unknown[:, None], np.nan, of_differences)
+    variance = np.where(np.isnan(errors[0] + errors[1:]), np.nan, np.diag(of_differences))
     with np.errstate(invalid="ignore"):
-        found = Differences.textbook(values[1:] - values[0], np.diag(of_differences), bounds[1:] + bounds[0])
+        found = Differences.textbook(values[1:] - values[0], variance, bounds[1:] + bounds[0])
         is_textbook = (found.variance != 0) & (asked.method == "delong")
         if not is_textbook.all():
             is_anchor = (asked.method, asked.confidence_level) == (ANCHOR.method, ANCHOR.confidence_level)
@@ -114,7 +113,7 @@ def contrasts(
             bias = _bias(metric) * n_groups**0.5
             guarded = found.guarded(baseline, Anchor.side_by_side(candidates), bias, paired=paired is not None)
             found = found.where(is_textbook, guarded) if is_textbook.any() else guarded
-    return Contrasts(own, found, of_differences)
+    return Contrasts(own, _never_certain(found), of_differences)
 
 
 def within_groups(
@@ -130,7 +129,13 @@ def within_groups(
             variance[np.isnan(found.standard_error + own[0].standard_error)] = np.nan
             textbook = Differences.textbook(found.value - own[0].value, variance)
             differences.append(textbook.guarded(baseline, Anchor.of(found, support), _bias(metric), paired=True))
-    return [found.value for found in own], differences
+    return [found.value for found in own], list(map(_never_certain, differences))
+
+
+def _never_certain(differences: Differences) -> Differences:
+    """Makes the variance unknown where an interval would have no width, since no sample shows that much."""
+    is_certain = differences.variance + differences.growth_below + differences.growth_above == 0
+    return differences._replace(variance=np.where(is_certain, np.nan, differences.variance))
 
 
 def _gradient_differences(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:

@@ -126,11 +126,9 @@ class Differences(NamedTuple):
 
     @classmethod
     def of_chosen(cls, parts: Sequence["Differences"], chosen: Flags) -> "Differences":
-        """The chosen elements of each part, one part after the other."""
+        """The chosen elements of each part, one part after the other. `chosen` has a row for each part."""
         fields = zip(*parts, strict=True)
-        return cls(
-            *(np.concatenate([np.broadcast_to(part, len(chosen))[chosen] for part in field]) for field in fields)
-        )
+        return cls(*(np.stack([np.broadcast_to(part, chosen.shape[1]) for part in field])[chosen] for field in fields))
 
     @property
     def excess(self) -> Floats:

@@ -40,7 +40,7 @@ def overall(differences: Differences, covariance: Floats) -> tuple[float, float]
 
     if not differences.excess.any():
         return 0.0, 1.0
-    if not np.isfinite(covariance).all():
+    if not np.isfinite(differences.variance).all():
         return np.nan, np.nan
     if len(covariance) == 1:
         return float(differences.statistic()[0] ** 2), float(differences.pvalue()[0])

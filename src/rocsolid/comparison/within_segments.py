@@ -1,4 +1,4 @@
-"""Models compared within segments: what `Comparison.by` gives."""
+"""The comparison of models within segments, which `Comparison.by` gives."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats
 from rocsolid.caching import cached_property
 from rocsolid.comparison import contrasts, multiplicity
 from rocsolid.comparison.differences import Differences, Support
@@ -20,12 +20,13 @@ from rocsolid.display.result import Result
 from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs.segments import Segments, read_segments
-from rocsolid.measures.fit import has_both_classes
+from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.means import group_means, mean_estimate, mean_replicates
 from rocsolid.segments.tables import keyed, rows_at
+from rocsolid.segments.wording import requirement
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,6 +37,7 @@ _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 
 def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: IntervalOptions) -> "SegmentComparison":
     """Counts each model of a paired comparison again by segment."""
+    checked_margin(0, metric)
     samples = [ranking.require_sample("A paired comparison") for ranking in models.rankings]
     segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
     rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
@@ -45,38 +47,46 @@ def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: Interv
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SegmentComparison(Result):
-    """Some models compared on one figure within each segment. Make one with `Comparison.by`."""
+    """Some models compared on one metric within each segment. Make one with `Comparison.by`."""
 
     _models: ModelSet
     _rankings: Sequence[Ranking]
-    """Of each model, with a group for each segment."""
+    """Each model's ranking, with a group for each segment."""
     _segments: Segments
     _metric: Metric
     _confidence_level: float
 
     @property
     def subject(self) -> Models:
-        """What was compared."""
+        """The record of which models were compared, and on which rows."""
         return self._models.subject
 
     @property
     def metric(self) -> str:
-        """The figure, as its column in `table` is named."""
+        """The name of the metric, which is that of its column in `table`."""
         return self._metric.name
 
     @property
     def n_groups(self) -> int:
-        """The segments."""
+        """The number of segments."""
         return self._rankings[0].tally.n_groups
 
     @property
     def n_groups_used(self) -> int:
-        """The segments that have both classes."""
-        return int(np.count_nonzero(has_both_classes(self._rankings[0].tally)))
+        """The number of segments in which the metric is defined for every model."""
+        return int(np.count_nonzero(self._is_used))
+
+    @cached_property
+    def _fits(self) -> list[Fit]:
+        return contrasts.fit_each(dict(zip(self._models.names, self._rankings, strict=True)), self._metric)
+
+    @cached_property
+    def _is_used(self) -> Flags:
+        return np.all([self._metric.is_defined(fit.tally, fit.value) for fit in self._fits], axis=0)
 
     @property
     def table(self) -> "pl.DataFrame":
-        """A row for each segment and candidate, with nulls where a class is absent or has a single row.
+        """A row for each segment and candidate, with nulls for what its rows cannot tell.
 
         The columns are `segment`, `model`, `n_positive`, `n_negative`, `baseline_roc_auc`, `roc_auc`, `difference`,
         `standard_error`, `low`, `high`, `pvalue` and `adjusted_pvalue`; then each key, if there are several. The
@@ -95,7 +105,7 @@ class SegmentComparison(Result):
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> Compared:
-        """The models compared on their mean figure over the segments that have both classes.
+        """Compares the models on their means over the segments in which the metric is defined for all of them.
 
         Each segment counts for its `"rows"`, `"pairs"` or `"positives"`, or all count as `"equal"`. The confidence
         level is by default that of the table.
@@ -104,16 +114,18 @@ class SegmentComparison(Result):
         asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._metric)
         name = f"Mean {mid_sentence(self._metric.title)} within segments, weighting {quoted(weighting)}"
         metric = replace(self._metric, title=name)
-        means = group_means(self._rankings, metric, weighting)
+        means = group_means(self._rankings, metric, weighting, fits=self._fits)
         clusters, rows = np.array(means.design.smaller_class)[:, None]
         support = Support.between(rows, clusters, means.design.degrees_of_freedom)
-        among = means.design.is_defined
         models = {
-            name: contrasts.Estimator(partial(mean_estimate, ranking, metric, weighting, among=among), support)
-            for name, ranking in zip(self._models.names, self._rankings, strict=True)
+            name: contrasts.Estimator(
+                partial(mean_estimate, ranking, metric, weighting, among=self._is_used, fit=fit), support
+            )
+            for name, ranking, fit in zip(self._models.names, self._rankings, self._fits, strict=True)
         }
         if asked.method == "bootstrap":
-            covariance = contrasts.covariance_of_replicates(mean_replicates(means, asked))
+            with np.errstate(invalid="ignore"):
+                covariance = contrasts.covariance_of_replicates(mean_replicates(means, asked))
         else:
             covariance = contrasts.covariance_of_differences(means.covariance)
         n_groups = max(len(means.design.split), 1)
@@ -124,10 +136,13 @@ class SegmentComparison(Result):
         if self._segments.n_dropped:
             yield f"A missing segment cost {self._segments.n_dropped:,} of the rows."
         if unused := self.n_groups - self.n_groups_used:
-            yield f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, for having one class."
+            yield (
+                f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, since a segment needs "
+                f"{requirement(self._metric)} for every model."
+            )
 
     def summary(self, **keywords: Any) -> SegmentComparisonSummary:
-        """The table and the mean as one record: what `print` and `to_dict` show. It takes the keywords of `mean`."""
+        """Returns the record of the table and the mean that `print` shows. It takes the keywords of `mean`."""
         mean = self.mean(**keywords) if self.n_groups_used else None
         return SegmentComparisonSummary(
             self._metric.title,
@@ -143,9 +158,7 @@ class SegmentComparison(Result):
     def _table(self) -> "pl.DataFrame":
         import polars as pl
 
-        fits = list(map(self._metric.fit, self._rankings))
-        found, differences = contrasts.within_groups(self._rankings, fits, self._metric)
-        baseline, *values = np.where(is_used := has_both_classes(self._rankings[0].tally), found, np.nan)
+        (baseline, *values), differences = contrasts.within_groups(self._rankings, self._fits, self._metric)
         rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
         tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
         for at, name in enumerate(self._models.names[1:]):
@@ -155,19 +168,19 @@ class SegmentComparison(Result):
                 "n_negative": rows[:, NEGATIVE],
                 f"baseline_{self.metric}": baseline,
                 self.metric: values[at],
-                "difference": np.where(is_used, differences[at].value, np.nan),
+                "difference": differences[at].value,
                 **dict(zip(_TESTS, tests[:, at], strict=True)),
             }
             tables.append(keyed(self._segments.keys, columns))
         return rows_at(reduce(pl.DataFrame.vstack, tables), np.arange(tests[0].size).reshape(tests[0].shape).T.ravel())
 
     def _tests(self, differences: Sequence[Differences]) -> Floats:
-        """The columns `_TESTS`. A segment too small for a test is not counted among the tests."""
-        is_tested = ~np.isnan(differences[0].variance)
+        """Returns the columns `_TESTS`. A difference that has no variance is not counted among the tests."""
+        is_tested = np.isfinite([own.variance for own in differences])
         tested = Differences.of_chosen(differences, is_tested)
         pvalues, most = tested.pvalue(), self._metric.width
         ends = np.clip(multiplicity.joint_ends(tested, self._confidence_level), -most, most)
         columns = np.full((len(_TESTS), len(differences) * self.n_groups), np.nan)
         found = [np.sqrt(tested.variance), *ends, pvalues, multiplicity.holm(pvalues)[0]]
-        columns[:, np.tile(is_tested, len(differences))] = found
+        columns[:, is_tested.ravel()] = found
         return columns

@@ -130,6 +130,7 @@ def sentence(estimate: Estimate) -> str:
 def with_interval(estimate: Estimate) -> str:
     """An estimate for use in a sentence."""
     if estimate.low is None:
-        return f"{numbers.figure(estimate.value)} (too few rows or clusters for an interval)"
+        reason = "too few rows or clusters for an interval" if math.isfinite(estimate.value) else "no interval"
+        return f"{numbers.figure(estimate.value)} ({reason})"
     interval = f"{numbers.interval(estimate.confidence_level)} {numbers.span(estimate.low, estimate.high)}"
     return f"{numbers.figure(estimate.value)} ({interval})"
