@@ -111,9 +111,9 @@ def contrasts(
             )
             # Averaging over groups takes away noise and leaves the bias of each.
             bias = _bias(metric) * n_groups**0.5
-            guarded = found.guarded(baseline, Anchor.side_by_side(candidates), bias, paired=paired is not None)
+            guarded = _guarded(found, baseline, Anchor.side_by_side(candidates), bias, paired=paired is not None)
             found = found.where(is_textbook, guarded) if is_textbook.any() else guarded
-    return Contrasts(own, _never_certain(found), of_differences)
+    return Contrasts(own, found, of_differences)
 
 
 def within_groups(
@@ -126,16 +126,16 @@ def within_groups(
         baseline = Anchor.of(own[0], support)
         for found, gradient in zip(own[1:], _gradient_differences(rankings, fits), strict=True):
             variance = variance_of_rows(rankings[0], gradient, clusters)
-            variance[np.isnan(found.standard_error + own[0].standard_error)] = np.nan
             textbook = Differences.textbook(found.value - own[0].value, variance)
-            differences.append(textbook.guarded(baseline, Anchor.of(found, support), _bias(metric), paired=True))
-    return [found.value for found in own], list(map(_never_certain, differences))
+            differences.append(_guarded(textbook, baseline, Anchor.of(found, support), _bias(metric), paired=True))
+    return [found.value for found in own], differences
 
 
-def _never_certain(differences: Differences) -> Differences:
-    """Makes the variance unknown where an interval would have no width, since no sample shows that much."""
-    is_certain = differences.variance + differences.growth_below + differences.growth_above == 0
-    return differences._replace(variance=np.where(is_certain, np.nan, differences.variance))
+def _guarded(textbook: Differences, baseline: Anchor, candidate: Anchor, bias: float, *, paired: bool) -> Differences:
+    """Guards differences for a small sample. A model whose own interval has no width leaves its noise unknown."""
+    is_known = (baseline.below + baseline.above > 0) & (candidate.below + candidate.above > 0)
+    known = textbook._replace(variance=np.where(is_known, textbook.variance, np.nan))
+    return known.guarded(baseline, candidate, bias, paired=paired)
 
 
 def _gradient_differences(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:

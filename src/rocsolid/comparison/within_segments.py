@@ -82,7 +82,7 @@ class SegmentComparison(Result):
 
     @cached_property
     def _is_used(self) -> Flags:
-        return np.all([self._metric.is_defined(fit.tally, fit.value) for fit in self._fits], axis=0)
+        return reduce(np.logical_and, (self._metric.is_defined(fit.tally, fit.value) for fit in self._fits))
 
     @property
     def table(self) -> "pl.DataFrame":
