@@ -61,7 +61,7 @@ class Accumulator:
 
     @property
     def _metadata(self) -> CountsMetadata:
-        """The metadata of all the rows, once those of routine batches are noted in it."""
+        """The metadata of all rows so far. Batches that took the fast path are added to it only when it is read."""
         with self._lock:
             if self._routine is not None and self._routine_rows:
                 more = self._routine.stats(self._routine_rows - self._routine_positives, self._routine_positives)
@@ -71,12 +71,12 @@ class Accumulator:
 
     @property
     def n_positive(self) -> int:
-        """The positive rows so far, with `count` expanded and those of weight 0 left out."""
+        """The number of positive rows so far, with `count` expanded and those of weight 0 left out."""
         return self._metadata.stats.n_positive
 
     @property
     def n_negative(self) -> int:
-        """The negative rows so far, likewise."""
+        """The number of negative rows so far, with `count` expanded and those of weight 0 left out."""
         return self._metadata.stats.n_negative
 
     def update(self, labels: Any, scores: Any, weight: Any = None, count: Any = None) -> Self:
@@ -136,7 +136,7 @@ class Accumulator:
         return self
 
     def evaluate(self, *, prevalence: float | None = None) -> Evaluation:
-        """The evaluation of the rows so far, which later batches leave as it is. `prevalence` is as for `evaluate`."""
+        """Returns the evaluation of the rows so far, which no later batch changes. `prevalence` is as in `evaluate`."""
         stated = None if prevalence is None else options.share("prevalence", prevalence)
         metadata, held = self._contents()
         metadata.stats.classes(Titles(), metadata.positive)
@@ -152,7 +152,7 @@ class Accumulator:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, missing: Missing = "raise") -> Self:
-        """The accumulator that was saved at `path`. `missing` is for further batches."""
+        """Returns the accumulator that was saved at `path`. `missing` is for further batches."""
         from rocsolid.engines.saved import SavedFile
 
         file = SavedFile(path)
@@ -207,7 +207,7 @@ def save_counts(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
 def merge_saved(
     paths: Iterable[str | os.PathLike[str]], *, prevalence: float | None = None, max_memory: int | str | None = None
 ) -> Evaluation:
-    """The evaluation of the rows of all these saved files, within `max_memory`. It is binned if any of them is."""
+    """Returns the evaluation of the rows of all these saved files, within `max_memory`. It is binned if any file is."""
     from rocsolid.engines import out_of_core, saved
 
     stated = None if prevalence is None else options.share("prevalence", prevalence)

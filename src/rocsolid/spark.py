@@ -19,32 +19,28 @@ from pyspark.sql import DataFrame, functions
 from pyspark.sql.types import ArrayType
 
 from rocsolid.errors import InputError, quoted
-from rocsolid.evaluation import evaluate
-from rocsolid.inputs import options
 from rocsolid.inputs.frames import require_column
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
-
-_METRICS = {"roc_auc": ROC_AUC, "average_precision": AVERAGE_PRECISION}
+from rocsolid.measures.names import metric_named
+from rocsolid.tuning import score
 
 
 class BinaryEvaluator(
     Evaluator, HasLabelCol, HasWeightCol, DefaultParamsReadable["BinaryEvaluator"], DefaultParamsWritable
 ):
-    """The exact AUC or average precision of a binary model, for `CrossValidator` and `TrainValidationSplit`.
+    """Any metric of a binary model, taken exactly, for `CrossValidator` and `TrainValidationSplit`.
 
     Args:
         labelCol: The labels, of which 1 is the positive one.
         scoreCol: The scores: numbers, or vectors or arrays of two, of which the second is the positive class's.
         weightCol: Each row's weight, if they have any.
-        metricName: `"roc_auc"` or `"average_precision"`.
+        metricName: The name of the metric, such as `"roc_auc"`, `"eer"` or `"recall@max_fpr=1%"`.
     """
 
     scoreCol: Param[str] = Param(  # noqa: N815
         Params._dummy(), "scoreCol", "column of scores, or of vectors of two", TypeConverters.toString
     )
     metricName: Param[str] = Param(  # noqa: N815
-        Params._dummy(), "metricName", "roc_auc or average_precision", TypeConverters.toString
+        Params._dummy(), "metricName", "name of the metric", TypeConverters.toString
     )
 
     def __init__(
@@ -56,21 +52,24 @@ class BinaryEvaluator(
         metricName: str = "roc_auc",  # noqa: N803
     ) -> None:
         super().__init__()
-        self._set(labelCol=labelCol, scoreCol=scoreCol, metricName=options.one_of("metricName", metricName, _METRICS))
+        self._set(labelCol=labelCol, scoreCol=scoreCol, metricName=metric_named(metricName).name)
         if weightCol is not None:
             self._set(weightCol=weightCol)
+
+    def isLargerBetter(self) -> bool:  # noqa: N802
+        """Tells a search whether to keep the model with the largest value of the metric, or the one with the least."""
+        return metric_named(self.getOrDefault(self.metricName)).sign > 0
 
     def _evaluate(self, dataset: DataFrame) -> float:
         if not isinstance(dataset, DataFrame):
             raise InputError(f"Cannot evaluate a {type(dataset).__name__}. Pass a Spark DataFrame, or use evaluate().")
-        measure = _METRICS[options.one_of("metricName", self.getOrDefault(self.metricName), _METRICS)]
         scores, weight = self.getOrDefault(self.scoreCol), self.getWeightCol() if self.isSet(self.weightCol) else None
-        evaluation = evaluate(self.getLabelCol(), scores, data=_with_plain_scores(dataset, scores), weight=weight)
-        return measure.value(evaluation.counted.ranking)
+        data = _with_plain_scores(dataset, scores)
+        return score(self.getOrDefault(self.metricName), self.getLabelCol(), scores, data=data, weight=weight)
 
 
 def _with_plain_scores(dataset: DataFrame, name: str) -> DataFrame:
-    """The dataset with the positive class's score in place of each vector."""
+    """Returns the dataset with the positive class's score in place of each vector."""
     require_column(name, dataset.columns)
     kind = dataset.schema[name].dataType
     if not isinstance(kind, VectorUDT | ArrayType):

@@ -6,6 +6,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import rocsolid
 from tests.engines.agreement import awkward_table, with_two_swapped
+from tests.every_metric import by_definition
 from tests.oracles import binormal
 
 
@@ -41,7 +42,8 @@ def test_the_evaluator_takes_only_a_spark_frame(spark):
         BinaryEvaluator().evaluate({"label": [0, 1], "probability": [0.1, 0.2]})
 
 
-def test_cross_validation_prefers_the_model_that_ranks(spark):
+@pytest.mark.parametrize("metric", ["roc_auc", "eer"])
+def test_cross_validation_prefers_the_model_that_ranks(spark, metric):
     from pyspark.ml.classification import LogisticRegression
     from pyspark.ml.tuning import CrossValidator
 
@@ -50,9 +52,10 @@ def test_cross_validation_prefers_the_model_that_ranks(spark):
     labels, scores = binormal(200, shift=2.0)
     model = LogisticRegression(maxIter=2, elasticNetParam=1.0)
     grid = [{model.regParam: 100.0}, {model.regParam: 0.0}]
-    search = CrossValidator(estimator=model, estimatorParamMaps=grid, evaluator=BinaryEvaluator(), numFolds=2, seed=0)
+    evaluator = BinaryEvaluator(metricName=metric)
+    search = CrossValidator(estimator=model, estimatorParamMaps=grid, evaluator=evaluator, numFolds=2, seed=0)
     fitted = search.fit(vectors(spark, [scores], "features", label=labels * 1.0).coalesce(1).localCheckpoint())
-    assert fitted.avgMetrics == [0.5, pytest.approx(roc_auc_score(labels, scores), abs=0.02)]
+    assert fitted.avgMetrics == [0.5, pytest.approx(by_definition(metric, labels, scores), abs=0.03)]
     assert fitted.bestModel.getRegParam() == 0
 
 

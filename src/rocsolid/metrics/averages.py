@@ -26,9 +26,15 @@ def _quick_values(metric: Metric, matrix: Matrix) -> Floats | None:
     return None if math.isnan(sum(values)) else np.array(values)
 
 
-def mean_of(metric: Metric, matrix: Matrix, average: averages.Average, strategy: Strategy = "ovr") -> Mean:
+def mean_of(
+    metric: Metric,
+    matrix: Matrix,
+    average: averages.Average,
+    strategy: Strategy = "ovr",
+    narrow_type: str | None = None,
+) -> Mean:
     """Returns the metric of each column, with its weight in the average."""
-    sums = averages.sums_of(matrix, strategy, average)
+    sums = averages.sums_of(matrix, strategy, average, narrow_type)
     if strategy == "ovr" and (values := _quick_values(metric, sums[0].matrix)) is not None:
         return Mean(values, sums[0].weights)
     return averages.mean(sums, metric)

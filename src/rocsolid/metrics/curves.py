@@ -1,4 +1,4 @@
-"""Curves in scikit-learn's layout."""
+"""The functions that return a curve as scikit-learn lays it out, and `auc` for the area under one."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ from rocsolid.metrics.undefined import warn_undefined
 
 
 def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any, *, two_classes: bool = False) -> tuple[Curve, float]:
-    """Every point, with the scores in their own type, and the unit of the counts."""
+    """Returns every point of the curve, with the scores in their own type, and the unit of the counts."""
     if (pos_label is None or (type(pos_label) is int and pos_label == 1)) and (
         points := quick_curve(y_true, y_score, weight)
     ):
@@ -49,7 +49,7 @@ def _changes_recall(tp: Floats, fp: Floats) -> Flags:
 
 
 def _thinned(points: Curve, matters: Any) -> Curve:
-    """The first and last thresholds, and those for which `matters`, given the counts with a neighbour on each side."""
+    """Keeps the first and last points, and those that `matters` picks from the counts of each and its neighbours."""
     size, tp, fp = len(points.scores), points.tp[1:], points.fp[1:]
     if size <= 2:
         return points
@@ -71,7 +71,7 @@ def _from_infinity(scores: Array) -> Floats:
 def confusion_matrix_at_thresholds(
     y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None
 ) -> tuple[Floats, Floats, Floats, Floats, Array]:
-    """`tns, fps, fns, tps, thresholds`: the counts at each distinct score, from the highest down."""
+    """Returns `tns, fps, fns, tps, thresholds`: the counts at each distinct score, from the highest down."""
     (scores, tp, fp), unit = _curve(y_true, y_score, pos_label, sample_weight)
     tp, fp = (np.multiply(sums[1:], unit, out=sums[1:]) for sums in (tp, fp))
     return fp[-1] - fp, fp, tp[-1] - tp, tp, scores
@@ -80,7 +80,7 @@ def confusion_matrix_at_thresholds(
 def roc_curve(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
 ) -> tuple[Floats, Floats, Floats]:
-    """`fpr, tpr, thresholds`, from flagging nothing at a threshold of infinity to flagging all.
+    """Returns `fpr, tpr, thresholds`, from flagging nothing at a threshold of infinity to flagging all.
 
     `drop_intermediate` leaves out points that lie evenly between their neighbours.
     """
@@ -97,7 +97,7 @@ def roc_curve(
 def precision_recall_curve(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
 ) -> tuple[Floats, Floats, Array]:
-    """`precision, recall, thresholds`, from the lowest score up, ending in a precision of 1 at a recall of 0.
+    """Returns `precision, recall, thresholds`, from the lowest score up to a precision of 1 at a recall of 0.
 
     `drop_intermediate` leaves out points whose recall is that of both neighbours.
     """
@@ -117,7 +117,7 @@ def precision_recall_curve(
 def det_curve(
     y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
 ) -> tuple[Floats, Floats, Floats]:
-    """`fpr, fnr, thresholds`, from the highest threshold that misses nothing to the lowest with no false positive.
+    """Returns `fpr, fnr, thresholds`, from the highest threshold that misses nothing to the lowest at an FPR of 0.
 
     `drop_intermediate` leaves out points whose `fnr` is that of both neighbours.
     """
@@ -132,7 +132,7 @@ def det_curve(
 
 
 def auc(x: Any, y: Any) -> float:
-    """The area under a curve by the trapezoidal rule. `x` must only rise or only fall.
+    """Returns the area under a curve by the trapezoidal rule. `x` must only rise or only fall.
 
     Trapezoids overstate the area under a precision-recall curve, because precision does not change linearly between
     its points. Use `average_precision_score` for that.

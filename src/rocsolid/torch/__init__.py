@@ -1,4 +1,4 @@
-"""Exact metrics for a PyTorch loop, in place of torchmetrics' classes of the same names."""
+"""Exact metrics for a PyTorch loop: any by its name, and two in place of torchmetrics' classes."""
 
 try:
     import torchmetrics as _torchmetrics  # noqa: F401
@@ -8,5 +8,6 @@ except ModuleNotFoundError as error:
     ) from error
 
 from rocsolid.torch.areas import AUROC, AveragePrecision
+from rocsolid.torch.score import Score
 
-__all__ = ["AUROC", "AveragePrecision"]
+__all__ = ["AUROC", "AveragePrecision", "Score"]

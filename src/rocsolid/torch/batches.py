@@ -1,4 +1,4 @@
-"""A metric that keeps its batches as they came. Only their shapes are checked, so the device is never waited for."""
+"""The state of a metric: its batches as they came. Only their shapes are checked, so the device is never waited for."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities.distributed import gather_all_tensors
-from torchmetrics.utilities.plot import plot_single_or_multi_val
 
 from rocsolid.errors import InputError
 from rocsolid.inputs.distinct import split_in_two
@@ -23,21 +22,21 @@ _LARGE = 1 << 20
 
 
 class Kept(NamedTuple):
-    """All rows so far. `preds` has a column for each class or label, unless the task is binary."""
+    """The rows of all batches so far. `preds` has a column for each class or label, unless the task is binary."""
 
     preds: Tensor
     target: Tensor
     weight: Tensor | None
     sample: Tensor | None = None
-    """Of each row, where a sample has several, as a pixel map does."""
+    """The sample of each row, where a sample has several rows, as a pixel map does."""
 
     def gaps(self) -> Tensor:
-        """The rows that have a NaN."""
+        """Tells which rows have a NaN."""
         given = [values for values in (self.preds, self.target, self.weight) if values is not None]
         return torch.stack([values.isnan().reshape(len(values), -1).any(dim=1) for values in given]).any(dim=0)
 
     def where(self, chosen: Tensor) -> "Kept":
-        """Some of the rows."""
+        """Returns the chosen rows."""
         if chosen.all():
             return self
         preds, target = self.preds[chosen], self.target[chosen]
@@ -46,7 +45,7 @@ class Kept(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _layout(n_samples: int, span: int, device: torch.device) -> Tensor:
-    """A batch's samples, and the rows of each. It is filled in on the device, since a copy would wait for it."""
+    """Returns a batch's number of samples and of rows in each, made on the device since a copy would wait for it."""
     return torch.stack([torch.full((1,), size, device=device) for size in (n_samples, span)], dim=1)
 
 
@@ -54,17 +53,17 @@ def _is_large_on_host(values: Tensor) -> bool:
     return values.is_cpu and values.numel() >= _LARGE and values.dtype in (torch.float32, torch.float64, torch.int64)
 
 
-def _own(values: Tensor) -> Tensor:
-    """A flat copy."""
+def _copy(values: Tensor) -> Tensor:
+    """Returns a flat copy of a tensor."""
     if _is_large_on_host(values) and values.is_contiguous():
         return torch.from_numpy(countable(values.numpy(force=True).ravel(), copy=True))
     return values.detach().clone(memory_format=torch.contiguous_format).view(-1)
 
 
-def _own_target(target: Tensor) -> Tensor:
-    """A flat copy, in bytes if it is large and can be seen, with no wait, to hold 0 and 1."""
+def _copy_target(target: Tensor) -> Tensor:
+    """Returns a flat copy of a target, as bytes if it is large, on the host, and holds only 0 and 1."""
     split = split_in_two(target.numpy(force=True).ravel()) if _is_large_on_host(target) else None
-    return torch.from_numpy(split[1]).view(torch.uint8) if split and split[0] == [0, 1] else _own(target)
+    return torch.from_numpy(split[1]).view(torch.uint8) if split and split[0] == [0, 1] else _copy(target)
 
 
 def _joined(parts: list[Tensor]) -> Tensor | None:
@@ -82,10 +81,9 @@ def _as_tensor(name: str, given: Any) -> Tensor:
 
 
 class Batches(Metric):
-    """The state that every ranking metric shares, so that a `MetricCollection` keeps it once."""
+    """The state that every metric shares, so that a `MetricCollection` keeps it once."""
 
-    is_differentiable, higher_is_better, full_state_update = False, True, False
-    plot_lower_bound, plot_upper_bound = 0.0, 1.0
+    is_differentiable, full_state_update = False, False
 
     preds: list[Tensor]
     target: list[Tensor]
@@ -100,7 +98,7 @@ class Batches(Metric):
             self.add_state(name, [], dist_reduce_fx="cat")
 
     def _row_shape(self, preds: Tensor, target: Tensor) -> tuple[int, ...]:
-        """The samples of a batch and any further axes, if the two inputs go together."""
+        """Returns the shape of a batch without its class axis, and refuses inputs whose shapes do not go together."""
         found, rows = tuple(preds.shape), (len(preds), *preds.shape[2:])
         if self.task == "binary":
             if found == target.shape or {found, tuple(target.shape)} == {found[:1], (found[0], 1)}:
@@ -135,20 +133,20 @@ class Batches(Metric):
             return
         span, is_multilabel = n_rows // shape[0], self.task == "multilabel"
         batch = {
-            "preds": _own(preds) if self.task == "binary" else _own(preds.movedim(1, -1)).view(n_rows, -1),
-            "target": _own_target(target.movedim(1, -1)).view(n_rows, -1) if is_multilabel else _own_target(target),
+            "preds": _copy(preds) if self.task == "binary" else _copy(preds.movedim(1, -1)).view(n_rows, -1),
+            "target": _copy_target(target.movedim(1, -1)).view(n_rows, -1) if is_multilabel else _copy_target(target),
             "layouts": _layout(shape[0], span, device),
         }
         if weight is not None:
             weight = _as_tensor("weight", weight)
             if weight.shape not in (shape, shape[:1], (shape[0], 1)):
                 raise InputError(f"The shape of weight is {tuple(weight.shape)}. Pass it as {shape[:1]} or {shape}.")
-            batch["weight"] = _own(weight.reshape(shape[0], -1).expand(-1, span))
+            batch["weight"] = _copy(weight.reshape(shape[0], -1).expand(-1, span))
         if ids is not None:
             ids = _as_tensor("ids", ids)
             if ids.numel() != shape[0] or ids.is_floating_point():
                 raise InputError(f"ids must hold an integer for each of the {shape[0]:,} samples of the batch.")
-            batch["ids"] = _own(ids)
+            batch["ids"] = _copy(ids)
         for name, values in batch.items():
             # A plain copy to a GPU, as of a loader's ids, would wait for all the work that is queued there.
             own = values if values.device == device else values.to(device, non_blocking=preds.is_cuda)
@@ -156,21 +154,22 @@ class Batches(Metric):
 
     @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        """Keeps a batch, and gives the metric of it alone. One that is refused changes nothing."""
-        # torchmetrics sets the earlier batches aside meanwhile, and would lose them to an error.
-        before = vars(self) | self._copy_state_dict()
+        """Keeps a batch, and returns the metric of it alone. A batch that is refused changes nothing."""
+        # Earlier batches are hidden from torchmetrics, which would copy them on each call and lose them to an error.
+        before, earlier = vars(self).copy(), self.metric_state
+        vars(self).update({name: [] for name in earlier})
         try:
-            return super().forward(*args, **kwargs)
+            value = super().forward(*args, **kwargs)
         except BaseException:
             vars(self).update(before)
             raise
+        vars(self).update({name: [*parts, *getattr(self, name)] for name, parts in earlier.items()})
+        return value
 
     def _apply(self, fn: Callable[..., Any], exclude_state: Sequence[str] = "") -> Self:
-        """Casting the model that holds this metric moves the batches, and rounds none of them."""
-        super()._apply(fn, exclude_state=list(self._defaults))
-        for name, state in self.metric_state.items():
-            setattr(self, name, [part.to(fn(part.new_empty(0)).device) for part in state])
-        self._computed = None
+        """Moves the batches with the model that holds this metric, and rounds none of them if that is cast."""
+        # torch has no public hook for a move or a cast.
+        super()._apply(lambda values: values.to(fn(values.new_empty(0)).device), exclude_state)
         return self
 
     @contextmanager
@@ -191,24 +190,8 @@ class Batches(Metric):
         for name, parts in gathered.items():
             setattr(self, name, [part.to(home) for part in parts])
 
-    def _copy_state_dict(self) -> dict[str, Any]:
-        # No kept batch is ever changed. Copying each on every call of `forward` would make an epoch quadratic.
-        return {name: list(state) for name, state in self.metric_state.items()}
-
-    def plot(self, val: Any = None, ax: Any = None) -> Any:
-        """Draws a result, a list of results or by default that of `compute`, and returns the figure and the axes."""
-        return plot_single_or_multi_val(
-            self.compute() if val is None else val,
-            ax=ax,
-            higher_is_better=self.higher_is_better,
-            lower_bound=self.plot_lower_bound,
-            upper_bound=self.plot_upper_bound,
-            legend_name={"multiclass": "Class", "multilabel": "Label"}.get(self.task),
-            name=type(self).__name__,
-        )
-
     def _rows(self, *, with_samples: bool = False) -> Kept | None:
-        """Every row so far but the repeats, or None if there are none."""
+        """Returns every row so far but those of repeated ids, or None if there are none."""
         preds, target, weight, ids, layouts = (
             _joined(state) for state in (self.preds, self.target, self.weight, self.ids, self.layouts)
         )

@@ -1,4 +1,4 @@
-"""The rows of all ranks, each once."""
+"""Gathers the rows of all ranks, and finds those that a sampler has repeated."""
 
 from collections.abc import Callable
 from itertools import groupby
@@ -17,7 +17,7 @@ _TYPES = sorted({value for value in vars(torch).values() if isinstance(value, to
 
 
 def exchange_device(group: Any, *preferred: torch.device) -> torch.device:
-    """The device from which this rank sends its rows: NCCL, for one, takes no CPU tensor.
+    """Returns the device from which this rank sends its rows: NCCL, for one, takes no CPU tensor.
 
     Its type depends on the process group alone, so a rank that has no rows chooses as the others do.
     """
@@ -29,7 +29,7 @@ def exchange_device(group: Any, *preferred: torch.device) -> torch.device:
 
 
 def gather(batches: list[Tensor], exchange: Callable[[Tensor], list[Tensor]], device: torch.device) -> list[Tensor]:
-    """The batches of one state on all ranks, in their own types. `exchange` gives each rank's copy of a tensor.
+    """Returns the batches of one state on all ranks, in their own types. `exchange` gives each rank's tensor.
 
     A rank with none cannot know the type or the width of the others', so each says what it has and sends it as bytes.
     Nothing is refused here, since the other ranks would wait for the one that did.
@@ -52,7 +52,7 @@ def gather(batches: list[Tensor], exchange: Callable[[Tensor], list[Tensor]], de
 
 
 def in_one_type(parts: list[Tensor]) -> list[Tensor]:
-    """Batches in a type that holds them all exactly. torch's own choice would round integers to bfloat16."""
+    """Returns batches in a type that holds them all exactly. torch's own choice would round integers to bfloat16."""
     types = {part.dtype for part in parts}
     if len(types) < 2:
         return parts
@@ -69,7 +69,7 @@ def in_one_type(parts: list[Tensor]) -> list[Tensor]:
 
 
 def _first_with_id(ids: Array) -> Ints:
-    """For each sample, the first that has its id.
+    """Returns, for each sample, the first sample that has its id.
 
     The host finds it, since MPS has no int64 `scatter_reduce` before torch 2.13, and CUDA sorts fewer than 2**31 ids.
     """
@@ -80,7 +80,7 @@ def _first_with_id(ids: Array) -> Ints:
 
 
 def first_of_each(ids: Tensor, spans: Tensor, target: Tensor) -> Tensor:
-    """The rows of the samples that are the first with their id. A sample has `spans` rows, as a pixel map does."""
+    """Tells which rows belong to the first sample with their id. A sample has `spans` rows, as a pixel map does."""
     first, samples = beside(ids, _first_with_id(ids.numpy(force=True))), torch.arange(len(ids), device=ids.device)
     starts = spans.cumsum(dim=0) - spans
     twins = torch.arange(len(target), device=ids.device) + (starts[first] - starts).repeat_interleave(spans)
