@@ -43,8 +43,9 @@ def printable(text: str) -> str:
 
 
 def mid_sentence(name: str) -> str:
-    """Returns a figure's name as it stands within a sentence: `average precision`, but `ROC AUC`."""
-    return name if name[:2].isupper() else name[0].lower() + name[1:]
+    """Returns a figure's name as it stands within a sentence: `average precision`, but `ROC AUC` and `Gini`."""
+    keeps_capital = name[:2].isupper() or re.match(r"Brier|Gini|\w+'s", name)
+    return name if keeps_capital else name[0].lower() + name[1:]
 
 
 def cells_wide(text: str) -> int:
