@@ -33,6 +33,7 @@ nav:
       - guides/clinical.md
       - guides/ads.md
       - guides/ci.md
+      - guides/tuning.md
       - explainer.md
       - coming-from.md
   - Topics:
