@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from rocsolid.gating import gate as gate
     from rocsolid.inference.result import Estimate as Estimate
     from rocsolid.monitoring.monitor import Monitor as Monitor
+    from rocsolid.multiclass.comparison import MulticlassComparison as MulticlassComparison
+    from rocsolid.multiclass.comparison import compare_multiclass as compare_multiclass
+    from rocsolid.multiclass.comparison import compare_multilabel as compare_multilabel
     from rocsolid.multiclass.evaluation import MulticlassEvaluation as MulticlassEvaluation
     from rocsolid.multiclass.evaluation import evaluate_multiclass as evaluate_multiclass
     from rocsolid.multiclass.evaluation import evaluate_multilabel as evaluate_multilabel
@@ -34,10 +37,13 @@ _HOMES = {
     "Evaluation": "evaluation",
     "InputError": "errors",
     "Monitor": "monitoring.monitor",
+    "MulticlassComparison": "multiclass.comparison",
     "MulticlassEvaluation": "multiclass.evaluation",
     "OperatingPoint": "thresholds.result",
     "compare": "comparison.comparison",
     "compare_independent": "comparison.comparison",
+    "compare_multiclass": "multiclass.comparison",
+    "compare_multilabel": "multiclass.comparison",
     "evaluate": "evaluation",
     "evaluate_multiclass": "multiclass.evaluation",
     "evaluate_multilabel": "multiclass.evaluation",

@@ -151,13 +151,14 @@ def _softmax(logits: Any, rows: Rows, title: str) -> Any:
     return odds
 
 
-def _require_same_rows(labels: Wide, scores: Wide) -> None:
-    if labels.shape != scores.shape:
-        found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
-        raise InputError(
-            f"Found {found[0]} rows in {labels.title} but {found[1]} in {scores.title}. Pass the same rows in both, "
-            "with the classes or labels along the second axis."
-        )
+def _require_same_rows(labels: Wide, of_models: Sequence[Wide]) -> None:
+    for scores in of_models:
+        if labels.shape != scores.shape:
+            found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
+            raise InputError(
+                f"Found {found[0]} rows in {labels.title} but {found[1]} in {scores.title}. Pass the same rows in "
+                "both, with the classes or labels along the second axis."
+            )
 
 
 def _shared_rows(
@@ -176,9 +177,27 @@ def _one_class_a_row(labels: Column) -> Wide:
     return Wide(labels.title, [flat], [labels.name], shape)
 
 
+def _read_scores(scores: Mapping[str, Any], data: Any) -> list[Wide]:
+    """Reads each model's scores, which must have the first model's columns in the same order."""
+    first, *others = wides = [read_wide(given, role, data).numeric() for role, given in scores.items()]
+    for wide in others:
+        _require_same_width(first, wide)
+        if first.names is not None and first.names != list(range(first.width)):
+            _distinct("scores", first.names, wide)
+    return wides
+
+
+def _require_same_width(first: Wide, second: Wide) -> None:
+    if first.width != second.width:
+        raise InputError(
+            f"Found {first.width:,} columns in {first.title} but {second.width:,} in {second.title}. "
+            "Pass one of each for every class or label."
+        )
+
+
 def read_multiclass(
     labels: Any,
-    scores: Any,
+    scores: Mapping[str, Any],
     classes: Any,
     softmax: bool,
     data: Any,
@@ -186,8 +205,11 @@ def read_multiclass(
     prevalence: Any,
     missing: Missing,
     of_rows: dict[str, Any],
-) -> Tasks:
-    """Checks the arguments of `evaluate_multiclass`. The result shares no memory with them."""
+) -> list[Tasks]:
+    """Checks the arguments of `evaluate_multiclass` for one or more models, which then have the same rows.
+
+    `scores` has each model's scores under what a message calls them. The result shares no memory with the arguments.
+    """
     require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     if not isinstance(softmax, bool | np.bool_):
         raise InputError(f"{option('softmax', softmax)} is neither True nor False. Pass one of them.")
@@ -195,29 +217,34 @@ def read_multiclass(
         raise InputError(
             f"A softmax favours high logits, so it does not go with {option('direction', 'lower')}. Negate the scores."
         )
-    given, wide = _one_class_a_row(column_of(labels, "labels", data)), read_wide(scores, "scores", data).numeric()
-    if wide.width < 2:
-        raise InputError(f"There is one column in {wide.title}. Pass one for each class, or use evaluate.")
-    _require_same_rows(given, wide)
-    rows = _shared_rows([*given.parts, *wide.parts], given.shape, data, missing, of_rows)
-    names, codes = read_classes(given.parts[0].where(rows.kept), wide, classes)
-    stated = None if prevalence is None else _class_mix(_stated(prevalence, names, wide))
-    stacked = _softmax(wide.stacked(rows.kept), rows, wide.title) if softmax else wide.stacked(rows.kept)
-    matrix = Matrix(stacked, Positives.of_classes(codes, len(names)), rows, direction, True, stated)
-    _require_both_classes(matrix, names)
-    namings = [
-        Naming(Classes(name, "any other"), given.parts[0].name, column.name, None if softmax else column.narrow_type)
-        for name, column in zip(names, _score_columns(wide), strict=True)
-    ]
-    return Tasks(matrix, names, namings, bool(softmax))
+    given, wides = _one_class_a_row(column_of(labels, "labels", data)), _read_scores(scores, data)
+    if wides[0].width < 2:
+        raise InputError(f"There is one column in {wides[0].title}. Pass one for each class, or use evaluate.")
+    _require_same_rows(given, wides)
+    rows = _shared_rows([part for wide in (given, *wides) for part in wide.parts], given.shape, data, missing, of_rows)
+    names, codes = read_classes(given.parts[0].where(rows.kept), wides[0], classes)
+    stated = None if prevalence is None else _class_mix(_stated(prevalence, names, wides[0]))
+    positives, labels_name = Positives.of_classes(codes, len(names)), given.parts[0].name
+
+    def tasks_of(wide: Wide) -> Tasks:
+        stacked = _softmax(wide.stacked(rows.kept), rows, wide.title) if softmax else wide.stacked(rows.kept)
+        namings = [
+            Naming(Classes(name, "any other"), labels_name, column.name, None if softmax else column.narrow_type)
+            for name, column in zip(_distinct("classes", names, wide), _score_columns(wide), strict=True)
+        ]
+        return Tasks(Matrix(stacked, positives, rows, direction, True, stated), names, namings, bool(softmax))
+
+    found = list(map(tasks_of, wides))
+    _require_both_classes(found[0].matrix, names)
+    return found
 
 
 def _rows_and_known_cells(
-    labels: Wide, scores: Wide, data: Any, missing: Missing, given: dict[str, Any]
+    labels: Wide, scores: Sequence[Wide], data: Any, missing: Missing, given: dict[str, Any]
 ) -> tuple[Rows, Flags | None]:
-    """Finds the rows in use and, if any cell is to be dropped, flags those that have both a label and a score."""
-    columns = [*labels.parts, *scores.parts]
-    gaps = [wide.missing() for wide in (labels, scores)] if options.missing(missing) == "drop" else []
+    """Finds the rows in use and, if any cell is to be dropped, flags those that have a label and every score."""
+    columns = [part for wide in (labels, *scores) for part in wide.parts]
+    gaps = [wide.missing() for wide in (labels, *scores)] if options.missing(missing) == "drop" else []
     if not (found := [cells for cells in gaps if cells is not None]):
         return _shared_rows(columns, labels.shape, data, missing, given), None
     is_missing = np.logical_or.reduce(found)
@@ -252,7 +279,7 @@ def _read_flags(labels: Wide, rows: Rows, known: Flags | None, positive: Any) ->
 
 def read_multilabel(
     labels: Any,
-    scores: Any,
+    scores: Mapping[str, Any],
     names: Any,
     positive: Any,
     data: Any,
@@ -260,27 +287,28 @@ def read_multilabel(
     prevalence: Any,
     missing: Missing,
     of_rows: dict[str, Any],
-) -> Tasks:
-    """Checks the arguments of `evaluate_multilabel`. The result shares no memory with them."""
+) -> list[Tasks]:
+    """Checks the arguments of `evaluate_multilabel` for one or more models, as `read_multiclass` does."""
     require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     options.direction(direction)
-    given, wide = read_wide(labels, "labels", data), read_wide(scores, "scores", data).numeric()
-    _require_same_rows(given, wide)
-    if given.width != wide.width:
-        raise InputError(
-            f"Found {given.width:,} columns in {given.title} but {wide.width:,} in {wide.title}. "
-            "Pass one of each for every label."
-        )
-    rows, known = _rows_and_known_cells(given, wide, data, missing, of_rows)
-    own = list(range(wide.width)) if given.names is None else _distinct("labels", given.names, wide)
-    names = (given.names or wide.names or own) if names is None else _one_each("names", names, wide)
+    given, wides = read_wide(labels, "labels", data), _read_scores(scores, data)
+    _require_same_rows(given, wides)
+    _require_same_width(given, first := wides[0])
+    rows, known = _rows_and_known_cells(given, wides, data, missing, of_rows)
+    own = list(range(first.width)) if given.names is None else _distinct("labels", given.names, first)
+    names = (given.names or first.names or own) if names is None else _one_each("names", names, first)
     positives, classes = _read_flags(given, rows, known, positive)
-    stated = None if prevalence is None else _stated(prevalence, names, wide)
-    stacked = wide.stacked(rows.kept)
-    matrix = Matrix(stacked if known is None else fetched(stacked), positives, rows, direction, False, stated, known)
-    _require_both_classes(matrix, _distinct("names", _distinct("names", names, given), wide))
-    namings = [
-        Naming(two, str(name), column.name, column.narrow_type)
-        for two, name, column in zip(classes, names, _score_columns(wide), strict=True)
-    ]
-    return Tasks(matrix, names, namings)
+    stated = None if prevalence is None else _stated(prevalence, names, first)
+    _distinct("names", names, given)
+
+    def tasks_of(wide: Wide) -> Tasks:
+        stacked = wide.stacked(rows.kept) if known is None else fetched(wide.stacked(rows.kept))
+        namings = [
+            Naming(two, str(name), column.name, column.narrow_type)
+            for two, name, column in zip(classes, _distinct("names", names, wide), _score_columns(wide), strict=True)
+        ]
+        return Tasks(Matrix(stacked, positives, rows, direction, False, stated, known), names, namings)
+
+    found = list(map(tasks_of, wides))
+    _require_both_classes(found[0].matrix, names)
+    return found

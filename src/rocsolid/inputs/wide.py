@@ -90,7 +90,7 @@ def read_wide(given: Any, role: str, data: Any) -> Wide:
             raise InputError(f"There are no columns in {title}. Pass one for each class or label.")
         shape = columns[0].values.shape[:1]
         return Wide(title, [flattened(column, shape, columns[0].title) for column in columns], names, shape)
-    whole = score_columns(given) if role == "scores" and is_on_device(given) else column_of(given, role, data)
+    whole = score_columns(given) if role != "labels" and is_on_device(given) else column_of(given, role, data)
     shape = tuple(whole.values.shape)
     if len(shape) < 2 or 0 in shape:
         raise InputError(

@@ -146,14 +146,15 @@ class MulticlassBreakdown(Result):
         """
         return self._table.clone()
 
-    def mean(self, weighting: Weighting = "rows", *, confidence_level: float | None = None) -> GroupedEstimate:
+    def mean(self, weighting: Weighting = "rows", **keywords: Any) -> GroupedEstimate:
         """Estimates the mean over the segments that have an average.
 
         Each counts by its `"rows"`, as a sum of `weight` if there is one, or all count `"equal"`. `confidence_level` is
-        that of `by` unless it is given.
+        that of `by` unless it is given, and `method` is `"auto"` or `"delong"`.
         """
         options.one_of("weighting", weighting, get_args(Weighting))
-        asked = IntervalOptions(self._confidence_level if confidence_level is None else confidence_level)
+        asked = IntervalOptions(**{"confidence_level": self._confidence_level} | keywords)
+        options.one_of("method", asked.method, ("auto", "delong"))
         if not self._used:
             raise InputError(
                 f"None of the {self.n_groups:,} segments has a value of the {mid_sentence(self._name)}, so there is "

@@ -14,21 +14,10 @@ from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.softmax import probabilities
 from rocsolid.inputs.tensors import fetched
 from rocsolid.measures.metric import Metric
+from rocsolid.multiclass import remarks
 from rocsolid.multiclass.averaging import Averaging, Fitted, replicates
 from rocsolid.multiclass.interval import Allowance, default_ends, method_of
 from rocsolid.multiclass.result import Averaged
-
-
-def rounding_remarks(log_odds: Floats) -> Iterator[str]:
-    """Says so if a softmax gives different rows of a column the same probability of 0 or 1."""
-    rounded = probabilities(log_odds)
-    for odds, own in zip(np.atleast_2d(log_odds), np.atleast_2d(rounded), strict=True):
-        if any(len(np.unique(odds[own == end])) > 1 for end in (0, 1)):
-            yield (
-                "Some probabilities round to exactly 0 or 1, and tie here. The areas in the averages and the table of "
-                "classes rank their log-odds, which do not."
-            )
-            return
 
 
 def with_interval(
@@ -57,33 +46,6 @@ def with_interval(
     )
 
 
-def _named(names: list[Any], is_chosen: Any) -> str:
-    return listed([names[at] for at in np.flatnonzero(is_chosen)])
-
-
-def _remarks(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estimates) -> Iterator[str]:
-    """Says why there is no interval, or why the estimate is not to be trusted fully."""
-    units, names, unit = averaging.units, tasks.names, "row" if tasks.matrix.rows.cluster is None else "cluster"
-    fewest = units.sizes.counts.min(axis=1)
-    if np.isinf(found.value[0]):
-        yield "There is no interval, since the value is infinite."
-    elif units.fewest < 2:
-        yield f"There is no interval, since a single {unit} stands for or against {_named(names, fewest < 2)}."
-    elif unit == "cluster" and fewest.min() < FEW:
-        yield f"Fewer than {FEW} clusters stand for or against {_named(names, fewest < FEW)}, so the interval is rough."
-    if found.low[0] == found.high[0]:
-        advice = f" Use {option('method', 'auto')}." * (found.method in ("delong", "bootstrap"))
-        yield f"The interval has no width because this sample shows no variation.{advice}"
-    part = None if averaging.average == "micro" else metric.rests_on
-    if part is not None and (is_few := units.sizes.effective[:, part.of_class] * part.share < FEW).any():
-        yield (
-            f"For {_named(names, is_few)}, this part of the curve rests on fewer than {FEW} independent rows, so the "
-            "figure tends to flatter the model and its interval is a rough guide."
-        )
-    if tasks.is_log_odds and metric.needs != "ranks":
-        yield from rounding_remarks(fetched(tasks.matrix.scores))
-
-
 def estimate(
     tasks: Tasks,
     averaging: Averaging,
@@ -95,16 +57,17 @@ def estimate(
     """Estimates the average of a metric. A caller that has its fit or its bootstrap replicates passes them."""
     fitted = averaging.fit(metric) if fitted is None else fitted
     if (is_undefined := np.isnan(fitted.mean.values)).any() and averaging.average != "micro":
+        undefined = remarks.named(tasks.names, is_undefined[: len(tasks.names)])
         raise InputError(
-            f"{metric.title} is not defined for {_named(tasks.names, is_undefined[: len(tasks.names)])}, where it is a "
-            f"rate of no rows. Choose another threshold or limit, another metric, or {option('average', 'micro')}."
+            f"{metric.title} is not defined for {undefined}, where it is a rate of no rows. Choose another threshold "
+            f"or limit, another metric, or {option('average', 'micro')}."
         )
     metric.require_defined(fitted.mean.value)
     found = with_interval(averaging, metric, fitted, asked, drawn)
     return Averaged.of(
         averaging.title_of(metric),
         *found.figures(asked.confidence_level),
-        remarks=tuple(_remarks(tasks, averaging, metric, found)),
+        remarks=tuple(remarks.on_estimate(tasks, averaging, metric, found)),
         strategy=averaging.strategy,
         average=averaging.average,
         **metric.scale,

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, get_args
 
-import numpy as np
-
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.curves.readings import figure_in
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, listed, option, quoted
+from rocsolid.errors import InputError, listed, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs.classes import Tasks, read_multiclass, read_multilabel
@@ -25,10 +23,11 @@ from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_named
+from rocsolid.multiclass import remarks
 from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.classes import against_the_rest, class_table
-from rocsolid.multiclass.estimates import estimate, rounding_remarks
+from rocsolid.multiclass.estimates import estimate
 from rocsolid.multiclass.result import Averaged, ByClass, MulticlassSummary, weakest
 from rocsolid.multiclass.subject import MulticlassSubject
 
@@ -44,8 +43,6 @@ if TYPE_CHECKING:
 
 Shares: TypeAlias = Mapping[Any, float] | Sequence[float] | None
 
-# Probabilities that were rounded to two decimals, or to half precision, may miss a sum of 1 by this much.
-_ROUNDING = 0.021
 _AREAS = (ROC_AUC, AVERAGE_PRECISION)
 
 
@@ -84,7 +81,7 @@ def evaluate_multiclass(
         InputError: The input cannot be evaluated, as when a class has no rows.
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
-    tasks = read_multiclass(labels, scores, classes, softmax, data, direction, prevalence, missing, shared)
+    (tasks,) = read_multiclass(labels, {"scores": scores}, classes, softmax, data, direction, prevalence, missing, shared)
     return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
 
 
@@ -111,7 +108,7 @@ def evaluate_multilabel(
     those of `evaluate_multiclass`.
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
-    tasks = read_multilabel(labels, scores, names, positive, data, direction, prevalence, missing, shared)
+    (tasks,) = read_multilabel(labels, {"scores": scores}, names, positive, data, direction, prevalence, missing, shared)
     return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
 
 
@@ -165,17 +162,17 @@ class MulticlassEvaluation(Result):
 
     def __getitem__(self, name: Any) -> Evaluation:
         """Evaluates one class against the rest, or one label. After a softmax, its scores are the probabilities."""
-        tasks, remarks = self._tasks, list[str]()
+        tasks, found = self._tasks, list[str]()
         if getattr(name, "ndim", 0) or name not in tasks.names:
             raise InputError(f"There is no column for {quoted(name)}. Choose from {listed(tasks.names)}.")
         index = tasks.names.index(name)
         column = against_the_rest(tasks.matrix, index)
         sample, _ = column.sample()
         if tasks.is_log_odds:
-            remarks += rounding_remarks(sample.scores)
+            found += remarks.on_rounding(sample.scores)
             sample = replace(sample, scores=probabilities(sample.scores))
         n_dropped = self.n_dropped + self.n_rows - int(column.totals(column.rows.count).sum())
-        counted = Counted(Ranking.of(sample), tasks.namings[index], n_dropped, tuple(remarks), self._data)
+        counted = Counted(Ranking.of(sample), tasks.namings[index], n_dropped, tuple(found), self._data)
         return Evaluation(counted, None if column.prevalence is None else float(column.prevalence[0]))
 
     def estimate(
@@ -266,17 +263,6 @@ class MulticlassEvaluation(Result):
         chosen, asked = metric_named(metric), IntervalOptions(confidence_level)
         return break_down(Averaging.of(self._tasks, chosen, strategy, average), chosen, segment, self._data, asked)
 
-    def _remarks(self) -> Iterator[str]:
-        tasks, matrix = self._tasks, self._tasks.matrix
-        if matrix.is_exclusive and not tasks.is_log_odds and matrix.direction == "higher":
-            with np.errstate(invalid="ignore", over="ignore"):
-                are_shares = bool((abs(matrix.scores.sum(0) - 1) <= _ROUNDING).all())
-            if not are_shares:
-                yield (
-                    "The scores of a row do not sum to 1, and were ranked as given. Logits and their softmax rank "
-                    f"differently: for the softmax, pass {option('softmax', True)}."
-                )
-
     def _both_areas(self, average: Average, asked: IntervalOptions) -> list[Averaged]:
         averaging = Averaging(self._tasks.matrix, "ovr", average, is_kept=True)
         return [estimate(self._tasks, averaging, metric, asked) for metric in _AREAS]
@@ -301,7 +287,7 @@ class MulticlassEvaluation(Result):
             average_precision=precision,
             other_averages=(*other_aucs, *other_precisions),
             table=self._areas_by_class(asked),
-            remarks=tuple(self._remarks()),
+            remarks=tuple(remarks.on_sums(self._tasks)),
         )
 
     def plot(

@@ -11,6 +11,7 @@ from rocsolid.display.document import Document, Heading, Table, mid_sentence, re
 from rocsolid.display.result import Opening, Result
 from rocsolid.errors import option, quoted, verb
 from rocsolid.inference.result import Estimate, estimate_table, sentence, with_interval
+from rocsolid.multiclass.remarks import on_backward_classes
 from rocsolid.multiclass.subject import MulticlassSubject
 from rocsolid.overview.summary import against_chance
 
@@ -117,18 +118,8 @@ class MulticlassSummary(MulticlassSubject):
         averages = [self.roc_auc, self.average_precision, *self.other_averages]
         averages.sort(key=lambda average: average.metric != self.roc_auc.metric)
         classes = self.by_class.rows([("average_precision", "Average precision")])
-        return [*super().describe(), estimate_table(averages), *classes, *self._cautions()]
-
-    def _cautions(self) -> Document:
-        found = [*self.remarks, *self.roc_auc.remarks]
-        backwards = self.table.filter(self.table["high"] < 0.5)["class"]
-        if len(backwards):
-            others = f" and {len(backwards) - 1:,} more" * (len(backwards) > 1)
-            found.append(
-                f"The AUC of {quoted(backwards[0])}{others} is below 0.5 beyond doubt. Check the order of the score "
-                f"columns, and {option('direction')}."
-            )
-        return remarks(found)
+        cautions = remarks([*self.remarks, *self.roc_auc.remarks, *on_backward_classes(self.table)])
+        return [*super().describe(), estimate_table(averages), *classes, *cautions]
 
     def charts(self) -> list[Chart]:
         """Returns the AUCs of the weakest classes."""
