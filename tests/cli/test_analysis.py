@@ -120,7 +120,7 @@ def test_classes_make_the_scores_one_model(answer, labels, typed):
         ("--method bootstrap --rng -1", "--rng -1"),
         ("--softmax", "--classes"),
         ("--classes 0,1", "Repeat --score"),
-        ("--score old --classes 0,1 --by site", "--by"),
+        ("--score old --classes 0,1 --by site --cross", "--cross"),
         ("--score old --classes 0,1 --threshold 0", "--threshold"),
         ("--score old --classes 0,1 --positive 1", "--positive"),
         ("--score old --classes 0,1 --direction old=lower", "one direction"),

@@ -69,7 +69,7 @@ def test_a_segment_that_lacks_classes_says_so():
     assert found.table["roc_auc"][1] is None
     assert found.table["roc_auc"][2] == approx(evaluate_multiclass(labels[two], scores[two, :2]).roc_auc().value)
     assert "In 1 of the 3 segments" in repr(found)
-    assert "leaves out 1 segment" in repr(found)
+    assert "2 of 3 segments that have a value" in repr(found)
     useless = evaluate_multiclass(labels, scores).by(labels)
     assert "No segment has a value" in repr(useless)
     with pytest.raises(InputError, match="nothing to average"):

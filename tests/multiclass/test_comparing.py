@@ -29,7 +29,10 @@ def test_a_difference_is_that_of_the_definitions_and_its_verdict_follows_the_met
         difference = found.estimate(metric, average).differences["new"]
         assert difference.value == approx(expected, abs=1e-10)
         assert difference.low < difference.value < difference.high
-    assert (found.estimate(metric).differences["new"].verdict, new[0] < old[0]) == ("better", metric.startswith(LOWER_IS_BETTER))
+    assert (found.estimate(metric).differences["new"].verdict, new[0] < old[0]) == (
+        "better",
+        metric.startswith(LOWER_IS_BETTER),
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -37,7 +40,9 @@ def test_copies_of_one_label_have_the_paired_error_of_that_label(metric):
     labels, good, poor = two_models(400)
     weight = np.random.default_rng(1).exponential(size=400)
     expected = compare(labels, {"old": poor, "new": good}, weight=weight).estimate(metric, method="delong")
-    found = compare_multilabel(np.c_[labels, labels], {"old": np.c_[poor, poor], "new": np.c_[good, good]}, weight=weight)
+    found = compare_multilabel(
+        np.c_[labels, labels], {"old": np.c_[poor, poor], "new": np.c_[good, good]}, weight=weight
+    )
     one, other = found.estimate(metric, method="delong").differences["new"], expected.differences["new"]
     assert (one.value, one.standard_error, one.low) == approx((other.value, other.standard_error, other.low))
 
@@ -52,7 +57,9 @@ def test_the_paired_error_is_that_of_finite_differences(keywords, prevalence):
         return compare_multiclass(labels, scores, prevalence=prevalence, **given).roc_auc(**keywords).differences["new"]
 
     steps = 1e-6 * (cluster == np.arange(6)[:, None])
-    influences = np.array([(difference(weight=1 + step).value - difference(weight=1 - step).value) / 2e-6 for step in steps])
+    influences = np.array(
+        [(difference(weight=1 + step).value - difference(weight=1 - step).value) / 2e-6 for step in steps]
+    )
     assert difference(cluster=cluster).standard_error == approx(np.sqrt((influences**2).sum() * 6 / 5), rel=1e-5)
 
 
@@ -100,7 +107,9 @@ def test_models_may_be_columns_of_data_and_the_result_survives_pickle_and_json(t
     data = pl.DataFrame(np.c_[old, new], schema=names["old"] + names["new"]).with_columns(y=labels)
     found = compare_multiclass("y", names, data=data, softmax=True)
     expected = compare_multiclass(labels, {"old": softmax(old, 1), "new": softmax(new, 1)})
-    assert found.estimate("log_loss").differences["new"].low == approx(expected.estimate("log_loss").differences["new"].low)
+    assert found.estimate("log_loss").differences["new"].low == approx(
+        expected.estimate("log_loss").differences["new"].low
+    )
     assert json.loads(json.dumps(pickle.loads(pickle.dumps(found)).to_dict(), allow_nan=False)) == found.to_dict()
     assert (list(found), found.table["model"].to_list()) == (["old", "new"],) * 2
     assert found["new"].roc_auc() == found.roc_auc().estimates["new"]

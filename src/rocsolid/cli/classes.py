@@ -1,8 +1,9 @@
-"""The options of `eval` that make the score columns one multiclass model."""
+"""The options that make several score columns one multiclass model."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -10,21 +11,26 @@ import rocsolid
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.parameters import CLASSES, SWITCH
+from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import given, refuse
+from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.inputs.options import written_number
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from rocsolid.multiclass.comparison import MulticlassComparison
     from rocsolid.multiclass.evaluation import MulticlassEvaluation
     from rocsolid.multiclass.result import MulticlassSummary
+
+FOR_TWO_CLASSES = "is for two classes, and does not go with --classes. Leave out one of them."
 
 
 @Parameter(name="*", group=CLASSES)
 @dataclass(frozen=True, kw_only=True)
 class Classes:
-    """Whose score each column is."""
+    """These options say which class each score column is for, and how the classes are averaged."""
 
     classes: Annotated[str | None, Parameter(metavar="A,B,C", allow_leading_hyphen=True)] = None
     """The class of each --score, in order. --prevalence then lists a share for each."""
@@ -40,47 +46,91 @@ class Classes:
         if self.classes is None:
             refuse("is for a multiclass model. Name the class of each --score with --classes.", **given(self))
 
-    def evaluation(self, rows: Rows) -> "MulticlassEvaluation":
-        """The rows' evaluation as one model."""
-        names, stated = next(csv.reader([self.classes or ""], skipinitialspace=True), []), rows.options.prevalence
-        if len(names) != len(rows.scores):
-            raise InputError(
-                f"--classes names {len(names):,} and --score {len(rows.scores):,}. "
-                "Repeat --score for each class, in the order of --classes."
-            )
-        direction, *others = set(rows.options.directions(rows.predictions).values())
+    def check_comparison(self, segments: Segments) -> None:
+        """Refuses what a comparison of multiclass models does not take."""
+        if self.classes is not None:
+            refuse("does not go with a comparison under --classes. Pass it to eval for each model.", by=segments.by)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The keywords that choose an average, where any were passed."""
+        return {name: value for name, value in given(self).items() if name in ("strategy", "average")}
+
+    @property
+    def _names(self) -> list[str]:
+        return next(csv.reader([self.classes or ""], skipinitialspace=True), [])
+
+    def _arguments(self, rows: Rows) -> dict[str, Any]:
+        """Reads the rows, and returns the keywords that `evaluate_multiclass` and `compare_multiclass` share."""
+        options = rows.options
+        refuse(FOR_TWO_CLASSES, positive=options.positive, predicted=options.predicted)
+        direction, *others = set(options.directions(rows.predictions).values())
         if others:
-            raise InputError("The scores of one multiclass model have one direction. Pass --direction with no column.")
+            raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
         data = rows.whole("--classes", counts=8)  # One for each average and the table.
-        keywords = rows.keywords()
+        keywords = rows.keywords(data=data, direction=direction, softmax=self.softmax)
         del keywords["positive"]
-        return rocsolid.evaluate_multiclass(
-            rows.labels,
-            rows.scores,
-            data=data,
-            classes=_as_in(data[rows.labels], names),
-            softmax=self.softmax,
-            direction=direction,
-            prevalence=None if stated is None else [written_number("prevalence", share) for share in stated.split(",")],
-            **keywords,
-        )
+        if options.prevalence is not None:
+            keywords["prevalence"] = [written_number("prevalence", share) for share in options.prevalence.split(",")]
+        return keywords | {"classes": _as_in(data[rows.labels], self._names)}
+
+    def evaluation(self, rows: Rows) -> "MulticlassEvaluation":
+        """Evaluates the score columns as one model."""
+        if len(self._names) != len(rows.scores):
+            raise InputError(
+                f"--classes names {len(self._names):,}, and there are {len(rows.scores):,} score columns. "
+                "Repeat --score for each class, in the order of --classes, and give one file."
+            )
+        return rocsolid.evaluate_multiclass(rows.labels, rows.scores, **self._arguments(rows))
+
+    def comparison(self, rows: Rows, files: Sequence[str], baseline: str | None) -> "MulticlassComparison":
+        """Compares a model in each file or, in one file, each run of a score column for every class.
+
+        A model goes by its file, or else by its first column.
+        """
+        width, scores = max(len(self._names), 1), rows.scores
+        columns = [scores[start : start + width] for start in range(0, len(scores), width)]
+        if len(scores) % width or len(columns) < 2 or len(files) not in (1, len(columns)):
+            raise InputError(
+                f"--classes names {len(self._names):,}, and there are {len(scores):,} score columns. Repeat --score "
+                "for each class in the order of --classes, and give a file for each model or go on to the next model's."
+            )
+        names = files if len(files) > 1 else [own[0] for own in columns]
+        models = dict(zip(names, columns, strict=True))
+        return rocsolid.compare_multiclass(rows.labels, models, baseline=baseline, **self._arguments(rows))
 
     def summary(self, evaluation: "MulticlassEvaluation", intervals: Intervals) -> "MulticlassSummary":
-        """The summary or, where an average or a method was asked for, the same with only that average."""
+        """Returns the summary or, where an average or a method was asked for, the same with only that average."""
         summary = evaluation.summary(confidence_level=intervals.confidence_level)
-        if self.strategy is None and self.average is None and intervals.method == "auto":
+        if not self.keywords and intervals.method == "auto":
             return summary
-        average = self.average or "macro"
         return replace(
             summary,
-            roc_auc=evaluation.roc_auc(strategy=self.strategy or "ovr", average=average, **intervals.keywords),
-            average_precision=evaluation.average_precision(average=average, **intervals.keywords),
+            roc_auc=evaluation.roc_auc(**self.keywords, **intervals.keywords),
+            average_precision=evaluation.average_precision(average=self.average or "macro", **intervals.keywords),
             other_averages=(),
         )
 
+    def findings(
+        self,
+        model: "MulticlassEvaluation",
+        rows: Rows,
+        metrics: Sequence[str],
+        segments: Segments,
+        intervals: Intervals,
+    ) -> "Findings[MulticlassSummary]":
+        """Gathers the main figures, each further metric by class, and the first metric by segment."""
+        more: dict[str, Any] = {name: model.by_class(name, **self.keywords, **intervals.keywords) for name in metrics}
+        metric, level = next(iter(metrics), "roc_auc"), intervals.confidence_level
+        breakdown = segments.of(model, rows.predictions, metric=metric, confidence_level=level, **self.keywords)
+        if breakdown is not None:
+            more["breakdown"] = breakdown.summary(**segments.keywords)
+        remarks = intervals.remarks("single classes in the main table", breakdown is not None and "the segments")
+        return Findings(self.summary(model, intervals), more, remarks)
+
 
 def _as_in(labels: "pl.Series", names: list[str]) -> list[object]:
-    """Each class as the labels spell it, since `Cat` and `cat` are one label in a file."""
+    """Returns each class as the labels spell it, since `Cat` and `cat` are one label in a file."""
     from rocsolid.files.cells.labels import meaning
 
     spellings = {meaning(label): label for label in labels.unique().drop_nulls()}

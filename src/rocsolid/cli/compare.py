@@ -1,8 +1,10 @@
 """`rocsolid compare`."""
 
+from dataclasses import replace
 from typing import Any
 
 import rocsolid
+from rocsolid.cli.classes import Classes
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
@@ -21,6 +23,7 @@ def command(
     margin: Margin = None,
     metric: MetricOptions = MetricOptions(),
     segments: Segments = Segments(),
+    classes: Classes = Classes(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
     pictures: Pictures = Pictures(),
@@ -34,13 +37,17 @@ def command(
     rocsolid compare old.csv new.csv --id id --metric recall@max_fpr=1%
     ```
     """
-    check(metric, segments, intervals, form)
-    pictures.check(rocsolid.Comparison)
+    check(metric, segments, classes, intervals, form)
+    classes.check_comparison(segments)
+    pictures.check(rocsolid.Comparison if classes.classes is None else rocsolid.MulticlassComparison)
+    if classes.classes is not None:
+        # The only plot is the forest, which is drawn from the findings.
+        pictures = replace(pictures, plot_kind="forest")
     level = intervals.confidence_level
-    keywords: dict[str, Any] = intervals.keywords | {"margin": margin or 0.0}
+    keywords: dict[str, Any] = intervals.keywords | classes.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
-        comparison = comparison_of(rows, files, baseline)
+        comparison: Any = (comparison_of if classes.classes is None else classes.comparison)(rows, files, baseline)
         main = comparison.subject if metric.metric else comparison.summary(**keywords)
         more: dict[str, Any] = {metric.metric: comparison.estimate(metric.chosen, **keywords)} if metric.metric else {}
         within = segments.of(comparison, rows.predictions, confidence_level=level, metric=metric.chosen)

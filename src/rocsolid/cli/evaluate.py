@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.analysis import Analysis
-from rocsolid.cli.classes import Classes
+from rocsolid.cli.classes import FOR_TWO_CLASSES, Classes
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
@@ -64,9 +64,7 @@ def command(
     if options.cluster is not None:
         refuse("keeps no clusters, so merged intervals would be too narrow. Leave out --cluster or --save.", save=save)
     if classes.classes is not None:
-        for_two = given(analysis) | given(segments) | {"positive": options.positive, "save": save}
-        for_two |= {"predicted": options.predicted}
-        refuse("is for two classes, and does not go with --classes. Leave out one of them.", **for_two)
+        refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), cross=cross, save=save)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level
     with options.open(files, by=segments.by) as predictions:
@@ -74,7 +72,7 @@ def command(
         check_outputs(outputs, files, predictions.paths)
         if classes.classes is not None:
             model = classes.evaluation(rows)
-            averages = Findings(classes.summary(model, intervals), remarks=intervals.remarks("single classes"))
+            averages = classes.findings(model, rows, analysis.metric, segments, intervals)
             pictures.write(model, averages, confidence_level=level)
             form.show({"": averages})
             return

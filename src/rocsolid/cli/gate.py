@@ -1,9 +1,11 @@
 """`rocsolid gate`."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from rocsolid.cli.classes import Classes
 from rocsolid.cli.exits import Exit
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
@@ -37,6 +39,7 @@ def command(
     margin: Margin = None,
     metric: MetricOptions = MetricOptions(),
     segments: Segments = Segments(),
+    classes: Classes = Classes(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
 ) -> Exit:
@@ -50,17 +53,23 @@ def command(
     rocsolid gate predictions.csv --label outcome --score new --baseline old --margin 0.01 --markdown
     ```
     """
-    check(metric, segments, intervals, form)
+    check(metric, segments, classes, intervals, form)
     is_comparison = at_least is None and at_most is None
     _check_rule(is_comparison, baseline, margin)
+    if is_comparison:
+        classes.check_comparison(segments)
     keywords: dict[str, Any] = intervals.keywords | ({} if margin is None else {"margin": margin})
     results, outcomes = {}, set()
     with opened(files, options, baseline, segments.by) as rows:
-        models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
+        models: Iterable[tuple[str, Any]]
+        if classes.classes is None:
+            models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
+        else:
+            models = [("", classes.comparison(rows, files, baseline) if is_comparison else classes.evaluation(rows))]
         for name, judged in models:
-            within = segments.of(judged, rows.predictions, metric=metric.chosen)
+            within = segments.of(judged, rows.predictions, metric=metric.chosen, **classes.keywords)
             if within is None:
-                evidence = judged.estimate(metric.chosen, **keywords)
+                evidence = judged.estimate(metric.chosen, **classes.keywords, **keywords)
             else:
                 evidence = within.mean(**segments.keywords, **keywords)
             decision = gate(evidence, at_least=at_least, at_most=at_most)

@@ -177,9 +177,9 @@ def _one_class_a_row(labels: Column) -> Wide:
     return Wide(labels.title, [flat], [labels.name], shape)
 
 
-def _read_scores(scores: Mapping[str, Any], data: Any) -> list[Wide]:
+def _read_scores(scores: Sequence[tuple[str, Any]], data: Any) -> list[Wide]:
     """Reads each model's scores, which must have the first model's columns in the same order."""
-    first, *others = wides = [read_wide(given, role, data).numeric() for role, given in scores.items()]
+    first, *others = wides = [read_wide(given, role, data).numeric() for role, given in scores]
     for wide in others:
         _require_same_width(first, wide)
         if first.names is not None and first.names != list(range(first.width)):
@@ -197,7 +197,7 @@ def _require_same_width(first: Wide, second: Wide) -> None:
 
 def read_multiclass(
     labels: Any,
-    scores: Mapping[str, Any],
+    scores: Sequence[tuple[str, Any]],
     classes: Any,
     softmax: bool,
     data: Any,
@@ -208,7 +208,7 @@ def read_multiclass(
 ) -> list[Tasks]:
     """Checks the arguments of `evaluate_multiclass` for one or more models, which then have the same rows.
 
-    `scores` has each model's scores under what a message calls them. The result shares no memory with the arguments.
+    `scores` has what a message calls each model's scores, and those. The result shares no memory with the arguments.
     """
     require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     if not isinstance(softmax, bool | np.bool_):
@@ -279,7 +279,7 @@ def _read_flags(labels: Wide, rows: Rows, known: Flags | None, positive: Any) ->
 
 def read_multilabel(
     labels: Any,
-    scores: Mapping[str, Any],
+    scores: Sequence[tuple[str, Any]],
     names: Any,
     positive: Any,
     data: Any,

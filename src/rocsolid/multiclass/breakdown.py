@@ -13,7 +13,6 @@ from rocsolid.display.document import Document, Table, mid_sentence, remarks
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, verb
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import sentence
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.segments import read_segments
@@ -76,7 +75,7 @@ class MulticlassBreakdownSummary(Result):
     n_dropped: int
     """The rows of the evaluation that were left out for having no segment."""
     mean: GroupedEstimate | None
-    """The mean weighted by rows, or None if no segment has an average."""
+    """The mean over the segments, or None if no segment has an average."""
     confidence_level: float
     remarks: tuple[str, ...]
 
@@ -100,7 +99,11 @@ class MulticlassBreakdownSummary(Result):
         return [
             Table(["Segment", "Rows", "Classes", "Value", numbers.interval(self.confidence_level)], rows),
             *([] if note is None else [f"{note} are shown. {verb('table')} has all."]),
-            f"No segment has a value of the {mid_sentence(self.name)}." if self.mean is None else sentence(self.mean),
+            *(
+                [f"No segment has a value of the {mid_sentence(self.name)}."]
+                if self.mean is None
+                else self.mean.describe()
+            ),
             *remarks(self.remarks),
         ]
 
@@ -146,14 +149,16 @@ class MulticlassBreakdown(Result):
         """
         return self._table.clone()
 
-    def mean(self, weighting: Weighting = "rows", **keywords: Any) -> GroupedEstimate:
+    def mean(
+        self, weighting: Weighting = "rows", *, confidence_level: float | None = None, **keywords: Any
+    ) -> GroupedEstimate:
         """Estimates the mean over the segments that have an average.
 
         Each counts by its `"rows"`, as a sum of `weight` if there is one, or all count `"equal"`. `confidence_level` is
         that of `by` unless it is given, and `method` is `"auto"` or `"delong"`.
         """
         options.one_of("weighting", weighting, get_args(Weighting))
-        asked = IntervalOptions(**{"confidence_level": self._confidence_level} | keywords)
+        asked = IntervalOptions(self._confidence_level if confidence_level is None else confidence_level, **keywords)
         options.one_of("method", asked.method, ("auto", "delong"))
         if not self._used:
             raise InputError(
@@ -179,12 +184,10 @@ class MulticlassBreakdown(Result):
                 f"In {self._n_partial:,} of the {self.n_groups:,} segments, some class or label has no positive or no "
                 "negative rows. Their averages are over the others, so compare them with care."
             )
-        if self._used and (n_unused := self.n_groups - self.n_groups_used):
-            yield f"The mean leaves out {numbers.counted(n_unused, 'segment')} in which the average is not defined."
         if self.n_dropped:
             yield f"The table leaves out {numbers.counted(self.n_dropped, 'row')} with no segment."
 
-    def summary(self) -> MulticlassBreakdownSummary:
+    def summary(self, *, weighting: Weighting = "rows") -> MulticlassBreakdownSummary:
         """Returns the table and the mean as one record, which is what `print` and `to_dict` show."""
         return MulticlassBreakdownSummary(
             self._name,
@@ -193,7 +196,7 @@ class MulticlassBreakdown(Result):
             self.n_groups,
             self.n_groups_used,
             self.n_dropped,
-            self.mean() if self._used else None,
+            self.mean(weighting) if self._used else None,
             self._confidence_level,
             tuple(self._remarks()),
         )

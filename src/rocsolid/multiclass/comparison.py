@@ -60,7 +60,7 @@ def compare_multiclass(
     names, by_role = _read_models(scores, baseline)
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multiclass(labels, by_role, classes, softmax, data, direction, prevalence, missing, shared)
-    table = snapshot(data, labels, *by_role.values(), weight, count, cluster)
+    table = snapshot(data, labels, *scores.values(), weight, count, cluster)
     return MulticlassComparison(dict(zip(names, tasks, strict=True)), table)
 
 
@@ -86,12 +86,12 @@ def compare_multilabel(
     of_models, by_role = _read_models(scores, baseline)
     shared = {"weight": weight, "count": count, "cluster": cluster}
     tasks = read_multilabel(labels, by_role, names, positive, data, direction, prevalence, missing, shared)
-    table = snapshot(data, labels, *by_role.values(), weight, count, cluster)
+    table = snapshot(data, labels, *scores.values(), weight, count, cluster)
     return MulticlassComparison(dict(zip(of_models, tasks, strict=True)), table)
 
 
-def _read_models(scores: Any, baseline: Any) -> tuple[list[Any], dict[str, Any]]:
-    """Returns the models' names with the baseline first, and their scores under what a message calls them."""
+def _read_models(scores: Any, baseline: Any) -> tuple[list[Any], list[tuple[str, Any]]]:
+    """Returns the models' names with the baseline first, and what a message calls their scores, with those."""
     if not isinstance(scores, Mapping):
         raise InputError(
             'Found no named models in the scores. Pass a dict of two or more, as in {"old": old_scores, "new": '
@@ -99,11 +99,7 @@ def _read_models(scores: Any, baseline: Any) -> tuple[list[Any], dict[str, Any]]
         )
     models.check_names(list(scores))
     names = models.baseline_first(list(scores), baseline)
-    by_role = {f"scores of {quoted(name)}": scores[name] for name in names}
-    # A message shortens a long name, so two may read alike.
-    if len(by_role) < len(names):
-        by_role = {f"scores of model {list(scores).index(name) + 1}": scores[name] for name in names}
-    return names, by_role
+    return names, [(f"scores of {quoted(name)}", scores[name]) for name in names]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -249,6 +245,8 @@ class MulticlassComparison(Result):
         """Returns the contents of the report on what a command has found already."""
         from rocsolid.display.report.contents import Report, Section
 
-        first, *others = (own for own in (*findings.further, *vars(findings.main).values()) if isinstance(own, Compared))
+        first, *others = (
+            own for own in (*findings.further, *vars(findings.main).values()) if isinstance(own, Compared)
+        )
         methods = list(self.subject.general_methods(first.confidence_level, first.method))
         return Report(Section(first), self.subject, methods, more=list(map(Section, others)))

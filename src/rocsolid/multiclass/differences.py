@@ -59,7 +59,14 @@ def compare_averages(
     support, n_columns = _support(first), first.sums[0].matrix.n_columns
     estimators = {
         name: Estimator(
-            partial(estimate, tasks, averagings[at], metric, fitted=fits[at], drawn=None if drawn is None else drawn[:, [at]]),
+            partial(
+                estimate,
+                tasks,
+                averagings[at],
+                metric,
+                fitted=fits[at],
+                drawn=None if drawn is None else drawn[:, [at]],
+            ),
             support,
         )
         for at, (name, tasks) in enumerate(models.items())

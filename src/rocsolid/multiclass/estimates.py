@@ -1,18 +1,13 @@
 """An average over classes or labels with its interval. A row's influences on all columns are added before squaring."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
 from rocsolid.arrays import Floats, Numbers
-from rocsolid.errors import InputError, listed, option
+from rocsolid.errors import InputError, option
 from rocsolid.inference.estimates import Estimates, by_method
-from rocsolid.inference.intervals import FEW, Ends
+from rocsolid.inference.intervals import Ends
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.classes import Tasks
-from rocsolid.inputs.softmax import probabilities
-from rocsolid.inputs.tensors import fetched
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass import remarks
 from rocsolid.multiclass.averaging import Averaging, Fitted, replicates

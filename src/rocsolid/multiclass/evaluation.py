@@ -22,7 +22,7 @@ from rocsolid.inputs.softmax import probabilities
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
-from rocsolid.measures.names import metric_named
+from rocsolid.measures.names import metric_named, metrics_named
 from rocsolid.multiclass import remarks
 from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.averaging import Averaging
@@ -81,7 +81,9 @@ def evaluate_multiclass(
         InputError: The input cannot be evaluated, as when a class has no rows.
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
-    (tasks,) = read_multiclass(labels, {"scores": scores}, classes, softmax, data, direction, prevalence, missing, shared)
+    (tasks,) = read_multiclass(
+        labels, [("scores", scores)], classes, softmax, data, direction, prevalence, missing, shared
+    )
     return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
 
 
@@ -108,7 +110,9 @@ def evaluate_multilabel(
     those of `evaluate_multiclass`.
     """
     shared = {"weight": weight, "count": count, "cluster": cluster}
-    (tasks,) = read_multilabel(labels, {"scores": scores}, names, positive, data, direction, prevalence, missing, shared)
+    (tasks,) = read_multilabel(
+        labels, [("scores", scores)], names, positive, data, direction, prevalence, missing, shared
+    )
     return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
 
 
@@ -331,8 +335,7 @@ class MulticlassEvaluation(Result):
         from rocsolid.display import show
         from rocsolid.display.findings import Findings
 
-        names = metric if isinstance(metric, list | tuple) else [] if metric is None else [metric]
-        metrics = list(map(metric_named, names))
+        metrics = metrics_named(metric)
 
         def gather() -> "Report":
             more = {"metrics": [self.by_class(own, **keywords) for own in metrics]}
@@ -350,7 +353,7 @@ class MulticlassEvaluation(Result):
         return Report(
             Section(summary),
             self.subject,
-            list(self.subject.general_methods(level)),
+            list(self.subject.general_methods(level, summary.roc_auc.method)),
             explorer(self.subject.noun, sources, level, note),
             more=list(map(Section, findings.further)),
         )

@@ -84,5 +84,3 @@ def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estim
         )
     if tasks.is_log_odds and metric.needs != "ranks":
         yield from on_rounding(fetched(tasks.matrix.scores))
-
-

@@ -8,8 +8,8 @@ from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Heading, Table, mid_sentence, remarks
-from rocsolid.display.result import Opening, Result
-from rocsolid.errors import option, quoted, verb
+from rocsolid.display.result import Opening, Result, plain
+from rocsolid.errors import quoted, verb
 from rocsolid.inference.result import Estimate, estimate_table, sentence, with_interval
 from rocsolid.multiclass.remarks import on_backward_classes
 from rocsolid.multiclass.subject import MulticlassSubject
@@ -79,6 +79,10 @@ class ByClass(Result):
             for row in shown
         ]
         return [Table(header, rows), *([] if note is None else [f"{note} are shown. {verb('table')} has all."])]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the fields of the average as strict JSON, with the classes under `table`."""
+        return self.estimate.to_dict() | {"table": plain(self.table)}
 
     def lead(self) -> str:
         """Returns the average in a sentence."""

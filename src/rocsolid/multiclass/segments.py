@@ -33,7 +33,7 @@ class Within(NamedTuple):
     n_classes: int
     """The columns that have a positive and a negative in the segment."""
     estimate: Estimates | None = None
-    """None where the average is not defined, and the remaining fields then mean nothing."""
+    """The average with its interval, or None if it is not defined. The remaining fields then mean nothing."""
     gradient: Floats = np.empty(0)
     """The gradient by row. It has Bessel's correction if the segment has a variance of its own."""
     fewest: float = 0.0

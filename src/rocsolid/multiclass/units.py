@@ -83,7 +83,7 @@ class Units:
 
     @cached_property
     def rarest_sides(self) -> Ints:
-        """For each row, the side with the fewest units among those that it is on, as an index of the flat `sizes`."""
+        """The side with the fewest units among those that each row is on, as an index of the flat `sizes`."""
         matrix, counts = self.matrix, self.sizes.counts
         if matrix.is_exclusive:
             return 2 * matrix.codes + POSITIVE
