@@ -7,6 +7,7 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Block
 from rocsolid.inference.variance import Clusters, effective_sizes, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
@@ -25,17 +26,19 @@ class Sums(NamedTuple):
     observed: Floats
     """The variance of `weighted_value`, or 0 where a class has a single row or cluster."""
     unobserved: Floats
-    """The same as `bound` where a class has a single row or cluster, and 0 elsewhere."""
+    """The part of `bound` that `observed` cannot show, which is all of it where a class has a single row or cluster."""
     bound: Floats
     """The most variance that `weighted_value` can have, as a multiple of `unit_variance`."""
     degrees_of_freedom: Floats
+    weighted_bias: Floats
 
     def level(self, metric: Metric) -> Level:
         """Returns the level of these sums. The fewer errors there are, the more its size leans on `bound`."""
         value = np.clip(self.weighted_value / self.weight, metric.least, metric.most)
         observed = np.nan_to_num(ratio(self.observed, unit_variance(metric, value)), posinf=0) + self.unobserved
         trust = 2 * self.degrees_of_freedom * reduce(np.minimum, distances(metric, value) or [np.ones(1)])
-        return Level(metric, value, self.weight**2 * (trust + _PRIOR) / (trust * observed + _PRIOR * self.bound))
+        size = self.weight**2 * (trust + _PRIOR) / (trust * observed + _PRIOR * self.bound)
+        return Level(metric, value, size, self.weighted_bias / self.weight)
 
 
 class Influences(NamedTuple):
@@ -108,7 +111,7 @@ def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None)
     1957). For any metric it is no more than 1 over the most that one row can move it, as for a precision of few rows.
     """
     rows, units = (np.nan_to_num(effective_sizes(ranking, own)) for own in (None, clusters))
-    reach = _largest_influence(fit) / unit_of(metric)
+    reach = _range_of_influence(fit) / unit_of(metric)
     # The weights rest on rows, so that clusters change no level.
     weight = ratio(rows.prod(axis=1), rows.sum(axis=1)) if metric.needs == "ranks" else rows.sum(axis=1)
     # Where no row seems to move the value, as when a threshold flags nothing, it may rest on the rarer class alone.
@@ -119,15 +122,22 @@ def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None)
     size = most_units / np.maximum(reach * most_rows, 1)
     found, bound = variance(ranking, fit, clusters), ratio(weight**2, size)
     is_known = np.isfinite(found)
-    observed, unobserved = np.where(is_known, weight**2 * found, 0), np.where(is_known, 0, bound)
-    return Sums(weight, weight * fit.value, observed, unobserved, bound, is_known * np.maximum(size - 1, 0))
+    # Bessel's correction goes by the classes, so a value of fewer rows than those shows too little of its variance.
+    unseen = np.where(is_known, np.minimum(1 / size - 1 / most_units, 1), 1)
+    bias = np.zeros_like(weight) if metric.is_unbiased else weight / np.sqrt(np.maximum(rows.min(axis=1), 1))
+    observed, degrees_of_freedom = np.where(is_known, [weight**2 * found, np.maximum(size - 1, 0)], 0)
+    return Sums(weight, weight * fit.value, observed, unseen * bound, bound, degrees_of_freedom, bias)
 
 
-def _largest_influence(fit: Fit) -> Floats:
-    """Returns, for each group, the most influence that a row of usual weight has at any score and in either class."""
+def _range_of_influence(fit: Fit) -> Floats:
+    """Returns, for each group, the range of the influence that a row of usual weight has at any score and class."""
     tally, gradient = fit.tally, fit.gradient()
-    of_blocks = tally.map(lambda block: np.fmax.reduceat(abs(gradient(block)), block.starts[:-1]))
-    steepest = np.fmax.reduceat(np.concatenate(of_blocks), tally.group_starts[:-1])
+
+    def extremes(block: Block) -> Floats:
+        of_entries = gradient(block)
+        return np.fmax.reduceat(np.stack([of_entries, -of_entries], axis=1), block.starts[:-1])
+
+    of_groups = np.fmax.reduceat(np.concatenate(tally.map(extremes)), tally.group_starts[:-1])
     of_classes = ratio(tally.squares, tally.totals)
     row_weights = np.where(tally.totals > 0, of_classes, of_classes[:, ::-1])
-    return np.asarray(np.nan_to_num(steepest * row_weights, posinf=0).max(axis=1))
+    return np.asarray(np.nan_to_num(of_groups * row_weights[:, None], posinf=0, neginf=0).max(axis=2).sum(axis=1))

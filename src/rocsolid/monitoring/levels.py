@@ -18,6 +18,8 @@ class Level(NamedTuple):
     metric: Metric
     value: Floats
     size: Floats
+    bias: Floats
+    """How far the value may be off for being a mean over small periods, in roots of `unit_variance`."""
 
     @property
     def variance(self) -> Floats:
@@ -26,7 +28,7 @@ class Level(NamedTuple):
 
     def at(self, index: int) -> "Level":
         """Returns one of an array of levels."""
-        return Level(self.metric, self.value[index], self.size[index])
+        return Level(self.metric, self.value[index], self.size[index], self.bias[index])
 
     def loss_against(self, reference: "Level") -> Floats:
         """Returns by how much this level is worse than another. It is negative if this one is better."""
@@ -52,12 +54,16 @@ def shortfall(level: Level, reference: Level) -> Floats:
     """Returns by how many standard errors a level is worse than the reference: the signed root of their deviance.
 
     Unlike a difference over its standard error, this follows the skew of a value near its bound far into the tail.
+    Periods of like size have a like bias. As much of the gap as unlike sizes could explain is no evidence.
     """
     from scipy.special import rel_entr
 
+    metric, loss = level.metric, level.loss_against(reference)
+    allowance = abs(level.bias - reference.bias) * np.sqrt(unit_variance(metric, (level.value + reference.value) / 2))
+    level = level._replace(value=level.value + metric.sign * np.clip(loss, -allowance, allowance))
     pooled = (level.value * level.size + reference.value * reference.size) / (level.size + reference.size)
-    of_pooled, deviance = distances(level.metric, pooled), np.zeros_like(pooled)
-    for metric, value, size in (level, reference):
-        terms = map(rel_entr, distances(metric, value), of_pooled)
-        deviance += size * (2 * sum(terms) if of_pooled else (value - pooled) ** 2)
-    return np.asarray(np.sign(level.loss_against(reference)) * np.sqrt(np.maximum(deviance, 0)))
+    of_pooled, deviance = distances(metric, pooled), np.zeros_like(pooled)
+    for side in (level, reference):
+        terms = map(rel_entr, distances(metric, side.value), of_pooled)
+        deviance += side.size * (2 * sum(terms) if of_pooled else (side.value - pooled) ** 2)
+    return np.asarray(np.sign(loss) * np.sqrt(np.maximum(deviance, 0)))
