@@ -14,7 +14,7 @@ def test_normal_noise_against_an_exact_reference_stays_within_the_budget(confide
 
     def alerts():
         areas = 0.5 + rng.standard_normal(300) * np.sqrt(0.25 / size)
-        history = History(ROC_AUC, Sums(ones, areas, 0 * ones, ones / size, ones / size, 0 * ones), None)
-        return alert_windows(history, Level(ROC_AUC, np.float64(0.5), np.float64(1e14)), confidence_level).any()
+        history = History(ROC_AUC, Sums(ones, areas, 0 * ones, ones / size, ones / size, 0 * ones, ones), None)
+        return alert_windows(history, Level(ROC_AUC, *np.array([0.5, 1e14, 1, 0])), confidence_level).any()
 
     assert 0.3 < np.mean([alerts() for _ in range(2000)]) / (1 - confidence_level) <= 1

@@ -95,7 +95,7 @@ def _measure(loss: Loss, tally: Tally, context: Context) -> Fit:
 
 def mean_of(loss: Loss, name: str, title: str, **fields: Any) -> Metric:
     """Returns the metric that is the mean of a loss. The keywords are further fields of `Metric`."""
-    fields = {"better": "lower", "needs": "probabilities", "depends_on_prevalence": True, **fields}
+    fields = {"better": "lower", "needs": "probabilities", "depends_on_prevalence": True, "is_unbiased": True, **fields}
     return Metric(name, title, partial(_measure, loss), **fields)
 
 

@@ -90,6 +90,8 @@ class Metric:
     """Gives its least value over all orders within the flagged bins, if ranking their positives last does not."""
     depends_on_prevalence: bool = False
     """Whether the same model has another value where the share of positives is different."""
+    is_unbiased: bool = False
+    """Whether small samples give its true value on average, so that samples of unlike size can be compared."""
     is_mean_over_pairs: bool = False
     """Whether it is a mean over the pairs of a positive and a negative, which gives it a one-vs-one average."""
 

@@ -95,6 +95,7 @@ def rate_at(name: str, rule: Rule) -> Metric:
     """Returns the metric of one of `RATES` under a rule."""
     rate, flagged = RATES[name], rule.flagged_by_chance
     is_height = rate.formula in _HEIGHTS.get(type(rule), ())
+    is_plain_share = isinstance(rate.formula, Proportion) and rate.formula.boost == 1
     return Metric(
         f"{name}@{rule.keyword}={rule.written}",
         f"{rate.title} {rule.words}",
@@ -108,4 +109,5 @@ def rate_at(name: str, rule: Rule) -> Metric:
         BOTH_CLASSES if is_height else (),
         rule.remarks,
         depends_on_prevalence=rate.mixes_classes or (isinstance(rule, Constraint) and rule.rate.mixes_classes),
+        is_unbiased=is_plain_share and not isinstance(rule, Constraint),
     )

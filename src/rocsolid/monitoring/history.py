@@ -38,7 +38,7 @@ class Sums(NamedTuple):
         observed = np.nan_to_num(ratio(self.observed, unit_variance(metric, value)), posinf=0) + self.unobserved
         trust = 2 * self.degrees_of_freedom * reduce(np.minimum, distances(metric, value) or [np.ones(1)])
         size = self.weight**2 * (trust + _PRIOR) / (trust * observed + _PRIOR * self.bound)
-        return Level(metric, value, size, self.weighted_bias / self.weight)
+        return Level(metric, value, size, self.weight, self.weighted_bias / self.weight)
 
 
 class Influences(NamedTuple):
@@ -123,8 +123,10 @@ def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None)
     found, bound = variance(ranking, fit, clusters), ratio(weight**2, size)
     is_known = np.isfinite(found)
     # Bessel's correction goes by the classes, so a value of fewer rows than those shows too little of its variance.
-    unseen = np.where(is_known, np.minimum(1 / size - 1 / most_units, 1), 1)
-    bias = np.zeros_like(weight) if metric.is_unbiased else weight / np.sqrt(np.maximum(rows.min(axis=1), 1))
+    part = metric.rests_on
+    deciding = size if part is None else np.minimum(size, units[:, part.of_class] * part.share)
+    unseen = np.where(is_known, np.minimum(ratio(1.0, deciding) - ratio(1.0, most_units), 1), 1)
+    bias = weight / np.sqrt(np.maximum(rows.min(axis=1), 1))
     observed, degrees_of_freedom = np.where(is_known, [weight**2 * found, np.maximum(size - 1, 0)], 0)
     return Sums(weight, weight * fit.value, observed, unseen * bound, bound, degrees_of_freedom, bias)
 

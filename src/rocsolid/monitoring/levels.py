@@ -18,8 +18,10 @@ class Level(NamedTuple):
     metric: Metric
     value: Floats
     size: Floats
+    weight: Floats
+    """The sum of the periods' weights, which grows with their rows."""
     bias: Floats
-    """How far the value may be off for being a mean over small periods, in roots of `unit_variance`."""
+    """How far a biased metric may be off in periods of this size, as a multiple of the root of `unit_variance`."""
 
     @property
     def variance(self) -> Floats:
@@ -28,7 +30,7 @@ class Level(NamedTuple):
 
     def at(self, index: int) -> "Level":
         """Returns one of an array of levels."""
-        return Level(self.metric, self.value[index], self.size[index], self.bias[index])
+        return Level(self.metric, self.value[index], self.size[index], self.weight[index], self.bias[index])
 
     def loss_against(self, reference: "Level") -> Floats:
         """Returns by how much this level is worse than another. It is negative if this one is better."""
@@ -50,17 +52,29 @@ def unit_variance(metric: Metric, value: Floats) -> Floats:
     return np.asarray(unit_of(metric) ** 2 * np.prod(distances(metric, value), axis=0))
 
 
+def _with_benefit_of_doubt(level: Level, reference: Level) -> Level:
+    """Returns a level without what small samples of a biased metric could have made it seem.
+
+    Periods of like size have a like bias, so only the gap that unlike sizes could explain is taken off. A threshold
+    that is chosen on few rows can also hide its noise, so row for row the level is no more precise than the reference.
+    """
+    midway = unit_variance(level.metric, (level.value + reference.value) / 2)
+    allowance = abs(level.bias - reference.bias) * np.sqrt(midway)
+    return level._replace(
+        value=level.value + np.clip(reference.value - level.value, -allowance, allowance),
+        size=np.minimum(level.size, reference.size * level.weight / reference.weight),
+    )
+
+
 def shortfall(level: Level, reference: Level) -> Floats:
     """Returns by how many standard errors a level is worse than the reference: the signed root of their deviance.
 
     Unlike a difference over its standard error, this follows the skew of a value near its bound far into the tail.
-    Periods of like size have a like bias. As much of the gap as unlike sizes could explain is no evidence.
     """
     from scipy.special import rel_entr
 
     metric, loss = level.metric, level.loss_against(reference)
-    allowance = abs(level.bias - reference.bias) * np.sqrt(unit_variance(metric, (level.value + reference.value) / 2))
-    level = level._replace(value=level.value + metric.sign * np.clip(loss, -allowance, allowance))
+    level = level if metric.is_unbiased else _with_benefit_of_doubt(level, reference)
     pooled = (level.value * level.size + reference.value * reference.size) / (level.size + reference.size)
     of_pooled, deviance = distances(metric, pooled), np.zeros_like(pooled)
     for side in (level, reference):
