@@ -14,6 +14,10 @@ import rocsolid
 from benchmarks.data import as_text, binormal, ids
 from benchmarks.populations import SMOOTH, as_groups, population
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
+from rocsolid.counting.ranking import Ranking
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Sample
+from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.names import metric_named
 from rocsolid.monitoring.alerts import alert_windows
@@ -140,8 +144,7 @@ def run(rng, sources, positives, rows, reference=8, sigma=0.0, lasting=0):
         scores[own] = source.scores(labels[own], z[own])
     ranking = as_groups(labels, scores, rng.lognormal(0, sigma, shape) if sigma else None, cluster)
     is_usable, is_early = has_both_classes(ranking.tally), np.arange(len(sources)) < reference
-    metric = metric_named("roc_auc")
-    early, later = History.of(ranking, metric, metric.fit(ranking), is_usable & is_early, is_usable & ~is_early)
+    early, later = History.of(ranking, ROC_AUC, ROC_AUC.fit(ranking), is_usable & is_early, is_usable & ~is_early)
     return alert_windows(later, early.overall(), 0.95) > 0
 
 
@@ -172,8 +175,44 @@ def alerts(runs=1000):
         row(f"{shape}, in week {9 + calm}", *(f"{found[week]:.1%}" for week in (0, 1, 3)), target)
 
 
+def run_of_metrics(rng, names, sizes, reference, gap=1.5):
+    """Tells for each metric whether one run raises any alert. A tenth of the rows of each period are positive.
+
+    The classes lie `gap` standard deviations apart in each period, and the scores are calibrated at the default.
+    """
+    period = np.repeat(np.arange(len(sizes)), sizes)
+    labels, is_early = rng.random(len(period)) < 0.1, np.arange(len(sizes)) < reference
+    z = rng.standard_normal(len(period)) + labels * np.broadcast_to(gap, len(sizes))[period]
+    ranking = Ranking.of(Sample(labels, 1 / (1 + 9 * np.exp(-1.5 * (z - 0.75))), Rows(z.shape)), period)
+    found = []
+    for metric in map(metric_named, names):
+        fit = metric.fit(ranking)
+        is_usable = metric.is_defined(ranking.tally, fit.value) & np.isfinite(fit.value)
+        early, later = History.of(ranking, metric, fit, is_usable & is_early, is_usable & ~is_early)
+        found.append(early.n_periods > 0 and alert_windows(later, early.overall(), 0.95).any())
+    return found
+
+
+def metrics(runs=200):
+    """False alerts and power of other metrics than the AUC."""
+    names = ["roc_auc", "average_precision", "ks", "brier", "log_loss", "recall@max_fpr=1%", "fpr@min_recall=90%"]
+    names += ["recall@min_precision=0.7", "precision@threshold=0.7"]
+    designs = {
+        "100 rows a week": ([100] * 40, 4),
+        "500 rows a week": ([500] * 40, 8),
+        "Reference of 20,000 rows, then 100 a week": ([20_000] + [100] * 40, 1),
+        "100 rows a week, then 2,000": ([100] * 12 + [2000] * 12, 12),
+        "A real drop": ([1000] * 12, 8, [1.5] * 8 + [1.1] * 4),
+    }
+    rng = np.random.default_rng(0)
+    rates = [np.mean([run_of_metrics(rng, names, *design) for _ in range(runs)], axis=0) for design in designs.values()]
+    header("Metric", *designs)
+    for name, of_metric in zip(names, np.transpose(rates), strict=True):
+        row(f"`{name}`", *(f"{rate:.1%}" for rate in of_metric))
+
+
 if __name__ == "__main__":
-    parts = {"speed": [speed, containers], "coverage": [coverage], "alerts": [alerts]}
+    parts = {"speed": [speed, containers], "coverage": [coverage], "alerts": [alerts], "metrics": [metrics]}
     for name in sys.argv[1:] or parts:
         for part in parts[name]:
             part()

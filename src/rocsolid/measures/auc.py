@@ -28,5 +28,7 @@ def _gini(tally: Tally, context: Context) -> Fit:
 ROC_AUC = Metric("roc_auc", "ROC AUC", _auc, chance=0.5, merges=BOTH_CLASSES, is_unbiased=True, is_mean_over_pairs=True)
 """The share of positive-negative pairs that are in the right order, where a tie counts one half (Bamber, 1975)."""
 
-GINI = Metric("gini", "Gini", _gini, least=-1.0, chance=0.0, merges=BOTH_CLASSES, is_unbiased=True, is_mean_over_pairs=True)
+GINI = Metric(
+    "gini", "Gini", _gini, least=-1.0, chance=0.0, merges=BOTH_CLASSES, is_unbiased=True, is_mean_over_pairs=True
+)
 """Twice the AUC less 1, which is also called the accuracy ratio and Somers' D."""
