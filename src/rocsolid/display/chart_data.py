@@ -185,7 +185,7 @@ class Timeline:
 
     def caption(self) -> tuple[str, str]:
         """Returns the title of the chart in a report, and a sentence on how to read it."""
-        return f"{self.name} in each period", "An alert is a drop below the reference that noise does not explain."
+        return f"{self.name} in each period", "An alert is a change for the worse that noise does not explain."
 
 
 Chart: TypeAlias = Curves | Distributions | RatesByThreshold | Reliability | Forest | Timeline

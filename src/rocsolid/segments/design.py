@@ -46,7 +46,7 @@ class GroupWeights(NamedTuple):
         return weights
 
     def log_gradient(self, totals: Floats) -> Floats:
-        """For each group and class, returns the derivative of the log of the group's weight in the weight of a row."""
+        """Returns, for each group and class, the derivative of the log of the group's weight in a row's weight."""
         of_rows, of_positives, of_negatives = _POWERS[self.weighting]
         factors = np.array([self.per_negative, 1])
         of_classes = np.array([of_negatives, of_positives]) / np.where(totals > 0, totals, np.inf)

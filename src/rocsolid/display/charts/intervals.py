@@ -42,7 +42,7 @@ def _write_values(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
         "textcoords": "offset points",
     }
     for position, row in enumerate(rows):
-        text = "one class only" if row.value is None else style.format_estimate(row, signed=signed)
+        text = "not defined" if row.value is None else style.format_estimate(row, signed=signed)
         ax.annotate(text, (1, position), (10, 0), xycoords=("axes fraction", "data"), **properties)
 
 
