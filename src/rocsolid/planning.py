@@ -5,16 +5,25 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from statistics import NormalDist
 
+import numpy as np
+
+from rocsolid.counting.keys import Order
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Entries, HeldTally
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Heading, Remark
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, option
-from rocsolid.inference import defaults, intervals
+from rocsolid.inference.estimates import estimates
+from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs import options
+from rocsolid.measures.auc import ROC_AUC
 
 _USUAL_POWER = 0.9
 _MOST_POSITIVES, _MOST_LOPSIDED = 10**12, 1e9
 _FEW = 10
+# An expected sample has this many distinct scores.
+_STEPS = 2000
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,19 +135,19 @@ def _positives_for_power(auc: float, mix: float, power: float, significance_leve
     return (gap / (auc - 0.5)) ** 2
 
 
-def _variance(auc: float, positives: float, negatives: float) -> float:
-    """Returns the variance of an AUC by the model of Hanley and McNeil (1982), where the positives vary more."""
-    shared = (positives - 1) * (1 - auc) / (2 - auc) + (negatives - 1) * auc / (1 + auc)
-    return auc * (1 - auc) * (1 + shared) / (positives * negatives)
-
-
 def _positives_for_width(auc: float, mix: float, width: float, confidence_level: float) -> int:
-    """Finds the fewest positives at which a sample with this AUC and its expected variance has that interval."""
+    """Finds the fewest positives at which the expected sample has a default interval of that width.
+
+    Its scores are exponential, as in the model of Hanley and McNeil (1982), so that the positives vary more.
+    """
+    thresholds = np.append(np.geomspace(40 / min(auc, 1 - auc), 1e-3, _STEPS - 1), 0)
+    shares = np.diff(np.exp(-np.outer(thresholds, [auc, 1 - auc])), axis=0, prepend=0)
+    order, asked = Order(np.dtype(np.int64), "lower"), IntervalOptions(confidence_level)
 
     def is_enough(positives: int) -> bool:
-        negatives, z = positives * mix, intervals.quantile(confidence_level)
-        low, high = defaults.share_interval(auc, _variance(auc, positives, negatives), min(positives, negatives), z)
-        return bool(high - low <= width)
+        rows = shares * [positives * mix, positives]
+        found = estimates(Ranking(HeldTally(order, Entries(np.arange(_STEPS), rows, rows))), ROC_AUC, asked)
+        return bool(found.high[0] - found.low[0] <= width)
 
     # An interval needs two rows of each class.
     return bisect_left(range(_MOST_POSITIVES + 1), True, lo=math.ceil(2 / min(mix, 1)), key=is_enough)

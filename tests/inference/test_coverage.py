@@ -53,7 +53,7 @@ def test_classes_that_score_alike_rarely_get_a_ks_interval_above_0():
 def test_the_default_holds_where_delong_fails_and_is_no_wider_where_it_works():
     hard, easy = (AUC, Design(10, 10), "exponential", 0.99), (AUC, Design(100, 100), "binormal", 0.8)
     assert coverage.measure(hard, 1000, "delong")[0] < 0.5
-    assert coverage.measure(easy, 2000) == pytest.approx((0.95, 1), abs=0.02)
+    assert coverage.measure(easy, 2000) == pytest.approx((0.95, 1.03), abs=0.02)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -23,12 +23,10 @@ from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rules import rule_of
 from tests.oracles import binormal, samples
 
+AT_A_PREVALENCE = replace(AVERAGE_PRECISION, measure=lambda tally, _: AVERAGE_PRECISION.measure(tally, Context(0.1)))
 QUANTITIES = [
     *(ROC_AUC, GINI, KS, EER, rate_at("recall", rule_of("max_fpr", 0.2))),
-    *(
-        AVERAGE_PRECISION,
-        replace(AVERAGE_PRECISION, measure=lambda tally, _: AVERAGE_PRECISION.measure(tally, Context(0.1))),
-    ),
+    *(AVERAGE_PRECISION, AT_A_PREVALENCE),
     *(partial_auc(Range("fpr", 0.1, 0.4), False), partial_auc(Range("tpr", 0.6, 1), True)),
 ]
 each_quantity = pytest.mark.parametrize("quantity", QUANTITIES, ids=lambda quantity: quantity.name)
@@ -65,7 +63,9 @@ def test_the_default_interval_holds_the_value_and_stays_within_the_scale(quantit
 @pytest.mark.parametrize("columns", [{}, {"weight": WEIGHT}, {"cluster": CLUSTER}], ids=["plain", "weight", "cluster"])
 def test_a_sample_at_the_limit_has_a_real_width_by_default(quantity, shift, columns):
     found = ask(quantity, scores=SCORES + shift * LABELS, **columns)
-    assert 0.02 < (found.high - found.low) / quantity.width < 0.7
+    # At a stated prevalence, one negative stands for many: it can cost most of the range, and hides a positive's gain.
+    least, most = (0.015, 1) if quantity is AT_A_PREVALENCE else (0.02, 0.7)
+    assert least < (found.high - found.low) / quantity.width < most
 
 
 @each_quantity
@@ -145,7 +145,9 @@ def test_copies_of_a_row_in_one_cluster_add_nothing(quantity):
 def test_clusters_of_independent_rows_cost_little(quantity):
     sample = binormal(6000)
     clustered, plain = ask(quantity, *sample, cluster=np.arange(6000) % 100), ask(quantity, *sample)
-    assert clustered.high - clustered.low == pytest.approx(plain.high - plain.low, rel=0.25)
+    # The added row is part of a cluster, and at a stated prevalence each of its negatives stands for many.
+    cost = 0.6 if quantity is AT_A_PREVALENCE else 0.25
+    assert clustered.high - clustered.low == pytest.approx(plain.high - plain.low, rel=cost)
 
 
 @each_quantity

@@ -24,7 +24,6 @@ WEIGHTINGS = {
     "pairs": lambda p, n: p * n,
     "positives": lambda p, n: p,
 }
-awaits_the_interval_of_a_rate = pytest.mark.xfail(reason="A rate still takes the default interval of an area.")
 
 
 def frame(rows=600, segments=4, seed=0):
@@ -113,8 +112,7 @@ def test_a_stated_prevalence_undoes_one_downsampling_of_all_segments():
         assert point["precision_low"] < point["precision"] < point["precision_high"]
 
 
-@awaits_the_interval_of_a_rate
-def test_a_threshold_gives_the_counts_and_wilsons_intervals_of_each_segment(path):
+def test_a_threshold_gives_the_counts_and_the_exact_intervals_of_each_segment(path):
     data = frame().with_columns(y=pl.col("y") * (pl.col("g") > 0))
     rows = evaluate("y", "s", data=data).by("g").at(threshold=0.5).to_dicts()
     assert rows[0]["recall"] is None
@@ -122,8 +120,8 @@ def test_a_threshold_gives_the_counts_and_wilsons_intervals_of_each_segment(path
         own = data.filter(g=row["segment"])
         flagged = own.filter(pl.col("s") >= 0.5)
         assert (row["flagged"], row["tp"], row["fn"]) == (len(flagged), flagged["y"].sum(), own["y"].sum() - row["tp"])
-        wilson = binomtest(row["fp"], row["n_negative"]).proportion_ci(method="wilson")
-        assert (row["fpr_low"], row["fpr_high"]) == approx(tuple(wilson))
+        exact = binomtest(row["fp"], row["n_negative"]).proportion_ci()
+        assert (row["fpr_low"], row["fpr_high"]) == approx(tuple(exact), abs=0.002)
 
 
 def test_copies_of_a_row_in_one_cluster_do_not_narrow_a_rate():
@@ -219,7 +217,6 @@ def test_counts_alone_cannot_be_broken_down():
 
 
 @pytest.mark.parametrize("roles", [["weight"], ["cluster"], ["weight", "cluster"]], ids=str)
-@awaits_the_interval_of_a_rate
 def test_a_segment_has_the_rates_of_its_rows_alone(roles):
     rng, (labels, scores), segment = np.random.default_rng(0), binormal(300), np.arange(300) % 2
     given = {"weight": rng.lognormal(0, 1, 300), "cluster": rng.integers(0, 25, 300)}
@@ -232,18 +229,17 @@ def test_a_segment_has_the_rates_of_its_rows_alone(roles):
             assert (row[name], row[f"{name}_low"], row[f"{name}_high"]) == approx((rate.value, rate.low, rate.high))
 
 
-@awaits_the_interval_of_a_rate
 def test_a_weighted_recall_with_few_misses_is_covered():
     rng, segment, labels = np.random.default_rng(0), np.repeat(np.arange(2000), 62), np.tile(np.arange(62) < 60, 2000)
     evaluation = evaluate(labels, rng.random(len(labels)), weight=rng.lognormal(0, 1, len(labels)))
     table = evaluation.by(segment).at(threshold=0.1)
-    assert 0.93 < ((table["recall_low"] <= 0.9) & (table["recall_high"] >= 0.9)).mean() < 0.97
+    assert max((table["recall_low"] > 0.9).mean(), (table["recall_high"] < 0.9).mean()) < 0.025
+    assert (table["recall_high"] - table["recall_low"]).median() < 0.35
 
 
-@awaits_the_interval_of_a_rate
 def test_a_segment_without_positives_has_an_interval_of_its_precision():
     table = evaluate([0, 0, 0, 0, 1], [1, 1, 1, 0, 1]).by([0, 0, 0, 1, 1]).at(threshold=1)
-    assert table["precision_high"][0] == approx(binomtest(0, 3).proportion_ci(method="wilson").high)
+    assert table["precision_high"][0] == approx(binomtest(0, 3).proportion_ci().high, abs=0.003)
 
 
 def test_the_bootstrap_of_small_groups_takes_a_legacy_generator():

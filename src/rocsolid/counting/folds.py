@@ -10,6 +10,7 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.tally import Block, sums_before
 from rocsolid.counting.terms import Entry, Share, Term, slope, summands
 
@@ -23,8 +24,8 @@ class Packed(Protocol):
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
         """Makes the first pass, as the function `sum_terms` does."""
 
-    def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
-        """The sums of the second pass."""
+    def find_spread(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
+        """Makes the second pass, as the function `find_spread` does."""
 
 
 def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
@@ -75,8 +76,12 @@ def find_slopes(block: Block, term: Term, given: Floats, frame: Floats) -> tuple
         return slopes, np.add.reduceat(block.squares * slopes**2, block.starts[:-1])
 
 
-def find_spread(block: Block | Packed, term: Term, given: Floats, frame: Floats) -> Floats:
-    """Makes the second pass, and returns only its sums of squares."""
-    return (
-        find_slopes(block, term, given, frame)[1] if isinstance(block, Block) else block.find_spread(term, given, frame)
-    )
+def find_spread(block: Block | Packed, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
+    """Makes the second pass, and returns only its sums, by piece and class.
+
+    The first is the sum of squares. Given the `added` row of `pulls.sum_pulls`, the columns of that follow.
+    """
+    if not isinstance(block, Block):
+        return block.find_spread(term, given, frame, added)
+    slopes, spread = find_slopes(block, term, given, frame)
+    return np.concatenate([spread[..., None], *([] if added is None else [sum_pulls(block, slopes, added)])], axis=2)

@@ -95,5 +95,5 @@ class _UnmergedBlock(NamedTuple):
         packed_summing_loop(term, n_sums)(self.packed_keys, self.edges, given[self.pieces], sums)
         return sums
 
-    def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
-        return folds.find_spread(self.merged(), term, given, frame)
+    def find_spread(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
+        return folds.find_spread(self.merged(), term, given, frame, added)

@@ -50,3 +50,18 @@ def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
 def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
     """Returns an entry's slope for one class, which is what a row there adds to its own entry and to all below."""
     return (here - above + from_here_on) * scale
+
+
+@jit.portable
+def row_weight(least: Numbers, factor: Numbers, weight: Numbers, square: Numbers) -> Numbers:
+    """Returns `factor` times the typical weight of rows with these sums, or `least` if that is more."""
+    excess = factor * square / (weight + (weight == 0)) - least
+    return least + excess * (excess > 0)
+
+
+@jit.portable
+def pull_summands(gradient: Numbers, pull: Numbers, other_weight: Numbers, noise: Numbers) -> tuple[Numbers, ...]:
+    """Returns what `counting.pulls` sums. A gradient that is within `noise` of 0 pulls neither way."""
+    down, up = other_weight * (gradient < -noise), other_weight * (gradient > noise)
+    moved_down, moved_up = -down * pull, up * pull
+    return down, moved_down, -moved_down * pull, up, moved_up, moved_up * pull

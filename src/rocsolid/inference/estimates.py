@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Floats, Numbers
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
-from rocsolid.inference.defaults import Evidence, default_interval
 from rocsolid.inference.intervals import FEW, Ends
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inference.variance import Clusters, degrees_of_freedom, evident_sizes, variance
+from rocsolid.inference.tails import tails_of
+from rocsolid.inference.variance import degrees_of_freedom, effective_sizes, row_variance, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Context, Metric
+
+Replicates: TypeAlias = Callable[[], Floats]
+"""Gives bootstrap replicates, with a row for each replicate and a column for each group."""
 
 
 class Estimates(NamedTuple):
@@ -40,8 +43,8 @@ def by_method(
     value: Floats,
     variance: Floats,
     degrees_of_freedom: Numbers,
-    default: tuple[str, Callable[[Numbers], Ends]],
-    redraw: Callable[[], Floats],
+    default: tuple[str, Callable[[Numbers], Ends | Floats]] | None,
+    redraw: Replicates,
 ) -> Estimates:
     """Gives values of a metric the interval that was asked for, unless their variance is NaN.
 
@@ -51,7 +54,7 @@ def by_method(
     z = intervals.quantile(asked.confidence_level, None if method == "delong" else degrees_of_freedom)
     is_unknown = np.isnan(variance) | ~np.isfinite(value)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        if method == "auto":
+        if method == "auto" and default is not None:
             method, ends = default[0], default[1](z)
         elif method == "delong" or is_unknown.all():
             ends = intervals.wald(value, variance, z)
@@ -60,39 +63,55 @@ def by_method(
         else:
             ends, is_unknown = (value, value), np.ones_like(is_unknown)
     low, high = np.minimum(np.maximum(ends, metric.least), metric.most)
-    low, high, error = np.where(
-        is_unknown, np.nan, [np.minimum(low, value), np.maximum(high, value), np.sqrt(variance)]
+    # The default interval knows its own limits: an infinite ratio has a lower end, though it has no standard error.
+    low, high = np.where(
+        is_unknown & (asked.method != "auto"), np.nan, [np.minimum(low, value), np.maximum(high, value)]
     )
-    return Estimates(value, low, high, error, method)
+    return Estimates(value, low, high, np.where(is_unknown, np.nan, np.sqrt(variance)), method)
 
 
-def _estimated(ranking: Ranking, metric: Metric, asked: IntervalOptions, fit: Fit | None) -> tuple[Estimates, Evidence]:
+def estimates(
+    ranking: Ranking,
+    metric: Metric,
+    asked: IntervalOptions,
+    fit: Fit | None = None,
+    replicates: Replicates | None = None,
+) -> Estimates:
+    """Estimates a metric in each group of a ranking. A caller that has its `fit` or its `replicates` passes them."""
     fit, clusters = metric.fit(ranking) if fit is None else fit, Clusters.of(ranking)
+    value, found, default = np.where(metric.is_defined(ranking.tally, fit.value), fit.value, np.nan), None, None
+    if asked.method == "auto":
+        basis = fit.basis()
+        tails = tails_of(ranking, metric, basis)
+        freedom = tails.degrees_of_freedom
+        default = ("beta" if clusters is None else "clustered beta"), tails.ends
+        found = None if basis.is_counted else tails.variance
+    else:
+        freedom = degrees_of_freedom(ranking, clusters)
     with np.errstate(invalid="ignore"):
-        found = variance(ranking, fit, clusters)
-    value = np.where(metric.is_defined(ranking.tally, fit.value), fit.value, np.nan)
-    share = ratio(value - metric.least, metric.width)
-    evidence = Evidence(ranking, clusters, metric, fit, found, evident_sizes(ranking, clusters, fit, share, found))
+        found = variance(ranking, fit, clusters) if found is None else found
 
     def redraw() -> Floats:
         return bootstrap.replicates([bootstrap.shortened(ranking, metric.merges)], metric.measure_for(ranking), asked)
 
-    name, ends = default_interval(metric)
-    default = ("" if clusters is None else "clustered ") + name, partial(ends, evidence)
-    return by_method(metric, asked, value, found, degrees_of_freedom(ranking, clusters), default, redraw), evidence
+    return by_method(metric, asked, value, found, freedom, default, replicates or redraw)
 
 
-def estimates(ranking: Ranking, metric: Metric, asked: IntervalOptions, fit: Fit | None = None) -> Estimates:
-    """Estimates a metric in each group of a ranking. A caller that has its `fit` already passes that."""
-    return _estimated(ranking, metric, asked, fit)[0]
+def _independent_rows(ranking: Ranking, fit: Fit, standard_error: float) -> Floats:
+    """Returns how many independent rows each class of a ranking of one group is worth, for this measure."""
+    sizes: Floats = effective_sizes(ranking, None)[0]
+    if (clusters := Clusters.of(ranking)) is None:
+        return sizes
+    design_effect = np.maximum(ratio(standard_error**2, row_variance(ranking, fit)), 1)
+    return np.asarray(np.fmax(sizes / design_effect, effective_sizes(ranking, clusters)[0]))
 
 
-def _doubts_of_sample(evidence: Evidence) -> Iterator[str]:
+def _doubts_of_sample(ranking: Ranking, metric: Metric, fit: Fit, found: Estimates) -> Iterator[str]:
     """Says why no interval of this metric is to be trusted fully."""
-    if evidence.clusters is not None and (fewest := int(evidence.clusters.counts[0].min())) < FEW:
+    if (clusters := Clusters.of(ranking)) is not None and (fewest := int(clusters.counts[0].min())) < FEW:
         yield f"One class occurs in only {fewest} clusters. With fewer than {FEW}, an interval is a rough guide."
-    if (part := evidence.metric.rests_on) is not None:
-        rows = round(float(evidence.sizes[0, part.of_class]) * part.share, 1)
+    if (part := metric.rests_on) is not None:
+        rows = round(float(_independent_rows(ranking, fit, found.standard_error[0])[part.of_class]) * part.share, 1)
         if rows < FEW:
             kind = ("negatives", "positives")[part.of_class]
             yield (
@@ -101,15 +120,19 @@ def _doubts_of_sample(evidence: Evidence) -> Iterator[str]:
             )
 
 
-def _doubts_of_method(evidence: Evidence, found: Estimates, asked: IntervalOptions) -> Iterator[str]:
+def _doubts_of_method(
+    ranking: Ranking, metric: Metric, fit: Fit, found: Estimates, asked: IntervalOptions
+) -> Iterator[str]:
     """Says why this Wald or bootstrap interval is not to be trusted, where the default is."""
-    share, default = evidence.value[0], f"The default, {option('method', 'auto')}, allows for that."
+    default = f"The default, {option('method', 'auto')}, allows for that."
+    share = (found.value[0] - metric.least) / metric.width if metric.width < np.inf else 0.5
     if found.high[0] - found.low[0] < 1e-14:
         yield f"The interval has no width because this sample shows no variation, though another would. {default}"
-    elif evidence.smaller_class[0] * (min(share, 1 - share) if evidence.metric.width < np.inf else 0.5) < FEW:
+    elif _independent_rows(ranking, fit, found.standard_error[0]).min() * min(share, 1 - share) < FEW:
         yield f"With so few rows, or a figure so near its limit, this interval is often too narrow. {default}"
-    elif evidence.metric.title == "KS" and asked.method == "delong":
-        yield f"KS is biased upward, so this interval tends to lie too high. {default}"
+    elif asked.method == "delong" and fit.basis().gain is not None:
+        bias, side = ("upward", "high") if metric.sign > 0 else ("downward", "low")
+        yield f"{metric.title} is biased {bias}, so this interval tends to lie too {side}. {default}"
     if asked.method == "bootstrap" and asked.n_resamples * (1 - asked.confidence_level) < FEW - 1e-9:
         yield f"Each end rests on fewer than {FEW // 2} replicates. Raise {option('n_resamples')} to steady them."
 
@@ -119,14 +142,21 @@ def remarks_on(ranking: Ranking, metric: Metric) -> list[str]:
     return [] if metric.remarks is None else list(metric.remarks(ranking.tally, Context.of(ranking)))
 
 
-def estimate(ranking: Ranking, metric: Metric, asked: IntervalOptions, fit: Fit | None = None) -> Estimate:
-    """Estimates a metric on a ranking of one group. A caller that has its `fit` already passes that."""
-    found, evidence = _estimated(ranking, metric, asked, fit)
+def estimate(
+    ranking: Ranking,
+    metric: Metric,
+    asked: IntervalOptions,
+    fit: Fit | None = None,
+    replicates: Replicates | None = None,
+) -> Estimate:
+    """Estimates a metric on a ranking of one group. A caller that has its `fit` or its `replicates` passes them."""
+    fit = metric.fit(ranking) if fit is None else fit
+    found = estimates(ranking, metric, asked, fit, replicates)
     metric.require_defined(found.value[0])
     remarks = remarks_on(ranking, metric)
     if not np.isnan(found.standard_error[0]):
-        remarks += _doubts_of_sample(evidence)
-        remarks += () if asked.method == "auto" else _doubts_of_method(evidence, found, asked)
+        remarks += _doubts_of_sample(ranking, metric, fit, found)
+        remarks += () if asked.method == "auto" else _doubts_of_method(ranking, metric, fit, found, asked)
     bound = 0.0
     if ranking.error_bound is not None:
         bound = ranking.error_bound(metric, Context.of(ranking))

@@ -1,21 +1,17 @@
 """Interval formulas for shares between 0 and 1. Each is elementwise, with a value for each group."""
 
-from collections.abc import Callable
 from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
+from rocsolid.arrays import Floats, Numbers
 from rocsolid.measures.rounding import ROUNDING
 
 Ends: TypeAlias = tuple[Floats, Floats]
 
 FEW = 10
 """Large-sample reasoning falls short below about this many errors, clusters, or rows in a range."""
-
-# The ways in which `recall_profile` shares a deviation between the classes. They come within 1% of the best one.
-_ANGLES = np.radians([7.5, 22.5, 37.5, 52.5, 67.5, 82.5])
 
 
 def student(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
@@ -88,23 +84,6 @@ def implied_size(share: Numbers, variance: Numbers, size: Numbers, model_size: N
     added = doubt / size
     implied: Floats = (share * (1 - share) + added) / (variance + added / model_size)
     return implied
-
-
-def recall_profile(recall_at: Callable[[Floats], Floats], fpr: Numbers, sizes: Floats, z: Numbers) -> Ends:
-    """The interval of the recall at a fixed FPR, given the sample's curve. It needs no slope, so ties do no harm.
-
-    The true threshold has some other FPR in the sample, and some other recall than its true one. This is the range of
-    recalls for which the two deviations together stay within `z`. `recall_at` takes FPRs stacked on two first axes.
-    """
-    negatives, positives = sizes[:, NEGATIVE], sizes[:, POSITIVE]
-    of_negatives, of_positives = (turn(_ANGLES)[:, None] * z for turn in (np.cos, np.sin))
-    centre = fpr + _skew(of_negatives) * (1 - 2 * fpr) / negatives
-    reach = of_negatives * np.sqrt(fpr * (1 - fpr) / negatives)
-    least, most = recall_at(np.stack([np.clip(centre - reach, 0, fpr), np.clip(centre + reach, fpr, 1)]))
-    # A sample that may well lack any negative past the true threshold cannot show what that threshold flags.
-    is_placed = (1 - fpr) ** negatives <= 2 * np.exp(-most_unseen(z))
-    low, high = skewed_limit(least, positives, -of_positives), skewed_limit(most, positives, of_positives)
-    return low.min(axis=0) * is_placed, high.max(axis=0)
 
 
 def percentile(replicates: Floats, value: Floats, z: Numbers) -> Ends:

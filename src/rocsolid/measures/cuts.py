@@ -12,14 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Ints, Numbers
+from rocsolid.arrays import Array, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
+from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
+from rocsolid.measures import added_row
 from rocsolid.measures.curves import Point, at_key
-from rocsolid.measures.fit import Fit, ratio
-from rocsolid.measures.rates import cells_flagging
+from rocsolid.measures.fit import Basis, Constrained, Fit, ratio
+from rocsolid.measures.metric import Context
+from rocsolid.measures.rates import Rate, cells_flagging
+from rocsolid.measures.steps import step_past
 
 NOTHING = FIRST_KEY - 1
 """The key of flagging nothing."""
@@ -82,6 +88,13 @@ class Cut(NamedTuple):
         )
         return cls(keys, part.astype(np.float64), cells_flagging(at_key(tally, key), tally.totals))
 
+    @classmethod
+    def crossing(cls, tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers) -> "Cut":
+        """Returns the cut at which `per_tp * tp + per_fp * fp` last equals a level. It splits the entry there."""
+        step = step_past(tally, per_tp, per_fp, level)
+        part = step.part_below(per_tp, per_fp, level)
+        return cls(step.key, part, cells_flagging(step.at(part), tally.totals))
+
     @property
     def last_key(self) -> int:
         """The last key that a whole cut of a tally of one group flags."""
@@ -92,10 +105,14 @@ class Cut(NamedTuple):
         return Cut(*(np.where(chosen, own, theirs) for own, theirs in zip(self, other, strict=True)))
 
     def squares(self, tally: Tally) -> Floats:
-        """Returns the sum of the squared weights in each cell of a cut that splits no entry."""
-        before, at, after = squares_around(tally, self.key).swapaxes(0, 1)
-        flagged = self.part[:, None] * at
-        return np.hstack([before + flagged, after + (at - flagged)]).T
+        """Returns the sum of the squared weights in each cell."""
+        return _in_cells(squares_around(tally, self.key), self.part)
+
+
+def _in_cells(around: Floats, part: Floats) -> Floats:
+    """Turns sums before, at and after a key into sums by cell, where a part of the entry at the key is flagged."""
+    flagged = part[:, None] * around[:, 1]
+    return np.concatenate([around[:, 0] + flagged, around[:, 2] + (around[:, 1] - flagged)], axis=1).T
 
 
 def _squares_in(block: Block, keys: Ints) -> tuple[slice, Floats]:
@@ -118,18 +135,42 @@ def squares_around(tally: Tally, keys: Ints) -> Floats:
     return tally.by_group(sums)
 
 
+def _side(keys: Ints, cuts: Numbers) -> Array:
+    """Returns 0, 1 or 2 for a key that lies before, at or after its cut."""
+    return np.asarray((keys >= cuts).view(np.uint8) + (keys > cuts))
+
+
 def _sides(keys: Ints, groups: Numbers, cuts: Ints) -> Ints:
-    """Returns three times the group of each key, plus 0, 1 or 2 for lying before, at or after that group's cut."""
-    own = cuts[groups]
-    return np.asarray(3 * groups + ((keys >= own).view(np.uint8) + (keys > own)))
+    """Returns three times the group of each key, plus its side of that group's cut."""
+    return np.asarray(3 * groups + _side(keys, cuts[groups]))
 
 
 class CutFit(Fit):
     """A measure whose gradient at a row depends only on the cell of a confusion matrix that the row falls in."""
 
-    def __init__(self, tally: Tally, value: Floats, linearize: Callable[[], tuple[Cut, Floats]]) -> None:
-        """`linearize` gives the cut, and the derivative of the measure in each of its cells."""
-        self.tally, self.value, self._linearize = tally, value, linearize
+    def __init__(
+        self,
+        tally: Tally,
+        value: Floats,
+        linearize: Callable[[], tuple[Cut, Floats]],
+        basis: Callable[[], Basis] | None = None,
+    ) -> None:
+        """`linearize` gives the cut, and the derivative of the measure in each of its cells.
+
+        `basis` says what the interval is made from, if that is not this fit as it stands.
+        """
+        self.tally, self.value, self._linearize, self._basis = tally, value, linearize, basis
+
+    def basis(self) -> Basis:
+        """Returns what the default interval is made from."""
+        return Basis(self, is_counted=True) if self._basis is None else self._basis()
+
+    def as_limited(self, moved: Callable[[Floats], Floats]) -> Constrained:
+        """Describes a threshold that was set by holding this measure to a limit."""
+        least, factor, _ = added_row.row_weights(self.tally).T
+        by_cell = abs(self._linearized[1])
+        one_row = np.maximum(least, factor * least[::-1]) * np.maximum(by_cell[:2], by_cell[2:])
+        return Constrained(self, np.fmax(*one_row), moved)
 
     @cached_property
     def _linearized(self) -> tuple[Cut, Floats]:
@@ -148,9 +189,37 @@ class CutFit(Fit):
         return np.stack([flagged, part * flagged + (1 - part) * passed, passed], axis=1)
 
     @cached_property
-    def sum_of_squares(self) -> Floats:
-        """The sum of the rows' squared influences in each group and class."""
-        return np.asarray((squares_around(self.tally, self.cut.key) * self._by_side**2).sum(axis=1))
+    def _squares(self) -> Floats:
+        return squares_around(self.tally, self.cut.key)
+
+    def sum_of_products(self, other: Fit) -> Floats:
+        """Sums the products of the rows' influences, from the totals on each side if the other has the same cut."""
+        if not (isinstance(other, CutFit) and (other is self or (other.cut.key == self.cut.key).all())):
+            return super().sum_of_products(other)
+        return np.asarray(np.einsum("gsc,gsc->gc", self._squares, self._by_side * other._by_side))
+
+    @cached_property
+    def pulls(self) -> Floats:
+        """The pulls of one more row, for which each group has two entries: what is flagged, and what is not."""
+        (cut, by_cell), added = self._linearized, added_row.row_weights(self.tally)
+        weights, gradient = (np.ascontiguousarray(cells.T).reshape(-1, 2) for cells in (cut.cells, by_cell))
+        squares = _in_cells(self._squares, cut.part).T.reshape(-1, 2) if added[..., 1].any() else weights
+        block = Block(cut.key, weights, squares, np.arange(0, len(weights) + 1, 2), 0)
+        return added_row.moments(sum_pulls(block, gradient, added), added)
+
+    def influence_by_cluster(self, ranking: Ranking, clusters: Clusters) -> Floats:
+        """Returns the influence of each unit and class, from its weight on each side of the cut."""
+
+        def around(cuts: Ints) -> Floats:
+            keys, own = (
+                self.tally.order.keys(clusters.sample.scores),
+                cuts[0 if ranking.groups is None else ranking.groups],
+            )
+            places = 3 * clusters.places + _side(keys, own)
+            return sum_by_place(places, clusters.sample.rows.mass, 3 * len(clusters.group)).reshape(-1, 2, 3)
+
+        weights = clusters.around_cuts.get(self.cut.key, around)
+        return np.asarray(np.einsum("ucs,usc->uc", weights, self._by_side[clusters.group]))
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the gradient at each entry and class, which is looked up by the entry's side of the cut."""
@@ -163,3 +232,24 @@ class CutFit(Fit):
         sample, groups = ranking.require_sample("This"), 0 if ranking.groups is None else ranking.groups
         sides = _sides(self.tally.order.keys(sample.scores), groups, self.cut.key)
         return np.asarray(self._by_side.take(2 * sides + sample.is_positive))
+
+
+def _linearized(rate: Rate, cut: Cut, context: Context) -> tuple[Cut, Floats]:
+    return cut, rate.gradient(cut.cells, context)
+
+
+class RateFit(CutFit):
+    """A rate at a cut that is held fixed."""
+
+    def __init__(self, tally: Tally, rate: Rate, cut: Cut, context: Context, value: Floats | None = None) -> None:
+        """The `value` is given if it is not that of the rate in the cut's cells."""
+        value = np.asarray(rate.of(cut.cells, context)) if value is None else value
+        super().__init__(tally, value, partial(_linearized, rate, cut, context))
+        self.rate, self.context = rate, context
+
+    def basis(self) -> Basis:
+        """Returns what the default interval is made from: the rate itself, or the share whose odds it is."""
+        if not self.rate.is_ratio:
+            return super().basis()
+        share = RateFit(self.tally, self.rate.as_share(), self.cut, self.context)
+        return Basis(share, (0.0, 1.0), is_counted=True, is_odds=True)

@@ -7,16 +7,19 @@ A row's *influence* is its weight times that. Every standard error, interval and
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting import folds
+from rocsolid.counting.clusters import Clusters
+from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
+from rocsolid.measures import added_row
 
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
@@ -42,6 +45,33 @@ def effective_sizes(tally: Tally) -> Floats:
     return ratio(tally.totals**2, tally.squares)
 
 
+class Constrained(NamedTuple):
+    """A threshold that was set by holding one rate to a limit."""
+
+    fit: "Fit"
+    """The limited rate, at the place where it meets the limit."""
+    one_row: Floats
+    """The most that one heavy row moves that rate."""
+    moved: Callable[[Floats], Floats]
+    """Gives the measure on moving the limit by some amounts, which are stacked on a first axis."""
+
+
+class Basis(NamedTuple):
+    """What the default interval of a measure is made from. Only one that reads a threshold needs more than its fit."""
+
+    fit: "Fit"
+    """The measure, with its threshold held fixed."""
+    bounds: tuple[Numbers, Numbers] | None = None
+    """The range of that, if it is not the metric's own."""
+    is_counted: bool = False
+    """Whether it is a function of the counts in a confusion matrix."""
+    is_odds: bool = False
+    """Whether it is a share, whose odds are the measure."""
+    rule: Constrained | None = None
+    gain: Floats | None = None
+    """For the best value at any threshold, how far that lies from the best that takes no model."""
+
+
 class Fit(ABC):
     """A measure taken on a tally. The value is NaN in a group where it is not defined."""
 
@@ -56,11 +86,34 @@ class Fit(ABC):
     @cached_property
     def sum_of_squares(self) -> Floats:
         """The sum of the rows' squared influences in each group and class."""
-        gradient = self.gradient()
+        return self.sum_of_products(self)
+
+    def sum_of_products(self, other: "Fit") -> Floats:
+        """Sums the products of the rows' influences on this measure and on another, in each group and class."""
+        first, second = self.gradient(), other.gradient()
         of_blocks = self.tally.map(
-            lambda block: np.add.reduceat(block.squares * gradient(block) ** 2, block.starts[:-1])
+            lambda block: np.add.reduceat(block.squares * first(block) * second(block), block.starts[:-1])
         )
         return self.tally.by_group(np.concatenate(of_blocks))
+
+    @cached_property
+    def pulls(self) -> Floats:
+        """How far one more row would move the measure, as `added_row.moments` gives that."""
+        added = added_row.row_weights(self.tally)
+        of_pieces = self._sum_pulls(self.tally.for_each_piece(added))
+        return added_row.moments(added_row.sums_by_group(self.tally, of_pieces), added)
+
+    def _sum_pulls(self, added: Floats) -> Floats:
+        gradient = self.gradient()
+        return np.concatenate(self.tally.map(lambda block: sum_pulls(block, gradient(block), added)))
+
+    def basis(self) -> Basis:
+        """Returns what the default interval is made from."""
+        return Basis(self)
+
+    def influence_by_cluster(self, ranking: Ranking, clusters: Clusters) -> Floats:
+        """Returns the influence of each unit and class of the ranking that the tally belongs to."""
+        return clusters.sums(self.gradient_by_row(ranking))
 
     def gradient_by_row(self, ranking: Ranking) -> Floats:
         """Returns the gradient at each row of the ranking that the tally belongs to."""
@@ -93,10 +146,10 @@ class TermFit(Fit):
         self.tally, self._term, self._by_class, self._flat = tally, term, by_class, flat
         self._given = np.concatenate([tally.above, tally.table_of(parameters)], axis=1)
 
-    def _of_pieces(self, work: Callable[[Block], Floats]) -> Floats:
+    def _of_pieces(self, work: Callable[[Block], Floats], *, reads_all: bool = False) -> Floats:
         """Returns the table about pieces that `work` makes of each block."""
         tally, flat, pieces = self.tally, self._flat, self.tally.pieces
-        if flat is None or flat.all() or not flat.any():
+        if flat is None or reads_all or flat.all() or not flat.any():
             return np.concatenate(tally.fold(work))
         table = work(Block(pieces.first_key, pieces.weights, pieces.squares, np.arange(len(flat) + 1), 0))
         blocks = tally.blocks_of(np.flatnonzero(~flat))
@@ -139,8 +192,16 @@ class TermFit(Fit):
     @cached_property
     def sum_of_squares(self) -> Floats:
         """The sum of the rows' squared influences in each group and class."""
-        second_pass = partial(folds.find_spread, term=self._term, given=self._given, frame=self._frame)
-        return self.tally.by_group(self._of_pieces(second_pass))
+        return self.tally.by_group(self._second_pass(None)[..., 0])
+
+    def _sum_pulls(self, added: Floats) -> Floats:
+        sums = self._second_pass(added)
+        self.sum_of_squares = self.tally.by_group(sums[..., 0].copy())
+        return sums[..., 1:]
+
+    def _second_pass(self, added: Floats | None) -> Floats:
+        work = partial(folds.find_spread, term=self._term, given=self._given, frame=self._frame, added=added)
+        return self._of_pieces(work, reads_all=added is not None and bool(added[..., 1].any()))
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the second pass, which gives the gradient of any block."""
@@ -167,6 +228,11 @@ class Rescaled(Fit):
     def sum_of_squares(self) -> Floats:
         """The sum of the rows' squared influences in each group and class."""
         return self._factor**2 * self._fit.sum_of_squares
+
+    @cached_property
+    def pulls(self) -> Floats:
+        """The other measure's pulls on this scale."""
+        return added_row.scaled(self._fit.pulls, self._factor, self._factor)
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the other measure's gradient on this scale."""

@@ -20,6 +20,9 @@ from rocsolid.measures.metric import Context, Metric
 Loss: TypeAlias = Callable[[Floats, Floats, int], Floats]
 """Gives what a row of a class costs, from the probabilities of its own class and of the other one."""
 
+# Of a row that the sample does not hold, a probability of 0 is read as this one.
+_LEAST_CHANCE = np.array([2.0**-52])
+
 
 def probabilities(order: Order, keys: Ints) -> tuple[Floats, Floats]:
     """Returns the probability that each key gives to a negative, and to a positive."""
@@ -28,12 +31,14 @@ def probabilities(order: Order, keys: Ints) -> tuple[Floats, Floats]:
 
 
 def _losses(block: Block, chances: tuple[Floats, Floats], loss: Loss) -> list[Floats]:
-    """Returns each class's loss at each entry, with 0 where it has no row, so that no sum holds `0 * inf`."""
+    """Returns each class's loss at each entry. Where it has no row the loss is finite, so no sum holds `0 * inf`."""
     losses = [loss(chances[side], chances[1 - side], side) for side in (NEGATIVE, POSITIVE)]
-    return [
-        np.where(block.weights[:, side] > 0, of_side, 0) if of_side.max() == np.inf else of_side
-        for side, of_side in enumerate(losses)
-    ]
+    for side, of_side in enumerate(losses):
+        if of_side.max() == np.inf:
+            of_side[(of_side == np.inf) & (block.weights[:, side] == 0)] = loss(_LEAST_CHANCE, 1 - _LEAST_CHANCE, side)[
+                0
+            ]
+    return losses
 
 
 def _moments(block: Block, order: Order, losses: Sequence[Loss]) -> Floats:

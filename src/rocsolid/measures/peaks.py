@@ -8,10 +8,13 @@ from rocsolid.arrays import BOTH_CLASSES, Numbers
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs import options
 from rocsolid.measures.curves import peak
-from rocsolid.measures.cuts import Cut, CutFit
-from rocsolid.measures.fit import Fit, class_weights
+from rocsolid.measures.cuts import Cut, RateFit
+from rocsolid.measures.fit import Basis, Fit, class_weights
 from rocsolid.measures.metric import Context, Metric
-from rocsolid.measures.rates import FNR, FPR, RATES, Rate
+from rocsolid.measures.rates import FNR, FPR, RATES, Rate, cells_of
+
+# The recall and the FPR of flagging nothing, everything, only the positives and only the negatives.
+_RECALLS, _FPRS = np.array([[0.0, 1.0, 1.0, 0.0], [0.0, 1.0, 0.0, 1.0]])[..., None]
 
 
 def merit(rate: Rate, context: Context, tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Numbers:
@@ -25,10 +28,19 @@ def best_cut(rate: Rate, tally: Tally, context: Context) -> Cut:
     return Cut.at_point(tally, peak(tally, partial(merit, rate, context), *class_weights(tally)))
 
 
+class BestFit(RateFit):
+    """A rate at the cut where it is best. At a peak, a small move of the threshold changes nothing."""
+
+    def basis(self) -> Basis:
+        """Returns what the default interval is made from, with the rate's range and its gain over having no model."""
+        nothing, everything, *ends = self.rate.of(cells_of(_RECALLS, _FPRS, *class_weights(self.tally)), self.context)
+        gain = np.fmin(abs(self.value - nothing), abs(self.value - everything))
+        return Basis(self, (np.minimum(*ends), np.maximum(*ends)), is_counted=True, gain=gain)
+
+
 def best_of(rate: Rate, tally: Tally, context: Context) -> Fit:
-    """Fits the best value of a rate. At a peak, a small move of the threshold changes nothing."""
-    cut = best_cut(rate, tally, context)
-    return CutFit(tally, np.asarray(rate.of(cut.cells, context)), lambda: (cut, rate.gradient(cut.cells, context)))
+    """Fits the best value of a rate at any threshold."""
+    return BestFit(tally, rate, best_cut(rate, tally, context), context)
 
 
 KS = Metric("ks", "KS", partial(best_of, RATES["youden"]), chance=0.0, merges=BOTH_CLASSES)

@@ -1,16 +1,16 @@
 """The metrics `RATE@RULE=VALUE`: any rate of a confusion matrix, at the threshold that any rule sets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import BOTH_CLASSES, SIDES, Floats
-from rocsolid.caching import cached_property
+from rocsolid.caching import Recent, cached_property
 from rocsolid.counting.tally import Tally
-from rocsolid.measures.cuts import Cut, CutFit, chord_reach
-from rocsolid.measures.fit import Fit, ratio
+from rocsolid.measures.cuts import Cut, CutFit, RateFit, chord_reach
+from rocsolid.measures.fit import Basis, Fit, ratio
 from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rates import FNR, FPR, RATES, RECALL, SPECIFICITY, Proportion, Rate, cells_of
 from rocsolid.measures.rules import Constraint, MaxFpr, MinRecall, Rule
@@ -38,6 +38,7 @@ class RuleOnTally:
     rule: Rule
     tally: Tally
     context: Context
+    _moved: Recent[Floats] = field(default_factory=Recent, init=False)
 
     @cached_property
     def cut(self) -> Cut:
@@ -45,18 +46,35 @@ class RuleOnTally:
         return self.rule.cut(self.tally, self.context)
 
     def fit(self, rate: Rate) -> Fit:
-        """Fits a rate as an estimate of what the population's own threshold under this rule gives."""
-        if not isinstance(self.rule, Constraint):
+        """Fits a rate as an estimate of what the population's own threshold under this rule gives.
+
+        The rate that the rule limits is known there, so it is fitted at the sample's threshold instead.
+        """
+        if not isinstance(self.rule, Constraint) or self.rule.limits(rate):
             return self.fit_held(rate)
         value = rate.of(self.cut.cells, self.context)
         if part := self.rule.rests_on:
             value = np.where(self.tally.totals[:, part.of_class] > 0, value, np.nan)
-        return CutFit(self.tally, value, partial(self._linearized, rate))
+        return CutFit(self.tally, value, partial(self._linearized, rate), partial(self._basis, self.rule, rate))
 
     def fit_held(self, rate: Rate) -> Fit:
         """Fits a rate as an estimate of what this very threshold gives in the population."""
-        cut, context = self.cut, self.context
-        return CutFit(self.tally, rate.of(cut.cells, context), lambda: (cut, rate.gradient(cut.cells, context)))
+        return RateFit(self.tally, rate, self.cut, self.context)
+
+    @cached_property
+    def _at_limit(self) -> CutFit:
+        assert isinstance(self.rule, Constraint)
+        return self.rule.at_limit(self.tally, self.context)
+
+    def _basis(self, rule: Constraint, rate: Rate) -> Basis:
+        """The interval is that of the rate at the sample's threshold, and allows for the rule's choosing another."""
+        tally, context, share = self.tally, self.context, rate.as_share()
+
+        def moved(shifts: Floats) -> Floats:
+            return np.asarray(share.of(self._moved.get(shifts, partial(rule.moved, tally, context)), context))
+
+        held = RateFit(tally, share, self._chord.edge, context, share.of(self.cut.cells, context))
+        return Basis(held, (share.least, share.most), True, rate.is_ratio, self._at_limit.as_limited(moved))
 
     @cached_property
     def _chord(self) -> _Chord:

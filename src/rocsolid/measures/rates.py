@@ -60,6 +60,11 @@ class Ratio:
         """Returns the ratio."""
         return self.numerator(cells) / self.denominator(cells)
 
+    def share(self, cells: Numbers) -> Numbers:
+        """Returns the share whose odds are the ratio. It is finite, and has a gradient, where the ratio has not."""
+        numerator = self.numerator(cells)
+        return numerator / (numerator + self.denominator(cells))
+
 
 def _youden(cells: Numbers) -> Numbers:
     return RECALL(cells) - FPR(cells)
@@ -100,6 +105,15 @@ class Rate(NamedTuple):
         shares = list(cells / total)
         stepped = ([*shares[:cell], shares[cell] + 1j * _STEP, *shares[cell + 1 :]] for cell in range(4))
         return np.asarray(np.array([self.of(own, context).imag for own in stepped]) / _STEP / total)
+
+    @property
+    def is_ratio(self) -> bool:
+        """Whether it is one proportion over another."""
+        return isinstance(self.formula, Ratio)
+
+    def as_share(self) -> "Rate":
+        """Returns, for a ratio, the share whose odds it is. Any other rate is returned as it is."""
+        return self._replace(formula=self.formula.share, most=1.0) if isinstance(self.formula, Ratio) else self
 
 
 RATES = {

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,10 +12,10 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs import options
 from rocsolid.measures.curves import Point, peak
-from rocsolid.measures.cuts import Cut, key_of
+from rocsolid.measures.cuts import Cut, CutFit, RateFit, key_of
 from rocsolid.measures.fit import class_weights, effective_sizes, ratio
 from rocsolid.measures.metric import Context, Part
-from rocsolid.measures.rates import RATES, Rate, cells_flagging
+from rocsolid.measures.rates import FP, RATES, TP, Proportion, Rate, cells_flagging
 from rocsolid.measures.rounding import SLACK
 from rocsolid.measures.steps import Step, step_past, step_past_fpr
 
@@ -85,6 +86,11 @@ class Constraint(Rule):
         """Returns the limit as a value of the rate."""
         return self.limit
 
+    def limits(self, rate: Rate) -> bool:
+        """Tells whether a rate is the one that the rule holds to its bound, or is 1 less that one."""
+        own, other = self.rate.formula, rate.formula
+        return other == own or (isinstance(own, Proportion) and other == Proportion(own.misses, own.hits))
+
     def rate_context(self, context: Context) -> Context:
         """Returns the context in which the rate is held to the bound."""
         return context
@@ -96,6 +102,14 @@ class Constraint(Rule):
     def cut(self, tally: Tally, context: Context) -> Cut:
         """Returns the edge."""
         return self.edge(tally, context, self.bound(tally, context))
+
+    @abstractmethod
+    def at_limit(self, tally: Tally, context: Context) -> CutFit:
+        """Fits the rate where it meets its limit, which may be inside the entry at the edge."""
+
+    def moved(self, tally: Tally, context: Context, shifts: Floats) -> Floats:
+        """Returns the cells at the edge, on moving the limit of `at_limit` by amounts stacked on a first axis."""
+        return self.edge(tally, context, self.bound(tally, context) + shifts).cells
 
     def _on_tie(self, tally: Tally, step: Step, reached: Floats, bound: Numbers, room: Numbers) -> Iterator[str]:
         """Words a remark if a step that is a tie leaves the rate off its bound by more than a row and some `room`."""
@@ -146,6 +160,11 @@ class MaxFpr(Constraint):
         """Returns the edge without the negatives that come after its last positive."""
         return _reaching(tally, step_past_fpr(tally, self.fpr).start[:, POSITIVE])
 
+    def at_limit(self, tally: Tally, context: Context) -> CutFit:
+        """Fits the false positive rate where it equals the limit."""
+        cut = Cut.crossing(tally, 0.0, 1.0, self.fpr * tally.totals[:, NEGATIVE] * SLACK)
+        return RateFit(tally, self.rate, cut, context)
+
     @property
     def flagged_by_chance(self) -> float:
         """The false positive rate."""
@@ -169,7 +188,16 @@ class MinRecall(Constraint):
 
     def edge(self, tally: Tally, context: Context, bound: Numbers) -> Cut:
         """Returns the first cut that has a recall."""
-        return _reaching(tally, np.where(bound == 1, 1, bound / SLACK) * class_weights(tally)[0])
+        return _reaching(tally, self._positives(tally, bound))
+
+    def at_limit(self, tally: Tally, context: Context) -> CutFit:
+        """Fits the recall where it equals the limit."""
+        cut = Cut.crossing(tally, 1.0, 0.0, self._positives(tally, self.limit) * _JUST_UNDER)
+        return RateFit(tally, self.rate, cut, context)
+
+    @staticmethod
+    def _positives(tally: Tally, recall: Numbers) -> Floats:
+        return np.asarray(np.where(recall == 1, 1, recall / SLACK) * class_weights(tally)[0])
 
     @property
     def flagged_by_chance(self) -> float:
@@ -196,6 +224,17 @@ def _recall_if_precise(tp: Numbers, fp: Numbers, per_negative: Numbers, positive
     return tp / positives * (_precision(tp, fp, per_negative) * SLACK >= least)
 
 
+def _surplus(least: float, cells: Numbers) -> Numbers:
+    """Returns the true positives beyond those that a precision asks of the flagged rows, as a share of all rows."""
+    return (cells[TP] - least * (cells[TP] + cells[FP])) / sum(cells)
+
+
+def _recall_if_surplus(
+    least: float, tp: Numbers, fp: Numbers, per_negative: Numbers, positives: Numbers, wanted: Numbers
+) -> Numbers:
+    return tp / positives * (tp - least * (tp + fp * per_negative) >= wanted)
+
+
 class MinPrecision(Constraint):
     """Chooses the most recall that has a precision, and flags nothing where no threshold has it."""
 
@@ -210,6 +249,19 @@ class MinPrecision(Constraint):
         return Cut.at_point(
             tally, peak(tally, _recall_if_precise, context.negative_weight(*weights), weights[0], bound)
         )
+
+    def at_limit(self, tally: Tally, context: Context) -> CutFit:
+        """Fits the surplus of true positives, which is 0 at the limit. Unlike a precision, it needs no flagged row."""
+        return RateFit(tally, Rate("Surplus", partial(_surplus, self.limit)), self.cut(tally, context), context)
+
+    def moved(self, tally: Tally, context: Context, shifts: Floats) -> Floats:
+        """Returns the cells with the most recall among those that have each surplus."""
+        (positives, negatives), objective = class_weights(tally), partial(_recall_if_surplus, self.limit)
+        factor = context.negative_weight(positives, negatives)
+        peaks = (
+            peak(tally, objective, factor, positives, shift * (positives + factor * negatives)) for shift in shifts
+        )
+        return np.stack([Cut.at_point(tally, point).cells for point in peaks], axis=1)
 
 
 @dataclass(frozen=True)
@@ -241,19 +293,25 @@ class Top(Constraint):
         """Returns no stated prevalence for a number of rows, since those are the sample's."""
         return context if self.is_share else Context()
 
-    def _step(self, tally: Tally, context: Context, bound: Numbers) -> tuple[Step, Numbers]:
+    def _line(self, tally: Tally, context: Context, bound: Numbers) -> tuple[float, Numbers, Numbers]:
+        """Returns what a true and a false positive take of the budget, and the budget in that unit."""
         positives, negatives = class_weights(tally)
         factor = np.nan_to_num(self.rate_context(context).negative_weight(positives, negatives), nan=1, posinf=1)
-        return step_past(tally, 1.0, factor, bound * (positives + factor * negatives) * SLACK), factor
+        return 1.0, factor, bound * (positives + factor * negatives) * SLACK
+
+    def at_limit(self, tally: Tally, context: Context) -> CutFit:
+        """Fits the share flagged where it equals the budget."""
+        cut = Cut.crossing(tally, *self._line(tally, context, self.bound(tally, context)))
+        return RateFit(tally, self.rate, cut, self.rate_context(context))
 
     def edge(self, tally: Tally, context: Context, bound: Numbers) -> Cut:
         """Returns the last cut that flags at most a share."""
-        return _before(tally, self._step(tally, context, bound)[0])
+        return _before(tally, step_past(tally, *self._line(tally, context, bound)))
 
     def cut(self, tally: Tally, context: Context) -> Cut:
         """Returns the edge, under the key of the last entry that it flags."""
-        step, factor = self._step(tally, context, self.bound(tally, context))
-        fp, tp = step.start.T
+        _, factor, budget = self._line(tally, context, self.bound(tally, context))
+        fp, tp = step_past(tally, 1.0, factor, budget).start.T
         return Cut.at_point(tally, Point(tp, fp, step_past(tally, 1.0, factor, (tp + factor * fp) * _JUST_UNDER).key))
 
     @property
@@ -264,7 +322,7 @@ class Top(Constraint):
     def remarks(self, tally: Tally, context: Context) -> Iterator[str]:
         """Says where a tie leaves much of the budget unused."""
         bound = self.bound(tally, context)
-        step, _ = self._step(tally, context, bound)
+        step = step_past(tally, *self._line(tally, context, bound))
         reached = self.rate.of(cells_flagging(step.start, tally.totals), self.rate_context(context))
         return self._on_tie(tally, step, reached, bound, bound)
 

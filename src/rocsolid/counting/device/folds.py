@@ -8,6 +8,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.device.runs import Merged, rising
 from rocsolid.counting.folds import PER_ROW_ABOVE
 from rocsolid.counting.keys import Order
+from rocsolid.counting.pulls import summands_of_class
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import Entry, Share, Term, slope, summands
 from rocsolid.inputs.tensors import fetched
@@ -43,12 +44,18 @@ class DeviceBlock:
         columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
         return torch.stack([column.sum() for column in columns]).numpy(force=True)[None]
 
-    def find_spread(self, term: Term, given: Floats, frame: Floats) -> Floats:
+    def find_spread(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
         """Makes the second pass, as `folds.find_spread` does."""
         share, (*from_here_on, scale) = self._shares(term, given)[1], frame[self._piece].tolist()
         slopes = [
             slope(here, above, -_before(above, -rest), scale)
             for here, above, rest in zip(share[2:4], share[4:], from_here_on, strict=True)
         ]
-        spread = [squares @ own**2 for squares, own in zip(self._entries.squares, slopes, strict=True)]
-        return torch.stack(spread).numpy(force=True)[None]
+        (_, weights, squares), sums = self._entries, []
+        for side, gradient in enumerate(slopes):
+            sums.append(squares[side] @ gradient**2)
+            if added is not None:
+                own = torch.as_tensor(added[self._piece, side], device="cpu").unbind()
+                found = summands_of_class(gradient, weights[1 - side], squares[1 - side], own, not own[1])
+                sums += [*(summand.sum() for summand in found), gradient[0], gradient[-1]]
+        return torch.stack(sums).numpy(force=True).reshape(1, 2, -1)

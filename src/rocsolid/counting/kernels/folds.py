@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 1024
 # The rows and the positives so far share one integer, so that a row takes one addition and one store.
 _ONE_ROW = 1 << 32
 MOST_PACKED_KEYS = 2**31 - 1
-_NOTHING: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+NO_SUMS: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @njit(fastmath={"reassoc"}, forceinline=True)  # type: ignore[untyped-decorator]
@@ -26,9 +26,8 @@ def _plus(total: float, term: float) -> float:
 
 
 @jit.portable
-def _with_entry(totals: tuple[float, ...], term: Term, entry: Entry, given: tuple[float, ...]) -> tuple[float, ...]:
-    """Adds an entry's `summands` to the totals. The compiler leaves out the work for totals that are never read."""
-    added = summands(entry, term(entry, *given[2:]))
+def plus_each(totals: tuple[float, ...], added: tuple[float, ...]) -> tuple[float, ...]:
+    """Adds six numbers to six totals. The compiler leaves out the work for totals that are never read."""
     return (
         _plus(totals[0], added[0]),
         _plus(totals[1], added[1]),
@@ -40,9 +39,14 @@ def _with_entry(totals: tuple[float, ...], term: Term, entry: Entry, given: tupl
 
 
 @jit.portable
+def _with_entry(totals: tuple[float, ...], term: Term, entry: Entry, given: tuple[float, ...]) -> tuple[float, ...]:
+    return plus_each(totals, summands(entry, term(entry, *given[2:])))
+
+
+@jit.portable
 def sum_piece(term: Term, weights: Floats, start: int, stop: int, given: tuple[float, ...]) -> tuple[float, ...]:
     """Returns the sums of the `summands` of the entries from `start` to `stop`."""
-    fp, tp, totals = given[0], given[1], _NOTHING
+    fp, tp, totals = given[0], given[1], NO_SUMS
     for i in range(u64(start), u64(stop)):
         entry = Entry(tp, fp, weights[i + i + ONE], weights[i + i])
         totals, tp, fp = _with_entry(totals, term, entry, given), tp + entry.positives, fp + entry.negatives
@@ -66,7 +70,7 @@ def sum_packed_keys(
     term: Term, packed_keys: Array, edges: Ints, given: tuple[float, ...], ends: Ints
 ) -> tuple[float, ...]:
     """Returns the sums of the `summands` of a piece of sorted rows, whose ties it merges on the way."""
-    counts, totals, ends[0] = 0, _NOTHING, 0
+    counts, totals, ends[0] = 0, NO_SUMS, 0
     for bucket in range(2):
         for start in range(edges[bucket], edges[bucket + 1], _ROWS_AT_ONCE):
             stop, n_ended = min(start + _ROWS_AT_ONCE, edges[bucket + 1]), u64(0)

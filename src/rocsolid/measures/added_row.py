@@ -1,0 +1,117 @@
+"""The row that an interval allows for: how heavy it is, where it falls, and so how far it pulls a metric.
+
+These are steps 1 to 3 of the default interval in docs/methods.md.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats, Ints, Numbers
+from rocsolid.counting import pulls
+from rocsolid.counting.tally import Block, Tally
+
+AT_EXTREME = 1 / 8
+"""The chance that the added row takes the most extreme score."""
+
+# A gradient of less than this, over the weight of all rows, is 0 but for rounding.
+_NOISE = 1e-9
+
+
+def _between(kinds: Floats, logs: Floats, next_kinds: Floats, next_logs: Floats) -> Floats:
+    """Returns the log of the classes' ratio between neighbours, and 1, where they hold opposite classes alone."""
+    meet = kinds * next_kinds < 0
+    return np.array([meet * kinds * (logs - next_logs), meet])
+
+
+def _meetings(block: Block) -> Floats:
+    """Sums the log of the classes' ratio where they meet, and counts those places, in each piece.
+
+    Four more rows describe the first and the last entry of each piece, which meet those of the neighbouring pieces.
+    """
+    (negatives, positives), firsts, lasts = block.weights.T, block.starts[:-1], block.starts[1:] - 1
+    kinds, sums = np.sign(positives) - np.sign(negatives), np.zeros((2, len(negatives)))
+    logs = np.log((block.squares[:, NEGATIVE] + block.squares[:, POSITIVE]) / (negatives + positives))
+    sums[:, :-1] = _between(kinds[:-1], logs[:-1], kinds[1:], logs[1:])
+    sums[:, lasts] = 0
+    mixed: Ints = np.flatnonzero(kinds == 0)
+    typical = np.log(block.squares[mixed] / block.weights[mixed])
+    sums[0, mixed], sums[1, mixed] = typical[:, POSITIVE] - typical[:, NEGATIVE], 1
+    return np.vstack([np.add.reduceat(sums, firsts, axis=1), kinds[firsts], logs[firsts], kinds[lasts], logs[lasts]])
+
+
+def _class_ratio(tally: Tally) -> Floats:
+    """Returns the geometric mean of a positive's weight over a negative's, at the places where the classes meet."""
+    sums, firsts, lasts = np.split(np.hstack(tally.map(_meetings)), 3)
+    sums[:, :-1] += _between(*lasts[:, :-1], *firsts[:, 1:]) * (np.diff(tally.pieces.group) == 0)
+    total, count = tally.by_group(sums.T).T
+    return np.asarray(np.exp(total / np.maximum(count, 1)))
+
+
+_KNOWN: WeakKeyDictionary[Tally, Floats] = WeakKeyDictionary()
+
+
+def row_weights(tally: Tally) -> Floats:
+    """Returns what `pulls.sum_pulls` takes as `added`, for each group. It is found once for all metrics.
+
+    A row weighs at least as much as a typical row of its class. Where the other class's rows are heavy, so is it.
+    """
+    if (added := _KNOWN.get(tally)) is None:
+        added, totals = np.zeros((tally.n_groups, 2, 3)), tally.totals
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            typical = tally.squares / totals
+            added[..., 0] = np.where(totals > 0, typical, typical[:, ::-1])
+            added[..., 2] = _NOISE / (totals[:, :1] + totals[:, 1:])
+            if (typical * tally.rows > totals * (1 + _NOISE)).any():
+                added[..., 1] = _class_ratio(tally)[:, None] ** SIDES.T
+        _KNOWN[tally] = added
+    return added
+
+
+def set_row_weights(tally: Tally, added: Floats) -> None:
+    """Gives a tally that only sums up another the `row_weights` of that one."""
+    _KNOWN[tally] = added
+
+
+def sums_by_group(tally: Tally, of_pieces: Floats) -> Floats:
+    """Joins the sums of `pulls.sum_pulls` within each group."""
+    sums = tally.by_group(of_pieces)
+    if sums is not of_pieces:
+        sums[..., -2], sums[..., -1] = (
+            of_pieces[tally.group_starts[:-1], :, -2],
+            of_pieces[tally.group_starts[1:] - 1, :, -1],
+        )
+    return sums
+
+
+def moments(sums: Floats, added: Floats) -> Floats:
+    """Returns the mean and the mean square of the added row's pull, and then those of an ordinary row's.
+
+    An ordinary row never takes the extreme score by choice. The other axes are the class, the end and the group.
+    """
+    sums, (least, _, noise) = sums.transpose(1, 2, 0), added.T[:, :, None]
+    at_ends, weight = sums[:, pulls.AT_ENDS], sums[:, pulls.WEIGHT]
+    extreme = np.maximum(SIDES * at_ends[:, :1], SIDES * at_ends[:, 1:])
+    extreme *= least * (extreme > noise)
+    found = np.array([extreme, extreme * extreme] * 2)
+    for ordinary, column in zip(found[2:], (pulls.PULL, pulls.SQUARED_PULL), strict=True):
+        np.divide(sums[:, column], weight, out=ordinary, where=weight > 0)
+    found[:2] = AT_EXTREME * found[:2] + (1 - AT_EXTREME) * found[2:]
+    return found
+
+
+def scaled(found: Floats, factor: Numbers, of_ordinary: Numbers) -> Floats:
+    """Returns some `moments` for rows that pull so many times as far."""
+    return np.array([found[0] * factor, found[1] * factor**2, found[2] * of_ordinary, found[3] * of_ordinary**2])
+
+
+def beyond_all(tally: Tally, found: Floats, room: Floats) -> Floats:
+    """Raises the `moments` of a positive to those that it has for ranking before all rows, or after all of them.
+
+    Such a row takes a metric of ranks its share of the `room` to each bound. The gradient at the extreme entries falls
+    short of that where they are large ties, or hold heavy negatives. A yes/no test has no score beyond its two.
+    """
+    has_more = np.diff(tally.entry_starts[tally.group_starts]) != 2
+    extreme, raised = room * (has_more * tally.squares[:, POSITIVE] / tally.totals[:, POSITIVE] ** 2), found.copy()
+    raised[:2, POSITIVE] = np.maximum(found[:2, POSITIVE], AT_EXTREME * np.array([extreme, extreme * extreme]))
+    return raised
