@@ -1,13 +1,14 @@
 """A model's predicted class is never its truth, and may be what its score is the confidence in."""
 
 import shlex
+from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rocsolid import InputError, evaluate
+from rocsolid import InputError, compare, evaluate, gate
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(0, 2, 600)
@@ -99,3 +100,43 @@ def test_python_takes_the_predicted_class_too():
     assert evaluate(Y, CONFIDENCE, predicted=[None, *CLASS[1:]], missing="drop").n_dropped == 1
     with pytest.raises(InputError, match="from 0 to 1"):
         evaluate(Y, 100 * CONFIDENCE, predicted=CLASS)
+
+
+def test_a_comparison_in_python_takes_each_predicted_class():
+    frame = pl.DataFrame({"left": Y, "y_pred": CLASS, "s": CONFIDENCE, "p": P})
+    with pytest.raises(InputError, match="y_pred"):
+        compare("left", ["p", "s"], data=frame)
+    with pytest.raises(InputError, match="Pass a dict"):
+        compare("left", ["p", "s"], data=frame, predicted="y_pred")
+    assert compare("left", ["p", "s"], data=frame, predicted={"s": "y_pred"}).table["value"].to_list() == [AUC, AUC]
+    models = {"p": P, "s": CONFIDENCE}
+    assert '"s": All scores lie from 0.5 to 1' in str(gate(compare(Y, models).roc_auc()))
+    assert "0.5 to 1" not in str(compare(Y, models, predicted=False))
+
+
+@pytest.mark.parametrize("copies", [1, 150])
+@pytest.mark.parametrize("classes", [CLASS, CLASS > 0, 1.0 * CLASS, np.where(CLASS, "POSITIVE", "NEGATIVE")])
+def test_a_lazy_frame_takes_the_predicted_class(copies, classes):
+    frame = pl.concat([pl.LazyFrame({"left": Y, "y_pred": classes, "s": CONFIDENCE, "sex": SEX})] * copies)
+    evaluated = partial(evaluate, "left", "s", max_memory="1MB")
+    with pytest.raises(InputError, match='predicted="y_pred"'):
+        evaluated(data=frame)
+    assert "0.5 to 1" in str(evaluated(data=frame.drop("y_pred")))
+    found = evaluated(data=frame, predicted="y_pred")
+    assert found.roc_auc().value == AUC
+    assert found.by("sex").table["roc_auc"].to_list() == pytest.approx(evaluate(Y, P).by(SEX).table["roc_auc"])
+    with_gaps = frame.with_columns(pl.when(pl.col("sex") == 1).then("y_pred"))
+    assert evaluated(data=with_gaps, predicted="y_pred", missing="drop").n_dropped == copies * (SEX == 0).sum()
+    with pytest.raises(InputError, match="from 0 to 1"):
+        evaluated(data=frame.with_columns(pl.col("s") * 100), predicted="y_pred")
+
+
+@pytest.mark.parametrize("copy", [{"target": Y}, {"label": np.where(Y, "spam", "ham")}])
+def test_a_copy_of_the_labels_is_no_predicted_class(answer, copy):
+    save(left=Y, **copy, s=0.5 + P / 2)
+    assert answer("eval", *NAMED)["roc_auc"]["value"] == AUC
+
+
+def test_a_gate_remarks_on_scores_from_half_to_one(rocsolid):
+    save(left=Y, s=0.5 + P / 2)
+    assert "--predicted" in rocsolid("gate", *NAMED, "--at-least", "0.6")[1]

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+import rocsolid
 from rocsolid.cli.classes import Classes
 from rocsolid.cli.exits import Exit
 from rocsolid.cli.form import Form
@@ -73,7 +74,8 @@ def command(
             else:
                 evidence = within.mean(**segments.keywords, **keywords)
             decision = gate(evidence, at_least=at_least, at_most=at_most)
-            results[name] = Findings(decision, {"subject": judged.subject}, intervals.remarks())
+            of_scores = judged.counted.remarks if isinstance(judged, rocsolid.Evaluation) else ()
+            results[name] = Findings(decision, {"subject": judged.subject}, (*of_scores, *intervals.remarks()))
             outcomes.add(decision.outcome)
     form.show(results)
     return Exit.DONE if outcomes == {"passed"} else Exit.FAILED if "failed" in outcomes else Exit.INCONCLUSIVE

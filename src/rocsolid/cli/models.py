@@ -84,5 +84,7 @@ def comparison_of(rows: Rows, files: Sequence[str], baseline: str | None) -> "Co
         refuse(f"fits several models. Pass one name, such as {quoted(baseline)}.", baseline=bool(others))
     directions, prevalence = options.directions(predictions), stated_prevalence(options.prevalence)
     data = rows.whole("A comparison")
-    keywords = rows.keywords(direction=directions, prevalence=prevalence)
+    # A confidence has become a probability by now.
+    settled = dict.fromkeys(predictions.predicted, False)
+    keywords = rows.keywords(direction=directions, prevalence=prevalence, predicted=settled)
     return rocsolid.compare(rows.labels, rows.scores, data=data, baseline=baseline, **keywords)

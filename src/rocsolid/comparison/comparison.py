@@ -2,23 +2,21 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from rocsolid import jit
 from rocsolid.caching import cached_property
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, ComparisonSummary, Models, model_forest
-from rocsolid.counting.ranking import Ranking
 from rocsolid.display.result import Result
-from rocsolid.engines.job import Counted
+from rocsolid.engines.job import Job
+from rocsolid.engines.memory import count_together
 from rocsolid.errors import InputError
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models, options
 from rocsolid.inputs.rows import Missing
-from rocsolid.inputs.sample import Direction, read_samples
-from rocsolid.inputs.snapshots import snapshot
+from rocsolid.inputs.sample import Direction
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
@@ -44,6 +42,7 @@ def compare(
     data: Any = None,
     positive: Any = None,
     direction: Direction | Mapping[Any, Direction] = "higher",
+    predicted: Mapping[Any, Any] | Literal[False] | None = None,
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
@@ -59,6 +58,8 @@ def compare(
         data: A pandas, Polars or Arrow table, or a dict of columns.
         positive: The label of the positive class, as for `evaluate`.
         direction: Whether `"higher"` or `"lower"` scores mean positive: for all models, or as a dict by model.
+        predicted: A dict of the predicted classes of each model whose score is the confidence in them, as for
+            `evaluate`. `False` says of one model, or of all, that scores from 0.5 to 1 are no such confidence.
         weight: Each row's sampling or importance weight.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value are not independent.
@@ -71,24 +72,10 @@ def compare(
     stated = None if prevalence is None else options.share("prevalence", prevalence)
     columns = models.read_models(scores, data)
     names = models.baseline_first(list(columns), baseline)
-    samples = read_samples(
-        labels,
-        [columns[name] for name in names],
-        models.directions_of(names, direction),
-        data=data,
-        positive=positive,
-        weight=weight,
-        count=count,
-        cluster=cluster,
-        missing=missing,
-    )
-    # If all models together have enough rows to repay loading the kernels, the first model uses them too.
-    jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
-    table = snapshot(data, labels, scores, weight, count, cluster)
-    counted = (
-        Counted(Ranking.of(sample, by_row=True), naming, sample.rows.n_dropped, data=table)
-        for sample, naming in samples
-    )
+    shared = Job(labels, scores, data, positive, weight=weight, count=count, cluster=cluster, missing=missing)
+    own_settings = zip(models.directions_of(names, direction), models.predicted_of(names, predicted), strict=True)
+    jobs = [replace(shared, direction=way, predicted=classes) for way, classes in own_settings]
+    counted = count_together(jobs, [columns[name] for name in names])
     return Comparison({name: Evaluation(own, stated) for name, own in zip(names, counted, strict=True)}, paired=True)
 
 

@@ -83,7 +83,8 @@ class ModelSet:
     @cached_property
     def remarks(self) -> list[str]:
         """The remarks that hold whatever the metric."""
-        return [*self._backwards(), *(self._dropped() if self.paired else self._shared_rows())]
+        of_models = (f"{quoted(name)}: {text}" for name, own in self.counted.items() for text in own.remarks)
+        return [*of_models, *self._backwards(), *(self._dropped() if self.paired else self._shared_rows())]
 
     def _backwards(self) -> Iterator[str]:
         """Names the models that seem to be read the wrong way round, since any model beats such a baseline."""

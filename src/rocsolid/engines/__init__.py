@@ -14,15 +14,14 @@ from rocsolid.inputs.libraries import is_instance
 
 
 def _engine_for(job: Job) -> str:
-    is_confidence = job.predicted is not None and job.predicted is not False
     if library := lazy_library(job.data):
-        if is_confidence:
+        if job.is_confidence and library != "polars":
             raise InputError(
-                "predicted= needs the rows in memory. Collect them, or add a column that is the score where the "
+                "predicted= is not for a Dask or Spark frame. Add a column that is the score where the "
                 "positive class is predicted and 1 less the score elsewhere, and evaluate that."
             )
         return "lazy" if library == "polars" else library
-    if is_instance(job.scores, "torch", "Tensor") and not is_confidence:
+    if is_instance(job.scores, "torch", "Tensor") and not job.is_confidence:
         return "device"
     return "memory"
 

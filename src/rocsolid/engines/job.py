@@ -32,6 +32,11 @@ class Job:
     max_memory: int | str | None = None
     predicted: Any = None
 
+    @property
+    def is_confidence(self) -> bool:
+        """Whether the scores were said to be the confidence in a predicted class."""
+        return self.predicted is not None and self.predicted is not False
+
 
 class Groups(NamedTuple):
     """A ranking with a group for each segment, and a table with a row for each group and the segment's columns."""

@@ -6,13 +6,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.out_of_core import count_sources
 from rocsolid.engines.runs import Reading
-from rocsolid.errors import InputError, quoted
+from rocsolid.errors import InputError, option, quoted
+from rocsolid.inputs import predicted
+from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.forks import require_polars_threads
+from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.numeric import as_numbers
+from rocsolid.measures.curves import score_range
 from rocsolid.progress import progress
 
 _ROWS_PER_BATCH = 1 << 18
@@ -21,11 +27,53 @@ _ROWS_PER_BATCH = 1 << 18
 def count(job: Job) -> Counted:
     """Counts a job whose data is a LazyFrame."""
     require_polars_threads("A LazyFrame")
+    if job.is_confidence:
+        job = replace(job, data=_with_probability(job), predicted=False)
     query_for = partial(_Query, job.data, job.cluster)
     counted = count_sources(job, query_for)
+    if job.predicted is None and predicted.lie_from_half_to_one(np.array(score_range(counted.ranking.tally))):
+        counted = replace(counted, remarks=_remarks_on_range(job))
     if counted.data is None:
         return counted
     return replace(counted, data=_LaterColumns(query_for(Reading.of(job)), counted.data))
+
+
+def _with_probability(job: Job) -> pl.LazyFrame:
+    """Puts the positive's probability in place of the confidence in a predicted class."""
+    predicted.require_higher(job.direction)
+    if not isinstance(job.predicted, str):
+        raise InputError(f"With a LazyFrame, {option('predicted')} must name one of its columns. Pass the name.")
+    with _running_query():
+        names = job.data.collect_schema().names()
+        Reading.of(job).columns(names, job.predicted)
+        label, said, score = (pl.nth(names.index(name)) for name in (job.labels, job.predicted, job.scores))
+        # The least and the largest score, for each pair of a label and a predicted class, show any fault.
+        pairs = job.data.select(labels=label, said=said, score=score).group_by("labels", "said")
+        ends = pairs.agg(pl.col("score").min(), largest=pl.col("score").max()).collect(engine="streaming")
+    few = ends.unpivot(index=["labels", "said"])
+    labels, classes, scores = (
+        to_column(few[own], "values", name)
+        for own, name in (("labels", job.labels), ("said", job.predicted), ("value", job.scores))
+    )
+    predicted.require_confidence(as_numbers(scores))
+    known = few["said"].fill_nan(None) if few["said"].dtype.is_float() else few["said"]
+    is_positive = predicted.says_positive(classes, labels, job.positive)
+    positives, negatives = (said.is_in(known.filter(flags).implode()) for flags in (is_positive, ~is_positive))
+    probability = pl.when(positives).then(score).when(negatives).then(1.0 - score)
+    frame: pl.LazyFrame = job.data.with_columns(probability.alias(job.scores))
+    return frame
+
+
+def _remarks_on_range(job: Job) -> tuple[str, ...]:
+    """Remarks on scores that all lie from 0.5 to 1, and refuses them if the first rows show their predicted class."""
+    with _running_query():
+        names = job.data.collect_schema().names()
+        used = [name in (job.labels, job.scores) or predicted.may_be_named_so(name) for name in names]
+        first = job.data.select(pl.nth(np.flatnonzero(used).tolist())).head(_ROWS_PER_BATCH).collect()
+    labels, scores = column_of(job.labels, "labels", first), column_of(job.scores, "scores", first)
+    if remarks := predicted.range_remarks(as_numbers(scores).values):
+        predicted.refuse_confidence_in(first, labels, scores, job.positive)
+    return remarks
 
 
 @contextmanager

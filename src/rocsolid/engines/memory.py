@@ -1,8 +1,12 @@
 """Columns that are in this process's memory are counted there."""
 
+from collections.abc import Iterator, Sequence
+
+from rocsolid import jit
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
 from rocsolid.inputs import predicted
+from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.sample import read_samples
 from rocsolid.inputs.snapshots import snapshot
@@ -10,17 +14,17 @@ from rocsolid.inputs.snapshots import snapshot
 
 def count(job: Job) -> Counted:
     """Checks and counts the columns, keeping a copy of the rows."""
-    scores = column_of(job.scores, "scores", job.data)
-    if job.predicted is not None and job.predicted is not False:
-        predicted.require_higher(job.direction)
-        classes = column_of(job.predicted, "predicted classes", job.data)
-        scores = predicted.positive_probability(
-            scores, classes, column_of(job.labels, "labels", job.data), job.positive
-        )
-    ((sample, naming),) = read_samples(
+    return next(count_together([job], [column_of(job.scores, "scores", job.data)]))
+
+
+def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Counted]:
+    """Counts each job's column of scores on the same rows. The jobs differ only in `direction` and `predicted`."""
+    job = jobs[0]
+    columns = list(map(_as_ranked, jobs, scores))
+    samples = read_samples(
         job.labels,
-        [scores],
-        [job.direction],
+        columns,
+        [own.direction for own in jobs],
         data=job.data,
         positive=job.positive,
         weight=job.weight,
@@ -28,8 +32,25 @@ def count(job: Job) -> Counted:
         cluster=job.cluster,
         missing=job.missing,
     )
-    remarks = predicted.range_remarks(sample.scores) if job.predicted is None else ()
-    if remarks and job.data is not None:
-        predicted.refuse_confidence_in(job.data, column_of(job.labels, "labels", job.data), scores, job.positive)
+    if is_paired := len(jobs) > 1:
+        # If all models together have enough rows to repay loading the kernels, the first model uses them too.
+        jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
     data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster)
-    return Counted(Ranking.of(sample), naming, sample.rows.n_dropped, remarks, data=data)
+    for own, column, (sample, naming) in zip(jobs, columns, samples, strict=True):
+        remarks = predicted.range_remarks(sample.scores) if own.predicted is None else ()
+        if remarks and job.data is not None:
+            predicted.refuse_confidence_in(job.data, _labels(job), column, job.positive)
+        yield Counted(Ranking.of(sample, by_row=is_paired), naming, sample.rows.n_dropped, remarks, data=data)
+
+
+def _labels(job: Job) -> Column:
+    return column_of(job.labels, "labels", job.data)
+
+
+def _as_ranked(job: Job, scores: Column) -> Column:
+    """Puts the positive's probability in place of a confidence in the predicted class."""
+    if not job.is_confidence:
+        return scores
+    predicted.require_higher(job.direction)
+    classes = column_of(job.predicted, "predicted classes", job.data)
+    return predicted.positive_probability(scores, classes, _labels(job), job.positive)

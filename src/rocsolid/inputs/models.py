@@ -79,6 +79,21 @@ def directions_of(names: Sequence[Any], direction: Direction | Mapping[Any, Dire
     """Gives each model's direction. One that a dict leaves out is `"higher"`."""
     if not isinstance(direction, Mapping):
         return [direction] * len(names)
-    for name in direction:
-        require_model(name, names, f" for {option('direction')}")
-    return [direction.get(name, "higher") for name in names]
+    return _by_model(names, "direction", direction, "higher")
+
+
+def predicted_of(names: Sequence[Any], predicted: Any) -> list[Any]:
+    """Gives each model's predicted classes, False where its scores are no confidence, or None where nothing is said."""
+    if predicted is None or predicted is False:
+        return [predicted] * len(names)
+    if not isinstance(predicted, Mapping):
+        raise InputError(
+            f"Each model has its own predicted classes. Pass a dict, as in predicted={{{quoted(names[0])}: classes}}."
+        )
+    return _by_model(names, "predicted", predicted, None)
+
+
+def _by_model(names: Sequence[Any], keyword: str, given: Mapping[Any, Any], default: Any) -> list[Any]:
+    for name in given:
+        require_model(name, names, f" for {option(keyword)}")
+    return [given.get(name, default) for name in names]

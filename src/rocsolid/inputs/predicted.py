@@ -65,17 +65,27 @@ def positive_probability(confidence: Column, predicted: Column, labels: Column, 
             f"The shape of {predicted.title} is {predicted.values.shape}, and of {confidence.title} "
             f"{confidence.values.shape}. Pass one predicted class and one confidence for each row."
         )
-    if (is_outside := (confidence.values < 0) | (confidence.values > 1)).any():
-        raise InputError(
-            f"With {option('predicted')}, a score is a confidence from 0 to 1, but {confidence.title} has "
-            f"{confidence.values[is_outside.argmax()]:g}. Pass probabilities, or leave out {option('predicted')}."
-        )
-    is_positive = np.isin(predicted.values, _positive_codes(predicted, labels, positive))
+    require_confidence(confidence)
+    is_positive = says_positive(predicted, labels, positive)
     probability = np.where(is_positive, confidence.values, 1.0 - confidence.values)
     if (gaps := predicted.missing()) is None:
         return replace(confidence, values=probability)
     probability[gaps] = np.nan
     return replace(confidence, values=probability, title=f"{confidence.title} or {predicted.title}")
+
+
+def require_confidence(confidence: Column) -> None:
+    """Refuses numbers outside 0 to 1 beside a predicted class."""
+    if (is_outside := (confidence.values < 0) | (confidence.values > 1)).any():
+        raise InputError(
+            f"With {option('predicted')}, a score is a confidence from 0 to 1, but {confidence.title} has "
+            f"{confidence.values[is_outside.argmax()]:g}. Pass probabilities, or leave out {option('predicted')}."
+        )
+
+
+def says_positive(predicted: Column, labels: Column, positive: Any) -> Flags:
+    """Flags the rows whose predicted class is the positive one."""
+    return np.isin(predicted.values, _positive_codes(predicted, labels, positive))
 
 
 def require_higher(direction: str) -> None:
@@ -90,7 +100,7 @@ def require_higher(direction: str) -> None:
 def refuse_confidence_in(data: Any, labels: Column, scores: Column, positive: Any) -> None:
     """Refuses scores that a column of `data` shows, by its name and its values, to be a confidence in it."""
     for name in column_names(data):
-        if isinstance(name, str) and name not in (labels.name, scores.name) and _may_be_named_so(name):
+        if isinstance(name, str) and name not in (labels.name, scores.name) and may_be_named_so(name):
             predicted = None
             with suppress(InputError):
                 predicted = column_of(name, "predicted classes", data)
@@ -111,7 +121,7 @@ def refuse_confidence(
     values, predicted, labels = scores.where(kept).values, predicted.where(kept), labels and labels.where(kept)
     classes, truths = _classes(predicted), {} if labels is None else _classes(labels)
     members = [predicted.values == code for code in classes.values()] if len(classes) <= 2 else []
-    is_named = _may_be_named_so(predicted.name or "")
+    is_named = may_be_named_so(predicted.name or "")
     if len(members) == 2:
         if is_cut(np.array([values[own].min() for own in members]), np.array([values[own].max() for own in members])):
             return
@@ -123,6 +133,10 @@ def refuse_confidence(
         is_first = labels.values == truths.get(next(iter(classes)), next(iter(truths.values())))
         agreement = _z_score(members[0], is_first)
         is_right = (members[0] == is_first) ^ (agreement < 0)
+        # A column that is always right may be a copy of the labels. One named `label` is, if the scores rank it.
+        is_copy = is_right.all() and (not is_named or abs(_z_score(values, is_first)) > _CLEAR_Z)
+        if is_copy and not is_named_as_prediction(predicted.name or ""):
+            return
         trend = min(_z_score(values[own], is_right[own]) for own in members)
         behaves = trend >= 0 and (abs(agreement) if len(members) == 2 else trend) > _CLEAR_Z
         by_name, by_values = is_named and trend > -_CLEAR_Z, behaves and (is_named or classes.keys() == truths.keys())
@@ -138,7 +152,8 @@ def refuse_confidence(
         )
 
 
-def _may_be_named_so(name: str) -> bool:
+def may_be_named_so(name: str) -> bool:
+    """Tells whether a column's name is one that a predicted class may have."""
     return is_named_as_prediction(name) or name.lower() in _CLASS_NAMES
 
 
