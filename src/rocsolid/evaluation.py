@@ -285,9 +285,9 @@ class Evaluation(Result):
         positives. For `min_recall` it is the strictest, and `top` flags as many rows as fit. No tie is ever split, and
         `threshold=None` flags nothing.
         """
-        from rocsolid.thresholds import rules
+        from rocsolid.thresholds.at import at
 
-        return rules.at(
+        return at(
             self.counted.ranking,
             IntervalOptions(confidence_level, method, n_resamples, rng),
             threshold,
@@ -313,16 +313,18 @@ class Evaluation(Result):
 
         Its rates flatter it, since it was chosen on these rows. `on_new_data` has them corrected for that.
         """
-        from rocsolid.thresholds import rules
+        from rocsolid.thresholds.best import best
 
         asked = IntervalOptions(confidence_level, method, n_resamples, rng)
-        return rules.best(self.counted.ranking, criterion, fp_cost, fn_cost, asked)
+        return best(self.counted.ranking, criterion, fp_cost, fn_cost, asked)
 
-    def calibration(self, *, confidence_level: float = 0.95) -> "Calibration":
+    def calibration(
+        self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
+    ) -> "Calibration":
         """Whether the scores are right as probabilities, which ranking does not tell. They must lie from 0 to 1."""
         from rocsolid.calibration.estimates import calibration
 
-        return calibration(self.counted.ranking, IntervalOptions(confidence_level))
+        return calibration(self.counted.ranking, IntervalOptions(confidence_level, method, n_resamples, rng))
 
     def by(self, segment: Any, *, metric: "str | Metric" = "roc_auc", confidence_level: float = 0.95) -> "Breakdown":
         """Gives a metric within each segment, and its mean over the segments.

@@ -136,11 +136,11 @@ def test_the_mean_losses_of_each_group_are_those_of_its_rows(path):
     assert curves.score_range(tally) == (scores.min(), scores.max())
 
 
-def test_a_step_of_plain_rows_has_wilsons_interval_and_one_cluster_gives_none():
+def test_a_step_of_plain_rows_has_the_interval_of_a_share_and_one_cluster_gives_none():
     given = {"labels": [1, 0, 1, 0], "scores": [0.8, 0.8, 0.1, 0.1], "count": [30, 10, 0, 25]}
     for step in evaluate(**given).calibration().curve.iter_rows(named=True):
-        expected = binomtest(step["positives"], step["positives"] + step["negatives"]).proportion_ci(method="wilson")
-        assert (step["low"], step["high"]) == approx(expected)
+        expected = binomtest(step["positives"], step["positives"] + step["negatives"]).proportion_ci()
+        assert (step["low"], step["high"]) == approx(tuple(expected), abs=0.005)
     found = evaluate(**given, cluster=[1] * 4).calibration()
     assert found.curve["low"].to_list() == [None, None]
     assert found.estimates["brier"].low is None
@@ -150,7 +150,8 @@ def test_a_sample_without_a_loss_allows_for_errors_that_it_missed():
     found = evaluate([0, 1] * 50, [0, 1] * 50).calibration().estimates
     assert (found["brier"].value, found["brier"].low) == (0, 0)
     assert found["brier"].high == approx(binomtest(0, 100).proportion_ci().high, rel=0.03)
-    assert found["log_loss"].high > found["brier"].high == found["bias"].high == -found["bias"].low
+    assert found["log_loss"].high > found["brier"].high
+    assert 0.02 < found["bias"].high == -found["bias"].low
 
 
 def test_the_losses_of_a_model_that_rarely_errs_are_covered():

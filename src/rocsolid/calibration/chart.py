@@ -18,7 +18,7 @@ _RELIABILITY_DOTS = 20
 
 
 def reliability(curve: "pl.DataFrame", brier: Estimate, pixels: int) -> Reliability:
-    """The isotonic fit, and a few pools of its steps."""
+    """Returns the isotonic fit, and a few pools of its steps."""
     least, most, predicted, observed, share = (
         curve[column].to_numpy() for column in ("least", "most", "predicted", "observed", "share")
     )
@@ -27,7 +27,7 @@ def reliability(curve: "pl.DataFrame", brier: Estimate, pixels: int) -> Reliabil
 
 
 def _isotonic_fit(least: Floats, most: Floats, observed: Floats, pixels: int) -> Outline:
-    """The line through steps that each run from the `least` to the `most` probability, in rising order."""
+    """Returns the line through steps that each run from the `least` to the `most` probability, in rising order."""
     x, y = np.column_stack([least, most]).ravel(), observed.repeat(2)
     starts = np.searchsorted(x, columns(pixels))
     kept = np.unique(np.clip([*starts, *(starts - 1), len(x)], 0, len(x) - 1))
@@ -35,7 +35,7 @@ def _isotonic_fit(least: Floats, most: Floats, observed: Floats, pixels: int) ->
 
 
 def _pooled_steps(predicted: Floats, observed: Floats, share: Floats, n_bins: int) -> tuple[Floats, Floats, Floats]:
-    """The same columns for the steps pooled in equal bins of their mean probability."""
+    """Returns the same columns for the steps pooled in equal bins of their mean probability."""
     _, bins = np.unique(np.minimum(predicted * n_bins, n_bins - 1).astype(np.int64), return_inverse=True)
     sums = [np.bincount(bins, share * values).astype(np.float64) for values in (predicted, observed, 1.0)]
     return sums[0] / sums[2], sums[1] / sums[2], sums[2]

@@ -23,13 +23,13 @@ class Steps(NamedTuple):
     """The sum of the weights times the probability of a positive."""
 
     def joined(self, starts: Ints) -> "Steps":
-        """Longer runs, given the first of each and then the number of runs."""
+        """Joins the runs into longer ones, given the first of each and then the number of runs."""
         sums = (np.add.reduceat(of_steps, starts[:-1]) for of_steps in self[2:])
         return Steps(self.first_key[starts[:-1]], self.last_key[starts[1:] - 1], *sums)
 
 
 def _pooled(steps: Steps) -> Steps:
-    """Runs pooled until their share of positives falls strictly (Ayer and others, 1955)."""
+    """Pools runs until their share of positives falls strictly (Ayer and others, 1955)."""
     from scipy.optimize import isotonic_regression
 
     sizes = steps.weights[:, NEGATIVE] + steps.weights[:, POSITIVE]
@@ -48,7 +48,7 @@ def _steps_of(block: Block, order: Order) -> Steps:
 
 
 def isotonic_steps(tally: Tally) -> Steps:
-    """The steps of the isotonic regression of the labels on the scores. They are the same at any prevalence.
+    """Returns the steps of the isotonic regression of the labels on the scores. They are the same at any prevalence.
 
     What is pooled within a block is pooled in the whole, so only each block's few steps are gathered.
     """
@@ -57,5 +57,5 @@ def isotonic_steps(tally: Tally) -> Steps:
 
 
 def recalibrated_brier(shares: Floats) -> float:
-    """The Brier score of giving each step its own rate, from the share of the population in each step and class."""
+    """Returns the Brier score of giving each step its own rate, from the population's share in each step and class."""
     return float((shares.prod(axis=1) / shares.sum(axis=1)).sum())

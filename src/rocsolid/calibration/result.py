@@ -22,15 +22,15 @@ class Calibration(Result):
 
     brier: float
     log_loss: float
-    """In nats; infinite if a row's own class was given the probability 0."""
+    """The log loss in nats, which is infinite if a row's own class was given the probability 0."""
     miscalibration: float
     """The part of the Brier score that the best recalibration of this sample would remove."""
     discrimination: float
-    """By how much the recalibrated scores beat giving every row the prevalence."""
+    """The amount by which the recalibrated scores beat giving every row the prevalence."""
     uncertainty: float
     """The Brier score of giving every row the prevalence."""
     mean_probability: float
-    """Of a positive."""
+    """The mean probability of a positive."""
     bias: float
     """The mean probability less the prevalence."""
     estimates: dict[str, Estimate]
@@ -49,20 +49,25 @@ class Calibration(Result):
     """
     remarks: tuple[str, ...]
 
+    @property
+    def table(self) -> "pl.DataFrame":
+        """The rows of `curve`."""
+        return self.curve.clone()
+
     def describe(self) -> Document:
-        """The mean losses, the parts of the Brier score, and the bias in words."""
+        """Returns the mean losses, the parts of the Brier score, and the bias in words."""
         return [estimate_table(list(self.estimates.values())), _split(self), _finding(self), *remarks(self.remarks)]
 
     def reliability(self, pixels: int) -> Reliability:
-        """The reliability chart, for axes of so many pixels."""
+        """Returns the reliability chart, for axes of so many pixels."""
         return reliability(self.curve, self.estimates["brier"], pixels)
 
     def charts(self) -> list[Chart]:
-        """The reliability chart."""
+        """Returns the reliability chart."""
         return [self.reliability(PAGE_PIXELS)]
 
     def methods(self) -> list[str]:
-        """How calibration was assessed."""
+        """Returns how calibration was assessed."""
         return [
             "Calibration was assessed by the Brier score and its decomposition by isotonic regression "
             "(Dimitriadis, Gneiting and Jordan, 2021)."
@@ -70,7 +75,7 @@ class Calibration(Result):
 
 
 def _split(found: Calibration) -> Facts:
-    """The three parts of the Brier score."""
+    """Returns the three parts of the Brier score."""
     parts = [
         ("Uncertainty", found.uncertainty, "the Brier score of giving every row the prevalence"),
         ("- Discrimination", found.discrimination, "what the ranking gains on that"),
@@ -80,7 +85,7 @@ def _split(found: Calibration) -> Facts:
 
 
 def _finding(found: Calibration) -> str:
-    """Calibration in the large."""
+    """Puts calibration in the large in words."""
     source = "in the sample" if found.prevalence == found.sample_prevalence else "as stated"
     return (
         f"The scores expect {numbers.percent(found.mean_probability)} of the rows to be positive, "

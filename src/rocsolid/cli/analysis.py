@@ -85,8 +85,10 @@ class Analysis:
         if points:
             found["operating_points"] = points
         if self.calibration:
-            found["calibration"] = evaluation.calibration(confidence_level=intervals.confidence_level)
-        remarks = intervals.remarks(self.calibration and "calibration", by_segment and "the breakdown's tables")
+            found["calibration"] = evaluation.calibration(**keywords)
+        remarks = intervals.remarks(
+            self.calibration and "the reliability curve", by_segment and "the breakdown's tables"
+        )
         return Findings(evaluation.summary(metric=self.metric, **keywords), found, remarks)
 
     def _constraints(self) -> list[dict[str, Any]]:

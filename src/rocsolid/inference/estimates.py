@@ -92,7 +92,8 @@ def estimates(
         found = variance(ranking, fit, clusters) if found is None else found
 
     def redraw() -> Floats:
-        return bootstrap.replicates([bootstrap.shortened(ranking, metric.merges)], metric.measure_for(ranking), asked)
+        measure = fit.on_replicates(metric.measure_for(ranking))
+        return bootstrap.replicates([bootstrap.shortened(ranking, metric.merges)], measure, asked)
 
     return by_method(metric, asked, value, found, freedom, default, replicates or redraw)
 

@@ -22,7 +22,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.measures import added_row
 from rocsolid.measures.curves import Point, at_key
-from rocsolid.measures.fit import Basis, Constrained, Fit, ratio
+from rocsolid.measures.fit import Basis, Constrained, Fit, Measure, ratio
 from rocsolid.measures.metric import Context
 from rocsolid.measures.rates import Rate, cells_flagging
 from rocsolid.measures.steps import step_past
@@ -103,6 +103,18 @@ class Cut(NamedTuple):
     def where(self, chosen: Numbers, other: "Cut") -> "Cut":
         """Returns this cut in the chosen groups, and the other cut elsewhere."""
         return Cut(*(np.where(chosen, own, theirs) for own, theirs in zip(self, other, strict=True)))
+
+    def on(self, replicates: Tally) -> "Cut":
+        """Returns the cut at the same keys on a tally that has these groups several times over."""
+        key, part = np.resize(self.key, replicates.n_groups), np.resize(self.part, replicates.n_groups)
+        keys, parts = replicates.for_each_piece(key), replicates.for_each_piece(part)
+
+        def flagged_in(block: Block) -> Floats:
+            share = np.clip(1 + block.for_each_entry(parts) - _side(block.keys, block.for_each_entry(keys)), 0, 1)
+            return np.add.reduceat(block.weights * share[:, None], block.starts[:-1])
+
+        flagged = replicates.by_group(np.concatenate(replicates.map(flagged_in)))
+        return Cut(key, part, cells_flagging(flagged, replicates.totals))
 
     def squares(self, tally: Tally) -> Floats:
         """Returns the sum of the squared weights in each cell."""
@@ -246,6 +258,10 @@ class RateFit(CutFit):
         value = np.asarray(rate.of(cut.cells, context)) if value is None else value
         super().__init__(tally, value, partial(_linearized, rate, cut, context))
         self.rate, self.context = rate, context
+
+    def on_replicates(self, measure: Measure) -> Measure:
+        """Returns the rate at this very cut, however the metric came by it."""
+        return lambda replicates: RateFit(replicates, self.rate, self.cut.on(replicates), self.context)
 
     def basis(self) -> Basis:
         """Returns what the default interval is made from: the rate itself, or the share whose odds it is."""

@@ -111,6 +111,10 @@ class Fit(ABC):
         """Returns what the default interval is made from."""
         return Basis(self)
 
+    def on_replicates(self, measure: "Measure") -> "Measure":
+        """Returns what the bootstrap takes on each replicate, given the measure that made this fit."""
+        return measure
+
     def influence_by_cluster(self, ranking: Ranking, clusters: Clusters) -> Floats:
         """Returns the influence of each unit and class of the ranking that the tally belongs to."""
         return clusters.sums(self.gradient_by_row(ranking))

@@ -109,9 +109,9 @@ def _by_chance(rate: Rate, flagged: float, prevalence: float) -> float:
     return float(rate.of(cells_of(flagged, flagged, prevalence, 1 - prevalence)))
 
 
-def rate_at(name: str, rule: Rule) -> Metric:
-    """Returns the metric of one of `RATES` under a rule."""
-    rate, flagged = RATES[name], rule.flagged_by_chance
+def rate_at(name: str, rule: Rule, rate: Rate | None = None) -> Metric:
+    """Returns the metric of a rate under a rule. The rate is the one of that name in `RATES`, unless it is given."""
+    rate, flagged = rate or RATES[name], rule.flagged_by_chance
     is_height = rate.formula in _HEIGHTS.get(type(rule), ())
     is_plain_share = isinstance(rate.formula, Proportion) and rate.formula.boost == 1
     return Metric(

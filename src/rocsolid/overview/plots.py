@@ -20,8 +20,9 @@ from rocsolid.errors import InputError, option
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.measures.names import metric_named
+from rocsolid.measures.rules import rule_of
+from rocsolid.thresholds.rates import PointEstimates
 from rocsolid.thresholds.result import OperatingPoint
-from rocsolid.thresholds.rules import at_threshold
 
 
 def thinned_ranking(counted: Counted) -> Ranking:
@@ -46,8 +47,8 @@ def _is_own(counted: Counted, point: OperatingPoint) -> bool:
     found = [point.prevalence, point.fp + point.tn, point.tp + point.fn]
     own = [counted.prevalence, *map(ranking.amount, ranking.tally.totals[0])]
     if ranking.error_bound is None:
-        again = at_threshold(ranking, point.threshold, IntervalOptions())
-        found, own = [*found, point.fp, point.tp], [*own, again.fp, again.tp]
+        again = PointEstimates(ranking, rule_of("threshold", point.threshold), IntervalOptions()).counts()
+        found, own = [*found, point.fp, point.tp], [*own, again["fp"], again["tp"]]
     return np.allclose(found, own, rtol=1e-9, atol=0)
 
 

@@ -14,7 +14,7 @@ DISTANCES: Ints = np.concatenate([[0], _NEAR, _NEAR[-1] * 1.3 ** np.arange(1, 80
 
 
 class Runs(NamedTuple):
-    """For each run of entries and each class, the sums of weights and of squared weights.
+    """The sums of weights and of squared weights in each run of entries and each class.
 
     The runs depend only on the entries, never on how the tally is cut into blocks.
     """
@@ -23,14 +23,6 @@ class Runs(NamedTuple):
     squares: Floats
     n_flagged: int
     """How many of the runs the threshold flags."""
-
-
-def cells_by_run(sums: Floats) -> Floats:
-    """The cells on flagging nothing and then each run, as a last axis, given the sums of each run and class."""
-    cells = np.zeros((4, len(sums) + 1))
-    np.cumsum(sums.T, axis=1, out=cells[:2, 1:])
-    np.cumsum(sums[::-1].T, axis=1, out=cells[2:, -2::-1])
-    return cells
 
 
 def _entries_flagged(tally: Tally, key: int) -> int:
@@ -45,7 +37,7 @@ def _entries_flagged(tally: Tally, key: int) -> int:
 
 
 def runs_around(tally: Tally, key: int) -> Runs:
-    """Runs that end at the `DISTANCES`, in entries, from the last that a key flags."""
+    """Returns runs that end at the `DISTANCES`, in entries, from the last that a key flags."""
     starts, centre = tally.entry_starts, _entries_flagged(tally, key)
     cuts = np.unique(np.clip(np.concatenate([[0, starts[-1]], centre - DISTANCES, centre + DISTANCES]), 0, starts[-1]))
 

@@ -1,4 +1,6 @@
-"""How much a threshold's rates flatter it for having been chosen on the same rows."""
+"""The optimism of a threshold's rates that comes of having chosen it on the same rows."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,15 @@ _HELD_OUT = 0.2
 _RUNS_DRAWN = 1 << 16
 
 
+class Optimism(NamedTuple):
+    """How far the recall and the FPR at a chosen threshold lie above those that it has on new data."""
+
+    recall: float
+    fpr: float
+
+
 def _flagged_when_kept(runs: Runs, rows: Ints, rng: "np.random.Generator") -> list[Floats]:
-    """For each class, split and number of its runs that are flagged, the weight that is left to choose on."""
+    """Returns the weight that is left to choose on, for each class, split and number of its runs that are flagged."""
     places = np.flatnonzero(rows)
     sizes = rows.take(places)
     held_out = rng.binomial(sizes, _HELD_OUT, (min(_RUNS_DRAWN // len(rows), 2000), len(places)))
@@ -25,10 +34,8 @@ def _flagged_when_kept(runs: Runs, rows: Ints, rng: "np.random.Generator") -> li
     return [np.hstack([before, kept[:, places % 2 == side]]).cumsum(axis=1) for side in (NEGATIVE, POSITIVE)]
 
 
-def _cross_validated(
-    runs: Runs, rows: Ints, criterion: Rate, prevalence: float | None, rng: "np.random.Generator"
-) -> Floats:
-    """For each class, the mean gap between the whole sample's rate and the held-out rows' at a split's threshold.
+def _cross_validated(runs: Runs, rows: Ints, criterion: Rate, context: Context, rng: "np.random.Generator") -> Floats:
+    """Returns each class's mean gap between the whole sample's rate and the held-out rows' at a split's threshold.
 
     The same gap at one fixed threshold is 0 on average, so taking it off removes most of the noise of the splits and
     adds no bias.
@@ -41,7 +48,7 @@ def _cross_validated(
     negatives, positives = (sums[has_both, -1:] for sums in flagged)
     fpr = flagged[NEGATIVE][has_both][:, n_runs[thresholds, NEGATIVE]] / negatives
     tpr = flagged[POSITIVE][has_both][:, n_runs[thresholds, POSITIVE]] / positives
-    merits = merit(criterion, Context(prevalence), tpr * positives, fpr * negatives, positives, negatives)
+    merits = merit(criterion, context, tpr * positives, fpr * negatives, positives, negatives)
     chosen = np.argmax(merits >= merits.max(axis=1, keepdims=True) - ROUNDING, axis=1)
     splits, own, of_whole = (
         np.arange(len(chosen)),
@@ -52,8 +59,8 @@ def _cross_validated(
     return np.asarray((of_kept - (of_whole[chosen] - of_whole[own])).mean(axis=0) * (1 - _HELD_OUT) / _HELD_OUT)
 
 
-def optimism(runs: Runs, criterion: Rate, prevalence: float | None, rng: "np.random.Generator") -> tuple[float, float]:
-    """By how much the recall and the FPR at the best threshold lie above those that it has on new data.
+def optimism(runs: Runs, criterion: Rate, context: Context, rng: "np.random.Generator") -> Optimism:
+    """Estimates the optimism of the best threshold, given the runs around it.
 
     This is repeated cross-validation, in which each split chooses a threshold on four fifths of the rows. A class of
     one row cannot be split. But a new row is as likely to score above it as below, so where that row sets the
@@ -61,7 +68,7 @@ def optimism(runs: Runs, criterion: Rate, prevalence: float | None, rng: "np.ran
     """
     effective = np.nan_to_num(ratio(runs.weights**2, runs.squares), posinf=0)
     rows = np.clip(effective.round(), 1, 2**53).astype(np.int64) * (runs.weights > 0)
-    of_fpr, of_recall = _cross_validated(runs, rows, criterion, prevalence, rng).tolist()
+    of_fpr, of_recall = _cross_validated(runs, rows, criterion, context, rng).tolist()
     flagged, (negatives, positives) = rows[: runs.n_flagged].sum(axis=0), rows.sum(axis=0)
     stops_at_the_negative = negatives == 1 and not flagged[NEGATIVE] and flagged[POSITIVE] < positives
-    return 0.5 if positives == 1 else of_recall, -0.5 if stops_at_the_negative else of_fpr
+    return Optimism(0.5 if positives == 1 else of_recall, -0.5 if stops_at_the_negative else of_fpr)

@@ -9,14 +9,16 @@ from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference.intervals import FEW
-from rocsolid.measures.cuts import NOTHING, threshold_of
+from rocsolid.measures.cuts import threshold_of
 from rocsolid.measures.fit import effective_sizes
+from rocsolid.measures.metric import Context
 from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.rules import MaxFpr, MinRecall, Rule, Top
 from rocsolid.measures.steps import Step, step_past
 
 
 def _too_few(ranking: Ranking, side: int, rate: float) -> Iterator[str]:
-    """On a class that is too small to place a threshold at this rate of errors."""
+    """Remarks on a class that is too small to place a threshold at this rate of errors."""
     size = float(effective_sizes(ranking.tally)[0, side])
     if 0 < rate < 1 and rate * size * SLACK < FEW:
         noun, name = ("negatives", "an FPR") if side == NEGATIVE else ("positives", "a miss rate")
@@ -39,7 +41,7 @@ def _tie(ranking: Ranking, step: Step, outcome: str) -> str:
 
 
 def _blocking_tie(ranking: Ranking, per_tp: float, most: float, outcome: str) -> Iterator[str]:
-    """On a tie that would partly fit within `per_tp * tp + fp <= most`, and would then change the outcome."""
+    """Remarks on a tie that would partly fit within `per_tp * tp + fp <= most`, and would then change the outcome."""
     step = step_past(ranking.tally, per_tp, 1.0, most * SLACK)
     (fp, tp), (negatives, positives) = step.start[0], (step.end - step.start)[0]
     is_tie = min(negatives, positives) > 0 or (per_tp * (negatives + positives) > 1 and not ranking.is_weighted)
@@ -49,7 +51,7 @@ def _blocking_tie(ranking: Ranking, per_tp: float, most: float, outcome: str) ->
 
 
 def _overshooting_tie(ranking: Ranking, least: float) -> Iterator[str]:
-    """On a tie that takes the recall further than `least` true positives need."""
+    """Remarks on a tie that takes the recall further than `least` true positives need."""
     step = step_past(ranking.tally, 1.0, 0.0, least / SLACK)
     fp, tp = step.end[0]
     has_spare = fp > step.start[0, NEGATIVE] if ranking.is_weighted else (tp - 1) * SLACK >= least
@@ -62,25 +64,29 @@ def _on_bins(ranking: Ranking) -> list[str]:
     return [remark] * (ranking.error_bound is not None)
 
 
-def on_constraint(ranking: Ranking, rule: str, limit: float, key: int) -> tuple[str, ...]:
-    """The remarks on the point within a constraint. `limit` is an FPR, a recall, or for `top` a weight in the tally."""
+def on_constraint(ranking: Ranking, rule: Rule, threshold: float | None) -> tuple[str, ...]:
+    """Returns the remarks on the threshold that a constraint chose."""
     negatives, positives = ranking.tally.totals[0]
     found: list[str] = []
-    if key == NOTHING and rule not in ("min_recall", "top"):
+    if threshold is None and not isinstance(rule, MinRecall | Top):
         found.append("No threshold within the constraint flags a positive, so the answer is to flag nothing.")
-    if rule == "max_fpr":
-        found += _too_few(ranking, NEGATIVE, limit)
-        found += _blocking_tie(ranking, 0.0, limit * negatives, "the FPR stays below the one allowed")
-    if rule == "top":
-        found += _blocking_tie(ranking, 1.0, limit, "less is flagged than there is room for")
-        if 0 < limit < 1 and not ranking.is_weighted:
-            found.append(f"{option('top', limit)} is a number of rows, not a share of them.")
-    if rule == "min_recall":
-        found += _too_few(ranking, POSITIVE, 1 - limit)
-        found += _overshooting_tie(ranking, limit * positives)
+    match rule:
+        case MaxFpr(fpr=fpr):
+            found += _too_few(ranking, NEGATIVE, fpr)
+            found += _blocking_tie(ranking, 0.0, fpr * negatives, "the recall stays below what that FPR could give")
+        case MinRecall(limit=recall):
+            found += _too_few(ranking, POSITIVE, 1 - recall)
+            found += _overshooting_tie(ranking, recall * positives)
+        case Top() if rule.is_share and ranking.prevalence is not None:
+            found += rule.remarks(ranking.tally, Context.of(ranking))
+        case Top(limit=limit):
+            most = float(np.ravel(rule.bound(ranking.tally, Context.of(ranking)))[0]) * (positives + negatives)
+            found += _blocking_tie(ranking, 1.0, most, "less is flagged than there is room for")
+            if 0 < limit < 1 and not (rule.is_share or ranking.is_weighted):
+                found.append(f"{option('top', limit)} is a number of rows, not a share. A share is written as 10%.")
     return (*found, *_on_bins(ranking))
 
 
-def on_best(ranking: Ranking, key: int) -> tuple[str, ...]:
-    """The remarks on the point that is best by a criterion."""
-    return (*["No threshold does better than flagging nothing."] * (key == NOTHING), *_on_bins(ranking))
+def on_best(ranking: Ranking, threshold: float | None) -> tuple[str, ...]:
+    """Returns the remarks on the threshold that is best by a criterion."""
+    return (*["No threshold does better than flagging nothing."] * (threshold is None), *_on_bins(ranking))

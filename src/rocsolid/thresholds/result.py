@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table, remarks
 from rocsolid.display.result import Result
-from rocsolid.inference.result import Estimate, cells
+from rocsolid.inference.result import Estimate, as_frame, cells
 from rocsolid.measures.rates import RATES
 
+if TYPE_CHECKING:
+    import polars as pl
+
 _RULES = {
-    "max_fpr": "the most recall with an FPR of at most {limit:.12g}",
-    "min_specificity": "the most recall with a specificity of at least {limit:.12g}",
-    "min_precision": "the most recall with a precision of at least {limit:.12g}",
-    "min_recall": "the strictest threshold with a recall of at least {limit:.12g}",
-    "top": "the first rows, up to {limit:,.12g}",
+    "max_fpr": "the most recall with an FPR of at most {limit}",
+    "min_specificity": "the most recall with a specificity of at least {limit}",
+    "min_precision": "the most recall with a precision of at least {limit}",
+    "min_recall": "the strictest threshold with a recall of at least {limit}",
+    "top": "the first rows, up to {limit}",
     "youden": "the largest Youden's J",
     "f1": "the largest F1",
     "cost": "the least cost, at {fp_cost:,.12g} for a false positive and {fn_cost:,.12g} for a false negative",
@@ -35,15 +38,15 @@ class Rates(Result):
     f1: Estimate
     accuracy: Estimate
     flagged_share: Estimate
-    """Of all rows: the alerts that the threshold brings."""
+    """The share of all rows that are flagged, which are the alerts that the threshold brings."""
     youden: Estimate
-    """`recall - fpr`."""
+    """The recall less the FPR."""
     lift: Estimate | None
     """The precision over the prevalence."""
     positive_likelihood_ratio: Estimate | None
     negative_likelihood_ratio: Estimate | None
     cost: Estimate | None
-    """Per row, where the costs of the errors were given."""
+    """The mean cost of a row, where the costs of the errors were given."""
 
     @property
     def tpr(self) -> Estimate:
@@ -55,8 +58,13 @@ class Rates(Result):
         """The recall."""
         return self.recall
 
+    @property
+    def table(self) -> "pl.DataFrame":
+        """A row for each rate: its name as `metric`, and its `value`, `low`, `high` and `standard_error`."""
+        return as_frame({name: getattr(self, name) for name in (*RATES, *["cost"] * (self.cost is not None))})
+
     def describe(self) -> Document:
-        """Every rate with its interval."""
+        """Returns every rate with its interval."""
         return [self._figures()]
 
     def _figures(self) -> Table:
@@ -70,7 +78,7 @@ class OperatingPoint(Rates):
     title = "Operating point"
 
     threshold: float | None
-    """`None` flags nothing."""
+    """The score from which rows are flagged. `None` flags nothing."""
     tp: float
     fp: float
     fn: float
@@ -81,12 +89,12 @@ class OperatingPoint(Rates):
     sample_prevalence: float
     rule: str
     """What set the threshold: a keyword of `at`, or a criterion of `best`."""
-    limit: float | None
-    """The constraint's value, if there was one."""
+    limit: float | str | None
+    """The constraint's value, if there was one. A share of the rows is text, such as `10%`."""
     remarks: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON, with the threshold and the counts first."""
+        """Returns the result as strict JSON, with the threshold and the counts first."""
         return dict.fromkeys(["threshold", "tp", "fp", "fn", "tn"]) | super().to_dict()
 
     def describe(self) -> Document:
@@ -94,7 +102,7 @@ class OperatingPoint(Rates):
         return [_facts(self), _counts(self), self._figures(), *remarks(self.remarks)]
 
     def methods(self) -> list[str]:
-        """How the threshold was set."""
+        """Returns how the threshold was set."""
         chosen = _choice(self)
         return ["A threshold was given." if chosen is None else f"A threshold was chosen on these data for {chosen}."]
 
@@ -109,7 +117,7 @@ class BestPoint(OperatingPoint):
     """The rates to expect of this threshold, corrected for its having been chosen on this sample."""
 
     def methods(self) -> list[str]:
-        """How the threshold was chosen, and its rates corrected."""
+        """Returns how the threshold was chosen, and its rates corrected."""
         return [
             f"A threshold was chosen on these data for {_choice(self)}; its rates on new data are corrected for that "
             "by cross-validation."
@@ -122,8 +130,9 @@ class BestPoint(OperatingPoint):
 
 
 def _choice(point: OperatingPoint) -> str | None:
-    """What the threshold was chosen as, unless it was given."""
-    return _RULES[point.rule].format_map(vars(point)) if point.rule in _RULES else None
+    """Returns what the threshold was chosen as, unless it was given."""
+    limit = f"{point.limit:,.12g}" if isinstance(point.limit, int | float) and point.limit < 1e300 else point.limit
+    return _RULES[point.rule].format_map(vars(point) | {"limit": limit}) if point.rule in _RULES else None
 
 
 def _facts(point: OperatingPoint) -> Facts:
@@ -139,7 +148,7 @@ def _facts(point: OperatingPoint) -> Facts:
 
 
 def _counts(point: OperatingPoint) -> Table:
-    """The confusion matrix."""
+    """Returns the confusion matrix."""
     rows = {"Positives": (point.tp, point.fn), "Negatives": (point.fp, point.tn)}
     unit = "Sums of weight" if isinstance(point.tp, float) else ""
     return Table([unit, "Flagged", "Not flagged"], [[name, *map(numbers.amount, row)] for name, row in rows.items()])

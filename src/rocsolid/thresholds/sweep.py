@@ -18,7 +18,7 @@ _NAMES = ("threshold", "tp", "fp", "fn", "tn", "tpr", "fpr", "fnr", "precision")
 
 
 def sweep(ranking: Ranking) -> "pl.DataFrame":
-    """The counts and rates on flagging nothing, and then down to each distinct score."""
+    """Returns the counts and rates on flagging nothing, and then down to each distinct score."""
     import polars as pl
 
     (positives,), (negatives,) = class_weights(ranking.tally)
