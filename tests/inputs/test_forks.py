@@ -94,3 +94,22 @@ def test_a_forked_worker_reads_if_its_parent_only_imported_polars(tmp_path):
     (tmp_path / "a.csv").write_text("y,s\n0,1\n1,2\n")
     code = "import os, polars, rocsolid\nif os.fork(): os.wait()\nelse: print(len(rocsolid.read('a.csv')))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True, timeout=60) == "2\n"
+
+
+def classes_as_text():
+    labels = np.arange(300) % 3
+    scores = np.random.default_rng(0).random((300, 3)) - np.eye(3)[labels]
+    compared = rocsolid.compare_multiclass(labels, {"a": scores, "b": scores**2})
+    return str(rocsolid.evaluate_multiclass(labels, scores)), str(compared)
+
+
+def test_a_forked_worker_prints_a_multiclass_model():
+    assert in_a_fork(classes_as_text) == classes_as_text()
+
+
+def test_saved_counts_in_a_forked_worker_are_refused_with_the_fix(tmp_path):
+    counts = rocsolid.Accumulator().update([0, 1], [0.1, 0.2])
+    counts.save(tmp_path / "a.parquet")
+    for function in counts.save, rocsolid.Accumulator.load:
+        with pytest.raises(rocsolid.InputError, match="spawn"):
+            in_a_fork(function, tmp_path / "a.parquet")

@@ -22,6 +22,7 @@ from rocsolid.engines.metadata import CountsMetadata
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.batch_stats import BatchStats, Titles, exact_types
 from rocsolid.inputs.batches import check_options
+from rocsolid.inputs.forks import require_polars_threads
 from rocsolid.measures.bounds import BinningError
 from rocsolid.outputs import written_atomically
 
@@ -126,6 +127,7 @@ def save(path: str | os.PathLike[str], metadata: CountsMetadata, ranking: Rankin
     """Writes a ranking of one group, or of no rows, atomically and a few blocks at a time."""
     from polars.io.plugins import register_io_source
 
+    require_polars_threads("Saving counts")
     header, first_scores = Header(metadata), None
     if ranking is not None:
         header = Header(metadata, int(ranking.tally.entry_starts[-1]), ranking.weight_unit)
@@ -204,6 +206,7 @@ class SavedFile:
     """A file whose header has been checked. Its table is checked as it is read."""
 
     def __init__(self, path: Any) -> None:
+        require_polars_threads("Reading saved counts")
         self.path, self.name = _readable(path), quoted(os.fspath(path))
         with self._reading(), self.path.open("rb") as file:
             footer = pl.read_parquet_metadata(file) if file.read(4) == b"PAR1" and not file.seek(0) else {}

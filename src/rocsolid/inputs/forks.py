@@ -27,7 +27,8 @@ def require_polars_threads(purpose: str) -> None:
     if may_be_forked() and not _polars_answers(os.getpid()):
         raise InputError(
             f"{purpose} needs Polars' threads, which this process lost when it was forked. Start the workers with "
-            'multiprocessing.get_context("spawn") or "forkserver", or read the data in the parent and pass arrays.'
+            'multiprocessing.get_context("spawn") or "forkserver", or leave files to the parent. Arrays and '
+            "accumulators can be passed between processes."
         )
 
 

@@ -37,8 +37,8 @@ def on_sums(tasks: Tasks) -> Iterator[str]:
 
 def on_backward_classes(table: "pl.DataFrame") -> Iterator[str]:
     """Names the classes of a table of AUCs that seem to be read from the wrong column, or the wrong way round."""
-    backward = table.filter(table["high"] < 0.5)["class"]
-    if len(backward):
+    backward = [table["class"][at] for at in np.flatnonzero(table["high"].to_numpy() < 0.5).tolist()]
+    if backward:
         others = f" and {len(backward) - 1:,} more" * (len(backward) > 1)
         yield (
             f"The AUC of {quoted(backward[0])}{others} is below 0.5 beyond doubt. Check the order of the score "
