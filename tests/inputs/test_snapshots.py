@@ -212,3 +212,10 @@ def test_a_column_whose_name_is_a_pattern_to_polars_can_be_named_later(name, siz
         assert found.table.equals(expected.table)
         assert str(found)
     assert "b / 2" in str(evaluate("y", "s", data=table.hstack([table["note"].alias(name)])).by([name, "site"]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_pandas_column_of_zoned_times_is_kept_without_a_warning():
+    times = pd.date_range("2024-01-01", periods=4, tz="Asia/Tokyo")
+    evaluation = evaluate("y", "s", data=pd.DataFrame({"y": [0, 1, 0, 1], "s": [1, 2, 3, 4], "t": times}))
+    assert evaluation.monitor("t", every="2d", reference=1).table["roc_auc"].to_list() == [1, 1]

@@ -142,6 +142,8 @@ def _shared_numbers(column: Any) -> list[Array]:
         return _shared_numbers(column.array.__arrow_array__())
     if hasattr(column.dtype, "numpy_dtype"):
         return [column.to_numpy(column.dtype.numpy_dtype, na_value=False), np.asarray(column.isna())]
+    if getattr(column.dtype, "tz", None) is not None:
+        return [np.asarray(column.array.view("int64"))]
     return [np.asarray(column.values)]
 
 
