@@ -48,3 +48,15 @@ def test_such_words_may_be_data(tmp_path, bands):
 
 def test_a_total_with_no_label_is_a_missing_value(tmp_path):
     assert read(written(tmp_path, [*ROWS, ("Total", None, 2.2)]), labels="y", scores="s").row(-1) == (None, 2.2)
+
+
+@pytest.mark.parametrize("word", ["Total positive cases", "Maximum score", "Average of all negatives", "合计", "Итого"])
+def test_totals_may_say_what_they_are_of(tmp_path, word):
+    with pytest.raises(InputError, match="ends in totals"):
+        read(written(tmp_path, [*ROWS, (word, 1, 0.9)]), labels="y", scores="s")
+
+
+def test_a_note_below_the_totals_does_not_hide_them(tmp_path):
+    rows = [*ROWS, ("Total", 1, 1.3), ("Total", 0, 0.9), ("Source: a survey", None, None)]
+    with pytest.raises(InputError, match="ends in totals"):
+        read(written(tmp_path, rows), labels="y", scores="s")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import takewhile
 
 import polars as pl
 
@@ -10,12 +9,13 @@ from rocsolid.errors import InputError, quoted
 from rocsolid.files.cells.reader import as_text, without
 from rocsolid.files.formats.table import Table
 
-_TOTAL = r"(?:grand |sub[- ]?)?totals?|totale|totaal|gesamt(?:ergebnis|summe)?|summe|sum"
+_TOTAL = r"(?:grand |sub[- ]?)?totals?|totale|totaal|gesamt(?:ergebnis|summe)?|summe|somme|sum|итого|合[计計]|总计"
 _STATISTIC = r"mean|average|avg|median|std|sd|st\.? ?dev|count|overall|(?-i:All)|max(?:imum)?|min(?:imum)?"
 # A class may stand before or after the word, as in "1 Total", "Total bad" and "Max (good)".
+_OF_WHAT = r"(?:\W+(?:of|for|all|class|label|positive|negative|good|bad|case|control|row|score|value|\d+)s?\b){1,4}"
 _SUMMARY = re.compile(
-    rf"(?:\S+ )?(?P<total>{_TOTAL})\b(?:\W+(?:of |for |class )?\w+)?\W*"
-    rf"|(?:\d+ )?(?P<statistic>{_STATISTIC})\b(?:\W+(?:of |for |class )\w+|\W+\d+| ?[(:=] ?\w+)?\W*",
+    rf"(?:\S+ )?(?:{_TOTAL})\b(?:{_OF_WHAT}|\W+(?:of |for |class )?\w+)?\W*"
+    rf"|(?:\d+ )?(?:{_STATISTIC})\b(?:{_OF_WHAT}|\W+(?:of |for |class )\w+| ?[(:=] ?\w+)?\W*",
     re.IGNORECASE,
 )
 _COLUMNS_SEARCHED = 20
@@ -29,14 +29,16 @@ def refuse_totals(table: Table, used: Collection[int], n_rows: int) -> None:
     """
     for index in table.text_columns()[:_COLUMNS_SEARCHED]:
         last = as_text(table.last_cells(index)).fill_null("").to_list()
-        foot = list(takewhile(_SUMMARY.fullmatch, reversed(last)))[::-1]
-        if not foot or len(foot) == len(last):
+        if not any(map(_SUMMARY.fullmatch, last)):
             continue
+        is_known = [without(as_text(table.last_cells(at))).is_not_null().to_list() for at in used]
+        is_whole = [all(flags[row] for flags in is_known) for row in range(len(last))]
+        is_data = [whole and not _SUMMARY.fullmatch(cell) for whole, cell in zip(is_whole, last, strict=True)]
+        foot = last[len(last) - is_data[::-1].index(True) :] if any(is_data) else []
         first = as_text(table.first_cells(index)).fill_null("").head(max(n_rows - len(last), 0)).to_list()
-        above = first + last[: -len(foot)]
-        is_whole = [without(as_text(table.last_cells(at))).tail(len(foot)).is_not_null() for at in used]
+        above = first + last[: len(last) - len(foot)]
         for offset, cell in enumerate(foot):
-            is_counted = all(flags[offset] for flags in is_whole)
+            is_counted = is_whole[offset - len(foot)]
             if is_counted and not _is_category(cell, above, foot) and not _is_name(cell, foot, table):
                 raise InputError(
                     f"{table.source.name} ends in totals, which are not predictions: "
