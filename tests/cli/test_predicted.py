@@ -140,3 +140,22 @@ def test_a_copy_of_the_labels_is_no_predicted_class(answer, copy):
 def test_a_gate_remarks_on_scores_from_half_to_one(rocsolid):
     save(left=Y, s=0.5 + P / 2)
     assert "--predicted" in rocsolid("gate", *NAMED, "--at-least", "0.6")[1]
+
+
+def test_the_output_of_a_pipeline_holds_no_labels(refusal, answer):
+    save(label=np.where(CLASS, "POSITIVE", "NEGATIVE"), score=CONFIDENCE)
+    assert "own decision" in refusal("gate", "data.csv", "--at-least", "0.3")
+    save(label=np.where(Y, "POSITIVE", "NEGATIVE"), score=P)
+    assert answer("eval", "data.csv")["roc_auc"]["value"] == AUC
+
+
+@pytest.mark.parametrize(("sign", "direction"), [(1, "higher"), (-1, "lower")])
+def test_the_class_with_the_best_score_is_not_taken_for_the_labels(refusal, answer, sign, direction):
+    shares, names = np.random.default_rng(0).dirichlet([1, 1, 1], 600), np.array(["a", "b", "c"])
+    scores = dict(zip(names, sign * shares.round(1).T, strict=True))
+    given = "data.csv", "--classes", "a,b,c", "--score", "a", "--score", "b", "--score", "c", "--direction", direction
+    save(label=names[shares.argmax(axis=1)], **scores)
+    assert "own decision" in refusal("gate", *given, "--at-least", "0.9")
+    assert answer("eval", *given, "--label", "label")["n_rows"] == 600
+    save(label=names[Y + SEX], **scores)
+    assert answer("eval", *given)["n_rows"] == 600

@@ -14,7 +14,7 @@ from rocsolid.cli.parameters import CLASSES, SWITCH
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import given, refuse
 from rocsolid.display.findings import Findings
-from rocsolid.errors import InputError
+from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.options import written_number
 
 if TYPE_CHECKING:
@@ -72,7 +72,9 @@ class Classes:
         del keywords["positive"]
         if options.prevalence is not None:
             keywords["prevalence"] = [written_number("prevalence", share) for share in options.prevalence.split(",")]
-        return keywords | {"classes": _as_in(data[rows.labels], self._names)}
+        classes = _as_in(data[rows.labels], self._names)
+        _refuse_decision(rows, data, classes, direction)
+        return keywords | {"classes": classes}
 
     def evaluation(self, rows: Rows) -> "MulticlassEvaluation":
         """Evaluates the score columns as one model."""
@@ -135,3 +137,21 @@ def _as_in(labels: "pl.Series", names: list[str]) -> list[object]:
 
     spellings = {meaning(label): label for label in labels.unique().drop_nulls()}
     return [spellings.get(meaning(name), name) for name in names]
+
+
+def _refuse_decision(rows: Rows, data: "pl.DataFrame", classes: list[object], direction: str) -> None:
+    """Refuses labels that the user did not name, if they are just the class that some model scores best."""
+    if rows.options.label or rows.options.labels_from or len(classes) < 2:
+        return
+    import numpy as np
+
+    labels = data[rows.labels].to_numpy()
+    for start in range(0, len(rows.scores), len(classes)):
+        scores = np.stack([data[name].to_numpy() for name in rows.scores[start : start + len(classes)]])
+        is_beaten = scores < scores.max(axis=0) if direction == "higher" else scores > scores.min(axis=0)
+        has_class = np.array([labels == name for name in classes])
+        if has_class.any(axis=1).all() and not (is_beaten & has_class).any():
+            raise InputError(
+                f"Column {quoted(rows.labels)} is just the class with the best score, so it seems to be the model's "
+                "own decision. Name the true outcomes with --label, or take them from another file with --labels-from."
+            )

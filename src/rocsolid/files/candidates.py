@@ -95,7 +95,18 @@ def _why_a_decision(dataset: Dataset, index: int, scores: list[int]) -> str | No
     for score in scores:
         if score != index and _is_cut_of(dataset, index, score):
             return f"is just {quoted(dataset.title(score))} cut at a threshold"
+        if _is_from_pipeline(dataset, index, score):
+            return "is written as a Hugging Face pipeline writes its prediction, beside scores from 0.5 to 1"
     return "is named as a prediction" if is_named_as_prediction(dataset.names[index]) else None
+
+
+def _is_from_pipeline(dataset: Dataset, index: int, score: int) -> bool:
+    classes, confidences = (as_text(dataset.first_cells(at)) for at in (index, score))
+    return (
+        (dataset.names[index], dataset.names[score]) == ("label", "score")
+        and set(classes) <= {"POSITIVE", "NEGATIVE", "LABEL_0", "LABEL_1"}
+        and bool(confidences.cast(pl.Float64, strict=False).is_between(0.5, 1).all())
+    )
 
 
 def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
