@@ -24,7 +24,8 @@ def rows_at(table: "pl.DataFrame", rows: Any) -> "pl.DataFrame":
     """Takes some rows of a table column by column, since `table[rows]` hangs in a forked process."""
     import polars as pl
 
-    return pl.DataFrame([column.gather(rows) for column in table])
+    # Polars would read a name such as "^a.*$" as a pattern.
+    return pl.DataFrame({column.name: column.alias("").gather(rows) for column in table})
 
 
 def named(keys: "pl.DataFrame") -> "pl.Series":
