@@ -143,3 +143,15 @@ def test_models_that_do_not_go_together_are_refused():
     with pytest.raises(InputError, match='For "new": Brier score needs probabilities'):
         compare_multiclass(labels, {"old": shares, "new": logits}).estimate("brier")
     assert len(compare_multiclass(labels, {"x" * 500 + end + "x" * 500: logits for end in "ab"})) == 2
+
+
+@pytest.mark.parametrize("average", ["macro", "micro"])
+@pytest.mark.parametrize("metric", ["recall@max_fpr=0.05", "precision@top=25%"])
+def test_a_comparison_and_its_gate_say_which_model_a_tie_holds_off_its_limit(metric, average):
+    rng = np.random.default_rng(0)
+    labels = rng.random((600, 2)) < 0.4
+    grades = np.clip(np.round(2.5 + 1.5 * labels + rng.normal(size=labels.shape)), 1, 5)
+    models = {"grades": grades, "copy": grades + rng.normal(size=labels.shape) * 1e-6}
+    shown = str(gate(compare_multilabel(labels, models).estimate(metric, average=average)))
+    assert '"grades": A tie cannot be split' in shown
+    assert shown.count("A tie") == 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsolid.arrays import Floats
 from rocsolid.errors import listed, option, quoted
-from rocsolid.inference.estimates import Estimates
+from rocsolid.inference.estimates import Estimates, remarks_on
 from rocsolid.inference.intervals import FEW
 from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.softmax import probabilities
@@ -63,6 +63,12 @@ def named(names: list[Any], is_chosen: Any) -> str:
     return listed([names[at] for at in np.flatnonzero(is_chosen)])
 
 
+def _is_held_by_ties(averaging: Averaging, metric: Metric) -> bool:
+    """Tells whether a metric's rule remarks on a tie in some column."""
+    found = averaging.sums[0].of_columns(lambda own, _: np.array([len(remarks_on(own, metric))]), may_reduce=False)
+    return bool(found.any())
+
+
 def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estimates) -> Iterator[str]:
     """Says why there is no interval, or why the estimate is not to be trusted fully."""
     units, names, unit = averaging.units, tasks.names, "row" if tasks.matrix.rows.cluster is None else "cluster"
@@ -81,6 +87,11 @@ def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estim
         yield (
             f"For {named(names, is_few)}, this part of the curve rests on fewer than {FEW} independent rows, so the "
             "figure tends to flatter the model and its interval is a rough guide."
+        )
+    if metric.remarks is not None and _is_held_by_ties(averaging, metric):
+        yield (
+            "A tie cannot be split, and holds at least one threshold well off its limit. A model with finer scores is "
+            "judged nearer to the limit."
         )
     if tasks.is_log_odds and metric.needs != "ranks":
         yield from on_rounding(fetched(tasks.matrix.scores))
