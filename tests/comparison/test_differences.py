@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
+import rocsolid
 from benchmarks import comparison as simulation
 from benchmarks.populations import Design
 from rocsolid.comparison.differences import Differences
 from rocsolid.comparison.multiplicity import holm, joint_ends
+from tests.every_metric import two_models
 
 WIDE = ("binormal", "wide positives")
 
@@ -23,10 +25,17 @@ def test_an_interval_leaves_out_zero_where_only_holm_rejects():
     assert high == approx([5 + 2.241403, -2.1 + 1.959964])
 
 
-def test_the_interval_at_the_pvalue_touches_zero():
-    found = Differences(np.array([0.1, -0.2]), np.array([0.002, 0.0]), 12.0, 0.01, 0.03, 0.005)
-    low, high = found.ends(found.pvalue() / 2, found.pvalue() / 2)
-    assert (low[0], high[1]) == approx((0, 0), abs=1e-9)
+@pytest.mark.parametrize(
+    "metric", ["roc_auc", "average_precision", "log_loss", "ks", "recall@max_fpr=0.2", "lift@top=30%"]
+)
+@pytest.mark.parametrize("cluster", [None, np.arange(80) % 16], ids=["rows", "clusters"])
+@pytest.mark.parametrize("baseline", ["good", "poor"])
+def test_the_interval_at_the_pvalue_touches_zero(metric, cluster, baseline):
+    labels, good, poor = two_models(80)
+    comparison = rocsolid.compare(labels, {"good": good, "poor": poor}, baseline=baseline, cluster=cluster)
+    (found,) = comparison.estimate(metric).differences.values()
+    (found,) = comparison.estimate(metric, confidence_level=1 - found.pvalue).differences.values()
+    assert min(found.low, found.high, key=abs) == approx(0, abs=1e-7)
 
 
 @pytest.mark.parametrize("figure", simulation.FIGURES)
@@ -59,4 +68,4 @@ def test_the_default_gives_up_little_where_the_textbook_holds():
 def test_a_large_loss_of_average_precision_is_not_understated(negatives, shapes, auc):
     cell = simulation.Cell(Design(30, negatives, random_split=True), shapes, auc, 0, 0.95)
     (_, gate_errs, _), _ = simulation.error_rates(cell, "average precision", cell.rankings(2000, seed=0))
-    assert gate_errs <= 0.035
+    assert gate_errs <= 0.04

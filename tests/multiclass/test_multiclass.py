@@ -176,7 +176,10 @@ def test_copies_within_a_cluster_add_no_information(door, data):
     labels, scores = data()
     copied = door(np.repeat(labels, 5, 0), np.repeat(scores, 5, 0), cluster=np.repeat(np.arange(60), 5))
     assert figures(copied)[:, [0, 3]] == approx(figures(door(labels, scores))[:, [0, 3]])
-    assert figures(copied) == approx(figures(door(labels, scores, cluster=np.arange(60))))
+    found, once = figures(copied), np.array(figures(door(labels, scores, cluster=np.arange(60))))
+    assert found[:, [0, 3]] == approx(once[:, [0, 3]])
+    # Bessel's correction counts the copies, so the design effect falls just short of their number.
+    assert found == approx(once, abs=5e-4)
 
 
 def test_a_stated_mix_of_classes_reweights_them_and_leaves_one_vs_one_alone():

@@ -8,15 +8,16 @@ import numpy as np
 
 from rocsolid import threads
 from rocsolid.arrays import Floats
-from rocsolid.comparison.differences import ANCHOR, Anchor, Differences, Support
+from rocsolid.comparison.differences import Differences, Side
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, quoted
 from rocsolid.inference import bootstrap
-from rocsolid.inference.estimates import estimates
+from rocsolid.inference.beta import Tails
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inference.variance import Clusters, covariance, variance_of_rows
-from rocsolid.measures.fit import Fit
+from rocsolid.inference.tails import tails_of
+from rocsolid.inference.variance import Clusters, covariance, variance, variance_of_rows
+from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
 
 # Subtracting equal variances can leave this share of a model's own variance, by rounding.
@@ -27,9 +28,9 @@ class Estimator(NamedTuple):
     """One model's side of a comparison."""
 
     estimate: Callable[[IntervalOptions], Estimate]
-    """Gives the model's own estimate. A test reads its default interval as well as the one that was asked for."""
-    support: Support
-    """How much independent evidence that estimate rests on."""
+    """Gives the model's own estimate."""
+    tails: Callable[[], Tails]
+    """Gives what its default interval rests on."""
 
 
 class Contrasts(NamedTuple):
@@ -81,17 +82,10 @@ def covariance_of_differences(of_models: Floats) -> Floats:
     return np.where(has_cancelled | has_cancelled[:, None], 0, found)
 
 
-def _bias(metric: Metric) -> float:
-    """How far a small sample may flatter one model more than another, in standard errors times the root of its size."""
-    return 2.0 * (metric.least_in_bins is not None)
-
-
-def contrasts(
-    metric: Metric, models: Mapping[Any, Estimator], paired: Floats | None, asked: IntervalOptions, n_groups: int
-) -> Contrasts:
+def contrasts(models: Mapping[Any, Estimator], paired: Floats | None, asked: IntervalOptions) -> Contrasts:
     """Estimates each model and each difference. `paired` is the covariance of the differences on shared rows.
 
-    The textbook test would be certain of a difference that shows no variation, so that one is always guarded.
+    The textbook test would be certain of a difference that shows no variation, so that one takes the default interval.
     """
     own = []
     for name, model in models.items():
@@ -99,20 +93,19 @@ def contrasts(
             own.append(model.estimate(asked))
     values, errors, bounds = np.array([(e.value, e.standard_error, e.error_bound) for e in own], np.float64).T
     of_differences = errors[0] ** 2 + np.diag(errors[1:] ** 2) if paired is None else paired
-    variance = np.where(np.isnan(errors[0] + errors[1:]), np.nan, np.diag(of_differences))
+    variances = np.where(np.isnan(errors[0] + errors[1:]), np.nan, np.diag(of_differences))
     with np.errstate(invalid="ignore"):
-        found = Differences.textbook(values[1:] - values[0], variance, bounds[1:] + bounds[0])
+        found = Differences.textbook(values[1:] - values[0], variances, bounds[1:] + bounds[0])
         is_textbook = (found.variance != 0) & (asked.method == "delong")
         if not is_textbook.all():
-            is_anchor = (asked.method, asked.confidence_level) == (ANCHOR.method, ANCHOR.confidence_level)
-            baseline, *candidates = (
-                Anchor.of(estimate if is_anchor else model.estimate(ANCHOR), model.support)
-                for model, estimate in zip(models.values(), own, strict=True)
-            )
-            # Averaging over groups takes away noise and leaves the bias of each.
-            bias = _bias(metric) * n_groups**0.5
-            guarded = _guarded(found, baseline, Anchor.side_by_side(candidates), bias, paired=paired is not None)
-            found = found.where(is_textbook, guarded) if is_textbook.any() else guarded
+            sides = Side(Tails.joined([model.tails() for model in models.values()]), errors**2)
+            if asked.method == "bootstrap":
+                # The replicates' variance already holds the movement of a threshold.
+                redrawn = sides.tails._replace(variance=ratio(sides.variance, sides.tails.scale**2), drift=0.0)
+                sides = sides._replace(tails=redrawn)
+            candidates = np.arange(1, len(own))
+            baseline = sides.take(np.zeros_like(candidates))
+            found = found.by_default(baseline, sides.take(candidates), paired=paired is not None, keeps=is_textbook)
     return Contrasts(own, found, of_differences)
 
 
@@ -120,22 +113,18 @@ def within_groups(
     rankings: Sequence[Ranking], fits: Sequence[Fit], metric: Metric
 ) -> tuple[list[Floats], list[Differences]]:
     """Returns each model's value and each candidate's difference in each group of rankings of the same rows."""
-    own = [estimates(ranking, metric, ANCHOR, fit) for ranking, fit in zip(rankings, fits, strict=True)]
-    support, clusters, differences = Support.of(rankings[0]), Clusters.of(rankings[0]), []
+    values = [np.where(metric.is_defined(fit.tally, fit.value), fit.value, np.nan) for fit in fits]
+    clusters, differences = Clusters.of(rankings[0]), []
     with np.errstate(invalid="ignore"):
-        baseline = Anchor.of(own[0], support)
-        for found, gradient in zip(own[1:], _gradient_differences(rankings, fits), strict=True):
-            variance = variance_of_rows(rankings[0], gradient, clusters)
-            textbook = Differences.textbook(found.value - own[0].value, variance)
-            differences.append(_guarded(textbook, baseline, Anchor.of(found, support), _bias(metric), paired=True))
-    return [found.value for found in own], differences
-
-
-def _guarded(textbook: Differences, baseline: Anchor, candidate: Anchor, bias: float, *, paired: bool) -> Differences:
-    """Guards differences for a small sample. A model whose own interval has no width leaves its noise unknown."""
-    is_known = (baseline.below + baseline.above > 0) & (candidate.below + candidate.above > 0)
-    known = textbook._replace(variance=np.where(is_known, textbook.variance, np.nan))
-    return known.guarded(baseline, candidate, bias, paired=paired)
+        baseline, *candidates = (
+            Side(tails_of(ranking, metric, fit.basis()), variance(ranking, fit, Clusters.of(ranking)))
+            for ranking, fit in zip(rankings, fits, strict=True)
+        )
+        for value, side, gradient in zip(values[1:], candidates, _gradient_differences(rankings, fits), strict=True):
+            is_known = np.isfinite(value + values[0] + side.variance + baseline.variance)
+            found = np.where(is_known, variance_of_rows(rankings[0], gradient, clusters), np.nan)
+            differences.append(Differences.textbook(value - values[0], found).by_default(baseline, side, paired=True))
+    return values, differences
 
 
 def _gradient_differences(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:

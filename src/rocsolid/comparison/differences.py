@@ -1,134 +1,129 @@
 """The test and the interval of a difference between two models. Each formula is elementwise, and knows no metric.
 
-Both come from one score statistic, `x / sqrt(variance + growth * x)` at a distance `x` from the estimate, so they
-agree. With no growth it is the textbook statistic. The growth stands for the rows that a small sample has not shown.
+The default combines the two models' own intervals by the formula of Zou and Donner (2008), in two ways. The *near*
+reach decides whether the models differ, and gives the p-value. A sample that lacks the rare rows shows too small a gap,
+so the ends otherwise take the *far* reach, which allows for a whole such row. docs/methods.md has the steps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats, Numbers
-from rocsolid.counting.ranking import Ranking
+from rocsolid.arrays import SIDES, Flags, Floats, Ints, Numbers
+from rocsolid.caching import cached_property
 from rocsolid.inference import intervals
-from rocsolid.inference.estimates import Estimates
-from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import Estimate
-from rocsolid.inference.variance import Clusters, effective_sizes
+from rocsolid.inference.beta import Tails
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.rounding import ROUNDING
 
-ANCHOR = IntervalOptions(0.95)
-"""The models' own intervals from which the growth is read, so that no p-value depends on the level asked for."""
-
-# The next three are set by the simulation in benchmarks/comparison.py.
-# The correlation of two models is that of the sample with this many more units that are unrelated.
-_UNSEEN = 2.0
-# Two models that agree are lucky in the same samples, which takes this share off the lopsidedness of their difference.
-_SHARED_LUCK = 0.75
-# A small sample flatters the weaker model's average precision more: by this times the gap over the units.
-_UNDERSTATED = 4.0
+# The search for a statistic doubles it at most so many times, and then narrows it down in at most so many steps.
+_MOST_DOUBLINGS, _MOST_STEPS = 20, 60
+# This statistic stands for a difference that no interval would miss. Its p-value is 0 in floating point.
+_BEYOND_DOUBT = 40.0
 
 
-class Support(NamedTuple):
-    """How much independent evidence an estimate rests on, in its rarer class."""
+class Side(NamedTuple):
+    """One model's side of some differences, with an element for each."""
 
-    units: Floats
-    degrees_of_freedom: Floats
+    tails: Tails
+    variance: Floats
+    """The variance that the textbook test takes."""
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "Support":
-        """That of each group of a ranking."""
-        of_rows, of_clusters = (effective_sizes(ranking, found).min(axis=1) for found in (None, Clusters.of(ranking)))
-        return cls.between(of_rows, of_clusters)
+    def joined(cls, parts: Sequence["Side"]) -> "Side":
+        """Returns several sides as one."""
+        return cls(Tails.joined([part.tails for part in parts]), np.concatenate([part.variance for part in parts]))
 
-    @classmethod
-    def between(cls, rows: Floats, clusters: Floats, most_freedom: float = np.inf) -> "Support":
-        """That of so many effective rows. A cluster gives one degree of freedom, and is worth the root of its rows."""
-        return cls(np.sqrt(rows * clusters), np.fmax(np.minimum(clusters - 1, most_freedom), 1))
+    def take(self, chosen: Flags | Ints) -> "Side":
+        """Returns some of the elements."""
+        return Side(self.tails.take(chosen), self.variance[chosen])
 
 
-class Anchor(NamedTuple):
-    """One side of a difference: how far below and above its estimate the truth may lie, at the level of `ANCHOR`."""
+class Pair(NamedTuple):
+    """The two models of each of some differences."""
 
-    below: Floats
-    above: Floats
-    standard_error: Floats
-    units: Floats
-    degrees_of_freedom: Floats
+    baseline: Side
+    candidate: Side
+    variance: Floats
+    """The variance of the difference."""
+    paired: bool
 
-    @classmethod
-    def of(cls, own: Estimate | Estimates, support: Support) -> "Anchor":
-        """That of a model's own interval, or of one in each group."""
-        figures = (own.value, own.low, own.high, own.standard_error)
-        value, low, high, error = (np.array(figure, np.float64, ndmin=1) for figure in figures)
-        return cls(value - low, high - value, error, *support)
+    def take(self, chosen: Flags | Ints) -> "Pair":
+        """Returns some of the pairs."""
+        return Pair(self.baseline.take(chosen), self.candidate.take(chosen), self.variance[chosen], self.paired)
 
-    @classmethod
-    def side_by_side(cls, anchors: Sequence["Anchor"]) -> "Anchor":
-        """Several anchors as one, with an element for each."""
-        return cls(*map(np.concatenate, zip(*anchors, strict=True)))
+    def reach(self, z: Floats, *, near: bool) -> Floats:
+        """Returns how far the difference may lie below and above its estimate, given a quantile for each end."""
+        # A difference that shows no variation at all rests on the whole row alone.
+        is_halved, found = near & self.paired & (self.variance > 0), []
+        # The lower end takes the candidate's lower end and the baseline's upper one.
+        for (tails, variance), ends in ((self.candidate, slice(None)), (self.baseline, slice(None, None, -1))):
+            # Each model's threshold drifts in a way of its own, as far as the models differ.
+            unseen = np.minimum((tails.drift * tails.scale) ** 2, self.variance)
+            unseen = (unseen + ~is_halved * tails.pulls[1] * tails.scale**2)[ends]
+            # Two models on the same rows are flattered alike.
+            own = tails.with_half_a_row(is_halved)._replace(optimism=0.0) if self.paired else tails
+            found.append((own.reach(z[ends])[ends], np.sqrt(variance + unseen), unseen))
+        (a, error_a, unseen_a), (b, error_b, unseen_b) = found
+        # This is twice 1 less the correlation, in a form that loses no small difference to rounding.
+        apart = (self.variance + unseen_a + unseen_b - (error_a - error_b) ** 2) / (error_a * error_b)
+        apart = np.where(self.paired & (np.minimum(error_a, error_b) > ROUNDING), np.clip(apart, 0, 4), 2)
+        return np.where(a + b == np.inf, np.inf, np.sqrt((a - b) ** 2 + apart * a * b))
 
 
-class Differences(NamedTuple):
+def _first_root(excess_at: Callable[[Floats, Ints], Floats], size: int) -> Floats:
+    """Finds where each of some rising functions first reaches 0, by doubling and then by the Illinois method.
+
+    `excess_at` takes arguments from 0 up, and the numbers of the functions that they are for.
+    """
+    everyone, low, high = np.arange(size), np.zeros(size), np.zeros(size)
+    at_low, at_high = np.zeros(size), excess_at(high, everyone)
+    for doubling in range(_MOST_DOUBLINGS):
+        if not len(own := np.flatnonzero(at_high < 0)):
+            break
+        low[own], at_low[own], high[own] = high[own], at_high[own], 2.0**doubling
+        at_high[own] = excess_at(high[own], own)
+    high[at_high < 0], own = _BEYOND_DOUBT, np.flatnonzero((at_low < 0) & (at_high > 0))
+    for _ in range(_MOST_STEPS):
+        if not len(own):
+            break
+        share = at_high[own] / (at_high[own] - at_low[own])
+        step = (low[own] - high[own]) * np.where((share > 0) & (share < 1), share, 0.5)
+        found = excess_at(high[own] + step, own)
+        has_passed = found * at_high[own] < 0
+        low[own], at_low[own] = np.where(has_passed, [high[own], at_high[own]], [low[own], at_low[own] / 2])
+        high[own], at_high[own] = high[own] + step, found
+        own = own[(abs(step) > 1e-11 * high[own]) & (found != 0)]
+    return high
+
+
+@dataclass(frozen=True)
+class Differences:
     """Candidates less their baseline, with NaN for what cannot be estimated."""
 
     value: Floats
     variance: Floats
-    degrees_of_freedom: Numbers = np.inf
-    growth_below: Numbers = 0.0
-    growth_above: Numbers = 0.0
     error_bound: Numbers = 0.0
+    degrees_of_freedom: Numbers = np.inf
+    models: Pair | None = None
+    """What the default interval is made from, unless all differences take the textbook's."""
+    is_textbook: Numbers = True
 
     @classmethod
     def textbook(cls, value: Floats, variance: Floats, error_bound: Numbers = 0.0) -> "Differences":
-        """Normal differences of a known variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
+        """Returns normal differences of a known variance (DeLong, DeLong and Clarke-Pearson, 1988)."""
         # Two equal rankings may have been summed in different blocks.
         value, variance = np.where(abs(value) < ROUNDING, 0, value), np.where(variance < ROUNDING**2, 0, variance)
-        return cls(value, variance, np.full(len(value), np.inf), error_bound=error_bound + np.zeros(len(value)))
+        return cls(value, variance, error_bound + np.zeros(len(value)), np.full(len(value), np.inf))
 
-    def guarded(self, baseline: Anchor, candidate: Anchor, bias: float, *, paired: bool) -> "Differences":
-        """These differences with the growth and the degrees of freedom that a small sample calls for.
-
-        At the level of `ANCHOR` each end is the farther of Student's and of one that squares and adds the models' own
-        intervals (after Zou and Donner, 2008), which are lopsided near 1 and have a width even for a perfect sample.
-        It also allows for the two models' biases differing by `bias / sqrt(units)` standard errors.
-        """
-        units = np.minimum(baseline.units, candidate.units)
-        degrees_of_freedom = np.minimum(baseline.degrees_of_freedom, candidate.degrees_of_freedom)
-        quantile = intervals.quantile(ANCHOR.confidence_level, degrees_of_freedom)
-        seen = self._correlation(baseline, candidate) if paired else 0.0
-        trusted = seen * (1 - _UNSEEN / (units + _UNSEEN))
-
-        flattery = bias * np.sqrt(ratio(self.variance, units))
-
-        def growth(a: Floats, b: Floats, side: int) -> Floats:
-            added = (1 - _SHARED_LUCK * seen**2) * (a - b) ** 2 + 2 * (1 - trusted) * a * b
-            reach = np.sqrt(np.maximum(np.maximum(added, (a - b) ** 2), quantile**2 * self.variance))
-            reach += flattery + np.maximum(side * self.value, 0) * ratio(_UNDERSTATED, units)
-            return np.where(reach == 0, 0, ratio(np.maximum((reach / quantile) ** 2 - self.variance, 0), reach))
-
-        return self._replace(
-            degrees_of_freedom=degrees_of_freedom,
-            growth_below=growth(candidate.below, baseline.above, -1),
-            growth_above=growth(candidate.above, baseline.below, 1),
-        )
-
-    def _correlation(self, baseline: Anchor, candidate: Anchor) -> Floats:
-        a, b = baseline.standard_error, candidate.standard_error
-        has_spread = np.minimum(a, b) > ROUNDING
-        return np.where(has_spread, np.clip(ratio(a * a + b * b - self.variance, 2 * a * b), -1, 1), 0)
-
-    def where(self, chosen: Numbers, other: "Differences") -> "Differences":
-        """These differences where `chosen`, and elsewhere the others."""
-        return Differences(*(np.where(chosen, own, theirs) for own, theirs in zip(self, other, strict=True)))
-
-    @classmethod
-    def of_chosen(cls, parts: Sequence["Differences"], chosen: Flags) -> "Differences":
-        """The chosen elements of each part, one part after the other. `chosen` has a row for each part."""
-        fields = zip(*parts, strict=True)
-        return cls(*(np.stack([np.broadcast_to(part, chosen.shape[1]) for part in field])[chosen] for field in fields))
+    def by_default(self, baseline: Side, candidate: Side, *, paired: bool, keeps: Numbers = False) -> "Differences":
+        """Returns these differences with the default interval, but for those that it `keeps` as they are."""
+        freedom = np.minimum(baseline.tails.degrees_of_freedom, candidate.tails.degrees_of_freedom)
+        freedom = np.where(keeps, self.degrees_of_freedom, freedom)
+        models = Pair(baseline, candidate, self.variance, paired)
+        return replace(self, degrees_of_freedom=freedom, models=models, is_textbook=keeps)
 
     @property
     def excess(self) -> Floats:
@@ -136,29 +131,62 @@ class Differences(NamedTuple):
         excess: Floats = np.sign(self.value) * np.maximum(abs(self.value) - self.error_bound, 0)
         return excess
 
-    @property
-    def growth_to_zero(self) -> Floats:
-        """What the variance gains between the estimate and a difference of 0."""
-        gain: Floats = np.where(self.value > 0, self.growth_below, self.growth_above) * abs(self.excess)
-        return gain
-
+    @cached_property
     def statistic(self) -> Floats:
-        """How many of its own standard deviations a difference of 0 lies from the estimate."""
-        return ratio(abs(self.excess), np.sqrt(self.variance + self.growth_to_zero))
+        """The quantile at which each interval would just reach a difference of 0."""
+        distance, models = abs(self.excess), self.models
+        found = ratio(distance, np.sqrt(self.variance))
+        if models is None:
+            return found
+        tested = np.flatnonzero((distance > 0) & np.isfinite(self.variance) & ~np.asarray(self.is_textbook))
+
+        def excess_at(z: Floats, own: Ints) -> Floats:
+            below, above = models.take(at := tested[own]).reach(np.array([z, z]), near=True)
+            return np.asarray(np.where(self.value[at] > 0, below, above) - distance[at])
+
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            found[tested] = _first_root(excess_at, len(tested))
+        return found
+
+    @property
+    def unseen_variance(self) -> Floats:
+        """What the variance would have to gain for the textbook test to give the same statistic."""
+        implied = (self.excess / np.maximum(self.statistic, 1e-6)) ** 2
+        return np.where(self.is_textbook | (self.excess == 0), 0, np.maximum(implied - self.variance, 0))
 
     def pvalue(self) -> Floats:
-        """Two-sided, of no difference."""
+        """Returns the two-sided p-value of no difference."""
         from scipy.special import stdtr
 
-        return np.where(self.excess == 0, 1.0, 2 * stdtr(self.degrees_of_freedom, -self.statistic()))
+        return np.where(self.excess == 0, 1.0, 2 * stdtr(self.degrees_of_freedom, -self.statistic))
 
     def ends(self, tail_below: Numbers, tail_above: Numbers) -> tuple[Floats, Floats]:
-        """The interval that may miss with these chances on its two sides."""
+        """Returns the interval that may miss with these chances on its two sides."""
+        quantiles = [intervals.student(tail, self.degrees_of_freedom) for tail in (tail_below, tail_above)]
+        z = np.array(np.broadcast_arrays(*quantiles, self.value)[:2])
+        reach = z * np.sqrt(self.variance)
+        if self.models is not None:
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                near, lead = self.models.reach(z, near=True), -SIDES * self.value - self.error_bound
+                far = np.maximum(self.models.reach(z, near=False), near)
+                # An end that passes 0 goes over from the near reach to the far one. One that does not stays short of 0.
+                passing = np.where(lead > 0, far - (far - near) * lead / near, far)
+                default = np.where(
+                    lead > near, np.minimum(far, (lead + near) / 2), np.where(far < np.inf, passing, far)
+                )
+            reach = np.where(self.is_textbook | np.isnan(reach), reach, default)
+        low, high = self.value + SIDES * (reach + self.error_bound)
+        return low, high
 
-        def reach(tail: Numbers, growth: Numbers) -> Floats:
-            square = intervals.student(tail, self.degrees_of_freedom) ** 2
-            half = square * growth / 2
-            distance: Floats = half + np.sqrt(half * half + square * self.variance) + self.error_bound
-            return distance
-
-        return self.value - reach(tail_below, self.growth_below), self.value + reach(tail_above, self.growth_above)
+    @classmethod
+    def of_chosen(cls, parts: Sequence["Differences"], chosen: Flags) -> "Differences":
+        """Returns the chosen elements of some default differences, one part after the other."""
+        pairs = [part.models.take(own) for part, own in zip(parts, chosen, strict=True) if part.models is not None]
+        values, variances = (
+            np.array([getattr(part, name) for part in parts])[chosen] for name in ("value", "variance")
+        )
+        baseline, candidate = (
+            Side.joined([pair.baseline for pair in pairs]),
+            Side.joined([pair.candidate for pair in pairs]),
+        )
+        return cls.textbook(values, variances).by_default(baseline, candidate, paired=pairs[0].paired)

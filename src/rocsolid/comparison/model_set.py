@@ -11,7 +11,6 @@ import numpy as np
 from rocsolid.caching import cached_property
 from rocsolid.comparison.contrasts import Estimator, fit_each, paired_covariance
 from rocsolid.comparison.crossing import Outline, crossing_remarks
-from rocsolid.comparison.differences import Support
 from rocsolid.comparison.result import Compared, Models
 from rocsolid.comparison.verdicts import checked_margin, compare_estimates
 from rocsolid.counting.ranking import Ranking
@@ -20,6 +19,7 @@ from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.inference.tails import tails_of
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.metric import Metric
@@ -61,17 +61,13 @@ class ModelSet:
         margin, rankings = checked_margin(margin, metric), self.rankings
         fits = fit_each(dict(zip(self.names, rankings, strict=True)), metric)
         models = {
-            name: Estimator(partial(estimate, ranking, metric, fit=fit), support)
-            for name, ranking, fit, support in zip(self.names, rankings, fits, self._supports, strict=True)
+            name: Estimator(
+                partial(estimate, ranking, metric, fit=fit), partial(tails_of, ranking, metric, fit.basis())
+            )
+            for name, ranking, fit in zip(self.names, rankings, fits, strict=True)
         }
         covariance = paired_covariance(rankings, fits, metric, asked) if self.paired else None
         return compare_estimates(metric, models, covariance, margin, asked, list(self._remarks_on(metric)))
-
-    @cached_property
-    def _supports(self) -> list[Support]:
-        if self.paired:
-            return [Support.of(self.rankings[0])] * len(self.counted)
-        return list(map(Support.of, self.rankings))
 
     def _remarks_on(self, metric: Metric) -> Iterator[str]:
         yield from self.remarks

@@ -43,11 +43,13 @@ def overall(differences: Differences, covariance: Floats) -> tuple[float, float]
     if not np.isfinite(differences.variance).all():
         return np.nan, np.nan
     if len(covariance) == 1:
-        return float(differences.statistic()[0] ** 2), float(differences.pvalue()[0])
-    varies, growth = differences.variance > 0, differences.growth_to_zero
+        return float(differences.statistic[0] ** 2), float(differences.pvalue()[0])
+    varies, unseen = differences.variance > 0, differences.unseen_variance
     seen = covariance * np.outer(varies, varies)
-    statistic, _ = _distance(differences.excess, seen + np.diag(growth))
-    _, rank = _distance(differences.excess, seen + np.diag(growth * ~varies))
+    statistic, _ = _distance(differences.excess, seen + np.diag(unseen))
+    by_textbook, rank = _distance(differences.excess, seen + np.diag(unseen * ~varies))
+    if np.isnan(by_textbook):
+        return np.nan, np.nan
     freedom = float(np.min(differences.degrees_of_freedom[varies | (differences.excess != 0)]))
     if freedom == np.inf:
         return statistic, float(chdtrc(rank, statistic))

@@ -46,7 +46,6 @@ def compare_estimates(
     margin: float,
     asked: IntervalOptions,
     remarks: Sequence[str] = (),
-    n_groups: int = 1,
 ) -> Compared:
     """Compares some models with the first of them, whatever their estimates are made from.
 
@@ -58,9 +57,8 @@ def compare_estimates(
         margin: The loss that is still "not worse", from `checked_margin`.
         asked: The level and the method of the intervals.
         remarks: What the reader should know about the rows.
-        n_groups: The number of groups that each estimate is a mean of.
     """
-    own, differences, of_differences = contrasts(metric, models, covariance, asked, n_groups)
+    own, differences, of_differences = contrasts(models, covariance, asked)
     (baseline, *candidates), title, level = models, own[0].name, asked.confidence_level
     estimates = dict(zip(models, own, strict=True))
     with np.errstate(invalid="ignore"):
@@ -68,7 +66,7 @@ def compare_estimates(
         low, high = np.clip(multiplicity.joint_ends(differences, level), -metric.width, metric.width)
         overall = multiplicity.overall(differences, of_differences)
     adjusted, _ = multiplicity.holm(pvalues)
-    methods = np.where((asked.method == "auto") | (errors == 0), "score", asked.method).tolist()
+    methods = np.where((asked.method == "auto") | (errors == 0), "beta", asked.method).tolist()
     of_candidates = {
         name: Difference.of(
             f"{title}, {quoted(name)} less {quoted(baseline)}",

@@ -10,7 +10,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats
 from rocsolid.caching import cached_property
 from rocsolid.comparison import contrasts, multiplicity
-from rocsolid.comparison.differences import Differences, Support
+from rocsolid.comparison.differences import Differences
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, Models, SegmentComparisonSummary
 from rocsolid.comparison.verdicts import checked_margin, compare_estimates
@@ -24,7 +24,7 @@ from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import with_context_of
-from rocsolid.segments.means import group_means, mean_estimate, mean_replicates
+from rocsolid.segments.means import estimate_of, group_means, mean_replicates, tails_of_mean
 from rocsolid.segments.tables import keyed, rows_at
 from rocsolid.segments.wording import requirement
 
@@ -115,21 +115,20 @@ class SegmentComparison(Result):
         name = f"Mean {mid_sentence(self._metric.title)} within segments, weighting {quoted(weighting)}"
         metric = replace(self._metric, title=name)
         means = group_means(self._rankings, metric, weighting, fits=self._fits)
-        clusters, rows = np.array(means.design.smaller_class)[:, None]
-        support = Support.between(rows, clusters, means.design.degrees_of_freedom)
+        each = [
+            group_means([own], metric, weighting, self._is_used, [fit])
+            for own, fit in zip(self._rankings, self._fits, strict=True)
+        ]
         models = {
-            name: contrasts.Estimator(
-                partial(mean_estimate, ranking, metric, weighting, among=self._is_used, fit=fit), support
-            )
-            for name, ranking, fit in zip(self._models.names, self._rankings, self._fits, strict=True)
+            name: contrasts.Estimator(partial(estimate_of, own), partial(tails_of_mean, own))
+            for name, own in zip(self._models.names, each, strict=True)
         }
         if asked.method == "bootstrap":
             with np.errstate(invalid="ignore"):
                 covariance = contrasts.covariance_of_replicates(mean_replicates(means, asked))
         else:
             covariance = contrasts.covariance_of_differences(means.covariance)
-        n_groups = max(len(means.design.split), 1)
-        return compare_estimates(metric, models, covariance, margin, asked, list(self._remarks()), n_groups)
+        return compare_estimates(metric, models, covariance, margin, asked, list(self._remarks()))
 
     def _remarks(self) -> Iterator[str]:
         yield from self._models.remarks

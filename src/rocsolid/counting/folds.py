@@ -27,6 +27,9 @@ class Packed(Protocol):
     def find_spread(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
         """Makes the second pass, as the function `find_spread` does."""
 
+    def meetings(self) -> Floats:
+        """Sums the ratio of the classes' weights where they meet, as `counting.meetings` does for a `Block`."""
+
 
 def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
     columns = block.for_each_entry(given)

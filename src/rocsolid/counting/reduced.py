@@ -13,7 +13,7 @@ from rocsolid.counting.keys import Order
 from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.positive_keys import positive_keys_of, reduced_tally
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import OfBlock, Tally
+from rocsolid.counting.tally import Entries, HeldTally, OfBlock, Tally, offsets
 from rocsolid.inputs.matrix import Matrix
 
 R = TypeVar("R")
@@ -125,3 +125,15 @@ def tally_by_column(matrix: Matrix) -> Tally:
 
         return columns.tally_of_column(matrix)
     return place(matrix).tally
+
+
+def with_squares(tally: Tally, matrix: Matrix) -> Tally:
+    """Returns the tally that `place` made of a matrix with its squared weights, which a reduced one lacks."""
+    weight = matrix.rows.weight
+    if weight is None or tally.pieces.squares is not tally.pieces.weights:
+        return tally
+    whole, squares = tally.whole(), place(matrix.reweighted(weight)).tally.whole().weights
+    is_held = np.asarray(whole.weights.any(axis=1))
+    starts = offsets(is_held)[tally.entry_starts[tally.group_starts]]
+    entries = Entries(whole.keys[is_held], whole.weights[is_held], squares[is_held])
+    return HeldTally(tally.order, entries, matrix.totals(matrix.rows.count), starts)

@@ -10,7 +10,7 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.caching import cached_property
-from rocsolid.counting import folds
+from rocsolid.counting import folds, meetings
 from rocsolid.counting.buckets import Unsorted, bucketed
 from rocsolid.counting.kernels.entries import add_by_row, merge_ties
 from rocsolid.counting.kernels.folds import MOST_PACKED_KEYS, packed_summing_loop
@@ -97,3 +97,6 @@ class _UnmergedBlock(NamedTuple):
 
     def find_spread(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
         return folds.find_spread(self.merged(), term, given, frame, added)
+
+    def meetings(self) -> Floats:
+        return meetings.of_block(self.merged())

@@ -5,11 +5,13 @@ So each end allows for one more row that pulls the figure toward it. For a plain
 Clopper and Pearson (1934). docs/methods.md has the steps.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import SIDES, Floats, Numbers
+from rocsolid.arrays import SIDES, Flags, Floats, Ints, Numbers
+from rocsolid.measures.fit import ratio
 
 # A bound that lies this many standard errors away is as good as infinite.
 _FAR = 1e6
@@ -36,8 +38,8 @@ class Tails(NamedTuple):
     variance: Floats
     pulls: Floats
     """How far an added row moves the value toward each end, as the four `added_row.moments` on a first axis."""
-    degrees_of_freedom: Numbers = None
-    """Those of Student's quantile, or None where the normal one serves."""
+    degrees_of_freedom: Numbers = np.inf
+    """Those of Student's quantile, which is the normal one where they are infinite."""
     drift: Numbers = 0.0
     """How far the value moves toward each end for each standard error of the rule that set its threshold."""
     correlation: Numbers = 0.0
@@ -46,6 +48,38 @@ class Tails(NamedTuple):
     """How far the value is moved toward each end first, for being the best of many."""
     is_odds: bool = False
     """Whether the value is a share, whose odds are the figure."""
+    method: str = "beta"
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tails"]) -> "Tails":
+        """Returns the tails of one metric in several sets of groups as one."""
+
+        def field(values: Sequence[Any]) -> Any:
+            if all(np.ndim(value) == 0 for value in values) and (isinstance(values[0], str) or len(set(values)) == 1):
+                return values[0]
+            return np.concatenate(
+                [own + np.zeros(len(part.value)) for own, part in zip(values, parts, strict=True)], -1
+            )
+
+        return cls(*map(field, zip(*parts, strict=True)))
+
+    def take(self, chosen: Flags | Ints) -> "Tails":
+        """Returns the tails of some of the groups."""
+        fields: list[Any] = [field[..., chosen] if isinstance(field, np.ndarray) else field for field in self]
+        return Tails(*fields)
+
+    def with_half_a_row(self, chosen: Flags) -> "Tails":
+        """Returns the tails that allow only for an ordinary row of half the weight in the chosen groups."""
+        return self._replace(pulls=np.where(chosen, [self.pulls[2] / 2, self.pulls[3] / 4], self.pulls[:2]))
+
+    @property
+    def scale(self) -> Numbers:
+        """The derivative of the figure in `value`."""
+        return ratio(1.0, (1 - self.value) ** 2) if self.is_odds else 1.0
+
+    def reach(self, z: Numbers) -> Floats:
+        """Returns how far each end lies from the figure."""
+        return np.asarray(SIDES * (self.ends(z) - (ratio(self.value, 1 - self.value) if self.is_odds else self.value)))
 
     def ends(self, z: Numbers) -> Floats:
         """Returns the lower and the upper end at a normal or Student's quantile."""

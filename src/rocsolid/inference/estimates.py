@@ -11,6 +11,7 @@ from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference import bootstrap, intervals
+from rocsolid.inference.beta import Tails
 from rocsolid.inference.intervals import FEW, Ends
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
@@ -43,23 +44,24 @@ def by_method(
     value: Floats,
     variance: Floats,
     degrees_of_freedom: Numbers,
-    default: tuple[str, Callable[[Numbers], Ends | Floats]] | None,
+    tails: Tails | None,
     redraw: Replicates,
 ) -> Estimates:
     """Gives values of a metric the interval that was asked for, unless their variance is NaN.
 
-    `default` is the name of the default interval, and its ends at a given `z`. `redraw` gives bootstrap replicates.
+    The default interval is made from the `tails`, the bootstrap's by `redraw`, and the textbook's from the variance.
     """
     method: str = asked.method
-    z = intervals.quantile(asked.confidence_level, None if method == "delong" else degrees_of_freedom)
-    is_unknown = np.isnan(variance) | ~np.isfinite(value)
+    level, is_unknown = asked.confidence_level, np.isnan(variance) | ~np.isfinite(value)
+    ends: Ends | Floats
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        if method == "auto" and default is not None:
-            method, ends = default[0], default[1](z)
+        if method == "auto" and tails is not None:
+            method, ends = tails.method, tails.ends(intervals.quantile(level, tails.degrees_of_freedom))
         elif method == "delong" or is_unknown.all():
-            ends = intervals.wald(value, variance, z)
+            ends = intervals.wald(value, variance, intervals.quantile(level))
         elif len(drawn := redraw()) > 1:
-            ends, variance = intervals.percentile(drawn, value, z), drawn.var(axis=0, ddof=1)
+            ends = intervals.percentile(drawn, value, intervals.quantile(level, degrees_of_freedom))
+            variance = drawn.var(axis=0, ddof=1)
         else:
             ends, is_unknown = (value, value), np.ones_like(is_unknown)
     low, high = np.minimum(np.maximum(ends, metric.least), metric.most)
@@ -79,23 +81,17 @@ def estimates(
 ) -> Estimates:
     """Estimates a metric in each group of a ranking. A caller that has its `fit` or its `replicates` passes them."""
     fit, clusters = metric.fit(ranking) if fit is None else fit, Clusters.of(ranking)
-    value, found, default = np.where(metric.is_defined(ranking.tally, fit.value), fit.value, np.nan), None, None
-    if asked.method == "auto":
-        basis = fit.basis()
-        tails = tails_of(ranking, metric, basis)
-        freedom = tails.degrees_of_freedom
-        default = ("beta" if clusters is None else "clustered beta"), tails.ends
-        found = None if basis.is_counted else tails.variance
-    else:
-        freedom = degrees_of_freedom(ranking, clusters)
+    value = np.where(metric.is_defined(ranking.tally, fit.value), fit.value, np.nan)
+    # The pass that finds the tails finds the variance too, so it comes first.
+    tails = tails_of(ranking, metric, fit.basis()) if asked.method == "auto" else None
     with np.errstate(invalid="ignore"):
-        found = variance(ranking, fit, clusters) if found is None else found
+        found = variance(ranking, fit, clusters)
 
     def redraw() -> Floats:
         measure = fit.on_replicates(metric.measure_for(ranking))
         return bootstrap.replicates([bootstrap.shortened(ranking, metric.merges)], measure, asked)
 
-    return by_method(metric, asked, value, found, freedom, default, replicates or redraw)
+    return by_method(metric, asked, value, found, degrees_of_freedom(ranking, clusters), tails, replicates or redraw)
 
 
 def _independent_rows(ranking: Ranking, fit: Fit, standard_error: float) -> Floats:

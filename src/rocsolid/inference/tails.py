@@ -1,8 +1,11 @@
 """What the default interval of any fit rests on: its added row, its clusters, and the choice of its threshold."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats, Numbers
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.beta import Tails
@@ -20,6 +23,10 @@ _OPTIMISM = 0.8
 _OPTIMISM_IF_FLAT = 0.5
 
 
+def _method(is_clustered: bool) -> str:
+    return "clustered beta" if is_clustered else "beta"
+
+
 def cluster_factors(ranking: Ranking, clusters: Clusters, fit: Fit, found: Floats) -> tuple[Floats, Floats]:
     """Returns the rows that the added one counts for, and the design effect, for each class and group.
 
@@ -27,9 +34,12 @@ def cluster_factors(ranking: Ranking, clusters: Clusters, fit: Fit, found: Float
     wrong together, so the added row lies midway, as a geometric mean, between that and a whole cluster.
     """
     whole = np.fmax(ratio(clusters.squares, ranking.tally.squares).T, 1)
-    of_rows = row_variance(ranking, fit)
+    return _between_seen_and_whole(whole, fit.value, found, row_variance(ranking, fit))
+
+
+def _between_seen_and_whole(whole: Numbers, value: Floats, found: Floats, of_rows: Numbers) -> tuple[Floats, Floats]:
     # A variance that is 0 but for rounding shows nothing.
-    seen = np.where(of_rows > (ROUNDING * fit.value) ** 2, ratio(found, of_rows), np.inf)
+    seen = np.where(of_rows > (ROUNDING * value) ** 2, ratio(found, of_rows), np.inf)
     effect = np.fmax(np.fmin(seen, whole), 1)
     return np.sqrt(effect * whole), effect
 
@@ -50,7 +60,7 @@ def _drift(ranking: Ranking, held: Fit, rule: Constrained, error: Floats) -> tup
 
 def tails_of(ranking: Ranking, metric: Metric, basis: Basis) -> Tails:
     """Returns the tails of a metric in each group."""
-    clusters, fit, freedom = Clusters.of(ranking), basis.fit, None
+    clusters, fit, freedom = Clusters.of(ranking), basis.fit, np.inf
     pulls, (least, most) = fit.pulls, (metric.least, metric.most) if basis.bounds is None else basis.bounds
     # A rate at a given threshold needs no second row to show its spread, nor any row of a class that it ignores.
     is_plain_rate = basis.is_counted and basis.rule is None and basis.gain is None
@@ -65,7 +75,9 @@ def tails_of(ranking: Ranking, metric: Metric, basis: Basis) -> Tails:
             is_counted = (counts > 0) & (True if matters is None else matters)
             freedom = np.fmax(np.fmin(*np.where(is_counted, counts, np.nan).T) - 1, 1)
         pulls = np.fmax(pulls[:, NEGATIVE], pulls[:, POSITIVE])
-        tails = Tails(fit.value, least, most, found, pulls, freedom, is_odds=basis.is_odds)
+        tails = Tails(
+            fit.value, least, most, found, pulls, freedom, is_odds=basis.is_odds, method=_method(clusters is not None)
+        )
         if basis.rule is not None:
             drift, correlation = _drift(ranking, fit, basis.rule, np.sqrt(found))
             tails = tails._replace(drift=drift, correlation=correlation)
@@ -74,3 +86,52 @@ def tails_of(ranking: Ranking, metric: Metric, basis: Basis) -> Tails:
             optimism = error * np.maximum(_OPTIMISM * np.cbrt(np.fmin(error / basis.gain, 1)), _OPTIMISM_IF_FLAT)
             tails = tails._replace(optimism=optimism * (metric.sign * SIDES < 0))
     return tails
+
+
+class Parts(NamedTuple):
+    """What the interval of a mean needs of each of its parts, whose rows are taken to be independent."""
+
+    pulls: Floats
+    optimism: Floats
+    """How far each part is moved toward each end, for tending to flatter the model."""
+
+    @classmethod
+    def of(cls, ranking: Ranking, metric: Metric, fit: Fit) -> "Parts":
+        """Returns the groups of a ranking as parts. The mean's own variance allows for the choice of a threshold."""
+        tails = tails_of(replace(ranking, sample=None), metric, fit.basis()._replace(rule=None))
+        with np.errstate(invalid="ignore"):
+            pulls = added_row.scaled(tails.pulls, tails.scale, tails.scale) if tails.is_odds else tails.pulls
+        return cls(pulls, np.nan_to_num(tails.optimism) + np.zeros(pulls.shape[1:]))
+
+    @classmethod
+    def joined(cls, parts: "list[Parts]") -> "Parts":
+        """Returns several sets of parts as one."""
+        return cls(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
+
+    def averaged(self, shares: Floats, rows: Numbers = 1.0) -> "Parts":
+        """Returns the mean as one part. Its added row is the largest of the parts', and counts for so many `rows`."""
+        with np.errstate(invalid="ignore"):
+            pulls = np.fmax.reduce(added_row.scaled(self.pulls, shares * rows, shares * rows), axis=-1, keepdims=True)
+        return Parts(pulls, (self.optimism * shares).sum(axis=-1, keepdims=True))
+
+    def tails(
+        self, metric: Metric, value: float, variance: float, freedom: float | None, clustering: "Clustering | None"
+    ) -> Tails:
+        """Returns the tails of a mean, which must be the only part."""
+        pulls, values, variances = self.pulls, np.array([value]), np.array([variance])
+        if clustering is not None:
+            factors = _between_seen_and_whole(clustering.rows, values, variances, clustering.row_variance)
+            pulls = added_row.scaled(pulls, *factors)
+        with np.errstate(invalid="ignore"):
+            optimism = np.minimum(self.optimism, [values - metric.least, metric.most - values])
+        tails = Tails(values, metric.least, metric.most, variances, pulls, np.inf if freedom is None else freedom)
+        return tails._replace(optimism=optimism, method=_method(clustering is not None))
+
+
+class Clustering(NamedTuple):
+    """What clusters do to a mean."""
+
+    rows: float
+    """The rows that a whole cluster counts for."""
+    row_variance: float
+    """The variance that the mean would have if its rows were independent."""

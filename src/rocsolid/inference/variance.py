@@ -32,12 +32,6 @@ def degrees_of_freedom(ranking: Ranking, clusters: Clusters | None) -> Floats | 
     return None if clusters is None else np.fmax(np.fmin(*effective_sizes(ranking, clusters).T).round() - 1, 1)
 
 
-def as_far_as_shown(least: Numbers, seen: Floats, errors: Floats) -> Floats:
-    """A size between the least possible and the one that a variance suggests: the more errors, the nearer to that."""
-    sizes: Floats = least * ratio(seen, least) ** (errors / (errors + 1))
-    return sizes
-
-
 def has_spread(ranking: Ranking, clusters: Clusters | None) -> Flags:
     """Tells in which groups both classes have more than one row, or cluster."""
     units = ranking.tally.rows if clusters is None else clusters.counts

@@ -7,45 +7,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, SIDES, Floats, Ints, Numbers
+from rocsolid.arrays import POSITIVE, SIDES, Floats, Numbers
 from rocsolid.counting import pulls
-from rocsolid.counting.tally import Block, Tally
+from rocsolid.counting.meetings import class_ratio
+from rocsolid.counting.tally import Tally
 
 AT_EXTREME = 1 / 8
 """The chance that the added row takes the most extreme score."""
 
 # A gradient of less than this, over the weight of all rows, is 0 but for rounding.
 _NOISE = 1e-9
-
-
-def _between(kinds: Floats, logs: Floats, next_kinds: Floats, next_logs: Floats) -> Floats:
-    """Returns the log of the classes' ratio between neighbours, and 1, where they hold opposite classes alone."""
-    meet = kinds * next_kinds < 0
-    return np.array([meet * kinds * (logs - next_logs), meet])
-
-
-def _meetings(block: Block) -> Floats:
-    """Sums the log of the classes' ratio where they meet, and counts those places, in each piece.
-
-    Four more rows describe the first and the last entry of each piece, which meet those of the neighbouring pieces.
-    """
-    (negatives, positives), firsts, lasts = block.weights.T, block.starts[:-1], block.starts[1:] - 1
-    kinds, sums = np.sign(positives) - np.sign(negatives), np.zeros((2, len(negatives)))
-    logs = np.log((block.squares[:, NEGATIVE] + block.squares[:, POSITIVE]) / (negatives + positives))
-    sums[:, :-1] = _between(kinds[:-1], logs[:-1], kinds[1:], logs[1:])
-    sums[:, lasts] = 0
-    mixed: Ints = np.flatnonzero(kinds == 0)
-    typical = np.log(block.squares[mixed] / block.weights[mixed])
-    sums[0, mixed], sums[1, mixed] = typical[:, POSITIVE] - typical[:, NEGATIVE], 1
-    return np.vstack([np.add.reduceat(sums, firsts, axis=1), kinds[firsts], logs[firsts], kinds[lasts], logs[lasts]])
-
-
-def _class_ratio(tally: Tally) -> Floats:
-    """Returns the geometric mean of a positive's weight over a negative's, at the places where the classes meet."""
-    sums, firsts, lasts = np.split(np.hstack(tally.map(_meetings)), 3)
-    sums[:, :-1] += _between(*lasts[:, :-1], *firsts[:, 1:]) * (np.diff(tally.pieces.group) == 0)
-    total, count = tally.by_group(sums.T).T
-    return np.asarray(np.exp(total / np.maximum(count, 1)))
 
 
 _KNOWN: WeakKeyDictionary[Tally, Floats] = WeakKeyDictionary()
@@ -63,7 +34,7 @@ def row_weights(tally: Tally) -> Floats:
             added[..., 0] = np.where(totals > 0, typical, typical[:, ::-1])
             added[..., 2] = _NOISE / (totals[:, :1] + totals[:, 1:])
             if (typical * tally.rows > totals * (1 + _NOISE)).any():
-                added[..., 1] = _class_ratio(tally)[:, None] ** SIDES.T
+                added[..., 1] = class_ratio(tally)[:, None] ** SIDES.T
         _KNOWN[tally] = added
     return added
 
@@ -84,6 +55,8 @@ def sums_by_group(tally: Tally, of_pieces: Floats) -> Floats:
     return sums
 
 
+# An infinite loss has no gradient, and gets NaN.
+@np.errstate(invalid="ignore")
 def moments(sums: Floats, added: Floats) -> Floats:
     """Returns the mean and the mean square of the added row's pull, and then those of an ordinary row's.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.tally import Tally, sums_before
 from rocsolid.counting.terms import Entry, Share
 from rocsolid.jit import portable
@@ -26,6 +26,26 @@ def _measure(tally: Tally, context: Context) -> Fit:
     return TermFit(tally, precision_gained, per_negative, by_class=context.prevalence is not None)
 
 
+@portable
+def _precision_bias(entry: Entry, negative_weight: Numbers, positive: Numbers, negative: Numbers) -> Share:
+    """Counts the first-order bias of the precision at this entry once for each of its positives.
+
+    A positive counts towards its own precision, and heavy negatives are more often missed than drawn. `positive` and
+    `negative` are the weights of one unit of each class.
+    """
+    tp, fp = entry.tp + entry.positives, (entry.fp + entry.negatives) * negative_weight
+    flagged = tp + fp + (tp + fp == 0)
+    unit = (fp * positive + tp * negative) / flagged
+    others = unit + (flagged > 2 * unit) * (flagged - 2 * unit) + (unit == 0)
+    nothing = 0.0 * fp
+    return Share(entry.positives * fp / flagged * unit / others, entry.positives, nothing, nothing, nothing, nothing)
+
+
+def _optimism(tally: Tally, context: Context, units: Floats) -> Floats:
+    factor = context.negative_weight(*class_weights(tally))
+    return TermFit(tally, _precision_bias, factor, units[:, POSITIVE], units[:, NEGATIVE] * factor).value_alone()
+
+
 def _by_chance(prevalence: float) -> float:
     return prevalence
 
@@ -46,6 +66,7 @@ AVERAGE_PRECISION = Metric(
     _measure,
     chance=_by_chance,
     merges=(NEGATIVE,),
+    optimism=_optimism,
     least_in_bins=_least_in_bins,
     depends_on_prevalence=True,
 )

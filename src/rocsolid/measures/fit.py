@@ -78,6 +78,7 @@ class Fit(ABC):
     tally: Tally
     value: Floats
     """The measure in each group."""
+    _by_cluster: Floats | None = None
 
     @abstractmethod
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
@@ -117,7 +118,9 @@ class Fit(ABC):
 
     def influence_by_cluster(self, ranking: Ranking, clusters: Clusters) -> Floats:
         """Returns the influence of each unit and class of the ranking that the tally belongs to."""
-        return clusters.sums(self.gradient_by_row(ranking))
+        if self._by_cluster is None:
+            self._by_cluster = clusters.sums(self.gradient_by_row(ranking))
+        return self._by_cluster
 
     def gradient_by_row(self, ranking: Ranking) -> Floats:
         """Returns the gradient at each row of the ranking that the tally belongs to."""

@@ -92,6 +92,11 @@ class Metric:
     """Whether the same model has another value where the share of positives is different."""
     is_unbiased: bool = False
     """Whether small samples give its true value on average, so that samples of unlike size can be compared."""
+    optimism: Callable[[Tally, Context, Floats], Floats] | None = None
+    """Gives how far it tends to lie above the truth in each group, from the weight of one unit of each class.
+
+    One value's noise hides that, but an average over many classes keeps it.
+    """
     is_mean_over_pairs: bool = False
     """Whether it is a mean over the pairs of a positive and a negative, which gives it a one-vs-one average."""
 

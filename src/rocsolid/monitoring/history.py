@@ -75,7 +75,7 @@ class History(NamedTuple):
             of_stretches = [Sums(*(terms[chosen] for terms in sums)) for chosen in stretches]
             if clusters is None:
                 return [cls(metric, own, None) for own in of_stretches]
-            of_units = clusters.sums(fit.gradient_by_row(ranking)).sum(axis=1) * sums.weight[clusters.group]
+            of_units = fit.influence_by_cluster(ranking, clusters).sum(axis=1) * sums.weight[clusters.group]
         cluster = cluster_of_each(clusters)
         ranked = np.argsort(cluster, kind="stable")
 

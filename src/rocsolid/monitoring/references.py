@@ -9,6 +9,7 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option
 from rocsolid.inference import intervals
+from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
@@ -38,15 +39,13 @@ class Reference(NamedTuple):
     @classmethod
     def of_periods(cls, history: History, confidence_level: float) -> "Reference":
         """Returns the reference that is the level of some periods."""
-        level, metric, z = history.overall(), history.metric, intervals.quantile(confidence_level)
-        if metric.width == np.inf:
-            method, ends = "delong", np.array(intervals.wald(level.value, level.variance, z))
-        else:
-            share = (level.value - metric.least) / metric.width
-            of_share = np.array(intervals.skewed_wilson(share, level.size, z))
-            method, ends = "score", metric.least + metric.width * of_share
-        (low, high), error = np.clip(ends, metric.least, metric.most), np.sqrt(level.variance) or None
-        figures = level.value, low, high, error, confidence_level, method
+        level, metric = history.overall(), history.metric
+        # The added row is one of the plain sample that is as precise. It lies at a bound, or else one unit away.
+        room = np.array([[level.value - metric.least], [metric.most - level.value]])
+        pull = np.where(room < np.inf, room, 1) / level.size
+        tails = Tails(np.atleast_1d(level.value), metric.least, metric.most, level.variance, np.array([pull, pull**2]))
+        (low,), (high,) = tails.ends(intervals.quantile(confidence_level))
+        figures = level.value, low, high, np.sqrt(level.variance) or None, confidence_level, tails.method
         return cls(level, Estimate.of(metric.title, *figures, **metric.scale))
 
 

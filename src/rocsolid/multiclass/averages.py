@@ -15,8 +15,9 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.reduced import Placement, in_shares, place, tally_by_column
+from rocsolid.counting.reduced import Placement, in_shares, place, tally_by_column, with_squares
 from rocsolid.counting.tally import Tally
+from rocsolid.inference.tails import Parts
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.cuts import CutFit
 from rocsolid.measures.metric import Metric
@@ -105,38 +106,40 @@ class Sum:
             lambda ranking, _: metric.fit(ranking).value_alone(), may_reduce=NEGATIVE in metric.merges
         )
 
-    def _add_gradient(self, metric: Metric, columns: slice, sums: Floats) -> Floats:
-        """Adds the weighted gradients of some columns to each row's sum, and returns their values."""
+    def _add_gradient(self, metric: Metric, columns: slice, sums: Floats) -> tuple[Floats, Parts]:
+        """Adds the weighted gradients of some columns to each row's sum, and returns their values and their parts."""
+        batch = self.counted.within(columns)
         if NEGATIVE in metric.merges:
             placed = self._reduced(columns)
-            fit = metric.fit(self._ranking(placed.tally, columns))
+            ranking = self._ranking(placed.tally, columns)
+            fit = metric.fit(ranking)
             # A threshold may fall within a run of negatives, and the gradient then differs between its two sides.
             if not isinstance(fit, CutFit):
                 placed.add_by_row(fit.gradient(self.weights[columns]), sums)
-                return fit.value
-        batch = self.counted.within(columns)
+                ranking = replace(ranking, tally=with_squares(placed.tally, batch))
+                return fit.value, Parts.of(ranking, metric, fit if ranking.tally is fit.tally else metric.fit(ranking))
         ranking = Ranking.of(*batch.sample())
         fit = metric.fit(self._ranking(ranking.tally, columns))
         cells = np.zeros((batch.n_columns, batch.n_rows))
         cells.ravel()[slice(None) if batch.known is None else batch.known.ravel()] = fit.gradient_by_row(ranking)
         sums += np.einsum("c,cr->r", self.weights[columns], cells)
-        return fit.value
+        return fit.value, Parts.of(ranking, metric, fit)
 
-    def values_and_gradient(self, metric: Metric) -> tuple[Floats, Floats]:
-        """Returns the metric of each column, and the derivative of the sum in each row's weight."""
-        values = np.empty(self.matrix.n_columns)
+    def fit(self, metric: Metric) -> tuple[Floats, Floats, Parts]:
+        """Returns the metric of each column, the derivative of the sum in each row's weight, and the columns' parts."""
+        values, parts = np.empty(self.matrix.n_columns), dict[int, Parts]()
 
         # An infinite value has no gradient, and gets NaN.
         @np.errstate(invalid="ignore")
         def gradient_of(batches: list[slice]) -> Floats:
             sums = np.zeros(self.matrix.n_rows)
             for columns in batches:
-                values[columns] = self._add_gradient(metric, columns, sums)
+                values[columns], parts[columns.start] = self._add_gradient(metric, columns, sums)
             return sums
 
         gradient = reduce(np.add, in_shares(self.counted, gradient_of))
         with np.errstate(invalid="ignore"):
-            return values, self._through_weights(gradient, values)
+            return values, self._through_weights(gradient, values), Parts.joined([parts[at] for at in sorted(parts)])
 
     def _through_weights(self, gradient: Floats, values: Floats) -> Floats:
         """Adds what a row does through the mix and through the weights of the columns."""
@@ -197,7 +200,17 @@ def mean(sums: list[Sum], metric: Metric) -> Mean:
     return Mean(np.concatenate([part.values(metric) for part in sums]), weights_of(sums))
 
 
-def mean_and_gradient(sums: list[Sum], metric: Metric, n_rows: int) -> tuple[Mean, Floats]:
-    """Returns an average and its derivative in the weight of each row, whose cells are added up if they were pooled."""
-    values, gradients = zip(*(part.values_and_gradient(metric) for part in sums), strict=True)
-    return Mean(np.concatenate(values), weights_of(sums)), reduce(np.add, reduce(np.add, gradients).reshape(-1, n_rows))
+class Fitted(NamedTuple):
+    """The average of a metric, and what its uncertainty rests on."""
+
+    mean: Mean
+    gradient: Floats
+    """The derivative of the average in the weight of each row."""
+    parts: Parts
+
+
+def fitted(sums: list[Sum], metric: Metric, n_rows: int) -> Fitted:
+    """Fits an average. The gradients of a row's cells are added up if they were pooled."""
+    values, gradients, parts = zip(*(part.fit(metric) for part in sums), strict=True)
+    gradient = reduce(np.add, reduce(np.add, gradients).reshape(-1, n_rows))
+    return Fitted(Mean(np.concatenate(values), weights_of(sums)), gradient, Parts.joined(list(parts)))

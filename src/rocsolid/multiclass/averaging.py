@@ -1,7 +1,7 @@
 """One way to average a metric over classes or labels, checked against the metric and the rows."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from rocsolid.inputs.softmax import probabilities
 from rocsolid.inputs.tensors import fetched
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass import averages
-from rocsolid.multiclass.averages import Average, Mean, Strategy, Sum
+from rocsolid.multiclass.averages import Average, Fitted, Strategy, Sum
 from rocsolid.multiclass.units import Units
 
 
@@ -32,13 +32,6 @@ def narrow_type_of(tasks: Tasks) -> str | None:
     """Returns the narrow float type that all the columns came in, if there is one."""
     first, *others = {naming.narrow_type for naming in tasks.namings}
     return None if others else first
-
-
-class Fitted(NamedTuple):
-    """The average of a metric, and its derivative in the weight of each row."""
-
-    mean: Mean
-    gradient: Floats
 
 
 @dataclass(frozen=True)
@@ -86,7 +79,7 @@ class Averaging:
 
     def fit(self, metric: Metric) -> Fitted:
         """Returns the average of a metric with its gradient."""
-        return Fitted(*averages.mean_and_gradient(self.sums, metric, self.matrix.n_rows))
+        return averages.fitted(self.sums, metric, self.matrix.n_rows)
 
     def value_with(self, metric: Metric, count: Floats) -> float:
         """Returns the average if each row occurred so many times."""

@@ -2,41 +2,31 @@
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Numbers
+from rocsolid.arrays import Floats
 from rocsolid.errors import InputError, option
 from rocsolid.inference.estimates import Estimates, by_method
-from rocsolid.inference.intervals import Ends
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.classes import Tasks
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass import remarks
-from rocsolid.multiclass.averaging import Averaging, Fitted, replicates
-from rocsolid.multiclass.interval import Allowance, default_ends, method_of
+from rocsolid.multiclass.averages import Fitted
+from rocsolid.multiclass.averaging import Averaging, replicates
+from rocsolid.multiclass.interval import tails_of_average
 from rocsolid.multiclass.result import Averaged
 
 
 def with_interval(
-    averaging: Averaging,
-    metric: Metric,
-    fitted: Fitted,
-    asked: IntervalOptions,
-    drawn: Floats | None = None,
-    allowance: Allowance | None = None,
+    averaging: Averaging, metric: Metric, fitted: Fitted, asked: IntervalOptions, drawn: Floats | None = None
 ) -> Estimates:
-    """Gives an average its standard error and interval. A caller that has its replicates or allowance passes them."""
-    units, value = averaging.units, fitted.mean.value
-    variance = float(np.sum(units.influences(fitted.gradient) ** 2))
-
-    def ends(z: Numbers) -> Ends:
-        return default_ends(metric, value, variance, allowance or Allowance.of(averaging, metric), z)
-
+    """Gives an average its standard error and interval. A caller that has its replicates passes them."""
+    tails = tails_of_average(averaging, metric, fitted) if asked.method == "auto" else None
     return by_method(
         metric,
         asked,
-        np.array([value]),
-        np.array([variance]),
-        units.degrees_of_freedom,
-        (method_of(metric, is_clustered=units.degrees_of_freedom is not None), ends),
+        np.array([fitted.mean.value]),
+        np.array([averaging.units.variance(fitted.gradient)]) if tails is None else tails.variance,
+        averaging.units.degrees_of_freedom,
+        tails,
         lambda: replicates([averaging], metric, asked) if drawn is None else drawn,
     )
 

@@ -1,88 +1,63 @@
-"""The default interval of an average over classes or labels."""
+"""What the default interval of an average over classes or labels rests on."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from rocsolid.arrays import SIDES, Floats, Numbers
+from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.terms import Entry, Share
-from rocsolid.inference import intervals
-from rocsolid.inference.intervals import Ends
+from rocsolid.inference.beta import Tails
+from rocsolid.inference.tails import Clustering, Parts
 from rocsolid.inputs.matrix import Matrix
-from rocsolid.jit import portable
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
-from rocsolid.measures.fit import TermFit, class_weights, ratio
 from rocsolid.measures.metric import Context, Metric
-from rocsolid.multiclass.averages import Mean, weights_of
+from rocsolid.multiclass.averages import Fitted, Mean
 from rocsolid.multiclass.averaging import Averaging
-from rocsolid.multiclass.units import sizes_of
+from rocsolid.multiclass.units import Units, sizes_of
 
 
-@portable
-def _precision_bias(entry: Entry, negative_weight: Numbers, positive: Numbers, negative: Numbers) -> Share:
-    """Counts the first-order bias of the precision at this entry once for each of its positives.
-
-    A positive counts towards its own precision, and heavy negatives are more often missed than drawn. `positive` and
-    `negative` are the weights of one unit of each class.
-    """
-    tp, fp = entry.tp + entry.positives, (entry.fp + entry.negatives) * negative_weight
-    flagged = tp + fp + (tp + fp == 0)
-    unit = (fp * positive + tp * negative) / flagged
-    others = unit + (flagged > 2 * unit) * (flagged - 2 * unit) + (unit == 0)
-    nothing = 0.0 * fp
-    return Share(entry.positives * fp / flagged * unit / others, entry.positives, nothing, nothing, nothing, nothing)
+def _without_clusters(matrix: Matrix) -> Matrix:
+    return replace(matrix, rows=replace(matrix.rows, cluster=None))
 
 
-def _optimism(ranking: Ranking, columns: Matrix) -> Floats:
-    """Returns how far each column's average precision tends to lie above the truth."""
-    negative, positive = (ranking.tally.totals / sizes_of(columns).effective).T
-    factor = Context.of(ranking).negative_weight(*class_weights(ranking.tally))
-    return TermFit(ranking.tally, _precision_bias, factor, positive, negative * factor).value_alone()
+def _optimism(metric: Metric, ranking: Ranking, columns: Matrix) -> Floats:
+    assert metric.optimism is not None
+    return metric.optimism(ranking.tally, Context.of(ranking), ranking.tally.totals / sizes_of(columns).effective)
 
 
-class Allowance(NamedTuple):
-    """What the default interval allows for beside the variance, as shares of the metric's range."""
+def _leverages(averaging: Averaging, *, of_clusters: bool) -> tuple[float, float]:
+    """Returns the largest share of the average that one row or cluster has: through one column, and through all."""
 
-    leverage: float
-    """The most that one unit can move the average by changing from the best rank to the worst."""
-    bias: float
-    """How far the average tends to lie above the truth. Averaging many columns narrows the noise, but not that."""
+    def matrix(own: Matrix) -> Matrix:
+        return own if of_clusters else _without_clusters(own)
 
-    @classmethod
-    def of(cls, averaging: Averaging, metric: Metric) -> "Allowance":
-        """Returns the allowance for the average of a metric."""
-        sums, bias = averaging.sums, 0.0
-        of_columns = sum(part.weights / sizes_of(part.counted).effective.min(axis=1) for part in sums)
-        # With two classes, a row ranked wrongly in its own column is as wrong in the other.
-        leverage = float(np.max(of_columns)) * (1 + (averaging.matrix.n_columns == 2))
-        if metric.measure is AVERAGE_PRECISION.measure:
-            biases = np.concatenate([part.of_columns(_optimism, may_reduce=True) for part in sums])
-            bias = Mean(biases, weights_of(sums)).value
-        return cls(max(leverage, 1 / averaging.units.total), bias)
+    of_sums = (part.weights / sizes_of(matrix(part.counted)).effective.min(axis=1) for part in averaging.sums)
+    in_one, units = float(np.max(sum(of_sums))), Units(matrix(averaging.matrix), is_pooled=False).total
+    # With two classes, a row ranked wrongly in its own column is as wrong in the other.
+    return in_one, max(in_one * (1 + (averaging.matrix.n_columns == 2)), 1 / units)
 
 
-def method_of(metric: Metric, *, is_clustered: bool) -> str:
-    """Returns the name of the default interval."""
-    return "clustered " * is_clustered + ("log" if metric.width == np.inf else "score")
+def as_one_part(averaging: Averaging, metric: Metric, fitted: Fitted) -> Parts:
+    """Returns the added row and the optimism of an average, whose columns share their rows."""
+    in_one, in_all = _leverages(averaging, of_clusters=False)
+    weights = fitted.mean.weights
+    found = fitted.parts.averaged(weights / weights.sum(), in_all / in_one)
+    if metric.optimism is not None:
+        biases = [part.of_columns(partial(_optimism, metric), may_reduce=True) for part in averaging.sums]
+        found.optimism[0] += Mean(np.concatenate(biases), weights).value
+    return found
 
 
-def default_ends(metric: Metric, value: float, variance: float, allowance: Allowance, z: Numbers) -> Ends:
-    """Returns the score interval, whose lower end starts from the value less its bias.
+def rows_per_cluster(averaging: Averaging) -> float:
+    """Returns how many rows a whole cluster counts for in an average."""
+    return max(_leverages(averaging, of_clusters=True)[1] / _leverages(averaging, of_clusters=False)[1], 1.0)
 
-    The variance at another truth is Wilson's, or more if it would take unseen rows of the most leverage to get there.
-    A metric with no upper limit has a normal interval for its logarithm, and one with no lower limit for itself.
-    """
-    z, above_least = SIDES * z, value - metric.least
-    if metric.width == np.inf:
-        reach = z * np.sqrt(variance)
-        is_on_log_scale = 0 < above_least < np.inf
-        low, high = metric.least + above_least * np.exp(reach / above_least) if is_on_log_scale else value + reach
-        return low, high
-    share, variance = min(max(above_least / metric.width, 0.0), 1.0), variance / metric.width**2
-    centres = np.array([[max(share - allowance.bias, 0.0)], [share]])
-    binomial = centres * (1 - centres)
-    as_a_rate = intervals.wilson_limit(centres, np.where(binomial > 0, ratio(binomial, variance), np.inf), z)
-    with_unseen = intervals.score_limit(centres, variance, allowance.leverage, z)
-    low, high = np.minimum(as_a_rate, with_unseen)[0], np.maximum(as_a_rate, with_unseen)[1]
-    return metric.least + metric.width * low, metric.least + metric.width * high
+
+def tails_of_average(averaging: Averaging, metric: Metric, fitted: Fitted) -> Tails:
+    """Returns the tails of an average."""
+    units, clustering = averaging.units, None
+    if averaging.matrix.rows.cluster is not None:
+        of_rows = replace(units, matrix=_without_clusters(units.matrix)).variance(fitted.gradient)
+        clustering = Clustering(rows_per_cluster(averaging), of_rows)
+    part, variance = as_one_part(averaging, metric, fitted), units.variance(fitted.gradient)
+    return part.tails(metric, fitted.mean.value, variance, units.degrees_of_freedom, clustering)

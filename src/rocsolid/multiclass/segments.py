@@ -9,6 +9,7 @@ import numpy as np
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.inference.estimates import Estimates, by_method
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.inference.tails import Clustering, Parts
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.matrix import Matrix, Positives
 from rocsolid.inputs.rows import Rows
@@ -17,7 +18,7 @@ from rocsolid.measures.fit import ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.estimates import with_interval
-from rocsolid.multiclass.interval import Allowance, default_ends, method_of
+from rocsolid.multiclass.interval import as_one_part
 from rocsolid.multiclass.mix import side_shares
 from rocsolid.multiclass.units import by_unit
 from rocsolid.segments.design import hc2_factor
@@ -38,7 +39,8 @@ class Within(NamedTuple):
     """The gradient by row. It has Bessel's correction if the segment has a variance of its own."""
     fewest: float = 0.0
     """The rows or clusters on the side that has the fewest."""
-    allowance: Allowance = Allowance(0.0, 0.0)
+    part: Parts | None = None
+    """What the default interval of the mean needs of this segment."""
 
 
 def with_fixed_factors(averaging: Averaging) -> Averaging:
@@ -86,9 +88,8 @@ def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, 
     if np.isnan(fitted.mean.value):
         return undefined
     gradient[has_cell] = own.units.corrected(fitted.gradient) if own.units.fewest > 1 else fitted.gradient
-    allowance = Allowance.of(own, metric)
-    found = with_interval(own, metric, fitted, asked, allowance=allowance)
-    return Within(at, undefined.n_classes, found, gradient, own.units.fewest, allowance)
+    found = with_interval(own, metric, fitted, asked)
+    return Within(at, undefined.n_classes, found, gradient, own.units.fewest, as_one_part(own, metric, fitted))
 
 
 def within_each(
@@ -127,19 +128,16 @@ def mean_over(
         by_cluster = np.sum(by_unit(_rows_at(rows, np.arange(len(gradient))), gradient) ** 2)
         of_whole = (shares * hc2_factor(shares) * (values - value))[is_whole]
         variance = float(np.sum(of_whole**2) + np.maximum(by_cluster - counted_twice, 0))
-    leverages, biases = np.array([own.allowance for own in segments]).T
-    allowance = Allowance(float(np.max(shares * leverages)), float(shares @ biases))
     # Satterthwaite's degrees of freedom, if all segments varied alike and only the whole ones were uncertain of that.
     freedom = float(ratio(np.sum(shares**2) ** 2, np.sum((shares**2 * hc2_factor(shares))[is_whole] ** 2)))
+    clustering = None
     if rows.cluster is not None:
-        freedom = min(freedom, len(np.unique(rows.cluster[np.concatenate([own.rows for own in segments])])) - 1)
-    name = method_of(metric, is_clustered=rows.cluster is not None)
-    return by_method(
-        metric,
-        asked,
-        np.array([value]),
-        np.array([variance]),
-        max(freedom, 1) if np.isfinite(freedom) else None,
-        (name, lambda z: default_ends(metric, value, variance, allowance, z)),
-        lambda: np.empty((0, 1)),
-    )
+        used = _rows_at(rows, at := np.concatenate([own.rows for own in segments]))
+        alone, each = replace(used, cluster=None), np.ones(len(at))
+        freedom = min(freedom, len(weights := by_unit(used, each)) - 1)
+        per_cluster = float(np.sum(weights**2) / np.sum(by_unit(alone, each) ** 2))
+        clustering = Clustering(max(per_cluster, 1.0), float(np.sum(by_unit(alone, gradient[at]) ** 2)))
+    degrees_of_freedom = max(freedom, 1) if np.isfinite(freedom) else None
+    part = Parts.joined([own.part for own in segments if own.part is not None]).averaged(shares)
+    tails = part.tails(metric, value, variance, degrees_of_freedom, clustering)
+    return by_method(metric, asked, tails.value, tails.variance, degrees_of_freedom, tails, lambda: np.empty((0, 1)))

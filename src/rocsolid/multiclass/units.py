@@ -109,3 +109,7 @@ class Units:
     def influences(self, gradient: Floats) -> Floats:
         """Returns the influence of each unit, given a gradient by row. The sum of their squares is the variance."""
         return by_unit(self.matrix.rows, self.corrected(gradient))
+
+    def variance(self, gradient: Floats) -> float:
+        """Returns the variance of an average, given its gradient by row."""
+        return float(np.sum(self.influences(gradient) ** 2))

@@ -177,11 +177,11 @@ class Design:
         return max(found if self.crossings is None else min(found, self.crossings.n_clusters - 1), 1.0)
 
     @cached_property
-    def smaller_class(self) -> tuple[float, float]:
-        """The rows of the rarer class that the mean is worth: if each cluster counts as one, and if each row does."""
+    def rows_per_cluster(self) -> float:
+        """How many times more the rarer class is worth in the mean if each row counts than if each cluster does."""
+        if self.crossings is None:
+            return 1.0
         tally, totals = self.ranking.tally, self.ranking.tally.totals
         per_weight = np.divide(self.share[:, None], totals, out=np.zeros(totals.shape), where=totals > 0)
-        in_rows = float(1 / np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight).max())
-        if self.crossings is None:
-            return in_rows, in_rows
-        return min(in_rows, float(1 / (self.crossings.shares**2).sum(axis=1).max())), in_rows
+        of_rows = np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight).max()
+        return max(float((self.crossings.shares**2).sum(axis=1).max() / of_rows), 1.0)

@@ -11,19 +11,17 @@ from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.inference import bootstrap
-from rocsolid.inference.defaults import share_interval
+from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import by_method, remarks_on
-from rocsolid.inference.intervals import FEW, Ends, wald
+from rocsolid.inference.intervals import FEW
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inference.variance import as_far_as_shown, squared_weights, variance
+from rocsolid.inference.tails import Clustering, Parts
+from rocsolid.inference.variance import row_variance, squared_weights
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.design import Design, Weighting, hc2_factor
-
-# An AUC usually has about this many times less variance than a rate out of its smaller class.
-_VARIANCE_BELOW_A_RATE = 3
 
 
 class Means(NamedTuple):
@@ -59,9 +57,7 @@ def group_means(
     One ranking without clusters needs only its tally.
     """
     first, fits = rankings[0], [metric.fit(ranking) for ranking in rankings] if fits is None else fits
-    # Many small groups are all whole units, and so need no gradient.
-    is_small = first.cluster is None and first.tally.n_groups**2 > first.tally.rows.sum()
-    values = np.stack([fit.value_alone() if is_small else fit.value for fit in fits])
+    values = np.stack([fit.value for fit in fits])
     is_defined = _is_defined_for_all(metric, first.tally, values)
     design = Design.of(first, metric, weighting, is_defined if among is None else is_defined & among)
     values = np.where(design.share > 0, values, 0.0)
@@ -107,7 +103,7 @@ def _between_rows(
     of_sizes = distances[:, split] * share * np.sqrt((squares * design.log_gradient**2).sum(axis=1))
     covariance = _products(whole) + _products(of_sizes)
     if len(fits) == 1:
-        return covariance + float((share**2 * variance(design.ranking, fits[0], None)[split]).sum()), whole
+        return covariance + float((share**2 * row_variance(design.ranking, fits[0])[split]).sum()), whole
     sample = design.ranking.require_sample("A paired comparison")
     factors = share[:, None] ** 2 * design.bessel
     of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
@@ -144,35 +140,26 @@ def _between_clusters(
     return covariance, np.hstack([in_whole, own * untouched])
 
 
-def mean_estimate(
-    ranking: Ranking,
-    metric: Metric,
-    weighting: Weighting,
-    asked: IntervalOptions,
-    among: Flags | None = None,
-    fit: Fit | None = None,
-) -> Estimate:
-    """Estimates the weighted mean of a metric over the groups in which it is defined, or over those `among` them."""
-    return estimate_of(group_means([ranking], metric, weighting, among, None if fit is None else [fit]), asked)
-
-
 def estimate_of(means: Means, asked: IntervalOptions) -> Estimate:
     """Gives the mean of a single ranking its interval and its remarks."""
     metric, redraw = means.metric, partial(mean_replicates, means, asked)
-    default = ("score" if metric.width < np.inf else "delong"), partial(_default_ends, means)
-    found = by_method(metric, asked, means.values, means.covariance[0], means.degrees_of_freedom, default, redraw)
+    tails = tails_of_mean(means) if asked.method == "auto" else None
+    found = by_method(metric, asked, means.values, means.covariance[0], means.degrees_of_freedom, tails, redraw)
     remarks = (*remarks_on(means.rankings[0], metric), *_doubts(means))
     return Estimate.of(metric.title, *found.figures(asked.confidence_level), remarks=remarks, **metric.scale)
 
 
-def _default_ends(means: Means, z: Numbers) -> Ends:
-    """Returns the score interval of a mean, or the Wald interval if its metric is unbounded."""
-    least, width = means.metric.least, means.metric.width
-    if width == np.inf:
-        return wald(means.values, means.covariance[0], z)
-    share, of_share = (means.values - least) / width, means.covariance[0] / width**2
-    low, high = share_interval(share, of_share, _smaller_class(means, share, of_share), z)
-    return width * low + least, width * high + least
+def tails_of_mean(means: Means) -> Tails:
+    """Returns what the default interval of the mean of a single ranking rests on."""
+    design, ranking, fit, clustering = means.design, means.rankings[0], means.fits[0], None
+    parts = Parts.of(ranking, means.metric, fit)
+    # A whole group stands for groups of its size, whose values flatter the model as its own does.
+    parts.optimism[:, design.whole_factor != 0] = 0
+    if design.crossings is not None:
+        with np.errstate(invalid="ignore"):
+            clustering = Clustering(design.rows_per_cluster, np.nansum(design.share**2 * row_variance(ranking, fit)))
+    value, found = means.values[0], means.covariance[0, 0]
+    return parts.averaged(design.share).tails(means.metric, value, found, means.degrees_of_freedom, clustering)
 
 
 def _doubts(means: Means) -> Iterator[str]:
@@ -182,16 +169,6 @@ def _doubts(means: Means) -> Iterator[str]:
         yield "The mean is infinite because the value in at least one segment is."
     elif crossings is not None and 1 < crossings.n_clusters < FEW:
         yield f"The mean rests on {crossings.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide."
-
-
-def _smaller_class(means: Means, share: Floats, variance: Floats) -> Floats:
-    """Returns, for each mean, the independent rows of the rarer class that it is worth.
-
-    That is at least its clusters, and more as far as its errors show that the rows of a cluster are independent.
-    """
-    (least, most), errors = means.design.smaller_class, share * (1 - share)
-    seen = np.clip(np.nan_to_num(ratio(errors, _VARIANCE_BELOW_A_RATE * variance)), least, most)
-    return as_far_as_shown(least, seen, seen * errors)
 
 
 def mean_replicates(means: Means, asked: IntervalOptions) -> Floats:

@@ -8,6 +8,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.device.runs import Merged, rising
 from rocsolid.counting.folds import PER_ROW_ABOVE
 from rocsolid.counting.keys import Order
+from rocsolid.counting.meetings import between, kinds_and_logs
 from rocsolid.counting.pulls import summands_of_class
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import Entry, Share, Term, slope, summands
@@ -59,3 +60,11 @@ class DeviceBlock:
                 found = summands_of_class(gradient, weights[1 - side], squares[1 - side], own, not own[1])
                 sums += [*(summand.sum() for summand in found), gradient[0], gradient[-1]]
         return torch.stack(sums).numpy(force=True).reshape(1, 2, -1)
+
+    def meetings(self) -> Floats:
+        """Sums the ratio of the classes' weights where they meet, as `meetings.of_block` does."""
+        kinds, logs = kinds_and_logs(self._entries.weights, self._entries.squares, torch.log)
+        (across, meet), is_mixed = between(kinds[:-1], logs[:-1], kinds[1:], logs[1:]), kinds == 0
+        sums = across.sum() + (logs * is_mixed).sum(), meet.sum() + is_mixed.sum()
+        rows = [own.double() for own in (*sums, kinds[0], logs[0], kinds[-1], logs[-1])]
+        return torch.stack(rows).numpy(force=True)[:, None]
