@@ -13,7 +13,7 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Job
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
-from rocsolid.inference.result import Estimate, Significance
+from rocsolid.inference.result import Estimate, Significance, with_remarks
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
@@ -62,7 +62,7 @@ def evaluate(
             and positive/negative.
         direction: Whether `"higher"` or `"lower"` scores mean positive. It is never inferred.
         predicted: The predicted class of each row, where the score is the confidence in it. The positive's
-            probability is then the score, or 1 less it. `False` says that scores from 0.5 to 1 are no such confidence.
+            probability is then the score, or 1 less it. `False` says that the scores are no such confidence.
         weight: Each row's sampling or importance weight. A row of weight 0 is as if absent.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value, such as a patient or a card, are not independent. It changes only intervals.
@@ -160,9 +160,8 @@ class Evaluation(Result):
         rng: Seed = None,
     ) -> Estimate:
         """Any metric with its interval, by its name, such as `"eer"`, `"brier"` or `"recall@max_fpr=1%"`."""
-        return estimate(
-            self.counted.ranking, metric_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
-        )
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return with_remarks(estimate(self.counted.ranking, metric_named(metric), asked), self.counted.range_remarks)
 
     def roc_auc(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
@@ -197,12 +196,9 @@ class Evaluation(Result):
         """
         from rocsolid.overview.areas import partial_area
 
-        return partial_area(
-            self.counted.ranking,
-            Range.of(fpr, tpr),
-            standardize,
-            IntervalOptions(confidence_level, method, n_resamples, rng),
-        )
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        found = partial_area(self.counted.ranking, Range.of(fpr, tpr), standardize, asked)
+        return with_remarks(found, self.counted.range_remarks)
 
     def gini(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None

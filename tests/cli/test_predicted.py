@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rocsolid import InputError, compare, evaluate, gate
+from rocsolid import Accumulator, InputError, compare, evaluate, gate
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(0, 2, 600)
@@ -99,7 +99,7 @@ def test_python_takes_the_predicted_class_too():
     assert not any("0.5 to 1" in str(own) for own in (evaluate(Y, P), evaluate(Y, CONFIDENCE, predicted=False)))
     assert evaluate(Y, CONFIDENCE, predicted=[None, *CLASS[1:]], missing="drop").n_dropped == 1
     with pytest.raises(InputError, match="from 0 to 1"):
-        evaluate(Y, 100 * CONFIDENCE, predicted=CLASS)
+        evaluate(Y, 10 * CONFIDENCE, predicted=CLASS)
 
 
 def test_a_comparison_in_python_takes_each_predicted_class():
@@ -128,7 +128,7 @@ def test_a_lazy_frame_takes_the_predicted_class(copies, classes):
     with_gaps = frame.with_columns(pl.when(pl.col("sex") == 1).then("y_pred"))
     assert evaluated(data=with_gaps, predicted="y_pred", missing="drop").n_dropped == copies * (SEX == 0).sum()
     with pytest.raises(InputError, match="from 0 to 1"):
-        evaluated(data=frame.with_columns(pl.col("s") * 100), predicted="y_pred")
+        evaluated(data=frame.with_columns(pl.col("s") * 10), predicted="y_pred")
 
 
 @pytest.mark.parametrize("copy", [{"target": Y}, {"label": np.where(Y, "spam", "ham")}])
@@ -137,9 +137,46 @@ def test_a_copy_of_the_labels_is_no_predicted_class(answer, copy):
     assert answer("eval", *NAMED)["roc_auc"]["value"] == AUC
 
 
-def test_a_gate_remarks_on_scores_from_half_to_one(rocsolid):
-    save(left=Y, s=0.5 + P / 2)
-    assert "--predicted" in rocsolid("gate", *NAMED, "--at-least", "0.6")[1]
+@pytest.mark.parametrize(("copies", "more"), [(1, []), (1, ["--by", "sex"]), (150, ["--max-memory", "1MB"])])
+def test_a_gate_remarks_on_scores_from_half_to_one(rocsolid, answer, copies, more):
+    save(left=np.tile(Y, copies), sex=np.tile(SEX, copies), s=np.tile(0.5 + P / 2, copies))
+    command = "gate", *NAMED, "--at-least", "0.6", *more
+    assert rocsolid(*command)[1].count("--predicted") == 1
+    assert "--predicted" in answer(*command)["evidence"]["remarks"][0]
+    assert not answer(*command, "--predicted", "none")["evidence"]["remarks"]
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+@pytest.mark.parametrize("max_bins", [None, 64])
+@pytest.mark.parametrize(
+    ("scores", "n_remarks"),
+    [(CONFIDENCE, 1), (np.r_[0.5, 1, CONFIDENCE[2:]], 1), (np.r_[0.4, CONFIDENCE[1:]], 0), (100 * CONFIDENCE, 0)],
+)
+def test_every_estimate_remarks_on_the_range_wherever_it_was_counted(scores, n_remarks, max_bins, direction):
+    counts = Accumulator(direction=direction, max_bins=max_bins)
+    counts.update(Y, scores)
+    for found in counts.evaluate(), evaluate(Y, scores, direction=direction):
+        results = found, found.roc_auc(), found.partial_auc(fpr=(0, 0.5)), gate(found.roc_auc(), at_least=0.3)
+        assert [str(own).count("All scores lie") for own in results] == [n_remarks] * 4
+
+
+@pytest.mark.parametrize("percentages", [100 * CONFIDENCE, (100 * CONFIDENCE).round().astype(np.uint8)])
+def test_a_confidence_may_be_a_percentage(refusal, answer, percentages):
+    expected = pytest.approx(roc_auc_score(Y, np.where(CLASS, percentages, 100 - percentages)), abs=1e-3)
+    save(left=Y, pred=CLASS, s=percentages)
+    assert "from 50 to 100" in refusal("eval", *NAMED)
+    assert answer("eval", *NAMED, "--predicted", "pred")["roc_auc"]["value"] == expected
+    for frame in pl.read_csv("data.csv"), pl.scan_csv("data.csv"):
+        with pytest.raises(InputError, match='predicted="pred"'):
+            evaluate("left", "s", data=frame)
+        assert evaluate("left", "s", data=frame, predicted="pred").roc_auc().value == expected
+
+
+@pytest.mark.parametrize("effect", [0, 1, 8])
+def test_ages_beside_a_predicted_class_are_no_confidence(answer, effect):
+    for seed in range(8):
+        save(left=Y, pred=CLASS, s=np.random.default_rng(seed).integers(50, 90, 600) + effect * Y)
+        assert not answer("eval", *NAMED)["remarks"]
 
 
 def test_the_output_of_a_pipeline_holds_no_labels(refusal, answer):

@@ -18,6 +18,7 @@ from rocsolid.cli.values import check, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.gating import gate
+from rocsolid.inference.result import with_remarks
 
 AtLeast = Annotated[
     float | None,
@@ -73,9 +74,10 @@ def command(
                 evidence = judged.estimate(metric.chosen, **classes.keywords, **keywords)
             else:
                 evidence = within.mean(**segments.keywords, **keywords)
+            if isinstance(judged, rocsolid.Evaluation):
+                evidence = with_remarks(evidence, (*judged.counted.range_remarks, *judged.counted.remarks))
             decision = gate(evidence, at_least=at_least, at_most=at_most)
-            of_scores = judged.counted.remarks if isinstance(judged, rocsolid.Evaluation) else ()
-            results[name] = Findings(decision, {"subject": judged.subject}, (*of_scores, *intervals.remarks()))
+            results[name] = Findings(decision, {"subject": judged.subject}, intervals.remarks())
             outcomes.add(decision.outcome)
     form.show(results)
     return Exit.DONE if outcomes == {"passed"} else Exit.FAILED if "failed" in outcomes else Exit.INCONCLUSIVE

@@ -1,7 +1,7 @@
 """Evaluates open files: in memory where the rows fit, and otherwise out of core."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -101,12 +101,12 @@ class Rows:
         except _TooManyRowsError:
             data = None
         for score, direction in directions.items():
+            # A confidence has become a probability by now.
+            predicted = False if score in self.predictions.predicted else None
             if data is None:
-                yield score, self._out_of_core(self._job(score, direction), prevalence)
+                yield score, self._out_of_core(replace(self._job(score, direction), predicted=predicted), prevalence)
             else:
                 keywords = self.keywords(direction=direction, prevalence=prevalence)
-                # A confidence has become a probability by now.
-                predicted = False if score in self.predictions.predicted else None
                 yield score, rocsolid.evaluate(self.labels, score, data=data, predicted=predicted, **keywords)
 
     @property
@@ -123,7 +123,8 @@ class Rows:
     def _out_of_core(self, job: "Job", prevalence: float | None) -> "Evaluation":
         from rocsolid.engines.out_of_core import count_batches
 
-        return rocsolid.Evaluation(count_batches(job, self), prevalence)
+        counted = replace(count_batches(job, self), may_be_confidence=job.predicted is None)
+        return rocsolid.Evaluation(counted, prevalence)
 
     def _require_room(self, stretch: float, n_rows: int) -> None:
         size = n_rows * (1 + (len(self.scores) - 1) / _SCORES_PER_ROW)

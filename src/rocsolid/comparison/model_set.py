@@ -79,7 +79,8 @@ class ModelSet:
     @cached_property
     def remarks(self) -> list[str]:
         """The remarks that hold whatever the metric."""
-        of_models = (f"{quoted(name)}: {text}" for name, own in self.counted.items() for text in own.remarks)
+        said = {name: (*own.range_remarks, *own.remarks) for name, own in self.counted.items()}
+        of_models = (f"{quoted(name)}: {text}" for name, texts in said.items() for text in texts)
         return [*of_models, *self._backwards(), *(self._dropped() if self.paired else self._shared_rows())]
 
     def _backwards(self) -> Iterator[str]:

@@ -5,6 +5,7 @@ are cut at the same scores and merged (`ranges`), and the result is read as a ta
 `dask` and `spark` each implement `engine.Engine`, and so say only where the runs and the ranges are kept.
 """
 
+from dataclasses import replace
 from importlib import import_module
 
 from rocsolid.engines.job import Counted, Job
@@ -29,4 +30,4 @@ def _engine_for(job: Job) -> str:
 def count(job: Job) -> Counted:
     """Counts a job with the engine that its inputs call for."""
     counted: Counted = import_module(f"{__name__}.{_engine_for(job)}").count(job)
-    return counted
+    return counted if job.predicted is None else replace(counted, may_be_confidence=False)

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import numpy as np
+
 from rocsolid.arrays import NEGATIVE, POSITIVE, Ints
+from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
+from rocsolid.inputs import predicted
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Naming
+from rocsolid.measures.curves import score_range
 
 if TYPE_CHECKING:
     import polars as pl
@@ -85,6 +90,23 @@ class Counted:
     """Holds the table in memory in which a later analysis may name columns."""
     regroup: Regrouper | None = None
     """Counts again by some columns or by period, where the rows are not in memory."""
+    may_be_confidence: bool = True
+    """Is false where the scores are known not to be the confidence in a predicted class."""
+
+    @cached_property
+    def confidence_scale(self) -> int | None:
+        """The top of the range of a confidence, 1 or 100, if enough scores that differ all lie within that range."""
+        tally = self.ranking.tally
+        if not self.may_be_confidence or tally.rows.sum() < predicted.LEAST_ROWS or tally.entry_starts[-1] == 1:
+            return None
+        # The first score of each piece is at hand, and mostly settles it before any block is read.
+        firsts = tally.order.scores(tally.pieces.first_key)
+        return predicted.confidence_scale(firsts) and predicted.confidence_scale(np.array(score_range(tally)))
+
+    @property
+    def range_remarks(self) -> tuple[str, ...]:
+        """The remark on scores that all lie from 0.5 to 1, which bears on every figure."""
+        return (predicted.range_remark(),) if self.confidence_scale == 1 else ()
 
     @property
     def n_positive(self) -> int:

@@ -18,7 +18,6 @@ from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.forks import require_polars_threads
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.numeric import as_numbers
-from rocsolid.measures.curves import score_range
 from rocsolid.progress import progress
 
 _ROWS_PER_BATCH = 1 << 18
@@ -31,8 +30,8 @@ def count(job: Job) -> Counted:
         job = replace(job, data=_with_probability(job), predicted=False)
     query_for = partial(_Query, job.data, job.cluster)
     counted = count_sources(job, query_for)
-    if job.predicted is None and predicted.lie_from_half_to_one(np.array(score_range(counted.ranking.tally))):
-        counted = replace(counted, remarks=_remarks_on_range(job))
+    if job.predicted is None and counted.confidence_scale:
+        _refuse_confidence(job)
     if counted.data is None:
         return counted
     return replace(counted, data=_LaterColumns(query_for(Reading.of(job)), counted.data))
@@ -55,25 +54,23 @@ def _with_probability(job: Job) -> pl.LazyFrame:
         to_column(few[own], "values", name)
         for own, name in (("labels", job.labels), ("said", job.predicted), ("value", job.scores))
     )
-    predicted.require_confidence(as_numbers(scores))
+    share = score / predicted.checked_scale(as_numbers(scores))
     known = few["said"].fill_nan(None) if few["said"].dtype.is_float() else few["said"]
     is_positive = predicted.says_positive(classes, labels, job.positive)
     positives, negatives = (said.is_in(known.filter(flags).implode()) for flags in (is_positive, ~is_positive))
-    probability = pl.when(positives).then(score).when(negatives).then(1.0 - score)
+    probability = pl.when(positives).then(share).when(negatives).then(1.0 - share)
     frame: pl.LazyFrame = job.data.with_columns(probability.alias(job.scores))
     return frame
 
 
-def _remarks_on_range(job: Job) -> tuple[str, ...]:
-    """Remarks on scores that all lie from 0.5 to 1, and refuses them if the first rows show their predicted class."""
+def _refuse_confidence(job: Job) -> None:
+    """Refuses scores that have the range of a confidence, if the first rows show their predicted class."""
     with _running_query():
         names = job.data.collect_schema().names()
         used = [name in (job.labels, job.scores) or predicted.may_be_named_so(name) for name in names]
         first = job.data.select(pl.nth(np.flatnonzero(used).tolist())).head(_ROWS_PER_BATCH).collect()
     labels, scores = column_of(job.labels, "labels", first), column_of(job.scores, "scores", first)
-    if remarks := predicted.range_remarks(as_numbers(scores).values):
-        predicted.refuse_confidence_in(first, labels, scores, job.positive)
-    return remarks
+    predicted.refuse_confidence_in(first, labels, scores, job.positive)
 
 
 @contextmanager

@@ -37,10 +37,12 @@ def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Co
         jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
     data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster)
     for own, column, (sample, naming) in zip(jobs, columns, samples, strict=True):
-        remarks = predicted.range_remarks(sample.scores) if own.predicted is None else ()
-        if remarks and job.data is not None:
+        in_range = own.predicted is None and predicted.confidence_scale(sample.scores) is not None
+        ranking = Ranking.of(sample, by_row=is_paired)
+        counted = Counted(ranking, naming, sample.rows.n_dropped, data=data, may_be_confidence=in_range)
+        if job.data is not None and counted.confidence_scale:
             predicted.refuse_confidence_in(job.data, _labels(job), column, job.positive)
-        yield Counted(Ranking.of(sample, by_row=is_paired), naming, sample.rows.n_dropped, remarks, data=data)
+        yield counted
 
 
 def _labels(job: Job) -> Column:

@@ -12,19 +12,19 @@ from rocsolid.files.cells.labels import Labels
 from rocsolid.files.cells.numbers import Numbers
 from rocsolid.files.dataset import Dataset, Field
 from rocsolid.inputs.columns import to_column
-from rocsolid.inputs.predicted import lie_from_half_to_one, refuse_confidence
+from rocsolid.inputs.predicted import confidence_scale, refuse_confidence
 
 _ROWS_COMPARED = 200_000
 
 
 def refuse_if_confidence(dataset: Dataset, score: int, labels: Collection[int], positive: object) -> None:
-    """Refuses scores that all lie from 0.5 to 1 beside a predicted class. `labels` is empty if the file has none."""
+    """Refuses scores that seem to be the confidence in a predicted class. `labels` is empty if the file has none."""
     scores = Field(score, "score", Numbers(None, partial(dataset.cells, score)))
     reader, sample = Labels(positive), None
     # A fault in a column that is used is reported when it is read, and one in any other is no fault.
     with suppress(InputError):
         batches = dataset.head_then_batches([scores])
-        if all(lie_from_half_to_one(batch.to_series().cast(pl.Float64).to_numpy()) for batch in batches):
+        if all(confidence_scale(batch.to_series().cast(pl.Float64).to_numpy()) for batch in batches):
             others = [
                 index for index in free_columns(dataset, [score, *labels]) if len(few_values(dataset, index)) <= 2
             ]

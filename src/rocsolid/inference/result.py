@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, SupportsFloat, cast
 
 from rocsolid.display import numbers
@@ -99,6 +99,11 @@ class Significance(Result):
         """The test in a sentence."""
         statistic = numbers.UNKNOWN if self.statistic is None else numbers.amount(self.statistic)
         return [f"{self.name}: statistic {statistic}, p-value {numbers.pvalue(self.pvalue)}"]
+
+
+def with_remarks(estimate: Estimate, texts: Sequence[str]) -> Estimate:
+    """An estimate with some remarks ahead of its own, each made once."""
+    return replace(estimate, remarks=tuple(dict.fromkeys([*texts, *estimate.remarks]))) if texts else estimate
 
 
 def cells(estimate: Estimate) -> list[str]:

@@ -1,7 +1,8 @@
 """Checks a model's predicted class, which is never the true label and may be what its score is the confidence in.
 
 PyCaret and Hugging Face pipelines give the probability of whichever class they predict. With two classes that lies
-from 0.5 to 1, and ranking by it puts the surest negatives beside the surest positives.
+from 0.5 to 1, or from 50 to 100 as a percentage, and ranking by it puts the surest negatives beside the
+surest positives.
 """
 
 import re
@@ -19,9 +20,10 @@ from rocsolid.inputs.labels import MOST_LABELS, choose_classes, find_labels
 from rocsolid.inputs.numeric import as_numbers
 
 _PREDICTION_NAME = re.compile(r"(?<![a-z])(?:y?pred(?:s|ict|icted|ictions?)?|y_?hat)(?![a-z])")
+_CONFIDENCE_NAME = re.compile(r"conf|prob|certain|pred|^score$", re.IGNORECASE)
 _CLASS_NAMES = ("label", "labels", "class", "decision")
 # Fewer scores than this lie from 0.5 to 1 by chance too often for a remark.
-_LEAST_ROWS = 10
+LEAST_ROWS = 10
 _CLEAR_Z = 3
 
 
@@ -39,18 +41,18 @@ def is_cut(lows: Array, highs: Array) -> bool:
     return bool((highs[order][:-1] <= lows[order][1:]).all())
 
 
-def lie_from_half_to_one(scores: Array) -> bool:
-    """Tells whether no score is below 0.5 or above 1. The first few nearly always settle that."""
-    return not any(((part < 0.5) | (part > 1)).any() for part in (scores[:64], scores))
+def confidence_scale(scores: Array) -> int | None:
+    """Gives 1 if all scores lie from 0.5 to 1, and 100 if from 50 to 100. The first few nearly always rule out both."""
+    scale = 100 if (scores[:64] > 1).any() else 1
+    return None if any(((part < scale / 2) | (part > scale)).any() for part in (scores[:64], scores)) else scale
 
 
-def range_remarks(scores: Array) -> tuple[str, ...]:
-    """Gives a remark if the scores have the range of a confidence."""
-    if len(scores) < _LEAST_ROWS or not lie_from_half_to_one(scores) or scores.min() == scores.max():
-        return ()
+def range_remark() -> str:
+    """Gives the remark on scores from 0.5 to 1. Those from 50 to 100 get none, since ages and marks lie there too."""
     return (
         "All scores lie from 0.5 to 1. If each is the confidence in the predicted class, and not the probability of "
-        f"the positive class, these figures are wrong: name the predicted class with {option('predicted')}.",
+        "the positive class, these figures are wrong: give that probability as the score, or name the predicted class "
+        f"with {option('predicted')}."
     )
 
 
@@ -65,22 +67,26 @@ def positive_probability(confidence: Column, predicted: Column, labels: Column, 
             f"The shape of {predicted.title} is {predicted.values.shape}, and of {confidence.title} "
             f"{confidence.values.shape}. Pass one predicted class and one confidence for each row."
         )
-    require_confidence(confidence)
-    is_positive = says_positive(predicted, labels, positive)
-    probability = np.where(is_positive, confidence.values, 1.0 - confidence.values)
+    shares = confidence.values / checked_scale(confidence)
+    probability = np.where(says_positive(predicted, labels, positive), shares, 1.0 - shares)
     if (gaps := predicted.missing()) is None:
         return replace(confidence, values=probability)
     probability[gaps] = np.nan
     return replace(confidence, values=probability, title=f"{confidence.title} or {predicted.title}")
 
 
-def require_confidence(confidence: Column) -> None:
-    """Refuses numbers outside 0 to 1 beside a predicted class."""
+def checked_scale(confidence: Column) -> int:
+    """Gives 100 for percentages and 1 for shares, and refuses any other numbers beside a predicted class."""
+    gaps = confidence.missing()
+    if confidence_scale(confidence.where(None if gaps is None else ~gaps).values) == 100:
+        return 100
     if (is_outside := (confidence.values < 0) | (confidence.values > 1)).any():
         raise InputError(
-            f"With {option('predicted')}, a score is a confidence from 0 to 1, but {confidence.title} has "
-            f"{confidence.values[is_outside.argmax()]:g}. Pass probabilities, or leave out {option('predicted')}."
+            f"With {option('predicted')}, the scores are confidences from 0 to 1, or all from 50 to 100, but "
+            f"{confidence.title} has {confidence.values[is_outside.argmax()]:g}. Pass probabilities, or leave out "
+            f"{option('predicted')}."
         )
+    return 1
 
 
 def says_positive(predicted: Column, labels: Column, positive: Any) -> Flags:
@@ -111,14 +117,18 @@ def refuse_confidence_in(data: Any, labels: Column, scores: Column, positive: An
 def refuse_confidence(
     scores: Column, predicted: Column, labels: Column | None, positive: Any, *, needs_both_signs: bool = False
 ) -> None:
-    """Refuses scores from 0.5 to 1 that seem to be the confidence in `predicted`, a column that is no cut of them.
+    """Refuses scores that seem to be the confidence in `predicted`, a column that is no cut of them.
 
     One sign is the column's name. The other is that it agrees with the labels, and that within each of its classes a
     higher score means more agreement, where a probability of the positive class would mean less in one of them.
+    Scores from 50 to 100 may be ages or marks, so unless they are named as a confidence, that rise must be clear.
     """
     gaps = [found for column in (scores, predicted, labels) if column and (found := column.missing()) is not None]
     kept = ~np.logical_or.reduce(gaps) if gaps else None
     values, predicted, labels = scores.where(kept).values, predicted.where(kept), labels and labels.where(kept)
+    if (scale := confidence_scale(values)) is None:
+        return
+    is_likely = scale == 1 or _CONFIDENCE_NAME.search(scores.name or "") is not None
     classes, truths = _classes(predicted), {} if labels is None else _classes(labels)
     members = [predicted.values == code for code in classes.values()] if len(classes) <= 2 else []
     is_named = may_be_named_so(predicted.name or "")
@@ -128,7 +138,7 @@ def refuse_confidence(
     elif not (members and is_named and (pair := choose_classes(list(truths), positive)) and pair.negative in classes):
         return
     if labels is None:
-        is_confidence = is_named
+        is_confidence = is_named and is_likely
     elif len(truths) == 2:
         is_first = labels.values == truths.get(next(iter(classes)), next(iter(truths.values())))
         agreement = _z_score(members[0], is_first)
@@ -137,18 +147,20 @@ def refuse_confidence(
         is_copy = is_right.all() and (not is_named or abs(_z_score(values, is_first)) > _CLEAR_Z)
         if is_copy and not is_named_as_prediction(predicted.name or ""):
             return
-        trend = min(_z_score(values[own], is_right[own]) for own in members)
+        trends = [_z_score(values[own], is_right[own]) for own in members]
+        trend, is_likely = min(trends), is_likely or (min(trends) >= 0 and sum(trends) > _CLEAR_Z)
         behaves = trend >= 0 and (abs(agreement) if len(members) == 2 else trend) > _CLEAR_Z
         by_name, by_values = is_named and trend > -_CLEAR_Z, behaves and (is_named or classes.keys() == truths.keys())
-        is_confidence = by_values or (by_name and not needs_both_signs)
+        is_confidence = is_likely and (by_values or (by_name and not needs_both_signs))
     else:
         return
     if is_confidence:
         raise InputError(
-            f"The scores in {scores.title} all lie from 0.5 to 1, and {quoted(predicted.name)} looks like a predicted "
-            "class that is no cut of them. So they seem to be the confidence in that class, which does not rank "
-            f"positives above negatives. Pass {option('predicted', predicted.name)}, or give the probability of the "
-            f"positive class as the score. If it is that already, pass {option('predicted', False)}."
+            f"The scores in {scores.title} all lie from {scale / 2:g} to {scale}, and {quoted(predicted.name)} looks "
+            "like a predicted class that is no cut of them. So they seem to be the confidence in that class, which "
+            f"does not rank positives above negatives. Pass {option('predicted', predicted.name)}, or give the "
+            f"probability of the positive class as the score. If they are no such confidence, pass "
+            f"{option('predicted', False)}."
         )
 
 

@@ -176,7 +176,8 @@ class MulticlassEvaluation(Result):
             found += remarks.on_rounding(sample.scores)
             sample = replace(sample, scores=probabilities(sample.scores))
         n_dropped = self.n_dropped + self.n_rows - int(column.totals(column.rows.count).sum())
-        counted = Counted(Ranking.of(sample), tasks.namings[index], n_dropped, tuple(found), self._data)
+        naming = tasks.namings[index]
+        counted = Counted(Ranking.of(sample), naming, n_dropped, tuple(found), self._data, may_be_confidence=False)
         return Evaluation(counted, None if column.prevalence is None else float(column.prevalence[0]))
 
     def estimate(

@@ -1,12 +1,10 @@
 """A partial area on both of its scales, and each row's pull on the whole area."""
 
-from dataclasses import replace
-
 from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.estimates import estimate, rescaled
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import Estimate
+from rocsolid.inference.result import Estimate, with_remarks
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.partial_auc import Range, partial_auc
 
@@ -21,7 +19,7 @@ def partial_area(ranking: Ranking, within: Range, standardize: bool, asked: Inte
         f"The area is {area:.4g} out of {within.width:.4g}, and {within.width * within.chance:.4g} by chance. "
         f"Standardized, it is {index:.4f} out of 1, and 0.5 by chance."
     )
-    return replace(found, remarks=(both_scales, *found.remarks))
+    return with_remarks(found, [both_scales])
 
 
 def influence(ranking: Ranking) -> Floats:

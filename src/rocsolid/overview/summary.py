@@ -101,7 +101,7 @@ def summarize(counted: Counted, metrics: Sequence[Metric], asked: IntervalOption
         **main,  # type: ignore[arg-type]
         tied_share=pairs[1] / sum(pairs),
         n_distinct_scores=int(ranking.tally.entry_starts[-1]),
-        remarks=counted.remarks,
+        remarks=(*counted.range_remarks, *counted.remarks),
         further=further,
         by_chance={metric.name: metric.by_chance(counted.prevalence) for metric in (*_MAIN, *metrics)},
     )
