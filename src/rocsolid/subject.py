@@ -10,15 +10,11 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import quoted
 
-_INFLUENCE = (
-    "Standard errors came from each measure's influence function, which for the AUC gives the estimator of DeLong, "
-    "DeLong and Clarke-Pearson (1988); {} confidence intervals are "
+AREAS = (
+    "We measured discrimination by the area under the empirical receiver operating characteristic curve (ROC AUC), "
+    "counting tied pairs as one half, and by average precision, summed over steps without interpolation."
 )
-_INTERVALS = {
-    "auto": _INFLUENCE + "score intervals (Wilson, 1927) on the effective sample size that this variance implies.",
-    "delong": _INFLUENCE + "Wald intervals.",
-    "bootstrap": "Standard errors and {} percentile confidence intervals came from a bootstrap.",
-}
+"""The sentence of a methods paragraph that defines the two areas."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,13 +85,11 @@ def row_facts(n_clusters: int | None, n_dropped: int) -> Iterator[tuple[str, str
         yield "Dropped", f"{numbers.counted(n_dropped, 'row')} with a missing value"
 
 
-def general_methods(subjects: Sequence[Subject], level: float, method: str = "auto") -> list[str]:
+def general_methods(subjects: Sequence[Subject]) -> list[str]:
     """Returns how the methods paragraph of a report on some distinct sets of rows starts."""
-    among = ""
-    if len(subjects) == 1:
-        among = f" in {subjects[0].n_positive:,} positive and {subjects[0].n_negative:,} negative observations"
+    sizes = "; ".join(f"{own.n_positive:,} positive and {own.n_negative:,} negative observations" for own in subjects)
     found = [
-        *methods_on_areas(level, among, method),
+        f"We evaluated {f'{len(subjects)} samples: ' * (len(subjects) > 1)}{sizes}.",
         *methods_on_dropped(sum(own.n_dropped for own in subjects)),
         *methods_on_design(any(own.is_weighted for own in subjects), sum(own.n_clusters or 0 for own in subjects)),
     ]
@@ -103,15 +97,6 @@ def general_methods(subjects: Sequence[Subject], level: float, method: str = "au
         at = " and ".join(map(numbers.percent, sorted(stated)))
         found.append(f"Measures that depend on the prevalence are stated at a prevalence of {at}.")
     return found
-
-
-def methods_on_areas(level: float, among: str = "", method: str = "auto") -> Iterator[str]:
-    """Returns the sentences on the areas and their intervals. `among` says in which observations."""
-    yield (
-        f"We measured discrimination{among} by the area under the empirical receiver operating characteristic curve "
-        "(AUC), counting tied pairs as one half, and by average precision, summed over steps without interpolation."
-    )
-    yield _INTERVALS[method].format(numbers.level(level))
 
 
 def methods_on_dropped(n_dropped: int) -> Iterator[str]:

@@ -204,4 +204,4 @@ def test_a_report_is_on_the_metric_and_by_the_method_asked_for(tmp_path):
     assert f"That is by equal error rate: {own.value:.4f} (95% interval {own.low:.4f} to {own.high:.4f})" in page
     assert "wholly left of 0 shows a better model" in page
     assert "60 bootstrap replicates" in page
-    assert "score intervals" not in page
+    assert "equal error rate, we give 95% bootstrap intervals" in page

@@ -217,3 +217,13 @@ def test_wilsons_interval_is_scipys_and_the_skewed_one_holds_it(hits):
 def test_a_range_that_rounding_would_decide_is_refused(within):
     with pytest.raises(rocsolid.InputError, match="too narrow"):
         rocsolid.evaluate([0, 1, 0, 1], [1, 2, 3, 4]).partial_auc(**within)
+
+
+@each_quantity
+@pytest.mark.parametrize("decimals", [1, 9], ids=["tied", "distinct"])
+def test_the_way_of_counting_changes_no_end_under_weights(path, quantity, decimals):
+    # The second group starts elsewhere in its block.
+    columns = [np.stack([column, column[::-1]]) for column in (LABELS == 1, SCORES.round(decimals), WEIGHT)]
+    together = estimates(as_groups(*columns), quantity, IntervalOptions())
+    alone = ask(quantity, scores=SCORES.round(decimals), weight=WEIGHT)
+    assert np.array(together[:4]).T == pytest.approx(np.array([figures(alone)] * 2))

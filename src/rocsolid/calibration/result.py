@@ -8,7 +8,7 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Reliability
 from rocsolid.display.document import Document, Facts, remarks
 from rocsolid.display.result import Result
-from rocsolid.inference.result import Estimate, estimate_table
+from rocsolid.inference.result import Estimate, estimate_table, methods_on
 
 if TYPE_CHECKING:
     import polars as pl
@@ -70,7 +70,8 @@ class Calibration(Result):
         """Returns how calibration was assessed."""
         return [
             "Calibration was assessed by the Brier score and its decomposition by isotonic regression "
-            "(Dimitriadis, Gneiting and Jordan, 2021)."
+            "(Dimitriadis, Gneiting and Jordan, 2021).",
+            *methods_on(self.estimates.values()),
         ]
 
 

@@ -43,7 +43,7 @@ def report_on(models: ModelSet, findings: Findings[Models]) -> Report:
     return Report(
         Section(chosen[0] if chosen else summary),
         models.subject,
-        general_methods(models.subject.samples, asked.confidence_level, asked.method),
+        general_methods(models.subject.samples),
         explorer("model" if summary.paired else "sample", sources, asked.confidence_level, note),
         more=list(map(Section, findings.records("breakdown"))),
     )

@@ -13,9 +13,9 @@ from rocsolid.display.document import Document, Facts, Heading, Table, mid_sente
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import quoted, verb
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import Estimate, Significance, with_interval
+from rocsolid.inference.result import Estimate, Significance, methods_on, with_interval
 from rocsolid.segments.result import SEGMENTS_SHOWN, segment_name
-from rocsolid.subject import Subject, facts
+from rocsolid.subject import AREAS, Subject, facts
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,11 +28,17 @@ _VERDICTS = {
     "worse": "{models} worse than {baseline}{margin}.",
     "inconclusive": "The data cannot tell whether {models} {or_better}worse than {baseline}{margin}.",
 }
-_TESTS = {
-    "auto": "The variance of a difference came from the influence function; the test allows for small samples.",
-    "delong": "The variance of a difference came from the influence function; the test is the normal one.",
-    "bootstrap": "The variance of a difference came from {:,} bootstrap replicates; the test allows for small samples.",
+_VARIANCES = {
+    "auto": "The variance of a difference came from the influence function.",
+    "delong": "The variance of a difference came from the influence function, and the test is the normal one.",
+    "bootstrap": "The variance of a difference came from {:,} bootstrap replicates.",
 }
+_PAIRED = (
+    "The interval of a paired difference combines the two models' beta intervals with their correlation (Zou and "
+    "Donner, 2008). The p-value, and whether the interval leaves out 0, allow for an ordinary observation of half the "
+    "weight, and the ends otherwise move toward allowing for a whole one; that use is rocsolid's own."
+)
+_INDEPENDENT = "The interval of a difference squares and adds the two samples' beta intervals (Newcombe, 1998)."
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -124,9 +130,12 @@ class Compared(Result):
         design = "paired test on the same observations" if self.paired else "test for independent samples"
         several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(self.differences) > 1)
         margin = f" The non-inferiority margin was {self.margin:g}." * (self.margin > 0)
-        name, test = mid_sentence(self.name), _TESTS[self.method].format(self.interval_options.n_resamples)
+        name, variance = mid_sentence(self.name), _VARIANCES[self.method].format(self.interval_options.n_resamples)
         return [
-            f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}. {test}{margin}"
+            *methods_on(self.estimates.values(), f"each model's {name}"),
+            f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}.{margin}",
+            variance,
+            *[_PAIRED if self.paired else _INDEPENDENT] * (self.method != "delong"),
         ]
 
     def opening(self, subject: Result) -> Opening:
@@ -180,7 +189,7 @@ class ComparisonSummary(Models):
 
     def methods(self) -> list[str]:
         """Says how the models were tested."""
-        return self.roc_auc.methods()
+        return [AREAS, *self.roc_auc.methods()]
 
     def opening(self, subject: Result) -> Opening:
         """Returns the first screen of a report on this result."""
@@ -229,10 +238,10 @@ class SegmentComparisonSummary(Result):
 
     def methods(self) -> list[str]:
         """Says how the segments were tested, which is by the default method whatever that of the mean."""
-        is_other = self.mean is not None and self.mean.method != "auto"
         return [
-            f"The models were also compared on {mid_sentence(self.name)} within segments, with Holm's (1979) "
-            "adjustment over all those tests." + f" Within a single segment, {mid_sentence(_TESTS['auto'])}" * is_other
+            f"The models were also compared on {mid_sentence(self.name)} within segments, by beta intervals and with "
+            "Holm's (1979) adjustment over all those tests.",
+            _PAIRED,
         ]
 
 

@@ -4,30 +4,24 @@ They meet at an entry that holds both, and between neighbouring entries that eac
 follow the class show there in full, and weights that follow the score cancel.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
-
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
+from rocsolid import jit
+from rocsolid.arrays import Floats, Ints, Numbers
 from rocsolid.counting.folds import Packed
 from rocsolid.counting.tally import Block, Tally
-
-
-def kinds_and_logs(weights: Sequence[Any], squares: Sequence[Any], log: Callable[[Any], Any]) -> tuple[Any, Any]:
-    """Returns, for each entry, 1 for only positives, -1 for only negatives or else 0, and the log of the ratio.
-
-    That is the ratio of the classes' typical weights there, with 1 for a class that is absent.
-    """
-    lacks = [own == 0 for own in weights]
-    negative, positive = ((squares[side] + lacks[side]) / (weights[side] + lacks[side]) for side in range(2))
-    return 1.0 * lacks[NEGATIVE] - 1.0 * lacks[POSITIVE], log(positive / negative)
+from rocsolid.counting.terms import kind_and_ratio
 
 
 def between(kinds: Numbers, logs: Numbers, next_kinds: Numbers, next_logs: Numbers) -> tuple[Numbers, Numbers]:
     """Returns the log of the ratio between neighbours that meet, and whether they do."""
     meet = kinds * next_kinds < 0
     return meet * (logs + next_logs), meet
+
+
+def _kinds_and_logs(block: Block, entries: Ints | slice) -> tuple[Floats, Floats]:
+    kinds, ratios = kind_and_ratio(*block.weights[entries].T, *block.squares[entries].T)
+    return kinds, np.log(ratios)
 
 
 def of_block(block: Block | Packed) -> Floats:
@@ -37,17 +31,21 @@ def of_block(block: Block | Packed) -> Floats:
     """
     if not isinstance(block, Block):
         return block.meetings()
-    (kinds, logs), firsts, lasts = (
-        kinds_and_logs(list(block.weights.T), list(block.squares.T), np.log),
-        block.starts[:-1],
-        block.starts[1:] - 1,
-    )
-    sums = np.empty((2, len(kinds)))
-    sums[0, :-1], sums[1, :-1] = between(kinds[:-1], logs[:-1], kinds[1:], logs[1:])
-    sums[:, lasts] = 0
-    mixed = np.flatnonzero(kinds == 0)
-    sums[0, mixed], sums[1, mixed] = logs[mixed], 1
-    return np.vstack([np.add.reduceat(sums, firsts, axis=1), kinds[firsts], logs[firsts], kinds[lasts], logs[lasts]])
+    firsts, lasts = block.starts[:-1], block.starts[1:] - 1
+    if jit.in_use():
+        from rocsolid.counting.kernels.pulls import sum_meetings
+
+        sums = np.empty((2, len(firsts)))
+        sum_meetings(block.weights.ravel(), block.squares.ravel(), block.starts, sums)
+    else:
+        kinds, logs = _kinds_and_logs(block, slice(None))
+        terms = np.empty((2, len(kinds)))
+        terms[0, :-1], terms[1, :-1] = between(kinds[:-1], logs[:-1], kinds[1:], logs[1:])
+        terms[:, lasts] = 0
+        mixed = np.flatnonzero(kinds == 0)
+        terms[0, mixed], terms[1, mixed] = logs[mixed], 1
+        sums = np.add.reduceat(terms, firsts, axis=1)
+    return np.vstack([sums, *_kinds_and_logs(block, firsts), *_kinds_and_logs(block, lasts)])
 
 
 def class_ratio(tally: Tally) -> Floats:

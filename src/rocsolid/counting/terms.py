@@ -65,3 +65,16 @@ def pull_summands(gradient: Numbers, pull: Numbers, other_weight: Numbers, noise
     down, up = other_weight * (gradient < -noise), other_weight * (gradient > noise)
     moved_down, moved_up = -down * pull, up * pull
     return down, moved_down, -moved_down * pull, up, moved_up, moved_up * pull
+
+
+@jit.portable
+def kind_and_ratio(
+    negatives: Numbers, positives: Numbers, of_negatives: Numbers, of_positives: Numbers
+) -> tuple[Numbers, Numbers]:
+    """Returns 1 for an entry of only positives, -1 for only negatives or else 0, and the ratio of typical weights.
+
+    It takes each class's weight and squared weight. A class that is absent weighs 1.
+    """
+    no_negative, no_positive = 1.0 * (negatives == 0), 1.0 * (positives == 0)
+    positive = (of_positives + no_positive) / (positives + no_positive)
+    return no_negative - no_positive, positive * ((negatives + no_negative) / (of_negatives + no_negative))

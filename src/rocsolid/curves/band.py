@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Entries, HeldTally, Tally
@@ -64,7 +64,8 @@ def _ends(tally: Tally, fpr: Floats, factors: Floats, lean: float, z: Numbers) -
 
     part = step.part_below(0.0, 1.0, fpr * tally.totals[:, NEGATIVE] * SLACK)
     rule = fit("fpr", part).as_limited(lambda shifts: heights(tally, fpr + shifts, lean))
-    basis = Basis(fit("recall", np.clip(part + lean, 0, 1)), is_counted=True, rule=rule)
+    is_tie = step.end[:, POSITIVE] > step.start[:, POSITIVE]
+    basis = Basis(fit("recall", np.clip(part + lean, 0, 1) * is_tie), is_counted=True, rule=rule)
     return tails_of(Ranking(small), ROC_AUC, basis).ends(z)
 
 

@@ -48,14 +48,20 @@ class Tails(NamedTuple):
     """How far the value is moved toward each end first, for being the best of many."""
     is_odds: bool = False
     """Whether the value is a share, whose odds are the figure."""
-    method: str = "beta"
+    allows_for: frozenset[str] = frozenset()
+    """The steps that the interval takes beyond the plain ones, by their names in `inference.wording`."""
+
+    @property
+    def method(self) -> str:
+        """The name of the interval."""
+        return "clustered beta" if "clusters" in self.allows_for else "beta"
 
     @classmethod
     def joined(cls, parts: Sequence["Tails"]) -> "Tails":
         """Returns the tails of one metric in several sets of groups as one."""
 
         def field(values: Sequence[Any]) -> Any:
-            if all(np.ndim(value) == 0 for value in values) and (isinstance(values[0], str) or len(set(values)) == 1):
+            if isinstance(values[0], frozenset) or (not any(map(np.ndim, values)) and len(set(values)) == 1):
                 return values[0]
             return np.concatenate(
                 [own + np.zeros(len(part.value)) for own, part in zip(values, parts, strict=True)], -1

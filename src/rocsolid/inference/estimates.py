@@ -32,10 +32,19 @@ class Estimates(NamedTuple):
     high: Floats
     standard_error: Floats
     method: str
+    allows_for: frozenset[str] = frozenset()
 
     def figures(self, confidence_level: float) -> tuple[Any, ...]:
         """Returns what `Estimate.of` takes after the name, for the first group."""
-        return self.value[0], self.low[0], self.high[0], self.standard_error[0], confidence_level, self.method
+        return (
+            self.value[0],
+            self.low[0],
+            self.high[0],
+            self.standard_error[0],
+            confidence_level,
+            self.method,
+            self.allows_for,
+        )
 
 
 def by_method(
@@ -52,6 +61,7 @@ def by_method(
     The default interval is made from the `tails`, the bootstrap's by `redraw`, and the textbook's from the variance.
     """
     method: str = asked.method
+    allows_for = tails.allows_for if tails is not None and method == "auto" else frozenset()
     level, is_unknown = asked.confidence_level, np.isnan(variance) | ~np.isfinite(value)
     ends: Ends | Floats
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -69,7 +79,7 @@ def by_method(
     low, high = np.where(
         is_unknown & (asked.method != "auto"), np.nan, [np.minimum(low, value), np.maximum(high, value)]
     )
-    return Estimates(value, low, high, np.where(is_unknown, np.nan, np.sqrt(variance)), method)
+    return Estimates(value, low, high, np.where(is_unknown, np.nan, np.sqrt(variance)), method, allows_for)
 
 
 def estimates(

@@ -1,20 +1,21 @@
 """A figure with its uncertainty, and a test."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, SupportsFloat, cast
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Table, remarks
-from rocsolid.display.result import Result
+from rocsolid.display.document import Document, Table, mid_sentence, remarks
+from rocsolid.display.result import UNEXPORTED, Result
+from rocsolid.inference.wording import on_intervals
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def known(figure: Any) -> float | None:
-    """A figure as a Python float, or None for NaN."""
+    """Returns a figure as a Python float, or None for NaN."""
     return None if figure is None or math.isnan(figure) else float(figure)
 
 
@@ -45,6 +46,8 @@ class Estimate(Result):
     """The least value that the figure can take."""
     most: float = 1.0
     """The largest value that the figure can take."""
+    allows_for: frozenset[str] = field(default=frozenset(), compare=False, metadata=UNEXPORTED)
+    """The steps of the default interval that `methods` describes beyond the plain ones."""
 
     @classmethod
     def of(
@@ -56,10 +59,21 @@ class Estimate(Result):
         standard_error: Any,
         confidence_level: float,
         method: str,
+        allows_for: frozenset[str] = frozenset(),
         **more: Any,
     ) -> Self:
-        """An estimate from NumPy's numbers, with NaN for what is unknown."""
-        return cls(name, float(value), known(low), known(high), known(standard_error), confidence_level, method, **more)
+        """Makes an estimate from NumPy's numbers, with NaN for what is unknown."""
+        return cls(
+            name,
+            float(value),
+            known(low),
+            known(high),
+            known(standard_error),
+            confidence_level,
+            method,
+            allows_for=allows_for,
+            **more,
+        )
 
     def __float__(self) -> float:
         return self.value
@@ -83,8 +97,28 @@ class Estimate(Result):
         return format(self.value, spec) if spec else repr(self)
 
     def describe(self) -> Document:
-        """The estimate in a sentence, and its remarks."""
+        """Returns the estimate in a sentence, and its remarks."""
         return [sentence(self), *remarks(self.remarks)]
+
+    def methods(self) -> list[str]:
+        """Returns the sentences in which a paper can say how the interval was made."""
+        return methods_on([self])
+
+
+def methods_on(estimates: Iterable[Estimate | None], name: str | None = None) -> list[str]:
+    """Says how the intervals of some estimates were made. A `name` stands for all of them."""
+    by_method: dict[tuple[str, float], dict[str, frozenset[str]]] = {}
+    for own in estimates:
+        if own is not None and own.low is not None:
+            figures = by_method.setdefault((own.method, own.confidence_level), {})
+            called = name or mid_sentence(own.name)
+            figures[called] = figures.get(called, frozenset()) | own.allows_for
+    return [text for how, figures in by_method.items() for text in on_intervals(figures, *how)]
+
+
+def methods_by_default(name: str, confidence_level: float) -> list[str]:
+    """Says that some figures have the default interval."""
+    return list(on_intervals({name: frozenset()}, level=confidence_level))
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,7 +130,7 @@ class Significance(Result):
     pvalue: float | None
 
     def describe(self) -> Document:
-        """The test in a sentence."""
+        """Returns the test in a sentence."""
         statistic = numbers.UNKNOWN if self.statistic is None else numbers.amount(self.statistic)
         return [f"{self.name}: statistic {statistic}, p-value {numbers.pvalue(self.pvalue)}"]
 
@@ -107,12 +141,12 @@ def with_remarks(estimate: Estimate, texts: Sequence[str]) -> Estimate:
 
 
 def cells(estimate: Estimate) -> list[str]:
-    """An estimate's name, value and interval, as part of a table's row."""
+    """Returns an estimate's name, value and interval, as part of a table's row."""
     return [estimate.name, numbers.figure(estimate.value), numbers.span(estimate.low, estimate.high)]
 
 
 def estimate_table(estimates: Sequence[Estimate]) -> Table:
-    """A row for each of some estimates of one confidence level."""
+    """Returns a row for each of some estimates of one confidence level."""
     return Table(["", "Value", numbers.interval(estimates[0].confidence_level)], list(map(cells, estimates)))
 
 
@@ -126,14 +160,14 @@ def as_frame(estimates: Mapping[str, Estimate | None]) -> "pl.DataFrame":
 
 
 def sentence(estimate: Estimate) -> str:
-    """An estimate with its interval, and how they were made."""
+    """Words an estimate with its interval, and how they were made."""
     method = "" if estimate.low is None else f", {estimate.method} method"
     bound = f", binned to within {estimate.error_bound:.2g}" if estimate.error_bound else ""
     return f"{estimate.name}: {with_interval(estimate)}{method}{bound}"
 
 
 def with_interval(estimate: Estimate) -> str:
-    """An estimate for use in a sentence."""
+    """Words an estimate for use in a sentence."""
     if estimate.low is None:
         reason = "too few rows or clusters for an interval" if math.isfinite(estimate.value) else "no interval"
         return f"{numbers.figure(estimate.value)} ({reason})"

@@ -23,8 +23,9 @@ _OPTIMISM = 0.8
 _OPTIMISM_IF_FLAT = 0.5
 
 
-def _method(is_clustered: bool) -> str:
-    return "clustered beta" if is_clustered else "beta"
+def _named(**steps: object) -> frozenset[str]:
+    """Returns the names of the steps that are neither None nor False."""
+    return frozenset(name for name, step in steps.items() if step is not None and step is not False)
 
 
 def cluster_factors(ranking: Ranking, clusters: Clusters, fit: Fit, found: Floats) -> tuple[Floats, Floats]:
@@ -75,9 +76,10 @@ def tails_of(ranking: Ranking, metric: Metric, basis: Basis) -> Tails:
             is_counted = (counts > 0) & (True if matters is None else matters)
             freedom = np.fmax(np.fmin(*np.where(is_counted, counts, np.nan).T) - 1, 1)
         pulls = np.fmax(pulls[:, NEGATIVE], pulls[:, POSITIVE])
-        tails = Tails(
-            fit.value, least, most, found, pulls, freedom, is_odds=basis.is_odds, method=_method(clusters is not None)
+        steps = _named(
+            weights=ranking.is_weighted, clusters=clusters, rule=basis.rule, best=basis.gain, odds=basis.is_odds
         )
+        tails = Tails(fit.value, least, most, found, pulls, freedom, is_odds=basis.is_odds, allows_for=steps)
         if basis.rule is not None:
             drift, correlation = _drift(ranking, fit, basis.rule, np.sqrt(found))
             tails = tails._replace(drift=drift, correlation=correlation)
@@ -125,7 +127,7 @@ class Parts(NamedTuple):
         with np.errstate(invalid="ignore"):
             optimism = np.minimum(self.optimism, [values - metric.least, metric.most - values])
         tails = Tails(values, metric.least, metric.most, variances, pulls, np.inf if freedom is None else freedom)
-        return tails._replace(optimism=optimism, method=_method(clustering is not None))
+        return tails._replace(optimism=optimism, allows_for=_named(mean=True, clusters=clustering))
 
 
 class Clustering(NamedTuple):

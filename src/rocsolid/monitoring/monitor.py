@@ -109,9 +109,7 @@ class Monitor(Result):
         """Returns the contents of the report on what a command has found already."""
         from rocsolid.display.report.contents import Report, Section
 
-        return Report(
-            Section(findings.main), self.subject, general_methods([self.subject], findings.main.confidence_level)
-        )
+        return Report(Section(findings.main), self.subject, general_methods([self.subject]))
 
 
 def monitor(

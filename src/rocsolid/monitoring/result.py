@@ -13,7 +13,7 @@ from rocsolid.display.chart_data import Chart, Timeline
 from rocsolid.display.document import Document, Facts, Table, remarks
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import option, quoted, verb
-from rocsolid.inference.result import Estimate, with_interval
+from rocsolid.inference.result import Estimate, methods_by_default, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.wording import metric_cells, metric_header, noun, on_stated_prevalence, requirement
 
@@ -86,9 +86,10 @@ class MonitorSummary(Result):
     def methods(self) -> list[str]:
         """Says how the periods were tested."""
         return [
+            *methods_by_default(f"the {noun(self.definition)} of each period", self.confidence_level),
             f"After each period, the {noun(self.definition)} of the latest periods was tested one-sidedly against the "
             f"reference, with the chance of any false alert held to {numbers.level(1 - self.confidence_level)} over "
-            "the whole run."
+            "the whole run.",
         ]
 
     def opening(self, subject: Result) -> Opening:

@@ -248,5 +248,5 @@ class MulticlassComparison(Result):
         first, *others = (
             own for own in (*findings.further, *vars(findings.main).values()) if isinstance(own, Compared)
         )
-        methods = list(self.subject.general_methods(first.confidence_level, first.method))
+        methods = list(self.subject.general_methods())
         return Report(Section(first), self.subject, methods, more=list(map(Section, others)))

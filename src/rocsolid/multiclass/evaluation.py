@@ -354,7 +354,7 @@ class MulticlassEvaluation(Result):
         return Report(
             Section(summary),
             self.subject,
-            list(self.subject.general_methods(level, summary.roc_auc.method)),
+            list(self.subject.general_methods()),
             explorer(self.subject.noun, sources, level, note),
             more=list(map(Section, findings.further)),
         )

@@ -10,10 +10,11 @@ from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Heading, Table, mid_sentence, remarks
 from rocsolid.display.result import Opening, Result, plain
 from rocsolid.errors import quoted, verb
-from rocsolid.inference.result import Estimate, estimate_table, sentence, with_interval
+from rocsolid.inference.result import Estimate, estimate_table, methods_by_default, methods_on, sentence, with_interval
 from rocsolid.multiclass.remarks import on_backward_classes
 from rocsolid.multiclass.subject import MulticlassSubject
 from rocsolid.overview.summary import against_chance
+from rocsolid.subject import AREAS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,6 +89,10 @@ class ByClass(Result):
         """Returns the average in a sentence."""
         return sentence(self.estimate)
 
+    def methods(self) -> list[str]:
+        """Says how the interval of the average was made."""
+        return self.estimate.methods()
+
     def describe(self) -> Document:
         """Returns the average and the weakest classes."""
         return [Heading(f"{self.name} by {self.noun}"), self.lead(), *self.rows(), *remarks(self.estimate.remarks)]
@@ -111,6 +116,11 @@ class MulticlassSummary(MulticlassSubject):
     table: "pl.DataFrame"
     """A row for each class or label, in column order."""
     remarks: tuple[str, ...]
+
+    def methods(self) -> list[str]:
+        """Names the averages and their intervals."""
+        averages = methods_on([self.roc_auc, self.average_precision, *self.other_averages], "the averages of both")
+        return [AREAS, *averages, *methods_by_default(f"each {self.noun}", self.roc_auc.confidence_level)]
 
     @property
     def by_class(self) -> ByClass:

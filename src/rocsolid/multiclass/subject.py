@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts
 from rocsolid.display.result import Result
 from rocsolid.errors import quoted
-from rocsolid.inference.options import Method
 from rocsolid.inputs.classes import Tasks
-from rocsolid.subject import methods_on_areas, methods_on_design, methods_on_dropped, row_facts
+from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,9 +78,8 @@ class MulticlassSubject(Result):
         dropped = f"{numbers.counted(self.n_dropped_cells, 'cell')} with a missing value{whole}"
         return [Facts([*items, *row_facts(self.n_clusters, 0), ("Dropped", dropped)])]
 
-    def general_methods(self, confidence_level: float, method: str) -> Iterator[str]:
+    def general_methods(self) -> Iterator[str]:
         """Gives the first sentences of the methods paragraph of a report on these rows."""
-        yield from methods_on_areas(confidence_level, method=method if method in get_args(Method) else "auto")
         yield from methods_on_dropped(self.n_dropped)
         if self.n_dropped_cells > self.n_dropped * self.n_classes:
             cells = numbers.counted(self.n_dropped_cells, "cell")

@@ -93,7 +93,7 @@ def report_on(counted: Counted, findings: Findings[Summary]) -> Report:
     return Report(
         Section(summary, findings.records("partial_auc")),
         summary,
-        general_methods([summary], level),
+        general_methods([summary]),
         explored,
         _score_charts(counted, thinned, explored.roc, point),
         list(_further(counted, findings)),

@@ -11,14 +11,14 @@ from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted
 from rocsolid.inference.estimates import estimate, rescaled
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.inference.result import Estimate, as_frame, cells, with_interval
+from rocsolid.inference.result import Estimate, as_frame, cells, methods_on, with_interval
 from rocsolid.measures.auc import GINI, ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.eer import EER
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.peaks import KS
 from rocsolid.overview.pairs import count_pairs
-from rocsolid.subject import Subject, facts
+from rocsolid.subject import AREAS, Subject, facts
 
 if TYPE_CHECKING:
     import polars as pl
@@ -66,10 +66,10 @@ class Summary(Subject):
         return [facts(self), _figures(self), _finding(self), *_cautions(self)]
 
     def methods(self) -> list[str]:
-        """Returns what binning did to the figures, if the scores were binned."""
-        if not (bound := self.roc_auc.error_bound):
-            return []
-        return [f"Scores were binned, which changes the AUC by at most {bound:.2g}; intervals include that."]
+        """Names the figures and their intervals, and says what binning did to them if the scores were binned."""
+        bound = self.roc_auc.error_bound
+        binned = f"Scores were binned, which changes the AUC by at most {bound:.2g}; intervals include that."
+        return [AREAS, *methods_on(self.estimates.values()), *[binned] * bool(bound)]
 
     def opening(self, subject: Result) -> Opening:
         """Returns the first screen of a report on this result."""

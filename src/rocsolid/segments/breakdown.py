@@ -267,4 +267,4 @@ class Breakdown(Result):
         summary, (sources, note) = self.summary(most_segments=SEGMENTS_SHOWN), self._sources()
         subject, level = self.subject, summary.confidence_level
         explored = explorer("segment", sources, level, note) if sources else None
-        return Report(Section(summary), subject, general_methods([subject], level), explored)
+        return Report(Section(summary), subject, general_methods([subject]), explored)

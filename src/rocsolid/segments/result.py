@@ -10,7 +10,7 @@ from rocsolid.display.chart_data import Chart, Forest
 from rocsolid.display.document import Document, Facts, Heading, Table, remarks
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import quoted, verb
-from rocsolid.inference.result import Estimate, sentence, with_interval
+from rocsolid.inference.result import Estimate, methods_by_default, sentence, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.tables import rows_at
 from rocsolid.segments.wording import metric_cells, metric_header, noun, on_stated_prevalence, requirement
@@ -94,12 +94,14 @@ class BreakdownSummary(Result):
         return [segment_forest(self)]
 
     def methods(self) -> list[str]:
-        """Defines the mean, if there is one."""
+        """Names the intervals of the table, and defines the mean if there is one."""
+        of_table = methods_by_default(f"the {noun(self.definition)} of each segment", self.confidence_level)
         if self.mean is None:
-            return []
+            return of_table
         weighted = "unweighted" if self.mean.weighting == "equal" else f"weighted by their {self.mean.weighting}"
         name, needed = noun(self.definition), self.mean.requirement
-        return [f"The grouped {name} is the mean of the {name} over the segments that have {needed}, {weighted}."]
+        defined = f"The grouped {name} is the mean of the {name} over the segments that have {needed}, {weighted}."
+        return [*of_table, defined, *self.mean.methods()]
 
     def opening(self, subject: Result) -> Opening:
         """Returns the first screen of a report on this result."""

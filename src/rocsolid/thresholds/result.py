@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, Table, remarks
 from rocsolid.display.result import Result
-from rocsolid.inference.result import Estimate, as_frame, cells
+from rocsolid.inference.result import Estimate, as_frame, cells, methods_on
 from rocsolid.measures.rates import RATES
 
 if TYPE_CHECKING:
@@ -67,6 +67,13 @@ class Rates(Result):
         """Returns every rate with its interval."""
         return [self._figures()]
 
+    def methods(self) -> list[str]:
+        """Says how the intervals of the rates were made."""
+        rates = [own for name in RATES if (own := getattr(self, name)) is not None]
+        ratios = [own for own in rates if "odds" in own.allows_for]
+        others = [own for own in rates if "odds" not in own.allows_for]
+        return [*methods_on(others, "the rates at the threshold"), *methods_on(ratios, "the ratios of those rates")]
+
     def _figures(self) -> Table:
         return Table(["", "Value", numbers.interval(self.recall.confidence_level)], list(_rows(self)))
 
@@ -104,7 +111,8 @@ class OperatingPoint(Rates):
     def methods(self) -> list[str]:
         """Returns how the threshold was set."""
         chosen = _choice(self)
-        return ["A threshold was given." if chosen is None else f"A threshold was chosen on these data for {chosen}."]
+        how = "A threshold was given." if chosen is None else f"A threshold was chosen on these data for {chosen}."
+        return [how, *super().methods()]
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +128,8 @@ class BestPoint(OperatingPoint):
         """Returns how the threshold was chosen, and its rates corrected."""
         return [
             f"A threshold was chosen on these data for {_choice(self)}; its rates on new data are corrected for that "
-            "by cross-validation."
+            "by cross-validation.",
+            *self.on_new_data.methods(),
         ]
 
     def _figures(self) -> Table:

@@ -8,10 +8,10 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.device.runs import Merged, rising
 from rocsolid.counting.folds import PER_ROW_ABOVE
 from rocsolid.counting.keys import Order
-from rocsolid.counting.meetings import between, kinds_and_logs
+from rocsolid.counting.meetings import between
 from rocsolid.counting.pulls import summands_of_class
 from rocsolid.counting.tally import Block
-from rocsolid.counting.terms import Entry, Share, Term, slope, summands
+from rocsolid.counting.terms import Entry, Share, Term, kind_and_ratio, slope, summands
 from rocsolid.inputs.tensors import fetched
 
 
@@ -63,7 +63,8 @@ class DeviceBlock:
 
     def meetings(self) -> Floats:
         """Sums the ratio of the classes' weights where they meet, as `meetings.of_block` does."""
-        kinds, logs = kinds_and_logs(self._entries.weights, self._entries.squares, torch.log)
+        kinds, ratios = kind_and_ratio(*self._entries.weights, *self._entries.squares)
+        logs = ratios.log()
         (across, meet), is_mixed = between(kinds[:-1], logs[:-1], kinds[1:], logs[1:]), kinds == 0
         sums = across.sum() + (logs * is_mixed).sum(), meet.sum() + is_mixed.sum()
         rows = [own.double() for own in (*sums, kinds[0], logs[0], kinds[-1], logs[-1])]

@@ -1,10 +1,15 @@
-"""This kernel makes the sums of `counting.pulls` in a compiled loop."""
+"""These kernels make the sums of `counting.pulls` and `counting.meetings` in compiled loops."""
+
+import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.kernels.folds import NO_SUMS, plus_each
-from rocsolid.counting.terms import pull_summands, row_weight
+from rocsolid.counting.terms import kind_and_ratio, pull_summands, row_weight
 from rocsolid.intrinsics import ONE, u64
+
+# A logarithm is slow, so ratios are multiplied until their product is this far from 1.
+_LARGE = 1e50
 
 
 @jit.kernel
@@ -26,3 +31,18 @@ def sum_pulls_by_piece(
             totals1 = plus_each(totals1, pull_summands(slope1, slope1 * size1, weights[negative], noise))
         for column in range(6):
             sums[piece, 0, column], sums[piece, 1, column] = totals0[column], totals1[column]
+
+
+@jit.kernel
+def sum_meetings(weights: Floats, squares: Floats, starts: Ints, sums: Floats) -> None:
+    """Fills a row with the sum of the logs of the classes' ratio at each piece's meetings, and a row with the count."""
+    for piece in range(len(starts) - 1):
+        total, count, product, last_kind, last_ratio = 0.0, 0, 1.0, 0.0, 1.0
+        for i in range(u64(starts[piece]), u64(starts[piece + 1])):
+            kind, ratio = kind_and_ratio(weights[i + i], weights[i + i + ONE], squares[i + i], squares[i + i + ONE])
+            meets, is_mixed = np.float64(kind * last_kind < 0), np.float64(kind == 0)
+            product *= ratio * (meets * last_ratio + is_mixed) + (1 - meets - is_mixed)
+            count, last_kind, last_ratio = count + int(meets + is_mixed), kind, ratio
+            if not 1 / _LARGE < product < _LARGE:
+                total, product = total + np.log(product), 1.0
+        sums[0, piece], sums[1, piece] = total + np.log(product), count
