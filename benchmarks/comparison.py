@@ -1,4 +1,4 @@
-"""Comparing models: `python -m benchmarks.comparison [speed] [errors] [families] [crossing]`, by default all."""
+"""Comparing models: `python -m benchmarks.comparison [speed] [families] [crossing]`, by default all."""
 
 import sys
 from itertools import product
@@ -10,32 +10,11 @@ import numpy as np
 import rocsolid
 from benchmarks import timing
 from benchmarks.data import binormal
-from benchmarks.populations import Design, as_groups, population
+from benchmarks.populations import Design, population
 from rocsolid import gate
-from rocsolid.comparison import contrasts
-from rocsolid.comparison.differences import Differences
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
-from rocsolid.measures.partial_auc import Range, partial_auc
-from rocsolid.measures.rate_at import rate_at
-from rocsolid.measures.rules import rule_of
 
 MOST_ERRORS = 1.4
 """As a multiple of the nominal rate: 5% for a test, and 2.5% for a gate, which reads one end of a 95% interval."""
-
-# Each figure's quantity, and its true value in a population under a design.
-FIGURES = {
-    "ROC AUC": (ROC_AUC, lambda source, design: source.roc_auc()),
-    "average precision": (
-        AVERAGE_PRECISION,
-        lambda source, design: source.average_precision(design.positives / (design.positives + design.negatives)),
-    ),
-    "partial AUC to FPR 0.1": (
-        partial_auc(Range("fpr", 0, 0.1), False),
-        lambda source, design: 0.1 * source.mean_height("fpr", 0, 0.1),
-    ),
-    "recall at FPR 0.1": (rate_at("recall", rule_of("max_fpr", 0.1)), lambda source, design: source.recall(0.1)),
-}
 
 
 class Cell(NamedTuple):
@@ -55,88 +34,10 @@ class Cell(NamedTuple):
         return population(self.shapes[0], self.auc), population(self.shapes[1], self.auc - self.loss)
 
     def draw(self, samples, rng):
-        """Labels, both models' scores, weights and clusters, each with a row a sample."""
-        labels, z, weight, cluster = self.design.draw(SimpleNamespace(scores=lambda labels, z: z), samples, rng)
-        own = rng.standard_normal(z.shape)
-        if cluster is not None:
-            effects = rng.standard_normal((samples, 2 * self.design.clusters))
-            own = np.sqrt(0.5) * (own + np.take_along_axis(effects, 2 * cluster + labels, 1))
-        latent = (z, self.correlation * z + np.sqrt(1 - self.correlation**2) * own)
-        return (
-            labels,
-            [source.scores(labels, z) for source, z in zip(self.sources, latent, strict=True)],
-            weight,
-            cluster,
-        )
-
-    def rankings(self, samples, seed):
-        labels, scores, weight, cluster = self.draw(samples, np.random.default_rng(seed))
-        return [as_groups(labels, own, weight, cluster) for own in scores]
-
-
-def error_rates(cell, figure, rankings):
-    """How often the interval misses the true difference, how often it lies above it, and its median width.
-
-    There is a row for the default and one for the textbook test. With the true loss as its margin, a gate passes when
-    the interval lies above; with no true difference, the test rejects when it misses.
-    """
-    quantity, true_value = FIGURES[figure]
-    truth = true_value(cell.sources[1], cell.design) - true_value(cell.sources[0], cell.design)
-    _, (default,) = contrasts.within_groups(rankings, list(map(quantity.fit, rankings)), quantity)
-    ends = [found.ends(0.025, 0.025) for found in (default, Differences.textbook(default.value, default.variance))]
-    return [
-        (np.mean((low > truth) | (high < truth)), np.mean(low >= truth), np.nanmedian(high - low)) for low, high in ends
-    ]
-
-
-def cells(designs, shapes, losses=(0, 0.04)):
-    return [Cell(*cell) for cell in product(designs, shapes, (0.8, 0.95, 0.99), losses, (0.3, 0.9))]
-
-
-def _studies():
-    alike, wide = [("binormal", "binormal")], [("binormal", "wide positives")]
-    awkward = [(shape, shape) for shape in ("exponential", "five grades", "heavy-tailed")] + [("binormal", "bimodal")]
-    plain = [Design(30, 30), Design(30, 600), Design(200, 200)]
-    weighted = [Design(30, 100, weight_sigma=1.0), Design(100, 200, weight_sigma=1.0)]
-    clustered = [
-        Design(100, 200, clusters=8),
-        Design(100, 200, clusters=20),
-        Design(100, 100, clusters=40, pure_clusters=True),
-    ]
-    split = [
-        Design(30, 120, random_split=True),
-        Design(30, 600, random_split=True),
-        Design(150, 150, random_split=True),
-    ]
-    yield "binormal", ["ROC AUC"], cells(plain, alike + wide)
-    yield "skewed, tied, heavy-tailed, bimodal", ["ROC AUC"], cells(plain[:2], awkward)
-    yield "log-normal weights", ["ROC AUC"], cells(weighted, alike + wide)
-    yield "8 to 40 clusters", ["ROC AUC"], cells(clustered, alike + wide)
-    yield "binormal", list(FIGURES)[1:], cells(split, alike + wide)
-    # The models' shapes differ, so that they are far apart in average precision, and unequally flattered in it.
-    unlike = [("wide positives", "binormal"), ("exponential", "binormal"), ("binormal", "heavy-tailed")]
-    far_apart = [Cell(*cell) for cell in product(split[:2], unlike, (0.7, 0.85), (0, 0.1), (0.5, 0.95))]
-    yield "unlike shapes", ["average precision"], far_apart
-
-
-def errors(samples=4000):
-    """The worst error rates over the cells of each study, and the median width as a multiple of the textbook's."""
-    rates = ("Test errs", "Textbook", "Gate errs", "Textbook")
-    timing.header("Figure", "Scores", "Cells", *rates, "Width", "The gate's worst cell", "Target")
-    for title, figures, study in _studies():
-        found = []
-        for seed, cell in enumerate(study):
-            rankings = cell.rankings(samples, seed)
-            found.append([error_rates(cell, figure, rankings) for figure in figures])
-        for figure, rates in zip(figures, np.swapaxes(found, 0, 1), strict=True):
-            worst = rates[..., :2].max(axis=0)
-            width = np.median(rates[:, 0, 2] / np.maximum(rates[:, 1, 2], 1e-12))
-            is_met = worst[0, 0] <= MOST_ERRORS * 0.05 and worst[0, 1] <= MOST_ERRORS * 0.025
-            timing.row(
-                *(figure, title, len(study)),
-                *(f"{rate:.1%}" for rate in worst.T.ravel()),
-                *(f"{width:.2f}x", study[rates[:, 0, 1].argmax()], timing.verdict("7% and 3.5%", is_met)),
-            )
+        """Returns the labels and both models' scores, each with a row a sample."""
+        labels, z, _, _ = self.design.draw(SimpleNamespace(scores=lambda labels, z: z), samples, rng)
+        latent = z, self.correlation * z + np.sqrt(1 - self.correlation**2) * rng.standard_normal(z.shape)
+        return labels, [source.scores(labels, z) for source, z in zip(self.sources, latent, strict=True)]
 
 
 def families(samples=2000):
@@ -175,7 +76,7 @@ def groups(labels, scores, margin):
 
 def public_error_rates(cell, result_of, samples):
     """How often the interval misses the true loss, and how often a gate with that margin passes."""
-    labels, scores, _, _ = cell.draw(samples, np.random.default_rng(0))
+    labels, scores = cell.draw(samples, np.random.default_rng(0))
     gates = [gate(result_of(y, {"old": a, "new": b}, cell.loss)) for y, a, b in zip(labels, *scores, strict=True)]
     return np.mean([(found.outcome != "cannot tell", found.outcome == "passed") for found in gates], axis=0)
 
@@ -195,7 +96,7 @@ def false_findings(n_models, positives, negatives, samples):
 
 def crossing_rate(cell, samples):
     """How often a comparison remarks that the curves cross."""
-    labels, scores, _, _ = cell.draw(samples, np.random.default_rng(0))
+    labels, scores = cell.draw(samples, np.random.default_rng(0))
     results = (rocsolid.compare(y, [a, b]).roc_auc(method="delong") for y, a, b in zip(labels, *scores, strict=True))
     return np.mean([any("cross" in remark for remark in result.remarks) for result in results])
 
@@ -240,6 +141,6 @@ def speed(rows=1_000_000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, errors, families, crossing)}
+    parts = {part.__name__: part for part in (speed, families, crossing)}
     for name in sys.argv[1:] or parts:
         parts[name]()

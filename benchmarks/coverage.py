@@ -1,188 +1,174 @@
-"""How often 95% intervals hold the truth, in seeded simulations: `python -m benchmarks.coverage [STUDY ...]`."""
+"""How often the default 95% intervals hold the truth, in seeded simulations, and what that costs in width and power.
+
+Run `python -m benchmarks.coverage`, or name some of the parts `intervals`, `new_data`, `weak` and `band`.
+"""
 
 import argparse
 import zlib
-from collections.abc import Callable
-from dataclasses import replace
-from itertools import product
-from typing import NamedTuple
+from functools import cache
+from itertools import pairwise, product
 
 import numpy as np
+import polars as pl
+from scipy.special import ndtri
 
 import rocsolid
-from benchmarks.populations import AWKWARD, SHAPES, SMOOTH, Design, population, rankings
+from benchmarks.populations import Design, as_groups, population
+from benchmarks.samples import DESIGNS, REAL, plain, simulated
 from benchmarks.timing import header, row
+from rocsolid.comparison.contrasts import within_groups
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.average_precision import AVERAGE_PRECISION
-from rocsolid.measures.eer import EER
-from rocsolid.measures.metric import Metric
-from rocsolid.measures.partial_auc import Range, partial_auc
-from rocsolid.measures.peaks import KS
-from rocsolid.measures.rate_at import rate_at
-from rocsolid.measures.rules import rule_of
+from rocsolid.measures.names import metric_named
 
-AUCS = (0.6, 0.8, 0.95, 0.99)
-SIZES = [(10, 10), (10, 200), (30, 30), (41, 72), (30, 1000), (200, 200)]
-PLAIN = [Design(*sizes) for sizes in SIZES]
-WEIGHTED = [Design(*sizes, weight_sigma=1) for sizes in SIZES]
-CLUSTERED = [
-    Design(60, 140, clusters=20),
-    Design(200, 200, clusters=20, pure_clusters=True),
-    Design(300, 300, clusters=20, correlation=0.05),
-    Design(200, 200, clusters=30, size_sigma=1),
-    Design(100, 400, clusters=50, pure_clusters=True, correlation=0.8),
-    Design(100, 200, clusters=50, weight_sigma=1),
-    Design(300, 300, clusters=200),
-]
-FROM_30 = PLAIN[2:]
-COMPLEX = [WEIGHTED[3], WEIGHTED[5], CLUSTERED[0], CLUSTERED[4]]
-FEW_IN_RANGE = [Design(30, 40), Design(100, 100), Design(200, 200)]
-NATURAL = [
-    Design(*sizes, random_split=True)
-    for sizes in [(30, 30), (30, 270), (30, 2970), (100, 100), (100, 900), (300, 300), (300, 2700)]
-]
+METRICS = (
+    "roc_auc",
+    "average_precision",
+    "partial_auc@max_fpr=0.1",
+    "ks",
+    "eer",
+    "recall@max_fpr=0.1",
+    "precision@threshold={prevalence}",
+    "brier",
+)
+POSITIVES = (20, 50, 200)
+MOST_MISSES, MOST_PAIRED_MISSES, MOST_GATES = 0.07, 0.075, 0.04
+_ROUNDING = 1e-9
 
 
-class Figure(NamedTuple):
-    """A quantity, and its true value in a population that is sampled by a design."""
-
-    quantity: Metric
-    truth: Callable
-    prevalence: float | None = None
+@cache
+def real(name):
+    return REAL[name]()
 
 
-AUC = Figure(ROC_AUC, lambda source, design: source.roc_auc())
-KS = Figure(KS, lambda source, design: source.ks())
-EER = Figure(EER, lambda source, design: source.eer())
+def _rates(value, variance, low, high, truth, better, bounds=(-np.inf, np.inf)):
+    """Returns the error rates, width and power of some intervals, beside Wald's. Samples with none are left out.
+
+    A gate passes wrongly when the whole interval lies on the side of the truth that `better` points to.
+    """
+    has_interval = ~np.isnan(low + high)
+    wald = np.clip(value + np.outer([-1, 1], ndtri(0.975) * np.sqrt(variance)), *bounds)
+    found = {"truth": truth, "samples": has_interval.sum()}
+    for prefix, ends in {"": np.array([low, high]), "wald_": wald}.items():
+        lower, upper = ends[:, has_interval]
+        above, below = np.mean(lower > truth + _ROUNDING), np.mean(upper < truth - _ROUNDING)
+        rates = {"above": above, "below": below, "miss": above + below, "gate": above if better > 0 else below}
+        rates |= {"width": np.mean(upper - lower), "power": np.mean(lower > 0 if truth > 0 else upper < 0)}
+        found |= {prefix + name: rate for name, rate in rates.items()}
+    return found
 
 
-def precision(stated=None):
-    def truth(source, design):
-        return source.average_precision(stated or design.positives / (design.positives + design.negatives))
+def measure(source, models, design, positives, samples, metrics=METRICS):
+    """Returns a cell for each metric of the first model, and of the second's difference from it if there is one.
 
-    return Figure(AVERAGE_PRECISION, truth, stated)
-
-
-def partial(*ends):
-    within = Range(*ends)
-    return Figure(partial_auc(within, False), lambda source, design: source.mean_height(*ends) * within.width)
-
-
-def recall(max_fpr):
-    return Figure(rate_at("recall", rule_of("max_fpr", max_fpr)), lambda source, design: source.recall(max_fpr))
-
-
-def cells(figures, designs, shapes=SHAPES, aucs=AUCS):
-    return list(product(figures, designs, shapes, aucs))
-
-
-def partial_cells(designs, shapes=SHAPES):
-    """Those with 10 or more rows in their range."""
-    ranges = [("fpr", 0, 0.01), ("fpr", 0, 0.1), ("fpr", 0, 0.34), ("fpr", 0.1, 0.2), ("tpr", 0.9, 1), ("tpr", 0.66, 1)]
-    return [
-        cell
-        for (axis, low, high), design in product(ranges, designs)
-        if (high - low) * (design.negatives if axis == "fpr" else design.positives) > 9.99
-        for cell in cells([partial(axis, low, high)], [design], shapes)
-    ]
+    The design follows the first model's scores. The samples are the groups of one ranking.
+    """
+    rng = np.random.default_rng(zlib.crc32(repr((len(source.labels), models, design, positives)).encode()))
+    labels, scores = source.labels, [source.scores[model] for model in models]
+    rows, weight, cluster = DESIGNS[design](labels, scores[0], positives, samples, rng)
+    rankings, cells = [as_groups(labels[rows], own[rows], weight, cluster) for own in scores], []
+    for name in metrics:
+        metric = metric_named(name.format(prevalence=labels.mean()))
+        truths = [rocsolid.score(metric, labels, own) for own in scores]
+        fits = [metric.fit(ranking) for ranking in rankings]
+        found = estimates(rankings[0], metric, IntervalOptions(), fits[0])
+        bounds = metric.least, metric.most
+        rates = _rates(found.value, found.standard_error**2, found.low, found.high, truths[0], metric.sign, bounds)
+        cell = {"metric": name, "design": design, "positives": positives}
+        cells.append(cell | {"models": models[0], "is_paired": False} | rates)
+        if len(models) > 1:
+            _, (found,) = within_groups(rankings, fits, metric)
+            # The worse model passes a gate whose margin is its true loss when the interval understates the gap.
+            gap = truths[1] - truths[0]
+            rates = _rates(found.value, found.variance, *found.ends(0.025, 0.025), gap, -gap)
+            cells.append(cell | {"models": " and ".join(models), "is_paired": True} | rates)
+    return pl.DataFrame(cells)
 
 
-class Study(NamedTuple):
-    title: str
-    cells: list
-    target: str = "none"
-    samples: int = 2000
-    method: str = "auto"
+def past(cells, rate, target):
+    """Returns the cells whose rate is more than two standard errors above a target."""
+    return cells.filter(pl.col(rate) > target + 2 * (target * (1 - target) / pl.col("samples")).sqrt())
 
 
-RECALLS = [recall(max_fpr) for max_fpr in (0.001, 0.01, 0.1)]
-STATED = [
-    *cells([precision(0.1)], [Design(30, 30)]),
-    *cells([precision(0.01)], [Design(100, 100), Design(200, 1000)]),
-    *cells([precision(0.5)], [Design(30, 300)]),
-]
-AT_88, AT_90, AND_MEDIAN = "worst 0.88", "worst 0.90", "worst 0.90, median under 0.97"
-STUDIES = {
-    "auc": [
-        Study("AUC", cells([AUC], PLAIN, SMOOTH), "worst 0.89, at most 6 under 0.93, width 1.10", 20_000),
-        Study("AUC: tied, bimodal, heavy-tailed", cells([AUC], PLAIN, AWKWARD), AT_88),
-        Study("AUC: log-normal weights", cells([AUC], WEIGHTED), AT_88),
-        Study("AUC: 20 to 200 clusters", cells([AUC], CLUSTERED), AT_88),
-    ],
-    "precision": [
-        Study("Average precision", cells([precision()], NATURAL), AND_MEDIAN),
-        Study("Average precision: stated prevalence", STATED),
-        Study("Average precision: weights, clusters", cells([precision(0.3)], COMPLEX, SMOOTH)),
-    ],
-    "partial": [
-        Study("Partial AUC", partial_cells([*FROM_30, Design(30, 100)]), AND_MEDIAN),
-        Study("Partial AUC: 1 to 5 negatives in range", cells([partial("fpr", 0, 0.025)], FEW_IN_RANGE)),
-        Study("Partial AUC: weights, clusters", partial_cells(COMPLEX, SMOOTH)),
-    ],
-    "recall": [
-        Study("Recall at a fixed FPR", cells(RECALLS, FROM_30), AT_90),
-        Study("Recall at a fixed FPR: weights, clusters", cells(RECALLS[1:], COMPLEX, SMOOTH), AT_90),
-    ],
-    "points": [
-        Study("KS", cells([KS], PLAIN, aucs=(0.5, *AUCS))),
-        Study("KS: weights, clusters", cells([KS], COMPLEX, SMOOTH)),
-        Study("EER", cells([EER], PLAIN)),
-        Study("EER: weights, clusters", cells([EER], COMPLEX, SMOOTH)),
-    ],
-    "methods": [
-        Study("AUC, `delong`", cells([AUC], PLAIN, SMOOTH), method="delong"),
-        Study("AUC, `bootstrap`, 30/30", cells([AUC], PLAIN[2:3], SMOOTH[:1]), samples=500, method="bootstrap"),
-        Study(
-            "All six, `bootstrap`, 100/100, AUC 0.8",
-            cells(
-                [AUC, precision(), partial("fpr", 0, 0.2), KS, EER, recall(0.2)],
-                [Design(100, 100, random_split=True)],
-                SMOOTH[:1],
-                [0.8],
-            ),
-            samples=500,
-            method="bootstrap",
-        ),
-    ],
-}
+def power(cells):
+    """Returns the differences that the default test finds, over those that the textbook test finds."""
+    return cells["power"].sum() / cells["wald_power"].sum()
 
 
-def measure(cell, samples, method="auto"):
-    """The share of intervals that hold the truth, and their mean width over that of DeLong's."""
-    figure, design, shape, auc = cell
-    source, held, widths = population(shape, auc), 0, np.zeros(2)
-    truth = figure.truth(source, design)
-    for ranking in rankings(source, design, samples, seed=zlib.crc32(describe(cell).encode())):
-        found, wald = (
-            estimates(replace(ranking, prevalence=figure.prevalence), figure.quantity, IntervalOptions(0.95, way, 1000))
-            for way in (method, "delong")
-        )
-        held += np.count_nonzero((found.low <= truth + 1e-9) & (truth - 1e-9 <= found.high))
-        widths += [np.nansum(each.high - each.low) for each in (found, wald)]
-    return held / samples, widths[0] / max(widths[1], 1e-9)
+def _worst(cells, rate, target):
+    return f"{cells[rate].max():.1%} ({len(past(cells, rate, target))})"
 
 
-def describe(cell):
-    figure, design, shape, auc = cell
-    return f"{figure.quantity.name}; {shape} {auc}; {design}"
+def _summary(cells, most_misses):
+    tails = f"{cells['above'].max():.1%}, {cells['below'].max():.1%}"
+    width = (cells["width"] / cells["wald_width"]).median()
+    errors = _worst(cells, "miss", most_misses), tails, _worst(cells, "gate", MOST_GATES)
+    return len(cells), *errors, f"{width:.2f}", f"{cells['wald_miss'].max():.0%}"
 
 
-def run(study, scale, worst):
-    coverage, width = np.array([measure(cell, round(study.samples * scale), study.method) for cell in study.cells]).T
-    figures = f"{coverage.min():.3f}", (coverage < 0.93).sum(), f"{np.median(coverage):.3f}", f"{np.median(width):.2f}"
-    row(study.title, len(coverage), *figures, study.target)
-    for index in np.argsort(coverage)[:worst]:
-        row(describe(study.cells[index]), "", f"{coverage[index]:.3f}", "", "", f"{width[index]:.2f}", "")
+def _groups(cells):
+    for column in ("design", "positives", "metric"):
+        for (key,), part in cells.group_by(column, maintain_order=True):
+            yield f"{key} positives" if column == "positives" else key, part
+    yield "all", cells
+
+
+def intervals(given):
+    """Measures each model of each real population, and its difference from the next model."""
+    found = []
+    for name in REAL:
+        models = list(real(name).scores)
+        for cell in product(pairwise([*models, models[0]]), DESIGNS, POSITIVES):
+            found.append(measure(real(name), *cell, given.samples, given.metrics).with_columns(population=pl.lit(name)))
+    cells = pl.concat(found)
+    if given.cells:
+        cells.write_csv(given.cells)
+    columns = "Cells", "Misses", "Too high, too low", "Gate", "Width", "Wald misses"
+    header("One model", *columns)
+    for title, part in _groups(cells.filter(~pl.col("is_paired"))):
+        row(title, *_summary(part, MOST_MISSES))
+    header("Difference", *columns, "Power", "For the AUC", "For average precision")
+    for title, part in _groups(cells.filter("is_paired")):
+        parts = part, *(part.filter(metric=metric) for metric in METRICS[:2])
+        row(title, *_summary(part, MOST_PAIRED_MISSES), *(f"{power(each):.0%}" if len(each) else "" for each in parts))
+
+
+def new_data_errors(source, model, samples):
+    """Returns how often the interval of the recall on new data lies above and below that of the chosen threshold.
+
+    Samples have 40 positives, and a miss costs as much as 20 false alarms, which takes the recall near 1.
+    """
+    labels, scores, errors = source.labels, source.scores[model], []
+    for rows in plain(labels, scores, 40, samples, np.random.default_rng(0)).rows:
+        point = rocsolid.evaluate(labels[rows], scores[rows]).best("cost", fp_cost=1, fn_cost=20)
+        truth = 0 if point.threshold is None else np.mean(scores[labels] >= point.threshold)
+        found = point.on_new_data.recall
+        errors.append((found.low > truth + _ROUNDING, found.high < truth - _ROUNDING))
+    return np.mean(errors, axis=0)
+
+
+def new_data(given):
+    header("Recall of `on_new_data`, logistic model", "Too high", "Too low")
+    for name in REAL:
+        row(name, *(f"{rate:.1%}" for rate in new_data_errors(real(name), "logistic", given.samples)))
+
+
+def weak(given):
+    """Measures the average precision of weak binormal markers."""
+    sources = [simulated("binormal", prevalence, (0.51, 0.55, 0.6)) for prevalence in (0.05, 0.3)]
+    cells = pl.concat(
+        measure(source, (model,), "plain", positives, given.samples, ["average_precision"])
+        for source in sources
+        for model, positives in product(source.scores, POSITIVES)
+    )
+    header("Weak markers", "Cells", "Misses", "Too high, too low", "Gate", "Width", "Wald misses")
+    row("average_precision", *_summary(cells, MOST_MISSES))
 
 
 def band_coverage(source, design, samples, simultaneous):
-    """The least share of bands that hold the true curve at one FPR or, if `simultaneous`, that hold all of it."""
-    columns, held = design.draw(source, samples, np.random.default_rng(0)), []
-    for sample in range(samples):
-        labels, scores, weight, cluster = (None if column is None else column[sample] for column in columns)
-        evaluation = rocsolid.evaluate(labels, scores, weight=weight, cluster=cluster)
+    """Returns the least share of bands that hold the true curve at one FPR or, if `simultaneous`, all of it."""
+    held = []
+    for evaluation in design.evaluations(source, samples):
         fpr, _, low, high = evaluation.roc_band(simultaneous=simultaneous).to_numpy().T
         truth = np.interp(fpr, *source.curve)
         held.append((low <= truth + 1e-5) & (truth - 1e-5 <= high))
@@ -191,29 +177,22 @@ def band_coverage(source, design, samples, simultaneous):
     return np.mean(held, axis=0)[np.searchsorted(fpr, [0.01, 0.05, 0.1, 0.2, 0.5, 0.8])].min()
 
 
-def run_bands(scale):
-    designs = [*FROM_30[::2], Design(1000, 1000), WEIGHTED[5], CLUSTERED[0]]
-    sources = [population(*kind) for kind in [("binormal", 0.8), ("exponential", 0.95), ("heavy-tailed", 0.8)]]
-    sources.append(population("five grades", 0.8))
-    for simultaneous, title in enumerate(["Band, pointwise: the worst of six FPRs", "Band, simultaneous"]):
-        found = np.array([band_coverage(*cell, round(500 * scale), simultaneous) for cell in product(sources, designs)])
-        row(title, len(found), f"{found.min():.3f}", (found < 0.93).sum(), f"{np.median(found):.3f}", "", "none")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(STUDIES)}, band; all by default")
-    parser.add_argument("--scale", type=float, default=1, help="a factor on the number of samples")
-    parser.add_argument("--worst", type=int, default=0, help="also list this many of each study's worst cells")
-    given = parser.parse_args()
-    header("Interval", "Cells", "Worst cell", "Under 0.93", "Median cell", "Median width / Wald's", "Target")
-    for name in given.studies or [*STUDIES, "band"]:
-        if name == "band":
-            run_bands(given.scale)
-        else:
-            for study in STUDIES[name]:
-                run(study, given.scale, given.worst)
+def band(given):
+    designs = [Design(30, 30), Design(30, 1000), Design(200, 200, weight_sigma=1), Design(60, 140, clusters=20)]
+    sources = [population(*kind) for kind in [("binormal", 0.8), ("exponential", 0.95), ("five grades", 0.8)]]
+    header("ROC band", "Cells", "Worst coverage", "Median")
+    for simultaneous, title in enumerate(["Pointwise: the worst of six FPRs", "Simultaneous"]):
+        found = [band_coverage(*cell, given.samples // 4, simultaneous) for cell in product(sources, designs)]
+        row(title, len(found), f"{min(found):.3f}", f"{np.median(found):.3f}")
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (intervals, new_data, weak, band)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=parts)
+    parser.add_argument("--samples", type=int, default=2000, help="of each cell")
+    parser.add_argument("--metrics", nargs="+", default=METRICS, help="the names of the metrics for `intervals`")
+    parser.add_argument("--cells", help="a CSV file to write each cell of `intervals` to")
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        parts[part](arguments)

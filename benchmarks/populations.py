@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_ndtr, ndtr, ndtri
 
+import rocsolid
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
@@ -35,7 +36,7 @@ SHAPES = {
     "bimodal": (lambda z, shift, auc: z, _bimodal),
     "heavy-tailed": (lambda z, shift, auc: _heavy_tailed(z, 0, auc), _heavy_tailed),
 }
-SMOOTH, AWKWARD = list(SHAPES)[:3], list(SHAPES)[3:]
+SMOOTH = list(SHAPES)[:3]
 
 
 def _true_curve(shape, shift, auc, points):
@@ -69,24 +70,6 @@ class Population:
     def roc_auc(self):
         return np.trapezoid(self.curve[1], self.curve[0])
 
-    def average_precision(self, prevalence):
-        fp, tp = (1 - prevalence) * self.curve[0], prevalence * self.curve[1]
-        return np.diff(self.curve[1]) @ (tp[1:] / (tp + fp)[1:])
-
-    def mean_height(self, axis, low, high):
-        """The mean recall over a range of FPR, or the mean specificity over a range of TPR."""
-        (fpr, tpr), at = self.curve, low + (high - low) * (np.arange(20_000) + 0.5) / 20_000
-        return np.interp(at, fpr, tpr).mean() if axis == "fpr" else 1 - np.interp(at, tpr, fpr).mean()
-
-    def recall(self, max_fpr):
-        return self.curve[1][np.searchsorted(self.curve[0], max_fpr + 1e-12) - 1]
-
-    def ks(self):
-        return (self.curve[1] - self.curve[0]).max()
-
-    def eer(self):
-        return np.interp(1, self.curve[0] + self.curve[1], self.curve[0])
-
 
 @cache
 def population(shape, auc):
@@ -110,16 +93,10 @@ class Design:
     weight_sigma: float = 0.0
     """Of the logarithm of the weights."""
     clusters: int = 0
-    correlation: float = 0.5
-    """Between two rows of one class in one cluster."""
-    pure_clusters: bool = False
-    """Whether each cluster holds one class, as when all rows of a patient share a diagnosis."""
-    size_sigma: float = 0.0
-    """Of the logarithm of the expected sizes of clusters that hold both classes."""
+    """How many there are. The scores of one class in one cluster correlate by 0.5."""
 
     def __str__(self):
-        kind = "one-class " * self.pure_clusters + "unequal " * bool(self.size_sigma)
-        clusters = f", {self.clusters} {kind}clusters" * bool(self.clusters)
+        clusters = f", {self.clusters} clusters" * bool(self.clusters)
         return f"{self.positives}/{self.negatives}{clusters}{', weighted' * bool(self.weight_sigma)}"
 
     def draw(self, source, samples, rng):
@@ -131,18 +108,18 @@ class Design:
         labels, z, cluster = np.arange(rows) < positives, rng.standard_normal((samples, rows)), None
         if self.clusters:
             # A cluster has an effect on each class. One that moved both alike would mostly cancel out.
-            cluster = self._clusters(labels, rng)
+            cluster = rng.integers(self.clusters, size=z.shape)
             effects = np.take_along_axis(rng.standard_normal((samples, 2 * self.clusters)), 2 * cluster + labels, 1)
-            z = np.sqrt(self.correlation) * effects + np.sqrt(1 - self.correlation) * z
+            z = (effects + z) / np.sqrt(2)
         weight = rng.lognormal(0, self.weight_sigma, z.shape) if self.weight_sigma else None
         return labels, source.scores(labels, z), weight, cluster
 
-    def _clusters(self, labels, rng):
-        if not self.pure_clusters:
-            sizes = np.exp(self.size_sigma * ndtri((np.arange(self.clusters) + 0.5) / self.clusters))
-            return rng.choice(self.clusters, labels.shape, p=sizes / sizes.sum())
-        of_positives = max(round(self.clusters * self.positives / labels.shape[1]), 2)
-        return rng.integers(np.where(labels, 0, of_positives), np.where(labels, of_positives, self.clusters))
+    def evaluations(self, source, samples, as_probability=np.asarray):
+        """Yields the evaluation of each of so many samples."""
+        drawn = self.draw(source, samples, np.random.default_rng(0))
+        for sample in range(samples):
+            labels, scores, weight, cluster = (None if column is None else column[sample] for column in drawn)
+            yield rocsolid.evaluate(labels, as_probability(scores), weight=weight, cluster=cluster)
 
 
 def as_groups(labels, scores, weight=None, cluster=None):

@@ -1,24 +1,19 @@
-"""Operating points and calibration: speed, the coverage of their intervals, and the optimism that `best` removes.
+"""Operating points and calibration: speed, the optimism that `best` removes, and calibration's coverage.
 
-Run `python -m benchmarks.thresholds`, or name some of the parts `speed`, `recall`, `coverage`, `optimism` and
-`calibration`. Simulations are seeded. `--samples` sets their size.
+Run `python -m benchmarks.thresholds`, or name some of the parts `speed`, `optimism` and `calibration`. Simulations are
+seeded. `--samples` sets their size.
 """
 
 import argparse
 from functools import partial
-from itertools import product
 
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 import rocsolid
 from benchmarks.data import binormal
-from benchmarks.populations import SHAPES, Design, population, rankings
+from benchmarks.populations import Design, population
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
-from rocsolid.inference.estimates import estimates
-from rocsolid.inference.options import IntervalOptions
-from rocsolid.measures.rate_at import rate_at
-from rocsolid.measures.rules import rule_of
 
 ROWS = 10_000_000
 
@@ -59,106 +54,6 @@ def speed(samples):
     race_row("evaluate and calibration, 10M rows", 2, partial(_our_calibration, *rows), peers.calibration(*rows))
 
 
-def recall(samples):
-    """The interval that `at(max_fpr=)` gives for the recall, on many samples at once."""
-    header("Recall at FPR", "Positives/negatives", "Cells", "Mean coverage", "Worst", "Target")
-    designs = [Design(30, 30), Design(30, 1000), Design(200, 200), Design(100, 1000, weight_sigma=0.7)]
-    for max_fpr, design in product((0.01, 0.1), [*designs, Design(150, 300, clusters=30)]):
-        covered = []
-        for source in (population(shape, auc) for shape in SHAPES for auc in (0.7, 0.95)):
-            truth, hits = source.recall(max_fpr), []
-            for ranking in rankings(source, design, 2 * samples):
-                found = estimates(ranking, rate_at("recall", rule_of("max_fpr", max_fpr)), IntervalOptions())
-                hits.append((found.low <= truth + 1e-5) & (truth - 1e-5 <= found.high))
-            covered.append(np.concatenate(hits).mean())
-        row(
-            max_fpr,
-            design,
-            len(covered),
-            f"{np.mean(covered):.3f}",
-            f"{min(covered):.3f}",
-            verdict("0.90", min(covered) >= 0.9),
-        )
-
-
-def true_rates(tpr, fpr, prevalence):
-    """The rates of a population, from their definitions."""
-    tp, fp, fn, tn = prevalence * tpr, (1 - prevalence) * fpr, prevalence * (1 - tpr), (1 - prevalence) * (1 - fpr)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return {
-            "recall": tpr,
-            "fpr": fpr,
-            "precision": tp / (tp + fp),
-            "npv": tn / (tn + fn),
-            "f1": 2 * tp / (2 * tp + fp + fn),
-            "accuracy": tp + tn,
-            "youden": tpr - fpr,
-            "lift": tpr / (tp + fp),
-            "positive_likelihood_ratio": tpr / fpr,
-            "negative_likelihood_ratio": (1 - tpr) / (1 - fpr),
-        }
-
-
-def evaluations(source, design, samples, prevalence=None, as_probability=np.asarray):
-    drawn = design.draw(source, samples, np.random.default_rng(0))
-    for sample in range(samples):
-        labels, scores, weight, cluster = (None if column is None else column[sample] for column in drawn)
-        yield rocsolid.evaluate(labels, as_probability(scores), weight=weight, cluster=cluster, prevalence=prevalence)
-
-
-def _population_point(source, design, prevalence, rule, limit):
-    """The true rates at the population's own threshold for a rule."""
-    (fpr, tpr), share = source.curve, design.positives / (design.positives + design.negatives)
-    if rule == "threshold":
-        return true_rates(ndtr(source.shift - limit), ndtr(-limit), prevalence or share)
-    rates = true_rates(tpr, fpr, prevalence or share)
-    if rule == "min_recall":
-        at = np.argmax(tpr >= limit)
-    else:
-        flagged = (design.positives * tpr + design.negatives * fpr) * np.exp(design.weight_sigma**2 / 2)
-        meets = {"max_fpr": fpr <= limit, "top": flagged <= limit, "min_precision": rates["precision"] >= limit}[rule]
-        at = np.flatnonzero(meets)[-1]
-    return {name: along[at] for name, along in rates.items()}
-
-
-def _coverage(source, design, prevalence, rule, limit, samples):
-    """For each rate, how often its interval held the truth, over the samples in which it had one."""
-    truths = _population_point(source, design, prevalence, rule, limit)
-    hits = {name: [] for name in truths}
-    for ev in evaluations(source, design, samples, prevalence):
-        try:
-            point = ev.at(**{rule: limit})
-        except rocsolid.InputError:
-            continue
-        for name, truth in truths.items():
-            if (found := getattr(point, name)) is not None and found.low is not None:
-                hits[name].append(found.low - 1e-5 <= truth <= found.high + 1e-5)
-    return {name: np.mean(found) for name, found in hits.items()}
-
-
-def coverage(samples):
-    """Ten rates under each rule, for binormal scores with an AUC of 0.85."""
-    settings = [
-        (Design(30, 60, random_split=True), None),
-        (Design(50, 1000, random_split=True), None),
-        (Design(100, 100), 0.1),
-        (Design(100, 300, random_split=True, weight_sigma=0.7), None),
-        (Design(150, 300, random_split=True, clusters=30), None),
-    ]
-    header("Rule", "Settings", "Mean coverage", "Worst", "Where", "Target")
-    for rule in ("threshold", "max_fpr", "min_recall", "min_precision", "top"):
-        cells = {}
-        for design, prevalence in settings:
-            share = prevalence or design.positives / (design.positives + design.negatives)
-            limits = {"threshold": 1.0, "max_fpr": 0.1, "min_recall": 0.8, "min_precision": 4 * share / (1 + 3 * share)}
-            limit = limits.get(rule, design.positives)
-            found = _coverage(population("binormal", 0.85), design, prevalence, rule, limit, samples)
-            cells |= {f"{name}, {design}{', stated' * bool(prevalence)}": hit for name, hit in found.items()}
-        worst = min(cells, key=cells.get)
-        figures = (f"{np.mean(list(cells.values())):.3f}", f"{cells[worst]:.3f}", worst)
-        row(f"`{rule}`", len(settings), *figures, verdict("0.90", cells[worst] >= 0.9))
-
-
 # The true recall and FPR of a threshold.
 _RATES_AT = {
     "binormal": lambda threshold, shift: (ndtr(shift - threshold), ndtr(-threshold)),
@@ -173,7 +68,7 @@ def optimism(samples):
     cases = [("binormal", 0.6), ("binormal", 0.8), ("binormal", 0.95), ("wide positives", 0.8), ("exponential", 0.8)]
     for shape, auc in cases:
         source, found = population(shape, auc), []
-        for ev in evaluations(source, Design(50, 50), 2 * samples):
+        for ev in Design(50, 50).evaluations(source, 2 * samples):
             point = ev.best("youden")
             tpr, fpr = (0, 0) if point.threshold is None else _RATES_AT[shape](point.threshold, source.shift)
             corrected = point.on_new_data.youden
@@ -208,7 +103,7 @@ def calibration(samples):
             "bias": 0,
         }
         hits = []
-        for ev in evaluations(source, design, samples, as_probability=partial(_posterior, source, offset)):
+        for ev in design.evaluations(source, samples, as_probability=partial(_posterior, source, offset)):
             found = ev.calibration()
             means = [found.estimates[name].low <= truth <= found.estimates[name].high for name, truth in truths.items()]
             # Calibrated scores are the true chances, so a step's true rate is its mean score.
@@ -218,7 +113,7 @@ def calibration(samples):
         row(design, *(f"{hit:.3f}" for hit in covered), verdict("0.90", covered.min() >= 0.9))
 
 
-PARTS = {part.__name__: part for part in (speed, recall, coverage, optimism, calibration)}
+PARTS = {part.__name__: part for part in (speed, optimism, calibration)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -32,3 +32,21 @@ def pair_counts(labels, scores):
 def share_of_pairs_won(labels, scores):
     concordant, tied, discordant = pair_counts(labels, scores)
     return float(Fraction(2 * concordant + tied, 2 * (concordant + tied + discordant)))
+
+
+def true_rates(tpr, fpr, prevalence):
+    """Returns the rates of a population, from their definitions."""
+    tp, fp, fn, tn = prevalence * tpr, (1 - prevalence) * fpr, prevalence * (1 - tpr), (1 - prevalence) * (1 - fpr)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return {
+            "recall": tpr,
+            "fpr": fpr,
+            "precision": tp / (tp + fp),
+            "npv": tn / (tn + fn),
+            "f1": 2 * tp / (2 * tp + fp + fn),
+            "accuracy": tp + tn,
+            "youden": tpr - fpr,
+            "lift": tpr / (tp + fp),
+            "positive_likelihood_ratio": tpr / fpr,
+            "negative_likelihood_ratio": (1 - tpr) / (1 - fpr),
+        }

@@ -25,6 +25,6 @@ def test_noise_is_no_crossing(loss):
 def test_a_real_crossing_is_found_and_says_who_leads_where():
     cell = Cell(Design(1000, 1000), ("binormal", "wide positives"), 0.8, 0, 0.3)
     assert crossing_rate(cell, 20) == 1
-    (labels,), ((old,), (new,)), _, _ = cell.draw(1, np.random.default_rng(0))
+    (labels,), ((old,), (new,)) = cell.draw(1, np.random.default_rng(0))
     (remark,) = compare(labels, {"old": old, "new": new}).roc_auc().remarks
     assert 'the recall of "new" is higher at FPR 0.0' in remark

@@ -1,73 +1,75 @@
-"""A quick version of benchmarks/coverage.py: its hardest cells."""
+"""A quick version of benchmarks/coverage.py, on simulated populations."""
 
 import numpy as np
+import polars as pl
 import pytest
-from scipy.special import ndtr
+from pytest import approx  # noqa: PT013
+from sklearn.metrics import roc_auc_score
 
-from benchmarks import corners, coverage
-from benchmarks.coverage import AUC, EER, KS, partial, precision, recall
-from benchmarks.populations import SHAPES, Design, population
+from benchmarks.coverage import MOST_GATES, MOST_MISSES, MOST_PAIRED_MISSES, measure, new_data_errors, past, power
+from benchmarks.samples import DESIGNS, Scored, simulated
 
-HARDEST = [
-    (AUC, Design(10, 200), "wide positives", 0.8),
-    (AUC, Design(10, 10), "exponential", 0.99),
-    (AUC, Design(30, 300), "bimodal", 0.95),
-    (AUC, Design(30, 30, weight_sigma=1), "wide positives", 0.6),
-    (AUC, Design(100, 100, clusters=20, pure_clusters=True), "binormal", 0.95),
-    (precision(), Design(30, 270, random_split=True), "heavy-tailed", 0.99),
-    (precision(0.01), Design(100, 100), "binormal", 0.8),
-    (partial("fpr", 0, 0.1), Design(30, 100), "binormal", 0.95),
-    (partial("tpr", 0.66, 1), Design(30, 100), "exponential", 0.95),
-    (recall(0.1), Design(30, 100), "binormal", 0.8),
-    (recall(0.01), Design(30, 30), "five grades", 0.8),
-    (recall(0.001), Design(41, 72), "heavy-tailed", 0.95),
-    (KS, Design(100, 100), "binormal", 0.5),
-    (KS, Design(30, 30), "binormal", 0.6),
-    (EER, Design(10, 200), "wide positives", 0.6),
-]
+PAIR = ("AUC 0.8", "AUC 0.95")
 
 
-@pytest.mark.parametrize("cell", HARDEST, ids=coverage.describe)
-def test_the_default_interval_holds_the_truth(cell):
-    assert coverage.measure(cell, 2000)[0] >= 0.9
+def pair(shape):
+    return simulated(shape, 0.2, (0.8, 0.95), rows=20_000)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_design_samples_the_population_without_bias(design):
+    source = pair("binormal")
+    labels, scores = source.labels, source.scores[PAIR[0]]
+    rows, weight, _ = DESIGNS[design](labels, scores, 100, 200, np.random.default_rng(0))
+    weight = None if weight is None else weight.ravel()
+    assert np.average(labels[rows].ravel(), weights=weight) == approx(0.2, abs=0.01)
+    assert roc_auc_score(labels[rows].ravel(), scores[rows].ravel(), sample_weight=weight) == approx(0.8, abs=0.015)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("shape", ["wide positives", "bimodal"])
+def test_with_20_positives_the_default_holds_where_the_textbook_does_not(shape, design):
+    cells = measure(pair(shape), PAIR[::-1], design, 20, 1000)
+    assert past(cells.filter(~pl.col("is_paired")), "miss", MOST_MISSES).is_empty()
+    assert past(cells.filter("is_paired"), "miss", MOST_PAIRED_MISSES).is_empty()
+    assert past(cells, "gate", MOST_GATES).is_empty()
+    assert cells["wald_gate"].max() > 0.15
 
 
 @pytest.mark.parametrize(
-    ("figure", "error", "kind", "design"),
+    ("scores_of", "positives"),
     [
-        (EER, 0.03, "a sharp corner", Design(150, 150)),
-        (EER, 0.03, "a pile at the least score", Design(30, 30)),
-        (KS, 0.25, "a flat peak", Design(1000, 1000)),
-        (KS, 0.4, "two scores", Design(15, 40)),
-        (recall(0.01), 0.03, "a flat start", Design(400, 40)),
+        pytest.param(lambda labels, uniform: uniform, 30, id="a useless marker"),
+        pytest.param(lambda labels, uniform: uniform + 0.5 * labels, 500, id="a flat peak"),
+        pytest.param(lambda labels, uniform: uniform + labels * (uniform > 0.06), 30, id="a sharp corner"),
+        pytest.param(lambda labels, uniform: np.maximum(uniform + 0.9 * labels, 0.98), 30, id="a pile at the bottom"),
+        pytest.param(lambda labels, uniform: np.floor(uniform + 0.5 * labels + 0.2), 15, id="two scores"),
     ],
 )
-def test_a_figure_at_a_threshold_holds_on_ties_corners_and_straight_parts(figure, error, kind, design):
-    assert corners.coverage([figure], corners.polygons(error)[kind], design, 1000) >= 0.91
+def test_a_figure_that_chooses_a_threshold_holds_on_ties_corners_and_straight_parts(scores_of, positives):
+    labels, uniform = np.repeat([False, True], 10_000), np.tile(np.linspace(0, 1, 10_000, endpoint=False), 2)
+    source = Scored(labels, {"model": scores_of(labels, uniform)})
+    assert measure(source, ("model",), "plain", positives, 1000, ["ks", "eer", "recall@max_fpr=0.01"])["miss"].max() < 0.1
 
 
-def test_classes_that_score_alike_rarely_get_a_ks_interval_above_0():
-    assert coverage.measure((KS, Design(30, 300), "binormal", 0.5), 2000)[0] >= 0.95
+def test_the_default_gives_up_little_where_the_textbook_holds():
+    cells = measure(simulated("binormal", 0.3, (0.75, 0.8)), ("AUC 0.75", "AUC 0.8"), "plain", 200, 1000, ["roc_auc"])
+    assert (cells["width"] / cells["wald_width"]).max() < 1.06
+    assert cells["miss"].min() > 0.03
+    assert power(cells.filter("is_paired")) > 0.95
 
 
-def test_the_default_holds_where_delong_fails_and_is_no_wider_where_it_works():
-    hard, easy = (AUC, Design(10, 10), "exponential", 0.99), (AUC, Design(100, 100), "binormal", 0.8)
-    assert coverage.measure(hard, 1000, "delong")[0] < 0.5
-    assert coverage.measure(easy, 2000) == pytest.approx((0.95, 1.03), abs=0.02)
+def test_a_large_gain_in_average_precision_is_found_with_20_positives():
+    gain = measure(pair("binormal"), PAIR, "plain", 20, 1000, ["average_precision"]).filter("is_paired")
+    assert gain["truth"].item() == approx(0.33, abs=0.01)
+    assert gain["power"].item() > 0.85
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_a_population_has_the_auc_asked_for_and_so_do_its_samples(shape):
-    source = population(shape, 0.8)
-    labels, scores, *_ = Design(2000, 2000).draw(source, 1, np.random.default_rng(0))
-    won = np.sign(scores[labels][:, None] - scores[~labels]).mean() / 2 + 0.5
-    assert source.roc_auc() == pytest.approx(0.8, abs=1e-4)
-    assert won == pytest.approx(0.8, abs=0.02)
+@pytest.mark.parametrize("prevalence", [0.05, 0.3])
+def test_a_weak_marker_is_not_flattered(prevalence):
+    cells = measure(simulated("binormal", prevalence, [0.55]), ("AUC 0.55",), "plain", 20, 2000, ["average_precision"])
+    assert cells["above"].item() < MOST_GATES
 
 
-def test_the_true_figures_of_a_binormal_population_are_the_textbook_ones():
-    source = population("binormal", 0.8)
-    error = ndtr(-source.shift / 2)
-    assert (source.eer(), source.ks(), source.recall(0.5)) == pytest.approx(
-        (error, 1 - 2 * error, ndtr(source.shift)), abs=1e-4
-    )
+def test_the_recall_on_new_data_holds_near_one():
+    assert new_data_errors(pair("binormal"), PAIR[0], 200).sum() < 0.08

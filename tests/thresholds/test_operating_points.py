@@ -11,7 +11,6 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import ndtr
 from scipy.stats import binomtest, chi2
 
-from benchmarks.thresholds import true_rates
 from rocsolid import Accumulator, InputError, evaluate
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.estimates import estimate
@@ -19,7 +18,7 @@ from rocsolid.inference.options import IntervalOptions
 from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rates import RATES
 from rocsolid.measures.rules import rule_of
-from tests.oracles import binormal, samples
+from tests.oracles import binormal, samples, true_rates
 
 CALLS = {
     "threshold": lambda ev, **more: ev.at(threshold=0.5, **more),
