@@ -1,9 +1,6 @@
 """The two areas and the curves, beside the fastest of their peers."""
 
-import os
-import subprocess
 import sys
-import tempfile
 
 import numpy as np
 import scors
@@ -13,10 +10,10 @@ from scipy.special import expit
 import rocsolid
 from benchmarks import peers
 from benchmarks.data import binormal, weights
-from benchmarks.timing import best_time, duration, extra_memory, header, race_header, race_row, row, verdict
+from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
 from rocsolid import metrics, threads
-from rocsolid.counting import buckets
-from rocsolid.counting.count import tally_of
+from rocsolid.counting.count import rows_of, tally_of
+from rocsolid.counting.kernels import buckets
 from rocsolid.inputs.targets import read_target
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.metric import Context
@@ -89,7 +86,7 @@ def stages():
     target = read_target(labels, scores, None)
     sample = target.sample(target.is_class(1))
     tally, shares = tally_of(sample), threads.shares(LARGE)
-    rows = buckets.Unsorted(tally.order, sample.scores, sample.is_positive)
+    rows = rows_of(sample)
     work = {
         "read": lambda: threads.spread(lambda share: (labels[share].max(), scores[share].max()), shares),
         "check": lambda: read_target(labels, scores, None),
@@ -109,29 +106,7 @@ def stages():
         row(name, duration(seconds), f"{seconds / took['read']:.1f}x")
 
 
-def first_call(rows):
-    """The seconds that a new process with an empty kernel cache takes, and whether it imported Numba."""
-    script = (
-        "import sys, time; from benchmarks.data import binormal; sample = binormal(int(sys.argv[1]));"
-        "start = time.perf_counter(); from rocsolid import metrics; metrics.roc_auc_score(*sample);"
-        "print(time.perf_counter() - start, 'numba' in sys.modules)"
-    )
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        seconds, compiled = subprocess.check_output([sys.executable, "-c", script, str(rows)], env=environment).split()
-    return f"{duration(float(seconds))}, {'compiling' if compiled == b'True' else 'no compile'}"
-
-
-def costs():
-    header("Cost", "Measured", "Target")
-    row("First call ever, 1,000 rows", first_call(1000), "no compile")
-    row("First call ever, 10M rows", first_call(LARGE), "under 10 s")
-    labels, scores = binormal(10 * LARGE)
-    extra = extra_memory(lambda: metrics.roc_auc_score(labels, scores))
-    row("Extra memory for AUC, 100M float64 rows", f"{extra / len(scores):.1f} bytes a row", "at most 10")
-
-
 if __name__ == "__main__":
-    for part in (races, awkward_scores, stages, costs):
+    for part in (races, awkward_scores, stages):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

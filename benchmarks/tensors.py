@@ -15,9 +15,9 @@ from rocsolid import metrics
 from rocsolid.torch import AUROC
 
 
-def binary(device, rows, prevalence=0.5, dtype=torch.float32):
+def binary(device, rows, prevalence=0.5, dtype=torch.float32, seed=0):
     """Probabilities, which torchmetrics leaves as they are, and int64 targets."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     target = (torch.rand(rows, device=device) < prevalence).long()
     return (torch.randn(rows, device=device) + target).sigmoid().to(dtype), target
 

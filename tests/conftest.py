@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from rocsolid import jit
+from rocsolid.counting import dispatch
+from rocsolid.metrics import shortcut
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -12,5 +13,6 @@ settings.load_profile("seeded")
 @pytest.fixture(params=["numpy", "kernels"])
 def path(request, monkeypatch):
     """Runs a test once on each way of counting."""
-    monkeypatch.setattr(jit, "_rows_to_go", 0 if request.param == "kernels" else float("inf"))
+    monkeypatch.setattr(dispatch, "mode", "always" if request.param == "kernels" else "never")
+    monkeypatch.setattr(shortcut, "_loops", {})
     return request.param

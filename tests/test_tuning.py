@@ -20,7 +20,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 import rocsolid
-from rocsolid import InputError, jit, tuning
+from rocsolid import InputError, tuning
+from rocsolid.counting import dispatch
 from tests.every_metric import LOWER_IS_BETTER, METRICS, by_definition, two_models
 
 LABELS, SCORES, _ = two_models(400)
@@ -54,7 +55,7 @@ def test_a_score_takes_the_keywords_of_evaluate(path):
 
 @pytest.mark.parametrize("metric", FUSED)
 def test_areas_of_small_arrays_take_one_call_of_the_kernels(metric, monkeypatch):
-    monkeypatch.setattr(jit, "_rows_to_go", 0)
+    monkeypatch.setattr(dispatch, "mode", "always")
     monkeypatch.delattr(tuning, "evaluate")
     assert rocsolid.score(metric, LABELS, SCORES) == pytest.approx(by_definition(metric, LABELS, SCORES))
 

@@ -3,12 +3,11 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Flags: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
+Array: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[Any]]
+Flags: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.bool_]]
+Floats: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.int64]]
 
 Numbers: TypeAlias = Any
 """One number, or an array or tensor of them: what an elementwise formula takes and gives."""

@@ -1,7 +1,5 @@
 """The error for bad input, and the words in which each door names an option, a verb or a row."""
 
-import json
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -36,6 +34,8 @@ def quoted(value: object) -> str:
     if not isinstance(value, str):
         return str(value)
     shown = value if len(value) <= _LONGEST_QUOTE else value[:_LONGEST_QUOTE] + "..."
+    import json
+
     return json.dumps(shown, ensure_ascii=False)
 
 
@@ -63,6 +63,8 @@ def option(name: str, value: object = ...) -> str:
     if name == "predicted" and value is False:
         return "--predicted none"
     flag = "--" + {"labels": "label", "scores": "score"}.get(name, name).replace("_", "-")
+    import shlex
+
     return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
 
 

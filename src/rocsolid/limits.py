@@ -5,9 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-_MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_MEMBERSHIPS, _CGROUPS = "/proc/self/cgroup", "/sys/fs/cgroup"
 # The files with a limit and with the use, and the prefix of the statistics that include the cgroups below.
 _MEMORY_FILES = (
     ("memory.max", "memory.current", ""),
@@ -31,31 +30,36 @@ def processors() -> int:
     return min([allowed, *_cpu_quotas()])
 
 
-def _cgroup_folders(controller: str) -> Iterator[Path]:
+def _read(path: str) -> str:
+    with open(path) as file:  # noqa: PTH123 - Importing pathlib takes as long as counting 200,000 rows.
+        return file.read()
+
+
+def _cgroup_folders(controller: str) -> Iterator[str]:
     """Yields the folder of this process's cgroup and of each one above it, since the limits of all of them apply.
 
     A container may see its own cgroup as the root, and then the deeper folders do not exist.
     """
     with suppress(OSError, ValueError):
-        for line in _MEMBERSHIPS.read_text().splitlines():
+        for line in _read(_MEMBERSHIPS).splitlines():
             _, controllers, path = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
-                root, own = _CGROUPS / controller if controllers else _CGROUPS, Path(path.lstrip("/"))
-                yield from (root / folder for folder in (own, *own.parents))
+                names = [str(_CGROUPS), controller if controllers else "", *filter(None, path.split("/"))]
+                yield from ("/".join(names[:end]) for end in range(len(names), 1, -1))
 
 
 def _room_in_cgroups() -> Iterator[int]:
     for folder in _cgroup_folders("memory"):
         for limit, use, prefix in _MEMORY_FILES:
             with suppress(OSError, ValueError):  # The other version's files are absent, and no limit reads "max".
-                room = int((folder / limit).read_text()) - int((folder / use).read_text())
+                room = int(_read(f"{folder}/{limit}")) - int(_read(f"{folder}/{use}"))
                 yield room + _cached_files(folder, prefix)
 
 
-def _cached_files(folder: Path, prefix: str) -> int:
+def _cached_files(folder: str, prefix: str) -> int:
     """Returns the bytes of a cgroup's use that only cache files, which the system gives up on demand."""
     with suppress(OSError):
-        statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+        statistics = dict(line.split() for line in _read(f"{folder}/memory.stat").splitlines())
         return sum(int(statistics.get(prefix + name, 0)) for name in ("active_file", "inactive_file"))
     return 0
 
@@ -79,7 +83,7 @@ def _cpu_quotas() -> list[int]:
     for folder in _cgroup_folders("cpu"):
         for names in _QUOTA_FILES:
             with suppress(OSError, ValueError):  # No quota reads "max" in v2, and -1 in v1.
-                quota, period = (int(number) for name in names for number in (folder / name).read_text().split())
+                quota, period = (int(number) for name in names for number in _read(f"{folder}/{name}").split())
                 if quota > 0:
                     quotas.append(math.ceil(quota / period))
     return quotas

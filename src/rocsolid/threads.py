@@ -2,15 +2,14 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from rocsolid import limits
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,44 +38,70 @@ def shares(rows: int, least: int = _LEAST_SHARE) -> list[slice]:
     return [slice(*ends) for ends in pairwise(rows * part // parts for part in range(parts + 1))]
 
 
-def stretches(rows: int) -> list[slice]:
+def stretches(rows: int, length: int = _STRETCH) -> list[slice]:
     """Cuts this many rows into slices that stay in the cache through several passes."""
-    return [slice(start, start + _STRETCH) for start in range(0, max(rows, 1), _STRETCH)]
+    return [slice(start, start + length) for start in range(0, max(rows, 1), length)]
 
 
-@cache
-def _pool() -> "ThreadPoolExecutor":
-    from concurrent.futures import ThreadPoolExecutor
+class _Pool:
+    """Threads that wait for tasks. `concurrent.futures` takes as long to import as a million rows take to sort."""
 
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="rocsolid")
+    def __init__(self) -> None:
+        self._tasks: deque[Callable[[], None]] = deque()
+        self._waiting, self._n_threads = threading.Semaphore(0), 0
 
+    def run(self, task: Callable[[], None], times: int) -> None:
+        """Has this many threads start a task, which must not raise, as soon as they are free."""
+        self._tasks.extend([task] * times)
+        self._waiting.release(times)
+        # A process that is ending, or at its limit, gets no more threads. The caller then does the work itself.
+        with suppress(RuntimeError):
+            while self._n_threads < times:
+                threading.Thread(target=self._serve, name="rocsolid", daemon=True).start()
+                self._n_threads += 1
+
+    def _serve(self) -> None:
+        while self._waiting.acquire():
+            self._tasks.popleft()()
+
+
+_pool = cache(_Pool)
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def spread(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Returns `work` of each item, in order. The calling thread and the pool do the work together."""
+def spread(work: Callable[[T], R], items: Sequence[T], *, rows: int | None = None) -> list[R]:
+    """Returns `work` of each item, in order. The calling thread and the pool do the work together.
+
+    `rows` is the size of the whole job, where it may be too small to be worth waking a thread.
+    """
     if len(items) == 1:
         return [work(items[0])]
-    if (helpers := min(available(), len(items)) - 1) <= 0:
+    if (helpers := min(available() if rows is None else len(shares(rows)), len(items)) - 1) <= 0:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
-    waiting = iter(range(len(items)))
+    waiting, errors, busy = iter(range(len(items))), list[BaseException](), list[threading.Lock]()
 
     def drain() -> None:
-        _this_thread.busy = True
-        try:
-            for index in waiting:
-                results[index] = work(items[index])
-        finally:
-            _this_thread.busy = False
-            for _ in waiting:  # After an error or Ctrl-C, the others find nothing left to start.
-                pass
+        with (lock := threading.Lock()):
+            busy.append(lock)
+            _this_thread.busy = True
+            try:
+                for index in waiting:
+                    results[index] = work(items[index])
+            except BaseException as error:
+                errors.append(error)
+            finally:
+                _this_thread.busy = False
+                for _ in waiting:  # After an error or Ctrl-C, the others find nothing left to start.
+                    pass
 
-    futures = [_pool().submit(drain) for _ in range(helpers)]
+    _pool().run(drain, helpers)
     drain()
-    for future in futures:
-        if not future.cancel():
-            future.result()
+    for lock in busy:
+        with lock:
+            pass
+    if errors:
+        raise errors.pop(0)
     return results

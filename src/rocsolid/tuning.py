@@ -10,7 +10,6 @@ import numpy as np
 
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, listed, option, quoted
-from rocsolid.evaluation import evaluate
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.labels import read_labels
@@ -32,6 +31,8 @@ def score(metric: str | Metric, labels: Any, scores: Any, *, weight: Any = None,
     metric = metric_named(metric)
     if not keywords and not math.isnan(value := quick_value(metric, labels, scores, weight)):
         return value
+    from rocsolid.evaluation import evaluate
+
     return metric.value(evaluate(labels, scores, weight=weight, **keywords).counted.ranking)
 
 

@@ -10,7 +10,6 @@ import pytest
 from pytest import approx  # noqa: PT013
 from sklearn.metrics import roc_auc_score
 
-from rocsolid import jit
 from rocsolid.engines import out_of_core
 
 COLUMNS = ["--label", "y", "--score", "new"]
@@ -59,17 +58,6 @@ def test_long_first_rows_do_not_hide_that_a_file_is_too_large(answer, refusal, s
     assert spills
     assert found["roc_auc"]["value"] == approx(roc_auc_score(table["y"], table["new"]))
     assert "--max-memory" in refusal("compare", "long.csv", *COLUMNS, "--score", "old", "--max-memory", "1MB")
-
-
-@pytest.mark.parametrize("command", ["eval --by site", "monitor --time day", "compare --score old"])
-@pytest.mark.parametrize(("rows_that_pay", "used"), [(100_000, True), (10**7, False)])
-def test_a_command_uses_the_kernels_for_all_counts_or_none(answer, large, monkeypatch, command, rows_that_pay, used):
-    choices, pays_for = [], jit.pays_for
-    monkeypatch.setattr(jit, "_rows_to_go", 100_000)
-    monkeypatch.setattr(jit, "_ROWS_THAT_PAY_ALONE", rows_that_pay)
-    monkeypatch.setattr(jit, "pays_for", lambda rows: choices.append(pays_for(rows)) or choices[-1])
-    answer(*command.split(), *large)
-    assert set(choices) == {used}
 
 
 def test_a_monitor_stays_within_the_memory_given(answer, large, spills):

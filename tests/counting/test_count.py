@@ -6,14 +6,21 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.metrics import average_precision_score, roc_auc_score
 
-from rocsolid.counting import folds
-from rocsolid.counting.count import places_of, tally_of
+import rocsolid
+from rocsolid.arrays import NEGATIVE, POSITIVE
+from rocsolid.counting import dispatch, folds
+from rocsolid.counting.count import tally_of
+from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.running import flagged_in
+from rocsolid.counting.tally import Entries, HeldTally
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures.auc import pairs_won
 from rocsolid.measures.average_precision import precision_gained
+from rocsolid.measures.metric import AS_SAMPLED
+from rocsolid.measures.names import metric_named
 
 ROWS = 400_000
 RNG = np.random.default_rng(0)
@@ -57,7 +64,7 @@ def check(sample, groups=None):
     whole = tally.whole()
     np.testing.assert_array_equal(tally.order.scores(whole.keys), distinct[entries % len(distinct)])
     np.testing.assert_array_equal(tally.pieces.first_key, whole.keys[whole.starts[:-1]])
-    np.testing.assert_array_equal(places_of(sample, groups), places)
+    np.testing.assert_array_equal(Ranking(tally, sample, groups).inverse_index, places)
     for found, amounts in ((whole.weights, weight * count), (whole.squares, weight**2 * count)):
         np.testing.assert_allclose(found.ravel(), np.bincount(places, amounts, 2 * len(entries)), rtol=1e-10)
     classes = sample.is_positive + (0 if groups is None else 2 * groups)
@@ -119,3 +126,57 @@ def test_every_small_size_is_counted_exactly(path):
     for size in [*range(1, 70), 255, 256, 1023, 4096]:
         for kind in ("smooth", "few", "uint64", "every exponent"):
             check(Sample(LABELS[:size], SCORES[kind][:size], Rows((size,))))
+
+
+RARE = RNG.random(ROWS) < 0.01
+NAMES = [
+    "roc_auc",
+    "average_precision",
+    "partial_auc@max_fpr=0.01",
+    "partial_auc@min_recall=0.8",
+    "ks",
+    "eer",
+    "recall@max_fpr=0.1%",
+    "recall@top=100",
+    "f1@threshold=1",
+]
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_rare_positives_give_the_areas_of_any_scores(path, kind, direction):
+    sample = Sample(RARE, SCORES[kind], Rows((ROWS,)), direction)
+    ranks = np.unique(sample.scores, return_inverse=True)[1] * (1 if direction == "higher" else -1)
+    tally = tally_of(sample, merges=(NEGATIVE,))
+    for name, peer in {"roc_auc": roc_auc_score, "average_precision": average_precision_score}.items():
+        assert metric_named(name).measure(tally, AS_SAMPLED).value[0] == pytest.approx(peer(RARE, ranks), rel=1e-12)
+
+
+def test_only_a_metric_that_merges_negatives_gets_a_reduced_tally(monkeypatch):
+    monkeypatch.setattr(dispatch, "mode", "always")
+    sample = Sample(RARE, SMOOTH, Rows((ROWS,)))
+    assert tally_of(sample, merges=(NEGATIVE,)).entry_starts[-1] == 2 * RARE.sum() + 2
+    for tally in tally_of(sample), tally_of(sample, merges=(POSITIVE,)), Ranking.of(sample).tally:
+        assert tally.entry_starts[-1] == ROWS
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("kind", ["smooth", "float32", "int32", "infinite", "few, then many"])
+@pytest.mark.parametrize("labels", [RARE, LABELS], ids=["rare", "common"])
+def test_merging_neighbours_changes_no_value_or_variance(path, name, kind, labels):
+    scores = SCORES[kind] + labels.astype(SCORES[kind].dtype)
+    sample, metric = Sample(labels, scores, Rows((ROWS,))), metric_named(name)
+    whole = tally_of(sample)
+    held = HeldTally(whole.order, Entries(*whole.whole()[:3]))
+    found, expected = metric.fit(ranking := Ranking.of(sample)), metric.fit(Ranking(held, sample))
+    np.testing.assert_allclose(found.value, expected.value, rtol=1e-12)
+    np.testing.assert_allclose(rocsolid.score(name, labels, scores), expected.value, rtol=1e-12)
+    np.testing.assert_allclose(found.sum_of_squares, expected.sum_of_squares, rtol=1e-8)
+    by_row = expected.gradient_by_row(Ranking(held, sample))
+    np.testing.assert_allclose(found.gradient_by_row(ranking), by_row, rtol=1e-7, atol=1e-15)
+
+
+def test_a_breakdown_never_sorts_the_whole():
+    evaluation = rocsolid.evaluate(LABELS, SMOOTH)
+    evaluation.by(np.arange(ROWS) % 7).mean()
+    assert "counted" not in vars(evaluation.counted.ranking.tally)

@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import rocsolid
-from rocsolid import jit, progress
-from rocsolid.counting import count
+from rocsolid import progress
+from rocsolid.counting import count, dispatch
 from rocsolid.counting import tally as tallies
 from rocsolid.inference import bootstrap
 from rocsolid.inference.options import IntervalOptions
@@ -83,7 +83,7 @@ def test_the_interval_is_near_scipys():
 
 def test_batches_have_the_keys_of_the_original_and_are_not_counted_again(monkeypatch):
     ranking = ranking_of(cluster=COLUMNS["cluster"])
-    assert len(ranking.places) == 200
+    assert len(ranking.inverse_index) == 200
     monkeypatch.setattr(count, "_order", None)
     batches = [tally for (tally,) in bootstrap.redrawn([ranking], IntervalOptions(n_resamples=3000))]
     assert len(batches) > 1
@@ -98,10 +98,10 @@ def test_the_seed_alone_decides_the_result(monkeypatch, roles):
         found = evaluation.roc_auc(method="bootstrap", n_resamples=3000, **seed)
         return found.low, found.high
 
-    monkeypatch.setattr(jit, "_rows_to_go", float("inf"))
+    monkeypatch.setattr(dispatch, "mode", "never")
     first = interval()
     assert interval(rng=1) == interval(rng=np.random.default_rng(1)) != first
-    monkeypatch.setattr(jit, "_rows_to_go", 0)
+    monkeypatch.setattr(dispatch, "mode", "always")
     monkeypatch.setattr(tallies, "BLOCK_SIZE", 64)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert interval() == pytest.approx(first, rel=1e-12)

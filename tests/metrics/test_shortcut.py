@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from rocsolid import InputError, jit, metrics
+from rocsolid import InputError, metrics
+from rocsolid.counting import dispatch
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.metrics import shortcut
 
@@ -24,7 +25,7 @@ FUNCTIONS = [
 
 @pytest.fixture(autouse=True)
 def kernels(monkeypatch):
-    monkeypatch.setattr(jit, "_rows_to_go", 0)
+    monkeypatch.setattr(dispatch, "mode", "always")
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)

@@ -67,7 +67,7 @@ class Classes:
         direction, *others = set(options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
-        data = rows.whole("--classes", counts=8)  # One for each average and the table.
+        data = rows.whole("--classes")
         keywords = rows.keywords(data=data, direction=direction, softmax=self.softmax)
         del keywords["positive"]
         if options.prevalence is not None:

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import rocsolid
-from rocsolid import jit
 from rocsolid.cli.options import InputOptions
 from rocsolid.cli.values import refuse, stated_prevalence
 from rocsolid.errors import InputError, option
@@ -67,25 +66,22 @@ class Rows:
         missing = "drop" if self.options.drop_missing else "raise"
         return {"positive": self.positive, "missing": missing, **columns, **more}
 
-    def whole(self, purpose: str, counts: int = 1) -> "pl.DataFrame":
-        """Reads all the rows for a `purpose` that needs them in memory, and that ranks each score `counts` times."""
+    def whole(self, purpose: str) -> "pl.DataFrame":
+        """Reads all the rows for a `purpose` that needs them in memory."""
         limit = self.options.max_memory
         try:
-            return self._frame(counts, 1 if limit else _WITH_ALL_THAT_IS_FREE)
+            return self._frame(1 if limit else _WITH_ALL_THAT_IS_FREE)
         except _TooManyRowsError as error:
             raise InputError(
                 f"{purpose} needs the rows in memory, and about {error.args[0]:,} or more do not fit in "
                 f"{limit or 'what is free'}. Pass a larger {option('max_memory')}, or give a sample of the rows."
             ) from None
 
-    def _frame(self, counts: int = 1, stretch: float = 1) -> "pl.DataFrame":
+    def _frame(self, stretch: float = 1) -> "pl.DataFrame":
         # The estimate goes by the first rows, which may be longer than the rest, so the rows are also counted as read.
         check_rows = partial(self._require_room, stretch)
         check_rows(self.estimated_rows())
-        frame, columns = self.predictions.frame(check_rows), self.predictions.columns
-        again = bool(columns[Role.SEGMENT] or columns[Role.TIME])
-        jit.plan_for((counts + again) * len(self.scores) * len(frame))
-        return frame
+        return self.predictions.frame(check_rows)
 
     def refuse_several(self, **outputs: str | None) -> None:
         """Refuses outputs that hold one model, if there are several."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.caching import Recent, cached_property
-from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample
@@ -39,19 +39,19 @@ class Clusters:
         return found
 
     @cached_property
-    def places(self) -> Ints:
+    def inverse_index(self) -> Ints:
         """Twice the unit of each row, plus its class."""
         return 2 * self.unit + self.sample.is_positive
 
     @cached_property
     def weights(self) -> Floats:
         """The weight of the rows of each unit and class."""
-        return sum_by_place(self.places, self.sample.rows.mass, len(self.group))
+        return sum_by_index(self.inverse_index, self.sample.rows.mass, len(self.group))
 
     def sums(self, gradient: Floats) -> Floats:
         """Returns the influence of each unit and class, given the gradient at each row."""
         mass = self.sample.rows.mass
-        return sum_by_place(self.places, gradient if mass is None else gradient * mass, len(self.group))
+        return sum_by_index(self.inverse_index, gradient if mass is None else gradient * mass, len(self.group))
 
     def by_group(self, of_units: Array) -> Floats:
         """Sums a table about units within each group."""

@@ -1,14 +1,15 @@
 """Scores become int64 keys, which rise from the first row flagged to the last and tie exactly when the scores do."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import Array, Ints, Numbers, read_only
-from rocsolid.inputs.sample import Direction
 from rocsolid.jit import portable
+
+if TYPE_CHECKING:
+    from rocsolid.inputs.sample import Direction
 
 FIRST_KEY, LAST_KEY = -(2**63), 2**63 - 1
 
@@ -20,12 +21,11 @@ def in_order(bits: Numbers, magnitude: int) -> Numbers:
     return (bits ^ negated) + (negated & 1)
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     """The mapping from scores of one type and direction to keys, and back."""
 
     dtype: np.dtype[Any]
-    direction: Direction
+    direction: "Direction"
 
     @property
     def magnitude(self) -> int:
@@ -43,7 +43,12 @@ class Order:
 
     def keys(self, scores: Array) -> Ints:
         """Returns the key of each score."""
-        keys: Ints = in_order(self.bits(scores).astype(np.int64, copy=False), self.magnitude) ^ self.flip
+        return self.narrow_keys(scores).astype(np.int64, copy=False)
+
+    def narrow_keys(self, scores: Array) -> Array:
+        """Returns the key of each score, in a new array of integers as wide as the scores."""
+        keys: Array = in_order(self.bits(scores), self.magnitude)
+        keys ^= self.flip
         return keys
 
     def scores(self, keys: Ints) -> Array:
@@ -62,3 +67,10 @@ class Order:
         clipped = min(max(threshold, -(2**65)), 2**65)
         shift = FIRST_KEY if self.dtype.kind == "u" else 0
         return ~(math.ceil(clipped) + shift) if self.direction == "higher" else math.floor(clipped) + shift
+
+
+def draw(values: Array, size: int) -> Array:
+    """Returns a sample of the values, spread evenly by the golden ratio so that no period in the rows can bias it."""
+    steps = np.arange(size, dtype=np.uint32) * np.uint32(0x9E3779B9)
+    drawn: Array = values[(steps * (len(values) / 2**32)).astype(np.int64)]
+    return drawn

@@ -6,8 +6,8 @@ follow the class show there in full, and weights that follow the score cancel.
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Floats, Ints, Numbers
+from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.folds import Packed
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.counting.terms import kind_and_ratio
@@ -32,20 +32,19 @@ def of_block(block: Block | Packed) -> Floats:
     if not isinstance(block, Block):
         return block.meetings()
     firsts, lasts = block.starts[:-1], block.starts[1:] - 1
-    if jit.in_use():
-        from rocsolid.counting.kernels.pulls import sum_meetings
+    return np.vstack([sum_meetings(block), *_kinds_and_logs(block, firsts), *_kinds_and_logs(block, lasts)])
 
-        sums = np.empty((2, len(firsts)))
-        sum_meetings(block.weights.ravel(), block.squares.ravel(), block.starts, sums)
-    else:
-        kinds, logs = _kinds_and_logs(block, slice(None))
-        terms = np.empty((2, len(kinds)))
-        terms[0, :-1], terms[1, :-1] = between(kinds[:-1], logs[:-1], kinds[1:], logs[1:])
-        terms[:, lasts] = 0
-        mixed = np.flatnonzero(kinds == 0)
-        terms[0, mixed], terms[1, mixed] = logs[mixed], 1
-        sums = np.add.reduceat(terms, firsts, axis=1)
-    return np.vstack([sums, *_kinds_and_logs(block, firsts), *_kinds_and_logs(block, lasts)])
+
+@with_kernel("pulls", lambda block: (len(block.weights),), saves_ns=15, compiles_in=0.5)
+def sum_meetings(block: Block) -> Floats:
+    """Returns a row that sums the logs at the meetings within each piece, and a row that counts them."""
+    kinds, logs = _kinds_and_logs(block, slice(None))
+    terms = np.empty((2, len(kinds)))
+    terms[0, :-1], terms[1, :-1] = between(kinds[:-1], logs[:-1], kinds[1:], logs[1:])
+    terms[:, block.starts[1:] - 1] = 0
+    mixed = np.flatnonzero(kinds == 0)
+    terms[0, mixed], terms[1, mixed] = logs[mixed], 1
+    return np.add.reduceat(terms, block.starts[:-1], axis=1)
 
 
 def class_ratio(tally: Tally) -> Floats:

@@ -24,5 +24,5 @@ def positive_keys_of(matrix: Matrix, keys: Ints) -> tuple[Ints, Ints]:
 
 
 def reduced_tally(order: Order, positive_keys: Ints, starts: Ints, weights: Floats) -> Tally:
-    """Returns the tally with two entries for each key. It has no squared weights, so serves only values and slopes."""
+    """Returns the tally with two entries for each key. It has no squared weights, so it gives no variance."""
     return HeldTally(order, Entries(np.repeat(positive_keys, 2), weights, weights), None, 2 * starts)

@@ -1,4 +1,4 @@
-"""The *pull* of one more row is how far it would move a metric: its weight times the gradient at its place.
+"""The *pull* of one more row is how far it would move a metric: its weight times the gradient where it falls.
 
 An interval allows for such a row of each class, placed like a row of the other class. The sums from which its mean
 pull follows are made here, by piece, for any gradient.
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Floats
+from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import pull_summands, row_weight
 
@@ -30,18 +30,18 @@ def sum_pulls(block: Block, gradient: Floats, added: Floats) -> Floats:
     `added` has a row for every piece of the tally and each class: the `least` and the `factor` of `row_weight`, and
     the `noise`. The factor is 0 where the rows of each class weigh the same.
     """
-    firsts, own = block.starts[:-1], added[block.pieces]
-    sums = np.empty((len(firsts), 2, 8))
-    if jit.in_use():
-        from rocsolid.counting.kernels.pulls import sum_pulls_by_piece
-
-        sum_pulls_by_piece(gradient.ravel(), block.weights.ravel(), block.squares.ravel(), block.starts, own, sums)
-    else:
-        slopes, others = (np.ascontiguousarray(table.T) for table in (gradient, block.weights[:, ::-1]))
-        is_even = not own[..., 1].any()
-        with np.errstate(invalid="ignore", over="ignore"):
-            found = summands_of_class(slopes, others, block.squares.T[::-1], block.for_each_entry(added).T, is_even)
-            for column, summand in enumerate(found):
-                np.add.reduceat(summand, firsts, axis=1, out=sums[..., column].T)
-    sums[..., 6], sums[..., 7] = gradient[firsts], gradient[block.starts[1:] - 1]
+    sums = np.empty((len(block.starts) - 1, 2, 8))
+    write_pulls(block, gradient, added, sums)
+    sums[..., 6], sums[..., 7] = gradient[block.starts[:-1]], gradient[block.starts[1:] - 1]
     return sums
+
+
+@with_kernel("pulls", lambda block, *_: (len(block.weights),), saves_ns=8, compiles_in=1)
+def write_pulls(block: Block, gradient: Floats, added: Floats, sums: Floats) -> None:
+    """Writes the sums of the `pull_summands` in the first six columns."""
+    gradients, others = (np.ascontiguousarray(table.T) for table in (gradient, block.weights[:, ::-1]))
+    is_even = not added[block.pieces, :, 1].any()
+    with np.errstate(invalid="ignore", over="ignore"):
+        found = summands_of_class(gradients, others, block.squares.T[::-1], block.for_each_entry(added).T, is_even)
+        for column, summand in enumerate(found):
+            np.add.reduceat(summand, block.starts[:-1], axis=1, out=sums[..., column].T)

@@ -4,20 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.caching import cached_property
-from rocsolid.counting.count import numbered_rows, places_of, tally_of
+from rocsolid.counting.count import MANY_ROWS, rows_of, tally_of
+from rocsolid.counting.deferred import DeferredTally
+from rocsolid.counting.inverse_index import inverse_index_of
+from rocsolid.counting.sorted_rows import SortedRows
 from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
-
-if TYPE_CHECKING:
-    from rocsolid.counting.sorted_rows import SortedRows
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,10 @@ class Ranking:
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":
         """Counts a sample. `by_row` says that `for_each_row` will be called, as it always is under clusters."""
-        tally = tally_of(sample, groups, by_row=by_row or sample.rows.cluster is not None)
+        by_row = by_row or sample.rows.cluster is not None
+        is_bare = groups is None and sample.rows.mass is None and not by_row
+        defers = is_bare and len(sample.scores) >= MANY_ROWS
+        tally = DeferredTally(rows_of(sample)) if defers else tally_of(sample, groups, by_row=by_row)
         return cls(tally, sample, groups, sample.rows.weight is not None, sample.rows.weight_unit)
 
     @property
@@ -70,19 +72,19 @@ class Ranking:
         return self
 
     @cached_property
-    def places(self) -> Ints:
-        """The place of each row in the tally."""
-        return places_of(self.require_sample("This"), self.groups, self.tally)
+    def inverse_index(self) -> Ints:
+        """Where in the tally each row was counted."""
+        return inverse_index_of(self._numbered)
 
     @cached_property
-    def _numbered(self) -> "SortedRows":
-        return numbered_rows(self.require_sample("This"), self.groups, self.tally)
+    def _numbered(self) -> SortedRows:
+        """The rows, sorted with their numbers."""
+        if isinstance(self.tally, SortedRows) and self.tally.carries == "numbers":
+            return self.tally
+        return SortedRows(rows_of(self.require_sample("This"), self.groups)._replace(carries="numbers", carried=None))
 
     def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
         """Adds to each row's sum its cell of a table that has a row for each entry and a column for each class."""
-        if not jit.in_use():
-            sums += self.tally.table(of_block).ravel().take(self.places)
-            return
         rows, starts = self._numbered, self.tally.entry_starts
         self.tally.gather(
             lambda block: (starts[block.first_piece], of_block(block)), lambda found: rows.add_by_row(*found, sums)

@@ -1,16 +1,17 @@
-"""Each column of a matrix is counted into a reduced tally, and each cell gets its place in that tally."""
+"""Each column of a matrix is counted into a reduced tally, and each cell gets its inverse index."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from rocsolid import jit, threads
+from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.count import tally_of
+from rocsolid.counting.dispatch import with_kernel
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.keys import Order
-from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.positive_keys import positive_keys_of, reduced_tally
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Entries, HeldTally, OfBlock, Tally, offsets
@@ -36,19 +37,19 @@ class Placement(Protocol):
 
 @dataclass(frozen=True)
 class _LookedUp:
-    """A reduced tally, with the place of each cell in it."""
+    """A reduced tally, with the inverse index of each cell."""
 
     tally: Tally
-    places: Array
+    inverse_index: Array
 
     def add_by_row(self, of_block: OfBlock, sums: Floats) -> None:
-        of_entries = self.tally.table(of_block)
-        if jit.in_use():
-            from rocsolid.counting.kernels.lookup import add_by_row
+        add_cells(self.inverse_index, self.tally.table(of_block).ravel(), sums)
 
-            add_by_row(self.places, of_entries.ravel(), sums)
-        else:
-            sums += of_entries.ravel().take(self.places).sum(axis=0)
+
+@with_kernel("lookup", lambda index, *_: (index.size, index.dtype), saves_ns=2, compiles_in=0.5)
+def add_cells(inverse_index: Array, table: Floats, sums: Floats) -> None:
+    """Adds to each row's sum the value that a flat table has for each of its cells."""
+    sums += table.take(inverse_index).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -66,23 +67,19 @@ class _KnownCells:
         sums += np.bincount(np.flatnonzero(self.known) % len(sums), self.ranking.for_each_row(of_block), len(sums))
 
 
-def _look_up(order: Order, matrix: Matrix, positive_keys: Ints, starts: Ints) -> tuple[Array, Floats]:
-    """Returns the place of each cell, and the weight of each class at each entry."""
-    scores, mass = matrix.scores, matrix.rows.mass
-    is_positive = matrix.is_positive().reshape(scores.shape)
-    places = np.empty(scores.shape, np.uint32 if len(positive_keys) < 2**30 else np.int64)
-    if jit.in_use():
-        from rocsolid.counting.kernels.lookup import look_up
+def _job(order: Order, matrix: Matrix, *_: Array) -> tuple[Any, ...]:
+    return matrix.scores.size, order.dtype.itemsize, matrix.rows.mass is None
 
-        weights, rule = np.zeros((2 * len(positive_keys), 2)), (order.magnitude, order.flip)
-        look_up(order.bits(scores), *rule, is_positive, mass, positive_keys, starts, places, weights.ravel())
-        return places, weights
-    for column, keys in enumerate(order.keys(scores)):
+
+@with_kernel("lookup", _job, saves_ns=20, compiles_in=2.5)
+def look_up(order: Order, matrix: Matrix, positive_keys: Ints, starts: Ints, inverse_index: Array) -> Floats:
+    """Writes the inverse index of each cell, and returns the weight of each class at each entry."""
+    is_positive, mass = matrix.is_positive().reshape(matrix.scores.shape), matrix.rows.mass
+    for column, keys in enumerate(order.keys(matrix.scores)):
         found = starts[column] + np.searchsorted(positive_keys[starts[column] : starts[column + 1]], keys)
-        places[column] = 4 * found + 2 * (positive_keys[found] == keys) + is_positive[column]
-    return places, sum_by_place(
-        places.ravel(), None if mass is None else np.tile(mass, len(places)), 2 * len(positive_keys)
-    )
+        inverse_index[column] = 4 * found + 2 * (positive_keys[found] == keys) + is_positive[column]
+    amounts = None if mass is None else np.tile(mass, len(inverse_index))
+    return sum_by_index(inverse_index.ravel(), amounts, 2 * len(positive_keys))
 
 
 def _is_long(matrix: Matrix, most_positives: int = _MOST_POSITIVES) -> bool:
@@ -94,13 +91,11 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     if matrix.is_on_device:
         return [work(matrix.batches(0 if _is_long(matrix) else _CELLS_ON_DEVICE))]
     batches = matrix.batches()
-    if not jit.pays_for(matrix.n_columns * matrix.n_rows):
-        return [work(batches)]
     return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 
 def place(matrix: Matrix) -> Placement:
-    """Counts each column of a matrix, and keeps the place of each cell."""
+    """Counts each column of a matrix, and keeps the inverse index of each cell."""
     if matrix.known is not None:
         return _KnownCells(Ranking.of(*matrix.sample(), by_row=True), matrix.known)
     if matrix.is_on_device:
@@ -112,12 +107,13 @@ def place(matrix: Matrix) -> Placement:
         return Ranking.of(*matrix.sample(), by_row=True)
     order = Order(matrix.scores.dtype, matrix.direction)
     positive_keys, starts = positive_keys_of(matrix, order.keys(matrix.scores.ravel().take(matrix.positive_cells)))
-    places, weights = _look_up(order, matrix, positive_keys, starts)
-    return _LookedUp(reduced_tally(order, positive_keys, starts, weights), places)
+    inverse_index = np.empty(matrix.scores.shape, np.uint32 if len(positive_keys) < 2**30 else np.int64)
+    weights = look_up(order, matrix, positive_keys, starts, inverse_index)
+    return _LookedUp(reduced_tally(order, positive_keys, starts, weights), inverse_index)
 
 
 def tally_by_column(matrix: Matrix) -> Tally:
-    """Returns a tally with a group for each column, by the fastest way that keeps no places."""
+    """Returns a tally with a group for each column, by the fastest way that keeps no inverse index."""
     if not matrix.is_on_device and (_is_long(matrix) or matrix.n_rows < matrix.n_columns or matrix.known is not None):
         return tally_of(*matrix.sample())
     if matrix.n_columns == 1 and _is_long(matrix):

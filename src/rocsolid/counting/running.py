@@ -1,24 +1,21 @@
 """Running totals down a block are taken on whole arrays or in a compiled loop."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
-from rocsolid import jit
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
-from rocsolid.counting.tally import Block, sums_before
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.counting.dispatch import with_kernel
+from rocsolid.counting.tally import BLOCK_SIZE, Block, Tally, sums_before
 
 
+@with_kernel("entries", lambda block, *_, **__: (len(block.keys),), saves_ns=5, compiles_in=0.7)
 def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
     """Returns, for each entry and class, the weight that is flagged down to and including that entry.
 
     `above` and `ends` are the weights before and with each piece of the tally. Whatever the rounding, a class never
     passes the end of its piece and is there from its last weight on, so that a recall of 1 is exactly 1.
     """
-    if jit.in_use():
-        from rocsolid.counting.kernels.entries import accumulate
-
-        by_class = np.empty((2, len(block.keys)))
-        accumulate(block.weights.ravel(), block.starts, above[block.pieces], ends[block.pieces], *by_class)
-        return by_class.T
     flagged = sums_before(block.weights, block.starts) + block.weights + block.for_each_entry(above)
     np.minimum(flagged, block.for_each_entry(ends), out=flagged)
     if len(block.starts) > 2 or (flagged[-1] != ends[block.first_piece]).any():
@@ -27,3 +24,25 @@ def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
             is_at_end = seen == np.repeat(seen[block.starts[1:] - 1], np.diff(block.starts))
             np.copyto(flagged[:, side], block.for_each_entry(ends[:, side]), where=is_at_end)
     return flagged
+
+
+_OF_SHORT_TALLIES: WeakKeyDictionary[Tally, tuple[Ints, Floats]] = WeakKeyDictionary()
+
+
+def whole_curve(tally: Tally) -> tuple[Ints, Floats] | None:
+    """Returns the keys of a tally of one piece, and what is flagged before the first and with each. Else returns None.
+
+    A search in such a tally need not first find its piece, which would take most of the time.
+    """
+    if len(tally.pieces.group) > 1 or tally.pieces.entries[0] > BLOCK_SIZE:
+        return None
+    if (found := _OF_SHORT_TALLIES.get(tally)) is None:
+        (block,) = tally.map(_itself)
+        flagged = np.zeros((2, len(block.keys) + 1)).T
+        flagged[1:] = flagged_in(block, flagged[:1].copy(), tally.pieces.weights)
+        found = _OF_SHORT_TALLIES[tally] = block.keys, flagged
+    return found
+
+
+def _itself(block: Block) -> Block:
+    return block

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.counting import bins
 from rocsolid.counting.bins import EXACT, Bins
 from rocsolid.counting.cells import Cells, compacted, joined, shrunk
+from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.keys import Order
 from rocsolid.inputs.sample import Direction
 
@@ -70,14 +70,27 @@ class Store:
         self._room = max(_LEAST_WAITING, _WAITING_PER_SCORE * (n_distinct or cells.size))
 
 
+def _job(like: Bins, cells: Cells) -> tuple[Any, ...]:
+    return (
+        min(cells.size, _WAITING_PER_SCORE * _LEAST_WAITING),
+        cells.scores.dtype,
+        cells.weights is None,
+        like.squares is None,
+    )
+
+
+@with_kernel("binning", _job, saves_ns=20, compiles_in=1.5)
+def binned_like(like: Bins, cells: Cells) -> tuple[Bins, int] | None:
+    """Adds cells to bins through a hash table. NumPy has none, so it returns None and the cells are sorted."""
+    return None
+
+
 def _binned(held: Bins | None, cells: Cells, max_bins: int) -> Bins | None:
     """Returns the bins with these cells added, which it takes a stretch at a time."""
     dtype, step = cells.scores.dtype, max(_LEAST_WAITING, 2 * max_bins)
     while cells.size:
-        if held is not None and held.shift != EXACT and held.is_like(cells) and jit.pays_for(cells.size):
-            from rocsolid.counting.binning import binned_like
-
-            more, n_added = binned_like(held, cells)
+        if held is not None and held.shift != EXACT and held.is_like(cells) and (found := binned_like(held, cells)):
+            more, n_added = found
         else:
             # Scores that have proved few are counted in long stretches, which costs them little memory.
             n_added = min(cells.size, step if held is None else _WAITING_PER_SCORE * step)

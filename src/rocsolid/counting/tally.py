@@ -7,7 +7,6 @@ within one block. The small table of pieces is always at hand, and says what lie
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -68,6 +67,14 @@ def offsets(sizes: Array) -> Ints:
     return starts
 
 
+def distinct(values: Ints) -> Ints:
+    """Returns the distinct values, rising. `np.unique` would import `numpy.ma`, which takes as long as a large sort."""
+    if len(values) < 2:
+        return values
+    values = np.sort(values)
+    return values[np.append(True, values[1:] != values[:-1])]
+
+
 def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
     """Does `sums_before` for the runs with these ends. Each sum is, to the last bit, the one before it plus a row."""
     sums = np.zeros(values.shape)
@@ -119,8 +126,13 @@ class Tally(ABC):
         """Hands `work` of each block to `store`, in this process but in any order and thread."""
         threads.spread(store, self.map(work))
 
-    def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
-        """Does as `map` for work that only makes the passes of `folds`, so that a block may come in a `Packed` form."""
+    def fold(
+        self, work: Callable[[Any], R], blocks: Sequence[int] | None = None, merges: tuple[int, ...] = ()
+    ) -> list[R]:
+        """Does as `map` for work that only makes the passes of `folds`, so that a block may come in another form.
+
+        `merges` lists the classes in which the first pass cannot tell a run of neighbouring scores from a tie.
+        """
         return self.map(work, blocks)
 
     def recounted(self, new_groups: Ints) -> "Tally | None":
@@ -137,7 +149,7 @@ class Tally(ABC):
 
     def blocks_of(self, pieces: Ints) -> list[int]:
         """Returns the blocks that hold these pieces."""
-        blocks: list[int] = np.unique(np.searchsorted(self.block_starts, pieces, side="right") - 1).tolist()
+        blocks: list[int] = distinct(self.block_starts.searchsorted(pieces, "right") - 1).tolist()
         return blocks
 
     @cached_property
@@ -254,11 +266,10 @@ def cut_into_blocks(starts: Ints) -> Ints:
     if starts[-1] <= BLOCK_SIZE:
         return np.array([0, len(starts) - 1])
     firsts = np.searchsorted(starts, np.arange(0, starts[-1], BLOCK_SIZE))
-    return np.unique(np.append(firsts, len(starts) - 1))
+    return distinct(np.append(firsts, len(starts) - 1))
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(NamedTuple):
     """The entries of a tally in order, with no division into pieces."""
 
     keys: Ints
@@ -278,7 +289,7 @@ class HeldTally(LocalTally):
         starts = np.array([0, size]) if group_starts is None else group_starts
         group = np.arange(len(starts) - 1)
         if size > BLOCK_SIZE:
-            cuts = np.union1d(starts, np.arange(0, size, BLOCK_SIZE))
+            cuts = distinct(np.append(starts, np.arange(0, size, BLOCK_SIZE)))
             group, starts = np.searchsorted(starts, cuts[:-1], side="right") - 1, cuts
         firsts = starts[:-1]
         weights = np.add.reduceat(entries.weights, firsts)

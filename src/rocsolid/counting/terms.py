@@ -35,7 +35,7 @@ Term: TypeAlias = Callable[..., Share]
 
 @jit.portable
 def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
-    """Returns the values that the first pass sums. The last two add up to each class's weights times their slopes."""
+    """Returns the values that the first pass sums. The last two add up to each class's weighted gradients."""
     return (
         share.gain,
         share.out_of,
@@ -47,8 +47,8 @@ def summands(entry: Entry, share: Share) -> tuple[Numbers, ...]:
 
 
 @jit.portable
-def slope(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
-    """Returns an entry's slope for one class, which is what a row there adds to its own entry and to all below."""
+def gradient(here: Numbers, above: Numbers, from_here_on: Numbers, scale: Numbers) -> Numbers:
+    """Returns an entry's gradient for one class, which is what a row there adds to its own entry and to all below."""
     return (here - above + from_here_on) * scale
 
 

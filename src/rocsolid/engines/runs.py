@@ -9,7 +9,7 @@ import polars as pl
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.cells import Cells, compacted
-from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.regroup import LEFT_OUT
 from rocsolid.engines.checksums import checksum, require_unchanged
 from rocsolid.engines.job import Job
@@ -173,7 +173,7 @@ class Reading:
                 return Run(RunSummary(stats))
             groups, numbers = numbered(new_groups[kept])
             sample, keys = sample.where(kept), pl.DataFrame({"group": numbers})
-        rows = sum_by_place(2 * groups + sample.is_positive, sample.rows.count, len(keys))
+        rows = sum_by_index(2 * groups + sample.is_positive, sample.rows.count, len(keys))
         run = Run.of(compacted(Cells.of(sample, groups), self.direction), stats, seed)
         return run.noting(keys=keys, rows=rows, checksum=with_segments)
 

@@ -12,9 +12,9 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from rocsolid import jit, threads
+from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
 from rocsolid.inference.options import IntervalOptions
@@ -118,7 +118,7 @@ def distinct_rows(rankings: Sequence[Ranking]) -> tuple[Ints, Rows]:
     rows = rankings[0].require_sample("A paired bootstrap").rows
     traits: list[Array] = [trait for trait in (rows.weight, rows.cluster) if trait is not None]
     traits += sorted(
-        (each.places for each in rankings), key=lambda at: np.bincount(at, rows.count).astype(float).tobytes()
+        (each.inverse_index for each in rankings), key=lambda at: np.bincount(at, rows.count).astype(float).tobytes()
     )
     order = np.lexsort(traits)
     is_first = np.arange(len(order)) == 0
@@ -133,16 +133,18 @@ def distinct_rows(rankings: Sequence[Ranking]) -> tuple[Ints, Rows]:
 
 
 def _redraw_rows(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
-    """Redraws the rows or the clusters, and sums them by their places in each ranking."""
+    """Redraws the rows or the clusters, and sums them by their inverse index in each ranking."""
     (chosen, rows), groups = distinct_rows(rankings), rankings[0].groups
-    layouts = [(each.tally, each.tally.table(lambda block: block.keys), each.places[chosen]) for each in rankings]
-    classes, weight = rankings[0].places[chosen] & 1, rows.weight
+    layouts = [
+        (each.tally, each.tally.table(lambda block: block.keys), each.inverse_index[chosen]) for each in rankings
+    ]
+    classes, weight = rankings[0].inverse_index[chosen] & 1, rows.weight
     of_rows = _row_draw(rows, classes if groups is None else 2 * groups[chosen] + classes)
 
     def summed(amounts: list[Floats], tally: Tally, keys: Ints, places: Ints) -> Tally:
         size = len(amounts[0])
         places = (places + 2 * len(keys) * np.arange(size)[:, None]).ravel()
-        sums = [sum_by_place(places, amount.ravel(), size * len(keys)) for amount in amounts]
+        sums = [sum_by_index(places, amount.ravel(), size * len(keys)) for amount in amounts]
         return _stacked(tally, keys, *(sums * 3 if weight is None else sums))
 
     def draw(rng: "np.random.Generator", size: int) -> list[Tally]:
@@ -166,7 +168,6 @@ def _batches(draw: Draw[T], cells: int, asked: IntervalOptions) -> Iterator[T]:
     seed, size = int(asked.generator().integers(2**63)), max(_BATCH // cells, 1)
     sizes = np.diff([*range(0, asked.n_resamples, size), asked.n_resamples]).tolist()
     at_once = threads.available() * (4 if size > 1 else 1)
-    jit.pays_for(cells * asked.n_resamples // 4)
     with progress("Bootstrap", asked.n_resamples) as advance:
         for first in range(0, len(sizes), at_once):
             numbers = range(len(sizes))[first : first + at_once]

@@ -7,7 +7,7 @@ import numpy as np
 from rocsolid import threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.clusters import Clusters as Clusters
-from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import fit as fits
@@ -86,7 +86,7 @@ def variance_of_rows(ranking: Ranking, gradient: Floats, clusters: Clusters | No
         return np.maximum(_between_clusters(clusters, influence, influence, clusters.counts), 0)
     sample, groups = ranking.require_sample("A paired comparison"), ranking.groups
     classes = sample.is_positive + (0 if groups is None else 2 * groups)
-    squares = sum_by_place(classes, gradient**2 * squared_weights(sample), ranking.tally.n_groups)
+    squares = sum_by_index(classes, gradient**2 * squared_weights(sample), ranking.tally.n_groups)
     return _combined(squares, ranking.tally.rows)
 
 

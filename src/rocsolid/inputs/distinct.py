@@ -78,7 +78,8 @@ def _numbered_in_range(values: Array, low: int, high: int) -> tuple[Ints, Ints]:
         np.subtract(values[own], low, dtype=np.int64, casting="unsafe", out=codes[own])
         # Once every value has been seen, the rest need no marking. Looking must cost less than marking does.
         if len(occurs) > 8 * codes[own].size or not occurs.all():
-            occurs[codes[own]] = True
+            # Threads that all wrote to the common values would fight over their cache lines.
+            occurs[codes[own][~occurs.take(codes[own])]] = True
 
     threads.spread(mark, stretches)
     if not occurs.all():

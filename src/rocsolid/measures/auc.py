@@ -18,7 +18,7 @@ def pairs_won(entry: Entry) -> Share:
 
 
 def _auc(tally: Tally, _: Context) -> Fit:
-    return TermFit(tally, pairs_won)
+    return TermFit(tally, pairs_won, merges=BOTH_CLASSES)
 
 
 def _gini(tally: Tally, context: Context) -> Fit:

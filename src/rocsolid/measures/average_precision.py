@@ -23,7 +23,7 @@ def precision_gained(entry: Entry, negative_weight: Numbers) -> Share:
 
 def _measure(tally: Tally, context: Context) -> Fit:
     per_negative = context.negative_weight(*class_weights(tally))
-    return TermFit(tally, precision_gained, per_negative, by_class=context.prevalence is not None)
+    return TermFit(tally, precision_gained, per_negative, by_class=context.prevalence is not None, merges=(NEGATIVE,))
 
 
 @portable

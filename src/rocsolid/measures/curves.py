@@ -8,12 +8,14 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints, Numbers
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
-from rocsolid.counting.running import flagged_in
+from rocsolid.counting.running import flagged_in, whole_curve
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.measures.rounding import ROUNDING
 
 Objective: TypeAlias = Callable[..., Numbers]
 """An elementwise function of `tp`, `fp` and any parameters, on a scale of about 1."""
+
+_ONE_RUN = np.arange(2)
 
 
 class Point(NamedTuple):
@@ -78,16 +80,16 @@ def at_key(tally: Tally, key: int) -> Floats:
 def _first_largest(values: Floats, starts: Ints) -> Ints:
     """Where each run first takes its largest value, but for rounding."""
     if len(starts) == 2:
-        return np.array([np.argmax(values >= values.max() - ROUNDING)])
+        return np.array([(values >= values[values.argmax()] - ROUNDING).argmax()])
     is_largest = values >= np.repeat(np.maximum.reduceat(values, starts[:-1]) - ROUNDING, np.diff(starts))
     found = np.flatnonzero(is_largest)
     return found[np.searchsorted(found, starts[:-1])]
 
 
-def _rate(objective: Objective, flagged: Floats, given: Floats) -> Floats:
+def _rate(objective: Objective, flagged: Floats, *parameters: Numbers) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = objective(flagged[:, POSITIVE], flagged[:, NEGATIVE], *given.T)
-    return np.where(np.isnan(values), -np.inf, values)
+        values = objective(flagged[:, POSITIVE], flagged[:, NEGATIVE], *parameters)
+    return np.asarray(np.fmax(values, -np.inf))
 
 
 def _of_entries(block: Block, given: Floats) -> Floats:
@@ -101,7 +103,7 @@ def _peaks(
 ) -> tuple[slice, Floats, Ints]:
     """Finds the counts and the key of each piece's first entry at which the objective is largest."""
     flagged = flagged_in(block, above, ends)
-    best = _first_largest(_rate(objective, flagged, _of_entries(block, given)), block.starts)
+    best = _first_largest(_rate(objective, flagged, *_of_entries(block, given).T), block.starts)
     return block.pieces, flagged[best], block.keys[best]
 
 
@@ -112,7 +114,7 @@ def _search(tally: Tally, objective: Objective, given: Floats, candidates: Ints)
     for pieces, *found in tally.map(read, tally.blocks_of(candidates)):
         flagged[pieces], keys[pieces] = found
     starts = np.searchsorted(candidates, tally.group_starts)
-    best = candidates[_first_largest(_rate(objective, flagged[candidates], given[candidates]), starts)]
+    best = candidates[_first_largest(_rate(objective, flagged[candidates], *given[candidates].T), starts)]
     return flagged[best], keys[best]
 
 
@@ -122,13 +124,17 @@ def peak(tally: Tally, objective: Objective, *parameters: Numbers) -> Point:
     More `tp` or less `fp` must never lower the objective. So the top left corner of a piece bounds all of it, and few
     blocks are read. Each parameter is a number, or one for each group.
     """
+    if found := whole_curve(tally):
+        keys, flagged = found
+        best = _first_largest(_rate(objective, flagged, *parameters), _ONE_RUN)
+        return Point(flagged[:, POSITIVE][best], flagged[:, NEGATIVE][best], keys.take(best - 1, mode="clip"))
     given, ends = tally.table_of(parameters), tally.ends
-    at_ends = _rate(objective, ends, given)
+    at_ends = _rate(objective, ends, *given.T)
     reached = np.maximum.reduceat(at_ends, tally.group_starts[:-1])
     corners = np.column_stack([tally.above[:, NEGATIVE], ends[:, POSITIVE]])
-    bound = np.maximum(_rate(objective, corners, given), at_ends)
+    bound = np.maximum(_rate(objective, corners, *given.T), at_ends)
     flagged, keys = _search(tally, objective, given, np.flatnonzero(bound >= tally.for_each_piece(reached) - ROUNDING))
     of_groups = given[tally.group_starts[:-1]]
-    of_nothing = _rate(objective, np.zeros_like(flagged), of_groups)
-    flagged[of_nothing >= _rate(objective, flagged, of_groups) - ROUNDING] = 0
+    of_nothing = _rate(objective, np.zeros_like(flagged), *of_groups.T)
+    flagged[of_nothing >= _rate(objective, flagged, *of_groups.T) - ROUNDING] = 0
     return Point(flagged[:, POSITIVE], flagged[:, NEGATIVE], keys)

@@ -15,8 +15,8 @@ import numpy as np
 from rocsolid.arrays import Array, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting.clusters import Clusters
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
-from rocsolid.counting.places import sum_by_place
 from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
@@ -227,8 +227,8 @@ class CutFit(Fit):
                 self.tally.order.keys(clusters.sample.scores),
                 cuts[0 if ranking.groups is None else ranking.groups],
             )
-            places = 3 * clusters.places + _side(keys, own)
-            return sum_by_place(places, clusters.sample.rows.mass, 3 * len(clusters.group)).reshape(-1, 2, 3)
+            places = 3 * clusters.inverse_index + _side(keys, own)
+            return sum_by_index(places, clusters.sample.rows.mass, 3 * len(clusters.group)).reshape(-1, 2, 3)
 
         weights = clusters.around_cuts.get(self.cut.key, around)
         return np.asarray(np.einsum("ucs,usc->uc", weights, self._by_side[clusters.group]))

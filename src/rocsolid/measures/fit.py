@@ -7,19 +7,21 @@ A row's *influence* is its weight times that. Every standard error, interval and
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.caching import cached_property
 from rocsolid.counting import folds
-from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.pulls import sum_pulls
-from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
 from rocsolid.measures import added_row
+
+if TYPE_CHECKING:
+    from rocsolid.counting.clusters import Clusters
+    from rocsolid.counting.ranking import Ranking
 
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
@@ -116,13 +118,13 @@ class Fit(ABC):
         """Returns what the bootstrap takes on each replicate, given the measure that made this fit."""
         return measure
 
-    def influence_by_cluster(self, ranking: Ranking, clusters: Clusters) -> Floats:
+    def influence_by_cluster(self, ranking: "Ranking", clusters: "Clusters") -> Floats:
         """Returns the influence of each unit and class of the ranking that the tally belongs to."""
         if self._by_cluster is None:
             self._by_cluster = clusters.sums(self.gradient_by_row(ranking))
         return self._by_cluster
 
-    def gradient_by_row(self, ranking: Ranking) -> Floats:
+    def gradient_by_row(self, ranking: "Ranking") -> Floats:
         """Returns the gradient at each row of the ranking that the tally belongs to."""
         return ranking.for_each_row(self.gradient())
 
@@ -144,23 +146,26 @@ class TermFit(Fit):
         *parameters: Numbers,
         by_class: bool = True,
         flat: Flags | None = None,
+        merges: tuple[int, ...] = (),
     ) -> None:
         """Each parameter is a number, or one for each group.
 
         A measure is `by_class` if scaling the weights of one class leaves it as it is. The `flat` pieces are those in
         which it treats all entries alike, so their totals will do and their blocks are not read.
+        `merges` is as in `Metric`, and lets the first pass read fewer entries.
         """
         self.tally, self._term, self._by_class, self._flat = tally, term, by_class, flat
+        self._merges = merges
         self._given = np.concatenate([tally.above, tally.table_of(parameters)], axis=1)
 
     def _of_pieces(self, work: Callable[[Block], Floats], *, reads_all: bool = False) -> Floats:
         """Returns the table about pieces that `work` makes of each block."""
         tally, flat, pieces = self.tally, self._flat, self.tally.pieces
         if flat is None or reads_all or flat.all() or not flat.any():
-            return np.concatenate(tally.fold(work))
+            return np.concatenate(tally.fold(work, None, self._merges))
         table = work(Block(pieces.first_key, pieces.weights, pieces.squares, np.arange(len(flat) + 1), 0))
         blocks = tally.blocks_of(np.flatnonzero(~flat))
-        for index, found in zip(blocks, tally.fold(work, blocks), strict=True):
+        for index, found in zip(blocks, tally.fold(work, blocks, self._merges), strict=True):
             table[tally.pieces_of(index)] = found
         return table
 
@@ -187,7 +192,7 @@ class TermFit(Fit):
     def _frame(self) -> Floats:
         tally, sums = self.tally, self.tally.by_group(self._sums)
         if self._by_class:
-            centre = ratio(sums[:, folds.WEIGHTED_SLOPES], tally.totals)
+            centre = ratio(sums[:, folds.WEIGHTED_GRADIENTS], tally.totals)
         else:
             centre = np.zeros((tally.n_groups, 2))
             centre[:, POSITIVE] = self.value
@@ -207,13 +212,13 @@ class TermFit(Fit):
         return sums[..., 1:]
 
     def _second_pass(self, added: Floats | None) -> Floats:
-        work = partial(folds.find_spread, term=self._term, given=self._given, frame=self._frame, added=added)
+        work = partial(folds.sum_of_squares, term=self._term, given=self._given, frame=self._frame, added=added)
         return self._of_pieces(work, reads_all=added is not None and bool(added[..., 1].any()))
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the second pass, which gives the gradient of any block."""
         term, given, frame = self._term, self._given, self._frame * self.tally.table_of((1.0, 1.0, factor))
-        return lambda block: folds.find_slopes(block, term, given, frame)[0]
+        return lambda block: folds.gradients(block, term, given, frame)[0]
 
 
 class Rescaled(Fit):

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Numbers
-from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.errors import InputError
 from rocsolid.measures.curves import score_range
 from rocsolid.measures.fit import Fit, Measure, class_weights, has_both_classes, ratio
+
+if TYPE_CHECKING:
+    from rocsolid.counting.ranking import Ranking
 
 Better: TypeAlias = Literal["higher", "lower"] | None
 
@@ -30,7 +32,7 @@ class Context(NamedTuple):
     """The narrow float type that the scores came in, in which a threshold is read."""
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "Context":
+    def of(cls, ranking: "Ranking") -> "Context":
         """Returns the context of a ranking."""
         return cls(ranking.prevalence, ranking.per_negative, ranking.weight_unit, ranking.narrow_type)
 
@@ -124,7 +126,7 @@ class Metric:
         """Returns its chance level at a prevalence, or None if it has none."""
         return self.chance(prevalence) if callable(self.chance) else self.chance
 
-    def measure_for(self, ranking: Ranking) -> Measure:
+    def measure_for(self, ranking: "Ranking") -> Measure:
         """Returns its measure for the tally of a ranking or for resamples of it, if the scores suit it."""
         if self.needs != "ranks":
             ranking.require_exact(self.title)
@@ -132,7 +134,7 @@ class Metric:
             require_probabilities(ranking.tally, self.title)
         return partial(_measured, self, Context.of(ranking))
 
-    def fit(self, ranking: Ranking) -> Fit:
+    def fit(self, ranking: "Ranking") -> Fit:
         """Returns its value and gradient in each group of a ranking."""
         return self.measure_for(ranking)(ranking.tally)
 
@@ -140,7 +142,7 @@ class Metric:
         """Tells in which groups these values of it have a meaning."""
         return np.asarray(~np.isnan(values) & (self.needs != "ranks" or has_both_classes(tally)))
 
-    def value(self, ranking: Ranking) -> float:
+    def value(self, ranking: "Ranking") -> float:
         """Returns its value on a ranking of one group, without the work that an interval takes."""
         return self.require_defined(self.fit(ranking).value_alone()[0])
 

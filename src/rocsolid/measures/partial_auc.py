@@ -89,7 +89,7 @@ def mean_height(tally: Tally, within: Range) -> Fit:
     ends = within.low * tally.totals[:, cut], within.high * tally.totals[:, cut]
     low, high = tally.table_of(ends).T
     is_outside = (tally.ends[:, cut] < low) | (tally.above[:, cut] > high)
-    return TermFit(tally, term, *ends, tally.totals[:, 1 - cut], flat=is_outside)
+    return TermFit(tally, term, *ends, tally.totals[:, 1 - cut], flat=is_outside, merges=BOTH_CLASSES)
 
 
 def _measure(within: Range, standardize: bool, tally: Tally, _: Context) -> Fit:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
-from rocsolid.counting.running import flagged_in
+from rocsolid.counting.running import flagged_in, whole_curve
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.rounding import SLACK
+
+_NO_LEVEL = np.zeros(1)
 
 
 class Step(NamedTuple):
@@ -67,6 +69,11 @@ def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *,
     Each is a number or one for each group, and `level` may have more axes before that of the groups. Where it is never
     exceeded, the step starts and ends at the end of the curve. `squares` adds two columns for the squared weights.
     """
+    if not squares and (found := whole_curve(tally)):
+        keys, flagged = found
+        passed = _height(flagged[1:], per_tp, per_fp).searchsorted(level + _NO_LEVEL, "right")
+        ends = flagged.take(passed + 1, 0, mode="clip")
+        return Step(keys.take(passed, mode="clip"), flagged.take(passed, 0), ends)
     above, ends, is_one_curve = tally.above, tally.ends, tally.n_groups == 1
     if squares:
         before = tally.before(tally.pieces.squares)

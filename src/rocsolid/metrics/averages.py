@@ -1,19 +1,18 @@
 """scikit-learn's averages over classes, labels and rows."""
 
 import math
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.metric import Metric
+from rocsolid.metrics.scores import Average
 from rocsolid.metrics.shortcut import MOST_ROWS, quick_value
 from rocsolid.metrics.undefined import fill_undefined
 from rocsolid.multiclass import averages
 from rocsolid.multiclass.averages import Mean, Strategy
 
-Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | None
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
 
 
@@ -22,7 +21,7 @@ def _quick_values(metric: Metric, matrix: Matrix) -> Floats | None:
     if matrix.is_on_device or matrix.n_columns > matrix.n_rows or matrix.n_columns * matrix.n_rows > MOST_ROWS:
         return None
     columns = zip(matrix.is_positive().reshape(matrix.scores.shape), matrix.scores, strict=True)
-    values = [quick_value(metric, labels, scores, matrix.rows.mass) for labels, scores in columns]
+    values = [quick_value(metric, labels, scores, matrix.rows.mass, counts=False) for labels, scores in columns]
     return None if math.isnan(sum(values)) else np.array(values)
 
 

@@ -23,7 +23,7 @@ def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any, *, two_classe
     if (pos_label is None or (type(pos_label) is int and pos_label == 1)) and (
         points := quick_curve(y_true, y_score, weight)
     ):
-        return points, 1.0
+        return Curve(*points), 1.0
     target = read_target(y_true, y_score, weight)
     if target.kind == "multilabel":
         raise InputError(f"A curve needs one label a row, and {target.title} have several. Pass one column.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.caching import cached_property
-from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.inference.variance import bessel
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.rows import Rows
@@ -35,7 +35,7 @@ def sizes_of(matrix: Matrix) -> Sizes:
     def of_column(column: int) -> tuple[Floats, Floats]:
         cells = places + matrix.within(slice(column, column + 1)).is_positive()
         known = slice(None) if matrix.known is None else matrix.known[column]
-        weights = sum_by_place(cells[known], None if rows.mass is None else rows.mass[known], n_clusters)
+        weights = sum_by_index(cells[known], None if rows.mass is None else rows.mass[known], n_clusters)
         return np.count_nonzero(weights, axis=0), ratio(weights.sum(axis=0) ** 2, (weights**2).sum(axis=0))
 
     return Sizes(*np.array([of_column(column) for column in range(matrix.n_columns)]).swapaxes(0, 1))

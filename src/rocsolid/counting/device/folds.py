@@ -11,7 +11,7 @@ from rocsolid.counting.keys import Order
 from rocsolid.counting.meetings import between
 from rocsolid.counting.pulls import summands_of_class
 from rocsolid.counting.tally import Block
-from rocsolid.counting.terms import Entry, Share, Term, kind_and_ratio, slope, summands
+from rocsolid.counting.terms import Entry, Share, Term, gradient, kind_and_ratio, summands
 from rocsolid.inputs.tensors import fetched
 
 
@@ -45,20 +45,20 @@ class DeviceBlock:
         columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
         return torch.stack([column.sum() for column in columns]).numpy(force=True)[None]
 
-    def find_spread(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
-        """Makes the second pass, as `folds.find_spread` does."""
+    def sum_of_squares(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
+        """Makes the second pass, as `folds.sum_of_squares` does."""
         share, (*from_here_on, scale) = self._shares(term, given)[1], frame[self._piece].tolist()
-        slopes = [
-            slope(here, above, -_before(above, -rest), scale)
+        gradients = [
+            gradient(here, above, -_before(above, -rest), scale)
             for here, above, rest in zip(share[2:4], share[4:], from_here_on, strict=True)
         ]
         (_, weights, squares), sums = self._entries, []
-        for side, gradient in enumerate(slopes):
-            sums.append(squares[side] @ gradient**2)
+        for side, of_class in enumerate(gradients):
+            sums.append(squares[side] @ of_class**2)
             if added is not None:
                 own = torch.as_tensor(added[self._piece, side], device="cpu").unbind()
-                found = summands_of_class(gradient, weights[1 - side], squares[1 - side], own, not own[1])
-                sums += [*(summand.sum() for summand in found), gradient[0], gradient[-1]]
+                found = summands_of_class(of_class, weights[1 - side], squares[1 - side], own, not own[1])
+                sums += [*(summand.sum() for summand in found), of_class[0], of_class[-1]]
         return torch.stack(sums).numpy(force=True).reshape(1, 2, -1)
 
     def meetings(self) -> Floats:

@@ -65,7 +65,9 @@ class DeviceTally(Tally):
         """Returns `work` of a copy on the host of each block, or of those listed."""
         return self.fold(lambda block: work(block.on_host(self.order)), blocks)
 
-    def fold(self, work: Callable[[Any], R], blocks: Sequence[int] | None = None) -> list[R]:
+    def fold(
+        self, work: Callable[[Any], R], blocks: Sequence[int] | None = None, merges: tuple[int, ...] = ()
+    ) -> list[R]:
         """Returns `work` of each block on the device, done one after another."""
         return [work(DeviceBlock(merged(self._scores[at], self._runs[at]), at)) for at in self.listed(blocks)]
 

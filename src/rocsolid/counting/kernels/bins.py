@@ -6,7 +6,7 @@ from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.bins import position
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
-from rocsolid.intrinsics import u64
+from rocsolid.counting.packed import u64
 
 
 @jit.portable

@@ -3,33 +3,33 @@
 import numpy as np
 
 from rocsolid import jit
-from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.counting.kernels import class_of, differ
-from rocsolid.intrinsics import ONE, prefetch, u64
+from rocsolid.arrays import Array, Floats, Ints
+from rocsolid.counting.kernels.intrinsics import prefetch
+from rocsolid.counting.packed import ONE, Packed, class_of, differ, key_of, u64
+from rocsolid.counting.tally import Block
 
 # A row is anywhere in memory, so it is asked for this many rows before its turn.
 _AHEAD = u64(32)
 
 
 @jit.portable
-def key_of(packed_key: Numbers, bucket: int) -> Numbers:
-    """Returns the key that a packed key of this bucket stands for."""
-    return np.int64(packed_key >> ONE) | (~bucket << 63)
-
-
-@jit.portable
 def _one_entry_each(packed_keys: Array, bucket: int, keys: Ints, weights: Floats) -> None:
+    itemsize = packed_keys.itemsize
     for i in range(u64(len(packed_keys))):
         positive = np.float64(np.int32(packed_keys[i] & ONE))
-        keys[i], weights[i + i], weights[i + i + ONE] = key_of(packed_keys[i], bucket), 1.0 - positive, positive
+        keys[i], weights[i + i], weights[i + i + ONE] = (
+            key_of(packed_keys[i], bucket, itemsize),
+            1.0 - positive,
+            positive,
+        )
 
 
 @jit.kernel
-def merge_ties(
+def write_entries(
     packed_keys: Array, payload: Floats | None, edges: Ints, entries: Ints, keys: Ints, weights: Floats, squares: Floats
 ) -> None:
     """Writes an entry for each distinct score of some pieces. The sums are flat, two to an entry."""
-    end = u64(0)
+    end, itemsize = u64(0), packed_keys.itemsize
     for bucket in range(len(edges) - 1):
         start, stop = edges[bucket], edges[bucket + 1]
         if stop == start:
@@ -43,7 +43,7 @@ def merge_ties(
         for i in range(u64(start), u64(stop)):
             is_new, previous = differ(packed_keys[i], previous), packed_keys[i]
             end += u64(is_new)
-            keys[end - ONE], last, is_positive = key_of(previous, bucket), end + end - ONE, class_of(previous)
+            keys[end - ONE], last, is_positive = key_of(previous, bucket, itemsize), end + end - ONE, class_of(previous)
             if payload is None:
                 keep = int(is_new) - 1
                 rows, positives = (rows & keep) + 1, (positives & keep) + is_positive
@@ -58,22 +58,16 @@ def merge_ties(
 
 
 @jit.kernel
-def add_by_row(
-    packed_keys: Array, numbers: Floats, edges: Ints, first_entry: int, of_places: Array, sums: Array
-) -> None:
-    """Adds to the sum of each row of some pieces the value at its place, if `of_places` reaches that far.
-
-    The payload is the row's number. `first_entry` is that of the pieces, counted from the first in `of_places`.
-    """
+def _add_by_row(packed_keys: Array, numbers: Floats, edges: Ints, first_entry: int, table: Array, sums: Array) -> None:
     entry, last = first_entry - 1, u64(edges[-1] - 1)
     for bucket in range(len(edges) - 1):
         previous = ~packed_keys[min(u64(edges[bucket]), last)]
         for i in range(u64(edges[bucket]), u64(edges[bucket + 1])):
             prefetch(sums, np.int64(numbers[min(i + _AHEAD, last)]))
             entry, previous = entry + differ(packed_keys[i], previous), packed_keys[i]
-            place = u64(2 * entry + class_of(previous))
-            if place < u64(len(of_places)):
-                sums[u64(np.int64(numbers[i]))] += of_places[place]
+            index = u64(2 * entry + class_of(previous))
+            if index < u64(len(table)):
+                sums[u64(np.int64(numbers[i]))] += table[index]
 
 
 @jit.portable
@@ -96,3 +90,24 @@ def accumulate(weights: Floats, starts: Ints, above: Floats, ends: Floats, fp: F
             fp[i], tp[i] = min(above0 + sum0, end0), min(above1 + sum1, end1)
         _end_at(end0, fp, weights, 0, starts[piece], starts[piece + 1])
         _end_at(end1, tp, weights, 1, starts[piece], starts[piece + 1])
+
+
+def merge_ties(rows: Packed, n_entries: Ints, is_weighted: bool) -> tuple[Ints, Floats, Floats]:
+    """Does `entries.merge_ties` in one pass."""
+    keys = np.empty(n_entries.sum(), np.int64)
+    weights = np.empty((len(keys), 2))
+    squares = weights if rows.payload is None else np.empty_like(weights)
+    write_entries(*rows, n_entries, keys, weights.ravel(), squares.ravel())
+    return keys, weights, squares if is_weighted else weights
+
+
+def add_by_row(rows: Packed, first_entry: int, table: Array, sums: Array) -> None:
+    """Does `entries.add_by_row` in one pass."""
+    _add_by_row(rows.packed_keys, np.asarray(rows.payload), rows.edges, first_entry, table, sums)
+
+
+def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
+    """Does `running.flagged_in` in one pass."""
+    by_class = np.empty((2, len(block.keys)))
+    accumulate(block.weights.ravel(), block.starts, above[block.pieces], ends[block.pieces], *by_class)
+    return by_class.T

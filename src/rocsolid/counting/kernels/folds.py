@@ -8,14 +8,16 @@ from numba import njit
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.counting.kernels import class_of, differ
-from rocsolid.counting.terms import Entry, Term, slope, summands
-from rocsolid.intrinsics import ONE, as_tuple, u64
+from rocsolid.counting.kernels.intrinsics import as_tuple
+from rocsolid.counting.packed import ONE, class_of, differ, u64
+from rocsolid.counting.sorted_rows import UnmergedBlock
+from rocsolid.counting.tally import Block
+from rocsolid.counting.terms import Entry, Term, gradient, summands
 
 _ROWS_AT_ONCE = 1024
 # The rows and the positives so far share one integer, so that a row takes one addition and one store.
 _ONE_ROW = 1 << 32
-MOST_PACKED_KEYS = 2**31 - 1
+_MOST_PACKED_KEYS = 2**31 - 1
 NO_SUMS: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
@@ -91,7 +93,7 @@ def sum_packed_keys(
 
 
 @cache
-def summing_loop(term: Term, n_sums: int) -> Callable[[Floats, Ints, Floats, Floats], None]:
+def _summing_loop(term: Term, n_sums: int) -> Callable[[Floats, Ints, Floats, Floats], None]:
     """Returns the kernel behind `sum_terms` for this term."""
     width = term.__code__.co_argcount + 1
 
@@ -105,7 +107,7 @@ def summing_loop(term: Term, n_sums: int) -> Callable[[Floats, Ints, Floats, Flo
 
 
 @cache
-def packed_summing_loop(term: Term, n_sums: int) -> Callable[[Array, Ints, Floats, Floats], None]:
+def _packed_summing_loop(term: Term, n_sums: int) -> Callable[[Array, Ints, Floats, Floats], None]:
     """Returns the kernel that sums this term over sorted rows."""
     width = term.__code__.co_argcount + 1
 
@@ -120,27 +122,52 @@ def packed_summing_loop(term: Term, n_sums: int) -> Callable[[Array, Ints, Float
 
 
 @cache
-def slope_loop(term: Term) -> Callable[[Floats, Floats, Ints, Floats, Floats, Floats, Floats], None]:
-    """Returns the kernel behind `find_slopes` for this term."""
+def _gradient_loop(term: Term) -> Callable[[Floats, Floats, Ints, Floats, Floats, Floats, Floats], None]:
+    """Returns the kernel behind `gradients` for this term."""
     width = term.__code__.co_argcount + 1
 
     def loop(
-        weights: Floats, squares: Floats, starts: Ints, given: Floats, frame: Floats, slopes: Floats, spread: Floats
+        weights: Floats, squares: Floats, starts: Ints, given: Floats, frame: Floats, found: Floats, sums: Floats
     ) -> None:
         for piece in range(len(starts) - 1):
             row = as_tuple(given[piece], width)
-            fp, tp, spread0, spread1 = row[0], row[1], 0.0, 0.0
+            fp, tp, sum0, sum1 = row[0], row[1], 0.0, 0.0
             rest0, rest1, scale = frame[piece, 0], frame[piece, 1], frame[piece, 2]
             for i in range(u64(starts[piece]), u64(starts[piece + 1])):
                 entry = Entry(tp, fp, weights[i + i + ONE], weights[i + i])
                 share = term(entry, *row[2:])
-                slope0 = slope(share.per_negative_here, share.per_negative_above, rest0, scale)
-                slope1 = slope(share.per_positive_here, share.per_positive_above, rest1, scale)
-                slopes[i + i], slopes[i + i + ONE] = slope0, slope1
-                spread0 += squares[i + i] * slope0 * slope0
-                spread1 += squares[i + i + ONE] * slope1 * slope1
+                gradient0 = gradient(share.per_negative_here, share.per_negative_above, rest0, scale)
+                gradient1 = gradient(share.per_positive_here, share.per_positive_above, rest1, scale)
+                found[i + i], found[i + i + ONE] = gradient0, gradient1
+                sum0 += squares[i + i] * gradient0 * gradient0
+                sum1 += squares[i + i + ONE] * gradient1 * gradient1
                 rest0, rest1 = rest0 - share.per_negative_above, rest1 - share.per_positive_above
                 tp, fp = tp + entry.positives, fp + entry.negatives
-            spread[piece, 0], spread[piece, 1] = spread0, spread1
+            sums[piece, 0], sums[piece, 1] = sum0, sum1
 
     return jit.kernel(loop)
+
+
+def sum_entries(block: Block, term: Term, given: Floats, n_sums: int) -> Floats:
+    """Does `folds.sum_entries` with no temporary array."""
+    sums = np.empty((len(block.starts) - 1, n_sums))
+    _summing_loop(term, n_sums)(block.weights.ravel(), block.starts, given[block.pieces], sums)
+    return sums
+
+
+def gradients(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
+    """Does `folds.gradients` with no temporary array."""
+    found, sums = np.empty(block.weights.shape), np.empty((len(block.starts) - 1, 2))
+    entries = (block.weights.ravel(), block.squares.ravel(), block.starts)
+    _gradient_loop(term)(*entries, given[block.pieces], frame[block.pieces], found.ravel(), sums)
+    return found, sums
+
+
+def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -> Floats:
+    """Does `sorted_rows.sum_unmerged`. Rows without weights need no table of entries."""
+    packed_keys, payload, edges = block.rows
+    if payload is not None or edges[-1] - edges[0] > _MOST_PACKED_KEYS:
+        return sum_entries(block.tally.block(block.index), term, given, n_sums)
+    sums = np.empty((len(edges) // 2, n_sums))
+    _packed_summing_loop(term, n_sums)(packed_keys, edges, given[block.pieces], sums)
+    return sums

@@ -6,7 +6,8 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.intrinsics import GOLDEN, ONE, u64
+from rocsolid.counting.kernels.intrinsics import GOLDEN
+from rocsolid.counting.packed import ONE, u64
 
 
 class HashTable(NamedTuple):
@@ -55,8 +56,8 @@ def number_each(values: Array, table: HashTable, n_known: int, numbers: Array) -
 def sum_by_number(numbers: Array, is_positive: Flags, weight: Floats | None, sums: Floats) -> None:
     """Adds each row to the three tables of rows, weights and squared weights, at its number and class."""
     for row in range(u64(len(numbers))):
-        place = u64(numbers[row]) * u64(2) + u64(is_positive[row])
-        sums[0, place] += 1.0
+        index = u64(numbers[row]) * u64(2) + u64(is_positive[row])
+        sums[0, index] += 1.0
         if weight is not None:
-            sums[1, place] += weight[row]
-            sums[2, place] += weight[row] * weight[row]
+            sums[1, index] += weight[row]
+            sums[2, index] += weight[row] * weight[row]

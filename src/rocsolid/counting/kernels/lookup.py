@@ -1,44 +1,147 @@
-"""These kernels look cells up among the keys of the positives."""
+"""These kernels look rows up among the keys of the positives, which are sorted, distinct and end in `LAST_KEY`.
 
-from typing import Any
+A *guide* says where a search starts. A key's leading bits are its *region*, and each region is cut into a few *cells*
+for each positive in it. So however the scores are spread, most searches end after one step.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid import jit
-from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
-from rocsolid.counting.keys import in_order
-from rocsolid.intrinsics import ONE, u64
+from rocsolid import jit, threads
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints, Numbers
+from rocsolid.counting.kernels.intrinsics import bit_length, prefetch
+from rocsolid.counting.keys import LAST_KEY, Order, draw, in_order
+from rocsolid.counting.packed import ONE, Unsorted, u64
+from rocsolid.counting.positive_keys import reduced_tally
+from rocsolid.counting.tally import Tally
+from rocsolid.inputs.matrix import Matrix
+from rocsolid.inputs.sample import countable
 
 # This many searches take each step together, so that their waits for memory overlap.
 _ABREAST = 256
+# This many regions give each half of a float's octaves one of its own.
+_MOST_REGIONS = 1 << 13
+_SHIFT_BITS = u64(6)
+_SHIFT_MASK = (ONE << _SHIFT_BITS) - ONE
+_DRAWS = 1024
+# A sort is faster if the average row must search among more keys than this.
+_CROWDED = 4
+# A thread's counts have 32 bits.
+_MOST_ROWS = 2**32 - 1
+
+
+class _Guide(NamedTuple):
+    low: int
+    high: int
+    shift: Numbers
+    regions: Array
+    """Holds each region's first cell, above the shift that leaves a key's cell within the region."""
+    first_keys: Array
+    """Holds the number of keys before each cell."""
 
 
 @jit.portable
-def _cell_of(key: int, low: int, high: int, shift: Numbers) -> Numbers:
-    return (u64(min(max(key, low), high)) - u64(low)) >> shift
-
-
-@jit.portable
-def _guide(positive_keys: Ints, n_cells: int) -> tuple[Any, ...]:
-    """Builds a table from a key's leading bits to where its search starts.
-
-    Returns the table, how many keys to search from there, and the three arguments that `_cell_of` takes after the key.
-    """
-    low, high, shift = positive_keys[0], positive_keys[max(len(positive_keys) - 2, 0)], u64(0)
-    while _cell_of(high, low, high, shift) > u64(n_cells):
-        shift += ONE
-    guide = np.zeros(n_cells + 2, np.uint32)
-    for key in positive_keys[:-1]:
-        guide[_cell_of(key, low, high, shift) + ONE] += 1
-    window, before = np.int64(guide.max()) + 1, 0
-    for cell in range(len(guide)):
-        before += guide[cell]
-        guide[cell] = min(before, len(positive_keys) - window)
-    return guide, u64(window), low, high, shift
+def _cell_of(key: int, low: int, high: int, shift: Numbers, regions: Array) -> Numbers:
+    distance = u64(min(max(key, low), high)) - u64(low)
+    region = regions[distance >> shift]
+    return (region >> _SHIFT_BITS) + ((distance & ((ONE << shift) - ONE)) >> (region & _SHIFT_MASK))
 
 
 @jit.kernel
-def look_up(
+def _guide(keys: Ints, n_rows: int) -> _Guide:
+    low, high, shift = keys[0], keys[max(len(keys) - 2, 0)], u64(0)
+    while (u64(high) - u64(low)) >> shift > u64(min(n_rows // 16 + 1, _MOST_REGIONS)):
+        shift += ONE
+    regions, n_cells = np.zeros(np.int64((u64(high) - u64(low)) >> shift) + 1, np.uint64), u64(0)
+    for key in keys[:-1]:
+        regions[(u64(key) - u64(low)) >> shift] += ONE
+    for region in range(len(regions)):
+        cell_bits = min(u64(bit_length(regions[region]) + 1), shift) if regions[region] else u64(0)
+        regions[region] = (n_cells << _SHIFT_BITS) | (shift - cell_bits)
+        n_cells += ONE << cell_bits
+    first_keys, before = np.zeros(np.int64(n_cells) + 1, np.uint32), 0
+    for key in keys[:-1]:
+        first_keys[_cell_of(key, low, high, shift, regions) + ONE] += 1
+    for cell in range(u64(len(first_keys))):
+        before += first_keys[cell]
+        first_keys[cell] = before
+    return _Guide(low, high, shift, regions, first_keys)
+
+
+@jit.portable
+def _find(own: Ints, keys: Ints, guide: _Guide, cells: Array, entries: Array) -> None:
+    """Writes the entry of each of some keys: twice the number of positive keys before it, plus 1 if it is one."""
+    low, high, shift, regions, first_keys = guide
+    for i in range(u64(len(own))):
+        cells[i] = _cell_of(own[i], low, high, shift, regions)
+    for i in range(u64(len(own))):
+        entries[i] = first_keys[cells[i]]
+    for i in range(u64(len(own))):
+        key, found = own[i], u64(entries[i])
+        found += u64(keys[found] < key)
+        if keys[found] <= key:
+            end = u64(first_keys[u64(cells[i]) + ONE])
+            while found < end:
+                middle = (found + end) >> ONE
+                found, end = (middle + ONE, end) if keys[middle] < key else (found, middle)
+            entries[i] = found + found + u64(keys[found] == key)
+        else:
+            entries[i] = found + found
+
+
+@jit.kernel
+def _count_rows(bits: Array, magnitude: int, flip: int, keys: Ints, guide: _Guide, counts: Array) -> None:
+    """Adds each row to the count of its entry."""
+    own, cells, entries = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint32)
+    for start in range(0, len(bits), _ABREAST):
+        size = min(_ABREAST, len(bits) - start)
+        for i in range(u64(size)):
+            own[i] = in_order(np.int64(bits[u64(start) + i]), magnitude) ^ flip
+        _find(own[:size], keys, guide, cells, entries)
+        for i in range(u64(size)):
+            counts[entries[i]] += 1
+            prefetch(bits, u64(start + 2 * _ABREAST) + i)
+
+
+@jit.kernel
+def _keys_in_cells(drawn: Ints, guide: _Guide) -> int:
+    """Returns the sum, over some keys, of the bits of the number of positive keys in the same cell."""
+    low, high, shift, regions, first_keys = guide
+    total = 0
+    for key in drawn:
+        cell = _cell_of(key, low, high, shift, regions)
+        total += bit_length(u64(first_keys[cell + ONE] - first_keys[cell]))
+    return total
+
+
+def tally_among_positives(rows: Unsorted) -> Tally | None:
+    """Counts the rows at and between the positives, unless those crowd too closely for the guide."""
+    order, scores, size = rows.order, rows.scores, len(rows.scores)
+    shares = threads.shares(size)
+    found = threads.spread(lambda own: order.keys(scores[own][np.flatnonzero(rows.is_positive[own])]), shares)
+    positives = np.sort(np.concatenate(found))
+    firsts = np.flatnonzero(np.append(True, positives[1:] != positives[:-1]))
+    keys = np.append(positives[firsts], LAST_KEY)
+    guide = _guide(keys, size)
+    is_crowded = _keys_in_cells(order.keys(draw(scores, _DRAWS)), guide) > _CROWDED.bit_length() * _DRAWS
+    if is_crowded or positives[-1] == LAST_KEY or size > _MOST_ROWS:
+        return None
+
+    def count(share: slice) -> Array:
+        counts = np.zeros(2 * len(keys), np.uint32)
+        for own in threads.stretches(share.stop - share.start):
+            _count_rows(order.bits(countable(scores[share][own])), order.magnitude, order.flip, keys, guide, counts)
+        return counts
+
+    counts, weights = threads.spread(count, shares), np.zeros((2 * len(keys), 2))
+    weights[1:-1:2, POSITIVE] = np.diff(firsts, append=len(positives))
+    np.subtract(sum(counts[1:], counts[0]), weights[:, POSITIVE], out=weights[:, NEGATIVE])
+    return reduced_tally(order, keys, np.array([0, len(keys)]), weights)
+
+
+@jit.kernel
+def _look_up(
     bits: Array,
     magnitude: int,
     flip: int,
@@ -46,35 +149,35 @@ def look_up(
     mass: Floats | None,
     positive_keys: Ints,
     starts: Ints,
-    places: Array,
+    inverse_index: Array,
     weights: Floats,
 ) -> None:
-    """Writes the place of each cell, and adds its weight there. Each column's positive keys end in `LAST_KEY`."""
-    keys, found = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint64)
+    own, cells, entries = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint32)
     for column in range(len(bits)):
-        own, offset = positive_keys[starts[column] : starts[column + 1]], u64(starts[column])
-        guide, window, low, high, shift = _guide(own, max(len(own), bits.shape[1] // 16))
+        keys, offset = positive_keys[starts[column] : starts[column + 1]], u64(2 * starts[column])
+        guide = _guide(keys, bits.shape[1])
         for start in range(0, bits.shape[1], _ABREAST):
-            first, size, left = u64(start), u64(min(_ABREAST, bits.shape[1] - start)), window
+            first, size = u64(start), u64(min(_ABREAST, bits.shape[1] - start))
             for i in range(size):
-                keys[i] = in_order(np.int64(bits[column, first + i]), magnitude) ^ flip
+                own[i] = in_order(np.int64(bits[column, first + i]), magnitude) ^ flip
+            _find(own[:size], keys, guide, cells, entries)
             for i in range(size):
-                found[i] = guide[_cell_of(keys[i], low, high, shift)]
-            while left > ONE:
-                half = left >> ONE
-                for i in range(size):
-                    found[i] += half * u64(own[found[i] + half - ONE] < keys[i])
-                left -= half
-            for i in range(size):
-                entry = ((offset + found[i]) << ONE) + u64(own[found[i]] == keys[i])
-                places[column, first + i] = (entry << ONE) + u64(is_positive[column, first + i])
+                inverse_index[column, first + i] = ((offset + entries[i]) << ONE) + u64(is_positive[column, first + i])
             for row in range(first, first + size):
-                weights[places[column, row]] += 1.0 if mass is None else mass[row]
+                weights[inverse_index[column, row]] += 1.0 if mass is None else mass[row]
+
+
+def look_up(order: Order, matrix: Matrix, positive_keys: Ints, starts: Ints, inverse_index: Array) -> Floats:
+    """Does `reduced.look_up` through a guide for each column."""
+    weights, is_positive = np.zeros((2 * len(positive_keys), 2)), matrix.is_positive().reshape(matrix.scores.shape)
+    cells = order.bits(matrix.scores), order.magnitude, order.flip, is_positive, matrix.rows.mass
+    _look_up(*cells, positive_keys, starts, inverse_index, weights.ravel())
+    return weights
 
 
 @jit.kernel
-def add_by_row(places: Array, of_places: Floats, sums: Floats) -> None:
-    """Adds to each row's sum the value at the place of each of its cells."""
-    for column in range(len(places)):
+def add_cells(inverse_index: Array, table: Floats, sums: Floats) -> None:
+    """Does `reduced.add_cells` with no temporary array."""
+    for column in range(len(inverse_index)):
         for row in range(u64(len(sums))):
-            sums[row] += of_places[places[column, row]]
+            sums[row] += table[inverse_index[column, row]]

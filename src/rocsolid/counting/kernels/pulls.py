@@ -5,15 +5,16 @@ import numpy as np
 from rocsolid import jit
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.kernels.folds import NO_SUMS, plus_each
+from rocsolid.counting.packed import ONE, u64
+from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import kind_and_ratio, pull_summands, row_weight
-from rocsolid.intrinsics import ONE, u64
 
 # A logarithm is slow, so ratios are multiplied until their product is this far from 1.
 _LARGE = 1e50
 
 
 @jit.kernel
-def sum_pulls_by_piece(
+def _sum_by_piece(
     gradient: Floats, weights: Floats, squares: Floats, starts: Ints, added: Floats, sums: Floats
 ) -> None:
     """Fills the first six columns of `sums`. The tables about entries are flat, with the two classes in turn."""
@@ -26,15 +27,21 @@ def sum_pulls_by_piece(
             if factor0 > 0:
                 size0 = row_weight(least0, factor0, weights[positive], squares[positive])
                 size1 = row_weight(least1, factor1, weights[negative], squares[negative])
-            slope0, slope1 = gradient[negative], gradient[positive]
-            totals0 = plus_each(totals0, pull_summands(slope0, slope0 * size0, weights[positive], noise))
-            totals1 = plus_each(totals1, pull_summands(slope1, slope1 * size1, weights[negative], noise))
+            gradient0, gradient1 = gradient[negative], gradient[positive]
+            totals0 = plus_each(totals0, pull_summands(gradient0, gradient0 * size0, weights[positive], noise))
+            totals1 = plus_each(totals1, pull_summands(gradient1, gradient1 * size1, weights[negative], noise))
         for column in range(6):
             sums[piece, 0, column], sums[piece, 1, column] = totals0[column], totals1[column]
 
 
+def write_pulls(block: Block, gradient: Floats, added: Floats, sums: Floats) -> None:
+    """Does `pulls.write_pulls` with no temporary array."""
+    entries = block.weights.ravel(), block.squares.ravel(), block.starts
+    _sum_by_piece(gradient.ravel(), *entries, added[block.pieces], sums)
+
+
 @jit.kernel
-def sum_meetings(weights: Floats, squares: Floats, starts: Ints, sums: Floats) -> None:
+def _sum_meetings(weights: Floats, squares: Floats, starts: Ints, sums: Floats) -> None:
     """Fills a row with the sum of the logs of the classes' ratio at each piece's meetings, and a row with the count."""
     for piece in range(len(starts) - 1):
         total, count, product, last_kind, last_ratio = 0.0, 0, 1.0, 0.0, 1.0
@@ -46,3 +53,10 @@ def sum_meetings(weights: Floats, squares: Floats, starts: Ints, sums: Floats) -
             if not 1 / _LARGE < product < _LARGE:
                 total, product = total + np.log(product), 1.0
         sums[0, piece], sums[1, piece] = total + np.log(product), count
+
+
+def sum_meetings(block: Block) -> Floats:
+    """Does `meetings.sum_meetings` with no temporary array."""
+    sums = np.empty((2, len(block.starts) - 1))
+    _sum_meetings(block.weights.ravel(), block.squares.ravel(), block.starts, sums)
+    return sums

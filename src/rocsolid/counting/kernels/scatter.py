@@ -6,13 +6,16 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
+from rocsolid.counting.kernels.intrinsics import prefetch
+from rocsolid.counting.kernels.splitter import COARSENESS_BITS
 from rocsolid.counting.keys import in_order
-from rocsolid.intrinsics import ONE, prefetch, u64
+from rocsolid.counting.packed import ONE, u64
 
 # Work that must go row by row alternates with work on vectors, in batches that stay in L1.
 _BATCH = 128
 # This many packed keys fill a line of the cache.
 _LINE = u64(8)
+_COARSENESS = u64((1 << COARSENESS_BITS) - 1)
 
 
 class BucketRule(NamedTuple):
@@ -23,8 +26,10 @@ class BucketRule(NamedTuple):
     table: Array
     first_cell: int
     shift: int
-    partition_bits: int
-    """A partition has 2 to this power buckets."""
+    layout: Ints
+    """Says where the buckets of each group lie, as `layout_of` does."""
+    run_bits: int
+    """Buckets are counted in runs of 2 to this power."""
 
 
 @jit.portable
@@ -34,23 +39,26 @@ def _cell_of(key: int, table: Array, first_cell: int, shift: int) -> Numbers:
 
 
 @jit.portable
-def _bucket_of(cell: Numbers, table: Array, groups: Ints | None, row: Numbers, of_a_group: int) -> Numbers:
-    bucket = u64(table[cell >> ONE]) + (cell & ONE)
-    return bucket if groups is None else bucket + u64(groups[row] * of_a_group)
+def _bucket_of(cell: Numbers, table: Array, groups: Ints | None, row: Numbers, layout: Ints) -> Numbers:
+    if groups is None:
+        return u64(table[cell >> ONE]) + (cell & ONE)
+    own = u64(layout[u64(groups[row])])
+    piece = u64(table[cell >> ONE]) >> ((own & _COARSENESS) + ONE)
+    return (own >> u64(COARSENESS_BITS)) + piece + piece + (cell & ONE)
 
 
 @jit.kernel
-def count_partitions(bits: Array, groups: Ints | None, rule: BucketRule, sizes: Ints) -> None:
-    """Adds each row to the size of its partition, which is its bucket unless there are many groups."""
-    magnitude, flip, table, first_cell, shift, partition_bits = rule
-    cells, of_a_group = np.empty(_BATCH, np.uint32), table[-1] + 2
+def count_runs(bits: Array, groups: Ints | None, rule: BucketRule, sizes: Ints) -> None:
+    """Adds each row to the size of its run of buckets, which is its bucket unless there are many groups."""
+    magnitude, flip, table, first_cell, shift, layout, run_bits = rule
+    cells = np.empty(_BATCH, np.uint32)
     for start in range(0, len(bits), _BATCH):
         own = bits[start : start + _BATCH]
         for i in range(u64(len(own))):
             cells[i] = _cell_of(in_order(np.int64(own[i]), magnitude) ^ flip, table, first_cell, shift)
         for i in range(u64(len(own))):
-            bucket = _bucket_of(u64(cells[i]), table, groups, u64(start) + i, of_a_group)
-            sizes[bucket if groups is None else bucket >> u64(partition_bits)] += 1
+            bucket = _bucket_of(u64(cells[i]), table, groups, u64(start) + i, layout)
+            sizes[bucket if groups is None else bucket >> u64(run_bits)] += 1
 
 
 @jit.kernel
@@ -64,22 +72,24 @@ def scatter(
     cursors: Ints,
     packed_keys: Array,
     payload: Floats | None,
-    within_partition: Array | None,
+    of_runs: Array,
+    low_bits: Array | None,
 ) -> None:
-    """Writes each row's packed key, payload and bucket within its partition, at the cursor of that partition.
+    """Writes each row's packed key and payload at the cursor of its bucket, or of its partition.
 
-    The payload is what the row carries, or else its number.
+    The payload is what the row carries, or else its number. Given room for the `low_bits` of each row's bucket, the
+    rows go to partitions, and `of_runs` has the partition of each run of buckets.
     """
-    magnitude, flip, table, first_cell, shift, partition_bits = rule
-    cells, packed, of_a_group = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint64), table[-1] + 2
+    magnitude, flip, table, first_cell, shift, layout, run_bits = rule
+    cells, packed = np.empty(_BATCH, np.uint32), np.empty(_BATCH, packed_keys.dtype)
     for start in range(0, len(bits), _BATCH):
         own, classes = bits[start : start + _BATCH], is_positive[start:]
         for i in range(u64(len(own))):
             key = in_order(np.int64(own[i]), magnitude) ^ flip
             cells[i], packed[i] = _cell_of(key, table, first_cell, shift), (u64(key) << ONE) | u64(classes[i])
         for i in range(u64(len(own))):
-            bucket = _bucket_of(u64(cells[i]), table, groups, u64(start) + i, of_a_group)
-            partition = bucket if within_partition is None else bucket >> u64(partition_bits)
+            bucket = _bucket_of(u64(cells[i]), table, groups, u64(start) + i, layout)
+            partition = bucket if low_bits is None else u64(of_runs[bucket >> u64(run_bits)])
             at = u64(cursors[partition])
             cursors[partition], packed_keys[at] = at + ONE, packed[i]
             prefetch(own, i + u64(2 * _BATCH))
@@ -87,19 +97,23 @@ def scatter(
             if payload is not None:
                 payload[at] = first_row + start + np.int64(i) if carried is None else carried[u64(start) + i]
                 prefetch(payload, at + _LINE)
-            if within_partition is not None:
-                within_partition[at] = bucket - (partition << u64(partition_bits))
+            if low_bits is not None:
+                low_bits[at] = bucket
 
 
 @jit.kernel
-def split_partition(packed_keys: Array, payload: Floats | None, within_partition: Array, sizes: Ints) -> None:
+def split_partition(
+    packed_keys: Array, payload: Floats | None, low_bits: Array, first_bucket: int, sizes: Ints
+) -> None:
     """Puts the rows of one partition in order of bucket, and adds them to the buckets' sizes."""
     for i in range(u64(len(packed_keys))):
-        sizes[within_partition[i]] += 1
+        low_bits[i] -= first_bucket
+    for i in range(u64(len(packed_keys))):
+        sizes[low_bits[i]] += 1
     cursors, spare_keys = np.cumsum(sizes) - sizes, packed_keys.copy()
     spare_payload = np.empty(0) if payload is None else payload.copy()
     for i in range(u64(len(packed_keys))):
-        at = u64(cursors[within_partition[i]])
-        cursors[within_partition[i]], packed_keys[at] = at + ONE, spare_keys[i]
+        at = u64(cursors[low_bits[i]])
+        cursors[low_bits[i]], packed_keys[at] = at + ONE, spare_keys[i]
         if payload is not None:
             payload[at] = spare_payload[i]

@@ -5,6 +5,7 @@ the sample is *plain*: the labels are 0 and that one, both occur, and every scor
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,17 @@ from numba import types
 from rocsolid import jit
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
 from rocsolid.counting.folds import GAIN, OUT_OF
-from rocsolid.counting.kernels.entries import accumulate, merge_ties
+from rocsolid.counting.kernels.entries import accumulate, write_entries
 from rocsolid.counting.kernels.folds import room_for_ends, sum_packed_keys, sum_piece
 from rocsolid.counting.kernels.scatter import BucketRule, scatter
 from rocsolid.counting.kernels.sort import sort_pieces
+from rocsolid.counting.kernels.splitter import WHOLE
 from rocsolid.counting.keys import LAST_KEY, in_order
-from rocsolid.counting.splitter import WHOLE
+from rocsolid.counting.packed import ORDINARY_WEIGHTS
 from rocsolid.counting.terms import Term
 
 _ONE_CELL = WHOLE.table
-_LIGHTEST, _HEAVIEST = 1e-30, 1e30
+_LIGHTEST, _HEAVIEST = ORDINARY_WEIGHTS
 
 
 @jit.portable
@@ -32,9 +34,9 @@ def _sort(
     """Sorts the rows as one piece. Returns its three edges, its number of entries and the weight of each class."""
     size, is_positive = len(labels), np.empty(len(labels), np.bool_)
     sums, bits = np.zeros((1, 3, 2)), scores.view(np.int64)
-    # One allocation serves four small arrays, since each would cost as much as several rows.
-    room = np.zeros(7, np.int64)
-    edges, entries, first_key, cursors = room[:3], room[3:4], room[4:5], room[5:]
+    # One allocation serves three small arrays, since each would cost as much as several rows.
+    room = np.zeros(6, np.int64)
+    edges, entries, cursors = room[:3], room[3:4], room[4:]
     positives = negatives = numbers = above_zero = 0
     for row in range(size):
         is_positive[row] = labels[row] == one
@@ -46,9 +48,9 @@ def _sort(
             numbers -= not _LIGHTEST < weight[row] < _HEAVIEST
     if positives and negatives and positives + negatives == numbers == size:
         edges[1], edges[2], cursors[1] = above_zero, size, above_zero
-        by_sign = BucketRule(magnitude=LAST_KEY, flip=-1, table=_ONE_CELL, first_cell=0, shift=0, partition_bits=0)
-        scatter(bits, is_positive, None, weight, 0, by_sign, cursors, packed_keys, payload, None)
-        sort_pieces(packed_keys, payload, edges, entries, first_key, sums)
+        by_sign = BucketRule(LAST_KEY, -1, _ONE_CELL, first_cell=0, shift=0, layout=edges, run_bits=0)
+        scatter(bits, is_positive, None, weight, 0, by_sign, cursors, packed_keys, payload, _ONE_CELL, None)
+        sort_pieces(packed_keys, payload, edges, entries, sums)
     return edges, entries, sums[:, 0 if weight is None else 1]
 
 
@@ -60,18 +62,21 @@ def _entries(
     packed_keys = np.empty(len(labels), np.uint64)
     edges, entries, totals = _sort(labels, one, scores, weight, packed_keys, payload)
     keys, weights = np.empty(entries[0], np.int64), np.empty(2 * entries[0])
-    merge_ties(
+    write_entries(
         packed_keys, payload, edges, entries, keys, weights, weights if weight is None else np.empty(len(weights))
     )
     return keys, weights, totals
 
 
-def _compiled(loop: Callable[..., Any], is_weighted: bool, *further: Any) -> Any:
+def _compiled(loop: Callable[..., Any], is_weighted: bool) -> Any:
     integers, floats = (types.Array(kind, 1, "C", readonly=True) for kind in (types.int64, types.float64))
-    return jit.kernel(loop, signature=(integers, types.int64, floats, floats if is_weighted else types.none, *further))
+    return jit.kernel(
+        loop, signature=(integers, types.int64, floats, floats if is_weighted else types.none, types.float64)
+    )
 
 
-def measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_weighted: bool) -> Callable[..., float]:
+@cache
+def _measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_weighted: bool) -> Callable[..., float]:
     """Returns the kernel that gives a metric, or NaN.
 
     The kernel also takes a setting. `parameters` turns that and the classes' weights into the term's parameters.
@@ -90,7 +95,7 @@ def measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_we
         sums = sum_piece(term, weights, 0, len(keys), given)
         return min(sums[GAIN] / sums[OUT_OF], 1.0)
 
-    loop: Callable[..., float] = _compiled(weighted if is_weighted else plain, is_weighted, types.float64)
+    loop: Callable[..., float] = _compiled(weighted if is_weighted else plain, is_weighted)
     return loop
 
 
@@ -104,14 +109,35 @@ def _curve(keys: Ints, weights: Floats, totals: Floats) -> tuple[Floats, Floats,
     return keys.view(np.float64), tp, fp
 
 
-def curve_loop(is_weighted: bool) -> Callable[..., tuple[Floats, Floats, Floats]]:
+@cache
+def _curve_loop(is_weighted: bool) -> Callable[..., tuple[Floats, Floats, Floats]]:
     """Returns the kernel that gives the distinct scores, or none, then `tp` and `fp` before the first and at each."""
 
-    def plain(labels: Ints, one: int, scores: Floats, weight: None) -> tuple[Floats, Floats, Floats]:
+    def plain(labels: Ints, one: int, scores: Floats, weight: None, _: float) -> tuple[Floats, Floats, Floats]:
         return _curve(*_entries(labels, one, scores, None, None))
 
-    def weighted(labels: Ints, one: int, scores: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
+    def weighted(labels: Ints, one: int, scores: Floats, weight: Floats, _: float) -> tuple[Floats, Floats, Floats]:
         return _curve(*_entries(labels, one, scores, weight, np.empty(len(labels))))
 
     loop: Callable[..., tuple[Floats, Floats, Floats]] = _compiled(weighted if is_weighted else plain, is_weighted)
     return loop
+
+
+@cache
+def _entries_loop(is_weighted: bool) -> Any:
+    """Returns the kernel that gives the keys, or none, the flat weights, and the weight of each class."""
+
+    def plain(labels: Ints, one: int, scores: Floats, weight: None, _: float) -> tuple[Ints, Floats, Floats]:
+        return _entries(labels, one, scores, None, None)
+
+    def weighted(labels: Ints, one: int, scores: Floats, weight: Floats, _: float) -> tuple[Ints, Floats, Floats]:
+        return _entries(labels, one, scores, weight, np.empty(len(labels)))
+
+    return _compiled(weighted if is_weighted else plain, is_weighted)
+
+
+def small_loop(rows: int, is_weighted: bool, gives: Any, parameters: Any = None) -> Any:
+    """Does `shortcut.small_loop`."""
+    if callable(gives):
+        return _measure_loop(gives, parameters, is_weighted)
+    return _curve_loop(is_weighted) if gives == "curve" else _entries_loop(is_weighted)

@@ -6,9 +6,8 @@ import numpy as np
 
 from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.counting.kernels import class_of, differ
-from rocsolid.counting.kernels.entries import key_of
-from rocsolid.intrinsics import ONE, bit_length, prefetch, u64
+from rocsolid.counting.kernels.intrinsics import bit_length, prefetch
+from rocsolid.counting.packed import ONE, class_of, differ, u64
 
 # Counting sorts leave runs up to this length to the finishing passes.
 _SHORT = 24
@@ -137,10 +136,8 @@ def _add_weights(packed_keys: Array, payload: Floats, sums: Floats, piece: int) 
 
 
 @jit.kernel
-def sort_pieces(
-    packed_keys: Array, payload: Floats | None, edges: Ints, entries: Ints, first_keys: Ints, sums: Floats
-) -> None:
-    """Sorts each bucket, and writes each piece's first key, number of distinct scores and sums by class.
+def sort_pieces(packed_keys: Array, payload: Floats | None, edges: Ints, entries: Ints, sums: Floats) -> None:
+    """Sorts each bucket, and writes each piece's number of distinct scores and sums by class.
 
     The sums are of the rows and, if `sums` has room for them, of the payload and of its square.
     """
@@ -148,7 +145,7 @@ def sort_pieces(
     for bucket in range(len(edges) - 1):
         largest = max(largest, edges[bucket + 1] - edges[bucket])
     scratch = _Scratch(
-        spare_keys=np.empty(largest, np.uint64),
+        spare_keys=np.empty(largest, packed_keys.dtype),
         spare_payload=np.empty(0 if payload is None else largest, np.float64),
         cell_of=np.empty(largest, np.uint32),
         cells=np.empty(min(4 * largest, 1 << _CELL_BITS) + 2 * np.int64(_LANES), np.uint32),
@@ -167,8 +164,6 @@ def sort_pieces(
         if wrong:
             _insert_each(packed_keys, payload, start, stop)
             runs = _inspect(packed_keys[start:stop])[1]
-        if not entries[piece]:
-            first_keys[piece] = key_of(packed_keys[start], bucket)
         entries[piece] += runs
         sums[piece, 0, 0] += stop - start - positives
         sums[piece, 0, 1] += positives

@@ -4,20 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Array
-from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
+from rocsolid.arrays import Array, Ints
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order, draw
+from rocsolid.counting.tally import offsets
+from rocsolid.inputs.distinct import extremes
 
 # 512 pieces keep one write cursor each in L1; more made the scatter slower.
 MOST_PIECES = 512
 _ROWS_PER_PIECE = 1 << 13
 _DRAWS_PER_PIECE = 32
-
-
-def draw(values: Array, size: int) -> Array:
-    """Returns a sample of the values, spread evenly by the golden ratio so that no period in the rows can bias it."""
-    steps = np.arange(size, dtype=np.uint32) * np.uint32(0x9E3779B9)
-    drawn: Array = values[(steps * (len(values) / 2**32)).astype(np.int64)]
-    return drawn
+# A group's pieces may be this many times as long as those of all rows, so that fewer buckets are written at once.
+_COARSEST_IN_GROUPS = 2
+COARSENESS_BITS = 4
 
 
 class Splitter(NamedTuple):
@@ -29,13 +27,13 @@ class Splitter(NamedTuple):
 
     @property
     def n_pieces(self) -> int:
-        """The number of pieces into which each group is cut."""
+        """The number of pieces."""
         return int(self.table[-1]) // 2 + 1
 
     @classmethod
-    def of(cls, order: Order, scores: Array, n_groups: int) -> "Splitter":
-        """Returns the splitter for these scores, which all groups share."""
-        wanted = min(len(scores) // _ROWS_PER_PIECE, MOST_PIECES) // n_groups
+    def of(cls, order: Order, scores: Array) -> "Splitter":
+        """Returns the splitter for these scores, which all groups share. It may be `WHOLE`."""
+        wanted = min(len(scores) // _ROWS_PER_PIECE, MOST_PIECES)
         if wanted < 4:
             return WHOLE
         drawn = np.sort(order.keys(draw(scores, wanted * _DRAWS_PER_PIECE)))
@@ -53,3 +51,18 @@ class Splitter(NamedTuple):
 
 WHOLE = Splitter(np.zeros(1, np.uint16), 0, 0)
 """This splitter makes one piece of each group."""
+
+
+def layout_of(groups: Ints, n_pieces: int) -> Ints:
+    """Returns each group's first bucket, and then their number, above `COARSENESS_BITS` bits that say how it is cut.
+
+    A group is cut by the splitter that all share, with that many low bits of its pieces' numbers left out. So a large
+    group gets many pieces and a small one a single piece, going by a sample of the rows.
+    """
+    n_groups, whole = int(extremes(groups)[1]) + 1, (n_pieces - 1).bit_length()
+    coarseness = np.full(n_groups + 1, whole)
+    if whole:
+        drawn = np.bincount(draw(groups, n_pieces * _DRAWS_PER_PIECE), minlength=n_groups)
+        large = np.flatnonzero(drawn > _COARSEST_IN_GROUPS * _DRAWS_PER_PIECE)
+        coarseness[large] = np.log2(_COARSEST_IN_GROUPS * n_pieces * _DRAWS_PER_PIECE / drawn[large])
+    return offsets(2 * ((n_pieces - 1 >> coarseness[:-1]) + 1)) << COARSENESS_BITS | coarseness

@@ -1,4 +1,4 @@
-"""Cells are added to existing bins through a hash table, with no sort. Importing this module imports Numba."""
+"""Cells are added to existing bins through a hash table, with no sort."""
 
 import numpy as np
 

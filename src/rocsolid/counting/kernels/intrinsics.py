@@ -12,9 +12,8 @@ from numba.extending import intrinsic, overload
 
 from rocsolid import jit
 from rocsolid.arrays import Floats, Numbers
+from rocsolid.counting.packed import ONE, u64
 
-u64: Any = np.uint64
-ONE = u64(1)
 GOLDEN = u64(0x9E3779B97F4A7C15)
 """The factor of Fibonacci hashing is 2**64 over the golden ratio."""
 
