@@ -31,17 +31,41 @@ def test_a_small_job_loads_nothing_heavy():
     assert loaded.split() == ["numpy"]
 
 
-def test_kernels_take_over_once_the_work_done_pays_for_them():
-    calls = run("""
+def test_a_plain_area_imports_no_reader_of_other_input():
+    loaded = run("""
         import sys, numpy as np
-        from rocsolid import metrics
-        labels, scores, calls = np.arange(100_000) % 2, np.arange(100_000.0), 0
-        while "numba" not in sys.modules:
-            assert metrics.roc_auc_score(labels, scores) == 0.50001
-            calls += 1
-        print(calls)
-    """)
-    assert int(calls) == 20
+        before = set(sys.modules)
+        from rocsolid.metrics import roc_auc_score
+        assert roc_auc_score(np.arange(1_000_000) % 2, np.arange(1_000_000.0)) == 0.500001
+        print(*set(sys.modules) - before)
+    """).split()
+    assert not {"rocsolid.inputs.columns", "numba", "numpy.ma", "logging", "pathlib", "json"} & set(loaded)
+
+
+RUNNING_TOTALS = """
+    import sys, numpy as np
+    from rocsolid.counting import running, tally
+    weights = np.ones((100_000, 2))
+    block = tally.Block(np.arange(100_000), weights, weights, np.array([0, 100_000]), 0)
+    def is_compiled():
+        found = running.flagged_in(block, np.zeros((1, 2)), weights.sum(axis=0, keepdims=True))
+        assert found[-1, 0] == 100_000
+        return found.flags.f_contiguous
+    loaded_at = None
+    for call in range(1, 5000):
+        if is_compiled():
+            break
+        loaded_at = loaded_at or ("numba" in sys.modules and call)
+    print(loaded_at or call, call)
+"""
+
+
+def test_a_kernel_is_loaded_and_compiled_only_once_it_would_have_saved_its_price(tmp_path):
+    (loaded, compiled), later = (
+        list(map(int, run(RUNNING_TOTALS, NUMBA_CACHE_DIR=str(tmp_path)).split())) for _ in "12"
+    )
+    assert 500 < loaded < compiled < 2000
+    assert later == [loaded, loaded]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -93,20 +117,22 @@ def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
 
 FOLD = """
     import numpy as np
-    from rocsolid.counting.kernels.lookup import add_by_row
+    from rocsolid.counting.reduced import add_cells
     sums = np.zeros(2)
-    add_by_row(np.array([[1, 0]]), np.array([5.0, 7.0]), sums)
+    add_cells(np.array([[1, 0]]), np.array([5.0, 7.0]), sums)
     print(*sums)
 """
 
 
 @pytest.mark.parametrize(("files", "share_left"), [("*.nbi", 0), ("*.nbc", 0.5)])
 def test_a_damaged_cache_costs_only_time_and_is_then_mended(tmp_path, files, share_left):
-    run(FOLD, NUMBA_CACHE_DIR=str(tmp_path))
+    run(FOLD, ROCSOLID_KERNELS="always", NUMBA_CACHE_DIR=str(tmp_path))
     (damaged,) = tmp_path.rglob(files)
     damaged.write_bytes(damaged.read_bytes()[: int(share_left * damaged.stat().st_size)])
-    assert [run(FOLD, NUMBA_CACHE_DIR=str(tmp_path)).split() for _ in range(2)] == [["7.0", "5.0"]] * 2
-    assert "data loaded" in run(FOLD, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1")
+    assert [run(FOLD, ROCSOLID_KERNELS="always", NUMBA_CACHE_DIR=str(tmp_path)).split() for _ in range(2)] == [
+        ["7.0", "5.0"]
+    ] * 2
+    assert "data loaded" in run(FOLD, ROCSOLID_KERNELS="always", NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1")
 
 
 @pytest.mark.parametrize("policy", ["always", ""])

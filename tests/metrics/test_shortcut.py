@@ -1,4 +1,4 @@
-"""The one compiled call for small inputs gives what the steps in Python give."""
+"""The shortcut for plain inputs gives what the long way gives."""
 
 from functools import partial
 
@@ -23,7 +23,7 @@ FUNCTIONS = [
 ]
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def kernels(monkeypatch):
     monkeypatch.setattr(dispatch, "mode", "always")
 
@@ -31,17 +31,17 @@ def kernels(monkeypatch):
 @pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i4", "i1", ">f8"])
-def test_the_answer_and_its_types_are_the_same(monkeypatch, function, weight, dtype):
+def test_the_answer_and_its_types_are_the_same(path, monkeypatch, function, weight, dtype):
     scores = (10 * SCORES).astype(dtype)
     quick = function(LABELS, scores, sample_weight=weight)
-    monkeypatch.setattr(shortcut, "MOST_ROWS", 0)
+    monkeypatch.setattr(shortcut, "_arrays", lambda *_, **__: None)
     slow = function(LABELS, scores, sample_weight=weight)
     assert type(quick) is type(slow)
     for found, expected in zip(*(own if isinstance(own, tuple) else [own] for own in (quick, slow)), strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-9, strict=True)
 
 
-def test_only_plain_rows_take_the_shortcut():
+def test_only_plain_rows_take_the_shortcut(kernels):
     unaligned = np.frombuffer(b"\0" + SCORES.tobytes(), np.float64, offset=1)
     assert shortcut.quick_value(ROC_AUC, LABELS, SCORES, None) == metrics.roc_auc_score(LABELS, unaligned)
     assert shortcut.quick_curve(LABELS, SCORES, WEIGHT) is not None
@@ -58,7 +58,7 @@ def test_only_plain_rows_take_the_shortcut():
 
 
 @pytest.mark.parametrize("weight", [None, WEIGHT], ids=["plain", "weighted"])
-def test_tiny_scores_keep_their_order_while_denormals_are_flushed(weight):
+def test_tiny_scores_keep_their_order_while_denormals_are_flushed(path, weight):
     torch = pytest.importorskip("torch")
     scores, expected = 1e-310 * SCORES, metrics.roc_auc_score(LABELS, SCORES, sample_weight=weight)
     torch.set_flush_denormal(True)

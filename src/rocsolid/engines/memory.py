@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from rocsolid import jit
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
 from rocsolid.inputs import predicted
@@ -32,9 +31,7 @@ def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Co
         cluster=job.cluster,
         missing=job.missing,
     )
-    if is_paired := len(jobs) > 1:
-        # If all models together have enough rows to repay loading the kernels, the first model uses them too.
-        jit.would_pay_for(sum(len(sample.scores) for sample, _ in samples))
+    is_paired = len(jobs) > 1
     data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster)
     for own, column, (sample, naming) in zip(jobs, columns, samples, strict=True):
         in_range = own.predicted is None and predicted.confidence_scale(sample.scores) is not None
