@@ -74,10 +74,14 @@ def totals_of(rows: Packed) -> tuple[Ints, Floats]:
 
 def _sums(rows: Packed, starts_entry: Flags, is_positive: Flags, is_weighted: bool) -> tuple[Floats, Floats]:
     """Returns the weights and the squared weights of the entries that start at the flagged rows."""
-    index = _inverse_index(starts_entry, is_positive)
+    index = None if starts_entry.all() else _inverse_index(starts_entry, is_positive)
 
     def by_entry(amounts: Floats | None) -> Floats:
-        return np.bincount(index, amounts, (index[-1] | 1) + 1).astype(np.float64, copy=False).reshape(-1, 2)
+        if index is not None:
+            return np.bincount(index, amounts, (index[-1] | 1) + 1).astype(np.float64, copy=False).reshape(-1, 2)
+        sums, positives = np.empty((len(is_positive), 2)), is_positive if amounts is None else amounts * is_positive
+        sums[:, POSITIVE], sums[:, NEGATIVE] = positives, ~is_positive if amounts is None else amounts - positives
+        return sums
 
     weights = by_entry(rows.payload)
     return weights, by_entry(np.square(np.asarray(rows.payload))) if is_weighted else weights
@@ -88,9 +92,13 @@ def merge_ties(rows: Packed, n_entries: Ints, is_weighted: bool) -> tuple[Ints, 
     """Returns the keys, the weights and the squared weights of the entries. Any payload is a count or a weight."""
     rows = _shortened(rows)
     starts_entry = _starts_entry(rows)
-    firsts = starts_entry.nonzero()[0]
-    sizes = np.diff(firsts.searchsorted(rows.edges))
-    keys = key_of(rows.packed_keys.take(firsts[:-1]), np.arange(len(sizes)).repeat(sizes), rows.packed_keys.itemsize)
+    packed_keys, _, edges = rows
+    if n_entries.sum() < len(packed_keys):
+        firsts = starts_entry.nonzero()[0]
+        packed_keys, edges = packed_keys.take(firsts[:-1]), firsts.searchsorted(edges)
+    sizes = edges[1:] - edges[:-1]
+    buckets = sizes.nonzero()[0]
+    keys = key_of(packed_keys, buckets if len(buckets) == 1 else buckets.repeat(sizes[buckets]), packed_keys.itemsize)
     return keys, *_sums(rows, starts_entry, _is_positive(rows), is_weighted)
 
 

@@ -47,8 +47,9 @@ class Order(NamedTuple):
 
     def narrow_keys(self, scores: Array) -> Array:
         """Returns the key of each score, in a new array of integers as wide as the scores."""
-        keys: Array = in_order(self.bits(scores), self.magnitude)
-        keys ^= self.flip
+        bits = self.bits(scores)
+        # The bits of floats from 0 up, such as probabilities, are in order already.
+        keys: Array = (bits if bits.min(initial=0) == 0 else in_order(bits, self.magnitude)) ^ self.flip
         return keys
 
     def scores(self, keys: Ints) -> Array:

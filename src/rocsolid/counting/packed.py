@@ -79,4 +79,4 @@ def differ(packed_key: Numbers, other: Numbers) -> Numbers:
 @portable
 def key_of(packed_key: Numbers, bucket: Numbers, itemsize: int) -> Numbers:
     """Returns the key that a packed key of this bucket and this many bytes stands for."""
-    return np.int64(packed_key >> ONE) | (((bucket & 1) - 1) << (8 * itemsize - 1))
+    return np.int64(packed_key >> np.uint8(1)) | (((bucket & 1) - 1) << (8 * itemsize - 1))

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Floats
+from rocsolid.arrays import BOTH_CLASSES, Floats
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import pull_summands, row_weight
 
 WEIGHT, PULL, SQUARED_PULL, AT_ENDS = slice(0, 6, 3), slice(1, 6, 3), slice(2, 6, 3), slice(6, 8)
 """These name the columns of the sums: three for downward pulls, three for upward ones, and then two gradients."""
+# Among more entries than this, it pays to leave out those at which the other class has no weight.
+_FEW_ENTRIES = 2048
 
 
 def summands_of_class(gradient: Any, weight: Any, square: Any, added: Any, is_even: bool) -> tuple[Any, ...]:
@@ -39,9 +41,14 @@ def sum_pulls(block: Block, gradient: Floats, added: Floats) -> Floats:
 @with_kernel("pulls", lambda block, *_: (len(block.weights),), saves_ns=8, compiles_in=1)
 def write_pulls(block: Block, gradient: Floats, added: Floats, sums: Floats) -> None:
     """Writes the sums of the `pull_summands` in the first six columns."""
-    gradients, others = (np.ascontiguousarray(table.T) for table in (gradient, block.weights[:, ::-1]))
-    is_even = not added[block.pieces, :, 1].any()
+    is_even, of_entries = not added[block.pieces, :, 1].any(), block.for_each_entry(added)
     with np.errstate(invalid="ignore", over="ignore"):
-        found = summands_of_class(gradients, others, block.squares.T[::-1], block.for_each_entry(added).T, is_even)
-        for column, summand in enumerate(found):
-            np.add.reduceat(summand, block.starts[:-1], axis=1, out=sums[..., column].T)
+        for side in BOTH_CLASSES:
+            weights, starts = block.weights[:, 1 - side], block.starts[:-1]
+            own: Any = slice(None)
+            if len(starts) == 1 and len(weights) > _FEW_ENTRIES and len(held := (weights > 0).nonzero()[0]):
+                own = held
+            squares = None if is_even else block.squares[:, 1 - side][own]
+            found = summands_of_class(gradient[:, side][own], weights[own], squares, of_entries[:, side].T, is_even)
+            for column, summand in enumerate(found):
+                np.add.reduceat(summand, starts, out=sums[:, side, column])

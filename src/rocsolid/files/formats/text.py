@@ -13,8 +13,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import IO, Any, TypeVar
 
-import charset_normalizer
-
 from rocsolid.errors import InputError, quoted
 from rocsolid.files import limits
 from rocsolid.files.sources import Source
@@ -164,6 +162,8 @@ def _encoding(head: bytes) -> str:
         # An even cut after an ASCII byte splits no character.
         head = head[: next((end for end in range(len(head), 0, -2) if head[end - 1] < 0x80), 0)]
     # By the default threshold, which is set for prose, a table of numbers and signs can be too untidy for text.
+    import charset_normalizer
+
     fits = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
     # Its ranking is also for prose, and can put cp1252 above valid UTF-8, which is never an accident.
     return min((fit.encoding for fit in fits), key=lambda encoding: encoding != "utf_8", default="utf_8")
