@@ -175,7 +175,7 @@ def warm(rng):
 
 
 def every_metric(rng):
-    samples = {rows: predictions(rng, rows) for rows in (100, 10_000, 1_000_000)}
+    samples = {rows: predictions(rng, rows, prevalence=0.5) for rows in (100, 10_000, 1_000_000)}
     header("Warm `score`, where the target is 2x", *(f"{rows:,} rows" for rows in samples))
     for name, others in RANKING_METRICS.items():
         cells = []

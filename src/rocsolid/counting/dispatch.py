@@ -23,7 +23,7 @@ mode = os.environ.get("ROCSOLID_KERNELS")
 """This is "always" or "never" where the user has made the choice."""
 
 # Times are estimated from the rows, in seconds of a machine with two cores. A clock would make runs differ.
-_LOADING = 0.5
+_LOADING = 0.8
 _SAVED_BY_A_CALL = 30e-6
 
 _forgone_in_all = 0.0

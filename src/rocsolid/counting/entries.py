@@ -23,7 +23,9 @@ def _changes(edges: Ints, between_neighbours: Flags) -> Flags:
     return changes
 
 
-def _starts_entry(rows: Packed) -> Flags:
+def _starts_entry(rows: Packed, n_entries: Ints | None = None) -> Flags:
+    if n_entries is not None and n_entries.sum() == len(rows.packed_keys):
+        return np.ones(len(rows.packed_keys) + 1, np.bool_)
     return _changes(rows.edges, differ(rows.packed_keys[1:], rows.packed_keys[:-1]))
 
 
@@ -91,7 +93,7 @@ def _sums(rows: Packed, starts_entry: Flags, is_positive: Flags, is_weighted: bo
 def merge_ties(rows: Packed, n_entries: Ints, is_weighted: bool) -> tuple[Ints, Floats, Floats]:
     """Returns the keys, the weights and the squared weights of the entries. Any payload is a count or a weight."""
     rows = _shortened(rows)
-    starts_entry = _starts_entry(rows)
+    starts_entry = _starts_entry(rows, n_entries)
     packed_keys, _, edges = rows
     if n_entries.sum() < len(packed_keys):
         firsts = starts_entry.nonzero()[0]
@@ -102,10 +104,10 @@ def merge_ties(rows: Packed, n_entries: Ints, is_weighted: bool) -> tuple[Ints, 
     return keys, *_sums(rows, starts_entry, _is_positive(rows), is_weighted)
 
 
-def merge_runs(rows: Packed, first_piece: int, merges: tuple[int, ...]) -> Block:
+def merge_runs(rows: Packed, n_entries: Ints, first_piece: int, merges: tuple[int, ...]) -> Block:
     """Returns a block for the first pass alone, in which neighbours of a class in `merges` may share an entry."""
     rows = _shortened(rows)
-    starts_entry, is_positive = _starts_entry(rows), _is_positive(rows)
+    starts_entry, is_positive = _starts_entry(rows, n_entries), _is_positive(rows)
     if merges:
         joins = is_positive[1:] == is_positive[:-1]
         if set(merges) != set(BOTH_CLASSES):

@@ -26,6 +26,7 @@ def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
     return flagged
 
 
+_NOTHING_ABOVE = np.zeros((1, 2))
 _OF_SHORT_TALLIES: WeakKeyDictionary[Tally, tuple[Ints, Floats]] = WeakKeyDictionary()
 
 
@@ -39,7 +40,7 @@ def whole_curve(tally: Tally) -> tuple[Ints, Floats] | None:
     if (found := _OF_SHORT_TALLIES.get(tally)) is None:
         (block,) = tally.map(_itself)
         flagged = np.zeros((2, len(block.keys) + 1)).T
-        flagged[1:] = flagged_in(block, flagged[:1].copy(), tally.pieces.weights)
+        flagged[1:] = flagged_in(block, _NOTHING_ABOVE, tally.pieces.weights)
         found = _OF_SHORT_TALLIES[tally] = block.keys, flagged
     return found
 

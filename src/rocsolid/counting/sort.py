@@ -21,6 +21,9 @@ Sorted: TypeAlias = tuple[Packed, Ints, Ints, Floats]
 The sums are of the rows and, where those carry counts or weights, of these and of their squares.
 """
 
+# Until it has freed a large block, glibc returns each temporary array to the system, and faults in the next anew.
+np.empty(8 << 20, np.uint8)
+
 
 @with_kernel("buckets", lambda rows: rows.job, saves_ns=9, compiles_in=4)
 def sort_rows(rows: Unsorted) -> Sorted:

@@ -91,4 +91,6 @@ class UnmergedBlock:
 @with_kernel("folds", lambda block, term, _, n_sums: (*block.rows.job, term, n_sums), saves_ns=4, compiles_in=1.5)
 def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over as few entries as the term allows."""
-    return folds.sum_terms(entries.merge_runs(block.rows, block.pieces.start, block.merges), term, given, n_sums)
+    n_entries = block.tally.pieces.entries[block.pieces]
+    merged = entries.merge_runs(block.rows, n_entries, block.pieces.start, block.merges)
+    return folds.sum_terms(merged, term, given, n_sums)

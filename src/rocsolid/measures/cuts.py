@@ -76,7 +76,7 @@ class Cut(NamedTuple):
     def at_point(cls, tally: Tally, point: Point) -> "Cut":
         """Returns the cut that flags each group down to its own point."""
         flags_any = (point.tp > 0) | (point.fp > 0)
-        cells = cells_flagging(np.stack([point.fp, point.tp], axis=-1), tally.totals)
+        cells = cells_flagging(np.concatenate([point.fp[..., None], point.tp[..., None]], axis=-1), tally.totals)
         return cls(np.where(flags_any, point.key, FIRST_KEY), flags_any.astype(np.float64), cells)
 
     @classmethod

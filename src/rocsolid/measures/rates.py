@@ -77,7 +77,8 @@ def cells_of(tpr: Numbers, fpr: Numbers, positives: Numbers, negatives: Numbers)
 
 def cells_flagging(flagged: Floats, totals: Floats) -> Floats:
     """Returns the cells on flagging this weight of each class. In both arguments the class is the last axis."""
-    return np.moveaxis(np.concatenate([flagged, np.maximum(totals - flagged, 0)], axis=-1), -1, 0)
+    cells = np.concatenate([flagged, np.maximum(totals - flagged, 0)], axis=-1)
+    return cells.transpose(-1, *range(cells.ndim - 1))
 
 
 class Rate(NamedTuple):
@@ -94,7 +95,7 @@ class Rate(NamedTuple):
     def of(self, cells: Numbers, context: Context = AS_SAMPLED) -> Numbers:
         """Returns the rate in the population that these cells of a sample stand for, or NaN for a rate of no rows."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            if self.mixes_classes and (context.prevalence is not None or np.any(context.per_negative != 1)):
+            if self.mixes_classes and (context.prevalence is not None or np.count_nonzero(context.per_negative != 1)):
                 factor = context.negative_weight(*PREVALENCE.sides(cells))
                 cells = (cells[FP] * factor, cells[TP], cells[TN] * factor, cells[FN])
             return self.formula(cells)
