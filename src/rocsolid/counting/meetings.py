@@ -8,7 +8,7 @@ import numpy as np
 
 from rocsolid.arrays import Floats, Ints, Numbers
 from rocsolid.counting.dispatch import with_kernel
-from rocsolid.counting.folds import Packed
+from rocsolid.counting.folds import Foldable
 from rocsolid.counting.tally import Block, Tally
 from rocsolid.counting.terms import kind_and_ratio
 
@@ -24,7 +24,7 @@ def _kinds_and_logs(block: Block, entries: Ints | slice) -> tuple[Floats, Floats
     return kinds, np.log(ratios)
 
 
-def of_block(block: Block | Packed) -> Floats:
+def of_block(block: Block | Foldable) -> Floats:
     """Returns a row that sums the logs at each piece's meetings, and a row that counts them.
 
     Four more rows hold the kind and the log of the first and of the last entry, which may meet other pieces.
