@@ -1,14 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
+INSTALL_CORE = $(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-compile --editable ".[readstat]" --group core-test
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test compatibility lint docs benchmark
 
 demo: .venv/.core
 	$(BIN)/rocsolid eval examples/breast_cancer.csv --label diagnosis --positive malignant --score strong
 
 test: .venv/.test
 	$(BIN)/pytest -q
+
+# The core's quick tests, on the lowest releases that pyproject.toml allows and on the newest Python that they all support.
+NEWEST_PYTHON := 3.15
+QUICK_TESTS := tests/files
+compatibility: .venv/floors/.ready .venv/newest/.ready
+	.venv/floors/bin/python -m pytest -q $(QUICK_TESTS)
+	.venv/newest/bin/python -m pytest -q $(QUICK_TESTS)
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
@@ -31,7 +39,20 @@ benchmark: .venv/.test .venv/.benchmark
 	touch $@
 
 .venv/.test: .venv/.core
-	$(INSTALL) --editable ".[torch,dask,spark]" --group test
+	$(INSTALL) --editable ".[torch,dask,spark,readstat]" --group test
+	touch $@
+
+.venv/floors/.ready: .venv/.core
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	sed -nE '/^dependencies/,/^]/s/.*"(.*)>=(.*)".*/\1==\2/p' pyproject.toml > $(@D)/floors.txt
+	$(INSTALL_CORE) --constraint $(@D)/floors.txt
+	touch $@
+
+.venv/newest/.ready: .venv/.core
+	rm -rf $(@D)
+	python$(NEWEST_PYTHON) -m venv --without-pip $(@D) 2>/dev/null || \
+		micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge python=$(NEWEST_PYTHON)
+	$(INSTALL_CORE)
 	touch $@
 
 .venv/.%: .venv/.core

@@ -19,6 +19,7 @@ from rocsolid.inputs import options
 from rocsolid.inputs.batch_stats import BatchStats, Titles
 from rocsolid.inputs.batches import Routine, check_options, read_batch
 from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.ignored import labels_to_ignore, why_dropped
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.measures.auc import ROC_AUC
@@ -41,6 +42,7 @@ class Accumulator:
         max_bins: Fixes the memory. Results are exact while this many scores are distinct, and past that each
             `Estimate` has an `error_bound` that is never exceeded.
         missing: `"raise"` refuses a batch with a missing value, and `"drop"` leaves such rows out.
+        ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
     """
 
     def __init__(
@@ -50,11 +52,12 @@ class Accumulator:
         max_bins: int | None = None,
         *,
         missing: Missing = "raise",
+        ignore: Any = None,
     ) -> None:
         positive = check_options(positive, direction, missing)
         max_bins = None if max_bins is None else options.whole_number("max_bins", max_bins, 2, _MOST_BINS)
         self._noted, self._missing = CountsMetadata(positive, direction, max_bins, BatchStats()), missing
-        self._store = Store(direction, max_bins)
+        self._store, self._ignore = Store(direction, max_bins), labels_to_ignore(ignore)
         self._lock = threading.RLock()
         self._routine: Routine | None = None
         self._routine_rows = self._routine_positives = 0
@@ -96,7 +99,7 @@ class Accumulator:
         metadata, columns = self._metadata, (to_column(labels, "labels"), to_column(scores, "scores"))
         weights = None if weight is None else to_column(weight, "weights")
         counts = None if count is None else to_column(count, "counts")
-        batch, sample = read_batch(*columns, weights, counts, metadata.positive, self._missing)
+        batch, sample = read_batch(*columns, weights, counts, metadata.positive, self._missing, ignore=self._ignore)
         # The batch goes first, so that a message counts positions within it.
         (batch + metadata.stats).check(Titles(columns[0].title, columns[1].title), metadata.positive)
         self._noted = metadata._replace(stats=metadata.stats + replace(batch, first_rows={}))
@@ -141,7 +144,9 @@ class Accumulator:
         metadata, held = self._contents()
         metadata.stats.classes(Titles(), metadata.positive)
         ranking = _ranking_of(metadata, held)
-        return Evaluation(metadata.counted(ranking, *_binning_remarks(ranking, stated)), stated)
+        counted = metadata.counted(ranking, *_binning_remarks(ranking, stated))
+        naming = replace(counted.naming, dropped_for=why_dropped(self._missing, self._ignore))
+        return Evaluation(replace(counted, naming=naming), stated)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the counts to a Parquet file, which replaces any at `path` only once it is whole."""
@@ -151,13 +156,13 @@ class Accumulator:
         saved.save(path, metadata, _ranking_of(metadata, held) if metadata.stats.labels else None)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, missing: Missing = "raise") -> Self:
-        """Returns the accumulator that was saved at `path`. `missing` is for further batches."""
+    def load(cls, path: str | os.PathLike[str], *, missing: Missing = "raise", ignore: Any = None) -> Self:
+        """Returns the accumulator that was saved at `path`. `missing` and `ignore` are for further batches."""
         from rocsolid.engines.saved import SavedFile
 
         file = SavedFile(path)
         metadata = file.header.metadata
-        return cls(*metadata[:3], missing=missing)._absorb(metadata, file.header.shift, file.bins())
+        return cls(*metadata[:3], missing=missing, ignore=ignore)._absorb(metadata, file.header.shift, file.bins())
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:

@@ -49,6 +49,7 @@ def evaluate(
     cluster: Any = None,
     prevalence: float | None = None,
     missing: Missing = "raise",
+    ignore: Any = None,
     max_memory: int | str | None = None,
 ) -> "Evaluation":
     """Counts how a model ranks some rows, once. Every figure is then a method of the result.
@@ -68,13 +69,14 @@ def evaluate(
         cluster: Rows that share a value, such as a patient or a card, are not independent. It changes only intervals.
         prevalence: The share of positives in the population, where the sample's differs.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out.
+        ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
         max_memory: For a LazyFrame, the memory to stay within, in bytes or as text such as `"1GB"`.
 
     Raises:
         InputError: The input cannot be evaluated. The message names the cause and the fix.
     """
     stated = None if prevalence is None else options.share("prevalence", prevalence)
-    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory, predicted)
+    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory, predicted, ignore)
     return Evaluation(engines.count(job), stated)
 
 
@@ -96,7 +98,7 @@ class Evaluation(Result):
 
     @property
     def n_dropped(self) -> int:
-        """The rows left out for a missing value."""
+        """The rows left out for a missing value or an ignored label."""
         return self.counted.n_dropped
 
     @property

@@ -1,12 +1,12 @@
 """What was evaluated: the record of the rows, its text, and the methods that hold for all their figures."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts
-from rocsolid.display.result import Result
+from rocsolid.display.result import UNEXPORTED, Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import quoted
 
@@ -37,6 +37,8 @@ class Subject(Result):
     prevalence: float
     """The stated prevalence or, with none, the sample's."""
     sample_prevalence: float
+    dropped_for: str = field(metadata=UNEXPORTED)
+    """What each dropped row has, in words."""
 
     @classmethod
     def of(cls, counted: Counted) -> "Subject":
@@ -54,6 +56,7 @@ class Subject(Result):
             ranking.is_weighted,
             counted.prevalence,
             counted.sample_prevalence,
+            naming.dropped_for,
         )
 
     def describe(self) -> Document:
@@ -74,23 +77,24 @@ def facts(subject: Subject) -> Facts:
         ("Prevalence", prevalence + ", weighted" * subject.is_weighted),
         ("Direction", f"{subject.direction} {scores} mean positive"),
     ]
-    return Facts([*items, *row_facts(subject.n_clusters, subject.n_dropped)])
+    return Facts([*items, *row_facts(subject.n_clusters, subject.n_dropped, subject.dropped_for)])
 
 
-def row_facts(n_clusters: int | None, n_dropped: int) -> Iterator[tuple[str, str]]:
+def row_facts(n_clusters: int | None, n_dropped: int, dropped_for: str) -> Iterator[tuple[str, str]]:
     """Returns the clusters and the dropped rows, where there are any."""
     if n_clusters is not None:
         yield "Clusters", f"{n_clusters:,}"
     if n_dropped:
-        yield "Dropped", f"{numbers.counted(n_dropped, 'row')} with a missing value"
+        yield "Dropped", f"{numbers.counted(n_dropped, 'row')} with {dropped_for}"
 
 
 def general_methods(subjects: Sequence[Subject]) -> list[str]:
     """Returns how the methods paragraph of a report on some distinct sets of rows starts."""
     sizes = "; ".join(f"{own.n_positive:,} positive and {own.n_negative:,} negative observations" for own in subjects)
+    causes = dict.fromkeys(own.dropped_for for own in subjects if own.n_dropped)
     found = [
         f"We evaluated {f'{len(subjects)} samples: ' * (len(subjects) > 1)}{sizes}.",
-        *methods_on_dropped(sum(own.n_dropped for own in subjects)),
+        *methods_on_dropped(sum(own.n_dropped for own in subjects), " or ".join(causes)),
         *methods_on_design(any(own.is_weighted for own in subjects), sum(own.n_clusters or 0 for own in subjects)),
     ]
     if stated := {own.prevalence for own in subjects if own.prevalence != own.sample_prevalence}:
@@ -99,10 +103,10 @@ def general_methods(subjects: Sequence[Subject]) -> list[str]:
     return found
 
 
-def methods_on_dropped(n_dropped: int) -> Iterator[str]:
+def methods_on_dropped(n_dropped: int, dropped_for: str) -> Iterator[str]:
     """Returns the sentence on the dropped rows, if there are any."""
     if n_dropped:
-        yield f"We excluded {numbers.counted(n_dropped, 'observation')} with a missing value."
+        yield f"We excluded {numbers.counted(n_dropped, 'observation')} with {dropped_for}."
 
 
 def methods_on_design(is_weighted: bool, n_clusters: int | None) -> Iterator[str]:

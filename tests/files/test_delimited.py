@@ -101,7 +101,7 @@ def test_a_name_may_be_one_of_its_column_values(saved):
     assert read(saved("target,s\ntarget,0.5\nother,0.25\n"), labels="target", scores="s").height == 2
 
 
-@pytest.mark.parametrize("start", ["yes,n.d.", "yes,<0.01", "y,s\nyes,n.d.", "y,s\nmaybe,n.d."])
+@pytest.mark.parametrize("start", ["yes,n.d.", "yes,<LOD", "y,s\nyes,n.d.", "y,s\nmaybe,n.d."])
 def test_a_first_row_with_text_for_a_score_is_not_taken_for_a_header(saved, start):
     with pytest.raises(InputError, match="not a number"):
         read(saved(start + "\nno,0.5\nyes,0.7\n"), labels=1, scores=2)
@@ -110,7 +110,7 @@ def test_a_first_row_with_text_for_a_score_is_not_taken_for_a_header(saved, star
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Title\n\ny,s\n1,0.5\n\n0,<0.01\n", r'"s" has "<0.01" at line 6 of .*data.csv'),
+        ("Title\n\ny,s\n1,0.5\n\n0,<LOD\n", r'"s" has "<LOD" at line 6 of .*data.csv'),
         ('y,s,t\n1,0.5,"a\nb"\n0,low,c\n', '"low" at line 4'),
         ("y,s\n1,0.5\n0,0,25\n1,0.7\n", "Line 3 .* 3 cells .* 2 columns"),
         ("y,s\n1,0.5\n0,0.2,,x\n1,0.7\n", "Line 3 .* 4 cells"),
@@ -133,7 +133,7 @@ def test_a_first_row_with_text_for_a_score_is_not_taken_for_a_header(saved, star
         ("y,ss\n1,0.5\n", 'no column "s".*Did you mean "ss"'),
         (gzip.compress(CLEAN.encode())[:-9], "cut off"),
         (zstandard.compress(CLEAN.encode() * 9)[:-3], "cut off"),
-        (b"\x7fELF\x02\x01\x01\x00", "is not Parquet"),
+        (b"\x7fELF\x02\x01\x01\x00", "is not text"),
     ],
 )
 def test_a_refusal_names_the_cause_and_the_line(saved, small_blocks, content, message):

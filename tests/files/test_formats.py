@@ -67,7 +67,7 @@ def test_a_key_may_first_appear_late(saved):
         ('{"s": 1}\n' * 300 + '{"s": 1, "t": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested deeper"),
         ('[{"s": 1, "t": ' + "[" * 100_000, "nested deeper"),
         ("[]", "no rows"),
-        ("[[1, 0.5]]", "Expecting an object"),
+        ('[{"s": 1}, [1, 0.5]]', "Expecting an object"),
         ('{"s": 1, "s": 2}', '"s" is repeated'),
     ],
     ids=range(8),
@@ -154,10 +154,10 @@ def test_cells_of_a_sheet_by_role(tmp_path):
 
 
 def test_of_two_like_sheets_one_must_be_named(tmp_path):
-    path = workbook(tmp_path / "book.xlsx", Train=TABLE, Test=[*TABLE, [], [0, "<0.01"]])
+    path = workbook(tmp_path / "book.xlsx", Train=TABLE, Test=[*TABLE, [], [0, "<LOD"]])
     with pytest.raises(InputError, match='"Train", "Test"'):
         read(path, scores="s")
-    with pytest.raises(InputError, match=r'"<0.01" at row 9 of sheet "Test"'):
+    with pytest.raises(InputError, match=r'"<LOD" at row 9 of sheet "Test"'):
         read(path, scores="s", sheet="test")
     with pytest.raises(InputError, match='no sheet "Tset"'):
         read(path, sheet="Tset")
@@ -170,7 +170,7 @@ def test_limits_on_workbooks(tmp_path, monkeypatch):
         archive.writestr("xl/worksheets/sheet1.xml", f'<dimension ref="{book.active.dimensions}"/>')
     with pytest.raises(InputError, match="XFD1048576"):
         read(path)
-    monkeypatch.setattr(limits, "WORKBOOK_BYTES", 10)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10)
     with pytest.raises(InputError, match="unpacks to more"):
         read(path)
 
@@ -183,7 +183,7 @@ def test_a_late_value_in_a_json_array_is_not_forced_into_the_type_of_the_first(s
         read(saved(json.dumps([*records, {"y": 1, "s": False}])), labels="y", scores="s")
 
 
-@pytest.mark.parametrize("table", [{"y": [1, 0], "s": [3, 2]}, {"y": {"0": 1, "1": 0}, "s": {"0": 3, "1": 2}}])
-def test_a_table_in_one_json_object_is_told_from_records(saved, table):
+def test_a_table_in_one_json_object_is_told_from_records(saved):
+    table = {"y": {"0": 1, "1": 0}, "s": {"0": 3, "1": 2}}
     with pytest.raises(InputError, match='orient="records"'):
         read(saved(json.dumps(table)), labels="y", scores="s")

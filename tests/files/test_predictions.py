@@ -136,7 +136,7 @@ def test_the_only_reading_is_taken(saved, command):
     [
         ("sick,sex,risk\n1,f,0.5\n0,m,0.4\n1,m,0.3\n0,f,0.1\n", 'labels: "sick", "sex"'),
         ("label,sex,risk\n1,f,0.5\n0,m,0.2\n2,m,0.3\n1,f,0.1\n", 'labels: "label", "sex"'),
-        ("sick,old,new\n1,0.1,0.5\n0,0.4,0.4\n1,<0.1,0.3\n", 'scores: "old", "new"'),
+        ("sick,old,new\n1,0.1,0.5\n0,0.4,0.4\n1,n.d.,0.3\n", 'scores: "old", "new"'),
         ("Site,Final diagnosis,risk\nn,ill,0.5\ns,well,0.2\nn,ill,0.1\n", "as with --label 'Final diagnosis'"),
         ("site,sex,risk\nn,f,0.5\ns,m,0.2\nn,f,0.1\n", r"Choose one with --label\.$"),
         ("y,age,new_risk\n1,61,0.5\n0,57,0.4\n1,52,0.3\n", "as with --score new_risk"),

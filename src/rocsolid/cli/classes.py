@@ -1,6 +1,5 @@
-"""The options that make several score columns one multiclass model."""
+"""The options that make several score columns one multiclass or multilabel model."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -10,11 +9,13 @@ from cyclopts import Parameter
 import rocsolid
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
+from rocsolid.cli.options import InputOptions, items_of
 from rocsolid.cli.parameters import CLASSES, SWITCH
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import given, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, quoted
+from rocsolid.files.request import Role
 from rocsolid.inputs.options import written_number
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from rocsolid.multiclass.evaluation import MulticlassEvaluation
     from rocsolid.multiclass.result import MulticlassSummary
 
-FOR_TWO_CLASSES = "is for two classes, and does not go with --classes. Leave out one of them."
+FOR_TWO_CLASSES = "is for two classes, and does not go with --classes or several --label. Leave out one of them."
 
 
 @Parameter(name="*", group=CLASSES)
@@ -40,16 +41,30 @@ class Classes:
     """Each class against the rest, as by default, or against each other class."""
     average: Literal["macro", "weighted", "micro"] | None = None
     """How the classes are averaged, by default macro."""
+    labels: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
+    """The columns of --label, if there are several."""
+
+    def beside(self, options: InputOptions) -> "Classes":
+        """Notes whether the model is multilabel, which it is if --label is repeated."""
+        return replace(self, labels=options.label if len(options.label) > 1 else ())
+
+    @property
+    def are_several(self) -> bool:
+        """Whether a model has a score column for each class or label."""
+        return self.classes is not None or bool(self.labels)
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
-        if self.classes is None:
+        if self.labels:
+            why = "is for classes in one column, and --label names several. Leave it out."
+            refuse(why, classes=self.classes, softmax=self.softmax, strategy=self.strategy)
+        elif self.classes is None:
             refuse("is for a multiclass model. Name the class of each --score with --classes.", **given(self))
 
     def check_comparison(self, segments: Segments) -> None:
         """Refuses what a comparison of multiclass models does not take."""
-        if self.classes is not None:
-            refuse("does not go with a comparison under --classes. Pass it to eval for each model.", by=segments.by)
+        if self.are_several:
+            refuse("does not go with a comparison of averages. Pass it to eval for each model.", by=segments.by)
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -58,32 +73,39 @@ class Classes:
 
     @property
     def _names(self) -> list[str]:
-        return next(csv.reader([self.classes or ""], skipinitialspace=True), [])
+        return list(self.labels) or items_of(self.classes or "")
+
+    @property
+    def _flag(self) -> str:
+        return "--label" if self.labels else "--classes"
 
     def _arguments(self, rows: Rows) -> dict[str, Any]:
-        """Reads the rows, and returns the keywords that `evaluate_multiclass` and `compare_multiclass` share."""
+        """Reads the rows, and returns the keywords that an evaluation and a comparison share."""
         options = rows.options
-        refuse(FOR_TWO_CLASSES, positive=options.positive, predicted=options.predicted)
+        refuse(FOR_TWO_CLASSES, positive=None if self.labels else options.positive, predicted=options.predicted)
         direction, *others = set(options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
-        data = rows.whole("--classes")
-        keywords = rows.keywords(data=data, direction=direction, softmax=self.softmax)
-        del keywords["positive"]
+        data = rows.whole("An average over classes or labels")
+        keywords = rows.keywords(data=data, direction=direction)
         if options.prevalence is not None:
             keywords["prevalence"] = [written_number("prevalence", share) for share in options.prevalence.split(",")]
+        if self.labels:
+            return keywords | {"labels": rows.predictions.columns[Role.LABELS]}
+        del keywords["positive"]
         classes = _as_in(data[rows.labels], self._names)
         _refuse_decision(rows, data, classes, direction)
-        return keywords | {"classes": classes}
+        return keywords | {"labels": rows.labels, "classes": classes, "softmax": self.softmax}
 
     def evaluation(self, rows: Rows) -> "MulticlassEvaluation":
         """Evaluates the score columns as one model."""
         if len(self._names) != len(rows.scores):
             raise InputError(
-                f"--classes names {len(self._names):,}, and there are {len(rows.scores):,} score columns. "
-                "Repeat --score for each class, in the order of --classes, and give one file."
+                f"{self._flag} names {len(self._names):,}, and there are {len(rows.scores):,} score columns. "
+                f"Repeat --score for each, in the order of {self._flag}, and give one file."
             )
-        return rocsolid.evaluate_multiclass(rows.labels, rows.scores, **self._arguments(rows))
+        evaluate = rocsolid.evaluate_multilabel if self.labels else rocsolid.evaluate_multiclass
+        return evaluate(scores=rows.scores, **self._arguments(rows))
 
     def comparison(self, rows: Rows, files: Sequence[str], baseline: str | None) -> "MulticlassComparison":
         """Compares a model in each file or, in one file, each run of a score column for every class.
@@ -94,12 +116,13 @@ class Classes:
         columns = [scores[start : start + width] for start in range(0, len(scores), width)]
         if len(scores) % width or len(columns) < 2 or len(files) not in (1, len(columns)):
             raise InputError(
-                f"--classes names {len(self._names):,}, and there are {len(scores):,} score columns. Repeat --score "
-                "for each class in the order of --classes, and give a file for each model or go on to the next model's."
+                f"{self._flag} names {len(self._names):,}, and there are {len(scores):,} score columns. Repeat --score "
+                f"for each in the order of {self._flag}, and give a file for each model or go on to the next model's."
             )
         names = files if len(files) > 1 else [own[0] for own in columns]
         models = dict(zip(names, columns, strict=True))
-        return rocsolid.compare_multiclass(rows.labels, models, baseline=baseline, **self._arguments(rows))
+        compare = rocsolid.compare_multilabel if self.labels else rocsolid.compare_multiclass
+        return compare(scores=models, baseline=baseline, **self._arguments(rows))
 
     def summary(self, evaluation: "MulticlassEvaluation", intervals: Intervals) -> "MulticlassSummary":
         """Returns the summary or, where an average or a method was asked for, the same with only that average."""

@@ -37,17 +37,18 @@ def command(
     rocsolid compare old.csv new.csv --id id --metric recall@max_fpr=1%
     ```
     """
+    classes = classes.beside(options)
     check(metric, segments, classes, intervals, form)
     classes.check_comparison(segments)
-    pictures.check(rocsolid.Comparison if classes.classes is None else rocsolid.MulticlassComparison)
-    if classes.classes is not None:
+    pictures.check(rocsolid.MulticlassComparison if classes.are_several else rocsolid.Comparison)
+    if classes.are_several:
         # The only plot is the forest, which is drawn from the findings.
         pictures = replace(pictures, plot_kind="forest")
     level = intervals.confidence_level
     keywords: dict[str, Any] = intervals.keywords | classes.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, segments.by) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
-        comparison: Any = (comparison_of if classes.classes is None else classes.comparison)(rows, files, baseline)
+        comparison: Any = (classes.comparison if classes.are_several else comparison_of)(rows, files, baseline)
         main = comparison.subject if metric.metric else comparison.summary(**keywords)
         more: dict[str, Any] = {metric.metric: comparison.estimate(metric.chosen, **keywords)} if metric.metric else {}
         within = segments.of(comparison, rows.predictions, confidence_level=level, metric=metric.chosen)

@@ -52,25 +52,26 @@ def command(
     rocsolid eval submission.csv --labels-from solution.csv --id id --json
     ```
     """
+    classes = classes.beside(options)
     check(analysis, segments, classes, intervals, form)
     fixed = {"strategy": classes.strategy, "average": classes.average}
     pictures.check(
-        rocsolid.Evaluation if classes.classes is None else rocsolid.MulticlassEvaluation,
+        rocsolid.MulticlassEvaluation if classes.are_several else rocsolid.Evaluation,
         by_segment=bool(segments.by),
         **fixed,
     )
     if not segments.by:
         refuse("splits the AUC by segment. Name their column with --by.", cross=cross)
-    if options.cluster is not None:
+    if options.cluster:
         refuse("keeps no clusters, so merged intervals would be too narrow. Leave out --cluster or --save.", save=save)
-    if classes.classes is not None:
+    if classes.are_several:
         refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), cross=cross, save=save)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level
     with options.open(files, by=segments.by) as predictions:
         rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
-        if classes.classes is not None:
+        if classes.are_several:
             model = classes.evaluation(rows)
             averages = classes.findings(model, rows, analysis.metric, segments, intervals)
             pictures.write(model, averages, confidence_level=level)

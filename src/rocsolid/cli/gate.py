@@ -55,6 +55,7 @@ def command(
     rocsolid gate predictions.csv --label outcome --score new --baseline old --margin 0.01 --markdown
     ```
     """
+    classes = classes.beside(options)
     check(metric, segments, classes, intervals, form)
     is_comparison = at_least is None and at_most is None
     _check_rule(is_comparison, baseline, margin)
@@ -64,7 +65,7 @@ def command(
     results, outcomes = {}, set()
     with opened(files, options, baseline, segments.by) as rows:
         models: Iterable[tuple[str, Any]]
-        if classes.classes is None:
+        if not classes.are_several:
             models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
         else:
             models = [("", classes.comparison(rows, files, baseline) if is_comparison else classes.evaluation(rows))]

@@ -40,7 +40,9 @@ class Rows:
     @property
     def labels(self) -> str:
         """Gives the column of labels."""
-        return self.predictions.columns[Role.LABELS][0]
+        labels, *others = self.predictions.columns[Role.LABELS]
+        refuse("is given several times, which is for a multilabel model. Give it once here.", labels=bool(others))
+        return labels
 
     @property
     def scores(self) -> list[str]:
@@ -62,7 +64,8 @@ class Rows:
 
     def keywords(self, **more: Any) -> dict[str, Any]:
         """Gives the keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
-        columns = {role.value: self.predictions.column(role) for role in (Role.WEIGHT, Role.COUNT, Role.CLUSTER)}
+        columns = {role.value: self.predictions.column(role) for role in (Role.WEIGHT, Role.COUNT)}
+        more |= {"cluster": self.predictions.columns[Role.CLUSTER] or None, "ignore": self.predictions.ignored or None}
         missing = "drop" if self.options.drop_missing else "raise"
         return {"positive": self.positive, "missing": missing, **columns, **more}
 
@@ -107,9 +110,9 @@ class Rows:
 
     @property
     def _needs_rows(self) -> str | None:
-        if self.options.cluster is not None:
+        if self.options.cluster:
             return option("cluster")
-        return f"Matching by {option('id')}" if self.predictions.is_joined else None
+        return "Pairing the rows of several files" if self.predictions.is_joined else None
 
     def _job(self, score: str, direction: str) -> "Job":
         from rocsolid.engines.job import Job

@@ -100,7 +100,8 @@ def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int |
     """Returns what each model is held to."""
     if periods.reference_from is None:
         return [4 if periods.reference is None else periods.reference] * len(rows.scores)
-    files, options = [periods.reference_from], replace(rows.options, labels_from=None, id=None)
+    files = [periods.reference_from]
+    options = replace(rows.options, labels_from=None, id=(), labels_id=(), by_order=False, negatives_from=None)
     with options.open(files) as predictions:
         check_outputs(pictures.paths, files, predictions.paths)
         earlier = Rows(predictions, options)

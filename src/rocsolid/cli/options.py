@@ -1,5 +1,6 @@
 """Defines the options that every command shares: which files and columns to read, and what their values mean."""
 
+import csv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,8 +21,8 @@ Files = Annotated[
     str,
     Parameter(
         name="FILE",
-        help="Delimited text, a workbook, Parquet, Arrow or JSON; a folder or quoted glob of parts; or - for standard "
-        "input. Several files are one model each, matched by --id.",
+        help="Delimited text, JSON, a workbook, Parquet, Arrow, NumPy, Stata, SPSS or SAS; a folder or quoted glob of "
+        "parts; or - for standard input. Several files are one model each, matched by --id or --by-order.",
     ),
 ]
 Prevalence = Annotated[
@@ -37,6 +38,11 @@ _COLUMN = Parameter(group=COLUMNS, metavar="COL")
 _DIRECTIONS = ("higher", "lower")
 
 
+def items_of(text: str) -> list[str]:
+    """Splits an option's value at its commas. An item that has one stands in double quotes."""
+    return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+
+
 def _refuse_saved_counts(files: Sequence[str]) -> None:
     from rocsolid.engines.saved import holds_counts
 
@@ -49,29 +55,43 @@ def _refuse_saved_counts(files: Sequence[str]) -> None:
 class InputOptions:
     """These options say how to read predictions."""
 
-    label: Annotated[str | None, _COLUMN] = None
-    """The true classes. May be left out where only one column can be meant."""
+    label: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
+    """The true classes; repeat it for a multilabel model. May be left out where only one column can be meant."""
     score: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
-    """The scores; repeat it for several. May be left out where only one column can be meant."""
+    """The scores, or COL[1] for an element of vectors; repeat it for several. May be left out likewise."""
     predicted: Annotated[tuple[str, ...], Parameter(group=COLUMNS, metavar="[SCORE=]COL"), REPEATED] = ()
     """The predicted class, where the score is the confidence in it; or none, where it only seems so."""
     weight: Annotated[str | None, _COLUMN] = None
     """Sampling weights."""
     count: Annotated[str | None, _COLUMN] = None
     """How many identical rows each row stands for."""
-    cluster: Annotated[str | None, _COLUMN] = None
-    """What dependent rows share, such as a patient or a card."""
-    id: Annotated[str | None, _COLUMN] = None
-    """The ids by which the rows of different files are matched."""
+    cluster: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
+    """What dependent rows share, such as a patient or a card; repeat it for a key of several columns."""
+    id: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
+    """The ids by which the rows of different files are matched; repeat it for a key of several columns."""
+    labels_id: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
+    """The ids in the file of --labels-from, where it has other names for them."""
+    negatives: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
+    """The negatives' scores, where --score has only the positives' and there are no labels."""
     positive: Annotated[str | None, Parameter(group=MEANING, metavar="VALUE")] = None
     """The positive class. Needed unless the labels are 0/1, -1/1, true/false, yes/no or positive/negative."""
+    ignore: Annotated[
+        tuple[str, ...], Parameter(group=MEANING, metavar="VALUE", allow_leading_hyphen=True), REPEATED
+    ] = ()
+    """Leave out and count the rows with this label; repeat it for several."""
+    grades: Annotated[str | None, Parameter(group=MEANING, metavar="A,B,C", allow_leading_hyphen=True)] = None
+    """The scores are these words, from the lowest up."""
     direction: Annotated[tuple[str, ...], Parameter(group=MEANING, metavar="[COL=]lower"), REPEATED] = ()
     """Say that lower scores mean positive, in every score column or in one."""
     prevalence: Prevalence = None
     drop_missing: Annotated[bool, Parameter(group=MEANING), SWITCH] = False
     """Leave out and count the rows with a missing value, which are otherwise an error."""
     labels_from: Annotated[str | None, Parameter(group=READING, metavar="FILE")] = None
-    """Take the labels from this file, matched by --id."""
+    """Take the labels from this file, matched by --id or --by-order."""
+    by_order: Annotated[bool, Parameter(group=READING), SWITCH] = False
+    """Pair the rows of different files by their position."""
+    negatives_from: Annotated[str | None, Parameter(group=READING, metavar="FILE")] = None
+    """Take the negatives' scores from this file, where the first has the positives'."""
     sheet: Annotated[str | None, Parameter(group=READING, metavar="NAME")] = None
     """The sheet of a workbook."""
     decimal: Annotated[DecimalMark | None, Parameter(group=READING, metavar="MARK")] = None
@@ -97,18 +117,35 @@ class InputOptions:
             Role.TIME: time,
             Role.ID: self.id,
         }
-        choices = self.positive, self.labels_from, self.sheet, self.decimal, self.date_order
+        request = Request(
+            files,
+            columns,
+            self.positive,
+            self.labels_from,
+            self.sheet,
+            self.decimal,
+            self.date_order,
+            infer=True,
+            predicted=self.predicted_by_score(),
+            by_order=self.by_order,
+            labels_id=self.labels_id,
+            negatives_from=self.negatives_from,
+            negatives=self.negatives,
+            ignore=self.ignore,
+            grades=None if self.grades is None else items_of(self.grades),
+        )
         try:
-            predictions = Predictions(
-                Request(files, columns, *choices, infer=True, predicted=self.predicted_by_score())
-            )
+            predictions = Predictions(request)
         except InputError:
             _refuse_saved_counts(files)
             raise
-        for note in predictions.notes:
+        for note in (told := predictions.notes):
             tell(note)
         with rows_named_by(predictions.position):
             yield predictions
+        for note in predictions.notes:
+            if note not in told:
+                tell(note)
 
     def predicted_by_score(self) -> dict[Column | None, Column | None]:
         """Maps each score that --predicted speaks of, or None for the only one, to its predicted class."""

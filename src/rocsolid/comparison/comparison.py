@@ -48,6 +48,7 @@ def compare(
     cluster: Any = None,
     prevalence: float | None = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "Comparison":
     """Counts how several models rank the same rows. Each method of the result tests them against the baseline.
 
@@ -65,6 +66,7 @@ def compare(
         cluster: Rows that share a value are not independent.
         prevalence: The share of positives in the population, where the sample's differs.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out for all models.
+        ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
 
     Raises:
         InputError: The input cannot be evaluated. The message names the cause and the fix.
@@ -72,7 +74,9 @@ def compare(
     stated = None if prevalence is None else options.share("prevalence", prevalence)
     columns = models.read_models(scores, data)
     names = models.baseline_first(list(columns), baseline)
-    shared = Job(labels, scores, data, positive, weight=weight, count=count, cluster=cluster, missing=missing)
+    shared = Job(
+        labels, scores, data, positive, weight=weight, count=count, cluster=cluster, missing=missing, ignore=ignore
+    )
     own_settings = zip(models.directions_of(names, direction), models.predicted_of(names, predicted), strict=True)
     jobs = [replace(shared, direction=way, predicted=classes) for way, classes in own_settings]
     counted = count_together(jobs, [columns[name] for name in names])

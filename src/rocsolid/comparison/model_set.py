@@ -106,9 +106,12 @@ class ModelSet:
     def _dropped(self) -> Iterator[str]:
         """Says how many rows paired models lost to missing values."""
         rows = self.rankings[0].require_sample("A paired comparison").rows
-        if rows.n_dropped:
+        if rows.gaps:
             causes = ", ".join(f"{size:,} in {title}" for title, size in rows.gaps.items())
-            yield f"Missing values cost all models {rows.n_dropped:,} of the rows: {causes}."
+            cause = (
+                "Missing values and ignored labels" if rows.n_dropped > sum(rows.gaps.values()) else "Missing values"
+            )
+            yield f"{cause} cost all models {rows.n_dropped:,} of the rows: {causes}."
 
     def _unequal_prevalences(self, metric: Metric) -> Iterator[str]:
         """Says that the samples' prevalences differ, if they do."""

@@ -15,8 +15,8 @@ from rocsolid.inputs.tensors import DeviceRows, DeviceSample, is_on_device, narr
 
 
 def count(job: Job) -> Counted:
-    """Checks and counts a job whose scores are a tensor. Intervals for clusters read every row, so need the host."""
-    suits_device = is_on_device(job.scores) and job.cluster is None and job.data is None
+    """Checks and counts a job whose scores are a tensor. Clusters and ignored labels are left to the host."""
+    suits_device = is_on_device(job.scores) and all(own is None for own in (job.cluster, job.data, job.ignore))
     return (suits_device and _count_on_device(job)) or memory.count(job)
 
 

@@ -20,6 +20,7 @@ from rocsolid.engines.ranges import Plan, Segmentation
 from rocsolid.engines.runs import Reading, Regrouping, RunSummary
 from rocsolid.engines.time_bounds import BoundsReading
 from rocsolid.errors import InputError, option
+from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.periods import Length
 from rocsolid.inputs.sample import Naming
@@ -69,7 +70,8 @@ class Driver:
             summaries, metadata = self._read(engine, self.reading)
             ranking, stats = ranked(engine, summaries, metadata).ranking, metadata.stats
         classes = stats.classes(self.reading.titles, metadata.positive)
-        naming = Naming(classes, str(self.reading.labels), str(self.reading.scores), stats.narrow_type)
+        dropped_for = why_dropped(self.reading.missing, self.reading.ignore)
+        naming = Naming(classes, str(self.reading.labels), str(self.reading.scores), stats.narrow_type, dropped_for)
         again = replace(self, n_read=stats.n_read, checksum=_evaluated_checksum(summaries))
         return Counted(ranking, naming, stats.n_dropped, regroup=again)
 

@@ -36,6 +36,7 @@ class Job:
     missing: Missing = "raise"
     max_memory: int | str | None = None
     predicted: Any = None
+    ignore: Any = None
 
     @property
     def is_confidence(self) -> bool:

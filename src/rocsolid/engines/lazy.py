@@ -97,7 +97,8 @@ class _Query:
     def selected(self) -> pl.LazyFrame:
         with _running_query():
             names = self.frame.collect_schema().names()
-        return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names, self.cluster)]))
+        clusters = self.cluster if isinstance(self.cluster, list | tuple) else [self.cluster]
+        return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names, *clusters)]))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         with _running_query(), progress("Reading") as advance:

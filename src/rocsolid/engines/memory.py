@@ -7,6 +7,7 @@ from rocsolid.engines.job import Counted, Job
 from rocsolid.inputs import predicted
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.ignored import masked
 from rocsolid.inputs.sample import read_samples
 from rocsolid.inputs.snapshots import snapshot
 
@@ -30,6 +31,7 @@ def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Co
         count=job.count,
         cluster=job.cluster,
         missing=job.missing,
+        ignore=job.ignore,
     )
     is_paired = len(jobs) > 1
     data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster)
@@ -43,7 +45,7 @@ def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Co
 
 
 def _labels(job: Job) -> Column:
-    return column_of(job.labels, "labels", job.data)
+    return masked(column_of(job.labels, "labels", job.data), job.ignore)
 
 
 def _as_ranked(job: Job, scores: Column) -> Column:

@@ -19,6 +19,7 @@ from rocsolid.inputs.batches import Batch, check_options, read_batch
 from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, require_column
+from rocsolid.inputs.ignored import ignored_cells, labels_to_ignore
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Sample
@@ -111,6 +112,7 @@ class Reading:
     positive: Any
     direction: Direction
     missing: Missing
+    ignore: tuple[Any, ...] = ()
     by: tuple[str, ...] = ()
     regrouping: Regrouping | None = None
     presence_as: Classes | None = None
@@ -121,13 +123,17 @@ class Reading:
         """Returns the reading of a job, whose inputs must all be names of columns."""
         for role in ("labels", "scores", "weight", "count", "cluster"):
             given = getattr(job, role)
-            if not isinstance(given, str | int) and (given is not None or role in ("labels", "scores")):
+            names = given if role == "cluster" and isinstance(given, list | tuple) else [given]
+            if not all(isinstance(name, str | int) for name in names) and (
+                given is not None or role in ("labels", "scores")
+            ):
                 raise InputError(
                     f"The rows of data= are not in memory, so {option(role)} must name one of its columns, and not be "
                     f"a {type(given).__name__}. Add it to the frame as a column, and pass the name."
                 )
         positive = check_options(job.positive, job.direction, job.missing)
-        return cls(job.labels, job.scores, job.weight, job.count, positive, job.direction, job.missing)
+        ignore = labels_to_ignore(job.ignore)
+        return cls(job.labels, job.scores, job.weight, job.count, positive, job.direction, job.missing, ignore)
 
     @property
     def titles(self) -> Titles:
@@ -184,10 +190,12 @@ class Reading:
         labels, scores = (column_of(name, "values", table) for name in self._inputs[:2])
         weight, count = (None if name is None else column_of(name, "values", table) for name in self._inputs[2:])
         if (classes := self.presence_as) is not None:
-            gaps, both = labels.missing(), to_column([classes.positive, classes.negative], labels.title)
+            gaps, both = labels.missing(), to_column([*classes, *self.ignore[:1]], labels.title)
             lacks = np.zeros(len(labels.values), np.uint8) if gaps is None else gaps.astype(np.uint8)
+            if (ignored := ignored_cells(labels, self.ignore)) is not None:
+                lacks[ignored] = len(classes)
             labels = replace(both, values=both.values[lacks], gaps=None)
-        return read_batch(labels, scores, weight, count, self.positive, self.missing, segments)
+        return read_batch(labels, scores, weight, count, self.positive, self.missing, segments, self.ignore)
 
 
 def stacked(tables: Sequence[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:

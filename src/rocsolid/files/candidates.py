@@ -1,21 +1,21 @@
 """Finds the label and score columns of a file, where the caller names none and only one can be meant."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Set
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import polars as pl
 
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.files.cells.labels import Labels, Meaning, meaning
-from rocsolid.files.cells.numbers import Numbers
-from rocsolid.files.cells.reader import as_text, without
+from rocsolid.files.cells.reader import NO_NUMBER, as_text, without
+from rocsolid.files.cells.scores import Grades, Scores
 from rocsolid.files.dataset import Dataset, Field
 from rocsolid.files.formats.header import is_number
 from rocsolid.files.names import NAMES_SHOWN, folded
-from rocsolid.files.request import Role
+from rocsolid.files.request import Request, Role
 from rocsolid.inputs.predicted import is_cut, is_named_as_prediction
 
 _LABEL_NAME = re.compile(r"labels?|target|y|y_true|truth|outcome|class|actual")
@@ -25,22 +25,27 @@ _TELLING_NAME = {
     Role.SCORES: re.compile(_SCORE_NAME.pattern + r"|pred|risk"),
 }
 _ID_NAME = re.compile(r"(?:.*[_ .])?(?:id|idx|index)|unnamed: 0|__index_level_\d+__")
-_MOST_SCORES_COMPARED, _MOST_BANDS = 20, 10
+_INTEGER = re.compile(r"-?\d{1,18}")
+_MOST_SCORES_COMPARED, _MOST_BANDS, _CELLS_SAMPLED = 20, 10, 40
 
 
-def only_labels(dataset: Dataset, taken: Collection[int], scores: Collection[int], positive: object) -> int:
+def only_labels(dataset: Dataset, taken: Collection[int], scores: Collection[int], request: Request) -> int:
     """Finds the one column that has two values or is named as the labels, and is not a model's decision."""
+    free, positive = free_columns(dataset, taken), request.positive
+    named = {index for index in free if _LABEL_NAME.fullmatch(folded(dataset.names[index]))}
+    values = few_values(dataset, [index for index in free if index not in named], set(map(meaning, request.ignore)))
 
     def could_be(index: int) -> bool:
-        if _LABEL_NAME.fullmatch(folded(dataset.names[index])):
-            return True
-        values = few_values(dataset, index)
-        fractions = any(isinstance(value, float) for value in values)
-        return len(values) == 2 and (not fractions if positive is None else meaning(positive) in values)
+        if positive is None:
+            return not any(isinstance(value, float) for value in values[index])
+        return meaning(positive) in values[index] | set(map(meaning, dataset.value_labels(index).values()))
 
-    found = list(filter(could_be, free_columns(dataset, taken)))
+    found = [index for index in free if index in named or (len(values[index]) == 2 and could_be(index))]
     compared = _scores_to_compare(dataset, scores) if found else []
-    decisions = {index: reason for index in found if (reason := _why_a_decision(dataset, index, compared))}
+    # Among more than a message lists, none is taken, and only those that it may name need be looked at.
+    telling = [index for index in found if _is_telling(Role.LABELS, dataset.names[index])]
+    suspects = dict.fromkeys(found[: 2 * NAMES_SHOWN] + telling[:NAMES_SHOWN] + found[-1:])
+    decisions = {index: reason for index in suspects if (reason := _why_a_decision(dataset, index, compared))}
     rest = [index for index in found if index not in decisions]
     # True labels that a model separates perfectly look like its decision, so what is left needs a telling name.
     if not decisions or len(rest) > 1 or (rest and _LABEL_NAME.fullmatch(folded(dataset.names[rest[0]]))):
@@ -59,35 +64,82 @@ def is_decision(dataset: Dataset, scores: Collection[int], index: int) -> bool:
     return _why_a_decision(dataset, index, _scores_to_compare(dataset, scores)) is not None
 
 
-def only_scores(dataset: Dataset, taken: Collection[int]) -> int:
-    """Finds the one column that is named as the scores, or has numbers that do not just count the rows."""
-    return _only(Role.SCORES, dataset, [i for i in free_columns(dataset, taken) if _could_be_scores(dataset, i)])
+def only_scores(dataset: Dataset, taken: Collection[int], grades: Grades | None) -> int:
+    """Finds the one column that has the grades, is named as the scores, or has numbers that do not count the rows."""
+    free = free_columns(dataset, taken)
+    if grades is None:
+        return _only(Role.SCORES, dataset, _possible_scores(dataset, free))
+    return _only(
+        Role.SCORES, dataset, [i for i, cells in _samples(dataset, free).items() if _most(grades.knows, cells)]
+    )
 
 
-def few_values(dataset: Dataset, index: int) -> set[Meaning]:
-    """Gives the values of a column, or three of them if it has more than two."""
+def has_plain_numbers(dataset: Dataset, index: int, grades: Grades) -> bool:
+    """Tells whether a column of scores starts with numbers that are not the grades, as a model's beside a reader's."""
+    cells = _samples(dataset, [index])[index]
+    return all(map(is_number, cells)) and not all(map(grades.knows, cells))
+
+
+def few_values(dataset: Dataset, indexes: list[int], ignored: Set[Meaning] = frozenset()) -> dict[int, set[Meaning]]:
+    """Gives the values of each column, or three of them if it has more than two."""
+    values: dict[int, set[Meaning]] = {index: set() for index in indexes}
+
+    def add(index: int, cells: Iterable[object]) -> None:
+        for cell in cells:
+            if len(values[index]) > 2:
+                return
+            values[index] |= {meaning(cell)} - {None} - ignored
+
+    for index in indexes:
+        add(index, dict.fromkeys(dataset.first_cells(index).to_list()))
     # A file sorted by label shows only one in its first rows.
-    values = _up_to_three([dataset.first_cells(index)])
-    return _up_to_three(dataset.cells(index)) if len(values) < 2 else values
+    unsettled = [index for index in indexes if len(values[index]) < 2]
+    for batch in dataset.columns(unsettled) if unsettled else ():
+        for index, cells in zip(unsettled, batch, strict=True):
+            add(index, cells.unique() if len(values[index]) <= 2 else ())
+        if all(len(values[index]) > 2 for index in unsettled):
+            break
+    return values
 
 
-def _could_be_scores(dataset: Dataset, index: int) -> bool:
-    if _SCORE_NAME.fullmatch(folded(dataset.names[index])):
-        return True
-    cells = without(as_text(dataset.first_cells(index))).drop_nulls()
-    if cells.is_empty():
-        cells = next(filter(len, (without(as_text(c)).drop_nulls() for c in dataset.cells(index))), cells).head(100)
-    counts_up = len(cells) > 2 and (cells.cast(pl.Int64, strict=False).diff().slice(1) == 1).all(ignore_nulls=False)
-    return 2 * sum(map(is_number, cells)) > len(cells) and not counts_up
+def _samples(dataset: Dataset, indexes: list[int]) -> dict[int, list[str]]:
+    """Gives some cells of each column that are not missing. All that start with none share one pass over the file."""
+
+    def present(cells: pl.Series) -> list[str]:
+        written = (str(cell).strip().removesuffix(".0") for cell in cells.drop_nulls().head(_CELLS_SAMPLED).to_list())
+        return [cell for cell in written if cell.lower() not in NO_NUMBER]
+
+    samples = {index: present(dataset.first_cells(index)) for index in indexes}
+    empty = [index for index in indexes if not samples[index]]
+    for batch in dataset.columns(empty) if empty else ():
+        for index, cells in zip(empty, batch, strict=True):
+            samples[index] = samples[index] or present(without(as_text(cells), NO_NUMBER))
+        if all(samples[index] for index in empty):
+            break
+    return samples
+
+
+def _most(test: Callable[[str], bool], cells: list[str]) -> bool:
+    return 2 * sum(map(test, cells)) > len(cells)
+
+
+def _possible_scores(dataset: Dataset, indexes: list[int]) -> list[int]:
+    def are_scores(cells: list[str]) -> bool:
+        counts_up = len(cells) > 2 and all(map(_INTEGER.fullmatch, cells))
+        return not (counts_up and all(int(b) - int(a) == 1 for a, b in pairwise(cells))) and _most(is_number, cells)
+
+    named = {index for index in indexes if _SCORE_NAME.fullmatch(folded(dataset.names[index]))}
+    samples = _samples(dataset, [index for index in indexes if index not in named])
+    return [index for index in indexes if index in named or are_scores(samples[index])]
 
 
 def _scores_to_compare(dataset: Dataset, named: Collection[int]) -> list[int]:
     """Lists the scores that a decision may be cut from: those named so, or else any columns of numbers."""
     free = free_columns(dataset, named)
     telling = [index for index in free if _is_telling(Role.SCORES, dataset.names[index])]
-    numbers = (index for index in dict.fromkeys(telling + ([] if named else free)) if _could_be_scores(dataset, index))
+    numbers = _possible_scores(dataset, list(dict.fromkeys(telling + ([] if named else free))))
     # A column of two values is not what a decision is cut from, but may be a copy of the labels.
-    graded = (index for index in numbers if len(few_values(dataset, index)) > 2)
+    graded = (index for index, values in few_values(dataset, numbers).items() if len(values) > 2)
     return [*named, *islice(graded, _MOST_SCORES_COMPARED)]
 
 
@@ -111,7 +163,7 @@ def _is_from_pipeline(dataset: Dataset, index: int, score: int) -> bool:
 
 def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
     """Tells whether a column is a score cut at thresholds. The first rows nearly always show that it is not."""
-    numbers = Numbers(None, partial(dataset.cells, score))
+    numbers = Scores(None, partial(dataset.cells, score))
     fields = [Field(index, "class", Labels()), Field(score, "score", numbers)]
     ranges: dict[Meaning, tuple[float, float]] = {}
     try:
@@ -132,24 +184,19 @@ def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
 
 def free_columns(dataset: Dataset, taken: Collection[int]) -> list[int]:
     """Lists the columns that have no other role, and are neither an id nor the unnamed index under a header."""
-    ids = {index for index, name in enumerate(dataset.names) if _ID_NAME.fullmatch(folded(name))}
+    ids = {index for index, name in enumerate(dataset.names) if is_named_as_id(name)}
     ids |= {0} if any(dataset.names) and not dataset.names[0] else set()
     free = (index for index in range(len(dataset.names)) if index not in taken and index not in ids)
     return [index for index in free if not _is_opaque(dataset.first_cells(index).dtype)]
 
 
+def is_named_as_id(name: str) -> bool:
+    """Tells whether a column's name is like `id` or `row_index`."""
+    return _ID_NAME.fullmatch(folded(name)) is not None
+
+
 def _is_opaque(dtype: pl.DataType) -> bool:
     return dtype.is_nested() or dtype.is_temporal() or dtype in (pl.Binary, pl.Object)
-
-
-def _up_to_three(batches: Iterable[pl.Series]) -> set[Meaning]:
-    values: set[Meaning] = set()
-    for cells in batches:
-        for cell in cells.unique():
-            values |= {meaning(cell)} - {None}
-            if len(values) > 2:
-                return values
-    return values
 
 
 def _is_telling(role: Role, name: str) -> bool:

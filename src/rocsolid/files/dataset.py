@@ -2,10 +2,11 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from rocsolid.files.cells.integers import has_long, unrounded
 from rocsolid.files.cells.labels import Labels
 from rocsolid.files.cells.numbers import Numbers
 from rocsolid.files.cells.reader import CellError, Reader
+from rocsolid.files.cells.value_labels import in_words
 from rocsolid.files.formats.detection import open_table
 from rocsolid.files.formats.table import Table
 from rocsolid.files.request import Column
@@ -30,6 +32,8 @@ class Field:
     index: int
     name: str
     reader: Reader | None = None
+    in_words: bool = False
+    """If this is true, codes give way to the words that the file has for them."""
 
 
 class Dataset:
@@ -45,13 +49,15 @@ class Dataset:
         if not self.tables:
             raise InputError(f"{self.name} is empty: it has no rows. Check the step that wrote it.")
         self._first = self.tables[0]
-        self.names = _columns(self._first)
+        self.names = list(self._first.columns)
         for table in self.tables:
             if table.declares_columns and sorted(_keys(table)) != sorted(_keys(self._first)):
                 raise self._parts_differ(table)
-            self.names += [] if table.declares_columns else [name for name in table.names if name not in self.names]
+            if not table.declares_columns:
+                self.names = list(dict.fromkeys(self.names + table.names))
         self.decimal = self._first.decimal
         self._heights: list[int] = []
+        self._same_order: dict[Table, bool] = {}
 
     @property
     def notes(self) -> list[str]:
@@ -82,7 +88,7 @@ class Dataset:
 
     def head_then_batches(self, fields: Sequence[Field]) -> Iterator[pl.DataFrame]:
         """Reads the first rows and then all the rows, for a check that the first ones nearly always settle."""
-        table = next((table for table in self.tables if len(table.first_cells(0))), self._first)
+        table = next((table for table in self.tables if len(table.first_cells(0))), self.tables[0])
         self._heights, rows = [0] * (self.tables.index(table) + 1), len(table.first_cells(0))
         indexes = (self._index_in(table, field.index) for field in fields)
         columns = (table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, rows) for at in indexes)
@@ -91,8 +97,16 @@ class Dataset:
 
     def cells(self, index: int) -> Iterator[pl.Series]:
         """Reads a column in batches, as the files hold it."""
+        return (cells for (cells,) in self.columns([index]))
+
+    def columns(self, indexes: Sequence[int]) -> Iterator[list[pl.Series]]:
+        """Reads several columns in batches, as the files hold them."""
         for table in self.tables:
-            yield from (cells for (cells,) in self._untyped(table, [Field(index, "")]))
+            yield from self._untyped(table, [Field(index, "") for index in indexes])
+
+    def value_labels(self, index: int) -> Mapping[Any, str]:
+        """Gives the words that a column's codes stand for, if the file has any."""
+        return self.tables[0].value_labels.get(self.names[index], {})
 
     def batches(self, fields: Sequence[Field]) -> Iterator[pl.DataFrame]:
         """Reads the fields in batches, typed and checked."""
@@ -131,13 +145,15 @@ class Dataset:
         wanted: dict[int, pl.DataType] = {}
         for at, field in zip(indexes, fields, strict=True):
             if at < len(table.names):
-                reader = field.reader if table.decimal and indexes.count(at) == 1 else None
+                reader = field.reader if field.reader and table.decimal and indexes.count(at) == 1 else None
                 wanted[at] = reader.likely_type(table.first_cells(at)) if reader else pl.String()
         for frame in table.batches(wanted or {0: pl.String()}):
             yield [frame[str(at)] if at in wanted else _folder_cells(table, at, frame.height) for at in indexes]
 
     def _typed(self, table: Table, field: Field, cells: pl.Series) -> pl.Series:
         with self._locating(field, cells, sum(self._heights)):
+            if field.in_words and (words := table.value_labels.get(self.names[field.index])):
+                cells = in_words(cells, words)
             return (cells if field.reader is None else field.reader(cells, table.decimal)).alias(field.name)
 
     def _joined(self, field: Field, batches: list[pl.Series]) -> pl.Series:
@@ -170,8 +186,10 @@ class Dataset:
 
     def _index_in(self, table: Table, index: int) -> int:
         """Finds a column within one part, since parts may order their columns differently."""
-        own = _columns(table)
-        if own[: index + 1] == self.names[: index + 1]:
+        own = table.columns
+        if table not in self._same_order:
+            self._same_order[table] = own == self.names[: len(own)]
+        if (self._same_order[table] and index < len(own)) or own[: index + 1] == self.names[: index + 1]:
             return index
         if found := names.matches(self.names[index], own):
             return found[0]
@@ -180,7 +198,7 @@ class Dataset:
     def _parts_differ(self, table: Table) -> InputError:
         return InputError(
             f"The parts of {self.name} have different columns: {table.source.name} has "
-            f"{_described(_columns(table))}, where the rest have {_described(self.names)}. "
+            f"{_described(table.columns)}, where the rest have {_described(self.names)}. "
             "Give a folder or a glob of matching files."
         )
 
@@ -192,17 +210,13 @@ def _has_long_integers(batch: pl.Series) -> bool:
     return batch.dtype.is_integer() and has_long(batch)
 
 
-def _columns(table: Table) -> list[str]:
-    return [*table.names, *(key for key in table.source.partition if key not in table.names)]
-
-
 def _described(columns: list[str]) -> str:
     return listed(columns, names.NAMES_SHOWN) if any(columns) else f"{len(columns):,} without a header"
 
 
 def _keys(table: Table) -> list[str]:
-    return [names.folded(name) for name in _columns(table)]
+    return [names.folded(name) for name in table.columns]
 
 
 def _folder_cells(table: Table, index: int, rows: int) -> pl.Series:
-    return pl.repeat(table.source.partition[_columns(table)[index]], rows, dtype=pl.String, eager=True)
+    return pl.repeat(table.source.partition[table.columns[index]], rows, dtype=pl.String, eager=True)

@@ -1,37 +1,69 @@
-"""Matches the rows of two files one to one by id."""
+"""Matches the rows of two files one to one: by a key of one or more columns or, on request, by their order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
 from rocsolid.errors import InputError, listed, option, quoted
+from rocsolid.files.candidates import is_named_as_id
+from rocsolid.files.cells.keys import Keys
 from rocsolid.files.cells.reader import as_text
-from rocsolid.files.dataset import Dataset
+from rocsolid.files.dataset import Dataset, Field
+from rocsolid.files.names import matches
 
 
-def check_ids(ids: pl.Series, dataset: Dataset) -> None:
-    """Refuses ids that do not name one row each."""
-    if ids.has_nulls():
-        raise InputError(f"The id is missing at {dataset.position(ids.is_null().arg_true()[0])}. Give every row one.")
+def key_of(columns: Sequence[pl.Series], dataset: Dataset) -> pl.DataFrame:
+    """Makes a frame of the ids, and refuses those that do not name one row each."""
+    ids = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
+    for column in ids:
+        for row in column.is_null().arg_true().head(1):
+            raise InputError(f"The id is missing at {dataset.position(row)}. Give every row one.")
     if ids.n_unique() < len(ids):
-        repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
-        first, second = (dataset.position(row) for row in (ids == repeated[0]).arg_true().head(2))
+        rows = ids.is_duplicated().arg_true()
+        repeated = ids[rows].unique(maintain_order=True)
+        is_first = ids.select(pl.all_horizontal(pl.col(own.name) == own.head(1) for own in repeated)).to_series()
+        first, second = map(dataset.position, is_first.arg_true().head(2))
         raise InputError(
-            f"{dataset.name} has repeated ids: {listed(repeated.to_list())}. The first is at {first} "
-            f"and again at {second}. Keep one row for each id."
+            f"{dataset.name} has repeated ids: {_listed(repeated)}. The first is at {first} and again at {second}. "
+            f"Keep one row for each id, or give {option('id')} each column of a longer key."
         )
+    return ids
 
 
-def matching_rows(ids: pl.Series, dataset: Dataset, other_ids: pl.Series, other: Dataset) -> pl.Series:
+def matching_rows(ids: pl.DataFrame, dataset: Dataset, other_ids: pl.DataFrame, other: Dataset) -> pl.Series:
     """Finds, for each row of `dataset`, the row of `other` with its id."""
-    if ids.dtype != other_ids.dtype:
-        ids, other_ids = as_text(ids), as_text(other_ids)
-    numbered = other_ids.to_frame("id").with_row_index("row")
-    rows = ids.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")["row"]
+    unlike = [name for name in ids.columns if ids[name].dtype != other_ids[name].dtype]
+    ids, other_ids = (each.with_columns(as_text(each[name]) for name in unlike) for each in (ids, other_ids))
+    rows = ids.join(other_ids.with_row_index("row"), on=ids.columns, how="left", maintain_order="left")["row"]
     if rows.has_nulls() or len(ids) != len(other_ids):
         problems = _unmatched(ids, dataset, other_ids, other) + _unmatched(other_ids, other, ids, dataset)
         raise InputError(f"{problems}Both files need the same ids, spelt alike.")
     return rows
+
+
+def rows_in_order(n_rows: int, dataset: Dataset, n_other_rows: int, other: Dataset) -> pl.Series:
+    """Pairs each row of `dataset` with that of `other` in its place, unless the files show that to be wrong."""
+    if n_rows != n_other_rows:
+        raise InputError(
+            f"{dataset.name} has {n_rows:,} rows and {other.name} has {n_other_rows:,}, so {option('by_order', True)} "
+            "cannot pair them. Give both the same rows, with NA and no blank line for a missing value."
+        )
+    if all(len(each.names) == 1 and any(table.has_blank_rows for table in each.tables) for each in (dataset, other)):
+        raise InputError(
+            f"{dataset.name} and {other.name} both have blank lines, which may be missing values, so their rows may "
+            "not pair up. Remove those lines, or write NA in them."
+        )
+    for name in filter(is_named_as_id, dataset.names):
+        if len(matches(name, dataset.names)) == len(matches(name, other.names)) == 1:
+            ours, theirs = (
+                as_text(each.frame([Field(each.find(name), "id", Keys())])["id"]) for each in (dataset, other)
+            )
+            if not ours.equals(theirs) and ours.sort().equals(theirs.sort()):
+                raise InputError(
+                    f"{dataset.name} and {other.name} have the same values of {quoted(name)} in different orders. "
+                    f"Match their rows with {option('id', name)}, in place of {option('by_order', True)}."
+                )
+    return pl.int_range(n_rows, eager=True)
 
 
 def check_labels_agree(labels: pl.Series, others: pl.Series, position: Callable[[int], str]) -> None:
@@ -45,11 +77,15 @@ def check_labels_agree(labels: pl.Series, others: pl.Series, position: Callable[
         )
 
 
-def _unmatched(ids: pl.Series, dataset: Dataset, other_ids: pl.Series, other: Dataset) -> str:
-    rows = (~ids.is_in(other_ids.implode())).arg_true()
-    if rows.is_empty():
+def _unmatched(ids: pl.DataFrame, dataset: Dataset, other_ids: pl.DataFrame, other: Dataset) -> str:
+    lacking = ids.with_row_index("row").join(other_ids, on=ids.columns, how="anti").sort("row")
+    if lacking.is_empty():
         return ""
     return (
-        f"{other.name} lacks {len(rows):,} of the ids in {dataset.name}: "
-        f"{listed(ids.gather(rows).to_list())} (the first at {dataset.position(rows[0])}). "
+        f"{other.name} lacks {len(lacking):,} of the ids in {dataset.name}: "
+        f"{_listed(lacking.drop('row'))} (the first at {dataset.position(lacking['row'][0])}). "
     )
+
+
+def _listed(ids: pl.DataFrame) -> str:
+    return listed(ids.to_series().to_list() if ids.width == 1 else ids.rows())

@@ -1,5 +1,6 @@
 """Matches the names of columns, sheets and labels."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
@@ -7,6 +8,8 @@ from rocsolid.errors import InputError, did_you_mean, listed, quoted
 from rocsolid.files.request import Column
 
 NAMES_SHOWN = 30
+ELEMENT = re.compile(r"(.+)\[(\d{1,9})\]")
+"""This is the name of an element of a column of vectors, such as `probability[1]`."""
 
 
 def folded(text: str) -> str:
@@ -21,6 +24,15 @@ def matches(wanted: Column, names: Sequence[str]) -> list[int]:
             if found := [index for index, name in enumerate(names) if spelling(name) == spelling(wanted)]:
                 return found
     return [int(wanted) - 1] if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names) else []
+
+
+def behind(wanted: str, names: Sequence[str]) -> list[int]:
+    """Finds a name as `matches` does, or else the column of vectors whose element it names."""
+    if (found := matches(wanted, names)) or not (element := ELEMENT.fullmatch(wanted)):
+        return found
+    # Spark keeps a vector's numbers under "values", which is a column of its own in JSON and a field in Parquet.
+    vectors = element[1].removesuffix(".values")
+    return matches(f"{vectors}.values", names) or matches(vectors, names)
 
 
 def find(

@@ -1,8 +1,9 @@
-"""Reads what a `Request` asks for: the columns of one dataset, or of several that are joined by id."""
+"""Reads what a `Request` asks for: the columns of one dataset, or of several whose rows are paired."""
 
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,17 +11,21 @@ import polars as pl
 
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.files import candidates, join, names
+from rocsolid.files.by_class import ByClass
+from rocsolid.files.cells import value_labels
 from rocsolid.files.cells.integers import as_integers_if_whole
 from rocsolid.files.cells.keys import Keys
 from rocsolid.files.cells.labels import Labels
 from rocsolid.files.cells.numbers import Numbers
 from rocsolid.files.cells.reader import MISSING_WORDS, Reader
 from rocsolid.files.cells.roleless import typed
+from rocsolid.files.cells.scores import Grades, Scores
 from rocsolid.files.cells.times import Times
 from rocsolid.files.confidence import refuse_if_confidence
 from rocsolid.files.dataset import Dataset, Field
-from rocsolid.files.request import Column, Request, Role
+from rocsolid.files.request import Column, Request, Role, columns_in
 from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.ignored import masked
 from rocsolid.inputs.predicted import positive_probability
 
 _SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.CLUSTER, Role.SEGMENT, Role.TIME
@@ -33,18 +38,20 @@ class Predictions:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._check_request()
         self.columns: dict[Role, list[str]] = {role: [] for role in Role}
         """Maps each role to the frame's columns. With several files, the scores are named after them."""
         self._fields: dict[Dataset, list[Field]] = defaultdict(list)
-        self._ids: dict[Dataset, Field] = {}
+        self._ids: dict[Dataset, list[Field]] = defaultdict(list)
         self._rows: dict[Dataset, pl.Series] = {}
         self._labels = Labels(request.positive)
+        self._grades = None if request.grades is None else Grades(request.grades)
         self._inferred: list[str] = []
         self.predicted: dict[str, str | None] = {}
         """Maps each score that the caller spoke of to its predicted class, or to None if it is no confidence."""
-        self._models = [self._open(path, Role.SCORES) for path in request.files]
-        self._truth = self._models[0] if request.labels_from is None else self._open(request.labels_from, Role.LABELS)
+        self._models = [self._open_model(path) for path in request.files]
+        self._truth = self._models[0]
+        if request.labels_from is not None:
+            self._truth = self._open(request.labels_from, request.named(Role.LABELS) + self._labels_id)
         self._datasets = list(dict.fromkeys([*self._models, self._truth]))
         self._find_columns()
 
@@ -56,7 +63,9 @@ class Predictions:
     @property
     def notes(self) -> list[str]:
         """Lists what was decided on the caller's behalf."""
-        return [note for dataset in self._datasets for note in dataset.notes] + self._inferred
+        readers = ((field.name, field.reader) for fields in self._fields.values() for field in fields)
+        of_cells = [f"In {quoted(name)}, {note}." for name, reader in readers if reader for note in reader.notes]
+        return [note for dataset in self._datasets for note in dataset.notes] + self._inferred + of_cells
 
     @property
     def positive(self) -> object:
@@ -64,8 +73,13 @@ class Predictions:
         return self._labels.positive
 
     @property
+    def ignored(self) -> tuple[object, ...]:
+        """Gives the labels to leave out, as values that the columns of labels may have."""
+        return self._labels.ignored
+
+    @property
     def is_joined(self) -> bool:
-        """Tells whether the rows of several files are matched by id, which needs them all in memory."""
+        """Tells whether the rows of several files are paired, which needs them all in memory."""
         return len(self._datasets) > 1
 
     def column(self, role: Role) -> str | None:
@@ -101,9 +115,12 @@ class Predictions:
         ids, columns = self._with_ids(first, check_rows)
         for other in others:
             other_ids, joined = self._with_ids(other, check_rows)
-            self._rows[other] = join.matching_rows(ids, first, other_ids, other)
+            if self._request.by_order:
+                self._rows[other] = join.rows_in_order(len(columns[0]), first, len(joined[0]), other)
+            else:
+                self._rows[other] = join.matching_rows(ids, first, other_ids, other)
             columns += [column.gather(self._rows[other]) for column in joined]
-        frame = pl.DataFrame([ids.alias(self.columns[Role.ID][0]), *columns])
+        frame = pl.DataFrame([*map(pl.Series.alias, ids, self.columns[Role.ID]), *columns])
         return self._with_probabilities(self._with_agreeing_labels(frame))
 
     def _with_probabilities(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -114,41 +131,47 @@ class Predictions:
             if predicted is not None:
                 confidence = to_column(columns[score].cast(pl.Float64).fill_null(float("nan")), "")
                 classes, labels = to_column(columns.pop(predicted), ""), columns[self.columns[Role.LABELS][0]]
-                probability = positive_probability(confidence, classes, to_column(labels, ""), self.positive)
+                probability = positive_probability(
+                    confidence, classes, masked(to_column(labels, ""), self.ignored), self.positive
+                )
                 columns[score] = pl.Series(probability.values)
         return pl.DataFrame(columns)
 
-    def _check_request(self) -> None:
-        request = self._request
-        if not request.named(Role.ID) and request.labels_from is not None:
-            raise InputError(f"{option('labels_from')} matches rows by id. Name the id column with {option('id')}.")
-        if not request.named(Role.ID) and len(request.files) > 1:
-            raise InputError(
-                f"Several files are one model each, matched by id. Name the id column with {option('id')}. "
-                "If they are parts of one table, give their folder, or a glob in quotes."
-            )
+    @property
+    def _labels_id(self) -> list[Column]:
+        return columns_in(self._request.labels_id) or self._request.named(Role.ID)
 
-    def _open(self, path: str | os.PathLike[str], holds: Role) -> Dataset:
+    def _open_model(self, path: str | os.PathLike[str]) -> Dataset:
         request = self._request
-        roles = list(Role) if request.labels_from is None else [holds, Role.ID, *_SIDE_ROLES]
-        expected = [column for column in request.named(*roles) if isinstance(column, str)]
-        expected += [
-            column for column in request.predicted.values() if isinstance(column, str) and holds is Role.SCORES
-        ]
+        scores, negatives = request.named(Role.SCORES), columns_in(request.negatives)
+        others = request.named(Role.ID) + columns_in(request.predicted.values())
+        dataset = self._open(
+            path, scores + others + (request.named(Role.LABELS) if request.labels_from is None else [])
+        )
+        if not request.is_by_class:
+            return dataset
+        of_negatives = self._open(request.negatives_from or path, (negatives or scores) + others)
+        return ByClass(dataset, of_negatives, list(zip(scores, negatives, strict=False)))
+
+    def _open(self, path: str | os.PathLike[str], named: list[Column]) -> Dataset:
+        """Opens a file in which these columns were named, and which may have those of weights and the like."""
+        request = self._request
+        expected = [column for column in named + request.named(*_SIDE_ROLES) if isinstance(column, str)]
         named_all = all(request.named(role) for role in (Role.LABELS, Role.SCORES))
-        wants_all = not expected and not named_all
-        return Dataset(path, None if wants_all else expected, request.sheet)
+        return Dataset(path, expected if expected or named_all else None, request.sheet)
 
     def _find_columns(self) -> None:
         request = self._request
-        for column in request.named(Role.ID):
-            if self.is_joined:
-                self._ids = {
-                    dataset: Field(dataset.find(column), _UNLISTED + "id", Keys()) for dataset in self._datasets
-                }
-                self.columns[Role.ID].append(self._title(self._models[0], column))
-            else:
+        for column, among_labels in zip(request.named(Role.ID), self._labels_id, strict=True):
+            if not self.is_joined:
                 self._add(Role.ID, self._models[0], column)
+                continue
+            name = self._new_column(Role.ID, self._title(self._models[0], column))
+            for dataset in self._datasets:
+                index = dataset.find(column if dataset in self._models else among_labels)
+                self._ids[dataset].append(Field(index, name, Keys()))
+        if isinstance(self._truth, ByClass):
+            self._add(Role.LABELS, self._truth, self._truth.labels)
         for column in request.named(Role.LABELS):
             self._truth.find(column, lambda index: not candidates.is_decision(self._truth, self._named_scores(), index))
             self._add(Role.LABELS, self._truth, column)
@@ -159,7 +182,7 @@ class Predictions:
             for column in request.named(role):
                 holders = (dataset for dataset in self._datasets if names.matches(column, dataset.names))
                 self._add(role, next(holders, self._models[0]), column)
-        if request.infer or self.is_joined:
+        if request.infer or self.is_joined or request.is_by_class:
             self._infer()
         if request.labels_from is None:
             self._add_labels_to_compare()
@@ -192,22 +215,27 @@ class Predictions:
             self._add(Role.PREDICTED, model, predicted)
             self.predicted[scores[index]] = self.columns[Role.PREDICTED][-1]
         for index, name in scores.items():
-            if name not in self.predicted:
-                refuse_if_confidence(model, index, self._labels_in(model), self._request.positive)
+            if name not in self.predicted and len(self.columns[Role.LABELS]) == 1:
+                refuse_if_confidence(model, index, self._labels_in(model)[:1], self._request)
 
     def _infer(self) -> None:
         if not self.columns[Role.LABELS]:
-            taken, scores = self._taken(self._truth), self._named_scores()
-            index = candidates.only_labels(self._truth, taken, scores, self._request.positive)
-            self._add_inferred(Role.LABELS, self._truth, index)
+            if self._truth not in self._models and len(self._truth.names) == 1:
+                self._add(Role.LABELS, self._truth, 1)
+            else:
+                taken, scores = self._taken(self._truth), self._named_scores()
+                index = candidates.only_labels(self._truth, taken, scores, self._request)
+                self._add_inferred(Role.LABELS, self._truth, index)
         for model in [] if self.columns[Role.SCORES] else self._models:
             taken = self._taken(model) | set(self._labels_in(model))
-            self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken))
+            if 0 not in taken and len(model.names) == 1 + isinstance(model, ByClass):
+                self._add(Role.SCORES, model, 1)
+            else:
+                self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken, self._grades))
 
     def _taken(self, dataset: Dataset) -> set[int]:
         predicted = (names.matches(column, dataset.names) for column in self._request.predicted.values() if column)
-        fields = filter(None, (*self._fields[dataset], self._ids.get(dataset)))
-        return {field.index for field in fields}.union(*predicted)
+        return {field.index for field in self._fields[dataset] + self._ids[dataset]}.union(*predicted)
 
     def _add_inferred(self, role: Role, dataset: Dataset, index: int) -> None:
         self._add(role, dataset, index + 1)
@@ -216,7 +244,7 @@ class Predictions:
     def _add(self, role: Role, dataset: Dataset, column: Column) -> None:
         index, name = dataset.find(column), self._title(dataset, column)
         for field in self._fields[dataset]:
-            if field.index == index and role is Role.SCORES and not isinstance(field.reader, Keys):
+            if field.index == index and role in (Role.LABELS, Role.SCORES) and not isinstance(field.reader, Keys):
                 raise InputError(
                     f"Column {quoted(dataset.title(index))} of {dataset.name} is named twice among the labels and "
                     "scores. Name a different column for each."
@@ -224,10 +252,20 @@ class Predictions:
         if role is Role.SCORES and len(self._models) > 1:
             several = len(self._request.named(Role.SCORES)) > 1
             name = f"{self._model_name(dataset)}:{name}" if several else self._model_name(dataset)
+        reader = self._reader(role, dataset, index)
+        in_words = role is Role.SEGMENT or isinstance(reader, Grades)
+        if role in (Role.LABELS, Role.PREDICTED):
+            words, request = dataset.value_labels(index), self._request
+            in_words = value_labels.name_the_classes(words, request.positive)
+            self._labels.ignore(value_labels.with_synonyms(request.ignore, words))
+        self._fields[dataset].append(Field(index, self._new_column(role, name), reader, in_words))
+
+    def _new_column(self, role: Role, name: str) -> str:
+        """Lists a column of the frame under its role, by a name that no other has."""
         while any(name in taken for taken in self.columns.values()):
             name = f"{name} ({role})"
         self.columns[role].append(name)
-        self._fields[dataset].append(Field(index, name, self._reader(role, dataset, index)))
+        return name
 
     def _title(self, dataset: Dataset, column: Column) -> str:
         as_typed = self._request.names_as_typed and isinstance(column, str)
@@ -245,7 +283,12 @@ class Predictions:
             case Role.PREDICTED:
                 # Unless the positive class is given, the two columns may imply it in different words.
                 return Labels() if self._request.positive is None else self._labels
-            case Role.SCORES | Role.WEIGHT | Role.COUNT:
+            case Role.SCORES:
+                has_others = len(self._models) > 1 or len(self._request.named(Role.SCORES)) > 1
+                if self._grades and not (has_others and candidates.has_plain_numbers(dataset, index, self._grades)):
+                    return self._grades
+                return Scores(self._request.decimal, whole_column)
+            case Role.WEIGHT | Role.COUNT:
                 return Numbers(self._request.decimal, whole_column)
             case Role.TIME:
                 return Times(self._request.date_order, whole_column)
@@ -254,31 +297,39 @@ class Predictions:
             case Role.SEGMENT | Role.ID:
                 return Keys()
 
+    @property
+    def _label_fields(self) -> list[Field]:
+        return [field for field in self._fields[self._truth] if field.name in self.columns[Role.LABELS]]
+
     def _labels_in(self, model: Dataset) -> list[int]:
-        """Gives the index of a model's own copy of the labels, if it has one."""
+        """Gives the indexes of a model's own copy of the labels, if it has one."""
         if self._request.labels_from is not None:
             return []
-        field = next(field for field in self._fields[self._truth] if field.reader is self._labels)
         if model is self._truth:
-            return [field.index]
-        return names.matches(self._truth.names[field.index] or field.index + 1, model.names)[:1]
+            return [field.index for field in self._label_fields]
+        return [index for field in self._label_fields for index in self._copy_in(model, field)]
+
+    def _copy_in(self, model: Dataset, field: Field) -> list[int]:
+        column = self._truth.names[field.index] or field.index + 1
+        return names.matches(column, model.names)[:1] if isinstance(column, str) or len(model.names) > 1 else []
 
     def _add_labels_to_compare(self) -> None:
         for number, model in enumerate(self._models[1:]):
-            for index in self._labels_in(model):
-                self._fields[model].append(Field(index, f"{_UNLISTED}{number}", self._labels))
+            for field in self._label_fields:
+                name = f"{_UNLISTED}{number} {field.name}"
+                self._fields[model] += [replace(field, index=at, name=name) for at in self._copy_in(model, field)]
 
     def _with_agreeing_labels(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Drops the later files' copies of the labels, which must be those of the first."""
         copies = [name for name in frame.columns if name.startswith(_UNLISTED)]
         for copy in copies:
-            join.check_labels_agree(frame[self.columns[Role.LABELS][0]], frame[copy], self.position)
-        return frame.drop(copies)
+            join.check_labels_agree(frame[copy.partition(" ")[2]], frame[copy], self.position)
+        return pl.DataFrame([column for column in frame if column.name not in copies])
 
-    def _with_ids(self, dataset: Dataset, check_rows: Callable[[int], None]) -> tuple[pl.Series, list[pl.Series]]:
-        ids, *columns = dataset.frame([self._ids[dataset], *self._fields[dataset]], check_rows)
-        join.check_ids(ids, dataset)
-        return ids, columns
+    def _with_ids(self, dataset: Dataset, check_rows: Callable[[int], None]) -> tuple[pl.DataFrame, list[pl.Series]]:
+        ids = self._ids[dataset]
+        columns = dataset.frame(ids + self._fields[dataset], check_rows).get_columns()
+        return join.key_of(columns[: len(ids)], dataset) if ids else pl.DataFrame(), columns[len(ids) :]
 
     def _every_column(self, dataset: Dataset) -> pl.DataFrame:
         titles = [dataset.title(index) for index in range(len(dataset.names))]
@@ -287,4 +338,4 @@ class Predictions:
         frame = dataset.frame([Field(index, title) for index, title in enumerate(titles)])
         own = len(dataset.tables[0].names) if dataset.decimal is None else 0
         columns = (c if i < own else typed(c, dataset.decimal, self._request.decimal) for i, c in enumerate(frame))
-        return pl.DataFrame(list(columns))
+        return pl.DataFrame([value_labels.as_enum(cells, dataset.value_labels(at)) for at, cells in enumerate(columns)])

@@ -35,6 +35,8 @@ class Source:
     name: str
     partition: dict[str, str | None] = field(default_factory=dict)
     """These are the columns that its `key=value` folders stand for."""
+    stem: str = "values"
+    """This names an array that has no name. It is the file's own name, unless the file is a part or a pipe."""
 
 
 def shown(path: str | os.PathLike[str]) -> str:
@@ -68,7 +70,7 @@ def sources(path: str | os.PathLike[str]) -> list[Source]:
         if typed and found.is_dir():
             return _parts([found], found, name)
         if found.is_file():
-            return [Source(found.absolute(), name)]
+            return [Source(found.absolute(), name, stem=found.name.partition(".")[0] or found.name)]
         if typed and found.exists():
             with found.open("rb") as pipe:
                 return [_spooled(pipe, name)]

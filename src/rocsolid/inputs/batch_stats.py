@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
-from rocsolid.errors import InputError, option, position, quoted, rows_named_by
+from rocsolid.errors import InputError, listed, option, position, quoted, rows_named_by
 from rocsolid.inputs.labels import MOST_LABELS, Classes, choose_classes, label_error
 from rocsolid.inputs.rows import MOST_ROWS, Missing, Rows, missing_error, require_class_weights, require_rows
 
@@ -17,6 +17,7 @@ UNKNOWN_ROW = "\0row\0"
 """Stands in a message for a row, until it is known how many rows came before its batch."""
 
 _SCORE_TYPES = ("float32", "int32", "int64", "uint64", "float64")
+_OTHER_GRADES = "The scores have the categories {} in one batch, and {} in another. Give all batches the same ones."
 
 
 class Titles(NamedTuple):
@@ -88,6 +89,8 @@ class BatchStats:
     refusal: Refusal | None = None
     first_rows: Mapping[Any, int] = field(default_factory=dict)
     """Where each label first stands, as far as that is known."""
+    grades: tuple[Any, ...] | None = None
+    """The ordered categories whose positions the scores are, if they came as such."""
 
     def __add__(self, later: "BatchStats") -> "BatchStats":
         labels, gaps = dict(self.labels), dict(self.gaps)
@@ -98,6 +101,9 @@ class BatchStats:
             earlier = gaps.get(title, Gaps(rank, 0, self.n_read + first_row))
             gaps[title] = earlier._replace(size=earlier.size + size)
         narrow_types = {stats.narrow_type for stats in (self, later) if stats.labels}
+        refusal = self.refusal or (later.refusal and later.refusal._replace(row=self.n_read + later.refusal.row))
+        if self.grades and later.grades and self.grades != later.grades:
+            refusal = refusal or Refusal(_OTHER_GRADES.format(listed(self.grades), listed(later.grades)), 0)
         return BatchStats(
             self.n_read + later.n_read,
             labels,
@@ -108,9 +114,10 @@ class BatchStats:
             narrow_types.pop() if len(narrow_types) == 1 else None,
             self.is_weighted or later.is_weighted,
             gaps,
-            self.refusal or (later.refusal and later.refusal._replace(row=self.n_read + later.refusal.row)),
+            refusal,
             {label: self.n_read + row for label, row in later.first_rows.items() if label in labels}
             | {**self.first_rows},
+            self.grades or later.grades,
         )
 
     @classmethod

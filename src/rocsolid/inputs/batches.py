@@ -11,9 +11,10 @@ from rocsolid.inputs import options
 from rocsolid.inputs.batch_stats import BatchStats, Gaps, Refusal, exact_types, or_refusal
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import has_nan
+from rocsolid.inputs.ignored import ignored_cells
 from rocsolid.inputs.labels import choose_classes, find_labels
-from rocsolid.inputs.numeric import as_numbers
-from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened
+from rocsolid.inputs.numeric import as_numbers, grades_of
+from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, missing_rows
 from rocsolid.inputs.sample import Sample, countable, flat_labels, one_score_a_row
 
 
@@ -49,22 +50,27 @@ def read_batch(
     positive: Any,
     missing: Missing,
     segments: Sequence[Column] = (),
+    ignore: Any = None,
 ) -> Batch:
     """Reads a batch, which may be empty or hold one class. A row's class follows from its own label alone."""
 
     def checked() -> tuple[Column, Column, Rows]:
         flat, shape = flat_labels(labels)
         columns = flat, one_score_a_row(scores, shape, labels.title)
-        rows = check_rows([*columns, *segments], shape, weight=weight, count=count, missing="drop", may_be_empty=True)
+        rows = check_rows(
+            [*columns, *segments], shape, weight=weight, count=count, missing="drop", ignore=ignore, may_be_empty=True
+        )
         return *columns, rows
 
     if isinstance(found := or_refusal(checked), Refusal):
         return Batch(BatchStats(labels.values.size, refusal=found))
-    labels, scores, rows = found
+    grades, (labels, scores, rows) = grades_of(scores), found
     if rows.gaps and missing == "raise":
         amounts = (flattened(column, rows.shape, labels.title) for column in (weight, count) if column is not None)
-        return Batch(BatchStats(len(labels.values), gaps=_gaps([labels, scores, *map(as_numbers, amounts), *segments])))
-    return _batch_of(labels, scores, rows, positive)
+        gaps = _gaps([labels, scores, *map(as_numbers, amounts), *segments], ignored_cells(labels, ignore))
+        return Batch(BatchStats(len(labels.values), gaps=gaps))
+    stats, sample = _batch_of(labels, scores, rows, positive)
+    return Batch(stats if grades is None else replace(stats, grades=grades), sample)
 
 
 def _batch_of(column: Column, scores: Column, rows: Rows, positive: Any) -> Batch:
@@ -89,11 +95,11 @@ def _batch_of(column: Column, scores: Column, rows: Rows, positive: Any) -> Batc
     return Batch(stats, Sample(is_positive, numbers, rows))
 
 
-def _gaps(columns: Sequence[Column]) -> dict[str, Gaps]:
+def _gaps(columns: Sequence[Column], ignored: Flags | None) -> dict[str, Gaps]:
     return {
         column.title: Gaps(rank, int(np.count_nonzero(gaps)), int(gaps.argmax()))
         for rank, column in enumerate(columns)
-        if (gaps := column.missing()) is not None
+        if (gaps := missing_rows(column, "drop", ignored)) is not None
     }
 
 

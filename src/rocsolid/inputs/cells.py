@@ -10,6 +10,7 @@ import numpy as np
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.distinct import numbered_by_first_row
+from rocsolid.inputs.images import Shapes, differing_shapes
 from rocsolid.inputs.libraries import is_instance
 
 _EXACT_IN_FLOAT = 2**53
@@ -23,10 +24,16 @@ class Cells(NamedTuple):
     gaps: Flags | None = None
     narrow_type: str | None = None
     is_numbered: bool = False
+    is_ordered: bool = False
+    image_shapes: Shapes | None = None
 
 
 def from_anything(given: Any, title: str) -> Cells:
     """Reads a list, a tensor, a masked array or anything else that NumPy can convert."""
+    if shapes := differing_shapes(given, title):
+        return _end_to_end(given, title)._replace(image_shapes=shapes)
+    if is_instance(given, "scipy.sparse", "sparray", "spmatrix"):
+        return from_numpy(given.toarray(), title)
     if isinstance(given, list | tuple) and given and all(is_instance(cell, "torch", "Tensor") for cell in given):
         if len({cell.shape for cell in given}) > 1:
             raise InputError(f"The tensors in {title} differ in shape. Join them first with torch.cat.")
@@ -37,6 +44,14 @@ def from_anything(given: Any, title: str) -> Cells:
         cells, is_masked = from_numpy(np.asarray(given.data), title), np.ma.getmaskarray(given)
         return cells._replace(gaps=is_masked if cells.gaps is None else is_masked | cells.gaps)
     return from_numpy(_as_array(given, title), title)
+
+
+def _end_to_end(images: Any, title: str) -> Cells:
+    if all(is_instance(image, "torch", "Tensor") for image in images):
+        return _from_tensor(sys.modules["torch"].cat([image.reshape(-1) for image in images]), title)
+    has_masks = any(is_instance(image, "numpy.ma", "MaskedArray") for image in images)
+    join = np.ma.concatenate if has_masks else np.concatenate
+    return from_anything(join([np.ravel(image) for image in images]), title)
 
 
 def _from_tensor(tensor: Any, title: str) -> Cells:
@@ -89,12 +104,12 @@ def from_numpy(array: Array, title: str) -> Cells:
         except TypeError:
             raise InputError(f"The cells of {title} hold lists or the like. Pass one value for each row.") from None
         levels = cells[rows].astype(object) if kind == "T" else cells[rows]
-        is_missing = np.fromiter(map(_is_missing, levels if kind in "OT" else ()), np.bool_)
+        are_missing = np.fromiter(map(is_missing, levels if kind in "OT" else ()), np.bool_)
     else:
         levels, codes = np.unique(cells, return_inverse=True)
-        is_missing = levels != levels
+        are_missing = levels != levels
     codes = codes.reshape(array.shape)
-    return Cells(codes, levels, is_missing[codes] if is_missing.any() else None, is_numbered=True)
+    return Cells(codes, levels, are_missing[codes] if are_missing.any() else None, is_numbered=True)
 
 
 def _numbers_of_one_type(objects: Array) -> Array | None:
@@ -106,5 +121,6 @@ def _numbers_of_one_type(objects: Array) -> Array | None:
     return None
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
+    """Tells whether one of Python's objects stands for a missing value."""
     return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or bool(value != value)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.frames import column_of, require_in_memory
+from rocsolid.inputs.ignored import ignored_cells, why_dropped
+from rocsolid.inputs.images import Images, require_same_shapes
 from rocsolid.inputs.labels import LEFT_OUT, Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
-from rocsolid.inputs.rows import Missing, Rows, check_rows, require_class_weights
+from rocsolid.inputs.rows import Missing, Rows, check_rows, missing_rows, require_class_weights
 from rocsolid.inputs.sample import Direction, Naming, flat_labels, owned
 from rocsolid.inputs.softmax import softmax_log_odds
 from rocsolid.inputs.tensors import fetched
-from rocsolid.inputs.wide import Wide, read_wide
+from rocsolid.inputs.wide import Wide, of_each_output, read_wide
 
 # Shares that were rounded to two decimals may miss a sum of 1 by this much.
 _ROUNDING = 0.0101
@@ -36,6 +39,18 @@ class Tasks:
     namings: list[Naming]
     is_log_odds: bool = False
     """Whether the scores stand for the probabilities of a softmax."""
+    as_given: "Tasks | None" = None
+    """All the columns, if some were left out for having no positive or no negative rows."""
+
+    @property
+    def left_out(self) -> list[Any]:
+        """Lists the classes or labels that cannot be ranked on their own."""
+        kept = set(self.names)
+        return [name for name in (self.as_given or self).names if name not in kept]
+
+    def for_average(self, average: str) -> "Tasks":
+        """Gives the columns of an average. A micro average ranks all cells together, so it needs to lose none."""
+        return (self.as_given or self) if average == "micro" and self.matrix.prevalence is None else self
 
 
 def _one_each(keyword: str, given: Any, scores: Wide) -> list[Any]:
@@ -82,7 +97,8 @@ def _columns_of(labels: list[Any], classes: Sequence[Any]) -> list[int | None]:
 def _implied_classes(labels: list[Any], title: str, scores: Wide) -> list[Any]:
     if scores.names is not None and None not in _columns_of(labels, scores.names):
         return scores.names
-    if set(labels) <= set(range(scores.width)):
+    # Without a 0, the labels may count from 1 and lack the last class.
+    if 0 in labels and set(labels) <= set(range(scores.width)):
         return list(range(scores.width))
     raise InputError(
         f"Found the labels {listed(labels)} in {title}, and nothing says which of the {scores.width:,} score columns "
@@ -105,20 +121,31 @@ def read_classes(column: Column, scores: Wide, classes: Any) -> tuple[list[Any],
     return [label_of.get(at, name) for at, name in enumerate(names)], np.array(columns).take(codes)
 
 
-def _require_both_classes(matrix: Matrix, names: list[Any]) -> None:
-    is_empty = matrix.totals(None) == 0
-    unused = "" if matrix.rows.kept is None and matrix.known is None else f" {LEFT_OUT}"
-    lacks = [("no rows" if matrix.is_exclusive else "no positive rows", POSITIVE), ("no negative rows", NEGATIVE)]
-    for lack, side in lacks:
-        if lacking := [names[at] for at in np.flatnonzero(is_empty[:, side])]:
-            raise InputError(
-                f"The {'class' if matrix.is_exclusive else 'label'} {quoted(lacking[0])} has {lack}{unused}, so it "
-                f"cannot be ranked{f'; nor can {listed(lacking[1:])}' if lacking[1:] else ''}. "
-                "Add such rows, or leave out its column."
-            )
+def _rankable(tasks: Tasks) -> Tasks:
+    """Leaves out the columns that lack positives or negatives, and refuses the input if that leaves none."""
+    matrix, is_empty = tasks.matrix, tasks.matrix.totals(None) == 0
+    if (is_left_out := is_empty.any(axis=1)).any():
+        # A class cannot be reweighted to its stated share without rows.
+        if is_left_out.all() or (matrix.is_exclusive and matrix.prevalence is not None):
+            raise _unrankable(tasks, is_empty)
+        kept = np.flatnonzero(~is_left_out)
+        names, namings = [tasks.names[at] for at in kept], [tasks.namings[at] for at in kept]
+        tasks = replace(tasks, matrix=matrix.chosen(~is_left_out), names=names, namings=namings, as_given=tasks)
     if matrix.rows.weight is not None:
-        sides = [f"{side} {quoted(name)}" for name in names for side in ("the rows that are not", "the rows of")]
-        require_class_weights(matrix.totals(matrix.rows.weight).ravel(), sides)
+        sides = [f"{side} {quoted(name)}" for name in tasks.names for side in ("the rows that are not", "the rows of")]
+        require_class_weights(tasks.matrix.totals(matrix.rows.weight).ravel(), sides)
+    return tasks
+
+
+def _unrankable(tasks: Tasks, is_empty: Flags) -> InputError:
+    matrix, side = tasks.matrix, POSITIVE if is_empty[:, POSITIVE].any() else NEGATIVE
+    first, *others = [tasks.names[at] for at in np.flatnonzero(is_empty[:, side])]
+    lack = "no negative rows" if side == NEGATIVE else "no rows" if matrix.is_exclusive else "no positive rows"
+    unused = "" if matrix.rows.kept is None and matrix.known is None else f" {LEFT_OUT}"
+    return InputError(
+        f"The {'class' if matrix.is_exclusive else 'label'} {quoted(first)} has {lack}{unused}, so it cannot be "
+        f"ranked{f'; nor can {listed(others)}' if others else ''}. Add such rows, or leave out its column."
+    )
 
 
 def _stated(prevalence: Any, names: list[Any], scores: Wide) -> Floats:
@@ -153,6 +180,8 @@ def _softmax(logits: Any, rows: Rows, title: str) -> Any:
 
 def _require_same_rows(labels: Wide, of_models: Sequence[Wide]) -> None:
     for scores in of_models:
+        if isinstance(labels.shape, Images) and isinstance(scores.shape, Images):
+            require_same_shapes(scores.shape.shapes, scores.title, labels.shape.shapes, labels.title)
         if labels.shape != scores.shape:
             found = [" x ".join(f"{size:,}" for size in wide.shape) for wide in (labels, scores)]
             raise InputError(
@@ -225,18 +254,17 @@ def read_multiclass(
     names, codes = read_classes(given.parts[0].where(rows.kept), wides[0], classes)
     stated = None if prevalence is None else _class_mix(_stated(prevalence, names, wides[0]))
     positives, labels_name = Positives.of_classes(codes, len(names)), given.parts[0].name
+    why = why_dropped(missing, of_rows["ignore"])
 
     def tasks_of(wide: Wide) -> Tasks:
         stacked = _softmax(wide.stacked(rows.kept), rows, wide.title) if softmax else wide.stacked(rows.kept)
         namings = [
-            Naming(Classes(name, "any other"), labels_name, column.name, None if softmax else column.narrow_type)
+            Naming(Classes(name, "any other"), labels_name, column.name, None if softmax else column.narrow_type, why)
             for name, column in zip(_distinct("classes", names, wide), _score_columns(wide), strict=True)
         ]
         return Tasks(Matrix(stacked, positives, rows, direction, True, stated), names, namings, bool(softmax))
 
-    found = list(map(tasks_of, wides))
-    _require_both_classes(found[0].matrix, names)
-    return found
+    return [_rankable(tasks_of(wide)) for wide in wides]
 
 
 def _rows_and_known_cells(
@@ -244,14 +272,20 @@ def _rows_and_known_cells(
 ) -> tuple[Rows, Flags | None]:
     """Finds the rows in use and, if any cell is to be dropped, flags those that have a label and every score."""
     columns = [part for wide in (labels, *scores) for part in wide.parts]
-    gaps = [wide.missing() for wide in (labels, *scores)] if options.missing(missing) == "drop" else []
+    gaps = [ignored := labels.flagged(partial(ignored_cells, ignore=given["ignore"]))]
+    for wide in labels, *scores:
+        if options.missing(missing) == "drop":
+            gaps.append(wide.flagged(Column.missing))
+        elif ignored is not None:
+            for part, own in zip(wide.parts, [ignored] if wide.names is None else ignored, strict=True):
+                missing_rows(part, missing, own)
     if not (found := [cells for cells in gaps if cells is not None]):
-        return _shared_rows(columns, labels.shape, data, missing, given), None
+        return _shared_rows(columns, labels.shape, data, missing, given | {"ignore": None}), None
     is_missing = np.logical_or.reduce(found)
-    # A row counts as missing only if all its cells are.
+    # A row is dropped only if all its cells are.
     is_blank = is_missing.all(axis=0)
-    blanks = [Column(column.title, is_blank, gaps=is_blank, index=column.index) for column in columns]
-    rows = _shared_rows(blanks, labels.shape, data, missing, given)
+    blanks = [Column(column.title, is_blank, index=column.index) for column in columns]
+    rows = _shared_rows(blanks, labels.shape, data, missing, given | {"ignore": True})
     known = np.ascontiguousarray(~(is_missing if rows.kept is None else is_missing[:, rows.kept]))
     return rows, None if known.all() else known
 
@@ -263,9 +297,7 @@ def _read_flags(labels: Wide, rows: Rows, known: Flags | None, positive: Any) ->
 
     def read(part: Column, kept: Flags | None) -> tuple[Flags, Classes]:
         if kept is not None and not kept.any():
-            raise InputError(
-                f"No row has both a label in {part.title} and its score. Fill them in, or leave out that label."
-            )
+            return np.zeros(0, np.bool_), Classes(positive, None)
         return read_labels(replace(part, values=part.values.T.ravel()), positive, kept, both=False)
 
     flags, classes = zip(*map(read, parts, of_parts), strict=True)
@@ -291,7 +323,8 @@ def read_multilabel(
     """Checks the arguments of `evaluate_multilabel` for one or more models, as `read_multiclass` does."""
     require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     options.direction(direction)
-    given, wides = read_wide(labels, "labels", data), _read_scores(scores, data)
+    given = read_wide(labels, "labels", data)
+    wides = _read_scores([(role, of_each_output(own, given, positive)) for role, own in scores], data)
     _require_same_rows(given, wides)
     _require_same_width(given, first := wides[0])
     rows, known = _rows_and_known_cells(given, wides, data, missing, of_rows)
@@ -304,11 +337,9 @@ def read_multilabel(
     def tasks_of(wide: Wide) -> Tasks:
         stacked = wide.stacked(rows.kept) if known is None else fetched(wide.stacked(rows.kept))
         namings = [
-            Naming(two, str(name), column.name, column.narrow_type)
+            Naming(two, str(name), column.name, column.narrow_type, why_dropped(missing, of_rows["ignore"]))
             for two, name, column in zip(classes, _distinct("names", names, wide), _score_columns(wide), strict=True)
         ]
         return Tasks(Matrix(stacked, positives, rows, direction, False, stated, known), names, namings)
 
-    found = list(map(tasks_of, wides))
-    _require_both_classes(found[0].matrix, names)
-    return found
+    return [_rankable(tasks_of(wide)) for wide in wides]

@@ -10,6 +10,7 @@ from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.cells import from_anything, from_numpy
 from rocsolid.inputs.distinct import has_nan, numbered, split_in_two
+from rocsolid.inputs.images import Shapes
 from rocsolid.inputs.libraries import is_instance, is_series
 from rocsolid.inputs.series import from_series
 
@@ -29,6 +30,10 @@ class Column:
     """`float16` or `bfloat16`, for values that came as such and are held as float32."""
     is_numbered: bool = False
     """Whether every level is known to occur, and the values are not the caller's memory."""
+    is_ordered: bool = False
+    """Whether the levels stand in an order that the caller stated."""
+    image_shapes: Shapes | None = None
+    """The shapes of the images that the values are the pixels of, if those differ."""
     name: str | None = None
     index: Any = None
     """The pandas index that it came with. A pickle leaves it out, since it may be personal."""
@@ -53,7 +58,7 @@ class Column:
 
     def with_values(self, values: Array) -> "Column":
         """Gives a column with the same name and levels in other rows, of which none may be missing."""
-        return replace(self, values=values, gaps=None, index=None, is_numbered=False)
+        return replace(self, values=values, gaps=None, index=None, is_numbered=False, image_shapes=None)
 
     def split_in_two(self) -> tuple[list[Any], Flags] | None:
         """Gives the one or two distinct values and flags the cells of the last, or None if there are more."""

@@ -15,12 +15,8 @@ if TYPE_CHECKING:
 
 def key_column(given: Any, name: str | None) -> Column:
     """Reads a column of keys. Categories that have an order of their own keep it, as an Enum."""
-    column, dtype = to_column(given, "segments", name), getattr(given, "dtype", None)
-    if column.levels is None:
-        return column
-    if is_instance(dtype, "polars", "Enum") or (is_instance(dtype, "pandas", "CategoricalDtype") and dtype.ordered):  # type: ignore[union-attr]
-        return replace(column, levels=_as_enum(polars_series(column.levels)))
-    return column
+    column = to_column(given, "segments", name)
+    return replace(column, levels=_as_enum(polars_series(column.levels))) if column.is_ordered else column
 
 
 def _as_enum(levels: "pl.Series") -> "pl.Series":

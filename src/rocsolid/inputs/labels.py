@@ -14,7 +14,7 @@ from rocsolid.inputs.distinct import numbered
 
 _IMPLIED = [(1, 0), (1, -1), ("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("positive", "negative")]
 _WORDS = {word for pair in _IMPLIED for word in pair if isinstance(word, str)}
-LEFT_OUT = "once the rows with a missing value, or a weight or count of 0, are left out"
+LEFT_OUT = "once the rows with a missing value, an ignored label, or a weight or count of 0, are left out"
 MOST_LABELS = 100
 """Two classes may have several spellings, such as "Yes" and "yes", but not this many. No more are counted."""
 _LABELS_SHOWN = 6
@@ -141,7 +141,8 @@ def label_error(
         fix = (
             "Are the labels and the scores swapped?"
             if swapped
-            else f"Correct or remove the other rows or, with a score for each class, use {verb('evaluate_multiclass')}."
+            else f"Correct the other rows, leave them out with {option('ignore', labels[-1])} or, with a score for "
+            f"each class, use {verb('evaluate_multiclass')}."
         )
         row = first_rows.get(labels[-1])
         where = "" if row is None else f" The first {quoted(labels[-1])} is at {position(row)}."

@@ -93,7 +93,7 @@ class Matrix:
     known: Flags | None = None
     """Which scores count, in their shape, if some cells of labels were dropped. The scores are then on the host.
 
-    Every row has a cell that counts, and no other cell is among the positives.
+    No other cell is among the positives.
     """
 
     @property
@@ -149,6 +149,14 @@ class Matrix:
         known = None if self.known is None else self.known[columns]
         positives = self.positives.within(columns)
         return Matrix(self.scores[columns], positives, self.rows, self.direction, False, prevalence, known)
+
+    def chosen(self, is_chosen: Flags) -> "Matrix":
+        """Gives the matrix of the flagged columns. If they are classes, the others must have no rows."""
+        at = np.flatnonzero(is_chosen)
+        positives = Positives(self.positives.rows[is_chosen[self.positives.columns]], self.positives.sizes[at])
+        prevalence = None if self.prevalence is None else self.prevalence[at]
+        known = None if self.known is None else self.known[at]
+        return replace(self, scores=self.scores[at], positives=positives, prevalence=prevalence, known=known)
 
     def batches(self, cells: int = _CELLS_PER_BATCH) -> list[slice]:
         """Divides the columns into runs of about this many cells."""

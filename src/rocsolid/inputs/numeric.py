@@ -15,6 +15,19 @@ from rocsolid.inputs.columns import Column
 _SPELT_NUMBER = re.compile(r"[-+]?[.,\d]*\d(?:[eE][-+]?\d+)?%?")
 
 
+def as_scores(column: Column) -> Column:
+    """Converts scores as `as_numbers` does, but numbers ordered categories from 0 in their order."""
+    return as_numbers(column) if grades_of(column) is None else replace(column, levels=None, is_ordered=False)
+
+
+def grades_of(column: Column) -> tuple[Any, ...] | None:
+    """Gives the ordered categories of a column, unless it has none or they are numbers that rise anyway."""
+    if not column.is_ordered:
+        return None
+    grades = list(column.levels)
+    return None if all(map(_is_real, grades)) and grades == sorted(grades) else tuple(grades)
+
+
 def as_numbers(column: Column) -> Column:
     """Converts a column to real numbers of a NumPy type, in which values that differed still differ."""
     if column.levels is None:
@@ -27,14 +40,19 @@ def as_numbers(column: Column) -> Column:
         culprits = [code for code, level in others.items() if not _SPELT_NUMBER.fullmatch(str(level))] or list(others)
         row = int(np.argmax(np.isin(column.values, culprits) & present))
         found = others[column.values.flat[row]]
+        fix = "Convert them to numbers first."
+        if isinstance(found, str) and found.startswith(("<", ">")):
+            fix = "rocsolid.read(scores=) ranks results past a detection limit. Leaving them out biases the figures."
+        elif isinstance(found, str) and not any(_SPELT_NUMBER.fullmatch(str(level)) for level in levels):
+            fix = "If the words are grades, pass them as an ordered categorical of pandas or an Enum of Polars."
         raise InputError(
             f"Expected numbers in {column.title}, but found {quoted(found)} ({type(found).__name__}) at "
-            f"{position(row)}. Convert them to numbers first."
+            f"{position(row)}. {fix}"
         )
     numbers = _without_new_ties(levels, column.title)
     values = np.zeros(column.values.shape, numbers.dtype)
     values[present] = numbers[codes]
-    return replace(column, values=values, levels=None, is_numbered=False)
+    return replace(column, values=values, levels=None, is_numbered=False, is_ordered=False)
 
 
 def _is_real(value: Any) -> bool:

@@ -11,9 +11,12 @@ import numpy as np
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, option, position
-from rocsolid.inputs.columns import Column
+from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import extremes, numbered
 from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.ignored import ignored_cells
+from rocsolid.inputs.images import Images, require_same_shapes
+from rocsolid.inputs.keys import combined, listed_columns
 from rocsolid.inputs.numeric import as_numbers
 
 Missing: TypeAlias = Literal["raise", "drop"]
@@ -82,6 +85,11 @@ class Rows:
 def flattened(column: Column, shape: tuple[int, ...], beside: str) -> Column:
     """Flattens a column to go with an input of this shape. Beside pixel maps, one value for each image will do."""
     found = column.values.shape
+    if isinstance(shape, Images):
+        require_same_shapes(column.image_shapes, column.title, shape.shapes, beside)
+        if found != shape and found == (len(shape.shapes),):
+            gaps = None if column.gaps is None else np.repeat(column.gaps, shape.sizes)
+            return replace(column, values=np.repeat(column.values, shape.sizes), gaps=gaps)
     if found == shape and len(shape) == 1:
         return column
     if found not in (shape, shape[:1], (shape[0], 1)):
@@ -116,12 +124,15 @@ def aligned_index(columns: Sequence[Column]) -> Any:
     return indexed[0].index if indexed else None
 
 
-def missing_rows(column: Column, missing: Missing | None) -> Flags | None:
+def missing_rows(column: Column, missing: Missing | None, ignored: Flags | None = None) -> Flags | None:
     """Flags the rows that have a missing cell in this column, which are an error unless they are to be dropped.
 
-    `missing` is None at an interface that has no such option.
+    `missing` is None at an interface that has no such option. `ignored` flags the rows that may lack anything or,
+    with a row for each of the column's own columns, the cells.
     """
     gaps = column.missing()
+    if gaps is not None and ignored is not None and not (gaps := (gaps.T & ~ignored).T).any():
+        return None
     if gaps is not None and gaps.ndim > 1:
         gaps = np.asarray(gaps.any(axis=1))
     if gaps is not None and missing != "drop":
@@ -178,6 +189,15 @@ def _n_rows(chosen: Flags, count: Column | None) -> int:
     return int((count.values if gaps is None else np.where(gaps, 1, count.values))[chosen].sum())
 
 
+def _cluster_columns(cluster: Any, shape: tuple[int, ...], data: Any) -> list[Column]:
+    """Reads the columns whose values together make a cluster. With none given, each image is one."""
+    if cluster is not None:
+        return [to_column(values, "clusters", name) for name, values in listed_columns(cluster, "cluster", shape, data)]
+    if isinstance(shape, Images):
+        return [Column("the images", np.arange(len(shape.shapes)))]
+    return [Column("the images", np.arange(shape[0]))] if len(shape) > 1 else []
+
+
 def check_rows(
     columns: Sequence[Column],
     shape: tuple[int, ...],
@@ -187,6 +207,7 @@ def check_rows(
     count: Any = None,
     cluster: Any = None,
     missing: Missing | None = "raise",
+    ignore: Any = None,
     may_be_empty: bool = False,
 ) -> Rows:
     """Checks an input's rows, and finds those to use. Every interface and every engine checks its input here.
@@ -197,8 +218,9 @@ def check_rows(
         data: The table in which the next three may name columns.
         weight: The weights as the caller gave them, or as a `Column`.
         count: The counts, likewise.
-        cluster: The clusters, likewise.
+        cluster: The clusters, likewise, or several such columns.
         missing: What to do about missing cells, or None for an interface that has no such option.
+        ignore: The labels, in the first of the columns, whose rows are dropped.
         may_be_empty: Whether these rows are one batch of several, and so need not have any in use.
     """
 
@@ -207,15 +229,15 @@ def check_rows(
 
     weight = None if weight is None else as_numbers(read(weight, "weights"))
     count = None if count is None else as_numbers(read(count, "counts"))
-    if cluster is None and len(shape) > 1:
-        cluster = Column("the images", np.arange(shape[0]))
-    cluster = None if cluster is None else read(cluster, "clusters")
+    clusters = [read(column, "clusters") for column in _cluster_columns(cluster, shape, data)]
     if not math.prod(shape):
         return Rows(shape) if may_be_empty else require_rows(Rows(shape))
-    used = [column for column in (*columns, weight, count, cluster) if column is not None]
+    used = [column for column in (*columns, weight, count, *clusters) if column is not None]
     index = aligned_index(used)
-    gaps = [(column.title, found) for column in used if (found := missing_rows(column, missing)) is not None]
-    dropped = np.logical_or.reduce([found for _, found in gaps]) if gaps else None
+    ignored = ignored_cells(columns[0], ignore)
+    gaps = [(column.title, found) for column in used if (found := missing_rows(column, missing, ignored)) is not None]
+    causes = [found for _, found in gaps] + ([] if ignored is None else [ignored])
+    dropped = np.logical_or.reduce(causes) if causes else None
     kept, weights, counts, unit = None if dropped is None else ~dropped, None, None, 1.0
     if count is not None:
         counts, kept, _ = _amounts(count, kept, whole=True)
@@ -227,7 +249,7 @@ def check_rows(
         kept,
         weights if weights is None or kept is None else weights[kept],
         counts if counts is None or kept is None else counts[kept],
-        cluster.where(kept).ids()[0] if cluster is not None and (kept is None or kept.any()) else None,
+        combined([column.where(kept) for column in clusters])[0] if clusters and (kept is None or kept.any()) else None,
         unit,
         n_dropped=0 if dropped is None else _n_rows(dropped, count),
         gaps={title: _n_rows(found, count) for title, found in gaps},
@@ -242,7 +264,7 @@ def require_rows(rows: Rows) -> Rows:
     if not math.prod(rows.shape):
         raise InputError("There are no rows to evaluate. Pass at least one row of each class.")
     if rows.kept is not None and not rows.kept.any():
-        cause = f"{rows.n_dropped:,} have a missing value, and any others" if rows.n_dropped else "all"
+        cause = f"{rows.n_dropped:,} are missing or ignored, and any others" if rows.n_dropped else "all"
         raise InputError(f"No rows are left to evaluate: {cause} have a weight or a count of 0. Check those columns.")
     return rows
 

@@ -13,8 +13,10 @@ from rocsolid.errors import InputError
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.ignored import MISSING_VALUE, why_dropped
+from rocsolid.inputs.images import Images
 from rocsolid.inputs.labels import Classes, read_labels
-from rocsolid.inputs.numeric import as_numbers
+from rocsolid.inputs.numeric import as_scores
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_sample_weights
 
 Direction: TypeAlias = Literal["higher", "lower"]
@@ -49,6 +51,8 @@ class Naming:
     labels: str | None = None
     scores: str | None = None
     narrow_type: str | None = None
+    dropped_for: str = MISSING_VALUE
+    """What each row that was left out has."""
 
 
 def countable_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -71,6 +75,8 @@ def countable(scores: Array, *, copy: bool = False) -> Array:
 
 def flat_labels(labels: Column, advice: str = _ONE_LABEL_A_ROW) -> tuple[Column, tuple[int, ...]]:
     """Flattens one label a row, and gives the shape that it had: `(n,)`, or that of pixel maps."""
+    if labels.image_shapes is not None:
+        return labels, Images.of(labels.image_shapes)
     shape = labels.values.shape
     if len(shape) == 2 and shape[1] != 1:
         raise InputError(f"The shape of {labels.title} is {shape}. {advice}")
@@ -84,9 +90,9 @@ def one_score_a_row(scores: Column, shape: tuple[int, ...], beside: str) -> Colu
     if len(shape) == 1 and len(found) == 2 and found[1] > 1 and found != (1, *shape):
         fix = "such as proba[:, 1]" if found[1] == 2 else "or use evaluate_multiclass"
         raise InputError(f"The shape of {scores.title} is {found}. Pass only the positive class's column, {fix}.")
-    if len(shape) > 1 and found != shape:
+    if (len(shape) > 1 or isinstance(shape, Images)) and found != shape and scores.image_shapes is None:
         raise InputError(f"The shape of {scores.title} is {found}, and of {beside} {shape}. Pass maps of one shape.")
-    return as_numbers(flattened(scores, shape, beside))
+    return as_scores(flattened(scores, shape, beside))
 
 
 def owned(rows: Rows) -> Rows:
@@ -121,6 +127,7 @@ def read_samples(
     count: Any = None,
     cluster: Any = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> list[tuple[Sample, Naming]]:
     """Reads a sample for each column of scores, all on the same rows. They share no memory with the inputs."""
     for direction in directions:
@@ -128,13 +135,14 @@ def read_samples(
     given, shape = flat_labels(column_of(labels, "labels", data))
     columns = [one_score_a_row(column, shape, given.title) for column in scores]
     amounts = {"data": data, "weight": weight, "count": count}
-    rows = owned(check_rows([given, *columns], shape, cluster=cluster, missing=options.missing(missing), **amounts))
+    options.missing(missing)
+    rows = owned(check_rows([given, *columns], shape, cluster=cluster, missing=missing, ignore=ignore, **amounts))
     is_positive, classes = read_labels(given, positive, rows.kept)
     require_sample_weights(is_positive, rows)
     found = []
     for column, direction in zip(columns, directions, strict=True):
         values = countable(column.where(rows.kept).values, copy=rows.kept is None)
         unlabelled = _unlabelled(given, column, shape, direction, **amounts) if rows.n_dropped else None
-        naming = Naming(classes, given.name, column.name, column.narrow_type)
+        naming = Naming(classes, given.name, column.name, column.narrow_type, why_dropped(missing, ignore))
         found.append((Sample(is_positive, values, rows, direction, unlabelled), naming))
     return found

@@ -1,5 +1,7 @@
 """Reads the columns that are given after the evaluation, to divide its rows into segments."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,17 +10,18 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Ints
 from rocsolid.caching import cached_property
-from rocsolid.errors import InputError, quoted
+from rocsolid.errors import InputError
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import Unpickled, column_names, is_table, looked_up
 from rocsolid.inputs.key_columns import key_column, key_series
-from rocsolid.inputs.libraries import is_instance
+from rocsolid.inputs.keys import combined, listed_columns, require_distinct
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
 
 if TYPE_CHECKING:
     import polars as pl
+
+_MOST_COMPARED = 10_000
+_PUNCTUATION = re.compile(r"[\s.,_'\"\u2019](?!\d)|[-/](?=[^\W\d])|(?<=[^\W\d])[-/\s_](?=\d)")
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,9 @@ class Segments:
 
 def read_segments(given: Any, rows: Rows, data: Any = None) -> Segments:
     """Reads the segments of some rows from values, names in `data`, a list of either, a dict or a table."""
-    columns = [key_column(values, name) for name, values in _listed(given, rows, data)]
+    columns = [key_column(values, name) for name, values in listed_columns(given, "segment", rows.shape, data)]
     in_use, chosen, n_dropped = rows_with_values(columns, rows)
-    return Segments(*_combined(in_use), chosen, n_dropped)
+    return Segments(*combined(in_use), chosen, n_dropped)
 
 
 def column_names_in(given: Any, method: str) -> list[str]:
@@ -62,8 +65,21 @@ def column_names_in(given: Any, method: str) -> list[str]:
     names = [given] if isinstance(given, str) else given
     if not (isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names)):
         raise InputError(f"The rows of this evaluation are not in memory. Pass {method} the name of a column of data=.")
-    _require_distinct(names)
+    require_distinct(names)
     return list(names)
+
+
+def look_alikes(keys: "pl.DataFrame") -> list[list[str]]:
+    """Groups the texts of a key that differ only in letter case, spaces or punctuation, as `U.S.` and `us` do.
+
+    Marks within numbers and signs at the end, as in `1.5` and `A-`, tell texts apart. A column of ids is not searched.
+    """
+    spellings = defaultdict(list)
+    for at, column in enumerate(keys if len(keys) <= _MOST_COMPARED else ()):
+        for text in dict.fromkeys(column.to_list()):
+            if isinstance(text, str):
+                spellings[at, _PUNCTUATION.sub("", text.casefold())].append(text)
+    return [sorted(texts) for texts in spellings.values() if len(texts) > 1]
 
 
 def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column], Flags | None, int]:
@@ -80,52 +96,3 @@ def rows_with_values(columns: Sequence[Column], rows: Rows) -> tuple[list[Column
             titles = " or ".join(column.title for column in columns)
             raise InputError(f"Every row has a missing value in {titles}. Fill them in, or pass another column.")
     return [column.where(kept) for column in columns], chosen if n_dropped else None, n_dropped
-
-
-def _combined(columns: Sequence[Column]) -> tuple[Ints, list[Column]]:
-    *earlier, last = columns
-    groups, values = last.ids()
-    if not earlier:
-        return groups, [last.with_values(values)]
-    outer, of_outer = _combined(earlier)
-    groups, pairs = numbered(outer * len(values) + groups, rising=False)
-    in_outer, in_last = np.divmod(pairs, len(values))
-    of_groups = [column.with_values(column.values[in_outer]) for column in of_outer]
-    return groups, [*of_groups, last.with_values(values[in_last])]
-
-
-def _listed(given: Any, rows: Rows, data: Any) -> list[tuple[str | None, Any]]:
-    """Lists the name, where one is known, and the values of each column that `given` stands for."""
-    if is_instance(given, "polars", "LazyFrame"):
-        given = given.collect()
-    elif is_instance(given, "pandas", "MultiIndex"):
-        given = given.to_frame(index=False)
-    if is_table(given):
-        found = [
-            looked_up(name, given) if isinstance(name, str) else (name, given[name]) for name in column_names(given)
-        ]
-        found = [(name, looked_up(values, data)[1]) for name, values in found]
-    elif isinstance(given, list | tuple) and _lists_columns(given, rows, data):
-        found = [looked_up(item, data) for item in given]
-    else:
-        return [looked_up(given, data)]
-    if not found:
-        raise InputError("There is no column to take the segments from. Pass at least one.")
-    own = [getattr(values, "name", None) if name is None else name for name, values in found]
-    names = [f"segment_{number}" if name in (None, "") else str(name) for number, name in enumerate(own, 1)]
-    _require_distinct(names)
-    return [(name, values) for name, (_, values) in zip(names, found, strict=True)]
-
-
-def _lists_columns(items: Sequence[Any], rows: Rows, data: Any) -> bool:
-    """Tells whether a list holds columns or their names, and not a value for each row."""
-    names = [] if data is None else column_names(data)
-    if len(items) == rows.shape[0]:
-        return len(items) <= len(names) and all(isinstance(item, str) and item in names for item in items)
-    may_name = len(items) <= len(names) or isinstance(data, Unpickled)
-    return all(may_name if isinstance(item, str | int) else hasattr(item, "__len__") for item in items)
-
-
-def _require_distinct(names: Sequence[str]) -> None:
-    if repeated := next((name for at, name in enumerate(names) if name in names[:at]), None):
-        raise InputError(f"Column {quoted(repeated)} is given twice. Pass each once, under a name of its own.")

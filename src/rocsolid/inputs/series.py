@@ -31,7 +31,7 @@ def from_series(given: Any, title: str) -> Cells:
     if (numbers := _as_numbers(given)) is not None:
         return from_numpy(numbers, title)
     if is_instance(given, "pandas", "Categorical"):
-        return Cells(given.codes, np.asarray(given.categories, dtype=object), given.codes < 0)
+        return Cells(given.codes, np.asarray(given.categories, dtype=object), given.codes < 0, is_ordered=given.ordered)
     series = _with_polars_methods(given)
     if not series.null_count():
         return _without_nulls(series, title)
@@ -63,6 +63,10 @@ def _with_polars_methods(given: Any) -> Any:
     elif str(given.type).startswith(("string", "large_string", "dictionary")):
         import polars as pl
 
+        if getattr(given.type, "ordered", False) and len(given):
+            order = (given.combine_chunks() if hasattr(given, "chunks") else given).dictionary.drop_null()
+            if "string" in str(order.type):
+                return pl.Series(given).cast(pl.String).cast(pl.Enum(order.to_pylist()))
         return pl.Series(given)
     elif str(given.type).startswith("run_end_encoded"):  # Arrow's own functions do not take this type.
         return _with_polars_methods(sys.modules["pyarrow"].array(given.to_pylist()))
@@ -99,9 +103,11 @@ def _from_categories(series: Any) -> Cells:
     """Reads only the categories that occur, since those of a Polars Series may be shared with every other column."""
     pl, physical = sys.modules["polars"], series.to_physical()
     if series.dtype == pl.Enum:
-        return Cells(physical.to_numpy(), series.dtype.categories)
+        return Cells(physical.to_numpy(), series.dtype.categories, is_ordered=True)
     if (split := split_in_two(physical.to_numpy())) and len(split[0]) == 2:
         levels = np.array([series.dtype.categories[int(code)] for code in split[0]], object)
         return Cells(split[1].view(np.uint8), levels, is_numbered=True)
     codes, occurring = numbered(physical.to_numpy())
-    return Cells(codes, pl.Series(occurring).cat.to(series.dtype).cast(pl.String), is_numbered=True)
+    rows = np.empty(len(occurring), np.int64)
+    rows[codes] = np.arange(len(codes))
+    return Cells(codes, series.gather(rows).cast(pl.String), is_numbered=True)

@@ -67,7 +67,12 @@ def as_series(given: Any, name: str | None) -> tuple[Column, pl.Series]:
             given = given.cast(sys.modules["pyarrow"].timestamp(given.type.unit, "UTC"))
         given = pl.Series(given)
     is_pandas = is_instance(given, "pandas", "Series", "Index")
-    if is_instance(given, "polars", "Series") and not given.dtype.is_nested() and given.dtype != pl.Object:
+    if is_instance(getattr(given, "dtype", None), "pandas", "PeriodDtype"):
+        # A period stands for its start, which is a date unless the period is shorter than a day.
+        periods = given.array if is_pandas else given
+        series = polars_series(np.asarray(periods.to_timestamp()))
+        series = series if periods.freqstr.endswith(("h", "min", "s")) else series.cast(pl.Date)
+    elif is_instance(given, "polars", "Series") and not given.dtype.is_nested() and given.dtype != pl.Object:
         # Polars would read a name such as "*" as a pattern.
         series = given.alias("").cast(pl.String if given.dtype in (pl.Categorical, pl.Enum) else given.dtype)
     elif is_pandas and given.dtype.kind == "M" and hasattr(times := given.array, "tz"):
@@ -105,7 +110,7 @@ def _from_cells(column: Column) -> pl.Series:
     if column.levels is None:
         return pl.Series(values).scatter(np.flatnonzero(~present), None)
     used, codes = np.unique(values[present], return_inverse=True)
-    cells = [column.value_of(code) for code in used]
+    cells = [getattr(cell, "start_time", cell) for cell in map(column.value_of, used)]
     if all(getattr(cell, "tzinfo", None) for cell in cells):
         in_utc = pl.Series([cell.astimezone(UTC).replace(tzinfo=None) for cell in cells])
         levels = _in_zone(in_utc, {_zone_name(cell.tzinfo) for cell in cells})

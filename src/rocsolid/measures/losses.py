@@ -25,8 +25,8 @@ _LEAST_CHANCE = np.array([2.0**-52])
 
 
 def probabilities(order: Order, keys: Ints) -> tuple[Floats, Floats]:
-    """Returns the probability that each key gives to a negative, and to a positive."""
-    scores = order.scores(keys).astype(np.float64, copy=False)
+    """Returns the probability that each key gives to a negative, and to a positive. Rounding may pass 0 or 1."""
+    scores = np.clip(order.scores(keys), 0, 1, dtype=np.float64)
     return (1 - scores, scores) if order.direction == "higher" else (scores, 1 - scores)
 
 

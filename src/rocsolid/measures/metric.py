@@ -161,9 +161,9 @@ def _measured(metric: Metric, context: Context, tally: Tally) -> Fit:
 
 
 def are_probabilities(tally: Tally) -> bool:
-    """Tells whether all scores lie from 0 to 1."""
+    """Tells whether all scores lie from 0 to 1, or past those by no more than a sum in float32 may round to."""
     least, largest = score_range(tally)
-    return least >= 0 and largest <= 1
+    return least >= -1e-6 and largest <= 1 + 1e-6
 
 
 def require_probabilities(tally: Tally, purpose: str) -> None:

@@ -201,8 +201,8 @@ def _cautions(summary: MonitorSummary) -> Document:
         found.append(f"In the median score and the drift alone, for having no label: {rows}.")
     if n_absent := summary.n_dropped - summary.n_unlabelled:
         found.append(
-            f"In no period, for having a missing value: {numbers.counted(n_absent, 'row')}. A first or last period "
-            "that has only such rows is not shown."
+            f"In no period, for a missing value or an ignored label: {numbers.counted(n_absent, 'row')}. A first or "
+            "last period that has only such rows is not shown."
         )
     return remarks([*found, *on_stated_prevalence("period", summary.stated_prevalence)])
 

@@ -59,7 +59,7 @@ class Averaging:
                 )
             if average == "micro":
                 raise InputError(f"One-vs-one has no micro average. Pass {option('average', 'weighted')}.")
-        return cls(matrix_for(tasks, metric), strategy, average, narrow_type_of(tasks))
+        return cls(matrix_for(tasks.for_average(average), metric), strategy, average, narrow_type_of(tasks))
 
     def title_of(self, metric: Metric) -> str:
         """Returns what a reader calls this average of a metric."""

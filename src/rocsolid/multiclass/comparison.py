@@ -50,6 +50,7 @@ def compare_multiclass(
     cluster: Any = None,
     prevalence: Shares = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "MulticlassComparison":
     """Checks the rows of several models that score the same exclusive classes. The result tests them on any average.
 
@@ -58,7 +59,7 @@ def compare_multiclass(
     `missing="drop"` leaves a row out for all models. The other keywords are those of `evaluate_multiclass`.
     """
     names, by_role = _read_models(scores, baseline)
-    shared = {"weight": weight, "count": count, "cluster": cluster}
+    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
     tasks = read_multiclass(labels, by_role, classes, softmax, data, direction, prevalence, missing, shared)
     table = snapshot(data, labels, *scores.values(), weight, count, cluster)
     return MulticlassComparison(dict(zip(names, tasks, strict=True)), table)
@@ -78,13 +79,14 @@ def compare_multilabel(
     cluster: Any = None,
     prevalence: Shares = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "MulticlassComparison":
     """Checks the rows of several models that score the same labels, as `compare_multiclass` does for classes.
 
     `missing="drop"` leaves a cell out for all models. The other keywords are those of `evaluate_multilabel`.
     """
     of_models, by_role = _read_models(scores, baseline)
-    shared = {"weight": weight, "count": count, "cluster": cluster}
+    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
     tasks = read_multilabel(labels, by_role, names, positive, data, direction, prevalence, missing, shared)
     table = snapshot(data, labels, *scores.values(), weight, count, cluster)
     return MulticlassComparison(dict(zip(of_models, tasks, strict=True)), table)
@@ -161,7 +163,7 @@ class MulticlassComparison(Result):
         """Says which models seem to be read wrongly, since any model beats such a baseline."""
         found = []
         for name, tasks in self._tasks.items():
-            own = list(remarks.on_sums(tasks))
+            own = list(remarks.on_sums(tasks.for_average("micro")))
             if averages.mean(averages.sums_of(tasks.matrix, "ovr", "macro"), ROC_AUC).values.min() < 0.5:
                 own += remarks.on_backward_classes(class_table(tasks, [ROC_AUC], IntervalOptions()))
             found += [f"{quoted(name)}: {text}" for text in own]

@@ -59,6 +59,7 @@ def evaluate_multiclass(
     cluster: Any = None,
     prevalence: Shares = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "MulticlassEvaluation":
     """Checks the rows of a model that scores each of several exclusive classes. The result gives every figure.
 
@@ -76,11 +77,12 @@ def evaluate_multiclass(
         cluster: Rows that share a value are not independent. It changes only intervals.
         prevalence: Each class's share of the population, by class or in column order. The classes are reweighted to it.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out of every column.
+        ignore: A label, or a list of them, whose rows are left out and counted, such as the void of a mask.
 
     Raises:
-        InputError: The input cannot be evaluated, as when a class has no rows.
+        InputError: The input cannot be evaluated, as when all rows are of one class.
     """
-    shared = {"weight": weight, "count": count, "cluster": cluster}
+    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
     (tasks,) = read_multiclass(
         labels, [("scores", scores)], classes, softmax, data, direction, prevalence, missing, shared
     )
@@ -100,16 +102,18 @@ def evaluate_multilabel(
     cluster: Any = None,
     prevalence: Shares = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "MulticlassEvaluation":
     """Checks the rows of a model that scores several labels, of which a row may have any number.
 
     `labels` and `scores` each have a column for each label, in any form that the scores of `evaluate_multiclass` may
     have. `names` names the labels, which otherwise go by their columns' names or numbers. `positive` is the value that
     means that a row has a label, and `prevalence` each label's share of the population. `missing="drop"` leaves out
-    each cell whose label or score is missing, so every label is ranked on its own known rows. The other keywords are
-    those of `evaluate_multiclass`.
+    each cell whose label or score is missing, so every label is ranked on its own known rows, and `ignore` leaves
+    out each cell with that value. `labels` may be sparse, and `scores` the list that a multi-output `predict_proba`
+    gives. The other keywords are those of `evaluate_multiclass`.
     """
-    shared = {"weight": weight, "count": count, "cluster": cluster}
+    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
     (tasks,) = read_multilabel(
         labels, [("scores", scores)], names, positive, data, direction, prevalence, missing, shared
     )
@@ -135,7 +139,7 @@ class MulticlassEvaluation(Result):
 
     @property
     def classes(self) -> list[Any]:
-        """The classes or labels, in column order."""
+        """The classes or labels in column order, less any that have no positive or no negative rows."""
         return list(self._tasks.names)
 
     @property
@@ -145,12 +149,12 @@ class MulticlassEvaluation(Result):
 
     @property
     def n_dropped(self) -> int:
-        """The number of rows left out of every column for a missing value."""
+        """The number of rows left out of every column for a missing value or an ignored label."""
         return self.subject.n_dropped
 
     @property
     def n_dropped_cells(self) -> int:
-        """The number of cells left out for a missing value, including those of the dropped rows."""
+        """The number of cells left out for a missing value or an ignored label, including those of the dropped rows."""
         return self.subject.n_dropped_cells
 
     @property
@@ -168,7 +172,9 @@ class MulticlassEvaluation(Result):
         """Evaluates one class against the rest, or one label. After a softmax, its scores are the probabilities."""
         tasks, found = self._tasks, list[str]()
         if getattr(name, "ndim", 0) or name not in tasks.names:
-            raise InputError(f"There is no column for {quoted(name)}. Choose from {listed(tasks.names)}.")
+            raise InputError(
+                f"There is no column with both classes for {quoted(name)}. Choose from {listed(tasks.names)}."
+            )
         index = tasks.names.index(name)
         column = against_the_rest(tasks.matrix, index)
         sample, _ = column.sample()
@@ -269,7 +275,7 @@ class MulticlassEvaluation(Result):
         return break_down(Averaging.of(self._tasks, chosen, strategy, average), chosen, segment, self._data, asked)
 
     def _both_areas(self, average: Average, asked: IntervalOptions) -> list[Averaged]:
-        averaging = Averaging(self._tasks.matrix, "ovr", average, is_kept=True)
+        averaging = Averaging(self._tasks.for_average(average).matrix, "ovr", average, is_kept=True)
         return [estimate(self._tasks, averaging, metric, asked) for metric in _AREAS]
 
     def _areas_by_class(self, asked: IntervalOptions) -> "pl.DataFrame":
@@ -292,7 +298,7 @@ class MulticlassEvaluation(Result):
             average_precision=precision,
             other_averages=(*other_aucs, *other_precisions),
             table=self._areas_by_class(asked),
-            remarks=tuple(remarks.on_sums(self._tasks)),
+            remarks=tuple(remarks.on_sums(self._tasks.for_average("micro"))),
         )
 
     def plot(

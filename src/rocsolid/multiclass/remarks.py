@@ -73,6 +73,9 @@ def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estim
     """Says why there is no interval, or why the estimate is not to be trusted fully."""
     units, names, unit = averaging.units, tasks.names, "row" if tasks.matrix.rows.cluster is None else "cluster"
     fewest = units.sizes.counts.min(axis=1)
+    if left_out := tasks.for_average(averaging.average).left_out:
+        noun = (("label", "labels"), ("class", "classes"))[tasks.matrix.is_exclusive][len(left_out) > 1]
+        yield f"The average leaves out the {noun} {listed(left_out)}, for having no positive or no negative rows."
     if np.isinf(found.value[0]):
         yield "There is no interval, since the value is infinite."
     elif units.fewest < 2:

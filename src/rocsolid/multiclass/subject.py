@@ -1,13 +1,13 @@
 """What a multiclass or multilabel evaluation is of: the record of its rows, with their text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts
-from rocsolid.display.result import Result
-from rocsolid.errors import quoted
+from rocsolid.display.result import UNEXPORTED, Result
+from rocsolid.errors import listed, quoted
 from rocsolid.inputs.classes import Tasks
 from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 
@@ -25,12 +25,15 @@ class MulticlassSubject(Result):
     """The number of classes or labels."""
     n_rows: int
     n_dropped: int
-    """The rows left out of every column for a missing value."""
+    """The rows left out of every column for a missing value or an ignored label."""
     n_dropped_cells: int
-    """The cells left out for a missing value, including those of the dropped rows."""
+    """The cells left out for a missing value or an ignored label, including those of the dropped rows."""
     n_clusters: int | None
     is_weighted: bool
     is_prevalence_stated: bool
+    left_out: tuple[Any, ...]
+    """The classes or labels that have no positive or no negative rows, and are not among the `n_classes`."""
+    dropped_for: str = field(metadata=UNEXPORTED)
 
     @staticmethod
     def of(tasks: Tasks) -> "MulticlassSubject":
@@ -49,6 +52,8 @@ class MulticlassSubject(Result):
             None if rows.cluster is None else int(rows.cluster.max()) + 1,
             rows.weight is not None,
             matrix.prevalence is not None,
+            tuple(tasks.left_out),
+            tasks.namings[0].dropped_for,
         )
 
     @property
@@ -67,23 +72,28 @@ class MulticlassSubject(Result):
         scores = "after a softmax" if self.softmax else "as given"
         items = [
             ("Rows", f"{self.n_rows:,}" + ", weighted" * self.is_weighted),
-            (self.plural.title(), f"{self.n_classes:,}{among}"),
+            (
+                self.plural.title(),
+                f"{self.n_classes:,}{among}" + f", and {len(self.left_out):,} left out" * bool(self.left_out),
+            ),
             ("Direction", f"{self.direction} scores mean positive, ranked {scores}"),
         ]
         if self.is_prevalence_stated:
             items.append(("Prevalence", "as stated, in place of the sample's"))
         if self.task == "multiclass" or not self.n_dropped_cells:
-            return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped)])]
+            return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped, self.dropped_for)])]
         whole = f", including {numbers.counted(self.n_dropped, 'whole row')}" if self.n_dropped else ""
-        dropped = f"{numbers.counted(self.n_dropped_cells, 'cell')} with a missing value{whole}"
-        return [Facts([*items, *row_facts(self.n_clusters, 0), ("Dropped", dropped)])]
+        dropped = f"{numbers.counted(self.n_dropped_cells, 'cell')} with {self.dropped_for}{whole}"
+        return [Facts([*items, *row_facts(self.n_clusters, 0, ""), ("Dropped", dropped)])]
 
     def general_methods(self) -> Iterator[str]:
         """Gives the first sentences of the methods paragraph of a report on these rows."""
-        yield from methods_on_dropped(self.n_dropped)
+        yield from methods_on_dropped(self.n_dropped, self.dropped_for)
         if self.n_dropped_cells > self.n_dropped * self.n_classes:
             cells = numbers.counted(self.n_dropped_cells, "cell")
             yield f"Each label was evaluated on the observations for which it was known, which left out {cells} in all."
+        if self.left_out:
+            yield f"We left {listed(self.left_out)} out of the means, for having no positive or no negative cases."
         yield from methods_on_design(self.is_weighted, self.n_clusters)
         if self.is_prevalence_stated:
             yield "Classes were reweighted to their stated shares of the population."

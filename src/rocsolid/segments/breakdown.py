@@ -21,7 +21,7 @@ from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
-from rocsolid.inputs.segments import column_names_in, read_segments
+from rocsolid.inputs.segments import column_names_in, look_alikes, read_segments
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_named
@@ -175,6 +175,7 @@ class Breakdown(Result):
             highest=float(values.max()) if len(values) else None,
             confidence_level=self._asked.confidence_level,
             stated_prevalence=self._counted.ranking.prevalence,
+            look_alikes=look_alikes(self._keys()),
         )
 
     def describe(self) -> Document:

@@ -1,6 +1,6 @@
 """The records of an evaluation by segment, with their text and chart."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest
 from rocsolid.display.document import Document, Facts, Heading, Table, remarks
 from rocsolid.display.result import UNEXPORTED, Opening, Result
-from rocsolid.errors import quoted, verb
+from rocsolid.errors import listed, quoted, verb
 from rocsolid.inference.result import Estimate, methods_by_default, sentence, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.tables import rows_at
@@ -74,6 +74,8 @@ class BreakdownSummary(Result):
     highest: float | None
     confidence_level: float
     stated_prevalence: float | None = field(default=None, metadata=UNEXPORTED)
+    look_alikes: Sequence[Sequence[str]] = ()
+    """The sets of segments whose names differ only in letter case or punctuation."""
 
     def describe(self) -> Document:
         """Shows the largest segments, beside the pooled value and the mean."""
@@ -176,6 +178,13 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
         yield (
             f"The pooled {name} lies outside the range of the segments ({numbers.span(lowest, highest)}), {side} every "
             f"one{reason if summary.metric == 'roc_auc' else ', so it describes none of them.'}"
+        )
+    if summary.look_alikes:
+        first, *others = summary.look_alikes
+        more = f", as do {numbers.counted(len(others), 'other set')}" if others else ""
+        yield (
+            f"The segments {listed(first)} differ only in letter case or punctuation{more}. They are kept apart: if "
+            "they are one, spell them alike."
         )
     if summary.n_dropped:
         yield f"Left out for having no segment: {numbers.counted(summary.n_dropped, 'row')}."

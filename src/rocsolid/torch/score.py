@@ -15,7 +15,6 @@ from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option
 from rocsolid.evaluation import Evaluation, evaluate
 from rocsolid.inputs import options
-from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.targets import Target, read_target
 from rocsolid.inputs.tensors import widened
@@ -217,12 +216,4 @@ class Score(Batches):
             return evaluate(rows.target, rows.preds, positive=1, **shared)
         if self.task == "multiclass":
             return evaluate_multiclass(rows.target, rows.preds, classes=range(self.n_columns), **shared)
-        if not self._ignores_cells(rows):
-            return evaluate_multilabel(rows.target, rows.preds, positive=1, **shared)
-        # Ignored cells are passed as missing ones, so a NaN elsewhere has to be refused first.
-        if (cells := self._in_use(self._pooled(rows))) is not None:
-            self._checked(cells)
-        is_ignored = ~self._is_counted(rows.target).numpy(force=True)
-        labels = np.ma.masked_array(to_column(rows.target, "labels").values, is_ignored)
-        shared["missing"] = "drop"
-        return evaluate_multilabel(labels, rows.preds, positive=1, **shared)
+        return evaluate_multilabel(rows.target, rows.preds, positive=1, ignore=self.ignore_index, **shared)

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import polars as pl
 
+from rocsolid.errors import InputError, option
 from rocsolid.files import limits
 from rocsolid.files.cells.reader import MISSING_WORDS, Reader, as_text, refuse
 from rocsolid.files.names import folded
@@ -36,6 +38,16 @@ class Labels(Reader):
         self._wanted = positive
         self._spellings: dict[Meaning, str] = {}
         self._dtype: pl.DataType = pl.Boolean()
+        self.ignored: tuple[object, ...] = ()
+        """These are the labels to leave out, both as numbers and as words, since the column may come to be either."""
+
+    def ignore(self, labels: Iterable[object]) -> None:
+        """Notes labels that are to be left out, so that every spelling of them is read as one of `ignored`."""
+        for label in labels:
+            if (meant := meaning(label)) is None:
+                raise InputError(f"{option('ignore', label)} is a missing value. Pass {option('missing', 'drop')}.")
+            word = self._word(meant, str(label))
+            self.ignored = tuple(dict.fromkeys([*self.ignored, word if isinstance(meant, str) else meant, word]))
 
     @property
     def positive(self) -> object:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
-from rocsolid.errors import option
+from rocsolid.errors import option, quoted
 from rocsolid.files.cells.integers import has_long, unrounded
-from rocsolid.files.cells.reader import Reader, as_text, refuse, without
+from rocsolid.files.cells.reader import CURRENCY, ELEMENT_ADVICE, NO_NUMBER, Reader, as_text, refuse, without
 from rocsolid.files.request import DecimalMark
 
 _SIGNS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
@@ -19,13 +19,14 @@ _SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATIO
 
 
 class Numbers(Reader):
-    """This reader holds a column to one decimal mark, and to percentages in all cells or in none."""
+    """This reader holds a column to one decimal mark, to one currency, and to percentages in all cells or in none."""
 
     def __init__(self, decimal: DecimalMark | None, whole_column: Callable[[], Iterable[pl.Series]]) -> None:
         self._mark = self._mark_given = decimal
         self._whole_column = whole_column
         self._percentages: bool | None = None
         self._hard_labels: bool | None = None
+        self._currency: str | None = None
 
     def likely_type(self, first_cells: pl.Series) -> pl.DataType:
         """Expects floats if the first cells are plain numbers, none a long integer, and no mark was stated."""
@@ -38,7 +39,7 @@ class Numbers(Reader):
         if self._hard_labels is None and cells.count():
             self._hard_labels = not cells.dtype.is_numeric() and _starts_with_truth(cells)
         if self._hard_labels:
-            words = without(as_text(cells)).str.to_lowercase()
+            words = without(as_text(cells), NO_NUMBER).str.to_lowercase()
             refuse(~words.is_in(_TRUTHS), "in a column that starts with true or false. Write numbers throughout.")
             return words == "true"
         if decimal and cells.dtype.is_float() and not self._accepts(cells, decimal):
@@ -57,7 +58,7 @@ class Numbers(Reader):
             return None
         with_point = pl.first() if mark == "point" else pl.first().str.replace(",", ".", literal=True)
         numbers = cells.to_frame().lazy().select(with_point.cast(pl.Float64, strict=False)).collect().to_series()
-        failed = without(as_text(cells.filter(numbers.is_null())))
+        failed = without(as_text(cells.filter(numbers.is_null())), NO_NUMBER)
         return numbers if not failed.count() and not has_long(numbers) and self._accepts(numbers, mark) else None
 
     def _accepts(self, numbers: pl.Series, mark: DecimalMark) -> bool:
@@ -79,10 +80,24 @@ class Numbers(Reader):
             other = _with_point(text.filter(wrong).head(1), "comma" if mark == "point" else "point")
             if mark and other.cast(pl.Float64, strict=False).count():
                 refuse(wrong, f"but the column's numbers have a decimal {mark}. Write them all in one way.")
-            refuse(wrong, "which is not a number. Correct the cell, or empty it to mark it as missing.")
+            are_all_words = not numbers.count() and text.count() > 1
+            is_vector = text.filter(wrong).head(1).str.contains(r"^\w*\(?[\[{]").any()
+            where = "in a column that has no number" if are_all_words and not is_vector else "which is not a number"
+            refuse(wrong, f"{where}. {ELEMENT_ADVICE if is_vector else self._advice(are_all_words)}")
+        self._check_currency(as_text(cells))
         self._check_percentages(percent, (numbers != 0).fill_null(True) & text.is_not_null())
         refuse(numbers.is_null() & text.is_not_null(), "which is not a plain percentage. Write it without the sign.")
         return unrounded(plain) if has_long(numbers) and not percent.any() else numbers
+
+    def _advice(self, are_all_words: bool) -> str:
+        """Says what to do about a cell that is no number."""
+        return "Name another column." if are_all_words else "Correct the cell, or empty it to mark it as missing."
+
+    def _check_currency(self, text: pl.Series) -> None:
+        if text.str.contains(CURRENCY).any():
+            signs = text.str.extract(CURRENCY, 0)
+            self._currency = self._currency or signs.drop_nulls()[0]
+            refuse(signs != self._currency, f"among amounts in {quoted(self._currency)}. Convert them to one currency.")
 
     def _mark_in_doubt(self, text: pl.Series, usual: DecimalMark) -> DecimalMark | None:
         """Settles the decimal mark of cells like 1,234 and 1.234, or gives None if they have no mark."""
@@ -111,7 +126,7 @@ class Numbers(Reader):
 
 
 def _starts_with_truth(cells: pl.Series) -> bool:
-    first = without(as_text(cells.drop_nulls().head(100))).drop_nulls().head(1)
+    first = without(as_text(cells.drop_nulls().head(100)), NO_NUMBER).drop_nulls().head(1)
     return cells.dtype == pl.Boolean or bool(first.str.to_lowercase().is_in(_TRUTHS).any())
 
 
@@ -129,8 +144,11 @@ def usual_mark(rows: Sequence[Sequence[str]], otherwise: DecimalMark) -> Decimal
 
 
 def _digits(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Strips the cells of padding, words for missing and % signs, and flags those that had such a sign."""
-    text = without(as_text(cells)).str.replace("\N{MINUS SIGN}", "-", literal=True)
+    """Strips the cells of padding, words for missing, and currency and % signs, and flags those that had a % sign."""
+    text = as_text(cells).str.replace("\N{MINUS SIGN}", "-", literal=True)
+    if text.str.contains(CURRENCY).any():
+        text = text.str.replace(rf"^([-+]?){CURRENCY}\s*(\S)|(\d)\s*{CURRENCY}$", "$1$2$3")
+    text = without(text, NO_NUMBER)
     percent = text.str.ends_with("%")
     return text.str.strip_chars_end("%" + _SPACES) if percent.any() else text, percent
 

@@ -10,6 +10,11 @@ _MISSING_IN_SHEETS = "#n/a", "#nv", "#n/d", "#n/b", "#null!"
 MISSING_WORDS = frozenset(
     {"", ".", "na", "n/a", "<na>", "nan", "-nan", "nat", "null", "none", "\\n", *_MISSING_IN_SHEETS}
 )
+NO_NUMBER = MISSING_WORDS | {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+"""These stand for a missing number. As a label, a dash may be the class beside a plus."""
+CURRENCY = "(?:[A-Z]{1,2}\\$|[$¢£¥\u20a0-\u20c0])"
+"""This is a pattern for a currency sign, such as `€` or `US$`."""
+ELEMENT_ADVICE = "To take one element of each vector, counting from 0, put [1] or the like after the column's name."
 
 
 class CellError(Exception):
@@ -21,6 +26,11 @@ class CellError(Exception):
 
 class Reader(ABC):
     """A reader types the batches of one column, and remembers what it needs to read them all alike."""
+
+    @property
+    def notes(self) -> list[str]:
+        """Lists what the caller should know of how the cells so far were read."""
+        return []
 
     def likely_type(self, first_cells: pl.Series) -> pl.DataType:
         """Gives the type that a text format may try to parse the cells as. It saves time and changes no result."""
@@ -40,7 +50,8 @@ def refuse(wrong: pl.Series, problem: str) -> None:
 def as_text(cells: pl.Series) -> pl.Series:
     """Turns cells into stripped text."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration):
-        refuse(cells.is_not_null(), "which is not a single number or word. Save the value in a column of its own.")
+        fix = ELEMENT_ADVICE if cells.dtype.is_nested() else "Save the value as one."
+        refuse(cells.is_not_null(), f"which is not a single number or word. {fix}")
         return pl.Series(cells.name, dtype=pl.String).extend_constant(None, len(cells))
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")

@@ -7,7 +7,7 @@ import polars as pl
 from rocsolid.files.cells.keys import Keys
 from rocsolid.files.cells.labels import Labels
 from rocsolid.files.cells.numbers import Numbers
-from rocsolid.files.cells.reader import CellError, as_text, without
+from rocsolid.files.cells.reader import NO_NUMBER, CellError, as_text, without
 from rocsolid.files.request import DecimalMark
 
 _FIRST_CELLS = 100
@@ -20,7 +20,7 @@ def typed(cells: pl.Series, usual: DecimalMark | None, decimal: DecimalMark | No
     """Reads cells as numbers or booleans where that loses nothing, and otherwise as text."""
     if cells.dtype != pl.String:
         return cells
-    first = without(as_text(cells.head(_FIRST_CELLS))).drop_nulls()
+    first = without(as_text(cells.head(_FIRST_CELLS)), NO_NUMBER).drop_nulls()
     for could_be, parsed in (_INTEGER, _integers), (_ANSWER, _answers), (_NUMBER, partial(_floats, usual, decimal)):
         if first.str.contains(could_be).all() and (values := parsed(cells)) is not None and values.count():
             return values
@@ -30,7 +30,7 @@ def typed(cells: pl.Series, usual: DecimalMark | None, decimal: DecimalMark | No
 def _integers(cells: pl.Series) -> pl.Series | None:
     integers = cells.cast(pl.Int64, strict=False)
     if integers.null_count() > cells.null_count():
-        cells = without(as_text(cells))
+        cells = without(as_text(cells), NO_NUMBER)
         integers = cells.cast(pl.Int64, strict=False)
     return integers if integers.count() == cells.count() and not _has_leading_zero(cells) else None
 
@@ -50,7 +50,7 @@ def _floats(usual: DecimalMark | None, decimal: DecimalMark | None, cells: pl.Se
     if (numbers != numbers.floor()).any():
         return numbers
     # Whole numbers that are too long for an integer, or that start with zeros, are ids.
-    text = without(as_text(cells))
+    text = without(as_text(cells), NO_NUMBER)
     return None if text.str.contains(_INTEGER).all() or _has_leading_zero(text) else numbers
 
 

@@ -59,7 +59,7 @@ class Delimited(Table):
 
     def first_cells(self, index: int) -> pl.Series:
         """Gives a column's first cells as text."""
-        return text_frame(self._layout.rows, [index]).to_series()
+        return pl.Series([row[index] if index < len(row) else None for row in self._layout.rows], dtype=pl.String)
 
     def last_cells(self, index: int) -> pl.Series:
         """Gives a column's last cells as text."""
@@ -165,6 +165,8 @@ class Delimited(Table):
                 if is_cut_off or not self._layout.fits(row, last_used):
                     raise self._width_error(line, row, is_cut_off)
                 yield line, row
+            else:
+                self.has_blank_rows = True
 
     def _check_is_one_row(self, line: int, lines: list[str]) -> None:
         if len(lines) > 1 and sum(map(self._layout.is_row, lines)) > 1:

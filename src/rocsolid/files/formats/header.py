@@ -6,12 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocsolid.errors import listed
-from rocsolid.files.cells.reader import MISSING_WORDS
+from rocsolid.files.cells.reader import CURRENCY, NO_NUMBER
 from rocsolid.files.names import folded
 
 Row = list[str]
 
-_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:(?:[.,]?\d)+\.?(?:e[-+]?\d+)?\s?%?|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(
+    rf"(?:[<>≤≥]=?\s?|-?{CURRENCY}\s?)?[-+\N{{MINUS SIGN}}]?"
+    rf"(?:(?:[.,]?\d)+\.?(?:e[-+]?\d+)?\s?(?:%|{CURRENCY})?|inf|infinity)",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r"(?=.*---)[-+:| ]+")
 _ROWS_COMPARED = 20
 
@@ -115,7 +119,7 @@ class _DataRows:
 
     def is_data(self, row: Row) -> bool:
         cells = [cell for cell in self._numeric_cells(row) if cell]
-        return bool(cells) and all(is_number(cell) or cell.lower() in MISSING_WORDS for cell in cells)
+        return bool(cells) and all(is_number(cell) or cell.lower() in NO_NUMBER for cell in cells)
 
     def could_be_header(self, row: Row) -> bool:
         return _filled(row) >= min(2, self.filled) and not self.recurs(row) and not _RULE.fullmatch("".join(row))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from rocsolid.files.cells.numbers import mark_in
-from rocsolid.files.cells.reader import MISSING_WORDS
+from rocsolid.files.cells.reader import MISSING_WORDS, NO_NUMBER
 from rocsolid.files.formats.header import Row, commonest, find_header, is_number, names_in
 from rocsolid.files.formats.quoting import cells_of_line, records
 from rocsolid.files.formats.table import FIRST_ROWS
@@ -93,7 +93,7 @@ def _kind(cell: str) -> str | tuple[bool, bool]:
 
 
 def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in MISSING_WORDS
+    return not is_number(cell) and cell.lower() not in NO_NUMBER
 
 
 def find_separator(text: str, expected: Sequence[str]) -> str:

@@ -1,9 +1,11 @@
 """Reads JSON records, whose keys are the columns. A key within an object is the column `outer.inner`.
 
-The `json` module reads arrays. Of JSON Lines it reads the head and any block that Polars refuses, as for a `NaN`.
+An object of lists has a column in each list. The `json` module reads such objects, and arrays. Of JSON Lines
+it reads the head and any block that Polars refuses, as for a `NaN`.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,15 +20,26 @@ from polars.exceptions import PolarsError
 from rocsolid.errors import InputError, quoted
 from rocsolid.files import limits
 from rocsolid.files.formats.lines import counts_up_to
-from rocsolid.files.formats.table import FIRST_ROWS, LAST_ROWS, ColumnTypes, Table, check_width, parse_exactly
+from rocsolid.files.formats.parallel import parallel
+from rocsolid.files.formats.table import (
+    FIRST_ROWS,
+    LAST_ROWS,
+    ColumnTypes,
+    Table,
+    check_unpacked_size,
+    check_width,
+    parse_exactly,
+)
 from rocsolid.files.formats.text import Text, two_at_a_time
-from rocsolid.files.names import matches
+from rocsolid.files.names import behind, matches
+from rocsolid.files.sources import Source
 
 Record = dict[str, Any]
 
 _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
 _HEAD_BYTES = 1 << 16
 _REPEATED = object()
+_ONE_OF_SEVERAL_LINES = re.compile(rb"\s*+(?:[^{]|.*\}\s*\n\s*\S)")
 
 
 def _record(pairs: list[tuple[str, Any]]) -> Record:
@@ -43,6 +56,84 @@ def _record(pairs: list[tuple[str, Any]]) -> Record:
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_record).decode
+
+
+def open_json(text: Text, expected: Sequence[str] | None) -> Table:
+    """Opens JSON Lines, an array of records or of values, or an object of lists."""
+    if text.start.lstrip().startswith(b"["):
+        items = _document(text, text.blocks(whole_lines=False))
+        if not items or isinstance(items[0], dict):
+            return JsonArray(text, items)
+        return JsonLists(text, {text.source.stem: items})
+    if _ONE_OF_SEVERAL_LINES.match(b"".join(islice(text.blocks(_HEAD_BYTES), 2))):
+        return JsonLines(text, expected)
+    record, names = _document(text, text.blocks()), expected or ()
+    for key in [key for key, value in record.items() if value is _REPEATED]:
+        if expected is None or any(behind(name, [key]) for name in names):
+            raise _repeated(text.source, key, "the object")
+    if lists := _lists(record):
+        lengths = {key: len(values) for key, values in lists.items()}
+        return JsonLists(text, {key: lists[key] for key in parallel(text.source, lengths, names)})
+    if any("." in key for key in record) and names and not any(matches(name, list(record)) for name in names):
+        # This is how pandas writes a table by default.
+        raise InputError(
+            f"{text.source.name} is one JSON object, with no list and no record for each row. Save it as an array of "
+            'objects, or with one on each line; in pandas, to_json(orient="records").'
+        )
+    return JsonArray(text, [record])
+
+
+def _document(text: Text, blocks: Iterable[bytes]) -> Any:
+    """Parses a file that is one JSON value."""
+    data = bytearray()
+    for block in blocks:
+        data += block
+        check_unpacked_size(text.source, len(data))
+    source = text.decoded(data)
+    _check_depth(text, pl.Series([source]))
+    return _parsed_json(text, source, 0)
+
+
+def _lists(record: Record) -> dict[str, list[Any]]:
+    """Gives an object's lists. A list of records gives one for each of their keys, named `outer.inner`."""
+    lists: dict[str, list[Any]] = {}
+    for key, items in record.items():
+        if isinstance(items, list) and set(map(type, items)) == {dict}:
+            lists |= {f"{key}.{inner}": [item.get(inner) for item in items] for inner in _keys(items[:FIRST_ROWS])}
+        elif isinstance(items, list):
+            lists[key] = items
+    return lists
+
+
+class JsonLists(Table):
+    """This table has a list of values for each column, and is held in memory."""
+
+    def __init__(self, text: Text, lists: Mapping[str, list[Any]]) -> None:
+        super().__init__(text.source, list(lists))
+        self._lists = list(lists.values())
+
+    def first_cells(self, index: int) -> pl.Series:
+        """Gives a column's first cells as text."""
+        return _column(self._lists[index][:FIRST_ROWS])
+
+    def last_cells(self, index: int) -> pl.Series:
+        """Gives a column's last cells as text."""
+        return _column(self._lists[index][-LAST_ROWS:])
+
+    def estimated_rows(self) -> int:
+        """Gives the exact number of rows."""
+        return len(self._lists[0])
+
+    def batches(self, types: ColumnTypes) -> Iterator[pl.DataFrame]:
+        """Gives all the rows as one batch."""
+        for index in types:
+            if _REPEATED in self._lists[index]:
+                raise _repeated(self.source, self.names[index], self.position(self._lists[index].index(_REPEATED)))
+        yield pl.DataFrame({str(index): _column(self._lists[index], dtype) for index, dtype in types.items()})
+
+    def position(self, row: int) -> str:
+        """Names a row by its place in the lists."""
+        return f"item {row + 1}"
 
 
 class _Block(NamedTuple):
@@ -62,7 +153,7 @@ class _Records(Table):
 
     def _cells(self, records: list[Record], index: int) -> pl.Series:
         key = self.names[index]
-        return pl.Series(str(index), [_as_text(record.get(key)) for record in records], pl.String)
+        return _column([record.get(key) for record in records])
 
     def _frame(self, records: list[Record], types: ColumnTypes, positions: Iterable[str]) -> pl.DataFrame:
         """Makes a frame, unless one of the records, which stand at `positions`, repeats a key that is used."""
@@ -70,23 +161,16 @@ class _Records(Table):
         for index, dtype in types.items():
             key = self.names[index]
             if _REPEATED in (values := [record.get(key) for record in records]):
-                where = next(islice(positions, values.index(_REPEATED), None))
-                raise InputError(
-                    f"The key {quoted(key)} is repeated in {where} of {self.source.name}. "
-                    "Keep the value that is meant, or rename the others."
-                )
-            are_floats = dtype.is_float() and set(map(type, values)) == {float}
-            columns.append(pl.Series(str(index), values) if are_floats else self._cells(records, index))
+                raise _repeated(self.source, key, next(islice(positions, values.index(_REPEATED), None)))
+            columns.append(_column(values, dtype).alias(str(index)))
         return pl.DataFrame(columns)
 
 
 class JsonArray(_Records):
     """This table is an array of objects, which is held in memory."""
 
-    def __init__(self, text: Text) -> None:
-        source = text.decoded(b"".join(text.blocks(whole_lines=False)))
-        _check_depth(text, pl.Series([source]))
-        self._records: list[Record] = _parsed_json(text, source, 0)
+    def __init__(self, text: Text, items: list[Any]) -> None:
+        self._records: list[Record] = items
         for row, value in enumerate(self._records):
             if not isinstance(value, dict):
                 raise _not_a_record(text, f"Item {row + 1}", str(_as_text(value)), "Expecting an object")
@@ -117,8 +201,6 @@ class JsonLines(_Records):
         records = (record for block in self._blocks(_HEAD_BYTES) for record in self._records(block))
         super().__init__(text, list(islice(records, FIRST_ROWS)))
         self._add_late_keys(expected)
-        if len(self._first) == 1:
-            self._check_is_a_row(self._first[0], expected or ())
 
     def last_cells(self, index: int) -> pl.Series:
         """Gives a column's last cells as text."""
@@ -144,16 +226,6 @@ class JsonLines(_Records):
             return list(self._records(_Block(0, b"\n".join(lines))))
         return []
 
-    def _check_is_a_row(self, record: Record, expected: Sequence[str]) -> None:
-        """Refuses a file whose only object is a whole table, as `to_json` of pandas writes it by default."""
-        cells = [key for key, value in record.items() if not isinstance(value, list)]
-        is_nested = len(cells) < len(record) or any("." in key for key in cells)
-        if is_nested and expected and not any(matches(name, cells) for name in expected):
-            raise InputError(
-                f"{self.source.name} is one JSON object, and not a record for each row. Save it as an array of "
-                'objects, or with one on each line; in pandas, to_json(orient="records").'
-            )
-
     def _add_late_keys(self, expected: Sequence[str] | None) -> None:
         """Reads on for the keys that the first records lack, until the expected ones are found."""
         for block in self._blocks() if self._lacks(expected) else ():
@@ -167,7 +239,7 @@ class JsonLines(_Records):
                 return
 
     def _lacks(self, expected: Sequence[str] | None) -> bool:
-        return expected is None or not all(matches(name, self.names) for name in expected)
+        return expected is None or not all(behind(name, self.names) for name in expected)
 
     def _blocks(self, size: int | None = None) -> Iterator[_Block]:
         above = 0
@@ -185,7 +257,9 @@ class JsonLines(_Records):
         keys = {index: self.names[index] for index in types}
 
         def read(attempt: ColumnTypes) -> pl.DataFrame:
-            frame = pl.read_ndjson(block.data, schema={keys[index]: dtype for index, dtype in attempt.items()})
+            # Polars 1 panics if it is to parse JSON as the narrowest integers.
+            schema = {keys[index]: pl.Int32() if dtype == pl.Int8 else dtype for index, dtype in attempt.items()}
+            frame = pl.read_ndjson(block.data, schema=schema)
             return frame.rename({key: str(index) for index, key in keys.items()})
 
         frame = None if any("." in key for key in keys.values()) else parse_exactly(read, types)
@@ -206,6 +280,19 @@ class JsonLines(_Records):
             yield value
 
 
+def _column(values: list[Any], likely: pl.DataType | None = None) -> pl.Series:
+    """Makes a column of floats if those are likely and are all that it holds, and otherwise one of text."""
+    are_floats = likely is not None and likely.is_float() and set(map(type, values)) == {float}
+    return pl.Series(values) if are_floats else pl.Series(list(map(_as_text, values)), dtype=pl.String)
+
+
+def _repeated(source: Source, key: str, where: str) -> InputError:
+    return InputError(
+        f"The key {quoted(key)} is repeated in {where} of {source.name}. "
+        "Keep the value that is meant, or rename the others."
+    )
+
+
 def _parsed_json(text: Text, source: str, lines_above: int) -> Any:
     try:
         return _decode(source)
@@ -218,7 +305,8 @@ def _parsed_json(text: Text, source: str, lines_above: int) -> Any:
 def _not_a_record(text: Text, where: str, source: str, reason: str) -> InputError:
     return InputError(
         f"{where} of {text.source.name} is not a JSON record ({reason}): {quoted(source.strip())}. "
-        "The file may be cut off; if not, save it with one object on each line, or as an array of objects."
+        "The file may be cut off; if not, save it with an object on each line, as an array of objects, or as an object "
+        "of lists."
     )
 
 

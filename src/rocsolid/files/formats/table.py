@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
@@ -15,6 +16,7 @@ from rocsolid.files.sources import Source
 
 FIRST_ROWS, LAST_ROWS = 200, 50
 _BATCH_ROWS = 1 << 20
+_FEW_COLUMNS = 20
 
 ColumnTypes = Mapping[int, pl.DataType]
 """Maps the index of each column to read to its likely type. A table may give text, or its own type, instead."""
@@ -27,12 +29,22 @@ class Table(ABC):
     """This is the usual decimal mark of the file's numbers, or None if its columns have their own types."""
     declares_columns = True
     """If the file declares its columns, the other parts of its dataset must declare the same."""
+    has_blank_rows = False
+    """This says whether blank rows were skipped among those that have been read."""
 
     def __init__(self, source: Source, names: list[str]) -> None:
         """`names` has an empty name for each column that the file gives none."""
         check_width(source, len(names))
         self.source, self.names = source, names
         self.notes: list[str] = []
+        self.value_labels: Mapping[str, Mapping[Any, str]] = {}
+        """Maps a column's name to the words that its codes stand for."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Lists the table's own names, and then those that its `key=value` folders add."""
+        more = [key for key in self.source.partition if key not in self.names]
+        return self.names + more if more else self.names
 
     @abstractmethod
     def first_cells(self, index: int) -> pl.Series:
@@ -67,10 +79,16 @@ class FrameTable(Table):
     def __init__(self, source: Source, kind: str, frame: pl.LazyFrame) -> None:
         self._kind, self._frame, self._schema = kind, frame, frame.collect_schema()
         super().__init__(source, self._schema.names())
+        self._heads: dict[int, pl.Series] = {}
 
     def first_cells(self, index: int) -> pl.Series:
         """Gives a column's first cells in its own type."""
-        return self._collected(self._frame.select(pl.nth(index)).head(FIRST_ROWS))
+        if index not in self._heads:
+            # Each query takes time for every column of the file, so a search among many reads them all at once.
+            wanted = [index] if len(self._heads) < _FEW_COLUMNS else list(range(len(self._schema)))
+            with reading(self.source, self._kind):
+                self._heads |= zip(wanted, self._frame.select(pl.nth(wanted)).head(FIRST_ROWS).collect(), strict=True)
+        return self._heads[index]
 
     def last_cells(self, index: int) -> pl.Series:
         """Gives a column's last cells in its own type."""
@@ -96,11 +114,14 @@ class FrameTable(Table):
 
 
 @contextmanager
-def reading(source: Source, kind: str) -> Iterator[None]:
-    """Turns a failure of Polars to read a file of this format into an `InputError`."""
+def reading(source: Source, kind: str, *faults: type[Exception]) -> Iterator[None]:
+    """Turns a failure of Polars, or one of a library's `faults`, in reading a file into an `InputError`."""
+    failures: tuple[type[BaseException], ...] = (PolarsError, PanicException, OSError, *faults)
     try:
         yield
-    except (PolarsError, PanicException, OSError) as error:
+    except InputError:
+        raise
+    except failures as error:
         raise InputError(
             f"{source.name} cannot be read as {kind}, and may be cut off or damaged: {quoted(str(error))}. "
             "Copy or write it again."
@@ -113,6 +134,15 @@ def check_width(source: Source, n_columns: int) -> None:
         raise InputError(
             f"{source.name} has more than the limit of {limits.COLUMNS:,} columns. "
             "Save only those that are needed, with a row for each prediction."
+        )
+
+
+def check_unpacked_size(source: Source, n_bytes: int) -> None:
+    """Refuses a file that is read whole and would be too large."""
+    if n_bytes > limits.UNPACKED_BYTES:
+        raise InputError(
+            f"{source.name} unpacks to more than the limit of {limits.UNPACKED_BYTES >> 30} GB for its format. "
+            "Save the predictions as Parquet or CSV."
         )
 
 

@@ -15,6 +15,7 @@ from typing import IO, Any, TypeVar
 
 from rocsolid.errors import InputError, quoted
 from rocsolid.files import limits
+from rocsolid.files.formats.foreign import refuse_foreign
 from rocsolid.files.sources import Source
 
 Block = TypeVar("Block")
@@ -23,6 +24,7 @@ T = TypeVar("T")
 BLOCK_BYTES = 8 << 20
 _HEAD_BYTES = 16 << 20
 _START_BYTES = 1 << 18
+_BINARY_STARTS = b"PAR1\x15", b"%PDF", b"<stata_dta>", b"$FL2"
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r[^\n]")
 
 
@@ -70,10 +72,11 @@ class _Zstandard(io.RawIOBase):
 
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\x28\xb5\x2f\xfd": lambda file: io.BufferedReader(_Zstandard(file)),
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    # Parallel compressors start with a frame that is to be skipped.
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda file: io.BufferedReader(_Zstandard(file)),
+    rb"BZh[1-9](?:1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 
 
@@ -84,16 +87,17 @@ class Text:
         self.source = source
         with source.path.open("rb") as file:
             magic = file.read(8)
-            self._unpack = next((unpack for start, unpack in _UNPACKERS.items() if magic.startswith(start)), None)
+            self._unpack = next((unpack for start, unpack in _UNPACKERS.items() if re.match(start, magic)), None)
             file.seek(0)
             with self._unpacked(file) as stream:
                 head = stream.read(_HEAD_BYTES)
                 self._compression_ratio = len(head) / max(file.tell(), 1)
+        refuse_foreign(source, head[:_START_BYTES].removeprefix(codecs.BOM_UTF8))
         self._encoding = _encoding(head)
         self._recoded = self._encoding != "utf_8" or bool(_LONE_CARRIAGE_RETURN.search(head, 0, 1 << 16))
         self.start = next(self.blocks(_START_BYTES, whole_lines=False), b"")
         """These are the first bytes, which may end within a line."""
-        if b"\0" in self.start[:8] or self.start.startswith((b"PAR1\x15", b"%PDF")):
+        if b"\0" in self.start[:8] or self.start.startswith(_BINARY_STARTS):
             raise self._not_text()
 
     def estimated_lines(self) -> int:
@@ -129,7 +133,7 @@ class Text:
             )
         return rest
 
-    def decoded(self, block: bytes) -> str:
+    def decoded(self, block: bytes | bytearray) -> str:
         """Decodes a block, or refuses it if it is not in the file's encoding."""
         try:
             return block.decode()
@@ -138,9 +142,10 @@ class Text:
             raise self._not_text(f" throughout: it has {quoted(near)}") from None
 
     def _not_text(self, evidence: str = "") -> InputError:
+        other = "Unpack it if it has another format" if self._unpack else "It has no other format that is read"
         return InputError(
-            f"{self.source.name} is not Parquet, Arrow, a workbook, or text in one of UTF-8, UTF-16 and cp1252"
-            f"{evidence}. Save it as one of those, such as CSV in UTF-8."
+            f"{self.source.name} is not text in one of UTF-8, UTF-16 and cp1252{evidence}. {other}, such as Parquet. "
+            "Save text as CSV in UTF-8."
         )
 
     @contextmanager

@@ -14,7 +14,7 @@ from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.files import limits
 from rocsolid.files.cells.numbers import usual_mark
 from rocsolid.files.formats.header import Header, find_header, is_number, names_in
-from rocsolid.files.formats.table import FIRST_ROWS, FrameTable, is_blank
+from rocsolid.files.formats.table import FIRST_ROWS, FrameTable, check_unpacked_size, is_blank
 from rocsolid.files.names import NAMES_SHOWN, find
 from rocsolid.files.request import DecimalMark
 from rocsolid.files.sources import Source
@@ -43,6 +43,7 @@ class Sheet(FrameTable):
         super().__init__(source, "a workbook", cells.lazy())
         self.names = sheet.header.cells or [""] * cells.width
         self.notes, self.decimal = sheet.header.notes, sheet.decimal
+        self.has_blank_rows = (self._rows.diff() > 1).any()
 
     def position(self, row: int) -> str:
         """Names a row by its number in the sheet."""
@@ -91,18 +92,14 @@ def _check_size(source: Source) -> None:
     if not zipfile.is_zipfile(source.path):
         return
     with zipfile.ZipFile(source.path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise InputError(
-                f"{source.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 30} GB for a workbook. "
-                "Save the sheet as CSV."
-            )
+        check_unpacked_size(source, sum(member.file_size for member in archive.infolist()))
         for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
             with archive.open(name) as sheet:
                 corners = _LAST_CELL.search(sheet.read(4096))
-            if corners and _cells_between(*corners.groups()) > limits.SHEET_CELLS:
+            if corners and _cells_between(*corners.groups()) > limits.CELLS:
                 raise InputError(
                     f"A sheet of {source.name} reaches to cell {(corners[3] + corners[4]).decode()}, past the limit of "
-                    f"{limits.SHEET_CELLS:,} cells. Clear the cells far from the table, or save the sheet as CSV."
+                    f"{limits.CELLS:,} cells. Clear the cells far from the table, or save the sheet as CSV."
                 )
 
 
