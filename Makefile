@@ -13,7 +13,9 @@ test: .venv/.test
 
 # The core's quick tests, on the lowest releases that pyproject.toml allows and on the newest Python that they all support.
 NEWEST_PYTHON := 3.15
-QUICK_TESTS := tests/files
+QUICK_TESTS := tests/files tests/inputs/test_forms.py tests/inputs/test_segments.py tests/test_evaluation.py \
+	tests/test_accumulator.py tests/counting/test_count.py tests/calibration tests/cli/test_monitor.py \
+	tests/cli/test_classes.py tests/engines/test_saved.py tests/engines/test_out_of_core.py tests/display/test_exports.py
 compatibility: .venv/floors/.ready .venv/newest/.ready
 	.venv/floors/bin/python -m pytest -q $(QUICK_TESTS)
 	.venv/newest/bin/python -m pytest -q $(QUICK_TESTS)

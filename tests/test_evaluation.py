@@ -55,8 +55,7 @@ def test_a_low_fpr_can_go_with_a_low_precision():
 
 
 def test_imbalance_leaves_the_auc_and_sinks_average_precision():
-    import torch
-
+    torch = pytest.importorskip("torch")
     torch.manual_seed(0)
     found = []
     for p, n in ((5000, 5000), (100, 9900)):

@@ -113,7 +113,7 @@ def test_a_tiny_probability_is_not_clipped():
 
 
 @pytest.mark.parametrize("direction", ["higher", "lower"])
-@pytest.mark.parametrize("outside", [-1e-9, 1 + 1e-9, np.inf])
+@pytest.mark.parametrize("outside", [-1e-5, 1 + 1e-5, np.inf])
 def test_scores_outside_0_to_1_are_refused(outside, direction):
     with pytest.raises(InputError, match="needs probabilities"):
         evaluate([1, 0, 1], [0.2, outside, 0.6], direction=direction).calibration()

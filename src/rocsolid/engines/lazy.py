@@ -16,7 +16,7 @@ from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import predicted
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.forks import require_polars_threads
-from rocsolid.inputs.frames import column_of
+from rocsolid.inputs.frames import batches_of, column_of
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.progress import progress
 
@@ -102,7 +102,7 @@ class _Query:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         with _running_query(), progress("Reading") as advance:
-            for batch in self.selected().collect_batches(chunk_size=_ROWS_PER_BATCH):
+            for batch in batches_of(self.selected(), _ROWS_PER_BATCH):
                 advance(len(batch))
                 yield batch
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,16 @@ def require_in_memory(data: Any, purpose: str, alternative: str) -> None:
     """Refuses a table whose rows are elsewhere, for a purpose that needs them here."""
     if lazy_library(data):
         raise InputError(f"{purpose} needs the rows in memory. Collect the columns that it uses, or {alternative}.")
+
+
+def batches_of(query: Any, n_rows: int) -> Iterator[Any]:
+    """Runs a Polars LazyFrame, and gives its rows so many at a time."""
+    batches = query.collect_batches(chunk_size=n_rows)
+    yield from batches
+    # Polars 1.35 ends the batches of a query that fails as if they were all, and keeps the error in a future.
+    if future := getattr(batches, "_fut", None):
+        batches._fut = None
+        future.result()
 
 
 def is_table(given: Any) -> bool:

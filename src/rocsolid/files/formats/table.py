@@ -13,6 +13,7 @@ from rocsolid.files import limits
 from rocsolid.files.cells.integers import has_long
 from rocsolid.files.request import DecimalMark
 from rocsolid.files.sources import Source
+from rocsolid.inputs.frames import batches_of
 
 FIRST_ROWS, LAST_ROWS = 200, 50
 _BATCH_ROWS = 1 << 20
@@ -98,7 +99,7 @@ class FrameTable(Table):
         """Reads the columns in their own types."""
         columns = self._frame.select(pl.nth(index).alias(str(index)) for index in types)
         with reading(self.source, self._kind):
-            yield from columns.collect_batches(chunk_size=_BATCH_ROWS)
+            yield from batches_of(columns, _BATCH_ROWS)
 
     def estimated_rows(self) -> int:
         """Gives the exact number of rows, which such files record."""
