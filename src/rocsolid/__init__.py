@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from rocsolid.comparison.comparison import Comparison as Comparison
     from rocsolid.comparison.comparison import compare as compare
     from rocsolid.comparison.comparison import compare_independent as compare_independent
+    from rocsolid.comparison.markers import marker_table as marker_table
     from rocsolid.errors import InputError as InputError
     from rocsolid.evaluation import Evaluation as Evaluation
     from rocsolid.evaluation import evaluate as evaluate
@@ -48,6 +49,7 @@ _HOMES = {
     "evaluate_multiclass": "multiclass.evaluation",
     "evaluate_multilabel": "multiclass.evaluation",
     "gate": "gating",
+    "marker_table": "comparison.markers",
     "read": "files.reading",
     "sample_size": "planning",
     "score": "tuning",

@@ -47,6 +47,7 @@ def evaluate(
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     prevalence: float | None = None,
     missing: Missing = "raise",
     ignore: Any = None,
@@ -67,6 +68,7 @@ def evaluate(
         weight: Each row's sampling or importance weight. A row of weight 0 is as if absent.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value, such as a patient or a card, are not independent. It changes only intervals.
+        amount: What each row is worth, such as money. It adds the rate `amount_recall`, and changes nothing else.
         prevalence: The share of positives in the population, where the sample's differs.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out.
         ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
@@ -77,7 +79,7 @@ def evaluate(
     """
     stated = None if prevalence is None else options.share("prevalence", prevalence)
     job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory, predicted, ignore)
-    return Evaluation(engines.count(job), stated)
+    return Evaluation(engines.count(replace(job, amount=amount)), stated)
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -88,7 +90,7 @@ class Evaluation(Result):
     small samples too, `"delong"` for the textbook Wald interval, or `"bootstrap"` with `n_resamples` and `rng`.
     """
 
-    plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "scores", "thresholds", "reliability")
+    plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "scores", "thresholds", "reliability", "decision")
 
     counted: Counted
 
@@ -298,23 +300,27 @@ class Evaluation(Result):
 
     def best(
         self,
-        criterion: Literal["youden", "f1", "cost"] = "youden",
+        criterion: Literal["youden", "f1", "f_beta", "mcc", "closest", "cost"] = "youden",
         *,
-        fp_cost: float | None = None,
-        fn_cost: float | None = None,
+        beta: float | None = None,
+        fp_cost: Any = None,
+        fn_cost: Any = None,
         confidence_level: float = 0.95,
         method: Method = "auto",
         n_resamples: int = 2000,
         rng: Seed = None,
     ) -> "BestPoint":
-        """The threshold with the most `tpr - fpr`, the best F1, or the least cost of false positives and negatives.
+        """The threshold with the most `tpr - fpr`, the best F1, F-beta or MCC, or the least cost of the errors.
+
+        `"closest"` is the nearest to the top left corner of the ROC plot. Each cost is a number, or a column with one
+        for each row.
 
         Its rates flatter it, since it was chosen on these rows. `on_new_data` has them corrected for that.
         """
         from rocsolid.thresholds.best import best
 
         asked = IntervalOptions(confidence_level, method, n_resamples, rng)
-        return best(self.counted.ranking, criterion, fp_cost, fn_cost, asked)
+        return best(self.counted, criterion, asked, beta=beta, fp_cost=fp_cost, fn_cost=fn_cost)
 
     def calibration(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None
@@ -323,6 +329,27 @@ class Evaluation(Result):
         from rocsolid.calibration.estimates import calibration
 
         return calibration(self.counted.ranking, IntervalOptions(confidence_level, method, n_resamples, rng))
+
+    def decision_curve(
+        self, thresholds: Sequence[float] | None = None, *, confidence_level: float = 0.95
+    ) -> "pl.DataFrame":
+        """The net benefit of acting from each of some probabilities on, which by default are 1% to 99%.
+
+        The columns are `threshold`, `net_benefit` with its `low` and `high`, and `treat_all`.
+        """
+        from rocsolid.decisions.curve import decision_curve
+
+        return decision_curve(self.counted, thresholds, confidence_level).table
+
+    def gains(self, bins: int = 10) -> "pl.DataFrame":
+        """The rows in bins of equal weight, first flagged first. With no more distinct scores, each is a bin.
+
+        The columns are the `least` and the `most` score, `n_positive`, `n_negative`, `positive_rate`, `mean_score`,
+        `lift`, the running `recall` and, where the rows have amounts, the running `amount_recall`.
+        """
+        from rocsolid.gains import gains
+
+        return gains(self.counted.ranking, bins).table
 
     def by(self, segment: Any, *, metric: "str | Metric" = "roc_auc", confidence_level: float = 0.95) -> "Breakdown":
         """Gives a metric within each segment, and its mean over the segments.
@@ -365,7 +392,7 @@ class Evaluation(Result):
 
     def plot(
         self,
-        kind: Literal["roc", "pr", "det", "gains", "scores", "thresholds", "reliability"] = "roc",
+        kind: Literal["roc", "pr", "det", "gains", "scores", "thresholds", "reliability", "decision"] = "roc",
         ax: "Axes | None" = None,
         *,
         title: str | None = None,
@@ -373,6 +400,7 @@ class Evaluation(Result):
         band: bool = True,
         log_fpr: bool = False,
         point: "OperatingPoint | None" = None,
+        thresholds: Sequence[float] | None = None,
         confidence_level: float = 0.95,
         method: Method = "auto",
         n_resamples: int = 2000,
@@ -382,13 +410,14 @@ class Evaluation(Result):
 
         Args:
             kind: The ROC, precision-recall, DET or gains curve; the scores of each class; the rates at each threshold;
-                or the reliability of probabilities.
+                the reliability of probabilities; or their decision curve.
             ax: The axes to draw on, beside any curves already there. By default, those of a new pyplot figure.
             title: The title of the chart.
             name: The name of the curve in the legend. By default, it is that of the score column.
             band: Whether the ROC curve has its pointwise band.
             log_fpr: Gives the ROC curve a logarithmic axis of false positive rates.
             point: A result of `at` or `best` to mark.
+            thresholds: The probabilities of a decision curve.
             confidence_level: The level of the band, and of the interval in the legend.
             method: The method of the interval in the legend.
             n_resamples: The number of replicates of a bootstrap.
@@ -399,7 +428,7 @@ class Evaluation(Result):
 
         show.checked_kind(kind, self.plot_kinds, log_fpr)
         asked = IntervalOptions(confidence_level, method, n_resamples, rng)
-        return show.plot(chart(self.counted, kind, name, band, log_fpr, point, asked), ax, title)
+        return show.plot(chart(self.counted, kind, name, band, log_fpr, point, thresholds, asked), ax, title)
 
     def report(
         self,
@@ -410,6 +439,8 @@ class Evaluation(Result):
         point: "OperatingPoint | None" = None,
         breakdown: "Breakdown | None" = None,
         monitor: "Monitor | None" = None,
+        gains: int | None = None,
+        decision_curve: bool | Sequence[float] = False,
         confidence_level: float = 0.95,
         method: Method = "auto",
         n_resamples: int = 2000,
@@ -424,6 +455,8 @@ class Evaluation(Result):
             point: A result of `at` or `best`. The slider starts there, and its rates get a section with intervals.
             breakdown: A result of `by`, for a section on the segments.
             monitor: A result of `monitor`, for a section on the periods.
+            gains: The number of bins of a gains table.
+            decision_curve: Whether to add a decision curve, or its thresholds.
             confidence_level: The level of the evaluation's own intervals.
             method: The method of those intervals.
             n_resamples: The number of replicates of a bootstrap.
@@ -433,7 +466,9 @@ class Evaluation(Result):
         from rocsolid.overview.report import report
 
         metrics, asked = metrics_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
-        show.write(path, title, lambda: report(self.counted, metrics, point, breakdown, monitor, asked))
+        show.write(
+            path, title, lambda: report(self.counted, metrics, point, breakdown, monitor, gains, decision_curve, asked)
+        )
 
     def report_on(self, findings: "Findings[Summary]") -> "Report":
         """The contents of the report on what a command has found already."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rocsolid.comparison.result import Compared
-from rocsolid.display.document import Document, Heading, remarks
+from rocsolid.display.document import Document, Heading, remarks, with_clinical_name
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, option
 from rocsolid.inference.result import Estimate, with_interval
@@ -37,7 +37,7 @@ class Gate(Result):
     def describe(self) -> Document:
         """Gives the outcome and the evidence for it."""
         evidence = self.evidence
-        title = Heading(f"{_TITLES[self.outcome]}: {evidence.name}")
+        title = Heading(f"{_TITLES[self.outcome]}: {with_clinical_name(evidence.name)}")
         if isinstance(evidence, Compared):
             return [title, *evidence.describe()[1:]]
         bounds = {"at least": self.at_least, "at most": self.at_most}

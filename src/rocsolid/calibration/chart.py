@@ -7,7 +7,7 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.curves.outlines import Outline, columns
 from rocsolid.curves.readings import reading
-from rocsolid.display.chart_data import Reliability, Trace
+from rocsolid.display.chart_data import Band, Reliability, Trace
 from rocsolid.inference.result import Estimate
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ def reliability(curve: "pl.DataFrame", brier: Estimate, pixels: int) -> Reliabil
         curve[column].to_numpy() for column in ("least", "most", "predicted", "observed", "share")
     )
     fit = Trace(None, *_isotonic_fit(least, most, observed, pixels), reading(brier))
-    return Reliability(fit, *_pooled_steps(predicted, observed, share, _RELIABILITY_DOTS))
+    low, high = (_isotonic_fit(least, most, curve[end].to_numpy(), pixels).y for end in ("low", "high"))
+    pools = _pooled_steps(predicted, observed, share, _RELIABILITY_DOTS)
+    return Reliability(fit, *pools, Band(fit.x, low, high), brier.confidence_level)
 
 
 def _isotonic_fit(least: Floats, most: Floats, observed: Floats, pixels: int) -> Outline:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
-from rocsolid.calibration.isotonic import Steps, isotonic_steps, recalibrated_brier
+from rocsolid.arrays import POSITIVE, Floats
+from rocsolid.calibration.ece import expected_calibration_error
+from rocsolid.calibration.isotonic import isotonic_steps, recalibrated_brier
 from rocsolid.calibration.result import Calibration
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
@@ -15,12 +16,12 @@ from rocsolid.inference.estimates import Estimates, estimate, estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.measures import losses
-from rocsolid.measures.curves import at_key
-from rocsolid.measures.cuts import key_of
+from rocsolid.measures.bins import Bins
 from rocsolid.measures.losses import probabilities
 from rocsolid.measures.metric import AS_SAMPLED, Context, require_probabilities
 from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rates import cells_flagging
+from rocsolid.measures.recalibration import CALIBRATION_INTERCEPT, CALIBRATION_SLOPE, OBSERVED_TO_EXPECTED, certain_rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,26 +36,36 @@ def _means(ranking: Ranking, asked: IntervalOptions) -> dict[str, Estimate]:
     return {metric.name: estimate(ranking, metric, asked, fit) for metric, fit in zip(_MEANS, fits, strict=True)}
 
 
-def _observed(ranking: Ranking, steps: Steps, asked: IntervalOptions) -> Estimates:
+def _recalibration(ranking: Ranking, asked: IntervalOptions) -> Iterator[Estimate]:
+    """Estimates the slope, the intercept and observed over expected. One that has no value is NaN, and says why."""
+    for metric in (CALIBRATION_SLOPE, CALIBRATION_INTERCEPT, OBSERVED_TO_EXPECTED):
+        if np.isnan((fit := metric.fit(ranking)).value[0]):
+            unknown = np.nan, None, None, None, asked.confidence_level, asked.method
+            yield Estimate(metric.title, *unknown, remarks=(metric.undefined,), **metric.scale)
+        else:
+            yield estimate(ranking, metric, asked, fit)
+
+
+def _observed(ranking: Ranking, steps: Bins, clustering: float, asked: IntervalOptions) -> Estimates:
     """Estimates each step's share of positives as the precision of flagging it alone.
 
     Clusters widen these intervals as they do that of the bias.
     """
     cells, squares = (cells_flagging(sums, sums.sum(axis=0)) for sums in (steps.weights, steps.squares))
-    of_steps = ranking_of_cells(ranking, cells, squares * design_effect(ranking, losses.BIAS))
+    of_steps = ranking_of_cells(ranking, cells, squares * clustering)
     return estimates(of_steps, rate_at("precision", FLAGGING_ONES), IntervalOptions(asked.confidence_level))
 
 
-def _curve(ranking: Ranking, steps: Steps, per_weight: Floats, asked: IntervalOptions) -> "pl.DataFrame":
+def _curve(ranking: Ranking, steps: Bins, per_weight: Floats, observed: Estimates) -> "pl.DataFrame":
     import polars as pl
 
     least, most = (probabilities(ranking.tally.order, keys)[POSITIVE] for keys in (steps.last_key, steps.first_key))
-    share, observed = steps.weights @ per_weight, _observed(ranking, steps, asked)
+    share = steps.weights @ per_weight
     negatives, positives = ranking.amounts(steps.weights.T)
     columns = {
         "least": least,
         "most": most,
-        "predicted": np.clip(steps.forecasts @ per_weight / share, least, most),
+        "predicted": np.clip(steps.scores @ per_weight / share, least, most),
         "observed": observed.value,
         "low": observed.low,
         "high": observed.high,
@@ -69,8 +80,7 @@ def _certain_and_wrong(ranking: Ranking) -> Iterator[str]:
     """Names the rows that make the log loss infinite."""
     tally = ranking.tally
     sure_positive, sure_negative = (1, 0) if tally.order.direction == "higher" else (0, 1)
-    negatives = at_key(tally, key_of(tally.order, sure_positive))[0, NEGATIVE]
-    positives = (tally.totals - at_key(tally, key_of(tally.order, sure_negative) - 1))[0, POSITIVE]
+    (_, positives), (negatives, _) = certain_rows(tally)[:, 0]
     for noun, weight, score in (("positive", positives, sure_negative), ("negative", negatives, sure_positive)):
         if weight > 0:
             size = ranking.amount(weight)
@@ -101,18 +111,25 @@ def calibration(ranking: Ranking, asked: IntervalOptions) -> Calibration:
     steps, classes = isotonic_steps(tally), np.array([1 - prevalence, prevalence])
     per_weight = classes / tally.totals[0]
     recalibrated, uncertainty = recalibrated_brier(steps.weights * per_weight), float(classes.prod())
+    means |= {str(found.metric): found for found in _recalibration(ranking, asked)}
+    clustering = design_effect(ranking, losses.BIAS)
+    ece, ece_by_chance = expected_calibration_error(ranking, per_weight, clustering)
     return Calibration(
         brier=brier,
         log_loss=log_loss,
         miscalibration=max(brier - recalibrated, 0.0),
         discrimination=max(uncertainty - recalibrated, 0.0),
         uncertainty=uncertainty,
-        mean_probability=float(steps.forecasts.sum(axis=0) @ per_weight),
+        mean_probability=float(steps.scores.sum(axis=0) @ per_weight),
         bias=bias,
+        ece=ece,
+        ece_by_chance=ece_by_chance,
         estimates=means,
         prevalence=prevalence,
         sample_prevalence=in_sample,
         direction=tally.order.direction,
-        curve=_curve(ranking, steps, per_weight, asked),
-        remarks=tuple(_remarks(ranking, log_loss)),
+        curve=_curve(ranking, steps, per_weight, _observed(ranking, steps, clustering, asked)),
+        remarks=tuple(
+            dict.fromkeys([*_remarks(ranking, log_loss), *(text for own in means.values() for text in own.remarks)])
+        ),
     )

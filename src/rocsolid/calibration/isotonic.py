@@ -1,34 +1,18 @@
 """The isotonic reliability curve of a tally of one group, and the Brier scores that it gives."""
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Tally
+from rocsolid.measures.bins import Bins
 from rocsolid.measures.losses import probabilities
 from rocsolid.measures.rounding import SLACK
 
 
-class Steps(NamedTuple):
-    """Runs of entries, first flagged first. Each array of sums has a column for each class."""
-
-    first_key: Ints
-    last_key: Ints
-    weights: Floats
-    squares: Floats
-    forecasts: Floats
-    """The sum of the weights times the probability of a positive."""
-
-    def joined(self, starts: Ints) -> "Steps":
-        """Joins the runs into longer ones, given the first of each and then the number of runs."""
-        sums = (np.add.reduceat(of_steps, starts[:-1]) for of_steps in self[2:])
-        return Steps(self.first_key[starts[:-1]], self.last_key[starts[1:] - 1], *sums)
-
-
-def _pooled(steps: Steps) -> Steps:
+def _pooled(steps: Bins) -> Bins:
     """Pools runs until their share of positives falls strictly (Ayer and others, 1955)."""
     from scipy.optimize import isotonic_regression
 
@@ -42,18 +26,17 @@ def _pooled(steps: Steps) -> Steps:
     return pooled.joined(np.flatnonzero(np.concatenate([[True], falls, [True]])))
 
 
-def _steps_of(block: Block, order: Order) -> Steps:
-    forecasts = block.weights * probabilities(order, block.keys)[POSITIVE][:, None]
-    return _pooled(Steps(block.keys, block.keys, block.weights, block.squares, forecasts))
+def _steps_of(block: Block, order: Order) -> Bins:
+    return _pooled(Bins.of_entries(block, probabilities(order, block.keys)[POSITIVE]))
 
 
-def isotonic_steps(tally: Tally) -> Steps:
+def isotonic_steps(tally: Tally) -> Bins:
     """Returns the steps of the isotonic regression of the labels on the scores. They are the same at any prevalence.
 
-    What is pooled within a block is pooled in the whole, so only each block's few steps are gathered.
+    What is pooled within a block is pooled in the whole, so only each block's few steps are gathered. Their
+    `scores` are those of the probability of a positive.
     """
-    of_blocks = tally.map(partial(_steps_of, order=tally.order))
-    return _pooled(Steps(*map(np.concatenate, zip(*of_blocks, strict=True))))
+    return _pooled(Bins.in_turn(tally.map(partial(_steps_of, order=tally.order))))
 
 
 def recalibrated_brier(shares: Floats) -> float:

@@ -33,8 +33,12 @@ class Calibration(Result):
     """The mean probability of a positive."""
     bias: float
     """The mean probability less the prevalence."""
+    ece: float
+    """The expected calibration error: the mean gap between probability and outcome, over ten bins of equal width."""
+    ece_by_chance: float
+    """The `ece` that a calibrated model would have on average, in a sample like this one."""
     estimates: dict[str, Estimate]
-    """`brier`, `log_loss` and `bias`, with their intervals."""
+    """`brier`, `log_loss`, `bias`, `calibration_slope`, `calibration_intercept` and `observed_to_expected`."""
     prevalence: float
     """The stated prevalence or, with none, the sample's."""
     sample_prevalence: float
@@ -69,8 +73,10 @@ class Calibration(Result):
     def methods(self) -> list[str]:
         """Returns how calibration was assessed."""
         return [
-            "Calibration was assessed by the Brier score and its decomposition by isotonic regression "
-            "(Dimitriadis, Gneiting and Jordan, 2021).",
+            "Calibration was assessed by the slope of a logistic regression of the outcome on the log odds of the "
+            "predictions, the intercept with that slope held at 1 (Cox, 1958), the ratio of observed to expected "
+            "events, the expected calibration error on ten bins of equal width, and the Brier score with its "
+            "decomposition by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021).",
             *methods_on(self.estimates.values()),
         ]
 
@@ -85,10 +91,18 @@ def _split(found: Calibration) -> Facts:
     return Facts([(name, f"{numbers.figure(value)}, {meaning}") for name, value, meaning in parts])
 
 
+def _on_slope(slope: Estimate) -> str:
+    if slope.high is not None and slope.high < 1:
+        return " The slope is below 1, so the probabilities are too extreme, as after overfitting."
+    return " The slope is above 1, so the probabilities are too cautious." * (slope.low is not None and slope.low > 1)
+
+
 def _finding(found: Calibration) -> str:
-    """Puts calibration in the large in words."""
+    """Returns calibration in the large, the expected calibration error, and what the slope shows."""
     source = "in the sample" if found.prevalence == found.sample_prevalence else "as stated"
     return (
         f"The scores expect {numbers.percent(found.mean_probability)} of the rows to be positive, "
-        f"against {numbers.percent(found.prevalence)} {source}."
+        f"against {numbers.percent(found.prevalence)} {source}. The expected calibration error (ECE) is "
+        f"{numbers.figure(found.ece)}, where a calibrated model would have about "
+        f"{numbers.figure(found.ece_by_chance)} by chance.{_on_slope(found.estimates['calibration_slope'])}"
     )

@@ -1,29 +1,36 @@
 """What `eval` and `merge` can be asked of one model, beyond its main figures."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from rocsolid.cli.cut_offs import Decisions
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.parameters import ANALYSIS, POINTS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import refuse
+from rocsolid.decisions.curve import decision_curve
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, option
-from rocsolid.inputs.options import written_number
+from rocsolid.gains import MOST_BINS, gains
+from rocsolid.inputs.options import whole_number, written_number
 from rocsolid.measures.names import metrics_named
 from rocsolid.measures.rules import rule_of
 from rocsolid.overview.summary import Summary
+from rocsolid.thresholds.criteria import Name
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
 
 _POINTS = Parameter(group=POINTS)
 _SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
+_NUMBER = re.compile(r"\s*[-+]?([\d.,]+(e[-+]?\d+)?%?|inf|nan)\s*", re.IGNORECASE)
 
 _Range = Annotated[tuple[float, float] | None, SHARE, Parameter(metavar="LOW HIGH")]
 _Limits = Annotated[tuple[str, ...], _POINTS, REPEATED, Parameter(metavar="RATE")]
-_Cost = Annotated[float | None, _POINTS, Parameter(metavar="COST")]
+_Cost = Annotated[str | None, _POINTS, Parameter(metavar="COST")]
 
 
 @Parameter(name="*", group=ANALYSIS)
@@ -41,6 +48,9 @@ class Analysis:
     """Give the partial AUC as McClish's index, 0.5 by chance and 1 at best."""
     calibration: Annotated[bool, SWITCH] = False
     """Whether the scores are right as probabilities."""
+    decisions: Decisions = Decisions()
+    gains: Annotated[int | None, Parameter(metavar="BINS")] = None
+    """A gains table in this many bins, such as 10 for deciles. Fewer rating grades get a row each."""
     threshold: Annotated[_Limits, Parameter(metavar="T", allow_leading_hyphen=True)] = ()
     """Flag the scores from this one up, or under --direction lower down."""
     max_fpr: _Limits = ()
@@ -53,10 +63,12 @@ class Analysis:
     """The most recall with at least this precision."""
     top: Annotated[_Limits, Parameter(metavar="N")] = ()
     """Flag as many rows as fit within this many, within this much --weight, or within a share such as 5%."""
-    best: Annotated[tuple[Literal["youden", "f1", "cost"], ...], _POINTS, REPEATED, Parameter(metavar="BY")] = ()
+    best: Annotated[tuple[Name, ...], _POINTS, REPEATED, Parameter(metavar="BY")] = ()
     """The best threshold, and what to expect of it on new data."""
+    beta: Annotated[float | None, _POINTS, Parameter(metavar="B")] = None
+    """How many times as much recall counts as precision, for --best f_beta."""
     fp_cost: _Cost = None
-    """What a false positive costs, for --best cost."""
+    """What a false positive costs, for --best cost: a number, or the name of a column."""
     fn_cost: _Cost = None
     """What a false negative costs."""
 
@@ -64,6 +76,11 @@ class Analysis:
         """Refuses what is wrong whatever the data."""
         metrics_named(self.metric)
         self._constraints()
+        self.decisions.check()
+        if self.gains is not None:
+            whole_number("gains", self.gains, 1, MOST_BINS)
+        if "f_beta" not in self.best:
+            refuse("is for the best F-beta. Add --best f_beta.", beta=self.beta)
         if not self._ranges():
             refuse("is for a partial AUC. Add --partial-fpr or --partial-tpr.", standardize=self.standardize)
         if "cost" not in self.best:
@@ -71,23 +88,44 @@ class Analysis:
         elif self.fp_cost is None or self.fn_cost is None:
             raise InputError("--best cost needs both --fp-cost and --fn-cost. Pass what each kind of error costs.")
 
+    @property
+    def cost_columns(self) -> dict[str, str]:
+        """The costs that are not numbers, and so name columns, by their keyword."""
+        costs = {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
+        return {name: text for name, text in costs.items() if text is not None and not _NUMBER.fullmatch(text)}
+
     def findings(
-        self, evaluation: "Evaluation", intervals: Intervals, *, by_segment: bool = False
+        self, evaluation: "Evaluation", intervals: Intervals, costs: Sequence[str] = (), *, by_segment: bool = False
     ) -> Findings[Summary]:
-        """Gathers the main figures and the results asked for. `by_segment` says that a breakdown is to follow."""
+        """Gathers the main figures and the results asked for.
+
+        `costs` has the `cost_columns` as the evaluation's data names them. `by_segment` says that a breakdown follows.
+        """
         keywords = intervals.keywords
-        costs: dict[str, Any] = {"fp_cost": self.fp_cost, "fn_cost": self.fn_cost}
+        columns = self.cost_columns | dict(zip(self.cost_columns, costs, strict=False))
+        settings: dict[str, Any] = {"f_beta": {"beta": self.beta}}
+        if "cost" in self.best:
+            names = ("fp_cost", "fn_cost")
+            settings["cost"] = {name: columns.get(name) or written_number(name, getattr(self, name)) for name in names}
         found: dict[str, Any] = {}
         for ends in self._ranges():
             found["partial_auc"] = evaluation.partial_auc(**ends, standardize=self.standardize, **keywords)
         points = [evaluation.at(**constraint, **keywords) for constraint in self._constraints()]
-        points += [evaluation.best(by, **(costs if by == "cost" else {}), **keywords) for by in self.best]
+        points += [evaluation.best(by, **settings.get(by, {}), **keywords) for by in self.best]
         if points:
             found["operating_points"] = points
         if self.calibration:
             found["calibration"] = evaluation.calibration(**keywords)
+        if self.decisions.decision_curve:
+            found["decision_curve"] = decision_curve(
+                evaluation.counted, self.decisions.chosen, intervals.confidence_level
+            )
+        if self.gains is not None:
+            found["gains"] = gains(evaluation.counted.ranking, self.gains)
         remarks = intervals.remarks(
-            self.calibration and "the reliability curve", by_segment and "the breakdown's tables"
+            self.calibration and "the reliability curve",
+            self.decisions.decision_curve and "the decision curve",
+            by_segment and "the breakdown's tables",
         )
         return Findings(evaluation.summary(metric=self.metric, **keywords), found, remarks)
 

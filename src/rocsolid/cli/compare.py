@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import rocsolid
-from rocsolid.cli.classes import Classes
+from rocsolid.cli.classes import FOR_TWO_CLASSES, Classes
+from rocsolid.cli.cut_offs import CutOffs, Decisions
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
@@ -12,7 +13,7 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import check
+from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
 
 
@@ -22,6 +23,8 @@ def command(
     baseline: Baseline = None,
     margin: Margin = None,
     metric: MetricOptions = MetricOptions(),
+    cut_offs: CutOffs = CutOffs(),
+    decisions: Decisions = Decisions(),
     segments: Segments = Segments(),
     classes: Classes = Classes(),
     intervals: Intervals = Intervals(),
@@ -30,7 +33,8 @@ def command(
 ) -> None:
     """Is the new model better? Paired tests of models that scored the same rows.
 
-    With no --metric, they are compared on ROC AUC and on average precision.
+    With no --metric, they are compared on ROC AUC and on average precision. With a cut-off each, there is a table of
+    the markers, and with --threshold also paired tests of sensitivity and specificity.
 
     ```
     rocsolid compare predictions.csv --label outcome --score old --score new
@@ -38,10 +42,11 @@ def command(
     ```
     """
     classes = classes.beside(options)
-    check(metric, segments, classes, intervals, form)
+    check(metric, cut_offs, decisions, segments, classes, intervals, form)
     classes.check_comparison(segments)
     pictures.check(rocsolid.MulticlassComparison if classes.are_several else rocsolid.Comparison)
     if classes.are_several:
+        refuse(FOR_TWO_CLASSES, **given(cut_offs), **given(decisions))
         # The only plot is the forest, which is drawn from the findings.
         pictures = replace(pictures, plot_kind="forest")
     level = intervals.confidence_level
@@ -51,9 +56,16 @@ def command(
         comparison: Any = (classes.comparison if classes.are_several else comparison_of)(rows, files, baseline)
         main = comparison.subject if metric.metric else comparison.summary(**keywords)
         more: dict[str, Any] = {metric.metric: comparison.estimate(metric.chosen, **keywords)} if metric.metric else {}
+        if rules := cut_offs.keywords(options, rows.scores):
+            more["markers"] = rocsolid.marker_table(comparison, **rules, **intervals.keywords)
+        if "threshold" in rules:
+            more["operating_point"] = comparison.at(**rules, **intervals.keywords)
+        if decisions.decision_curve:
+            more["decision_curve"] = comparison.decisions(decisions.chosen, level)
         within = segments.of(comparison, rows.predictions, confidence_level=level, metric=metric.chosen)
         if within is not None:
             more["breakdown"] = within.summary(**segments.keywords, **keywords)
-        findings = Findings(main, more, intervals.remarks(within is not None and "single segments"))
-        pictures.write(comparison, findings, **intervals.keywords)
+        tables = within is not None and "single segments", decisions.decision_curve and "the decision curve"
+        findings = Findings(main, more, intervals.remarks(*tables))
+        pictures.write(comparison, findings, thresholds=decisions.chosen, **intervals.keywords)
     form.show({"": findings})

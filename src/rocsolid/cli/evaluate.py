@@ -18,6 +18,7 @@ from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
+from rocsolid.files.request import Role
 from rocsolid.overview.summary import Summary
 from rocsolid.segments.result import SEGMENTS_SHOWN, SegmentOutcomes
 
@@ -68,7 +69,7 @@ def command(
         refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), cross=cross, save=save)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level
-    with options.open(files, by=segments.by) as predictions:
+    with options.open(files, by=segments.by, costs=list(analysis.cost_columns.values())) as predictions:
         rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
         if classes.are_several:
@@ -80,13 +81,17 @@ def command(
         rows.refuse_several(**outputs)
         results = {}
         for name, evaluation in rows.evaluations(in_memory_for="--cross" if cross else None):
-            findings = analysis.findings(evaluation, intervals, by_segment=bool(segments.by))
+            findings = analysis.findings(
+                evaluation, intervals, predictions.columns[Role.COST], by_segment=bool(segments.by)
+            )
             metric = next(iter(analysis.metric), "roc_auc")
             breakdown = segments.of(evaluation, predictions, metric=metric, confidence_level=level)
             if breakdown is not None:
                 findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
             point = findings.first("operating_points")
-            pictures.write(evaluation, findings, point=point, **intervals.keywords)
+            pictures.write(
+                evaluation, findings, point=point, thresholds=analysis.decisions.chosen, **intervals.keywords
+            )
             save_to(save, evaluation)
             results[name] = findings
             del evaluation, breakdown

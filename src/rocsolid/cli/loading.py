@@ -66,6 +66,7 @@ class Rows:
         """Gives the keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
         columns = {role.value: self.predictions.column(role) for role in (Role.WEIGHT, Role.COUNT)}
         more |= {"cluster": self.predictions.columns[Role.CLUSTER] or None, "ignore": self.predictions.ignored or None}
+        more |= {"amount": column} if (column := self.predictions.column(Role.AMOUNT)) else {}
         missing = "drop" if self.options.drop_missing else "raise"
         return {"positive": self.positive, "missing": missing, **columns, **more}
 
@@ -112,6 +113,8 @@ class Rows:
     def _needs_rows(self) -> str | None:
         if self.options.cluster:
             return option("cluster")
+        if self.predictions.columns[Role.AMOUNT] or self.predictions.columns[Role.COST]:
+            return "A column of amounts or costs"
         return "Pairing the rows of several files" if self.predictions.is_joined else None
 
     def _job(self, score: str, direction: str) -> "Job":

@@ -46,6 +46,6 @@ def command(
     evaluation = merge_saved(paths, prevalence=stated_prevalence(prevalence), max_memory=max_memory)
     findings = analysis.findings(evaluation, intervals)
     point = findings.first("operating_points")
-    pictures.write(evaluation, findings, point=point, **intervals.keywords)
+    pictures.write(evaluation, findings, point=point, thresholds=analysis.decisions.chosen, **intervals.keywords)
     save_to(save, evaluation)
     form.show({"": findings})

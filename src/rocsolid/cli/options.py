@@ -65,6 +65,8 @@ class InputOptions:
     """Sampling weights."""
     count: Annotated[str | None, _COLUMN] = None
     """How many identical rows each row stands for."""
+    amount: Annotated[str | None, _COLUMN] = None
+    """What each row is worth, such as money. It adds the rate amount_recall."""
     cluster: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
     """What dependent rows share, such as a patient or a card; repeat it for a key of several columns."""
     id: Annotated[tuple[str, ...], _COLUMN, REPEATED] = ()
@@ -101,7 +103,9 @@ class InputOptions:
     max_memory: MaxMemory = None
 
     @contextmanager
-    def open(self, files: Sequence[str], *, by: Sequence[str] = (), time: str | None = None) -> Iterator["Predictions"]:
+    def open(
+        self, files: Sequence[str], *, by: Sequence[str] = (), time: str | None = None, costs: Sequence[str] = ()
+    ) -> Iterator["Predictions"]:
         """Opens the files. Within this context, an error names a row by its line."""
         from rocsolid.files.predictions import Predictions
 
@@ -112,6 +116,8 @@ class InputOptions:
             Role.SCORES: self.score,
             Role.WEIGHT: self.weight,
             Role.COUNT: self.count,
+            Role.AMOUNT: self.amount,
+            Role.COST: costs,
             Role.CLUSTER: self.cluster,
             Role.SEGMENT: by,
             Role.TIME: time,

@@ -1,7 +1,7 @@
 """`compare` and `compare_independent`, and the methods of a comparison of models."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -29,7 +29,10 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
+    from rocsolid.comparison.at_thresholds import ComparedPoints
+    from rocsolid.comparison.markers import MarkerTable
     from rocsolid.comparison.within_segments import SegmentComparison
+    from rocsolid.decisions.result import DecisionCurve
     from rocsolid.display.findings import Findings
     from rocsolid.display.report.contents import Report
 
@@ -46,6 +49,7 @@ def compare(
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     prevalence: float | None = None,
     missing: Missing = "raise",
     ignore: Any = None,
@@ -64,6 +68,7 @@ def compare(
         weight: Each row's sampling or importance weight.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value are not independent.
+        amount: What each row is worth, for the rate `amount_recall`.
         prevalence: The share of positives in the population, where the sample's differs.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out for all models.
         ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
@@ -75,7 +80,7 @@ def compare(
     columns = models.read_models(scores, data)
     names = models.baseline_first(list(columns), baseline)
     shared = Job(
-        labels, scores, data, positive, weight=weight, count=count, cluster=cluster, missing=missing, ignore=ignore
+        labels, scores, data, positive, weight=weight, count=count, cluster=cluster, amount=amount, missing=missing, ignore=ignore
     )
     own_settings = zip(models.directions_of(names, direction), models.predicted_of(names, predicted), strict=True)
     jobs = [replace(shared, direction=way, predicted=classes) for way, classes in own_settings]
@@ -109,7 +114,7 @@ class Comparison(Result):
     `"delong"` for the textbook normal one, or `"bootstrap"` with `n_resamples` and `rng`.
     """
 
-    plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest")
+    plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest", "decision")
 
     _evaluations: Mapping[Any, Evaluation]
     paired: bool
@@ -231,6 +236,37 @@ class Comparison(Result):
         metric = rate_at("recall", rule_of("max_fpr", max_fpr))
         return self._models.compare_on(metric, margin, IntervalOptions(confidence_level, method, n_resamples, rng))
 
+    def at(
+        self,
+        *,
+        threshold: float | Mapping[Any, float | None],
+        margin: float = 0.0,
+        confidence_level: float = 0.95,
+        method: Method = "auto",
+        n_resamples: int = 2000,
+        rng: Seed = None,
+    ) -> "ComparedPoints":
+        """Compares the models' recall and specificity at one threshold, or at each one's own in a dict by model."""
+        from rocsolid.comparison.at_thresholds import compare_points
+
+        asked = IntervalOptions(confidence_level, method, n_resamples, rng)
+        return compare_points(self._models, threshold, margin, asked)
+
+    def decision_curve(
+        self, thresholds: Sequence[float] | None = None, *, confidence_level: float = 0.95
+    ) -> "pl.DataFrame":
+        """Tabulates each `model` as `Evaluation.decision_curve` does, with its difference from the baseline.
+
+        The further columns are `difference`, `difference_low` and `difference_high`, which are null for the baseline.
+        """
+        return self.decisions(thresholds, confidence_level).table
+
+    def decisions(self, thresholds: Any, confidence_level: float) -> "DecisionCurve":
+        """Returns the decision curves as the record that a command prints."""
+        from rocsolid.comparison.at_thresholds import decision_curves
+
+        return decision_curves(self._models, thresholds, confidence_level)
+
     def by(
         self,
         segment: Any,
@@ -258,13 +294,14 @@ class Comparison(Result):
 
     def plot(
         self,
-        kind: Literal["roc", "pr", "det", "gains", "forest"] = "roc",
+        kind: Literal["roc", "pr", "det", "gains", "forest", "decision"] = "roc",
         ax: "Axes | None" = None,
         *,
         title: str | None = None,
         metric: "str | Metric" = "roc_auc",
         margin: float = 0.0,
         log_fpr: bool = False,
+        thresholds: Sequence[float] | None = None,
         confidence_level: float = 0.95,
         method: Method = "auto",
         n_resamples: int = 2000,
@@ -282,6 +319,8 @@ class Comparison(Result):
         asked = IntervalOptions(confidence_level, method, n_resamples, rng)
         if kind == "forest":
             return show.plot(model_forest(self._models.compare_on(chosen, margin, asked)), ax, title)
+        if kind == "decision":
+            return show.plot(self.decisions(thresholds, confidence_level).chart(), ax, title)
         sources, note = sources_of(self._models, asked)
         return show.plot(curves(checked, sources, confidence_level, note, log_fpr=log_fpr), ax, title)
 
@@ -292,6 +331,9 @@ class Comparison(Result):
         *,
         metric: "str | Metric | None" = None,
         breakdown: "SegmentComparison | None" = None,
+        markers: "MarkerTable | None" = None,
+        point: "ComparedPoints | None" = None,
+        decision_curve: bool | Sequence[float] = False,
         margin: float = 0.0,
         confidence_level: float = 0.95,
         method: Method = "auto",
@@ -301,12 +343,19 @@ class Comparison(Result):
         """Writes the verdicts and the curves as one HTML file.
 
         The verdicts are on `metric` or, with none, on the ROC AUC and on average precision. `breakdown`, which is a
-        result of `by`, adds the segments. The other arguments are as for `estimate`.
+        result of `by`, adds the segments; `markers` a result of `marker_table`; `point` one of `at`; and
+        `decision_curve` those curves, if it is true or their thresholds. The other arguments are as for `estimate`.
         """
+        from rocsolid.comparison.report import further_parts
         from rocsolid.display import show
 
         keywords = vars(IntervalOptions(confidence_level, method, n_resamples, rng))
-        show.write(path, title, lambda: self.report_on(self._findings(metric, breakdown, margin, keywords)))
+
+        def contents() -> "Report":
+            more = further_parts(self._models, markers, point, decision_curve, confidence_level)
+            return self.report_on(self._findings(metric, breakdown, more, margin, keywords))
+
+        show.write(path, title, contents)
 
     def report_on(self, findings: "Findings[Models]") -> "Report":
         """Returns the contents of the report on what a command has found already."""
@@ -314,13 +363,14 @@ class Comparison(Result):
 
         return report_on(self._models, findings)
 
-    def _findings(self, metric: Any, breakdown: Any, margin: float, keywords: dict[str, Any]) -> "Findings[Models]":
+    def _findings(
+        self, metric: Any, breakdown: Any, more: dict[str, Result], margin: float, keywords: dict[str, Any]
+    ) -> "Findings[Models]":
         from rocsolid.comparison.within_segments import SegmentComparison
         from rocsolid.display import show
         from rocsolid.display.findings import Findings
 
         show.check_part("breakdown", breakdown, SegmentComparison, "by", lambda own: own.subject == self.subject)
-        more: dict[str, Result] = {}
         if breakdown is not None:
             # The margin is in the units of the report's metric, which the segments need not share.
             more["breakdown"] = breakdown.summary(**keywords | {"confidence_level": None})

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from rocsolid.comparison.at_thresholds import ComparedPoints, decision_curves
+from rocsolid.comparison.markers import MarkerTable
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, Models
 from rocsolid.curves.charts import MOST_CURVES, Source
@@ -12,10 +14,28 @@ from rocsolid.curves.slider import explorer
 from rocsolid.display.chart_data import Reading
 from rocsolid.display.findings import Findings
 from rocsolid.display.report.contents import Report, Section
+from rocsolid.display.result import Result
+from rocsolid.display.show import check_part
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.measures.names import metric_named
 from rocsolid.subject import general_methods
+
+_SECTIONS = ("markers", "operating_point", "decision_curve", "breakdown")
+
+
+def further_parts(models: ModelSet, markers: Any, point: Any, thresholds: Any, level: float) -> dict[str, Result]:
+    """Returns the results that a report was asked to add, under their names, if they are those of these models."""
+    subjects = models.subject.models
+
+    def is_of_these_models(table: MarkerTable) -> bool:
+        return all(subjects.get(name) == own.subject for name, own in table.markers.items())
+
+    check_part("markers", markers, MarkerTable, "marker_table", is_of_these_models)
+    check_part("point", point, ComparedPoints, "at", lambda own: own.subject == models.subject)
+    curves = None if thresholds is False else decision_curves(models, thresholds, level)
+    parts = {"markers": markers, "operating_point": point, "decision_curve": curves}
+    return {name: part for name, part in parts.items() if part is not None}
 
 
 def sources_of(
@@ -45,5 +65,5 @@ def report_on(models: ModelSet, findings: Findings[Models]) -> Report:
         models.subject,
         general_methods(models.subject.samples),
         explorer("model" if summary.paired else "sample", sources, asked.confidence_level, note),
-        more=list(map(Section, findings.records("breakdown"))),
+        more=[Section(record) for name in _SECTIONS for record in findings.records(name)],
     )

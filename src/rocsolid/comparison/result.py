@@ -9,7 +9,7 @@ import numpy as np
 from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest, Reading
-from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence, remarks
+from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence, remarks, with_clinical_name
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import quoted, verb
 from rocsolid.inference.options import IntervalOptions
@@ -299,7 +299,7 @@ def _cautions(*results: Compared) -> Document:
 def _section(compared: Compared) -> Document:
     """Describes the comparison on one metric, without its remarks."""
     direction = ["Lower values are better, so a negative difference is a gain."] * (compared.better == "lower")
-    return [Heading(compared.name), _model_table(compared), _finding(compared), *direction]
+    return [Heading(with_clinical_name(compared.name)), _model_table(compared), _finding(compared), *direction]
 
 
 def _subjects(summary: Models) -> Facts | Table:

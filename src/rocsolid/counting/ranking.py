@@ -53,6 +53,11 @@ class Ranking:
         """The cluster of each row, where rows are not independent."""
         return None if self.sample is None else self.sample.rows.cluster
 
+    @property
+    def amount_by_row(self) -> Floats | None:
+        """What each row is worth, where the caller said so."""
+        return None if self.sample is None else self.sample.rows.amount
+
     def require_sample(self, purpose: str) -> Sample:
         """Returns the rows, or refuses a purpose that the counts alone cannot serve."""
         if self.sample is None:

@@ -133,10 +133,33 @@ class Reliability:
     """The mean probability in each of a few pools of steps, with its share of positives and of the population."""
     observed: Floats
     share: Floats
+    band: Band
+    """The interval of each step."""
+    confidence_level: float
 
     def caption(self) -> tuple[str, str]:
         """Returns the title of the chart in a report, and a sentence on how to read it."""
-        return "Reliability", "Probabilities that mean what they say lie on the diagonal."
+        return "Reliability", "Where probabilities mean what they say, the diagonal runs within the band."
+
+
+@dataclass(frozen=True, eq=False)
+class Benefits:
+    """The net benefit of acting on one or several models, at each threshold."""
+
+    names: Sequence[str | None]
+    thresholds: Floats
+    values: Floats
+    """It has a row for each model, as `low` and `high` do."""
+    low: Floats
+    high: Floats
+    treat_all: Floats
+    confidence_level: float
+    note: str | None = None
+    """Which models these are, if there are more."""
+
+    def caption(self) -> tuple[str, str]:
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
+        return "Decision curve", "A model is worth acting on at the thresholds where it lies above both guides."
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,4 +211,4 @@ class Timeline:
         return f"{self.name} in each period", "An alert is a change for the worse that noise does not explain."
 
 
-Chart: TypeAlias = Curves | Distributions | RatesByThreshold | Reliability | Forest | Timeline
+Chart: TypeAlias = Curves | Distributions | RatesByThreshold | Reliability | Benefits | Forest | Timeline

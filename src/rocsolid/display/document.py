@@ -36,6 +36,8 @@ Part: TypeAlias = Heading | Facts | Table | Remark | str
 Document: TypeAlias = list[Part]
 """A plain string is a paragraph. Any string may hold the user's text, which every form keeps as text."""
 
+_CLINICAL_NAMES = {"Recall": "sensitivity", "Precision": "positive predictive value"}
+
 
 def printable(text: str) -> str:
     """Returns text in which no character can move a terminal's cursor or reorder the line."""
@@ -44,8 +46,13 @@ def printable(text: str) -> str:
 
 def mid_sentence(name: str) -> str:
     """Returns a figure's name as it stands within a sentence: `average precision`, but `ROC AUC` and `Gini`."""
-    keeps_capital = name[:2].isupper() or re.match(r"Brier|Gini|\w+'s", name)
+    keeps_capital = name[:2].isupper() or re.match(r"Brier|Gini|Matthews|\w+'s", name)
     return name if keeps_capital else name[0].lower() + name[1:]
+
+
+def with_clinical_name(title: str) -> str:
+    """Returns the title of a figure that starts with a rate, with the name that clinicians have for that rate."""
+    return re.sub(r"^(Recall|Precision)\b", lambda found: f"{found[0]} ({_CLINICAL_NAMES[found[0]]})", title)
 
 
 def cells_wide(text: str) -> int:

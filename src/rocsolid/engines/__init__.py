@@ -21,8 +21,10 @@ def _engine_for(job: Job) -> str:
                 "predicted= is not for a Dask or Spark frame. Add a column that is the score where the "
                 "positive class is predicted and 1 less the score elsewhere, and evaluate that."
             )
+        if job.amount is not None:
+            raise InputError("amount= needs the rows in memory. Collect them, or a weighted sample of the negatives.")
         return "lazy" if library == "polars" else library
-    if is_instance(job.scores, "torch", "Tensor") and not job.is_confidence:
+    if is_instance(job.scores, "torch", "Tensor") and not job.is_confidence and job.amount is None:
         return "device"
     return "memory"
 

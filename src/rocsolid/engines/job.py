@@ -1,7 +1,7 @@
 """A `Job` is what an engine is asked to count, and a `Counted` is what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -36,6 +36,7 @@ class Job:
     missing: Missing = "raise"
     max_memory: int | str | None = None
     predicted: Any = None
+    amount: Any = field(default=None, kw_only=True)
     ignore: Any = None
 
     @property

@@ -30,11 +30,12 @@ def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Co
         weight=job.weight,
         count=job.count,
         cluster=job.cluster,
+        amount=job.amount,
         missing=job.missing,
         ignore=job.ignore,
     )
     is_paired = len(jobs) > 1
-    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster)
+    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster, job.amount)
     for own, column, (sample, naming) in zip(jobs, columns, samples, strict=True):
         in_range = own.predicted is None and predicted.confidence_scale(sample.scores) is not None
         ranking = Ranking.of(sample, by_row=is_paired)

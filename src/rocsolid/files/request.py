@@ -23,6 +23,8 @@ class Role(StrEnum):
     SCORES = "scores"
     WEIGHT = "weight"
     COUNT = "count"
+    AMOUNT = "amount"
+    COST = "cost"
     CLUSTER = "cluster"
     SEGMENT = "by"
     TIME = "time"

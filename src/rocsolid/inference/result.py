@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, SupportsFloat, cast
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Table, mid_sentence, remarks
+from rocsolid.display.document import Document, Table, mid_sentence, remarks, with_clinical_name
 from rocsolid.display.result import UNEXPORTED, Result
 from rocsolid.inference.wording import on_intervals
 
@@ -142,7 +142,11 @@ def with_remarks(estimate: Estimate, texts: Sequence[str]) -> Estimate:
 
 def cells(estimate: Estimate) -> list[str]:
     """Returns an estimate's name, value and interval, as part of a table's row."""
-    return [estimate.name, numbers.figure(estimate.value), numbers.span(estimate.low, estimate.high)]
+    return [
+        with_clinical_name(estimate.name),
+        numbers.figure(estimate.value),
+        numbers.span(estimate.low, estimate.high),
+    ]
 
 
 def estimate_table(estimates: Sequence[Estimate]) -> Table:
@@ -163,7 +167,7 @@ def sentence(estimate: Estimate) -> str:
     """Words an estimate with its interval, and how they were made."""
     method = "" if estimate.low is None else f", {estimate.method} method"
     bound = f", binned to within {estimate.error_bound:.2g}" if estimate.error_bound else ""
-    return f"{estimate.name}: {with_interval(estimate)}{method}{bound}"
+    return f"{with_clinical_name(estimate.name)}: {with_interval(estimate)}{method}{bound}"
 
 
 def with_interval(estimate: Estimate) -> str:

@@ -48,6 +48,8 @@ class Rows:
     missing: Missing = "raise"
     index: Any = None
     """The pandas index of the input, if any came with one."""
+    amount: Floats | None = None
+    """What each row is worth, or NaN where that is missing."""
 
     def __getstate__(self) -> dict[str, Any]:
         # An index may hold names or addresses, and no figure rests on it.
@@ -69,9 +71,9 @@ class Rows:
         """Keeps only the chosen ones among the rows in use."""
         kept = np.ones(math.prod(self.shape), np.bool_) if self.kept is None else self.kept.copy()
         kept[kept.copy()] = chosen
-        weight, count = (None if values is None else values[chosen] for values in (self.weight, self.count))
+        weight, count, amount = (None if own is None else own[chosen] for own in (self.weight, self.count, self.amount))
         cluster = None if self.cluster is None else numbered(self.cluster[chosen])[0]
-        return replace(self, kept=kept, weight=weight, count=count, cluster=cluster)
+        return replace(self, kept=kept, weight=weight, count=count, cluster=cluster, amount=amount)
 
     def in_input_order(self, values: Floats) -> Floats:
         """Lays out a value for each row in use as the input was, with 0 for the other rows."""

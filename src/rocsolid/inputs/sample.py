@@ -11,6 +11,7 @@ from rocsolid import threads
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError
 from rocsolid.inputs import options
+from rocsolid.inputs.amounts import with_amounts
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.ignored import MISSING_VALUE, why_dropped
@@ -126,6 +127,7 @@ def read_samples(
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     missing: Missing = "raise",
     ignore: Any = None,
 ) -> list[tuple[Sample, Naming]]:
@@ -137,6 +139,7 @@ def read_samples(
     amounts = {"data": data, "weight": weight, "count": count}
     options.missing(missing)
     rows = owned(check_rows([given, *columns], shape, cluster=cluster, missing=missing, ignore=ignore, **amounts))
+    rows = with_amounts(rows, amount, data)
     is_positive, classes = read_labels(given, positive, rows.kept)
     require_sample_weights(is_positive, rows)
     found = []

@@ -107,8 +107,20 @@ class Fit(ABC):
         return added_row.moments(added_row.sums_by_group(self.tally, of_pieces), added)
 
     def _sum_pulls(self, added: Floats) -> Floats:
+        sums = self._second_pass(added)
+        self.sum_of_squares = self.tally.by_group(sums[..., 0].copy())
+        return sums[..., 1:]
+
+    def _second_pass(self, added: Floats) -> Floats:
+        """Sums, for each piece and class, the squared influences and then what `sum_pulls` does."""
         gradient = self.gradient()
-        return np.concatenate(self.tally.map(lambda block: sum_pulls(block, gradient(block), added)))
+
+        def sums(block: Block) -> Floats:
+            own = gradient(block)
+            squares = np.add.reduceat(block.squares * own * own, block.starts[:-1])
+            return np.concatenate([squares[..., None], sum_pulls(block, own, added)], axis=2)
+
+        return np.concatenate(self.tally.map(sums))
 
     def basis(self) -> Basis:
         """Returns what the default interval is made from."""
@@ -205,11 +217,6 @@ class TermFit(Fit):
     def sum_of_squares(self) -> Floats:
         """The sum of the rows' squared influences in each group and class."""
         return self.tally.by_group(self._second_pass(None)[..., 0])
-
-    def _sum_pulls(self, added: Floats) -> Floats:
-        sums = self._second_pass(added)
-        self.sum_of_squares = self.tally.by_group(sums[..., 0].copy())
-        return sums[..., 1:]
 
     def _second_pass(self, added: Floats | None) -> Floats:
         work = partial(folds.sum_of_squares, term=self._term, given=self._given, frame=self._frame, added=added)

@@ -120,6 +120,11 @@ def forecast(own: Floats, other: Floats, side: int) -> Floats:
     return own if side == POSITIVE else other
 
 
+def outcome(own: Floats, other: Floats, side: int) -> Floats:
+    """Returns 1 for a positive and 0 for a negative."""
+    return np.full(len(own), float(side == POSITIVE))
+
+
 def bias(own: Floats, other: Floats, side: int) -> Floats:
     """Returns the probability of a positive, less the outcome. Its mean is calibration in the large."""
     return -other if side == POSITIVE else other

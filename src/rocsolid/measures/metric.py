@@ -30,11 +30,14 @@ class Context(NamedTuple):
     """The factor that gives a sum of the tally's weights in the caller's units."""
     narrow_type: str | None = None
     """The narrow float type that the scores came in, in which a threshold is read."""
+    with_amounts: Ranking | None = None
+    """The ranking itself, if its rows have amounts."""
 
     @classmethod
     def of(cls, ranking: "Ranking") -> "Context":
         """Returns the context of a ranking."""
-        return cls(ranking.prevalence, ranking.per_negative, ranking.weight_unit, ranking.narrow_type)
+        with_amounts = None if ranking.amount_by_row is None else ranking
+        return cls(ranking.prevalence, ranking.per_negative, ranking.weight_unit, ranking.narrow_type, with_amounts)
 
     def negative_weight(self, positives: Numbers, negatives: Numbers) -> Numbers:
         """Returns the factor on each negative's weight that turns classes of these weights into the population."""
@@ -101,6 +104,11 @@ class Metric:
     """
     is_mean_over_pairs: bool = False
     """Whether it is a mean over the pairs of a positive and a negative, which gives it a one-vs-one average."""
+    why_undefined: str = (
+        "it is a rate of no rows: nothing is flagged, or everything is. Choose another threshold or limit, or another "
+        "metric"
+    )
+    """The cause of its having no value, and the fix."""
 
     @property
     def sign(self) -> int:
@@ -121,6 +129,11 @@ class Metric:
     def scale(self) -> dict[str, Any]:
         """The fields in which an `Estimate` says what it is an estimate of."""
         return {"metric": self.name, "better": self.better, "least": self.least, "most": self.most}
+
+    @property
+    def undefined(self) -> str:
+        """The sentences that say why it has no value."""
+        return f"{self.title} is not defined on these rows, since {self.why_undefined}."
 
     def by_chance(self, prevalence: float) -> float | None:
         """Returns its chance level at a prevalence, or None if it has none."""
@@ -149,10 +162,7 @@ class Metric:
     def require_defined(self, value: float) -> float:
         """Returns a value of it as a Python float, and refuses one that has no meaning."""
         if np.isnan(value):
-            raise InputError(
-                f"{self.title} is not defined on these rows, since it is a rate of no rows: nothing is flagged, or "
-                "everything is. Choose another threshold or limit, or another metric."
-            )
+            raise InputError(self.undefined)
         return float(value)
 
 

@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import options
+from rocsolid.measures.amounts import amount_recall_at
 from rocsolid.measures.auc import GINI, ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.eer import EER
 from rocsolid.measures.losses import BRIER, LOG_LOSS
 from rocsolid.measures.metric import Metric
+from rocsolid.measures.net_benefit import net_benefit_at
 from rocsolid.measures.partial_auc import Range, partial_auc
 from rocsolid.measures.peaks import KS, min_dcf
 from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rates import OTHER_NAMES, RATES
-from rocsolid.measures.rules import KEYWORDS, rule_of
+from rocsolid.measures.recalibration import CALIBRATION_INTERCEPT, CALIBRATION_SLOPE, OBSERVED_TO_EXPECTED
+from rocsolid.measures.rules import KEYWORDS, Rule, rule_of
 
 
 class Family(NamedTuple):
@@ -36,10 +39,14 @@ def _only(settings: dict[str, str]) -> tuple[str, str]:
     return next(iter(settings.items()))
 
 
-def _rate_at(name: str, settings: dict[str, str]) -> Metric:
+def _rule(settings: dict[str, str]) -> Rule:
     keyword, text = _only(settings)
     is_share = keyword == "top" and text.endswith("%")
-    return rate_at(name, rule_of(keyword, text if is_share else options.written_number(keyword, text)))
+    return rule_of(keyword, text if is_share else options.written_number(keyword, text))
+
+
+def _rate_at(name: str, settings: dict[str, str]) -> Metric:
+    return rate_at(name, _rule(settings))
 
 
 def _partial_auc(standardize: bool, settings: dict[str, str]) -> Metric:
@@ -57,11 +64,15 @@ def _min_dcf(settings: dict[str, str]) -> Metric:
 
 _RANGES = ("max_fpr", "min_recall", "min_fpr", "max_recall")
 
-PLAIN = {metric.name: metric for metric in (ROC_AUC, AVERAGE_PRECISION, GINI, KS, EER, BRIER, LOG_LOSS)}
+_OF_PROBABILITIES = (BRIER, LOG_LOSS, CALIBRATION_SLOPE, CALIBRATION_INTERCEPT, OBSERVED_TO_EXPECTED)
+
+PLAIN = {metric.name: metric for metric in (ROC_AUC, AVERAGE_PRECISION, GINI, KS, EER, *_OF_PROBABILITIES)}
 FAMILIES = {
     "partial_auc": Family(partial(_partial_auc, False), _RANGES, "max_fpr=0.1"),
     "standardized_partial_auc": Family(partial(_partial_auc, True), _RANGES, "max_fpr=0.1"),
     "min_dcf": Family(_min_dcf, ("prevalence",), "prevalence=0.01"),
+    "net_benefit": Family(lambda settings: net_benefit_at(_rule(settings).limit), ("threshold",), "threshold=0.1"),
+    "amount_recall": Family(lambda settings: amount_recall_at(_rule(settings)), KEYWORDS, "top=500"),
     **{
         name: Family(partial(_rate_at, OTHER_NAMES.get(name, name)), KEYWORDS, "threshold=0.5")
         for name in (*RATES, *OTHER_NAMES)

@@ -126,6 +126,6 @@ def rate_at(name: str, rule: Rule, rate: Rate | None = None) -> Metric:
         rule.rests_on,
         BOTH_CLASSES if is_height else (),
         rule.remarks,
-        depends_on_prevalence=rate.mixes_classes or (isinstance(rule, Constraint) and rule.rate.mixes_classes),
+        depends_on_prevalence=rate.mixes_classes or rule.depends_on_prevalence,
         is_unbiased=is_plain_share and not isinstance(rule, Constraint),
     )

@@ -6,6 +6,7 @@ A rate here gives a field of an operating point, a column of the sweep, and a me
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,23 @@ class Ratio:
 
 def _youden(cells: Numbers) -> Numbers:
     return RECALL(cells) - FPR(cells)
+
+
+def _balanced_accuracy(cells: Numbers) -> Numbers:
+    return (RECALL(cells) + SPECIFICITY(cells)) / 2
+
+
+def _mcc(cells: Numbers) -> Numbers:
+    fp, tp, tn, fn = cells
+    return (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tn + fn)) / np.sqrt((tp + fn) * (fp + tn))
+
+
+def _distance(cells: Numbers) -> Numbers:
+    return np.sqrt(FNR(cells) ** 2 + FPR(cells) ** 2)
+
+
+def _f_beta(beta: float, cells: Numbers) -> Numbers:
+    return cells[TP] / (cells[TP] + (beta**2 * cells[FN] + cells[FP]) / (1 + beta**2))
 
 
 def cells_of(tpr: Numbers, fpr: Numbers, positives: Numbers, negatives: Numbers) -> Floats:
@@ -135,11 +153,21 @@ RATES = {
     "negative_likelihood_ratio": Rate(
         "Negative likelihood ratio", Ratio(FNR, SPECIFICITY), "lower", most=np.inf, mixes_classes=False
     ),
+    "balanced_accuracy": Rate("Balanced accuracy", _balanced_accuracy, mixes_classes=False),
+    "mcc": Rate("Matthews correlation", _mcc, least=-1.0),
 }
 """Every operating point's rates, by the name of their field."""
 
 OTHER_NAMES = {"tpr": "recall", "sensitivity": "recall"}
 """The rates that an operating point also has under another name."""
+
+DISTANCE = Rate("Distance to the corner", _distance, "lower", most=2**0.5, mixes_classes=False)
+"""The distance in the ROC plot from the top left corner, where every row is judged rightly."""
+
+
+def f_beta(beta: float) -> Rate:
+    """Returns the rate that is the harmonic mean of precision and recall, with recall `beta` times as important."""
+    return Rate(f"F{beta:g}", partial(_f_beta, beta))
 
 
 def cost_per_row(fp_cost: float, fn_cost: float) -> Rate:

@@ -55,6 +55,11 @@ class Rule(ABC):
         return None
 
     @property
+    def depends_on_prevalence(self) -> bool:
+        """Whether the rule sets another threshold where the share of positives is different."""
+        return False
+
+    @property
     def rests_on(self) -> Part | None:
         """The rows that place the threshold, where they may be few of many."""
         return None
@@ -81,6 +86,11 @@ class Constraint(Rule):
     """Chooses the best threshold that keeps one rate within a bound."""
 
     rate: ClassVar[Rate]
+
+    @property
+    def depends_on_prevalence(self) -> bool:
+        """Whether the limited rate mixes the classes."""
+        return self.rate.mixes_classes
 
     def bound(self, tally: Tally, context: Context) -> Numbers:
         """Returns the limit as a value of the rate."""

@@ -14,6 +14,7 @@ from rocsolid.curves.charts import CURVE_KINDS, Source, curves
 from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
 from rocsolid.curves.thinning import Marks, coarsened
+from rocsolid.decisions.curve import decision_curve
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Band, Chart, Reading, Spot
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option
@@ -82,11 +83,14 @@ def chart(
     band: bool,
     log_fpr: bool,
     point: OperatingPoint | None,
+    thresholds: Any,
     asked: IntervalOptions,
 ) -> Chart:
     """Returns the chart of one kind, which has been checked."""
     check_point(counted, point)
     level = asked.confidence_level
+    if kind == "decision":
+        return decision_curve(counted, thresholds, level).chart(counted.naming.scores if name is None else name)
     if kind == "reliability":
         return calibration(counted.ranking, IntervalOptions(level)).reliability(PRINT_PIXELS)
     if kind not in CURVE_KINDS:

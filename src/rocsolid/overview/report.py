@@ -9,12 +9,14 @@ from rocsolid.curves.charts import Source, curves
 from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
 from rocsolid.curves.slider import explorer, stops
+from rocsolid.decisions.curve import decision_curve
 from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Curves
 from rocsolid.display.findings import Findings
 from rocsolid.display.report.contents import Report, Section
 from rocsolid.display.result import Result
 from rocsolid.display.show import check_part
 from rocsolid.engines.job import Counted
+from rocsolid.gains import gains
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.measures.metric import Metric, are_probabilities
 from rocsolid.monitoring.monitor import Monitor
@@ -54,6 +56,7 @@ def _further(counted: Counted, findings: Findings[Summary]) -> Iterator[Section]
     yield from map(Section, found("calibration"))
     if not found("calibration") and _has_probabilities(counted.ranking):
         yield Section(calibration(counted.ranking, IntervalOptions(level)))
+    yield from map(Section, (*found("decision_curve"), *found("gains")))
     yield from (Section(segments, found("cross")) for segments in found("breakdown"))
     yield from map(Section, found("monitor"))
 
@@ -64,6 +67,8 @@ def report(
     point: OperatingPoint | None,
     breakdown: Breakdown | None,
     monitor: Monitor | None,
+    n_bins: int | None,
+    thresholds: bool | Sequence[float],
     asked: IntervalOptions,
 ) -> Report:
     """Gathers the figures, the curves, the calibration of probabilities, and whatever else is given."""
@@ -75,6 +80,8 @@ def report(
         "operating_points": [] if point is None else [point],
         "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
         "monitor": [] if monitor is None else [monitor.summary()],
+        "gains": [] if n_bins is None else [gains(counted.ranking, n_bins)],
+        "decision_curve": [] if thresholds is False else [decision_curve(counted, thresholds, asked.confidence_level)],
     }
     return report_on(counted, Findings(summarize(counted, metrics, asked), more))
 

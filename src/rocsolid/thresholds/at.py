@@ -7,8 +7,10 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs import options
+from rocsolid.measures.amounts import on_missing_amounts
 from rocsolid.measures.cuts import threshold_of
-from rocsolid.measures.metric import Context
+from rocsolid.measures.metric import Context, are_probabilities
+from rocsolid.measures.net_benefit import net_benefit
 from rocsolid.measures.peaks import best_cut
 from rocsolid.measures.rates import RATES
 from rocsolid.measures.rules import MinPrecision, Top, rule_of
@@ -27,6 +29,12 @@ def _unreachable(ranking: Ranking, least: float) -> InputError:
     )
 
 
+def _is_risk(ranking: Ranking, threshold: float | None) -> bool:
+    """Tells whether a threshold is a probability of a positive, which is what gives it a net benefit."""
+    is_share = threshold is not None and 0 < threshold < 1
+    return is_share and ranking.tally.order.direction == "higher" and are_probabilities(ranking.tally)
+
+
 def at(
     ranking: Ranking, asked: IntervalOptions, threshold: float | EllipsisType | None, **limits: Any
 ) -> OperatingPoint:
@@ -38,7 +46,12 @@ def at(
             ranking if threshold is None else ranking.require_exact("A given threshold"), rule, asked
         )
         return OperatingPoint(
-            **point.rates(), **point.counts(), threshold=rule.limit, rule=keyword, limit=None, remarks=()
+            **point.rates({"net_benefit": net_benefit(rule.limit)} if _is_risk(ranking, rule.limit) else {}),
+            **point.counts(),
+            threshold=rule.limit,
+            rule=keyword,
+            limit=None,
+            remarks=tuple(on_missing_amounts(ranking)),
         )
     point = PointEstimates(ranking, rule, asked)
     if isinstance(rule, MinPrecision) and point.threshold is None:

@@ -6,47 +6,24 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Floats
-from rocsolid.counting.ranking import Ranking
-from rocsolid.errors import InputError, option
+from rocsolid.engines.job import Counted
 from rocsolid.inference.cells import FLAGGING_ONES, design_effect, ranking_of_cells
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inputs import options
+from rocsolid.measures.amounts import RowCost, known_amounts, valued_tally
 from rocsolid.measures.cuts import threshold_of
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.metric import Context
 from rocsolid.measures.peaks import best_cut
 from rocsolid.measures.rate_at import rate_at
-from rocsolid.measures.rates import FPR, PREVALENCE, RATES, RECALL, cells_of, cost_per_row
+from rocsolid.measures.rates import FPR, PREVALENCE, RECALL, cells_of
 from rocsolid.measures.rules import rule_of
 from rocsolid.thresholds import remarks
+from rocsolid.thresholds.criteria import criterion_of
 from rocsolid.thresholds.neighbourhood import runs_around
-from rocsolid.thresholds.optimism import Optimism, optimism
+from rocsolid.thresholds.optimism import Choice, Optimism, optimism
 from rocsolid.thresholds.rates import PointEstimates
 from rocsolid.thresholds.result import BestPoint, Rates
-
-# The square of this cost, in a variance, is still finite.
-_MOST_COST = 1e100
-
-
-def _costs(criterion: str, **given: Any) -> dict[str, float]:
-    """Checks the two costs. A criterion that has no use for them gets none."""
-    named = [option(name) for name, value in given.items() if value is not None]
-    if criterion != "cost":
-        if named:
-            raise InputError(f'The criterion "{criterion}" takes no {" or ".join(named)}. Choose the criterion "cost".')
-        return {}
-    if len(named) < 2:
-        raise InputError(
-            f"The least cost needs both {option('fp_cost')} and {option('fn_cost')}. "
-            "Pass what one false positive and one false negative cost."
-        )
-    if max(options.at_least(name, value, 0) for name, value in given.items()) > _MOST_COST:
-        raise InputError(f"A cost is past the limit of {_MOST_COST:g}. Pass both in a larger unit.")
-    costs = {name: float(value) for name, value in given.items()}
-    if not any(costs.values()):
-        raise InputError("Both costs are 0, so every threshold is as good as any. Pass a cost above 0.")
-    return costs
 
 
 def _corrected(point: PointEstimates, by: Optimism) -> PointEstimates:
@@ -70,29 +47,54 @@ def _on_new_data(corrected: Estimate | None, seen: Estimate | None) -> Estimate 
     return replace(seen, value=corrected.value, low=min(corrected.low, seen.low), high=max(corrected.high, seen.high))
 
 
-def best(
-    ranking: Ranking, criterion: str, fp_cost: float | None, fn_cost: float | None, asked: IntervalOptions
-) -> BestPoint:
+def _moved(seen: Estimate | None, by: float) -> Estimate | None:
+    """Returns a figure of amounts on new data. Its interval holds the sample's own, and that one moved alike."""
+    if seen is None:
+        return None
+    value, low, high = (
+        None if own is None else min(max(own + by, seen.least), seen.most) for own in (seen.value, seen.low, seen.high)
+    )
+    return _on_new_data(replace(seen, value=value or 0.0, low=low, high=high), seen)
+
+
+def best(counted: Counted, name: str, asked: IntervalOptions, **settings: Any) -> BestPoint:
     """Returns the point that is best on this sample, with its rates corrected for that."""
-    options.one_of("criterion", criterion, ("youden", "f1", "cost"))
-    costs, tally, context = _costs(criterion, fp_cost=fp_cost, fn_cost=fn_cost), ranking.tally, Context.of(ranking)
-    further = {"cost": cost_per_row(**costs)} if costs else {}
-    merit = (RATES | further)[criterion]
-    key = best_cut(merit, tally, context).last_key
-    threshold = threshold_of(tally.order, key)
+    ranking, criterion = counted.ranking, criterion_of(counted, name, **settings)
+    tally, context, costs = ranking.tally, Context.of(ranking), criterion.row_costs
+    chosen_on = tally
+    if costs is not None:
+        # A stated prevalence is a share of the rows, and not of their costs.
+        chosen_on, context = (
+            valued_tally(ranking, costs),
+            Context(None, context.negative_weight(*tally.totals[0, ::-1])),
+        )
+    key = best_cut(criterion.merit, chosen_on, context).last_key
+    threshold, runs = threshold_of(tally.order, key), runs_around(tally, key)
+    choice = Choice(criterion.merit, context, (runs if costs is None else runs_around(chosen_on, key)).weights)
+
+    def optimism_in(measured: Floats) -> Optimism:
+        return Optimism(0.0, 0.0) if threshold is None else optimism(runs, choice, measured, asked.generator())
+
     point = PointEstimates(ranking, rule_of("threshold", threshold), asked)
-    seen = on_new_data = point.rates(further)
-    if threshold is not None and any(by := optimism(runs_around(tally, key), merit, context, asked.generator())):
-        corrected = _corrected(point, by).rates(further)
-        on_new_data = {name: _on_new_data(corrected[name], seen[name]) for name in seen}
+    seen = point.rates(criterion.further)
+    on_new_data = dict(seen)
+    if any(by := optimism_in(runs.weights)):
+        corrected = _corrected(point, by).rates(criterion.further)
+        on_new_data = {field: _on_new_data(corrected[field], seen.get(field)) for field in corrected}
+    if ranking.amount_by_row is not None:
+        amounts = runs_around(valued_tally(ranking, known_amounts(ranking)), key).weights
+        on_new_data["amount_recall"] = _moved(seen["amount_recall"], -optimism_in(amounts).recall)
+    if costs is not None:
+        fit, by = RowCost(ranking, point.cut, costs), optimism_in(choice.weights)
+        seen["cost"] = point.of_rows(fit.metric, fit)
+        on_new_data["cost"] = _moved(seen["cost"], float((fit.per_unit * fit.totals)[0] @ [-by.fpr, by.recall]))
     return BestPoint(
         **seen,
         **point.counts(),
+        **criterion.settings,
         threshold=threshold,
-        rule=criterion,
+        rule=name,
         limit=None,
         remarks=remarks.on_best(ranking, threshold),
-        fp_cost=costs.get("fp_cost"),
-        fn_cost=costs.get("fn_cost"),
         on_new_data=Rates(**on_new_data),
     )

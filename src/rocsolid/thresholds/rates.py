@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Floats
+from rocsolid.arrays import POSITIVE, Floats
 from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
+from rocsolid.measures.amounts import AmountRecall, amount_recall, amount_recall_at
 from rocsolid.measures.cuts import Cut, RateFit, threshold_of
-from rocsolid.measures.metric import Context
+from rocsolid.measures.fit import Fit
+from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rate_at import RuleOnTally, rate_at
 from rocsolid.measures.rates import PREVALENCE, RATES, Rate
 from rocsolid.measures.rules import Rule
@@ -58,14 +60,31 @@ class PointEstimates:
         found = estimate(exact, metric, self.asked, fit, lambda: rate.of(self._redrawn_cells[which], context)[:, None])
         return replace(found, name=rate.title, metric=found.metric if name in RATES else None)
 
+    def of_rows(self, metric: Metric, fit: Fit) -> Estimate:
+        """Estimates a figure of amounts. The bootstrap has no amounts, so the default interval stands in for it."""
+        asked = replace(self.asked, method="auto") if self.asked.method == "bootstrap" else self.asked
+        return estimate(self.ranking, replace(metric, remarks=None), asked, fit)
+
+    @cached_property
+    def _of_amounts(self) -> AmountRecall | None:
+        context = Context.of(self.ranking)
+        return None if context.with_amounts is None else amount_recall(self.rule, self.ranking.tally, context)
+
     def rates(self, further: Mapping[str, Rate] = {}) -> dict[str, Any]:
-        """Returns the fields of `Rates`, with None for a rate of no rows."""
-        return {"cost": None} | {name: self._estimate(name, rate) for name, rate in {**RATES, **further}.items()}
+        """Returns the fields of `Rates` that apply, with None for a rate of no rows."""
+        found = {name: self._estimate(name, rate) for name, rate in {**RATES, **further}.items()}
+        if (fit := self._of_amounts) is not None:
+            metric = replace(amount_recall_at(self.rule), title="Amount recall")
+            found["amount_recall"] = None if np.isnan(fit.value[0]) else self.of_rows(metric, fit)
+        return found
 
     def counts(self) -> dict[str, Any]:
         """Returns the fields of `OperatingPoint` that describe the sample."""
         cells, ranking = self.cut.cells[:, 0].tolist(), self.ranking
+        fit, unit = self._of_amounts, ranking.weight_unit
         return {
+            "amount_flagged": fit and float(fit.flagged[0]) * unit,
+            "amount_total": fit and float(fit.totals[0, POSITIVE]) * unit,
             **dict(zip(("fp", "tp", "tn", "fn"), map(ranking.amount, cells), strict=True)),
             "direction": ranking.tally.order.direction,
             "prevalence": ranking.prevalence or PREVALENCE(cells),

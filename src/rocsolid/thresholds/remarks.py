@@ -9,6 +9,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import option
 from rocsolid.inference.intervals import FEW
+from rocsolid.measures.amounts import on_missing_amounts
 from rocsolid.measures.cuts import threshold_of
 from rocsolid.measures.fit import effective_sizes
 from rocsolid.measures.metric import Context
@@ -59,9 +60,9 @@ def _overshooting_tie(ranking: Ranking, least: float) -> Iterator[str]:
         yield _tie(ranking, step, "the recall is above the one asked for")
 
 
-def _on_bins(ranking: Ranking) -> list[str]:
+def _on_rows(ranking: Ranking) -> list[str]:
     remark = "The scores were binned. These counts are exact, but a threshold inside a bin might do a little better."
-    return [remark] * (ranking.error_bound is not None)
+    return [*[remark] * (ranking.error_bound is not None), *on_missing_amounts(ranking)]
 
 
 def on_constraint(ranking: Ranking, rule: Rule, threshold: float | None) -> tuple[str, ...]:
@@ -84,9 +85,9 @@ def on_constraint(ranking: Ranking, rule: Rule, threshold: float | None) -> tupl
             found += _blocking_tie(ranking, 1.0, most, "less is flagged than there is room for")
             if 0 < limit < 1 and not (rule.is_share or ranking.is_weighted):
                 found.append(f"{option('top', limit)} is a number of rows, not a share. A share is written as 10%.")
-    return (*found, *_on_bins(ranking))
+    return (*found, *_on_rows(ranking))
 
 
 def on_best(ranking: Ranking, threshold: float | None) -> tuple[str, ...]:
     """Returns the remarks on the threshold that is best by a criterion."""
-    return (*["No threshold does better than flagging nothing."] * (threshold is None), *_on_bins(ranking))
+    return (*["No threshold does better than flagging nothing."] * (threshold is None), *_on_rows(ranking))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from rocsolid.display import numbers
-from rocsolid.display.document import Document, Facts, Table, remarks
+from rocsolid.display.document import Document, Facts, Table, remarks, with_clinical_name
 from rocsolid.display.result import Result
+from rocsolid.errors import quoted
 from rocsolid.inference.result import Estimate, as_frame, cells, methods_on
 from rocsolid.measures.rates import RATES
 
@@ -21,11 +22,16 @@ _RULES = {
     "top": "the first rows, up to {limit}",
     "youden": "the largest Youden's J",
     "f1": "the largest F1",
-    "cost": "the least cost, at {fp_cost:,.12g} for a false positive and {fn_cost:,.12g} for a false negative",
+    "f_beta": "the largest F{beta}",
+    "mcc": "the largest Matthews correlation",
+    "closest": "the nearest to the top left corner of the ROC plot",
+    "cost": "the least cost, at {fp_cost} for a false positive and {fn_cost} for a false negative",
 }
+# These rates are printed only for a threshold that was chosen by them.
+_UNPRINTED = ("balanced_accuracy", "mcc", "net_benefit")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Rates(Result):
     """The rates at a threshold. A rate of no rows is `None`, and those that mix the classes are at `prevalence`."""
 
@@ -45,7 +51,19 @@ class Rates(Result):
     """The precision over the prevalence."""
     positive_likelihood_ratio: Estimate | None
     negative_likelihood_ratio: Estimate | None
-    cost: Estimate | None
+    balanced_accuracy: Estimate
+    """The mean of the recall and the specificity."""
+    mcc: Estimate | None
+    """The Matthews correlation, which is that of being flagged with being positive."""
+    net_benefit: Estimate | None = None
+    """The net benefit, where a threshold was given that is a probability of a positive."""
+    amount_recall: Estimate | None = None
+    """The share of the positives' amount that is flagged, where the rows have amounts."""
+    f_beta: Estimate | None = None
+    """The F-beta score, for a threshold that was chosen by it."""
+    distance: Estimate | None = None
+    """The distance to the top left corner of the ROC plot, for a threshold that was chosen by it."""
+    cost: Estimate | None = None
     """The mean cost of a row, where the costs of the errors were given."""
 
     @property
@@ -61,7 +79,7 @@ class Rates(Result):
     @property
     def table(self) -> "pl.DataFrame":
         """A row for each rate: its name as `metric`, and its `value`, `low`, `high` and `standard_error`."""
-        return as_frame({name: getattr(self, name) for name in (*RATES, *["cost"] * (self.cost is not None))})
+        return as_frame(_rates(self))
 
     def describe(self) -> Document:
         """Returns every rate with its interval."""
@@ -78,7 +96,7 @@ class Rates(Result):
         return Table(["", "Value", numbers.interval(self.recall.confidence_level)], list(_rows(self)))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class OperatingPoint(Rates):
     """The counts and rates at a threshold. Counts are the sample's: rows, or with `weight` sums of weight."""
 
@@ -90,6 +108,10 @@ class OperatingPoint(Rates):
     fp: float
     fn: float
     tn: float
+    amount_flagged: float | None
+    """What the flagged positives are worth, where the rows have amounts."""
+    amount_total: float | None
+    """What all the positives are worth."""
     direction: str
     prevalence: float
     """The stated prevalence or, with none, the sample's."""
@@ -115,12 +137,14 @@ class OperatingPoint(Rates):
         return [how, *super().methods()]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class BestPoint(OperatingPoint):
     """The operating point that is best on this sample."""
 
-    fp_cost: float | None
-    fn_cost: float | None
+    fp_cost: float | str | None = None
+    """A number, or the name of a column, which is empty for one that has none. Likewise `fn_cost`."""
+    fn_cost: float | str | None = None
+    beta: float | None = None
     on_new_data: Rates
     """The rates to expect of this threshold, corrected for its having been chosen on this sample."""
 
@@ -134,14 +158,20 @@ class BestPoint(OperatingPoint):
 
     def _figures(self) -> Table:
         """The interval is that of the rate on new data."""
-        rows = [[*here[:2], *new[1:]] for here, new in zip(_rows(self), _rows(self.on_new_data), strict=True)]
+        pairs = zip(_rows(self, self.rule), _rows(self.on_new_data, self.rule), strict=True)
+        rows = [[*here[:2], *new[1:]] for here, new in pairs]
         return Table(["", "On this sample", "On new data", numbers.interval(self.recall.confidence_level)], rows)
 
 
 def _choice(point: OperatingPoint) -> str | None:
     """Returns what the threshold was chosen as, unless it was given."""
     limit = f"{point.limit:,.12g}" if isinstance(point.limit, int | float) and point.limit < 1e300 else point.limit
-    return _RULES[point.rule].format_map(vars(point) | {"limit": limit}) if point.rule in _RULES else None
+    settings = {name: _setting(getattr(point, name, None)) for name in ("fp_cost", "fn_cost", "beta")}
+    return _RULES[point.rule].format(limit=limit, **settings) if point.rule in _RULES else None
+
+
+def _setting(value: float | str | None) -> str:
+    return f"{value:,.12g}" if isinstance(value, float) else f"the row's {quoted(value) if value else 'own cost'}"
 
 
 def _facts(point: OperatingPoint) -> Facts:
@@ -153,6 +183,9 @@ def _facts(point: OperatingPoint) -> Facts:
     if point.prevalence != point.sample_prevalence:
         stated, found = numbers.percent(point.prevalence), numbers.percent(point.sample_prevalence)
         items.append(("Prevalence", f"{stated} for the rates, as stated; {found} in the counts"))
+    if point.amount_flagged is not None and point.amount_total is not None:
+        flagged, total = map(numbers.amount, (point.amount_flagged, point.amount_total))
+        items.append(("Amount", f"{flagged} is flagged, of the positives' {total}"))
     return Facts(items)
 
 
@@ -163,10 +196,14 @@ def _counts(point: OperatingPoint) -> Table:
     return Table([unit, "Flagged", "Not flagged"], [[name, *map(numbers.amount, row)] for name, row in rows.items()])
 
 
-def _rows(rates: Rates) -> Iterator[list[str]]:
-    for field in fields(Rates):
-        found: Estimate | None = getattr(rates, field.name)
-        if found is not None:
-            yield cells(found)
-        elif field.name in RATES:
-            yield [RATES[field.name].title, numbers.UNKNOWN, numbers.UNKNOWN]
+def _rates(rates: Rates) -> dict[str, Estimate | None]:
+    """Returns the rates that every point has, and those others that this one has."""
+    found = {field.name: getattr(rates, field.name) for field in fields(Rates)}
+    return {name: own for name, own in found.items() if own is not None or name in RATES}
+
+
+def _rows(rates: Rates, criterion: str | None = None) -> Iterator[list[str]]:
+    for name, found in _rates(rates).items():
+        if name == criterion or name not in _UNPRINTED:
+            unknown = numbers.UNKNOWN
+            yield [with_clinical_name(RATES[name].title), unknown, unknown] if found is None else cells(found)

@@ -4,14 +4,24 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from rocsolid.display.chart_data import Chart, Curves, Distributions, Forest, RatesByThreshold, Reliability, Timeline
-from rocsolid.display.charts import curves, intervals, scores
+from rocsolid.display.chart_data import (
+    Benefits,
+    Chart,
+    Curves,
+    Distributions,
+    Forest,
+    RatesByThreshold,
+    Reliability,
+    Timeline,
+)
+from rocsolid.display.charts import benefits, curves, intervals, scores
 from rocsolid.display.charts.figure import ChartFigure
 from rocsolid.display.charts.labels import set_title
 
 _DRAWERS: dict[type, Any] = {
     Curves: curves.draw_curves,
     Reliability: curves.draw_reliability,
+    Benefits: benefits.draw_benefits,
     Distributions: scores.draw_distributions,
     RatesByThreshold: scores.draw_rates,
     Forest: intervals.draw_forest,

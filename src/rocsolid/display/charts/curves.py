@@ -23,7 +23,7 @@ class _CurveLabels(NamedTuple):
 
 _LABELS = {
     "roc": _CurveLabels("False positive rate (1 \N{MINUS SIGN} specificity)", "Recall (sensitivity)", "lower right"),
-    "pr": _CurveLabels("Recall (sensitivity)", "Precision", "best"),
+    "pr": _CurveLabels("Recall (sensitivity)", "Precision (positive predictive value)", "best"),
     "det": _CurveLabels("False positive rate", "False negative rate", "best"),
     "gains": _CurveLabels("Share of rows flagged", "Recall (share of positives found)", "lower right"),
 }
@@ -176,8 +176,10 @@ def draw_reliability(chart: Reliability, ax: Axes) -> None:
     (steps,) = ax.plot(chart.fit.x, chart.fit.y, **properties)
     dots = {"color": properties["color"], "alpha": 0.3}
     ax.scatter(chart.predicted, chart.observed, 700 * chart.share, linewidths=0, clip_on=False, in_layout=False, **dots)
+    band = ax.fill_between(*chart.band, color=properties["color"], alpha=0.16, linewidth=0)
     entries: list[style.LegendEntry] = [
         (steps, "Isotonic fit"),
+        (band, f"{numbers.interval(chart.confidence_level)} of each step"),
         (Line2D([], [], linestyle="", marker="o", markersize=8, markeredgewidth=0, **dots), "Share of rows"),
         (ax.plot([0, 1], [0, 1], **style.GUIDE_LINE)[0], "Calibrated"),
     ]

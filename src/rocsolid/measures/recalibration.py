@@ -1,0 +1,213 @@
+"""How far probabilities are off as a whole: the calibration slope and intercept, and observed over expected.
+
+The first two are coefficients of a logistic regression of the labels on the log odds of the scores (Cox, 1958). A
+probability of exactly 0 or 1 has infinite log odds, and enters as the limit of probabilities that approach it.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import Block, Entries, HeldTally, OfBlock, Tally, offsets
+from rocsolid.measures import losses
+from rocsolid.measures.curves import at_key
+from rocsolid.measures.cuts import key_of
+from rocsolid.measures.fit import Fit, class_weights, has_both_classes, ratio
+from rocsolid.measures.metric import Context, Metric
+from rocsolid.measures.steps import step_past
+
+INTERCEPT, SLOPE = range(2)
+
+# Newton's method squares its error at each step, so after a step this small the error is that of rounding.
+_LAST_STEP = 1e-6
+_MOST_STEPS = 100
+# A large tally is first fitted with runs of this many entries as one, which leaves two steps for the whole of it.
+_RUN = 64
+
+
+def _log_odds(order: Order, keys: Ints) -> tuple[Floats, Numbers]:
+    """Returns the log odds of a positive as a finite part, and a part that is infinite for a certain score."""
+    negative, positive = losses.probabilities(order, keys)
+    with np.errstate(divide="ignore", over="ignore"):
+        log_odds = np.log(positive / negative)
+    if (is_finite := np.isfinite(log_odds)).all():
+        return log_odds, 0.0
+    return np.where(is_finite, log_odds, 0), np.where(is_finite, 0, log_odds)
+
+
+def _fitted(block: Block, order: Order, lines: Floats) -> tuple[Floats, Floats]:
+    """Returns each entry's finite log odds, and the probability that the line of its piece gives it."""
+    (log_odds, certain), line = _log_odds(order, block.keys), block.for_each_entry(lines)
+    with np.errstate(over="ignore"):
+        return log_odds, 1 / (1 + np.exp(-line[:, INTERCEPT] - certain - line[:, SLOPE] * log_odds))
+
+
+def _moments(block: Block, order: Order, lines: Floats, factors: Floats) -> Floats:
+    """Sums, for each piece, the negatives' two scores, the positives' two, and the three terms of the information."""
+    log_odds, fitted = _fitted(block, order, lines)
+    negatives = block.weights[:, NEGATIVE] * block.for_each_entry(factors) * fitted
+    positives = block.weights[:, POSITIVE] * (1 - fitted)
+    information = negatives + (positives - negatives) * fitted
+    by_log_odds = information * log_odds
+    terms = negatives, negatives * log_odds, positives, positives * log_odds, information, by_log_odds
+    sums = [np.add.reduceat(term, block.starts[:-1]) for term in (*terms, by_log_odds * log_odds)]
+    return np.column_stack(sums) * [-1, -1, 1, 1, 1, 1, 1]
+
+
+def _runs(block: Block) -> tuple[Ints, Floats, Ints]:
+    """Returns the middle key and the weights of each run of entries, and the number of runs in each piece."""
+    cuts = np.union1d(np.arange(0, len(block.keys), _RUN), block.starts)
+    middles = (cuts[:-1] + cuts[1:]) // 2
+    return block.keys[middles], np.add.reduceat(block.weights, cuts[:-1]), np.diff(cuts.searchsorted(block.starts))
+
+
+def _coarse(tally: Tally) -> Tally:
+    keys, weights, sizes = map(np.concatenate, zip(*tally.map(_runs), strict=True))
+    return HeldTally(tally.order, Entries(keys, weights, weights), None, offsets(sizes)[tally.group_starts])
+
+
+def certain_rows(tally: Tally) -> Floats:
+    """Returns, for each group and class, the weight that is given a probability of 0, and then of 1."""
+    one, zero = (key_of(tally.order, score) for score in ((1, 0) if tally.order.direction == "higher" else (0, 1)))
+    return np.array([tally.totals - at_key(tally, zero - 1), at_key(tally, one)])
+
+
+def _classes_overlap(tally: Tally) -> Flags:
+    """Tells in which groups each class has a row that scores above a row of the other."""
+    at_first_negative, at_first_positive = (step_past(tally, side, 1 - side, 0.0).end for side in (0, 1))
+    positives, negatives = class_weights(tally)
+    return np.asarray((at_first_negative[:, POSITIVE] < positives) & (at_first_positive[:, NEGATIVE] < negatives))
+
+
+class Recalibration(Fit):
+    """The slope of the regression with a free intercept, or its intercept with the slope held at 1."""
+
+    def __init__(self, coefficient: int, tally: Tally, context: Context) -> None:
+        self.tally, self._coefficient, self._context = tally, coefficient, context
+        self._factor = context.negative_weight(*class_weights(tally)) + np.zeros(tally.n_groups)
+        at_zero, at_one = certain_rows(tally)
+        is_defined, start = has_both_classes(tally), np.zeros((tally.n_groups, 2))
+        if coefficient == SLOPE:
+            is_defined &= _classes_overlap(tally) & (at_zero[:, POSITIVE] + at_one[:, NEGATIVE] == 0)
+        else:
+            start[:, SLOPE] = 1
+            # No intercept moves a certain score, so those must leave both classes something to be fitted to.
+            is_defined &= at_one[:, NEGATIVE] * self._factor < tally.totals[:, POSITIVE] - at_one[:, POSITIVE]
+            is_defined &= at_zero[:, POSITIVE] < (tally.totals - at_zero)[:, NEGATIVE] * self._factor
+        if tally.entry_starts[-1] > _RUN**2 * tally.n_groups:
+            rough = self._solved(_coarse(tally), start, is_defined)
+            start = np.where(np.isnan(rough), start, rough)
+        self._lines = self._solved(tally, start, is_defined)
+        if coefficient == SLOPE:
+            # A slope that turned the scores round would make the certain ones wrong.
+            self._lines[(self._lines[:, SLOPE] <= 0) & (at_zero + at_one).any(axis=1)] = np.nan
+        self.value = self._lines[:, coefficient]
+
+    def _newton_step(self, tally: Tally, lines: Floats) -> tuple[Floats, Floats]:
+        """Returns the score at some lines and the step from there, and keeps what the gradient is made from."""
+        given = {"lines": tally.for_each_piece(lines), "factors": tally.for_each_piece(self._factor)}
+        sums = tally.by_group(np.concatenate(tally.map(partial(_moments, order=tally.order, **given))))
+        self._scores, (flat, mixed, steep) = sums[:, :4].reshape(-1, 2, 2), sums[:, 4:].T
+        if self._coefficient == SLOPE:
+            self._inverse = np.array([[steep, -mixed], [-mixed, flat]]) / (flat * steep - mixed * mixed)
+        else:
+            self._inverse = np.array([[1, 0], [0, 0]])[..., None] / np.maximum(flat, 1e-250)
+        score = self._scores.sum(axis=1)
+        return score, np.einsum("ijg,gj->gi", self._inverse, score)
+
+    def _solved(self, tally: Tally, lines: Floats, is_defined: Flags) -> Floats:
+        """Finds each group's line, or NaN. Steps are held within a radius, which shrinks when one has gone too far."""
+        last, radius = np.zeros_like(lines), np.full(len(lines), 2.0)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            for _ in range(_MOST_STEPS):
+                score, step = self._newton_step(tally, lines)
+                radius = np.where((score * last).sum(axis=1) < 0, abs(last).max(axis=1) / 2, 1.5 * radius)
+                length = abs(step).max(axis=1)
+                is_moving = is_defined & (length > _LAST_STEP)
+                last = step * np.where(is_moving, np.minimum(radius / length, 1), is_defined)[:, None]
+                lines, radius = lines + last, np.maximum(radius, _LAST_STEP)
+                if not is_moving.any():
+                    break
+        return np.where((is_defined & ~is_moving)[:, None], lines, np.nan)
+
+    def gradient(self, factor: Numbers = 1.0) -> OfBlock:
+        """Returns a row's score times the inverse information, whose squares add up to the sandwich variance."""
+        tally, order = self.tally, self.tally.order
+        inverse = (self._inverse[self._coefficient] * factor).T
+        # At a stated prevalence, the weight that a row gains is taken from the other rows of its class.
+        centre = ratio(np.einsum("gcj,gj->gc", self._scores, inverse), tally.totals)
+        centre = np.zeros_like(centre) if self._context.prevalence is None else centre
+        lines, given = map(tally.for_each_piece, (self._lines, np.column_stack([inverse, self._factor, centre])))
+
+        def gradient(block: Block) -> Floats:
+            (log_odds, fitted), found = _fitted(block, order, lines), np.empty(block.weights.shape)
+            flat, steep, per_negative, *centres = block.for_each_entry(given).T
+            leverage = flat + steep * log_odds
+            found[:, NEGATIVE] = -per_negative * fitted * leverage - centres[NEGATIVE]
+            found[:, POSITIVE] = (1 - fitted) * leverage - centres[POSITIVE]
+            return found
+
+        return gradient
+
+
+class ObservedToExpected(Fit):
+    """The prevalence over the mean probability."""
+
+    def __init__(self, tally: Tally, context: Context) -> None:
+        self.tally = tally
+        self._observed, self._expected = losses.mean_losses(tally, context, [losses.outcome, losses.forecast])
+        self.value = ratio(self._observed.value, self._expected.value)
+
+    def gradient(self, factor: Numbers = 1.0) -> OfBlock:
+        """Returns the gradient of the quotient."""
+        with np.errstate(invalid="ignore"):
+            scale = np.nan_to_num(ratio(factor, self._expected.value), posinf=np.nan)
+            observed, expected = self._observed.gradient(scale), self._expected.gradient(scale * self.value)
+        return lambda block: observed(block) - expected(block)
+
+
+def _on_certain_rows(tally: Tally, _: Context) -> Iterator[str]:
+    at_zero, at_one = certain_rows(tally).sum(axis=1)
+    if is_right := at_zero[NEGATIVE] + at_one[POSITIVE]:
+        yield (
+            f"Scores of exactly 0 or 1 that are right, {is_right / tally.totals.sum():.1%} of the rows, stay right "
+            "under any recalibration, so they have no say in the calibration slope and intercept. Nothing is clipped."
+        )
+
+
+_metric = partial(
+    Metric, better=None, least=-math.inf, most=math.inf, needs="probabilities", depends_on_prevalence=True
+)
+
+CALIBRATION_SLOPE = _metric(
+    "calibration_slope",
+    "Calibration slope",
+    partial(Recalibration, SLOPE),
+    remarks=_on_certain_rows,
+    why_undefined="the scores of the two classes do not overlap, or a score of exactly 0 or 1 is wrong, which no "
+    "slope can mend. If the scores were rounded, pass them with all their digits",
+)
+"""It is 1 for a calibrated model, and less for one whose probabilities are too extreme, as when it is overfitted."""
+
+CALIBRATION_INTERCEPT = _metric(
+    "calibration_intercept",
+    "Calibration intercept",
+    partial(Recalibration, INTERCEPT),
+    remarks=_on_certain_rows,
+    why_undefined="so many scores are exactly 0 or 1 that no shift of the others gives the prevalence. Pass "
+    "probabilities with all their digits, and not predicted classes",
+)
+"""It is 0 for a calibrated model, and less for one whose probabilities are too high."""
+
+OBSERVED_TO_EXPECTED = _metric(
+    "observed_to_expected",
+    "Observed over expected",
+    ObservedToExpected,
+    least=0.0,
+    why_undefined="no row is positive and every probability is 0. Check the scores",
+)
+"""It is 1 for a calibrated model, and less for one whose probabilities are too high."""
