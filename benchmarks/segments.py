@@ -1,6 +1,6 @@
-"""The grouped AUC's speed and coverage, and the monitor's alert rates.
+"""The grouped AUC's speed and coverage.
 
-python -m benchmarks.segments [speed] [coverage] [alerts]
+python -m benchmarks.segments [speed] [coverage]
 """
 
 import sys
@@ -12,16 +12,8 @@ import polars as pl
 
 import rocsolid
 from benchmarks.data import as_text, binormal, ids
-from benchmarks.populations import SMOOTH, as_groups, population
+from benchmarks.populations import SMOOTH, population
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
-from rocsolid.counting.ranking import Ranking
-from rocsolid.inputs.rows import Rows
-from rocsolid.inputs.sample import Sample
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.fit import has_both_classes
-from rocsolid.measures.names import metric_named
-from rocsolid.monitoring.alerts import alert_windows
-from rocsolid.monitoring.history import History
 
 ROWS = 10_000_000
 
@@ -127,92 +119,8 @@ def coverage(samples=500):
         row(name, f"{np.min(cells):.3f}", f"{np.median(cells):.3f}", verdict("0.90", np.min(cells) >= 0.9))
 
 
-def run(rng, sources, positives, rows, reference=8, sigma=0.0, lasting=0):
-    """The alerts after the reference in one run, which has a population and a number of positives for each period.
-
-    With `lasting`, clusters of correlated rows come and go, and each stays for that many periods.
-    """
-    shape = (len(sources), rows)
-    labels, z, cluster = np.arange(rows) < np.reshape(positives, (-1, 1)), rng.standard_normal(shape), None
-    labels = np.broadcast_to(labels, shape)
-    if lasting:
-        cluster = rng.integers(0, 10 * lasting, shape) + 10 * np.arange(len(sources))[:, None]
-        z = (z + rng.standard_normal(2 * cluster.max() + 2)[2 * cluster + labels]) / np.sqrt(2)
-    scores = np.empty(shape)
-    for source in set(sources):
-        own = np.array([each is source for each in sources])
-        scores[own] = source.scores(labels[own], z[own])
-    ranking = as_groups(labels, scores, rng.lognormal(0, sigma, shape) if sigma else None, cluster)
-    is_usable, is_early = has_both_classes(ranking.tally), np.arange(len(sources)) < reference
-    early, later = History.of(ranking, ROC_AUC, ROC_AUC.fit(ranking), is_usable & is_early, is_usable & ~is_early)
-    return alert_windows(later, early.overall(), 0.95) > 0
-
-
-def alerts(runs=1000):
-    """False alerts over whole runs, and the power against a drop."""
-    rng, usual = np.random.default_rng(0), population("binormal", 0.85)
-    unchanged = {
-        "200/2,000 a week": lambda: run(rng, [usual] * 52, 200, 2200),
-        "4 reference weeks": lambda: run(rng, [usual] * 52, 200, 2200, reference=4),
-        "prevalence drifting from 20% to 1%": lambda: run(rng, [usual] * 52, np.geomspace(440, 22, 52), 2200),
-        "prevalence drifting from 1% to 20%": lambda: run(rng, [usual] * 52, np.geomspace(22, 440, 52), 2200),
-        "10/200 a week, AUC 0.97": lambda: run(rng, [population("wide positives", 0.97)] * 52, 10, 210, reference=4),
-        "50/200 a week, AUC 0.99": lambda: run(rng, [population("exponential", 0.99)] * 52, 50, 250, reference=4),
-        "about 2 positives a week": lambda: run(rng, [usual] * 52, rng.poisson(2, 52), 100),
-        "five grades, weighted": lambda: run(rng, [population("five grades", 0.7)] * 52, 30, 300, sigma=1.0),
-        "clusters that last 6 weeks": lambda: run(rng, [usual] * 52, 100, 500, lasting=6),
-        "1,000 periods of 20/80": lambda: run(rng, [usual] * 1000, 20, 100),
-    }
-    header("Unchanged model, 52 weeks", "Runs with any alert", "Target")
-    for name, one in unchanged.items():
-        rate = np.mean([one().any() for _ in range(runs)])
-        row(name, f"{rate:.1%}", verdict("at most 5%", rate <= 0.05))
-    header("Drop from 0.85 to 0.80, 200/2,000 a week", "Alert within 1 week", "2 weeks", "4 weeks", "Target")
-    for shape, calm in (("binormal", 0), ("binormal", 18), ("binormal", 40), ("exponential", 0)):
-        sources = [population(shape, 0.85)] * (8 + calm) + [population(shape, 0.80)] * 4
-        found = np.mean([np.cumsum(run(rng, sources, 200, 2200)[-4:]) > 0 for _ in range(runs)], axis=0)
-        target = verdict("90%", found[3] >= 0.9)
-        row(f"{shape}, in week {9 + calm}", *(f"{found[week]:.1%}" for week in (0, 1, 3)), target)
-
-
-def run_of_metrics(rng, names, sizes, reference, gap=1.5):
-    """Tells for each metric whether one run raises any alert. A tenth of the rows of each period are positive.
-
-    The classes lie `gap` standard deviations apart in each period, and the scores are calibrated at the default.
-    """
-    period = np.repeat(np.arange(len(sizes)), sizes)
-    labels, is_early = rng.random(len(period)) < 0.1, np.arange(len(sizes)) < reference
-    z = rng.standard_normal(len(period)) + labels * np.broadcast_to(gap, len(sizes))[period]
-    ranking = Ranking.of(Sample(labels, 1 / (1 + 9 * np.exp(-1.5 * (z - 0.75))), Rows(z.shape)), period)
-    found = []
-    for metric in map(metric_named, names):
-        fit = metric.fit(ranking)
-        is_usable = metric.is_defined(ranking.tally, fit.value) & np.isfinite(fit.value)
-        early, later = History.of(ranking, metric, fit, is_usable & is_early, is_usable & ~is_early)
-        found.append(early.n_periods > 0 and alert_windows(later, early.overall(), 0.95).any())
-    return found
-
-
-def metrics(runs=200):
-    """False alerts and power of other metrics than the AUC."""
-    names = ["roc_auc", "average_precision", "ks", "brier", "log_loss", "recall@max_fpr=1%", "fpr@min_recall=90%"]
-    names += ["recall@min_precision=0.7", "precision@threshold=0.7"]
-    designs = {
-        "100 rows a week": ([100] * 40, 4),
-        "500 rows a week": ([500] * 40, 8),
-        "Reference of 20,000 rows, then 100 a week": ([20_000] + [100] * 40, 1),
-        "100 rows a week, then 2,000": ([100] * 12 + [2000] * 12, 12),
-        "A real drop": ([1000] * 12, 8, [1.5] * 8 + [1.1] * 4),
-    }
-    rng = np.random.default_rng(0)
-    rates = [np.mean([run_of_metrics(rng, names, *design) for _ in range(runs)], axis=0) for design in designs.values()]
-    header("Metric", *designs)
-    for name, of_metric in zip(names, np.transpose(rates), strict=True):
-        row(f"`{name}`", *(f"{rate:.1%}" for rate in of_metric))
-
-
 if __name__ == "__main__":
-    parts = {"speed": [speed, containers], "coverage": [coverage], "alerts": [alerts], "metrics": [metrics]}
+    parts = {"speed": [speed, containers], "coverage": [coverage]}
     for name in sys.argv[1:] or parts:
         for part in parts[name]:
             part()

@@ -369,10 +369,11 @@ class Evaluation(Result):
         every: str = "1w",
         time_zone: str | None = None,
         reference: "int | Evaluation" = 4,
+        margin: float = 0.0,
         threshold: float | None = None,
         confidence_level: float = 0.95,
     ) -> "Monitor":
-        """Gives a metric in each period, with an alert where it has got worse by more than noise.
+        """Gives a metric in each period, with an alert where it has got worse beyond its ordinary variation.
 
         Args:
             time: A date or time for each input row, or the name of such a column of `data`.
@@ -381,14 +382,15 @@ class Evaluation(Result):
             time_zone: Whose midnight starts a day, such as `"Europe/Paris"`. By default, that of the column's named
                 zone, or of UTC for times that have only an offset.
             reference: What to compare with: this many first periods, or another evaluation.
-            threshold: Adds the outcomes of flagging at this threshold.
-            confidence_level: Of the intervals, and that an unchanged model raises no alert.
+            margin: Alerts only on a worsening of more than this, in the metric's own units.
+            threshold: Adds the outcomes of flagging at this threshold, and marks drift in the share flagged.
+            confidence_level: The level of the intervals, and of the tests over the whole run.
         """
         from rocsolid.monitoring.monitor import monitor
 
         held_to = reference.counted if isinstance(reference, Evaluation) else reference
         asked = IntervalOptions(confidence_level)
-        return monitor(self.counted, time, every, time_zone, held_to, threshold, metric_named(metric), asked)
+        return monitor(self.counted, time, every, time_zone, held_to, threshold, metric_named(metric), margin, asked)
 
     def plot(
         self,

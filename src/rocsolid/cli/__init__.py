@@ -28,7 +28,7 @@ def _app(arguments: Sequence[str]) -> App:
         name="rocsolid",
         help="How well a classifier ranks, how sure that figure is, and what to do about it.",
         help_epilogue="Exit status: 0 done, 2 bad input or usage, 4 a fault in rocsolid or its surroundings. "
-        "A gate gives 0 if passed, 1 if failed, and 3 if the data cannot tell.",
+        "A gate gives 0 if passed, 1 if failed, and 3 if the data cannot tell; so does monitor --fail-on.",
         version=lambda: rocsolid.__version__,
         default_parameter=Parameter(negative=()),
         result_action="return_value",

@@ -1,27 +1,31 @@
 """`rocsolid monitor`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import rocsolid
+from rocsolid.cli.exits import Exit
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import ConfidenceLevel
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
-from rocsolid.cli.parameters import ANALYSIS
+from rocsolid.cli.parameters import ANALYSIS, REPEATED, SHARE
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.values import check, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.files.request import Role
 from rocsolid.inputs.options import written_number
+from rocsolid.measures.metric import checked_margin
 from rocsolid.measures.names import metric_named
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
+    from rocsolid.monitoring.result import MonitorSummary
 
 
 @Parameter(name="*", group=ANALYSIS)
@@ -41,19 +45,34 @@ class Periods:
     """Hold each period to this file, which has the same labels and scores."""
     metric: Annotated[str, Parameter(metavar="NAME")] = "roc_auc"
     """The metric to alert on, such as average_precision or recall@max_fpr=1%."""
+    margin: Annotated[float, SHARE, Parameter(metavar="DROP")] = 0.0
+    """Alert only on a worsening of more than this, in the metric's own units."""
+    fail_on: Annotated[tuple[Literal["alert", "drift"], ...], REPEATED, Parameter(metavar="WHAT")] = ()
+    """Exit with status 1 for an alert in the newest period tested, or for drift in the newest period."""
     threshold: Annotated[str | None, Parameter(metavar="T", allow_leading_hyphen=True)] = None
-    """Add the outcomes of flagging at this threshold."""
+    """Add the outcomes of flagging at this threshold, and mark drift in the share flagged."""
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
         from rocsolid.inputs.periods import Length
 
-        metric_named(self.metric)
+        checked_margin(self.margin, metric_named(self.metric))
         Length.of(self.every, self.time_zone)
         if self.time is None:
             raise InputError("Name the column of dates or times with --time.")
         if self.reference_from is not None:
             refuse("does not go with --reference-from. Pass one of the two.", reference=self.reference)
+
+    def status(self, summaries: "Sequence[MonitorSummary]") -> Exit:
+        """Returns the exit status that --fail-on asks for. A monitor that could test nothing does not pass."""
+        found = {"alert": any(own.is_alerting for own in summaries), "drift": any(own.is_drifting for own in summaries)}
+        if any(found[what] for what in self.fail_on):
+            return Exit.FAILED
+        is_blind = {
+            "alert": not all(own.n_tested for own in summaries),
+            "drift": any(own.n_reference == len(own.periods) for own in summaries),
+        }
+        return Exit.INCONCLUSIVE if any(is_blind[what] for what in self.fail_on) else Exit.DONE
 
 
 def command(
@@ -63,8 +82,8 @@ def command(
     confidence_level: ConfidenceLevel = 0.95,
     form: Form = Form(),
     pictures: Pictures = Pictures(),
-) -> None:
-    """The figures in each period, with an alert where the metric has got worse by more than noise.
+) -> Exit:
+    """The figures in each period, with an alert where the metric has got worse beyond its ordinary variation.
 
     ```
     rocsolid monitor predictions.csv --label fraud --score risk --time scored_at --every 1w
@@ -88,12 +107,14 @@ def command(
                 every=periods.every,
                 time_zone=periods.time_zone,
                 reference=reference,
+                margin=periods.margin,
                 threshold=threshold,
                 confidence_level=confidence_level,
             )
             results[name] = Findings(monitor.summary(), {"subject": evaluation.subject})
             pictures.write(monitor, results[name])
     form.show(results)
+    return periods.status([findings.main for findings in results.values()])
 
 
 def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int | Evaluation]":

@@ -12,7 +12,7 @@ from rocsolid.caching import cached_property
 from rocsolid.comparison.contrasts import Estimator, fit_each, paired_covariance
 from rocsolid.comparison.crossing import Outline, crossing_remarks
 from rocsolid.comparison.result import Compared, Models
-from rocsolid.comparison.verdicts import checked_margin, compare_estimates
+from rocsolid.comparison.verdicts import compare_estimates
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.engines.job import Counted
@@ -22,7 +22,7 @@ from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import tails_of
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures.auc import ROC_AUC
-from rocsolid.measures.metric import Metric
+from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.subject import Subject
 
 _CHANGES_THAT_IDENTIFY = 10

@@ -9,26 +9,10 @@ from rocsolid.arrays import Floats
 from rocsolid.comparison import multiplicity
 from rocsolid.comparison.contrasts import Estimator, contrasts
 from rocsolid.comparison.result import Compared, Difference, Verdict
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, known
-from rocsolid.inputs import options
 from rocsolid.measures.metric import Metric
-
-
-def checked_margin(margin: Any, metric: Metric) -> float:
-    """Returns a margin that a model could miss, on a metric that has a better direction."""
-    _ = metric.sign
-    checked = float(options.at_least("margin", margin, 0))
-    if checked >= metric.width:
-        is_percentage = 1 <= checked < 100 * metric.width
-        raise InputError(
-            f"No model can miss {option('margin', margin)}, since two differ by at most {metric.width:.4g} on this "
-            "metric. Pass the loss that you would accept, in the metric's own units."
-            + f" For {checked:g}%, pass {checked / 100:g}."
-            * is_percentage
-        )
-    return checked
 
 
 def verdict(low: float, high: float, margin: float, sign: int) -> Verdict:

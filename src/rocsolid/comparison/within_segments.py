@@ -13,7 +13,7 @@ from rocsolid.comparison import contrasts, multiplicity
 from rocsolid.comparison.differences import Differences
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, Models, SegmentComparisonSummary
-from rocsolid.comparison.verdicts import checked_margin, compare_estimates
+from rocsolid.comparison.verdicts import compare_estimates
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display.document import mid_sentence
 from rocsolid.display.result import Result
@@ -21,7 +21,7 @@ from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs.segments import Segments, read_segments
 from rocsolid.measures.fit import Fit
-from rocsolid.measures.metric import Metric
+from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.means import estimate_of, group_means, mean_replicates, tails_of_mean

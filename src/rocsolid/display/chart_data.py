@@ -205,10 +205,13 @@ class Timeline:
     confidence_level: float
     note: str | None = None
     """Which periods these are, if there are more."""
+    mark: str = "Alert"
+    """What `is_alert` stands for: `"Alert"`, or `"Drift"` for a change in either direction."""
 
     def caption(self) -> tuple[str, str]:
         """Returns the title of the chart in a report, and a sentence on how to read it."""
-        return f"{self.name} in each period", "An alert is a change for the worse that noise does not explain."
+        change = "An alert is a change for the worse" if self.mark == "Alert" else "Drift is a change, up or down,"
+        return f"{self.name} in each period", f"{change} that ordinary variation does not explain."
 
 
 Chart: TypeAlias = Curves | Distributions | RatesByThreshold | Reliability | Benefits | Forest | Timeline

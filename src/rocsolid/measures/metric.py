@@ -9,7 +9,8 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.tally import Tally
-from rocsolid.errors import InputError
+from rocsolid.errors import InputError, option
+from rocsolid.inputs import options
 from rocsolid.measures.curves import score_range
 from rocsolid.measures.fit import Fit, Measure, class_weights, has_both_classes, ratio
 
@@ -168,6 +169,21 @@ class Metric:
 
 def _measured(metric: Metric, context: Context, tally: Tally) -> Fit:
     return metric.measure(tally, context)
+
+
+def checked_margin(margin: Any, metric: Metric) -> float:
+    """Returns a margin that a model could miss, on a metric that has a better direction."""
+    _ = metric.sign
+    checked = float(options.at_least("margin", margin, 0))
+    if checked >= metric.width:
+        is_percentage = 1 <= checked < 100 * metric.width
+        raise InputError(
+            f"No model can miss {option('margin', margin)}, since two differ by at most {metric.width:.4g} on this "
+            "metric. Pass the loss that you would accept, in the metric's own units."
+            + f" For {checked:g}%, pass {checked / 100:g}."
+            * is_percentage
+        )
+    return checked
 
 
 def are_probabilities(tally: Tally) -> bool:

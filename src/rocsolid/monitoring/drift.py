@@ -1,6 +1,8 @@
 """Measures how the scores of both classes together are distributed in each group, against a reference."""
 
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,10 +10,18 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block
+from rocsolid.measures.fit import ratio
+from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rounding import SLACK
+from rocsolid.measures.rules import rule_of
 from rocsolid.measures.steps import step_past
+from rocsolid.monitoring.alerts import Alerts
+from rocsolid.monitoring.history import History
 
 _DECILES = np.arange(1, 10) / 10
+# The shares of rows beyond the reference's first decile, its median and its last decile are tested for drift.
+_TESTED = np.array([0.1, 0.5, 0.9])
+_SHARE = rate_at("flagged_share", rule_of("threshold", None))
 
 
 def _of_both_classes(ranking: Ranking, weights: Floats) -> Floats:
@@ -66,14 +76,54 @@ def _translated(keys: Ints, order: Order, other: Order) -> Ints:
     return np.array([min(max(other.last_flagged(score), FIRST_KEY), LAST_KEY) for score in order.scores(keys).tolist()])
 
 
-def stability_index(ranking: Ranking, reference: Ranking, groups: Flags) -> Floats:
-    """Returns each group's population stability index against some groups of a reference, over their tenths."""
-    cuts = _deciles(reference, groups)
-    weights = _weights_between(ranking, _translated(cuts, reference.tally.order, ranking.tally.order))
-    of_reference = weights if reference is ranking else _weights_between(reference, cuts)
-    usual = _smoothed_shares(of_reference[groups].sum(axis=0), np.array(reference.tally.rows[groups].sum()))
-    shares = _smoothed_shares(weights, ranking.tally.rows.sum(axis=1))
-    return np.asarray(((shares - usual) * np.log(shares / usual)).sum(axis=-1))
+def _effective_rows(ranking: Ranking) -> Floats:
+    """Returns Kish's effective number of rows in each group, of both classes together."""
+    squares = ranking.tally.squares @ np.array([ranking.per_negative**2, 1])
+    return ratio(_of_both_classes(ranking, ranking.tally.totals) ** 2, squares)
+
+
+class Drift(NamedTuple):
+    """The scores of some periods, beside those of a reference. Neither needs any label."""
+
+    ranking: Ranking
+    is_later: Flags
+    """Which of the ranking's groups come after the reference."""
+    reference: Ranking
+    is_early: Flags
+    """Which of the groups of `reference` are the reference."""
+    confidence_level: float
+
+    def of_scores(self) -> tuple[Floats, Flags]:
+        """Returns each group's population stability index over the reference's tenths, and whether it has drifted."""
+        ranking, reference = self.ranking, self.reference
+        cuts = _deciles(reference, self.is_early)
+        weights = _weights_between(ranking, _translated(cuts, reference.tally.order, ranking.tally.order))
+        of_reference = weights if reference is ranking else _weights_between(reference, cuts)
+        pooled = of_reference[self.is_early].sum(axis=0)
+        usual = _smoothed_shares(pooled, np.array(reference.tally.rows[self.is_early].sum()))
+        shares = _smoothed_shares(weights, ranking.tally.rows.sum(axis=1))
+        own, theirs, overall = (
+            table.cumsum(axis=-1) / table.sum(axis=-1, keepdims=True) for table in (weights, of_reference, pooled)
+        )
+        tested = np.unique(abs(overall[:-1, None] - _TESTED).argmin(axis=0))
+        has_drifted = np.any([self._has_changed(own[:, cut], theirs[:, cut]) for cut in tested], axis=0)
+        return ((shares - usual) * np.log(shares / usual)).sum(axis=-1), has_drifted
+
+    def of_flagged(self, threshold: float) -> tuple[Floats, Flags]:
+        """Returns the share of each group that a threshold flags, and whether that has drifted."""
+        metric = rate_at("flagged_share", rule_of("threshold", threshold))
+        own = metric.fit(self.ranking).value
+        return own, self._has_changed(own, own if self.reference is self.ranking else metric.fit(self.reference).value)
+
+    def _has_changed(self, own: Floats, theirs: Floats) -> Flags:
+        """Tests a share in each later group against the reference's as a metric is tested, in both directions."""
+        found, level = np.zeros(len(own), np.bool_), (1 + self.confidence_level) / 2
+        early = theirs[self.is_early], _effective_rows(self.reference)[self.is_early]
+        later = own[self.is_later], _effective_rows(self.ranking)[self.is_later]
+        for metric in (replace(_SHARE, better="higher"), replace(_SHARE, better="lower")):
+            alerts = Alerts.of(History.of_shares(metric, *early), History.of_shares(metric, *later), 0.0, level)
+            found[self.is_later] |= alerts.windows > 0
+        return found
 
 
 def median_scores(ranking: Ranking) -> Array:

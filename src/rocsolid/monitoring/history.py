@@ -4,6 +4,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
@@ -24,13 +25,14 @@ class Sums(NamedTuple):
     weight: Floats
     weighted_value: Floats
     observed: Floats
-    """The variance of `weighted_value`, or 0 where a class has a single row or cluster."""
+    """The variance of `weighted_value`, or 0 where a class has a single row."""
     unobserved: Floats
-    """The part of `bound` that `observed` cannot show, which is all of it where a class has a single row or cluster."""
+    """The part of `bound` that `observed` cannot show, which is all of it where a class has a single row."""
     bound: Floats
     """The most variance that `weighted_value` can have, as a multiple of `unit_variance`."""
     degrees_of_freedom: Floats
     weighted_bias: Floats
+    squared_weight: Floats
 
     def level(self, metric: Metric) -> Level:
         """Returns the level of these sums. The fewer errors there are, the more its size leans on `bound`."""
@@ -38,7 +40,8 @@ class Sums(NamedTuple):
         observed = np.nan_to_num(ratio(self.observed, unit_variance(metric, value)), posinf=0) + self.unobserved
         trust = 2 * self.degrees_of_freedom * reduce(np.minimum, distances(metric, value) or [np.ones(1)])
         size = self.weight**2 * (trust + _PRIOR) / (trust * observed + _PRIOR * self.bound)
-        return Level(metric, value, size, self.weight, self.weighted_bias / self.weight)
+        n_periods = self.weight**2 / self.squared_weight
+        return Level(metric, value, size, self.weight, self.weighted_bias / self.weight, n_periods)
 
 
 class Influences(NamedTuple):
@@ -85,23 +88,36 @@ class History(NamedTuple):
 
         return [cls(metric, own, influences(chosen)) for own, chosen in zip(of_stretches, stretches, strict=True)]
 
+    @classmethod
+    def of_shares(cls, metric: Metric, shares: Floats, sizes: Floats) -> "History":
+        """Returns the history of a plain share of so many rows in each period."""
+        none = np.zeros(len(sizes))
+        return cls(metric, Sums(sizes, sizes * shares, none, sizes, sizes, none, none, sizes**2), None)
+
     @property
     def n_periods(self) -> int:
         """The number of periods."""
         return len(self.sums.weight)
 
-    def levels(self, window: int) -> Level:
-        """Returns the level of the window that ends at each period. The first windows are cut short."""
-        if window < self.n_periods:
-            sums = Sums(*(np.convolve(terms, np.ones(window))[: self.n_periods] for terms in self.sums))
-        else:
-            sums = Sums(*np.cumsum(self.sums, axis=1))
-        shared = 0.0 if self.influences is None else self.influences.shared(window, self.n_periods)
-        return sums._replace(observed=sums.observed + shared).level(self.metric)
+    def levels(self, windows: Ints) -> Level:
+        """Returns the level of each window (in columns) that ends at each period. The first windows are cut short."""
+        table = np.pad(self.sums, [(0, 0), (windows.max(), 0)])
+        latest = sliding_window_view(table, windows.max(), axis=1)[:, 1:, ::-1]
+        sums = Sums(*np.stack([latest[..., :window].sum(axis=2) for window in windows], axis=2))
+        if self.influences is not None:
+            shared = np.column_stack([self.influences.shared(window, self.n_periods) for window in windows])
+            sums = sums._replace(observed=sums.observed + shared)
+        return sums.level(self.metric)
+
+    def each(self) -> Level:
+        """Returns the level of each period."""
+        return self.sums.level(self.metric)
 
     def overall(self) -> Level:
         """Returns the level of all the periods together."""
-        return self.levels(self.n_periods).at(-1)
+        sums = Sums(*np.sum(self.sums, axis=1))
+        shared = 0.0 if self.influences is None else self.influences.shared(self.n_periods, self.n_periods)[-1]
+        return sums._replace(observed=sums.observed + shared).level(self.metric)
 
 
 def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None) -> Sums:
@@ -110,25 +126,23 @@ def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None)
     A value is as precise as a plain sample of some least size. For the AUC that is the rarer class (Birnbaum and Klose,
     1957). For any metric it is no more than 1 over the most that one row can move it, as for a precision of few rows.
     """
-    rows, units = (np.nan_to_num(effective_sizes(ranking, own)) for own in (None, clusters))
-    reach = _range_of_influence(fit) / unit_of(metric)
-    # The weights rest on rows, so that clusters change no level.
+    rows, reach = np.nan_to_num(effective_sizes(ranking, None)), _range_of_influence(fit) / unit_of(metric)
     weight = ratio(rows.prod(axis=1), rows.sum(axis=1)) if metric.needs == "ranks" else rows.sum(axis=1)
     # Where no row seems to move the value, as when a threshold flags nothing, it may rest on the rarer class alone.
     takes_rarer = (metric.needs == "ranks") | (reach * rows.sum(axis=1) < 1e-9)
-    most_rows, most_units = (
-        np.where(takes_rarer & own.all(axis=1), own.min(axis=1), own.sum(axis=1)) for own in (rows, units)
-    )
-    size = most_units / np.maximum(reach * most_rows, 1)
-    found, bound = variance(ranking, fit, clusters), ratio(weight**2, size)
-    is_known = np.isfinite(found)
+    most = np.where(takes_rarer & rows.all(axis=1), rows.min(axis=1), rows.sum(axis=1))
+    size = most / np.maximum(reach * most, 1)
+    # What a period's few clusters fail to show of their own variance is learnt as variation between periods.
+    found = variance(ranking, fit, None)
+    found = found if clusters is None else np.fmax(found, variance(ranking, fit, clusters))
+    is_known, bound = np.isfinite(found), ratio(weight**2, size)
     # Bessel's correction goes by the classes, so a value of fewer rows than those shows too little of its variance.
     part = metric.rests_on
-    deciding = size if part is None else np.minimum(size, units[:, part.of_class] * part.share)
-    unseen = np.where(is_known, np.minimum(ratio(1.0, deciding) - ratio(1.0, most_units), 1), 1)
+    deciding = size if part is None else np.minimum(size, rows[:, part.of_class] * part.share)
+    unseen = np.where(is_known, np.minimum(ratio(1.0, deciding) - ratio(1.0, most), 1), 1)
     bias = weight / np.sqrt(np.maximum(rows.min(axis=1), 1))
     observed, degrees_of_freedom = np.where(is_known, [weight**2 * found, np.maximum(size - 1, 0)], 0)
-    return Sums(weight, weight * fit.value, observed, unseen * bound, bound, degrees_of_freedom, bias)
+    return Sums(weight, weight * fit.value, observed, unseen * bound, bound, degrees_of_freedom, bias, weight**2)
 
 
 def _range_of_influence(fit: Fit) -> Floats:

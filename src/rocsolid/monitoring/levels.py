@@ -1,11 +1,11 @@
 """The level of a metric over some periods, and how many standard errors one level is worse than another."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid.arrays import Floats
+from rocsolid.arrays import Floats, Numbers
 from rocsolid.measures.metric import Metric
 
 
@@ -22,15 +22,42 @@ class Level(NamedTuple):
     """The sum of the periods' weights, which grows with their rows."""
     bias: Floats
     """How far a biased metric may be off in periods of this size, as a multiple of the root of `unit_variance`."""
+    n_periods: Floats
+    """The number of periods of equal weight that the mean is worth."""
 
     @property
     def variance(self) -> Floats:
         """The variance of `value`."""
         return unit_variance(self.metric, self.value) / self.size
 
-    def at(self, index: int) -> "Level":
-        """Returns one of an array of levels."""
-        return Level(self.metric, self.value[index], self.size[index], self.weight[index], self.bias[index])
+    @property
+    def _counts(self) -> list[Floats]:
+        """The plain sample's count of each outcome plus one half, so that a perfect sample has a finite logit."""
+        return [self.size * distance + 0.5 for distance in distances(self.metric, self.value)]
+
+    @property
+    def logit(self) -> Floats:
+        """The value on a scale without bounds: its logit, its logarithm if it has one bound, and itself if none."""
+        counts = self._counts
+        return np.log(counts[0] / (counts[1] if len(counts) == 2 else self.size)) if counts else self.value
+
+    @property
+    def logit_variance(self) -> Floats:
+        """The variance of `logit`."""
+        return np.asarray(sum(1 / count for count in self._counts or [self.size]))
+
+    @property
+    def per_logit(self) -> Floats:
+        """The derivative of the value in its logit."""
+        return unit_variance(self.metric, self.value) / unit_of(self.metric)
+
+    def at(self, index: Any) -> "Level":
+        """Returns some of an array of levels."""
+        return Level(self.metric, *(np.asarray(field)[index] for field in self[1:]))
+
+    def worsened(self, loss: Numbers) -> "Level":
+        """Returns this level with a value that is worse by so much, as far as the metric's range allows."""
+        return self._replace(value=np.clip(self.value - self.metric.sign * loss, self.metric.least, self.metric.most))
 
     def loss_against(self, reference: "Level") -> Floats:
         """Returns by how much this level is worse than another. It is negative if this one is better."""

@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rocsolid.arrays import Ints
+from rocsolid.arrays import Flags, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Timeline
@@ -16,11 +16,11 @@ from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
 from rocsolid.inputs.periods import Length
-from rocsolid.measures.metric import Metric
-from rocsolid.monitoring.alerts import alert_windows
+from rocsolid.measures.metric import Metric, checked_margin
+from rocsolid.monitoring.alerts import Alerts
 from rocsolid.monitoring.history import History
 from rocsolid.monitoring.references import Reference, infinite_reference, n_reference_periods
-from rocsolid.monitoring.result import MonitorSummary, chart_titles, timeline_chart
+from rocsolid.monitoring.result import LASTING, MonitorSummary, chart_titles, timeline_chart
 from rocsolid.monitoring.table import calibration_columns, score_columns, with_every_period
 from rocsolid.monitoring.timeline import count_by_period
 from rocsolid.segments.columns import metric_columns, size_columns, threshold_columns
@@ -50,9 +50,9 @@ class Monitor(Result):
         """A table with a row for each period from the first to the last, empty ones included. `period` is its start.
 
         Beside the columns of `Breakdown.table` it has `alert`; `alert_window`, the number of latest periods that showed
-        the drop; `is_reference`; `median_score`; `score_drift`, the population stability index; and `n_unlabelled`, the
-        rows that have a score and no label yet. Scores from 0 to 1 add `mean_probability`, `brier` and `log_loss`,
-        and a threshold adds the columns of `Breakdown.at`.
+        the drop; `is_reference`; `median_score`; `score_drift`, the population stability index; `scores_drifted`; and
+        `n_unlabelled`, the rows that have a score and no label yet. Scores from 0 to 1 add `mean_probability`, `brier`
+        and `log_loss`. A threshold adds `flagged_share`, `flagged_drifted` and the columns of `Breakdown.at`.
         """
         return self._summary.periods.clone()
 
@@ -70,6 +70,29 @@ class Monitor(Result):
     def reference(self) -> Estimate:
         """The value of the metric that each period is held to."""
         return self._summary.reference
+
+    @property
+    def variation(self) -> float | None:
+        """The standard deviation of the metric between quiet periods, beyond the noise of their rows.
+
+        It is None until there are two periods to compare.
+        """
+        return self._summary.variation
+
+    @property
+    def smallest_drop(self) -> float | None:
+        """The least worsening that would alert if the next four periods showed it, or None if none would."""
+        return self._summary.smallest_drop
+
+    @property
+    def is_alerting(self) -> bool:
+        """Whether the newest period that could be tested has an alert."""
+        return self._summary.is_alerting
+
+    @property
+    def is_drifting(self) -> bool:
+        """Whether the scores or the share flagged have drifted in the newest period."""
+        return self._summary.is_drifting
 
     @property
     def n_dropped(self) -> int:
@@ -120,6 +143,7 @@ def monitor(
     reference: Any,
     threshold: float | None,
     metric: Metric,
+    margin: float,
     asked: IntervalOptions,
 ) -> Monitor:
     """Counts an evaluation's rows again by period, and holds the later periods to the reference."""
@@ -130,17 +154,20 @@ def monitor(
             f"{metric.title} is better neither when higher nor when lower, so no change in it is an alert. "
             f"Pass another {option('metric')}."
         )
+    margin = checked_margin(margin, metric)
     metric.measure_for(counted.ranking)  # Scores that do not suit the metric are refused before any row is read again.
     timeline, scored = count_by_period(counted, time, length)
     ranking = with_context_of(counted.ranking, timeline.ranking)
     timeline = timeline._replace(ranking=ranking)
     # Periods before the first label do not use up the reference.
     other, n_reference = (None, int(timeline.periods[0]) + n_labelled) if n_labelled else (reference.ranking, 0)
-    held_to, windows, n_tested = _tested(timeline, metric, other, n_reference, asked)
+    held_to, later, alerts, windows, is_tested = _tested(timeline, metric, other, n_reference, margin, asked)
+    # The periods to come are taken to be like the latest ones, and another evaluation is no period.
+    latest = later if later.n_periods or other is not None else held_to.history
 
     of_metric = size_columns(ranking) | metric_columns(ranking, metric, asked)
     of_metric |= {"alert": windows > 0, "alert_window": windows}
-    of_scores, with_scores = score_columns(timeline, scored, other, n_reference)
+    of_scores, with_scores = score_columns(timeline, scored, other, n_reference, threshold, asked.confidence_level)
     further = calibration_columns(ranking) | ({} if threshold is None else threshold_columns(ranking, threshold, asked))
     parts = (of_metric, timeline.periods), (of_scores, with_scores), (further, timeline.periods)
     summary = MonitorSummary(
@@ -152,8 +179,15 @@ def monitor(
         periods=with_every_period(parts, metric.name, timeline.starts, n_reference),
         reference=held_to.estimate,
         n_reference=min(n_reference, len(timeline.starts)),
-        n_tested=n_tested,
+        n_reference_used=held_to.history.n_periods * (other is None),
+        n_tested=int(np.count_nonzero(is_tested)),
         n_alerts=int(np.count_nonzero(windows)),
+        is_alerting=bool(windows[is_tested][-1:].any()),
+        is_drifting=any(of_scores[mark][-1] for mark in ("scores_drifted", "flagged_drifted") if mark in of_scores),
+        margin=margin,
+        variation=alerts.variation if max(held_to.history.n_periods, later.n_periods) > 1 else None,
+        smallest_drop=alerts.smallest_drop(latest, LASTING),
+        smallest_sudden_drop=alerts.smallest_drop(latest, 1),
         threshold=threshold,
         n_dropped=counted.n_dropped + n_left_out(counted.ranking, ranking),
         n_unlabelled=int(of_scores["n_unlabelled"].sum()),
@@ -163,10 +197,20 @@ def monitor(
     return Monitor(summary, Subject.of(counted))
 
 
+class _Tested(NamedTuple):
+    """The tests of a timeline. `windows` and `is_tested` have a value for each of its groups."""
+
+    reference: Reference
+    later: History
+    alerts: Alerts
+    windows: Ints
+    is_tested: Flags
+
+
 def _tested(
-    timeline: Timeline, metric: Metric, other: Ranking | None, n_reference: int, asked: IntervalOptions
-) -> tuple[Reference, Ints, int]:
-    """Returns the reference, the window of each group's alert or 0 for none, and the number of periods tested.
+    timeline: Timeline, metric: Metric, other: Ranking | None, n_reference: int, margin: float, asked: IntervalOptions
+) -> _Tested:
+    """Tests each group that comes after the reference.
 
     An infinite value cannot enter a mean. If it is infinitely bad it is an alert by itself, and else it is passed over.
     """
@@ -183,9 +227,9 @@ def _tested(
         raise _empty_reference(metric, timeline.periods[is_usable] - first, n_reference - first)
     else:
         held_to = Reference.of_periods(early, asked.confidence_level)
-    windows = is_worst.astype(np.int64)
-    windows[is_usable & ~is_early] = alert_windows(later, held_to.level, asked.confidence_level)
-    return held_to, windows, later.n_periods + int(np.count_nonzero(is_worst))
+    alerts, windows = Alerts.of(held_to.history, later, margin, asked.confidence_level), is_worst.astype(np.int64)
+    windows[is_usable & ~is_early] = alerts.windows
+    return _Tested(held_to, later, alerts, windows, is_worst | (is_usable & ~is_early))
 
 
 def _empty_reference(metric: Metric, usable: Ints, n_reference: int) -> InputError:

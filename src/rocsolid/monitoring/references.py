@@ -17,14 +17,13 @@ from rocsolid.inputs import options
 from rocsolid.inputs.periods import MOST_PERIODS
 from rocsolid.measures.metric import Metric
 from rocsolid.monitoring.history import History
-from rocsolid.monitoring.levels import Level
 from rocsolid.segments.wording import noun
 
 
 class Reference(NamedTuple):
     """The metric of a reference: as the tests take it, and as the result states it."""
 
-    level: Level
+    history: History
     estimate: Estimate
 
     @classmethod
@@ -34,7 +33,7 @@ class Reference(NamedTuple):
         found = estimate(ranking, metric, asked, fit)
         if np.isinf(found.value):
             raise infinite_reference(metric)
-        return cls(History.of(ranking, metric, fit, np.ones(1, np.bool_))[0].overall(), found)
+        return cls(History.of(ranking, metric, fit, np.ones(1, np.bool_))[0], found)
 
     @classmethod
     def of_periods(cls, history: History, confidence_level: float) -> "Reference":
@@ -46,7 +45,7 @@ class Reference(NamedTuple):
         tails = Tails(np.atleast_1d(level.value), metric.least, metric.most, level.variance, np.array([pull, pull**2]))
         (low,), (high,) = tails.ends(intervals.quantile(confidence_level))
         figures = level.value, low, high, np.sqrt(level.variance) or None, confidence_level, tails.method
-        return cls(level, Estimate.of(metric.title, *figures, **metric.scale))
+        return cls(history, Estimate.of(metric.title, *figures, **metric.scale))
 
 
 def infinite_reference(metric: Metric) -> InputError:

@@ -21,8 +21,15 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+LASTING = 4
+"""The number of periods over which a result states the smallest lasting drop that it could find."""
+
+# By the least number of reference periods, the most runs of an unchanged model that alerted in benchmarks/monitoring.py.
+_FALSE_ALERTS = {8: "5%", 4: "8%"}
 _PERIODS_SHOWN = 60
-_OUTCOMES = {"flagged": ("Flagged", numbers.amount), "recall": ("Recall", numbers.percent)}
+# The column that marks the drift of each column that needs no labels, and its name in a sentence.
+_DRIFTS = {"score_drift": ("scores_drifted", "scores"), "flagged_share": ("flagged_drifted", "share flagged")}
+_OUTCOMES = {"flagged_share": ("Flagged", numbers.percent), "recall": ("Recall", numbers.percent)}
 _OUTCOMES |= {"fpr": ("FPR", numbers.percent), "precision": ("Precision", numbers.percent)}
 _CALIBRATION = {"mean_probability": ("Mean probability", numbers.percent), "brier": ("Brier", numbers.figure)}
 _TITLES = METRICS | {
@@ -33,6 +40,7 @@ _TITLES = METRICS | {
     "brier": "Brier score",
     "log_loss": "Log loss",
     "flagged": "Flagged",
+    "flagged_share": "Share flagged",
     "recall": "Recall",
     "fpr": "False positive rate",
     "precision": "Precision",
@@ -60,9 +68,23 @@ class MonitorSummary(Result):
     """The value of the metric that each period is held to."""
     n_reference: int
     """The number of first periods that are the reference, or 0 if that is another evaluation."""
+    n_reference_used: int
+    """The number of those in which the metric has a value."""
     n_tested: int
     """The number of later periods in which the metric could be tested."""
     n_alerts: int
+    is_alerting: bool
+    """Whether the newest period that could be tested has an alert."""
+    is_drifting: bool
+    """Whether the scores or the share flagged have drifted in the newest period."""
+    margin: float
+    """The worsening that raises no alert, in the metric's own units."""
+    variation: float | None
+    """The standard deviation of the metric between quiet periods, beyond the noise of their rows."""
+    smallest_drop: float | None
+    """The least worsening that would alert if the next four periods showed it, or None if none would."""
+    smallest_sudden_drop: float | None
+    """The same for the next period alone."""
     threshold: float | None
     n_dropped: int
     """The number of rows that are in no period's metric, for having any missing value."""
@@ -76,20 +98,22 @@ class MonitorSummary(Result):
         return [_facts(self), *_period_tables(self), self.lead(), *_cautions(self)]
 
     def lead(self) -> str:
-        """Says whether the metric has got worse."""
-        return " ".join([_alerts(self), *_awaiting_labels(self)])
+        """Says whether the metric has got worse, and whether the scores have drifted."""
+        return " ".join([_alerts(self), *_awaiting_labels(self), *_drifts(self)])
 
     def charts(self) -> list[Chart]:
-        """Returns the timeline of the metric and, if some rows have no label, that of the score drift."""
-        return [timeline_chart(self, column) for column in [self.metric, *["score_drift"] * (self.n_unlabelled > 0)]]
+        """Returns the timelines of the metric and of what needs no labels."""
+        return [timeline_chart(self, column) for column in (self.metric, *_DRIFTS) if column in self.periods.columns]
 
     def methods(self) -> list[str]:
         """Says how the periods were tested."""
+        margin = f" with a margin of {self.margin:g}" * (self.margin > 0)
         return [
             *methods_by_default(f"the {noun(self.definition)} of each period", self.confidence_level),
             f"After each period, the {noun(self.definition)} of the latest periods was tested one-sidedly against the "
-            f"reference, with the chance of any false alert held to {numbers.level(1 - self.confidence_level)} over "
-            "the whole run.",
+            f"reference{margin}, spending a level of {numbers.level(1 - self.confidence_level)} over the whole run. "
+            "The test allowed for a random effect of each period on the logit scale, and its p-value was averaged "
+            "over the posterior of their variance.",
         ]
 
     def opening(self, subject: Result) -> Opening:
@@ -124,7 +148,44 @@ def _facts(summary: MonitorSummary) -> Facts:
         ("Periods", f"{len(summary.periods):,} of {summary.every}{of}{clock}"),
         ("Reference", f"{noun(summary.definition)} {with_interval(summary.reference)} in {source}"),
     ]
-    return Facts(items if summary.threshold is None else [*items, ("Threshold", str(summary.threshold))])
+    if summary.variation is not None:
+        spread = f"standard deviation {summary.variation:.2g} between quiet periods, beyond their rows' noise"
+        items.append(("Variation", spread))
+    if summary.n_reference or summary.n_tested:
+        items.append((f"Least {_change(summary.definition)}", _sensitivity(summary)))
+    items += [("Margin", f"{summary.margin:g}")] * (summary.margin > 0)
+    return Facts(items + [("Threshold", str(summary.threshold))] * (summary.threshold is not None))
+
+
+def _change(metric: Metric) -> str:
+    return "drop" if metric.better == "higher" else "rise"
+
+
+def _sensitivity(summary: MonitorSummary) -> str:
+    """Says how large a change would now raise an alert."""
+    if summary.smallest_drop is None:
+        return f"none would alert within {LASTING} periods: there are too few rows, or they vary too much"
+    sudden = "" if summary.smallest_sudden_drop is None else f", or {summary.smallest_sudden_drop:.2g} in one"
+    return f"{summary.smallest_drop:.2g} over the next {LASTING} periods would alert{sudden}"
+
+
+def _when(summary: MonitorSummary, mark: str) -> str:
+    """Says which periods have a mark."""
+    starts = summary.periods["period"].filter(summary.periods[mark])
+    first, last = (_period_name(starts[at], summary.every) for at in (0, -1))
+    return f"at {first}" if len(starts) == 1 else f"first at {first} and last at {last}"
+
+
+def _drifts(summary: MonitorSummary) -> Iterator[str]:
+    """Says which of the figures that need no labels have drifted."""
+    table = summary.periods
+    found = [
+        f"in the {name} in {numbers.counted(int(table[mark].sum()), 'period')}, {_when(summary, mark)}"
+        for mark, name in _DRIFTS.values()
+        if mark in table.columns and table[mark].any()
+    ]
+    if found:
+        yield f"There is drift {'; and '.join(found)}. Drift is no alert, since the model may do as well as before."
 
 
 def _awaiting_labels(summary: MonitorSummary) -> Iterator[str]:
@@ -141,20 +202,36 @@ def _awaiting_labels(summary: MonitorSummary) -> Iterator[str]:
 def _alerts(summary: MonitorSummary) -> str:
     """Says whether and when the metric has got worse."""
     metric, name = summary.definition, noun(summary.definition)
-    change, changed = ("drop", "dropped") if metric.better == "higher" else ("rise", "risen")
+    change, changed = _change(metric), "dropped" if metric.better == "higher" else "risen"
     if not summary.n_tested:
         return (
             f"Nothing was tested, since no period after the reference has {_testable(metric)}. "
             f"Pass a smaller {option('reference')} or another {option('every')}."
         )
     tested = f"{numbers.counted(summary.n_tested, 'period')} tested"
-    chance = f"An unchanged model raises any alert in at most {numbers.level(1 - summary.confidence_level)} of runs."
+    beyond = "beyond " + f"the margin of {summary.margin:g} and " * (summary.margin > 0) + "ordinary variation"
     if not summary.n_alerts:
-        return f"No alert in the {tested}: none shows a {change} in {name} beyond noise. {chance}"
-    starts = summary.periods["period"].filter(summary.periods["alert"])
-    first, last = (_period_name(starts[at], summary.every) for at in (0, -1))
-    when = f"at {first}" if len(starts) == 1 else f"first at {first} and last at {last}"
-    return f"The {name} has {changed} beyond noise in {summary.n_alerts:,} of the {tested}, {when}. {chance}"
+        return f"No alert in the {tested}: none shows a {change} in {name} {beyond}."
+    return (
+        f"The {name} has {changed} {beyond} in {summary.n_alerts:,} of the {tested}, "
+        f"{_when(summary, 'alert')}. The newest period tested has {'an' if summary.is_alerting else 'no'} alert."
+    )
+
+
+def _false_alerts(summary: MonitorSummary) -> str:
+    """States how often an unchanged model alerted in the benchmark, if that has runs like this one."""
+    rate = next((rate for least, rate in _FALSE_ALERTS.items() if summary.n_reference_used >= least), None)
+    if rate is None:
+        return (
+            f"A reference of fewer than {min(_FALSE_ALERTS)} periods shows little of the ordinary variation, so the "
+            "first alerts rest on what is usual for other models, and no rate of false alerts is promised."
+        )
+    if summary.confidence_level < 0.95:
+        return "The rate of false alerts has been measured only at a confidence level of 95%, and is higher here."
+    return (
+        f"In tests on real and simulated years with such a reference, an unchanged model's AUC alerted in at most {rate} "
+        "of runs. It does so more often where good or bad periods come in spells, as with seasons."
+    )
 
 
 def _testable(metric: Metric) -> str:
@@ -168,6 +245,10 @@ def _mark(row: dict[str, Any]) -> str:
     return "ALERT" if row["alert"] else "reference" if row["is_reference"] else ""
 
 
+def _drift_mark(row: dict[str, Any]) -> str:
+    return ", ".join(name.removeprefix("share ") for mark, name in _DRIFTS.values() if row.get(mark))
+
+
 def _period_tables(summary: MonitorSummary) -> Document:
     """Shows the metric in each period, then its scores and outcomes. Of many periods, it shows the latest."""
     rows, metric = summary.periods.tail(_PERIODS_SHOWN).to_dicts(), summary.definition
@@ -177,13 +258,15 @@ def _period_tables(summary: MonitorSummary) -> Document:
     forms |= {"median_score": ("Median score", _score)}
     forms |= {"score_drift": ("Drift (PSI)", numbers.figure), **_CALIBRATION, **_OUTCOMES}
     forms = {column: form for column, form in forms.items() if column in rows[0] and column != metric.name}
+    has_drift = any(map(_drift_mark, rows))
     scores = [
-        [name, *(numbers.UNKNOWN if row[column] is None else form(row[column]) for column, (_, form) in forms.items())]
+        [name, *[_drift_mark(row)] * has_drift]
+        + [numbers.UNKNOWN if row[column] is None else form(row[column]) for column, (_, form) in forms.items()]
         for name, row in zip(names, rows, strict=True)
     ]
     tables: Document = [
         Table(["Period", "", *metric_header(metric, summary.confidence_level)], ranking, text_columns=2),
-        Table(["Period", *(title for title, _ in forms.values())], scores),
+        Table(["Period", *["Drift in"] * has_drift, *(title for title, _ in forms.values())], scores, 1 + has_drift),
     ]
     if len(rows) < len(summary.periods):
         tables.append(f"These are the last {len(rows)} of {len(summary.periods):,} periods. {verb('table')} has all.")
@@ -204,6 +287,7 @@ def _cautions(summary: MonitorSummary) -> Document:
             f"In no period, for a missing value or an ignored label: {numbers.counted(n_absent, 'row')}. A first or "
             "last period that has only such rows is not shown."
         )
+    found += [_false_alerts(summary)] * (summary.n_tested > 0)
     return remarks([*found, *on_stated_prevalence("period", summary.stated_prevalence)])
 
 
@@ -214,9 +298,9 @@ def chart_titles(summary: MonitorSummary) -> dict[str, str]:
 
 
 def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
-    """Returns the chart of one column. The alerts and the reference are shown only with the metric that they are of."""
+    """Returns the chart of one column. Alerts, drift and the reference are shown only with their own columns."""
     table, is_metric = summary.periods.tail(_MOST_PERIODS), column == summary.metric
-    starts = table["period"]
+    starts, is_drift = table["period"], column in _DRIFTS and not is_metric
     is_waiting = (table["n_unlabelled"] > 0) & (table["n_positive"] + table["n_negative"] == 0)
     readings = [reading_in(row, column, "", summary.metric)[1:] for row in table.to_dicts()]
     value, low, high = np.array(readings, np.float64).T
@@ -227,7 +311,8 @@ def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
         value,
         low,
         high,
-        is_alert=table["alert"].to_numpy() & is_metric,
+        is_alert=table[_DRIFTS[column][0]].to_numpy() if is_drift else table["alert"].to_numpy() & is_metric,
+        mark="Drift" if is_drift else "Alert",
         reference=summary.reference.value if is_metric else None,
         n_reference=int(table["is_reference"].sum()),
         confidence_level=summary.confidence_level,

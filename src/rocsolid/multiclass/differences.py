@@ -8,10 +8,10 @@ import numpy as np
 
 from rocsolid.comparison.contrasts import Estimator, covariance_of_replicates, naming_model
 from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import checked_margin, compare_estimates
+from rocsolid.comparison.verdicts import compare_estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.classes import Tasks
-from rocsolid.measures.metric import Metric
+from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.averaging import Averaging, replicates
 from rocsolid.multiclass.estimates import estimate

@@ -122,7 +122,8 @@ def draw_timeline(chart: Timeline, ax: Axes) -> None:
     entries: list[style.LegendEntry] = [(line, "Period"), *_draw_reference(chart, starts, ax)]
     if chart.is_alert.any():
         alerts = starts[chart.is_alert], chart.value[chart.is_alert]
-        entries.append((ax.plot(*alerts, "v", color=COLOURS["positive"], markersize=4 + 3 * has_dots)[0], "Alert"))
+        shape = "v" if chart.mark == "Alert" else "X"
+        entries.append((ax.plot(*alerts, shape, color=COLOURS["positive"], markersize=4 + 3 * has_dots)[0], chart.mark))
     style.legend_above(ax, entries)
     has_intervals = bool(np.isfinite(chart.low).any())
     ax.set_ylabel(chart.name + f", {numbers.interval(chart.confidence_level)}" * has_intervals)
