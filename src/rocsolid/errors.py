@@ -15,6 +15,7 @@ _VERBS = {
     "cross": ("cross()", "--cross"),
     "evaluate_multiclass": ("evaluate_multiclass()", "rocsolid eval --classes"),
     "monitor": ("monitor()", "rocsolid monitor"),
+    "weak_segments": ("weak_segments()", "--weak-segments"),
     "table": ("The result's .table", "--json"),
 }
 

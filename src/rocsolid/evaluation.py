@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from rocsolid.monitoring.monitor import Monitor
     from rocsolid.overview.pairs import Pairs
     from rocsolid.overview.summary import Summary
+    from rocsolid.segments.bins import Bins
     from rocsolid.segments.breakdown import Breakdown
+    from rocsolid.segments.weak import WeakSegments
     from rocsolid.thresholds.result import BestPoint, OperatingPoint
 
 
@@ -351,15 +353,36 @@ class Evaluation(Result):
 
         return gains(self.counted.ranking, bins).table
 
-    def by(self, segment: Any, *, metric: "str | Metric" = "roc_auc", confidence_level: float = 0.95) -> "Breakdown":
+    def by(
+        self,
+        segment: Any,
+        *,
+        metric: "str | Metric" = "roc_auc",
+        bins: "Bins | None" = None,
+        confidence_level: float = 0.95,
+    ) -> "Breakdown[Evaluation]":
         """Gives a metric within each segment, and its mean over the segments.
 
         `segment` has a value for each input row, or names a column of `data`. A list of names, or a dict or table of
-        columns, gives a segment for each combination.
+        columns, gives a segment for each combination. `bins` cuts numbers and times into so many bins of equally many
+        rows, or at a list of edges. A dict of those cuts only the columns that it names.
         """
         from rocsolid.segments.breakdown import break_down
 
-        return break_down(self.counted, segment, metric_named(metric), IntervalOptions(confidence_level))
+        asked = IntervalOptions(confidence_level)
+        return break_down(self.counted, segment, bins, metric_named(metric), asked, Evaluation)
+
+    def weak_segments(
+        self, columns: Any, *, metric: "str | Metric" = "roc_auc", confidence_level: float = 0.95
+    ) -> "WeakSegments":
+        """Searches some columns, singly and in pairs, for segments in which the model does worse than elsewhere.
+
+        `columns` is given as for `by`, and numbers and times are searched by ranges. Where no segment is weak, the
+        chance that any is reported is at most `1 - confidence_level`.
+        """
+        from rocsolid.segments.search import weak_segments
+
+        return weak_segments(self.counted, columns, metric_named(metric), IntervalOptions(confidence_level))
 
     def monitor(
         self,
@@ -439,7 +462,8 @@ class Evaluation(Result):
         *,
         metric: str | Sequence[str] | None = None,
         point: "OperatingPoint | None" = None,
-        breakdown: "Breakdown | None" = None,
+        breakdown: "Breakdown[Evaluation] | None" = None,
+        weak_segments: "WeakSegments | None" = None,
         monitor: "Monitor | None" = None,
         gains: int | None = None,
         decision_curve: bool | Sequence[float] = False,
@@ -456,6 +480,7 @@ class Evaluation(Result):
             metric: One or more metrics to show beside the main figures.
             point: A result of `at` or `best`. The slider starts there, and its rates get a section with intervals.
             breakdown: A result of `by`, for a section on the segments.
+            weak_segments: A result of `weak_segments`, for a section on them.
             monitor: A result of `monitor`, for a section on the periods.
             gains: The number of bins of a gains table.
             decision_curve: Whether to add a decision curve, or its thresholds.
@@ -469,7 +494,7 @@ class Evaluation(Result):
 
         metrics, asked = metrics_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
         show.write(
-            path, title, lambda: report(self.counted, metrics, point, breakdown, monitor, gains, decision_curve, asked)
+            path, title, lambda: report(self.counted, metrics, point, breakdown, weak_segments, monitor, gains, decision_curve, asked)
         )
 
     def report_on(self, findings: "Findings[Summary]") -> "Report":

@@ -55,9 +55,13 @@ class Segments:
 
 def read_segments(given: Any, rows: Rows, data: Any = None) -> Segments:
     """Reads the segments of some rows from values, names in `data`, a list of either, a dict or a table."""
-    columns = [key_column(values, name) for name, values in listed_columns(given, "segment", rows.shape, data)]
-    in_use, chosen, n_dropped = rows_with_values(columns, rows)
+    in_use, chosen, n_dropped = rows_with_values(key_columns(given, rows, data), rows)
     return Segments(*combined(in_use), chosen, n_dropped)
+
+
+def key_columns(given: Any, rows: Rows, data: Any) -> list[Column]:
+    """Reads each of the columns that `given` stands for, with a value for every input row."""
+    return [key_column(values, name) for name, values in listed_columns(given, "segment", rows.shape, data)]
 
 
 def column_names_in(given: Any, method: str) -> list[str]:

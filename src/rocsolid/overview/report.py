@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rocsolid.calibration.estimates import calibration
 from rocsolid.counting.ranking import Ranking
@@ -24,6 +25,7 @@ from rocsolid.overview.plots import band_of, check_point, spot_of, thinned_ranki
 from rocsolid.overview.summary import Summary, summarize
 from rocsolid.segments.breakdown import Breakdown
 from rocsolid.segments.result import SEGMENTS_SHOWN
+from rocsolid.segments.weak import WeakSegments
 from rocsolid.subject import Subject, general_methods
 from rocsolid.thresholds.result import OperatingPoint
 
@@ -58,6 +60,7 @@ def _further(counted: Counted, findings: Findings[Summary]) -> Iterator[Section]
         yield Section(calibration(counted.ranking, IntervalOptions(level)))
     yield from map(Section, (*found("decision_curve"), *found("gains")))
     yield from (Section(segments, found("cross")) for segments in found("breakdown"))
+    yield from map(Section, [*found("gaps"), *found("weak_segments")])
     yield from map(Section, found("monitor"))
 
 
@@ -65,7 +68,8 @@ def report(
     counted: Counted,
     metrics: Sequence[Metric],
     point: OperatingPoint | None,
-    breakdown: Breakdown | None,
+    breakdown: Breakdown[Any] | None,
+    weak_segments: WeakSegments | None,
     monitor: Monitor | None,
     n_bins: int | None,
     thresholds: bool | Sequence[float],
@@ -75,10 +79,12 @@ def report(
     check_point(counted, point)
     subject = Subject.of(counted)
     check_part("breakdown", breakdown, Breakdown, "by", lambda own: own.subject == subject)
+    check_part("weak_segments", weak_segments, WeakSegments, "weak_segments", lambda own: own.subject == subject)
     check_part("monitor", monitor, Monitor, "monitor", lambda own: own.subject == subject)
     more: dict[str, Sequence[Result]] = {
         "operating_points": [] if point is None else [point],
         "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
+        "weak_segments": [] if weak_segments is None else [weak_segments],
         "monitor": [] if monitor is None else [monitor.summary()],
         "gains": [] if n_bins is None else [gains(counted.ranking, n_bins)],
         "decision_curve": [] if thresholds is False else [decision_curve(counted, thresholds, asked.confidence_level)],

@@ -1,0 +1,152 @@
+"""Searches columns for the segments in which a metric is worse than elsewhere, beyond the luck of the search.
+
+Influences screen all segments at once. The few best are then fitted on their own rows and tested against the rest, at
+a level that is divided among all that were screened (Bonferroni). The rows of each finding are set aside before the
+next is sought, so that its parents and neighbours are not found for its sake.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Flags
+from rocsolid.counting.ranking import Ranking
+from rocsolid.engines.job import Counted
+from rocsolid.errors import InputError, verb
+from rocsolid.inference.estimates import estimate, estimates
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Sample
+from rocsolid.inputs.segments import key_columns, rows_with_values
+from rocsolid.measures.fit import ratio
+from rocsolid.measures.metric import Metric
+from rocsolid.segments.conditions import Conditions
+from rocsolid.segments.grouping import with_context_of
+from rocsolid.segments.screen import Candidate, Screen
+from rocsolid.segments.weak import WeakSegment, WeakSegments
+from rocsolid.segments.wording import noun
+from rocsolid.subject import Subject
+
+MOST_COLUMNS = 50
+MOST_FINDINGS = 10
+# So many of the best screened segments are fitted for each finding.
+_FITTED = 8
+# A segment is fitted if the screen puts it at this share of the statistic that its test needs.
+_PROMISING = 0.8
+# The chance of a positive at each score is read from this many stretches of the scores, cut by a sample of them.
+_STRETCHES, _SAMPLED = 100, 20_000
+
+
+class _Finding(NamedTuple):
+    """A weak segment, with a flag for each row that is in it."""
+
+    text: str
+    rows: Flags
+
+
+def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: IntervalOptions) -> WeakSegments:
+    """Searches some columns of an evaluation's rows, singly and in pairs."""
+    whole, sign = counted.ranking, metric.sign
+    sample, fit = whole.require_sample(verb("weak_segments")), metric.fit(whole)
+    if not np.isfinite(metric.require_defined(fit.value[0])):
+        raise InputError(f"The {noun(metric)} is infinite, so no segment can be worse. Search by a bounded metric.")
+    given = key_columns(columns, sample.rows, counted.data)
+    if len(given) > MOST_COLUMNS:
+        raise InputError(f"A search takes at most {MOST_COLUMNS} columns, and there are {len(given):,}. Pass fewer.")
+    conditions = []
+    for column in given:
+        (present,), has_value, _ = rows_with_values([column], sample.rows)
+        conditions.append(Conditions.of(column.name or "segment", present, has_value))
+    screen = Screen(whole, metric, fit, conditions)
+    findings = list(_findings(whole, metric, conditions, screen, 1 - asked.confidence_level))
+    rows = sorted((_figures(whole, metric, own, asked) for own in findings), key=lambda row: sign * row.value)
+    return WeakSegments(
+        columns=tuple(own.name for own in conditions),
+        metric=metric.name,
+        definition=metric,
+        segments=tuple(rows),
+        overall=estimate(whole, metric, asked, fit),
+        n_searched=screen.n_segments,
+        cut_short=tuple(own.name for own in conditions if own.is_cut_short),
+        is_complete=len(findings) < MOST_FINDINGS,
+        confidence_level=asked.confidence_level,
+        subject=Subject.of(counted),
+    )
+
+
+def _findings(
+    whole: Ranking, metric: Metric, columns: Sequence[Conditions], screen: Screen, alpha: float
+) -> Iterator[_Finding]:
+    """Finds the clearest weak segment among the rows that are left, until there is none."""
+    is_left = np.ones(len(columns[0].levels), np.bool_)
+    for _ in range(MOST_FINDINGS):
+        best, most = None, -np.inf
+        promising = (own for own in screen.candidates() if own.statistic > _PROMISING * _critical(own, alpha))
+        for candidate in islice(promising, _FITTED):
+            # The screen's merit is seldom below the fit's, so a candidate that lags there is not worth fitting.
+            if candidate.merit < most:
+                break
+            parts = [(columns[at], own) for at, own in zip(candidate.columns, candidate.conditions, strict=True)]
+            rows = np.logical_and.reduce([column.holds[own][column.levels] for column, own in parts])
+            if 2 * np.count_nonzero(rows & is_left) <= np.count_nonzero(rows):
+                continue
+            fitted = candidate._replace(statistic=_statistic(whole, metric, rows, is_left, _critical(candidate, alpha)))
+            if fitted.statistic > _critical(candidate, alpha) and fitted.merit > most:
+                best, most = _Finding(" and ".join(column.texts[own] for column, own in parts), rows), fitted.merit
+        if best is None:
+            return
+        yield best
+        screen.remove(best.rows & is_left)
+        is_left &= ~best.rows
+
+
+def _critical(candidate: Candidate, alpha: float) -> float:
+    """Returns the standard errors by which a segment must be worse than the rest."""
+    return -NormalDist().inv_cdf(min(max(alpha * candidate.share, 1e-15), 0.25))
+
+
+def _split(whole: Ranking, rows: Flags, among: Flags) -> Ranking:
+    """Counts the rows `among` all in two groups: those that are not in a segment, and those that are."""
+    sample = whole.require_sample("A search")
+    if not among.all():
+        sample, rows = sample.where(among), rows[among]
+    return with_context_of(whole, Ranking.of(sample, rows.astype(np.int64)))
+
+
+def _statistic(whole: Ranking, metric: Metric, rows: Flags, among: Flags, critical: float) -> float:
+    """Returns by how many standard errors a segment is worse than the rest, or NaN if that is not known.
+
+    The standard error is read from the ends of their own intervals at the critical value that face each other
+    (Newcombe, 1998), which allows for clusters, few rows and a value near its bound.
+    """
+    found = estimates(_split(whole, rows, among), metric, IntervalOptions(1 - 2 * NormalDist().cdf(-critical)))
+    (rest, own), ends = found.value, (found.low, found.high)[:: metric.sign]
+    return float(critical * ratio(metric.sign * (rest - own), np.hypot(ends[0][0] - rest, ends[1][1] - own)))
+
+
+def _figures(whole: Ranking, metric: Metric, finding: _Finding, asked: IntervalOptions) -> WeakSegment:
+    """Estimates the metric on all the rows of a finding, and on the others."""
+    split = _split(whole, finding.rows, np.ones(1, np.bool_))
+    found, (negatives, positives) = estimates(split, metric, asked), map(int, split.tally.rows[1])
+    figures = found.value[1], found.low[1], found.high[1], found.value[0], _expected(whole, metric, finding.rows)
+    return WeakSegment(finding.text, positives + negatives, *map(float, figures), positives, negatives)
+
+
+def _expected(whole: Ranking, metric: Metric, rows: Flags) -> float:
+    """Returns the metric that a segment's scores would have if each meant the same there as in all rows.
+
+    This is the case-mix-corrected value of Vergouwe, Moons and Steyerberg (2010). Each stretch of the scores has the
+    share of positives that it has overall, and each row counts as both a positive and a negative in those shares.
+    """
+    sample = whole.require_sample("A search")
+    mass = np.ones(len(rows)) if sample.rows.mass is None else sample.rows.mass
+    sampled = np.sort(sample.scores[:: len(rows) // _SAMPLED + 1])
+    stretch = np.searchsorted(sampled[np.arange(_STRETCHES) * len(sampled) // _STRETCHES], sample.scores, "right")
+    chance = ratio(np.bincount(stretch, mass * sample.is_positive), np.bincount(stretch, mass))[stretch[rows]]
+    weight, scores = (mass[rows] * np.stack([chance, 1 - chance])).ravel(), np.tile(sample.scores[rows], 2)
+    both = Rows(weight.shape, weight=weight, weight_unit=sample.rows.weight_unit)
+    doubled = Sample(np.arange(len(weight)) < len(chance), scores, both, sample.direction).where(weight > 0)
+    return float(metric.fit(with_context_of(whole, Ranking.of(doubled))).value_alone()[0])
