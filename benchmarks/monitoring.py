@@ -68,12 +68,12 @@ def shuffled(series, rng, n_weeks=52, n_dead=0, cluster=None):
 
 
 def simulated(rng, aucs, positives=200, negatives=2000):
-    """Binormal scores. `aucs` has a row for each week, with one AUC or one for each day."""
+    """Binormal scores, rounded for speed. `aucs` has a row for each week, with one AUC or one for each day."""
     aucs, size = np.reshape(aucs, (len(aucs), -1)).clip(0.01, 0.995), positives + negatives
     gaps = np.sqrt(2) * ndtri(aucs)[:, np.arange(size) % aucs.shape[1]]
     labels = np.broadcast_to(np.arange(size) < positives, gaps.shape)
     scores, week = rng.standard_normal(gaps.shape) + labels * gaps, np.arange(len(aucs)).repeat(size)
-    return rocsolid.evaluate("y", "s", data={"y": labels.ravel(), "s": scores.ravel(), "week": week})
+    return rocsolid.evaluate("y", "s", data={"y": labels.ravel(), "s": scores.ravel().round(1), "week": week})
 
 
 def varying(rng, least, most, per_week=1, correlation=0.0):

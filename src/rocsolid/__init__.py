@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rocsolid.multiclass.evaluation import evaluate_multilabel as evaluate_multilabel
     from rocsolid.planning import sample_size as sample_size
     from rocsolid.segments.breakdown import Breakdown as Breakdown
+    from rocsolid.segments.weak import WeakSegments as WeakSegments
     from rocsolid.thresholds.result import OperatingPoint as OperatingPoint
     from rocsolid.tuning import score as score
     from rocsolid.tuning import scorer as scorer
@@ -41,6 +42,7 @@ _HOMES = {
     "MulticlassComparison": "multiclass.comparison",
     "MulticlassEvaluation": "multiclass.evaluation",
     "OperatingPoint": "thresholds.result",
+    "WeakSegments": "segments.weak",
     "compare": "comparison.comparison",
     "compare_independent": "comparison.comparison",
     "compare_multiclass": "multiclass.comparison",

@@ -1,9 +1,6 @@
 """`rocsolid eval`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.analysis import Analysis
@@ -13,22 +10,10 @@ from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import Save, check_outputs, save_to
-from rocsolid.cli.parameters import SEGMENTS, SWITCH
 from rocsolid.cli.pictures import Pictures
-from rocsolid.cli.segments import Segments
+from rocsolid.cli.segments import Closer, Segments
 from rocsolid.cli.values import check, given, refuse
-from rocsolid.display.findings import Findings
 from rocsolid.files.request import Role
-from rocsolid.overview.summary import Summary
-from rocsolid.segments.result import SEGMENTS_SHOWN, SegmentOutcomes
-
-if TYPE_CHECKING:
-    from rocsolid.segments.breakdown import Breakdown
-
-
-Cross = Annotated[
-    bool, SWITCH, Parameter(group=SEGMENTS, help="Split the AUC into the parts within and between segments.")
-]
 
 
 def command(
@@ -36,7 +21,7 @@ def command(
     options: InputOptions = InputOptions(),
     analysis: Analysis = Analysis(),
     segments: Segments = Segments(),
-    cross: Cross = False,
+    closer: Closer = Closer(),
     classes: Classes = Classes(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
@@ -50,6 +35,7 @@ def command(
     ```
     rocsolid eval predictions.csv --label outcome --score risk --positive Poor
     rocsolid eval predictions.csv --max-fpr 0.001 --by country --report report.html
+    rocsolid eval predictions.csv --weak-segments country --weak-segments age
     rocsolid eval submission.csv --labels-from solution.csv --id id --json
     ```
     """
@@ -61,15 +47,14 @@ def command(
         by_segment=bool(segments.by),
         **fixed,
     )
-    if not segments.by:
-        refuse("splits the AUC by segment. Name their column with --by.", cross=cross)
+    closer.check(segments)
     if options.cluster:
         refuse("keeps no clusters, so merged intervals would be too narrow. Leave out --cluster or --save.", save=save)
     if classes.are_several:
-        refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), cross=cross, save=save)
+        refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), **given(closer), save=save)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level
-    with options.open(files, by=segments.by, costs=list(analysis.cost_columns.values())) as predictions:
+    with options.open(files, by=segments.by + closer.weak_segments, costs=list(analysis.cost_columns.values())) as predictions:
         rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
         if classes.are_several:
@@ -80,44 +65,17 @@ def command(
             return
         rows.refuse_several(**outputs)
         results = {}
-        for name, evaluation in rows.evaluations(in_memory_for="--cross" if cross else None):
+        for name, evaluation in rows.evaluations(in_memory_for=closer.in_memory_for):
             findings = analysis.findings(
                 evaluation, intervals, predictions.columns[Role.COST], by_segment=bool(segments.by)
             )
             metric = next(iter(analysis.metric), "roc_auc")
-            breakdown = segments.of(evaluation, predictions, metric=metric, confidence_level=level)
-            if breakdown is not None:
-                findings = _with_segments(findings, breakdown, segments, cross, intervals, form.json)
+            findings = closer.added_to(findings, evaluation, predictions, segments, metric, intervals, whole=form.json)
             point = findings.first("operating_points")
             pictures.write(
                 evaluation, findings, point=point, thresholds=analysis.decisions.chosen, **intervals.keywords
             )
             save_to(save, evaluation)
             results[name] = findings
-            del evaluation, breakdown
+            del evaluation
     form.show(results)
-
-
-def _with_segments(
-    findings: Findings[Summary],
-    breakdown: "Breakdown",
-    segments: Segments,
-    cross: bool,
-    intervals: Intervals,
-    whole: bool,
-) -> Findings[Summary]:
-    """Adds the figures of the segments, at each threshold too. Unless `whole`, only the largest segments are given."""
-    summary = breakdown.summary(most_segments=None if whole else SEGMENTS_SHOWN)
-    if summary.mean is not None and (segments.weighting or intervals.method != "auto"):
-        summary = replace(summary, mean=breakdown.mean(**segments.keywords, **intervals.keywords))
-    if intervals.method != "auto" and not summary.n_dropped:
-        summary = replace(summary, pooled=findings.main.estimates[summary.metric])
-    more: dict[str, Any] = {"breakdown": summary}
-    if thresholds := [point.threshold for point in findings.records("operating_points")]:
-        level = intervals.confidence_level
-        more["segment_outcomes"] = [
-            SegmentOutcomes(summary.by, own, level, breakdown.at(threshold=own)) for own in thresholds
-        ]
-    if cross:
-        more["cross"] = breakdown.cross()
-    return replace(findings, more={**findings.more, **more})

@@ -10,11 +10,11 @@ from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence, remarks, with_clinical_name
+from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import quoted, verb
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, methods_on, with_interval
-from rocsolid.segments.result import SEGMENTS_SHOWN, segment_name
 from rocsolid.subject import AREAS, Subject, facts
 
 if TYPE_CHECKING:
@@ -90,12 +90,14 @@ class Compared(Result):
     overall: Significance
     """The test that all models are equal."""
     remarks: tuple[str, ...] = ()
+    noun: str = field(default="model", metadata=UNEXPORTED)
+    """What is compared: a model or a segment."""
 
     @property
     def table(self) -> "pl.DataFrame":
         """A row for each model, with the baseline first.
 
-        The columns are `model`; its own `value`, `low` and `high`; and `difference`, `difference_low`,
+        The columns are `model`, or `segment` for segments; its own `value`, `low` and `high`; and `difference`, `difference_low`,
         `difference_high`, `pvalue`, `adjusted_pvalue` and `verdict`, which are null for the baseline.
         """
         import polars as pl
@@ -108,7 +110,7 @@ class Compared(Result):
 
         return pl.DataFrame(
             [
-                pl.Series("model", list(map(str, self.estimates))),
+                pl.Series(self.noun, list(map(str, self.estimates))),
                 *(column(name, own, name) for name in ("value", "low", "high")),
                 column("difference", differences, "value"),
                 *(column(f"difference_{end}", differences, end) for end in ("low", "high")),
@@ -128,12 +130,15 @@ class Compared(Result):
     def methods(self) -> list[str]:
         """Says how the models were tested."""
         design = "paired test on the same observations" if self.paired else "test for independent samples"
+        if self.noun != "model":
+            design = "test that allows for shared observations or clusters" if self.paired else design
         several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(self.differences) > 1)
         margin = f" The non-inferiority margin was {self.margin:g}." * (self.margin > 0)
         name, variance = mid_sentence(self.name), _VARIANCES[self.method].format(self.interval_options.n_resamples)
         return [
             *methods_on(self.estimates.values(), f"each model's {name}"),
-            f"Each candidate was compared with the baseline on {name} by a two-sided {design}{several}.{margin}",
+            f"Each {'candidate' if self.noun == 'model' else self.noun} was compared with the baseline on {name} "
+            f"by a two-sided {design}{several}.{margin}",
             variance,
             *[_PAIRED if self.paired else _INDEPENDENT] * (self.method != "delong"),
         ]
@@ -252,7 +257,7 @@ def _difference_cells(value: float | None, low: float | None, high: float | None
 def _model_table(compared: Compared) -> Table:
     """Returns a row for each model, with its value and, for a candidate, its difference from the baseline."""
     is_adjusted, interval = len(compared.differences) > 1, numbers.interval(compared.confidence_level)
-    header = ["Model", "Verdict", "Value", "Difference", interval, "Holm p" if is_adjusted else "p"]
+    header = [compared.noun.capitalize(), "Verdict", "Value", "Difference", interval, "Holm p" if is_adjusted else "p"]
 
     def row(name: object) -> list[str]:
         value, own = numbers.figure(compared.estimates[name].value), compared.differences.get(name)
@@ -269,7 +274,7 @@ def _verdicts(compared: Compared) -> str:
     sentences, or_better = [], "better or " * (compared.margin == 0)
     for verdict, wording in _VERDICTS.items():
         if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
-            models = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
+            models = " and ".join(names) if len(names) < 3 else f"{len(names)} {compared.noun}s"
             models += " are" if names[1:] else " is"
             sentences.append(wording.format(models=models, baseline=baseline, margin=margin, or_better=or_better))
     return " ".join(sentences)
@@ -282,7 +287,7 @@ def _finding(compared: Compared) -> str:
     against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
     return (
         f"The intervals and p-values allow for {len(compared.differences)} candidates.{against} "
-        f"The test that all models are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."
+        f"The test that all {compared.noun}s are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."
     )
 
 
@@ -298,8 +303,11 @@ def _cautions(*results: Compared) -> Document:
 
 def _section(compared: Compared) -> Document:
     """Describes the comparison on one metric, without its remarks."""
+    title = (
+        compared.name if compared.noun == "model" else f"Gaps in {mid_sentence(compared.name)} between {compared.noun}s"
+    )
     direction = ["Lower values are better, so a negative difference is a gain."] * (compared.better == "lower")
-    return [Heading(with_clinical_name(compared.name)), _model_table(compared), _finding(compared), *direction]
+    return [Heading(with_clinical_name(title)), _model_table(compared), _finding(compared), *direction]
 
 
 def _subjects(summary: Models) -> Facts | Table:

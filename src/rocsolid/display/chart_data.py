@@ -184,8 +184,11 @@ class Forest:
         if self.baseline is None:
             return self.name, "Each bar is a confidence interval: the longer it is, the less sure the figure."
         side = "right" if self.better == "higher" else "left"
-        or_not_worse = f", and one wholly {side} of the dashed margin a model that is not worse" * (self.margin > 0)
-        return f"{self.name} against the baseline", f"A bar wholly {side} of 0 shows a better model{or_not_worse}."
+        or_not_worse = f", and one wholly {side} of the dashed margin is not worse" * (self.margin > 0)
+        return (
+            f"{self.name} against the baseline",
+            f"A bar wholly {side} of 0 is better than the baseline{or_not_worse}.",
+        )
 
 
 @dataclass(frozen=True, eq=False)

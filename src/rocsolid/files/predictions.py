@@ -86,6 +86,10 @@ class Predictions:
         """Gives the frame's column for a role that has at most one."""
         return next(iter(self.columns[role]), None)
 
+    def typed(self, keys: pl.Series) -> pl.Series:
+        """Gives a whole column of keys as numbers, if that is what its text stands for."""
+        return typed(keys, self._models[0].decimal, self._request.decimal)
+
     def estimated_rows(self) -> int:
         """Estimates the number of rows without reading them."""
         return self._models[0].estimated_rows()

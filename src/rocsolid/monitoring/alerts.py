@@ -15,10 +15,10 @@ from rocsolid.monitoring.levels import Level, distances, shortfall, unit_of
 
 _WINDOWS = np.array([1, 2, 4, 8, 16, 32])
 # Each window's part of a period's budget. The windows overlap so much that the parts may add up to more than 1.
-# A single period gets little, since real metrics have a heavy tail of bad periods.
-_PARTS = np.array([0.1, 0.6, 0.5, 0.3, 0.3, 0.3])
+# A single period gets little, since real metrics have a heavy tail of bad periods, and long ones need little.
+_PARTS = np.array([0.05, 1, 0.45, 0.1, 0.1, 0.1])
 # Half of the chance of a false alert is spent on this many first periods.
-_HALF_SPENT = 10
+_HALF_SPENT = 8
 # A period this many standard errors better than a level that raised an alert shows that the drop is over.
 _RECOVERED = 2.5
 # The periods to come are taken to be like this many latest ones.

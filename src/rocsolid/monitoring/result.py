@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LASTING = 4
 """The number of periods over which a result states the smallest lasting drop that it could find."""
 
-# By the least number of reference periods, the most runs of an unchanged model that alerted in benchmarks/monitoring.py.
+# By the least number of reference periods, the most runs with a false alert in benchmarks/monitoring.py.
 _FALSE_ALERTS = {8: "5%", 4: "8%"}
 _PERIODS_SHOWN = 60
 # The column that marks the drift of each column that needs no labels, and its name in a sentence.
@@ -229,8 +229,8 @@ def _false_alerts(summary: MonitorSummary) -> str:
     if summary.confidence_level < 0.95:
         return "The rate of false alerts has been measured only at a confidence level of 95%, and is higher here."
     return (
-        f"In tests on real and simulated years with such a reference, an unchanged model's AUC alerted in at most {rate} "
-        "of runs. It does so more often where good or bad periods come in spells, as with seasons."
+        f"In tests on real and simulated years with such a reference, an unchanged model's AUC alerted in at most "
+        f"{rate} of runs. It does so more often where good or bad periods come in spells, as with seasons."
     )
 
 

@@ -11,8 +11,8 @@ from rocsolid.measures.fit import ratio
 from rocsolid.monitoring.levels import Level, shortfall
 
 _DEVIATIONS = np.geomspace(0.01, 4, 48)
-# Every order of magnitude is as likely up to about 0.2, which is 0.025 in an AUC of 0.85, and more is ever rarer.
-_LOG_PRIOR = -4 * np.log1p((_DEVIATIONS / 0.35) ** 2)
+# The prior peaks near 0.07 and falls off quickly past 0.3. Those are 0.01 and 0.04 in an AUC of 0.85.
+_LOG_PRIOR = np.log(_DEVIATIONS) / 2 - 4 * np.log1p((_DEVIATIONS / 0.28) ** 2)
 # The effects of neighbouring periods are taken to have this correlation, since a few periods cannot show it.
 _CORRELATION = 0.4
 

@@ -10,6 +10,7 @@ from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Table, mid_sentence, remarks
+from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, verb
 from rocsolid.inference.options import IntervalOptions
@@ -19,7 +20,7 @@ from rocsolid.inputs.segments import read_segments
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.segments import Weighting, Within, mean_over, with_fixed_factors, within_each
-from rocsolid.segments.result import SEGMENTS_SHOWN, GroupedEstimate, segment_name
+from rocsolid.segments.result import GroupedEstimate
 from rocsolid.segments.tables import keyed
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from rocsolid.curves.slider import explorer, stops
 from rocsolid.decisions.curve import decision_curve
 from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Curves
 from rocsolid.display.findings import Findings
+from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.report.contents import Report, Section
 from rocsolid.display.result import Result
 from rocsolid.display.show import check_part
@@ -24,7 +25,6 @@ from rocsolid.monitoring.monitor import Monitor
 from rocsolid.overview.plots import band_of, check_point, spot_of, thinned_ranking
 from rocsolid.overview.summary import Summary, summarize
 from rocsolid.segments.breakdown import Breakdown
-from rocsolid.segments.result import SEGMENTS_SHOWN
 from rocsolid.segments.weak import WeakSegments
 from rocsolid.subject import Subject, general_methods
 from rocsolid.thresholds.result import OperatingPoint

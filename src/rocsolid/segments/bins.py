@@ -65,7 +65,9 @@ def binned(keys: pl.DataFrame, sizes: Floats, bins: Bins) -> tuple[Ints, pl.Data
         if name not in axes:
             found = "holds neither numbers nor times" if name in keys.columns else f"is not in {listed(keys.columns)}"
             raise InputError(f"{option('bins')} cannot cut column {quoted(name)}, which {found}. Pass one that does.")
-    columns = [_cut(axes[own.name], sizes, by_name[own.name]).alias(own.name) if own.name in by_name else own for own in keys]
+    columns = [
+        _cut(axes[own.name], sizes, by_name[own.name]).alias(own.name) if own.name in by_name else own for own in keys
+    ]
     groups = np.zeros(len(keys), np.int64)
     for column in columns:
         codes = np.unique(column.to_physical().to_numpy(), return_inverse=True)[1]

@@ -1,37 +1,41 @@
 """The `Breakdown`, which holds one model's metric within each segment of an evaluation."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
 from rocsolid.caching import cached_property
+from rocsolid.comparison.result import Compared
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.curves.readings import figure_in, note_on
 from rocsolid.display.document import Document
+from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, verb
+from rocsolid.errors import InputError, did_you_mean, listed, option, quoted, verb
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
 from rocsolid.inputs.segments import column_names_in, look_alikes, read_segments
 from rocsolid.measures.fit import has_both_classes
-from rocsolid.measures.metric import Metric
+from rocsolid.measures.metric import Context, Metric, checked_margin
 from rocsolid.measures.names import metric_named
 from rocsolid.segments.columns import metric_columns, size_columns, threshold_columns
 from rocsolid.segments.cross import Cross, cross
 from rocsolid.segments.design import Weighting
+from rocsolid.segments.gaps import gaps
 from rocsolid.segments.grouping import n_left_out, with_context_of
 from rocsolid.segments.means import estimate_of, group_means
-from rocsolid.segments.result import SEGMENTS_SHOWN, BreakdownSummary, GroupedEstimate, largest, segment_forest
-from rocsolid.segments.tables import in_order, keyed, rows_at
+from rocsolid.segments.parts import MOST_APART, Parts
+from rocsolid.segments.result import BreakdownSummary, GroupedEstimate, largest, segment_forest
+from rocsolid.segments.tables import in_order, keyed, named, rows_at
 from rocsolid.segments.wording import noun, requirement
 from rocsolid.subject import Subject, general_methods
 
@@ -41,25 +45,54 @@ if TYPE_CHECKING:
 
     from rocsolid.curves.charts import Source
     from rocsolid.display.report.contents import Report
+    from rocsolid.segments.bins import Bins
 
 
-def break_down(counted: Counted, segment: Any, metric: Metric, asked: IntervalOptions) -> "Breakdown":
+E = TypeVar("E")
+
+
+def break_down(
+    counted: Counted,
+    segment: Any,
+    bins: "Bins | None",
+    metric: Metric,
+    asked: IntervalOptions,
+    evaluation_of: Callable[[Counted, float | None], E],
+) -> "Breakdown[E]":
     """Counts an evaluation's rows again within segments, in memory or by the engine that has them."""
     whole = counted.ranking
     metric.measure_for(whole)  # Scores that do not suit the metric are refused before the rows are read again.
     if whole.sample is None and counted.regroup is not None:
         groups = counted.regroup.by_segment(column_names_in(segment, verb("by")))
         grouped, keys = groups.ranking, partial(getattr, groups, "keys")
+        if bins is not None:
+            merged, keys = _binned(groups.keys, grouped.tally.rows.sum(axis=1), bins)
+            grouped = regrouped(grouped, merged)
     else:
         sample = whole.require_sample(verb("by"))
         segments = read_segments(segment, sample.rows, counted.data)
-        grouped, keys = Ranking.of(segments.of(sample), segments.groups), partial(getattr, segments, "keys")
-    return Breakdown(counted, with_context_of(whole, grouped), keys, metric, asked)
+        sample, of_rows, keys = segments.of(sample), segments.groups, partial(getattr, segments, "keys")
+        if bins is not None:
+            merged, keys = _binned(segments.keys, np.bincount(of_rows, sample.rows.count), bins)
+            of_rows = merged[of_rows]
+        grouped = Ranking.of(sample, of_rows)
+    return Breakdown(counted, with_context_of(whole, grouped), keys, metric, asked, evaluation_of)
+
+
+def _binned(keys: "pl.DataFrame", sizes: Array, bins: "Bins") -> "tuple[Ints, partial[pl.DataFrame]]":
+    """Returns each segment's bin, and the function that gives the bins' keys."""
+    from rocsolid.segments.bins import binned
+
+    merged, of_bins = binned(keys, sizes, bins)
+    return merged, partial(type(of_bins).clone, of_bins)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Breakdown(Result):
-    """One model's metric within each segment. Make one with `Evaluation.by`."""
+class Breakdown(Result, Generic[E]):
+    """One model's metric within each segment. Make one with `Evaluation.by`.
+
+    `breakdown["DE"]` is the `Evaluation` of one segment, and iterating gives the segments' keys.
+    """
 
     plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest")
 
@@ -70,12 +103,48 @@ class Breakdown(Result):
     """Gives the key of each group. The keys are made on demand, since a mean has no use for them."""
     _metric: Metric
     _asked: IntervalOptions
+    _evaluation_of: Callable[[Counted, float | None], E]
+    """Makes an evaluation of some counted rows at a prevalence."""
+
+    @cached_property
+    def _parts(self) -> Parts:
+        return Parts.of(self._counted.ranking, self._ranking, self._metric)
 
     @cached_property
     def _values(self) -> Floats:
-        """The values of the metric in the segments where it is defined."""
+        """The values of the metric in the segments where it is defined on their own rows."""
         values = self._metric.fit(self._ranking).value_alone()
         return values[self._metric.is_defined(self._ranking.tally, values)]
+
+    @cached_property
+    def _groups(self) -> dict[Any, int]:
+        """The group of each segment by its name in the table, in the table's order."""
+        order = in_order(*self._keys())
+        return dict(zip(named(self._keys()).gather(order), order.tolist(), strict=True))
+
+    def _key(self, given: Any) -> Any:
+        """Finds a segment by its name in the table, by that name as text, or by a tuple of its keys."""
+        if isinstance(given, tuple) and given in (rows := self._keys().rows()):
+            return named(self._keys())[rows.index(given)]
+        if isinstance(given, Hashable) and given in self._groups:
+            return next(key for key in self._groups if key == given)
+        if (found := next((key for key in self._groups if str(key) == given), None)) is not None:
+            return found
+        keys = list(self._groups)
+        raise InputError(f"There is no segment {quoted(given)}. They are {listed(keys)}.{did_you_mean(given, keys)}")
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._groups)
+
+    def __getitem__(self, key: Any) -> E:
+        """Returns the evaluation of one segment. A stated prevalence becomes the segment's own, as in `table`."""
+        ranking = self._parts.ranking(self._groups[self._key(key)])
+        if not has_both_classes(ranking.tally)[0]:
+            raise InputError(f"The segment {quoted(key)} has only one class, so it has no evaluation. Pass another.")
+        is_stated = self._counted.ranking.prevalence is not None
+        prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[0]) if is_stated else None
+        counted = replace(self._counted, ranking=replace(ranking, per_negative=1.0), n_dropped=0, regroup=None)
+        return self._evaluation_of(counted, prevalence)
 
     @property
     def subject(self) -> Subject:
@@ -108,14 +177,19 @@ class Breakdown(Result):
 
         The columns are `segment`, `n_positive`, `n_negative`, the metric under its name, and its `low`, `high` and
         `standard_error`. Then come `roc_auc` and `average_precision`, each with a `_low` and a `_high` unless it is
-        the metric; `prevalence`; and each key, if there are several.
+        the metric; `prevalence`; and each key, if there are several. Where no segment has both classes, as with kinds
+        of attack or defect, a metric that compares the classes sets each against all rows of the other class.
         """
         return self._table.clone()
 
     @cached_property
     def _table(self) -> "pl.DataFrame":
         ranking = self._ranking
-        return keyed(self._keys(), size_columns(ranking) | metric_columns(ranking, self._metric, self._asked))
+        columns = size_columns(ranking) | metric_columns(ranking, self._metric, self._asked)
+        if self._parts.against_all:
+            each = [metric_columns(self._parts.ranking(at), self._metric, self._asked) for at in range(self.n_groups)]
+            columns |= {name: np.concatenate([own[name] for own in each]) for name in each[0] if name != "prevalence"}
+        return keyed(self._keys(), columns)
 
     def mean(
         self,
@@ -154,6 +228,29 @@ class Breakdown(Result):
         ranking = self._ranking
         return keyed(self._keys(), size_columns(ranking) | threshold_columns(ranking, threshold, self._asked))
 
+    def compare(self, baseline: Any = None, *, margin: float = 0.0, confidence_level: float | None = None) -> Compared:
+        """Gives each segment's gap from a baseline segment, with intervals that hold together and a verdict.
+
+        The baseline is the segment with the most rows unless it is named. A gap within `margin` is "not worse". The
+        intervals allow for clusters that cross segments.
+        """
+        if self.n_groups > MOST_APART:
+            raise InputError(
+                f"A comparison takes at most {MOST_APART} segments, and there are {self.n_groups:,}. "
+                f"Pass coarser ones, or {option('bins')}."
+            )
+        asked, groups = self._asked if confidence_level is None else IntervalOptions(confidence_level), self._groups
+        if baseline is None:
+            table = self._table
+            sizes = (table["n_positive"].to_numpy() + table["n_negative"].to_numpy()) * ~np.isnan(
+                table[self.metric].to_numpy()
+            )
+            baseline = table["segment"][int(sizes.argmax())]
+        first = self._key(baseline)
+        return gaps(
+            self._parts, {first: groups[first]} | groups, self._metric, checked_margin(margin, self._metric), asked
+        )
+
     def cross(self) -> Cross:
         """Gives the AUC of each segment's positives against each one's negatives, whatever the breakdown's metric."""
         return cross(self._ranking, self._keys(), self._asked)
@@ -165,10 +262,11 @@ class Breakdown(Result):
             by=tuple(self._keys().columns),
             metric=self.metric,
             definition=self._metric,
-            segments=self.table if most_segments is None else self._largest(most_segments).table,
+            segments=self.table if most_segments is None else self._largest_rows(most_segments),
             n_groups=self.n_groups,
             n_groups_used=self.n_groups_used,
             n_dropped=self.n_dropped,
+            against_all=self._parts.against_all,
             pooled=self._pooled(),
             mean=self.mean() if len(values) else None,
             lowest=float(values.min()) if len(values) else None,
@@ -225,11 +323,16 @@ class Breakdown(Result):
         is_defined = self._metric.is_defined(pooled.tally, fit.value)[0]
         return estimate(pooled, self._metric, self._asked, fit) if is_defined else None
 
-    def _largest(self, number: int) -> "Breakdown":
+    def _largest_rows(self, number: int) -> "pl.DataFrame":
+        """Returns the table of the largest segments, without computing that of the others unless it rests on them."""
+        number = options.whole_number("most_segments", number, 1, 2**53)
+        return largest(self._table, number) if self._parts.against_all else self._largest(number).table
+
+    def _largest(self, number: int) -> "Breakdown[E]":
         """Keeps the segments with the most rows and, among equals, the first keys."""
         import polars as pl
 
-        if options.whole_number("most_segments", number, 1, 2**53) >= self.n_groups:
+        if number >= self.n_groups:
             return self
         keys, rows = self._keys(), self._ranking.tally.rows
         sizes = rows[:, NEGATIVE] + rows[:, POSITIVE]
@@ -244,20 +347,18 @@ class Breakdown(Result):
         """Returns the curves' sources for the largest segments that have both classes, and a note if there are more."""
         from rocsolid.curves.charts import MOST_CURVES, Source
 
-        shown = self._largest(SEGMENTS_SHOWN)
+        against_all = self._parts.against_all
+        shown = self if against_all else self._largest(SEGMENTS_SHOWN)
         is_restated = self._counted.ranking.prevalence is not None
         table = shown.table.with_columns(group=in_order(*shown._keys())).drop_nulls("roc_auc")
-        sources = [
-            Source(
-                str(row["segment"]),
-                shown._ranking,
-                row["prevalence"],
-                is_restated,
-                partial(figure_in, row, main=self.metric),
-                row["group"],
-            )
-            for row in largest(table, MOST_CURVES).to_dicts()
-        ]
+        sources = []
+        for row in largest(table, MOST_CURVES).to_dicts():
+            ranking, group = (self._parts.ranking(row["group"]), 0) if against_all else (shown._ranking, row["group"])
+            prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[group])
+            figure = partial(figure_in, row, main=self.metric)
+            sources.append(Source(str(row["segment"]), ranking, prevalence, is_restated, figure, group))
+        if against_all:
+            return sources, note_on("The largest {} segments", len(sources), self.n_groups)
         n_curves = int(np.count_nonzero(has_both_classes(self._ranking.tally)))
         return sources, note_on("The largest {} segments with both classes", len(sources), n_curves)
 

@@ -9,6 +9,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table
+from rocsolid.display.keys import segment_name
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, option, verb
 from rocsolid.inference.estimates import estimates
@@ -16,14 +17,12 @@ from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.distinct import numbered
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.progress import progress
-from rocsolid.segments.result import segment_name
+from rocsolid.segments.parts import MOST_APART
 from rocsolid.segments.tables import as_table, in_order, named
 
 if TYPE_CHECKING:
     import polars as pl
 
-MOST_CROSSED = 300
-"""The most segments that `cross` takes, which is more than there are countries. It counts the rows once for each."""
 # A square of more segments than this is wider than a terminal.
 _CROSSED_SHOWN = 8
 
@@ -76,9 +75,9 @@ def _crossed(ranking: Ranking, asked: IntervalOptions) -> Floats:
 
 def cross(ranking: Ranking, keys: "pl.DataFrame", asked: IntervalOptions) -> Cross:
     """Splits the pooled AUC of a ranking whose groups have these keys."""
-    if len(keys) > MOST_CROSSED:
+    if len(keys) > MOST_APART:
         raise InputError(
-            f"{verb('cross')} takes at most {MOST_CROSSED} segments, and there are {len(keys):,}. Pass coarser "
+            f"{verb('cross')} takes at most {MOST_APART} segments, and there are {len(keys):,}. Pass coarser "
             f"ones, or take the mean with {option('weighting', 'pairs')}, which is the AUC within segments."
         )
     order, totals = in_order(*keys), ranking.tally.totals

@@ -8,8 +8,9 @@ from rocsolid.curves.readings import note_on, reading, reading_in
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest
 from rocsolid.display.document import Document, Facts, Heading, Table, remarks
+from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import UNEXPORTED, Opening, Result
-from rocsolid.errors import listed, quoted, verb
+from rocsolid.errors import listed, option, quoted, verb
 from rocsolid.inference.result import Estimate, methods_by_default, sentence, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.tables import rows_at
@@ -19,11 +20,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-SEGMENTS_SHOWN = 30
-"""The most segments that a text or a forest plot shows."""
 _WEIGHTINGS = {"equal": "each counting equally"} | {by: f"weighted by {by}" for by in ("rows", "pairs", "positives")}
-_LONGEST_NAME = 40
 _ROUNDING = 1e-12
+_AGAINST_ALL = "No segment has both classes, so each is set against all rows of the other class."
 
 
 def largest(segments: "pl.DataFrame", most: int = SEGMENTS_SHOWN) -> "pl.DataFrame":
@@ -65,6 +64,8 @@ class BreakdownSummary(Result):
     """The number of segments in which the metric is defined."""
     n_dropped: int
     """The number of the evaluation's rows that were left out for having no segment."""
+    against_all: bool
+    """Whether no segment has both classes, so that each is set against all rows of the other class."""
     pooled: Estimate | None
     """The metric on the rows of all segments together, or None if it is not defined there."""
     mean: GroupedEstimate | None
@@ -86,6 +87,7 @@ class BreakdownSummary(Result):
         return [
             Heading(title),
             *_segment_table(self),
+            *[_AGAINST_ALL] * self.against_all,
             *([Facts(facts)] if facts else []),
             *([] if self.mean is None else [f"The grouped {name} is {_coverage(self.mean)}"]),
             *remarks(list(_cautions(self))),
@@ -99,7 +101,7 @@ class BreakdownSummary(Result):
         """Names the intervals of the table, and defines the mean if there is one."""
         of_table = methods_by_default(f"the {noun(self.definition)} of each segment", self.confidence_level)
         if self.mean is None:
-            return of_table
+            return [*of_table, *["Each segment was set against all observations of the other class."] * self.against_all]
         weighted = "unweighted" if self.mean.weighting == "equal" else f"weighted by their {self.mean.weighting}"
         name, needed = noun(self.definition), self.mean.requirement
         defined = f"The grouped {name} is the mean of the {name} over the segments that have {needed}, {weighted}."
@@ -108,7 +110,9 @@ class BreakdownSummary(Result):
     def opening(self, subject: Result) -> Opening:
         """Returns the first screen of a report on this result."""
         finding, support = f"No segment has {requirement(self.definition)}, so none can be judged.", ""
-        if self.mean is not None:
+        if self.against_all:
+            finding = _AGAINST_ALL
+        elif self.mean is not None:
             finding = _finding(self, self.mean)
             support = f"That average is the grouped {noun(self.definition)}, {with_interval(self.mean)}."
         rest: Document = [part for part in self.describe() if not isinstance(part, Heading)]
@@ -132,12 +136,6 @@ class SegmentOutcomes(Result):
         rule = "Flagging nothing" if self.threshold is None else f"The threshold {self.threshold}"
         which = "each segment" if len(rows) == len(self.segments) else f"the {len(rows)} largest segments"
         return [Heading(f"{rule} in {which}"), Table([segment_name(" / ".join(self.by)), *header], rows)]
-
-
-def segment_name(key: Any) -> str:
-    """Returns a segment's key as a table shows it."""
-    text = str(key) or '""'
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 3] + "..."
 
 
 def _finding(summary: BreakdownSummary, mean: GroupedEstimate) -> str:
@@ -171,7 +169,8 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
     pooled, lowest, highest, name = summary.pooled, summary.lowest, summary.highest, noun(summary.definition)
     yield from () if summary.mean is None else summary.mean.remarks
     if lowest is None or highest is None:
-        yield f"No segment has {requirement(summary.definition)}, so there is no grouped {name}."
+        if not summary.against_all:
+            yield f"No segment has {requirement(summary.definition)}, so there is no grouped {name}."
     elif pooled is not None and not lowest - _ROUNDING <= pooled.value <= highest + _ROUNDING:
         side, cause = ("above", "owes some of it to") if pooled.value > highest else ("below", "loses some of it in")
         reason = f": the model {cause} the way it ranks rows of different segments. {verb('cross')} shows where."
@@ -186,6 +185,8 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
             f"The segments {listed(first)} differ only in letter case or punctuation{more}. They are kept apart: if "
             "they are one, spell them alike."
         )
+    if summary.n_groups > SEGMENTS_SHOWN and summary.segments["segment"].dtype.is_float():
+        yield f"Each distinct number is a segment. To cut the numbers into ranges, pass {option('bins', 5)}."
     if summary.n_dropped:
         yield f"Left out for having no segment: {numbers.counted(summary.n_dropped, 'row')}."
     yield from on_stated_prevalence("segment", summary.stated_prevalence)

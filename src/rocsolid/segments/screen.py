@@ -103,5 +103,7 @@ class Screen:
         # Single columns and pairs each have half of the chance, which their sets share equally.
         n_single, n_pairs = len(self._columns), len(self._sets) - len(self._columns)
         shares = shares / (n_pairs if second else n_single) / (2 if n_pairs else 1)
-        best = np.unravel_index(np.where(is_eligible, statistic**2 / 2 + np.log(shares), -np.inf).argmax(), shares.shape)
+        best = np.unravel_index(
+            np.where(is_eligible, statistic**2 / 2 + np.log(shares), -np.inf).argmax(), shares.shape
+        )
         return Candidate(own, tuple(map(int, best[: len(own)])), float(shares[best]), float(statistic[best]))

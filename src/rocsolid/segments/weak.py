@@ -73,7 +73,9 @@ class WeakSegments(Result):
             pl.Series(name, np.array([own[at] for own in self.segments], kind), nan_to_null=True)
             for at, (name, kind) in enumerate(WeakSegment.__annotations__.items())
         ]
-        return pl.DataFrame([*columns, pl.Series("is_expected", list(map(self._is_expected, self.segments)), pl.Boolean)])
+        return pl.DataFrame(
+            [*columns, pl.Series("is_expected", list(map(self._is_expected, self.segments)), pl.Boolean)]
+        )
 
     def _is_expected(self, own: WeakSegment) -> bool:
         return own.high >= own.expected if self.definition.better == "higher" else own.low <= own.expected
