@@ -1,9 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
-from rocsolid import evaluate
+from rocsolid import cli, evaluate
 
 MONITOR = ["monitor", "data.csv", "--label", "y", "--score", "new"]
 LATE = "y,new,at\n1,0.9,2024-01-01T23:30Z\n0,0.1,2024-01-01T23:40Z\n"
@@ -51,3 +52,24 @@ def test_a_day_starts_at_the_midnight_of_the_zone(answer, refusal):
 )
 def test_periods_that_are_unclear_are_refused(refusal, flags, mention):
     assert mention in refusal(*MONITOR, *flags.split())
+
+
+def test_a_script_can_fail_on_an_alert_or_on_drift_in_the_newest_period():
+    rng, week = np.random.default_rng(0), np.arange(12).repeat(1000)
+    labels = rng.random(len(week)) < 0.3
+
+    def status(scores, flags):
+        pl.DataFrame({"y": labels, "new": scores, "week": week}).write_csv("data.csv")
+        return cli.run([*MONITOR, "--time", "week", "--every", "1i", *flags.split()])
+
+    noise = rng.standard_normal(len(week))
+    dead, recovered, shifted = (
+        noise + 2 * labels * (week < 10),
+        noise + 2 * labels * (week // 2 != 4),
+        noise + 2 * labels + 2 * (week > 9),
+    )
+    assert [status(scores, "--fail-on alert") for scores in (dead, recovered, shifted)] == [1, 0, 0]
+    assert [status(scores, "--fail-on drift") for scores in (recovered, shifted)] == [0, 1]
+    assert [
+        status(dead, flags) for flags in ("", "--fail-on alert --margin 45%", "--fail-on alert --reference 12")
+    ] == [0, 0, 3]

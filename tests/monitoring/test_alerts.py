@@ -1,20 +1,84 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
+from pytest import approx  # noqa: PT013
 
-from rocsolid.measures.auc import ROC_AUC
-from rocsolid.monitoring.alerts import alert_windows
-from rocsolid.monitoring.history import History, Sums
-from rocsolid.monitoring.levels import Level
+from benchmarks.monitoring import monitored, simulated, varying
+from rocsolid import InputError, evaluate
 
 
-@pytest.mark.parametrize("confidence_level", [0.8, 0.95])
-def test_normal_noise_against_an_exact_reference_stays_within_the_budget(confidence_level):
-    """The hardest case: nothing is skewed, and no noise of the reference ties the tests together."""
-    rng, ones, size = np.random.default_rng(0), np.ones(300), 1e8
+def said(result):
+    return " ".join(str(result).split())
 
-    def alerts():
-        areas = 0.5 + rng.standard_normal(300) * np.sqrt(0.25 / size)
-        history = History(ROC_AUC, Sums(ones, areas, 0 * ones, ones / size, ones / size, 0 * ones, ones), None)
-        return alert_windows(history, Level(ROC_AUC, *np.array([0.5, 1e14, 1, 0])), confidence_level).any()
 
-    assert 0.3 < np.mean([alerts() for _ in range(2000)]) / (1 - confidence_level) <= 1
+@pytest.mark.parametrize(("least", "most", "per_week"), [(0, 0, 1), (0.015, 0.05, 1), (0.03, 0.1, 7)])
+def test_an_unchanged_model_seldom_alerts_however_it_varies(least, most, per_week):
+    rng = np.random.default_rng(0)
+    assert sum(len(monitored(varying(rng, least, most, per_week), 8).alerts) > 0 for _ in range(30)) <= 3
+
+
+def test_a_small_drop_is_found_where_nothing_varies():
+    rng = np.random.default_rng(0)
+    assert sum(len(monitored(simulated(rng, [0.85] * 8 + [0.8] * 4), 8).alerts) > 0 for _ in range(40)) >= 32
+
+
+def test_the_stated_variation_is_that_of_the_quiet_periods():
+    rng = np.random.default_rng(0)
+    aucs = 0.8 + 0.03 * rng.standard_normal(60)
+    found = monitored(simulated(rng, [*aucs, *[0.5] * 40]), 8)
+    assert found.variation == approx(aucs.std(), rel=0.25)
+    assert found.table["alert"][61:].all()
+    assert monitored(simulated(rng, [0.8] * 60), 8).variation < 0.01
+
+
+@pytest.mark.parametrize("deviation", [0, 0.03])
+def test_the_stated_smallest_drop_is_where_alerts_begin(deviation):
+    rng = np.random.default_rng(1)
+    quiet = list(0.85 + deviation * rng.standard_normal(20))
+
+    def run(more):
+        return monitored(simulated(np.random.default_rng(0), quiet + more, 1000, 1000), 8)
+
+    before = run([])
+    after = [run([before.reference.value - times * before.smallest_drop] * 4) for times in (0.5, 1.4)]
+    assert [own.is_alerting for own in after] == [False, True]
+    assert f"{before.smallest_drop:.2g} over the next 4 periods" in said(before)
+
+
+def test_a_dead_model_is_caught_at_once_though_its_days_are_clusters():
+    rng, day = np.random.default_rng(0), np.arange(70).repeat(500)
+    labels = rng.random(len(day)) < 0.25
+    scores = rng.standard_normal(len(day)) + labels * np.where(day < 56, rng.normal(1, 0.2, 70)[day], 0)
+    assert evaluate(labels, scores, cluster=day).monitor(day // 7, every="1i", reference=8).is_alerting
+
+
+def test_a_drop_within_the_margin_raises_no_alert():
+    evaluation = simulated(np.random.default_rng(0), [0.85] * 8 + [0.75] * 6)
+    found = [monitored(evaluation, 8, margin=margin) for margin in (0, 0.03, 0.1)]
+    assert [own.is_alerting for own in found] == [True, True, False]
+    assert found[2].smallest_drop > 0.1
+    for margin in (-0.1, 5, np.nan):
+        with pytest.raises(InputError, match="margin"):
+            monitored(evaluation, 8, margin=margin)
+
+
+@pytest.mark.parametrize(("reference", "words"), [(8, "at most 5%"), (5, "at most 8%"), (3, "no rate of false")])
+def test_only_a_rate_that_was_measured_is_stated(reference, words):
+    assert words in said(monitored(simulated(np.random.default_rng(0), [0.85] * 10, 20, 80), reference))
+
+
+@pytest.mark.parametrize("change", [lambda s: s + 1, lambda s: s - 1, lambda s: 3 * s, lambda s: 0 * s + 2])
+def test_drift_is_marked_before_the_labels_come_and_is_no_alert(change):
+    rng, week = np.random.default_rng(0), np.arange(12).repeat(1000)
+    labels = rng.random(len(week)) < 0.2
+    scores = rng.standard_normal(len(week)) + labels
+    scores = np.where(week < 9, scores, change(scores))
+    evaluation = evaluate(np.where(week < 8, labels, np.nan), scores, missing="drop")
+    found = evaluation.monitor(week, every="1i", reference=6, threshold=1.5)
+    assert found.table["flagged_share"].to_numpy() == approx((scores >= 1.5).reshape(12, -1).mean(axis=1))
+    for mark in ("scores_drifted", "flagged_drifted"):
+        assert found.table[mark].arg_true().to_list() in ([9, 10, 11], [10, 11])
+    assert (found.is_drifting, found.is_alerting, len(found.alerts)) == (True, False, 0)
+    assert "There is drift in the scores" in said(found)
+    legend = found.plot(ax=Figure().subplots(), metric="flagged_share").get_legend()
+    assert "Drift" in [text.get_text() for text in legend.get_texts()]

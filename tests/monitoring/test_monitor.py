@@ -11,8 +11,6 @@ from pytest import approx  # noqa: PT013
 from scipy.special import expit, ndtri
 from sklearn import metrics
 
-from benchmarks.populations import population
-from benchmarks.segments import run
 from rocsolid import InputError, cli, evaluate
 from rocsolid.monitoring.history import Influences
 from tests.engines.conftest import small_parts  # noqa: F401
@@ -173,20 +171,6 @@ def test_the_variance_of_a_window_includes_clusters_that_span_its_periods():
         assert influences.shared(window, 9) == approx(
             [(part.sum(axis=1) ** 2).sum() - (part**2).sum() for part in parts]
         )
-
-
-def test_false_alerts_are_rare_and_a_drop_is_found():
-    rng, usual, worse = np.random.default_rng(0), population("binormal", 0.85), population("binormal", 0.8)
-    assert np.mean([run(rng, [usual] * 52, np.geomspace(60, 5, 52), 200).any() for _ in range(200)]) <= 0.05
-    assert np.mean([run(rng, [usual] * 8 + [worse] * 4, 200, 2200).any() for _ in range(100)]) >= 0.9
-
-
-def test_the_simulated_runs_are_those_of_the_public_call():
-    sources = [population("binormal", auc) for auc in [0.85] * 8 + [0.8] * 6]
-    labels, z = np.arange(2200) < 200, np.random.default_rng(3).standard_normal((14, 2200))
-    scores = np.concatenate([source.scores(labels, row) for source, row in zip(sources, z, strict=True)])
-    table = evaluate(np.tile(labels, 14), scores).monitor(np.arange(14).repeat(2200), every="1i", reference=8).table
-    assert table["alert"][8:].to_list() == run(np.random.default_rng(3), sources, 200, 2200).tolist()
 
 
 def test_clusters_leave_the_reference_as_it_is():

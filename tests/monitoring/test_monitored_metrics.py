@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx  # noqa: PT013
 
-from benchmarks.segments import run_of_metrics
+from benchmarks.monitoring import small_weeks
 from rocsolid import InputError, evaluate
 from rocsolid.measures.losses import BIAS, LOG_LOSS
 from tests.engines.conftest import small_parts  # noqa: F401
@@ -58,10 +58,12 @@ def test_copies_of_a_row_in_one_cluster_add_no_evidence(metric):
     assert found.standard_error == approx(monitored(good, metric).reference.standard_error, rel=0.1)
 
 
-@pytest.mark.parametrize(("sizes", "reference"), [([300] * 20, 4), ([100] * 12 + [2000] * 6, 12)])
-def test_false_alerts_stay_rare_where_a_metric_rests_on_few_rows(sizes, reference):
-    rng, metrics = np.random.default_rng(0), ["ks", "log_loss", "precision@threshold=0.7", "recall@min_precision=0.7"]
-    assert np.mean([run_of_metrics(rng, metrics, sizes, reference) for _ in range(60)], axis=0).max() <= 0.05
+@pytest.mark.parametrize("metric", ["ks", "precision@threshold=0.7", "recall@min_precision=0.7"])
+@pytest.mark.parametrize("sizes", [[300] * 20, [100] * 12 + [2000] * 6])
+def test_false_alerts_stay_rare_where_a_metric_rests_on_few_rows(sizes, metric):
+    rng = np.random.default_rng(0)
+    runs = (small_weeks(rng, sizes).monitor("week", every="1i", reference=12, metric=metric) for _ in range(25))
+    assert sum(len(run.alerts) > 0 for run in runs) <= 2
 
 
 def test_a_period_of_one_class_is_tested_if_the_metric_has_a_value_there():

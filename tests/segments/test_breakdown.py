@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from rocsolid import Accumulator, InputError, evaluate
-from rocsolid.segments.cross import MOST_CROSSED
+from rocsolid.segments.parts import MOST_APART
 from tests.engines.conftest import small_parts  # noqa: F401
 from tests.oracles import binormal, samples, share_of_pairs_won
 
@@ -150,7 +150,7 @@ def test_cross_sets_each_segments_positives_against_each_ones_negatives(path, we
 
 
 def test_cross_has_a_limit():
-    with pytest.raises(InputError, match=f"at most {MOST_CROSSED} segments"):
+    with pytest.raises(InputError, match=f"at most {MOST_APART} segments"):
         evaluate("y", "s", data=frame()).by(np.arange(600)).cross()
 
 
