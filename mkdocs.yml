@@ -25,13 +25,14 @@ plugins:
             filters:
               - "!^_"
               # These serve the package's own text, reports and commands.
-              - "!^(charts|counted|describe|lead|methods|opening|plot_kinds|reliability|report_on|subject|title)$"
+              - "!^(charts|counted|describe|lead|methods|opening|plot_kinds|reliability|findings|report_on|subject|title)$"
 nav:
   - index.md
   - Guides:
       - guides/fraud.md
       - guides/clinical.md
       - guides/ads.md
+      - guides/choosing.md
       - guides/ci.md
       - guides/tuning.md
       - explainer.md

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from rocsolid.errors import InputError as InputError
     from rocsolid.evaluation import Evaluation as Evaluation
     from rocsolid.evaluation import evaluate as evaluate
+    from rocsolid.experiments.cross_validation import cross_validate as cross_validate
+    from rocsolid.experiments.leaderboard import Leaderboard as Leaderboard
+    from rocsolid.experiments.leaderboard import leaderboard as leaderboard
     from rocsolid.files.reading import read as read
     from rocsolid.gating import gate as gate
     from rocsolid.inference.result import Estimate as Estimate
@@ -38,6 +41,7 @@ _HOMES = {
     "Estimate": "inference.result",
     "Evaluation": "evaluation",
     "InputError": "errors",
+    "Leaderboard": "experiments.leaderboard",
     "Monitor": "monitoring.monitor",
     "MulticlassComparison": "multiclass.comparison",
     "MulticlassEvaluation": "multiclass.evaluation",
@@ -47,10 +51,12 @@ _HOMES = {
     "compare_independent": "comparison.comparison",
     "compare_multiclass": "multiclass.comparison",
     "compare_multilabel": "multiclass.comparison",
+    "cross_validate": "experiments.cross_validation",
     "evaluate": "evaluation",
     "evaluate_multiclass": "multiclass.evaluation",
     "evaluate_multilabel": "multiclass.evaluation",
     "gate": "gating",
+    "leaderboard": "experiments.leaderboard",
     "marker_table": "comparison.markers",
     "read": "files.reading",
     "sample_size": "planning",

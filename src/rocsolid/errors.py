@@ -14,6 +14,7 @@ _VERBS = {
     "by": ("by()", "--by"),
     "cross": ("cross()", "--cross"),
     "evaluate_multiclass": ("evaluate_multiclass()", "rocsolid eval --classes"),
+    "leaderboard": ("leaderboard()", "rocsolid leaderboard"),
     "monitor": ("monitor()", "rocsolid monitor"),
     "weak_segments": ("weak_segments()", "--weak-segments"),
     "table": ("The result's .table", "--json"),

@@ -66,17 +66,19 @@ class Scorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
         """Returns the metric of the estimator's predictions for `X`, negated if lower is better."""
-        if not hasattr(estimator, "classes_"):
-            raise InputError(
-                f"{type(estimator).__name__} has no classes_, so nothing says which class its scores favour. "
-                "Pass a fitted classifier, or pass its scores to rocsolid.score."
-            )
+        classes = _classes_of(estimator)
         if np.ndim(y) == 2 and np.shape(y)[1] > 1:
             tasks = self._label_tasks(estimator, X, y)
         else:
-            tasks = (self._class_tasks if len(estimator.classes_) > 2 else self._binary_task)(estimator, X, np.ravel(y))
+            tasks = (self._class_tasks if len(classes) > 2 else self._binary_task)(estimator, X, np.ravel(y))
         weight = None if sample_weight is None else np.asarray(sample_weight)
         return self.sign * fmean(score(self.metric, *task, weight=weight) for task in tasks)
+
+    def scores_of(self, estimator: Any, features: Any, labels: Array) -> Array:
+        """Returns the scores that it judges a classifier by: the positive class's, or a column for each of more."""
+        if len(_classes_of(estimator)) > 2:
+            return np.column_stack([task.scores for task in self._class_tasks(estimator, features, labels)])
+        return self._binary_task(estimator, features, labels)[0].scores
 
     def _binary_task(self, estimator: Any, features: Any, labels: Array) -> list[_Task]:
         # Decision values keep the order of the rows whose probabilities all round to 0 or 1.
@@ -147,6 +149,15 @@ class Scorer:
     def __repr__(self) -> str:
         positive = "" if self.positive is None else f", positive={self.positive!r}"
         return f"rocsolid.scorer({quoted(self.metric.name)}{positive})"
+
+
+def _classes_of(estimator: Any) -> Any:
+    if not hasattr(estimator, "classes_"):
+        raise InputError(
+            f"{type(estimator).__name__} has no classes_, so nothing says which class its scores favour. "
+            "Pass a fitted classifier, or pass its scores to rocsolid.score."
+        )
+    return estimator.classes_
 
 
 def _require_known(labels: list[Any], classes: list[Any]) -> None:

@@ -13,6 +13,7 @@ from rocsolid.cli.exits import exit_status, unwind_on_signals
 _COMMANDS = {
     "eval": ("evaluate", "Evaluate a model: AUC, thresholds, segments, calibration."),
     "compare": ("compare", "Test whether one model is better than another."),
+    "leaderboard": ("leaderboard", "Rank many models, over folds, seeds and data sets."),
     "table": ("table", "Tabulate markers at their cut-offs, as for a manuscript."),
     "gate": ("gate", "Pass or fail a model on the evidence, as in CI."),
     "monitor": ("monitor", "Follow a model over time, with alerts."),

@@ -79,14 +79,14 @@ class Classes:
     def _flag(self) -> str:
         return "--label" if self.labels else "--classes"
 
-    def _arguments(self, rows: Rows) -> dict[str, Any]:
-        """Reads the rows, and returns the keywords that an evaluation and a comparison share."""
+    def arguments(self, rows: Rows, data: "pl.DataFrame | None" = None) -> dict[str, Any]:
+        """Reads the rows unless they are given, and returns the keywords that all multiclass analyses share."""
         options = rows.options
         refuse(FOR_TWO_CLASSES, positive=None if self.labels else options.positive, predicted=options.predicted)
         direction, *others = set(options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
-        data = rows.whole("An average over classes or labels")
+        data = rows.whole("An average over classes or labels") if data is None else data
         keywords = rows.keywords(data=data, direction=direction)
         if options.prevalence is not None:
             keywords["prevalence"] = [written_number("prevalence", share) for share in options.prevalence.split(",")]
@@ -105,7 +105,7 @@ class Classes:
                 f"Repeat --score for each, in the order of {self._flag}, and give one file."
             )
         evaluate = rocsolid.evaluate_multilabel if self.labels else rocsolid.evaluate_multiclass
-        return evaluate(scores=rows.scores, **self._arguments(rows))
+        return evaluate(scores=rows.scores, **self.arguments(rows))
 
     def comparison(self, rows: Rows, files: Sequence[str], baseline: str | None) -> "MulticlassComparison":
         """Compares a model in each file or, in one file, each run of a score column for every class.
@@ -122,7 +122,7 @@ class Classes:
         names = files if len(files) > 1 else [own[0] for own in columns]
         models = dict(zip(names, columns, strict=True))
         compare = rocsolid.compare_multilabel if self.labels else rocsolid.compare_multiclass
-        return compare(scores=models, baseline=baseline, **self._arguments(rows))
+        return compare(scores=models, baseline=baseline, **self.arguments(rows))
 
     def summary(self, evaluation: "MulticlassEvaluation", intervals: Intervals) -> "MulticlassSummary":
         """Returns the summary or, where an average or a method was asked for, the same with only that average."""

@@ -276,7 +276,7 @@ class Comparison(Result):
         standardize: bool = False,
         confidence_level: float = 0.95,
     ) -> "SegmentComparison":
-        """Compares the models within each segment and on average, which is also how to compare cross-validated ones.
+        """Compares the models within each segment and on average. For cross-validated ones, use `leaderboard`.
 
         `segment` is as for `Evaluation.by`, and `metric` is as for `estimate`. The names `"recall"` and
         `"partial_auc"` take their limit from `max_fpr`, and the latter also takes `standardize`.

@@ -10,21 +10,24 @@ from rocsolid.measures.fit import ratio
 _SINGULAR = 1e-10
 
 
-def holm(pvalues: Floats) -> tuple[Floats, Floats]:
-    """Returns Holm's (1979) adjusted p-values, and the number that each was multiplied by at its step."""
+def holm(pvalues: Floats, n_tests: int | None = None) -> tuple[Floats, Floats]:
+    """Returns Holm's (1979) adjusted p-values, and the number that each was multiplied by at its step.
+
+    `n_tests` is the size of the family, if these are only some of its tests.
+    """
     ranked, adjusted, steps = np.argsort(pvalues, kind="stable"), np.empty(len(pvalues)), np.empty(len(pvalues))
-    steps[ranked] = np.arange(len(pvalues), 0, -1)
+    steps[ranked] = (n_tests or len(pvalues)) - np.arange(len(pvalues))
     adjusted[ranked] = np.minimum(np.maximum.accumulate((pvalues * steps)[ranked]), 1)
     return adjusted, steps
 
 
-def joint_ends(differences: Differences, confidence_level: float) -> tuple[Floats, Floats]:
+def joint_ends(differences: Differences, confidence_level: float, n_tests: int | None = None) -> tuple[Floats, Floats]:
     """Returns intervals that hold together, and that leave out 0 exactly where Holm's test rejects.
 
     They are Bonferroni's. Where only Holm's test rejects, the end that faces 0 is at the level of that test's step.
     """
     pvalues, alpha = differences.pvalue(), 1 - confidence_level
-    (adjusted, step), size = holm(pvalues), len(pvalues)
+    (adjusted, step), size = holm(pvalues, n_tests), n_tests or len(pvalues)
     facing_zero = np.where((adjusted < alpha) & (size * pvalues >= alpha), step, size)
     below, above = (np.where(side * differences.value > 0, facing_zero, size) for side in (1, -1))
     return differences.ends(alpha / 2 / below, alpha / 2 / above)

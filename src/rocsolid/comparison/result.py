@@ -87,6 +87,8 @@ class Compared(Result):
     """Each model's own estimate, with the baseline first."""
     differences: dict[Any, Difference]
     """Each candidate's difference from the baseline."""
+    n_tests: int
+    """The number of tests that the intervals allow for: one for each candidate, or for each pair of models."""
     overall: Significance
     """The test that all models are equal."""
     remarks: tuple[str, ...] = ()
@@ -133,6 +135,7 @@ class Compared(Result):
         if self.noun != "model":
             design = "test that allows for shared observations or clusters" if self.paired else design
         several = ", with Holm's (1979) adjustment for multiple comparisons" * (len(self.differences) > 1)
+        several += " over all pairs of models" * _is_of_all_pairs(self)
         margin = f" The non-inferiority margin was {self.margin:g}." * (self.margin > 0)
         name, variance = mid_sentence(self.name), _VARIANCES[self.method].format(self.interval_options.n_resamples)
         return [
@@ -280,13 +283,20 @@ def _verdicts(compared: Compared) -> str:
     return " ".join(sentences)
 
 
+def _is_of_all_pairs(compared: Compared) -> bool:
+    return compared.n_tests > len(compared.differences)
+
+
 def _finding(compared: Compared) -> str:
     """Returns the verdict on a single candidate, or how the table allows for several."""
     if len(compared.differences) == 1:
         return _verdicts(compared)
     against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
+    tests = (
+        f"all {compared.n_tests:,} pairs of models" if _is_of_all_pairs(compared) else f"{compared.n_tests} candidates"
+    )
     return (
-        f"The intervals and p-values allow for {len(compared.differences)} candidates.{against} "
+        f"The intervals and p-values allow for {tests}.{against} "
         f"The test that all {compared.noun}s are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."
     )
 

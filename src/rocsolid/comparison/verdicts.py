@@ -1,5 +1,6 @@
 """The verdicts of a comparison, which are read off the intervals of the differences."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,10 +10,15 @@ from rocsolid.arrays import Floats
 from rocsolid.comparison import multiplicity
 from rocsolid.comparison.contrasts import Estimator, contrasts
 from rocsolid.comparison.result import Compared, Difference, Verdict
-from rocsolid.errors import quoted
+from rocsolid.errors import quoted, verb
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, known
 from rocsolid.measures.metric import Metric
+
+_PICKED = (
+    "The baseline {baseline} is the best of these {size:,} models. If it was chosen for that, its figure flatters it "
+    'and others are called "worse" too often. {leaderboard} allows for picking the winner.'
+)
 
 
 def verdict(low: float, high: float, margin: float, sign: int) -> Verdict:
@@ -30,6 +36,8 @@ def compare_estimates(
     margin: float,
     asked: IntervalOptions,
     remarks: Sequence[str] = (),
+    *,
+    all_pairs: bool = False,
 ) -> Compared:
     """Compares some models with the first of them, whatever their estimates are made from.
 
@@ -41,15 +49,17 @@ def compare_estimates(
         margin: The loss that is still "not worse", from `checked_margin`.
         asked: The level and the method of the intervals.
         remarks: What the reader should know about the rows.
+        all_pairs: Whether to allow for every pair of models, so that the baseline may have been picked on these rows.
     """
     own, differences, of_differences = contrasts(models, covariance, asked)
     (baseline, *candidates), title, level = models, own[0].name, asked.confidence_level
     estimates = dict(zip(models, own, strict=True))
+    n_tests = math.comb(len(models), 2) if all_pairs else len(candidates)
     with np.errstate(invalid="ignore"):
         pvalues, errors = differences.pvalue(), np.sqrt(differences.variance)
-        low, high = np.clip(multiplicity.joint_ends(differences, level), -metric.width, metric.width)
+        low, high = np.clip(multiplicity.joint_ends(differences, level, n_tests), -metric.width, metric.width)
         overall = multiplicity.overall(differences, of_differences)
-    adjusted, _ = multiplicity.holm(pvalues)
+    adjusted, _ = multiplicity.holm(pvalues, n_tests)
     methods = np.where((asked.method == "auto") | (errors == 0), "beta", asked.method).tolist()
     of_candidates = {
         name: Difference.of(
@@ -66,6 +76,12 @@ def compare_estimates(
         )
         for at, name in enumerate(candidates)
     }
+    gains = [metric.sign * one.value for one in of_candidates.values()]
+    if covariance is not None and n_tests == len(gains) > 1 and max(gains) < 0:
+        remarks = [
+            *remarks,
+            _PICKED.format(baseline=quoted(baseline), size=len(models), leaderboard=verb("leaderboard")),
+        ]
     return Compared(
         name=title,
         metric=metric.name,
@@ -78,6 +94,7 @@ def compare_estimates(
         interval_options=asked,
         estimates=estimates,
         differences=of_candidates,
+        n_tests=n_tests,
         overall=Significance("All models equal", *map(known, overall)),
         remarks=tuple(dict.fromkeys([*remarks, *(text for one in of_candidates.values() for text in one.remarks)])),
     )

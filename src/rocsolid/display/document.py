@@ -18,6 +18,12 @@ class Facts(NamedTuple):
     items: Sequence[tuple[str, str]]
 
 
+class Bold(str):
+    """A cell that stands out. Plain text gives it a star."""
+
+    __slots__ = ()
+
+
 class Table(NamedTuple):
     """Cells that are text already. The first `text_columns` are aligned left, and the rest right."""
 

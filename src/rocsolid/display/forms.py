@@ -3,9 +3,9 @@
 import html
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from rocsolid.display.document import Document, Facts, Heading, Part, Remark, Table, cells_wide, printable
+from rocsolid.display.document import Bold, Document, Facts, Heading, Part, Remark, Table, cells_wide, printable
 
 _WIDTH = 100
 
@@ -19,8 +19,12 @@ _IN_LATEX = str.maketrans(
 )
 
 
+def _marked(cell: str, escape: Callable[[str], str], bold: str) -> str:
+    return bold.format(escape(cell)) if isinstance(cell, Bold) else escape(cell)
+
+
 def _aligned(rows: Sequence[Sequence[str]], text_columns: int) -> str:
-    cells = [[printable(cell) for cell in row] for row in rows]
+    cells = [[_marked(cell, printable, "*{}") for cell in row] for row in rows]
     widths = [max(map(cells_wide, column)) for column in zip(*cells, strict=True)]
 
     def padded(column: int, cell: str) -> str:
@@ -58,7 +62,11 @@ def _markdown(part: Part) -> str:
             return "\n".join(f"- **{_literal(name)}**: {_literal(value)}" for name, value in items)
         case Table(header, rows, text_columns):
             rule = [":--" if column < text_columns else "--:" for column in range(len(header))]
-            lines = [map(_literal, header), rule, *(map(_literal, row) for row in rows)]
+            lines = [
+                map(_literal, header),
+                rule,
+                *([_marked(cell, _literal, "**{}**") for cell in row] for row in rows),
+            ]
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
         case Remark(text):
             return f"> {_literal(text)}"
@@ -68,9 +76,8 @@ def _markdown(part: Part) -> str:
 
 def _html_row(tag: str, cells: Sequence[str], text_columns: int) -> str:
     sides = ["left" if column < text_columns else "right" for column in range(len(cells))]
-    shown = (
-        f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>' for side, cell in zip(sides, cells, strict=True)
-    )
+    texts = (_marked(cell, html.escape, "<strong>{}</strong>") for cell in cells)
+    shown = (f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in zip(sides, texts, strict=True))
     return f"<tr>{''.join(shown)}</tr>"
 
 
@@ -95,7 +102,7 @@ def _escaped(text: str) -> str:
 
 
 def _latex_row(cells: Sequence[str]) -> str:
-    return " & ".join(map(_escaped, cells)) + r" \\"
+    return " & ".join(_marked(cell, _escaped, r"\textbf{{{}}}") for cell in cells) + r" \\"
 
 
 def _tabular(columns: str, lines: Sequence[str]) -> str:

@@ -100,7 +100,11 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, ranking: Ranking, metric: Metric, fit: Fit) -> "Parts":
         """Returns the groups of a ranking as parts. The mean's own variance allows for the choice of a threshold."""
-        tails = tails_of(replace(ranking, sample=None), metric, fit.basis()._replace(rule=None))
+        return cls.of_tails(tails_of(replace(ranking, sample=None), metric, fit.basis()._replace(rule=None)))
+
+    @classmethod
+    def of_tails(cls, tails: Tails) -> "Parts":
+        """Returns the groups of some tails as parts, on the metric's own scale."""
         with np.errstate(invalid="ignore"):
             pulls = added_row.scaled(tails.pulls, tails.scale, tails.scale) if tails.is_odds else tails.pulls
         return cls(pulls, np.nan_to_num(tails.optimism) + np.zeros(pulls.shape[1:]))

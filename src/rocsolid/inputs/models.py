@@ -16,16 +16,17 @@ def read_models(scores: Any, data: Any) -> dict[Any, Column]:
     """Reads each model's scores from a dict, a table, or a list of columns or of their names in `data`."""
     for table in (scores, data):
         require_in_memory(table, "A paired comparison", "a sample of their rows")
-    models = _named(scores, data)
+    models = named(scores, data)
     check_names([name for name, _ in models])
-    return {name: _titled(given, name, data) for name, given in models}
+    return {name: titled(given, name, data) for name, given in models}
 
 
-def _named(scores: Any, data: Any) -> list[tuple[Any, Any]]:
+def named(scores: Any, data: Any) -> list[tuple[Any, Any]]:
+    """Lists each model's name and its scores, as they were given."""
     if is_table(scores):
         return [(name, scores[name]) for name in column_names(scores)]
     if isinstance(scores, list | tuple) and all(_is_model(item, data) for item in scores[: MOST_MODELS + 1]):
-        return [(_name_of(item, number), item) for number, item in enumerate(scores, 1)]
+        return [(name_of(item, number), item) for number, item in enumerate(scores, 1)]
     raise InputError(
         'Found no named models in the scores. Pass two or more, as in {"old": old_scores, "new": new_scores}, as a '
         "table with a column a model, or as a list of names with data=. For a single model, use evaluate."
@@ -36,21 +37,22 @@ def _is_model(item: Any, data: Any) -> bool:
     return hasattr(item, "__len__") or (data is not None and isinstance(item, int))
 
 
-def _name_of(item: Any, number: int) -> Any:
+def name_of(item: Any, number: int) -> Any:
+    """Names a model after its column or, if that has no name, by its number."""
     name = item if isinstance(item, str | int) else getattr(item, "name", None)
     return f"model {number}" if name in (None, "") else name
 
 
-def _titled(given: Any, name: Any, data: Any) -> Column:
+def titled(given: Any, name: Any, data: Any) -> Column:
     """Reads a model's column and titles it after the model, since the columns of two files may have one name."""
     role = f"scores of {quoted(name)}"
     column = column_of(given, role, data)
     return column if column.name == name else replace(column, title=f"the {role}")
 
 
-def check_names(names: Sequence[Any]) -> None:
+def check_names(names: Sequence[Any], *, may_be_one: bool = False) -> None:
     """Refuses too few models, too many, and two of one name."""
-    if len(names) < 2:
+    if len(names) < 2 - may_be_one:
         found = f"only {quoted(names[0])}" if names else "none"
         raise InputError(f"A comparison takes two or more models, and got {found}. Add another, or evaluate it alone.")
     if len(names) > MOST_MODELS:

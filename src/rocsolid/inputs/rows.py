@@ -75,6 +75,12 @@ class Rows:
         cluster = None if self.cluster is None else numbered(self.cluster[chosen])[0]
         return replace(self, kept=kept, weight=weight, count=count, cluster=cluster, amount=amount)
 
+    def at(self, positions: Ints) -> "Rows":
+        """Takes some of the rows in use, in a time that does not grow with the number of the others."""
+        weight, count = (None if values is None else values[positions] for values in (self.weight, self.count))
+        cluster = None if self.cluster is None else numbered(self.cluster[positions])[0]
+        return Rows((len(positions),), weight=weight, count=count, cluster=cluster, weight_unit=self.weight_unit)
+
     def in_input_order(self, values: Floats) -> Floats:
         """Lays out a value for each row in use as the input was, with 0 for the other rows."""
         if self.kept is None:

@@ -10,7 +10,6 @@ from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.inference.estimates import Estimates, by_method
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import Clustering, Parts
-from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.matrix import Matrix, Positives
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.tensors import fetched
@@ -55,13 +54,6 @@ def with_fixed_factors(averaging: Averaging) -> Averaging:
     return replace(averaging, matrix=unstated, side_factors=factors)
 
 
-def _rows_at(rows: Rows, at: Ints) -> Rows:
-    """Takes some rows in a time that does not grow with the number of the others."""
-    weight, count = (None if values is None else values[at] for values in (rows.weight, rows.count))
-    cluster = None if rows.cluster is None else numbered(rows.cluster[at])[0]
-    return Rows((len(at),), weight=weight, count=count, cluster=cluster, weight_unit=rows.weight_unit)
-
-
 def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, asked: IntervalOptions) -> Within:
     """Averages over the columns that some rows can rank. A micro average needs both sides only among all cells."""
     whole, is_positive = averaging.matrix, is_positive[:, at]
@@ -77,7 +69,7 @@ def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, 
     matrix = Matrix(
         whole.scores[np.ix_(columns, at[has_cell])],
         Positives.of_flags(is_positive[cells]),
-        _rows_at(whole.rows, at[has_cell]),
+        whole.rows.at(at[has_cell]),
         whole.direction,
         whole.is_exclusive,
         known=None if whole.known is None else known[cells],
@@ -124,15 +116,15 @@ def mean_over(
         for own, share, size, distance, whole in zip(segments, shares, sizes, values - value, is_whole, strict=True):
             gradient[own.rows] = share * (own.gradient + (whole or weighting == "rows") * distance / size)
             if whole:
-                counted_twice += np.sum(by_unit(_rows_at(rows, own.rows), gradient[own.rows]) ** 2)
-        by_cluster = np.sum(by_unit(_rows_at(rows, np.arange(len(gradient))), gradient) ** 2)
+                counted_twice += np.sum(by_unit(rows.at(own.rows), gradient[own.rows]) ** 2)
+        by_cluster = np.sum(by_unit(rows.at(np.arange(len(gradient))), gradient) ** 2)
         of_whole = (shares * hc2_factor(shares) * (values - value))[is_whole]
         variance = float(np.sum(of_whole**2) + np.maximum(by_cluster - counted_twice, 0))
     # Satterthwaite's degrees of freedom, if all segments varied alike and only the whole ones were uncertain of that.
     freedom = float(ratio(np.sum(shares**2) ** 2, np.sum((shares**2 * hc2_factor(shares))[is_whole] ** 2)))
     clustering = None
     if rows.cluster is not None:
-        used = _rows_at(rows, at := np.concatenate([own.rows for own in segments]))
+        used = rows.at(at := np.concatenate([own.rows for own in segments]))
         alone, each = replace(used, cluster=None), np.ones(len(at))
         freedom = min(freedom, len(weights := by_unit(used, each)) - 1)
         per_cluster = float(np.sum(weights**2) / np.sum(by_unit(alone, each) ** 2))

@@ -1,0 +1,155 @@
+"""`rocsolid leaderboard`."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+import rocsolid
+from rocsolid.cli.classes import Classes
+from rocsolid.cli.form import Form
+from rocsolid.cli.intervals import ConfidenceLevel
+from rocsolid.cli.loading import Rows
+from rocsolid.cli.models import Margin, MetricOptions
+from rocsolid.cli.options import InputOptions
+from rocsolid.cli.outputs import check_outputs
+from rocsolid.cli.parameters import ANALYSIS, COLUMNS, INTERVALS
+from rocsolid.cli.pictures import Pictures
+from rocsolid.cli.values import check, given, stated_prevalence
+from rocsolid.errors import InputError, rows_named_by
+from rocsolid.files.request import Role
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_COLUMN = Parameter(metavar="COL")
+_NUMBERED_RUN = re.compile(r"(.+)[-_. ]((?:seed|run|repeat)[-_= ]?\d+)", re.IGNORECASE)
+
+
+@Parameter(name="*", group=COLUMNS)
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """The columns that say whose each row is."""
+
+    model: Annotated[str | None, _COLUMN] = None
+    """The model that each row is from, in one long table."""
+    run: Annotated[str | None, _COLUMN] = None
+    """The seed, or the repeat of a cross-validation."""
+    fold: Annotated[str | None, _COLUMN] = None
+    """The fold in which each row was held out, for out-of-fold predictions."""
+    dataset: Annotated[str | None, _COLUMN] = None
+    """The data set that each row is from."""
+
+
+def command(
+    *files: Annotated[
+        str, Parameter(name="FILE", help="One table of all the models, or a folder with a file for each model and run.")
+    ],
+    options: InputOptions = InputOptions(),
+    design: Design = Design(),
+    metric: MetricOptions = MetricOptions(),
+    baseline: Annotated[
+        str | None, Parameter(group=ANALYSIS, metavar="MODEL", help="Also test every model against this one.")
+    ] = None,
+    margin: Margin = None,
+    classes: Classes = Classes(),
+    confidence_level: ConfidenceLevel = 0.95,
+    rng: Annotated[
+        int | None, Parameter(group=INTERVALS, metavar="SEED", help="The seed of the draws behind the ties.")
+    ] = None,
+    form: Form = Form(),
+    pictures: Pictures = Pictures(),
+) -> None:
+    """Which model is the best? A ranking that allows for folds, seeds and picking the winner.
+
+    In a folder, a file is named MODEL.csv, MODEL_seed1.csv or MODEL/RUN.csv.
+
+    ```
+    rocsolid leaderboard long.csv --label y --score score --model model --id id --run seed
+    rocsolid leaderboard predictions/ --id id --fold fold --latex
+    ```
+    """
+    check(metric, classes, form)
+    pictures.check(rocsolid.Leaderboard)
+    of_files = _named_files(files) if design.model is None else {}
+    is_wide = not of_files and design.model is None and classes.classes is None and len(options.score) > 1
+    # Without ids, the rows of several models would pass for those of one.
+    options = options if is_wide or options.id is not None else replace(options, id="id")
+    tables = []
+    for parts in [[file] for file in of_files] or [list(files)]:
+        with options.open(parts, by=list(given(design).values())) as predictions:
+            check_outputs(pictures.paths, files, predictions.paths)
+            rows = Rows(predictions, options)
+            tables.append((rows, rows.whole("A leaderboard")))
+    (rows, data), starts = tables[0], [0, *accumulate(len(frame) for _, frame in tables)]
+    keywords: dict[str, Any] = dict(zip(given(design), rows.predictions.columns[Role.SEGMENT], strict=True))
+    if of_files:
+        data, keywords = _stacked([frame for _, frame in tables]), keywords | _keys_of(of_files, starts, design)
+    keywords |= _meaning(rows, data, classes, is_wide=is_wide)
+    keywords |= {"id": rows.predictions.column(Role.ID), "confidence_level": confidence_level, "rng": rng}
+
+    def position(row: int) -> str:
+        part = bisect_right(starts, row) - 1
+        return tables[part][0].predictions.position(row - starts[part])
+
+    scores = rows.scores if is_wide or classes.classes is not None else rows.scores[0]
+    with rows_named_by(position):
+        board = rocsolid.leaderboard(rows.labels, scores, metric=metric.chosen, **keywords)
+    findings = board.findings({str(name): name for name in board}.get(baseline or "", baseline), margin or 0.0)
+    pictures.write(board, findings)
+    form.show({"": findings})
+
+
+def _named_files(files: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Maps each of several files to the model and the run that its name stands for. A single table has no entry."""
+    from rocsolid.files.sources import sources
+
+    # Listing a pipe would use it up.
+    listed = [file for file in files if file != "-" and not Path(file).is_fifo()]
+    paths = [source.name for file in listed for source in sources(file)]
+    if len(paths) < 2 or len(listed) < len(files):
+        return {}
+    folders = [*(Path(path).parent for path in paths), *filter(Path.is_dir, map(Path, files))]
+    root, named = os.path.commonpath([folder.absolute() for folder in folders]), {}
+    for path in paths:
+        whole = Path(path.removesuffix(".gz").removesuffix(".zst")).absolute().relative_to(root).with_suffix("")
+        model, *run = whole.parts
+        numbered = _NUMBERED_RUN.fullmatch(model)
+        named[path] = (numbered[1], numbered[2]) if numbered else (model, "/".join(run))
+    return named
+
+
+def _stacked(frames: list["pl.DataFrame"]) -> "pl.DataFrame":
+    """Puts the files' rows one after another. Their columns are in the same order, but may be spelt or typed apart."""
+    import polars as pl
+
+    as_text = (frame.cast({pl.Categorical: pl.String}) for frame in frames)
+    alike = [frame.rename(dict(zip(frame.columns, frames[0].columns, strict=True))) for frame in as_text]
+    return pl.concat(alike, how="vertical_relaxed")
+
+
+def _keys_of(of_files: dict[str, tuple[str, str]], starts: list[int], design: Design) -> dict[str, Any]:
+    """Returns the model and, if no column but the files' names give one, the run of each row."""
+    import numpy as np
+    import polars as pl
+
+    file_of_row = np.repeat(np.arange(len(of_files)), np.diff(starts))
+    models, runs = zip(*of_files.values(), strict=True)
+    names = {"model": models, "run": runs} if any(runs) and design.run is None else {"model": models}
+    return {role: pl.Series(own).gather(file_of_row) for role, own in names.items()}
+
+
+def _meaning(rows: Rows, data: "pl.DataFrame", classes: Classes, *, is_wide: bool) -> dict[str, Any]:
+    """Returns the rows, and the keywords that say what they mean."""
+    if classes.classes is not None:
+        return classes.arguments(rows, data) | classes.keywords
+    if len(rows.scores) > 1 and not is_wide:
+        raise InputError("Each model has one --score here. For a score a class, name the classes with --classes.")
+    directions, stated = rows.options.directions(rows.predictions), stated_prevalence(rows.options.prevalence)
+    return rows.keywords(data=data, direction=directions if is_wide else directions[rows.scores[0]], prevalence=stated)

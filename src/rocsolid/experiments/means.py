@@ -1,0 +1,215 @@
+"""Each model's mean over folds, runs and data sets, and the covariance of those means. It has three parts.
+
+- The rows: the influence within each fold (LeDell, Petersen and van der Laan, 2015), added up by case or cluster.
+- The training rows of a cross-validation, which are those same rows: about the variance of one repeat, once more.
+  Bates, Hastie and Tibshirani (2023) explain why the first part alone is too small.
+- The runs, as far as they differ by more than their rows explain (Obuchowski and Rockette, 1995).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.caching import cached_property
+from rocsolid.comparison.contrasts import Estimator, covariance_of_differences, naming_model
+from rocsolid.comparison.result import Compared
+from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.errors import InputError
+from rocsolid.experiments.layout import Layout, paired
+from rocsolid.experiments.predictions import Entrant, FoldFits
+from rocsolid.inference.beta import Tails
+from rocsolid.inference.estimates import by_method
+from rocsolid.inference.options import IntervalOptions
+from rocsolid.inference.result import Estimate
+from rocsolid.inference.tails import Parts
+from rocsolid.inference.variance import bessel
+from rocsolid.measures.fit import ratio
+from rocsolid.measures.metric import Metric
+
+# Repeating a cross-validation takes away this share of the training part's excess over the rows' part.
+_GAIN_OF_REPEATS = 0.25
+# Satterthwaite's power is 2. With three runs that misses 8% of the time, when they happen to lie close together.
+_POWER = 1.5
+
+
+class Mean(NamedTuple):
+    """One model's mean, and what its uncertainty rests on."""
+
+    value: float
+    fits: FoldFits
+    influence: Floats
+    """The influence of each of its rows."""
+    between_runs: float
+    """The variance of the mean as the spread of the runs shows it."""
+    beyond_rows: float
+    """As much of that as the rows do not explain."""
+    n_runs: int
+    n_units: float
+    """The clusters of the rarest class in one run of every data set. Independent rows count as infinitely many."""
+
+
+@dataclass(frozen=True)
+class Means:
+    """The means of several models, with NaN for a covariance that cannot be estimated."""
+
+    entrants: Mapping[Any, Entrant]
+    of_models: list[Mean]
+    metric: Metric
+    of_testing: Floats
+    """The covariance that comes from the rows that were scored, and from the runs."""
+    of_training: Floats
+    """What a cross-validation adds for its training rows."""
+
+    @property
+    def layouts(self) -> list[Layout]:
+        """The layout of each model."""
+        return [own.layout for own in self.entrants.values()]
+
+    @property
+    def values(self) -> Floats:
+        """The mean of each model."""
+        return np.array([own.value for own in self.of_models])
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The whole covariance of the means."""
+        return self.of_testing + self.of_training
+
+    def degrees_of_freedom(self, variance: Floats, *models: Ints) -> Floats:
+        """Returns those of the variances of some models, or of differences between two lists of them."""
+        of_runs = np.array([own.between_runs**_POWER / max(own.n_runs - 1, 1) for own in self.of_models])
+        found = ratio(np.maximum(variance, 0) ** _POWER, sum(of_runs[at] for at in models))
+        return np.asarray(np.fmax(np.fmin(found, min(own.n_units for own in self.of_models) - 1), 1))
+
+    @cached_property
+    def tails(self) -> list[Tails]:
+        """What each model's default interval rests on."""
+        variances = np.diag(self.covariance)
+        freedom = self.degrees_of_freedom(variances, np.arange(len(variances)))
+        return list(map(partial(_tails, self.metric), self.of_models, self.layouts, variances, freedom))
+
+    def estimate(self, model: int, asked: IntervalOptions) -> Estimate:
+        """Returns a model's mean with its default interval."""
+        own, tails, metric = self.of_models[model], self.tails[model], self.metric
+        value, variance = np.array([own.value]), self.covariance[model, [model]]
+        found = by_method(metric, asked, value, variance, None, tails, lambda: np.empty((0, 1)))
+        return Estimate.of(own.fits.title, *found.figures(asked.confidence_level), **metric.scale)
+
+    def compare(self, names: list[Any], margin: float, asked: IntervalOptions) -> Compared:
+        """Compares the models of these names with the first of them, allowing for all pairs."""
+        order = np.array(list(map(list(self.entrants).index, names)))
+        with np.errstate(invalid="ignore"):
+            covariance = covariance_of_differences(self.covariance[np.ix_(order, order)])
+        # A difference takes the fewer degrees of freedom of its two sides, so each candidate's side brings its own.
+        freedom = [np.inf, *self.degrees_of_freedom(np.diag(covariance), order[1:], order[:1])]
+        estimators = {
+            name: Estimator(partial(self.estimate, at), partial(self.tails[at]._replace, degrees_of_freedom=own))
+            for name, at, own in zip(names, order, freedom, strict=True)
+        }
+        return compare_estimates(self.metric, estimators, covariance, margin, asked, all_pairs=True)
+
+
+def _tails(metric: Metric, own: Mean, layout: Layout, variance: float, freedom: float) -> Tails:
+    """Returns the tails of a mean. The row that they allow for lands in one fold of every run."""
+    folds = own.fits.tails
+    if len(layout.share) == 1 and layout.fold.names is None:
+        return folds
+    part = Parts.of_tails(folds).averaged(layout.share, layout.n_runs[layout.run_of_fold])
+    return part.tails(metric, own.value, variance, freedom, None)._replace(method=folds.method)
+
+
+def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> Means:
+    """Estimates the mean of a metric for each model, and their covariance."""
+    means, layouts = [], [own.layout for own in entrants.values()]
+    # A value that is infinite has no gradient, and gets NaN.
+    with np.errstate(invalid="ignore", over="ignore"):
+        for name, entrant in entrants.items():
+            with naming_model(name):
+                means.append(_mean(entrant, metric))
+        by_unit = np.empty((len(means), int(layouts[0].unit.max()) + 1))
+        for sums, own, layout in zip(by_unit, means, layouts, strict=True):
+            sums[:] = np.bincount(layout.unit, own.influence)
+        of_rows, of_training = by_unit @ by_unit.T, np.zeros((len(means), len(means)))
+        if layouts[0].fold.names is not None:
+            of_training = (1 - _GAIN_OF_REPEATS) * _of_one_repeat(means, layouts) + _GAIN_OF_REPEATS * of_rows
+        return Means(entrants, means, metric, of_rows + np.diag([own.beyond_rows for own in means]), of_training)
+
+
+def _mean(entrant: Entrant, metric: Metric) -> Mean:
+    layout, rows = entrant.layout, entrant.predictions.rows
+    fits = entrant.predictions.fit(layout, metric)
+    if np.isnan(fits.values).any():
+        raise InputError(
+            f"{metric.title} is not defined in {layout.where(int(np.isnan(fits.values).argmax()))}, where it is a rate "
+            "of no rows: nothing is flagged, or everything is. Choose another threshold or limit, or another metric."
+        )
+    of_runs = np.bincount(layout.run_of_fold, fits.values / layout.n_folds).astype(np.float64)
+    influence = fits.gradient
+    influence *= layout.share[layout.fold_of_row]
+    if rows.weight is not None:
+        influence *= rows.weight
+    if rows.count is not None:
+        # The copies of a row are independent of each other, unless they share a cluster.
+        influence *= np.sqrt(rows.count) if rows.cluster is None else rows.count
+    if (is_whole := fits.fewest < 2).any():
+        _as_single_units(entrant, fits, of_runs, is_whole, influence)
+    n_units = np.inf
+    if rows.cluster is not None or is_whole.any():
+        n_units = min(float(np.sum(fits.fewest / layout.n_runs[layout.run_of_fold])), float(layout.unit.max() + 1))
+    value = float(np.clip(fits.values @ layout.share, metric.least, metric.most))
+    return Mean(value, fits, influence, *_between_runs(layout, of_runs, influence), int(layout.n_runs.max()), n_units)
+
+
+def _as_single_units(entrant: Entrant, fits: FoldFits, of_runs: Floats, is_whole: Flags, influence: Floats) -> None:
+    """Sets the influences in folds that have one row or cluster of some class, and so show no variance of their own.
+
+    Such a fold's influence is its distance from the mean of its run. It is put on a row of its rarest class.
+    """
+    layout, labels = entrant.layout, entrant.predictions.labels
+    distances = (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(1.0 * layout.n_folds))
+    cells, _ = paired(layout.fold_of_row, labels)
+    order = np.lexsort((layout.unit, np.bincount(cells)[cells], layout.fold_of_row))
+    rarest = order[np.searchsorted(layout.fold_of_row[order], np.flatnonzero(is_whole))]
+    influence[is_whole[layout.fold_of_row]] = 0
+    influence[rarest] = distances[is_whole]
+
+
+def _sums_of_squares(groups: Ints, units: Ints, influence: Floats) -> Floats:
+    """Returns, for each group of rows, the sum of the squared influences of its units."""
+    pairs, group_of_pair = paired(groups, units)
+    return np.bincount(group_of_pair, np.bincount(pairs, influence) ** 2).astype(np.float64)
+
+
+def _between_runs(layout: Layout, of_runs: Floats, influence: Floats) -> tuple[float, float]:
+    """Returns the variance of a mean as its runs show it, and as much of that as the rows do not explain.
+
+    Runs are added up across data sets before squaring, since one fitted model may have been scored on them all.
+    """
+    if layout.n_runs.max() == 1:
+        return 0.0, 0.0
+    dataset, n_runs = layout.dataset_of_run, np.bincount(layout.dataset_of_run)
+    freedom = np.maximum(n_runs - 1, 1)
+    distances = of_runs - (np.bincount(dataset, of_runs) / n_runs)[dataset]
+    distances /= len(n_runs) * np.sqrt(n_runs * freedom)[dataset]
+    between = float(np.sum(np.bincount(layout.turn, distances) ** 2))
+    apart = np.bincount(dataset, _sums_of_squares(layout.run_of_row, layout.unit, influence))
+    together = _sums_of_squares(dataset[layout.run_of_row], layout.unit, influence)
+    return between, float(np.maximum(between - np.sum((n_runs * apart - together) / freedom), 0))
+
+
+def _of_one_repeat(means: list[Mean], layouts: list[Layout]) -> Floats:
+    """Returns the mean covariance of one repeat of a cross-validation, if it had scored all the cases."""
+    n_units, covariance = int(layouts[0].unit.max()) + 1, np.zeros((len(means), len(means)))
+    of_turns = [layout.rows_of_turns for layout in layouts]
+    for turn in range(max(map(len, of_turns))):
+        by_unit = np.zeros((len(means), n_units))
+        for sums, own, layout, rows in zip(by_unit, means, layouts, of_turns, strict=True):
+            for at in rows[turn : turn + 1]:
+                factor = np.sqrt(layout.n_runs * layout.tested)[layout.run_of_row[at]]
+                sums[:] = np.bincount(layout.unit[at], own.influence[at] * factor, n_units)
+        covariance += by_unit @ by_unit.T
+    return covariance

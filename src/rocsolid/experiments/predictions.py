@@ -1,0 +1,187 @@
+"""One model's checked predictions, for two classes or for more, and a metric fitted within each of their folds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from rocsolid.arrays import SIDES, Floats, Ints
+from rocsolid.counting.clusters import Clusters
+from rocsolid.counting.ranking import Ranking
+from rocsolid.experiments.layout import Layout, rows_of_each
+from rocsolid.inference.beta import Tails
+from rocsolid.inference.estimates import remarks_on
+from rocsolid.inference.tails import tails_of
+from rocsolid.inference.variance import bessel, effective_sizes
+from rocsolid.inputs.classes import Tasks
+from rocsolid.inputs.matrix import Positives
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Naming, Sample
+from rocsolid.inputs.tensors import fetched
+from rocsolid.measures.metric import Context, Metric
+from rocsolid.multiclass.averages import Average, Strategy
+from rocsolid.multiclass.averaging import Averaging
+from rocsolid.multiclass.interval import tails_of_average
+
+
+class FoldFits(NamedTuple):
+    """A metric within each fold."""
+
+    title: str
+    values: Floats
+    gradient: Floats
+    """The derivative of a fold's value in the weight of each of its rows, with Bessel's correction."""
+    fewest: Floats
+    """The rows or clusters of each fold's rarest class. With a single one, the fold shows no variance."""
+    tails: Tails
+    """What the default interval of each fold rests on."""
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class Binary:
+    """A model's scores for the positive class."""
+
+    sample: Sample
+    naming: Naming
+    prevalence: float | None
+
+    @property
+    def rows(self) -> Rows:
+        """What each row stands for."""
+        return self.sample.rows
+
+    @property
+    def classes(self) -> list[object]:
+        """The classes, in the order in which `labels` numbers them."""
+        return [self.naming.classes.negative, self.naming.classes.positive]
+
+    @property
+    def labels(self) -> Ints:
+        """The number of each row's class."""
+        return self.sample.is_positive.view(np.uint8)
+
+    @property
+    def direction(self) -> str:
+        """Whether `"higher"` or `"lower"` scores mean positive."""
+        return self.sample.direction
+
+    def as_drawn(self) -> Self:
+        """Returns the predictions whose areas are those of the mean curves."""
+        return self
+
+    def take(self, at: Ints) -> Self:
+        """Returns the predictions for some rows."""
+        sample = self.sample
+        return replace(
+            self, sample=Sample(sample.is_positive[at], sample.scores[at], self.rows.at(at), sample.direction)
+        )
+
+    def _ranking(self, layout: Layout) -> Ranking:
+        ranking = Ranking.of(self.sample, layout.fold_of_row if len(layout.share) > 1 else None, by_row=True)
+        return replace(ranking, prevalence=self.prevalence, narrow_type=self.naming.narrow_type)
+
+    def rankings(self, layout: Layout) -> Iterator[tuple[Ranking, Floats]]:
+        """Gives rankings with a group for each curve, and the weights of those in the mean curve."""
+        yield self._ranking(layout), layout.share
+
+    def fit(self, layout: Layout, metric: Metric) -> FoldFits:
+        """Fits a metric within each fold."""
+        ranking = self._ranking(layout)
+        fit, clusters = metric.fit(ranking), Clusters.of(ranking)
+        units = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
+        tails = tails_of(ranking, metric, fit.basis())
+        if metric.optimism is not None and layout.n_folds.max() > 1:
+            # Averaging the folds narrows the noise, but leaves the bias of each.
+            of_unit = ranking.tally.totals / effective_sizes(ranking, clusters)
+            tails = tails._replace(optimism=metric.optimism(ranking.tally, Context.of(ranking), of_unit) * (SIDES < 0))
+        gradient = fit.gradient_by_row(ranking)
+        gradient *= np.sqrt(bessel(units)).ravel().take(2 * layout.fold_of_row + self.labels)
+        return FoldFits(metric.title, fit.value, gradient, units.min(axis=1), tails, remarks_on(ranking, metric))
+
+
+@dataclass(frozen=True)
+class Multiclass:
+    """A model's scores for each of several classes, and how a metric is averaged over those."""
+
+    tasks: Tasks
+    strategy: Strategy
+    average: Average
+
+    @classmethod
+    def of(cls, tasks: Tasks, strategy: Strategy, average: Average) -> Self:
+        """Returns the predictions of some checked rows, whose scores may be on a device."""
+        return cls(replace(tasks, matrix=replace(tasks.matrix, scores=fetched(tasks.matrix.scores))), strategy, average)
+
+    @property
+    def rows(self) -> Rows:
+        """What each row stands for."""
+        return self.tasks.matrix.rows
+
+    @property
+    def classes(self) -> list[object]:
+        """The classes, in the order in which `labels` numbers them."""
+        return self.tasks.names
+
+    @property
+    def labels(self) -> Ints:
+        """The number of each row's class."""
+        return self.tasks.matrix.codes
+
+    @property
+    def direction(self) -> str:
+        """Whether `"higher"` or `"lower"` scores favour a class."""
+        return self.tasks.matrix.direction
+
+    @property
+    def prevalence(self) -> Floats | None:
+        """Each class's stated share of the population, if any."""
+        return self.tasks.matrix.prevalence
+
+    def as_drawn(self) -> Self:
+        """Returns the predictions whose areas are those of the mean curves, in which all classes weigh alike."""
+        return replace(self, strategy="ovr", average="macro")
+
+    def take(self, at: Ints) -> Self:
+        """Returns the predictions for some rows."""
+        matrix, positives = self.tasks.matrix, Positives.of_classes(self.labels[at], len(self.classes))
+        matrix = replace(matrix, scores=matrix.scores.take(at, axis=1), positives=positives, rows=self.rows.at(at))
+        return replace(self, tasks=replace(self.tasks, matrix=matrix))
+
+    def _folds(self, layout: Layout) -> Iterator[tuple[Ints, Tasks]]:
+        return ((at, self.take(at).tasks) for at in rows_of_each(layout.fold_of_row))
+
+    def rankings(self, layout: Layout) -> Iterator[tuple[Ranking, Floats]]:
+        """Gives rankings with a group for each curve, and the weights of those in the mean curve."""
+        for (_, tasks), share in zip(self._folds(layout), layout.share, strict=True):
+            (columns,) = Averaging(tasks.matrix, "ovr", "macro").sums
+            yield Ranking.of(*columns.counted.sample()), share * columns.weights
+
+    def fit(self, layout: Layout, metric: Metric) -> FoldFits:
+        """Fits the average of a metric within each fold."""
+        gradient, values, fewest, tails = np.empty(len(layout.unit)), [], [], []
+        for at, tasks in self._folds(layout):
+            averaging = Averaging.of(tasks, metric, self.strategy, self.average)
+            fitted = averaging.fit(metric)
+            gradient[at] = averaging.units.corrected(fitted.gradient)
+            values.append(fitted.mean.value)
+            fewest.append(averaging.units.fewest)
+            tails.append(tails_of_average(averaging, metric, fitted))
+        return FoldFits(
+            averaging.title_of(metric), np.array(values), gradient, np.array(fewest), Tails.joined(tails), []
+        )
+
+
+Predictions: TypeAlias = Binary | Multiclass
+
+
+class Entrant(NamedTuple):
+    """A model on a leaderboard."""
+
+    predictions: Predictions
+    layout: Layout
+
+    def take(self, at: Ints) -> "Entrant":
+        """Returns the model on some of its rows."""
+        return Entrant(self.predictions.take(at), self.layout.take(at))

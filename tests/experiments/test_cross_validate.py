@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from sklearn import model_selection as splitters
+from sklearn.datasets import load_iris, make_classification
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
+
+import rocsolid
+from rocsolid import InputError, cross_validate
+
+X, Y = make_classification(150, 6, class_sep=0.6, random_state=0)
+GROUPS = np.arange(150) // 10
+MODELS = {"lr": LogisticRegression(), "nb": GaussianNB()}
+
+
+class Unfittable(GaussianNB):
+    def fit(self, features, labels):
+        raise AssertionError("Nothing should be fitted.")
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups", "n_runs"),
+    [
+        (3, None, 1),
+        (splitters.RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0), None, 2),
+        (splitters.ShuffleSplit(3, test_size=0.3, random_state=0), None, 3),
+        (splitters.TimeSeriesSplit(3), None, 1),
+        (splitters.GroupKFold(3), GROUPS, 1),
+        (splitters.LeaveOneGroupOut(), GROUPS // 3, 1),
+    ],
+)
+def test_any_splitter_gives_scikit_learns_mean_and_predictions_that_repeat_it(cv, groups, n_runs):
+    board = cross_validate(MODELS, X, Y, cv=cv, groups=groups)
+    for name, model in MODELS.items():
+        expected = splitters.cross_val_score(model, X, Y, cv=cv, groups=groups, scoring="roc_auc").mean()
+        assert board[name].value == pytest.approx(expected)
+        assert board[name].low < expected < board[name].high
+        assert not hasattr(model, "classes_")
+    rows = board.predictions
+    assert rows["run"].n_unique() == n_runs
+    cluster = None if groups is None else groups[rows["id"]]
+    assert rocsolid.leaderboard("label", "score", data=rows, run="run", fold="fold", cluster=cluster).table.equals(
+        board.table
+    )
+
+
+def test_a_number_of_folds_keeps_groups_together():
+    board = cross_validate(GaussianNB(), X, Y, cv=3, groups=GROUPS)
+    rows = board.predictions
+    assert rows.with_columns(group=GROUPS[rows["id"]]).n_unique(["group", "fold"]) == 15
+    assert board.to_dict()["experiment"]["n_clusters"] == 15
+
+
+def test_more_classes_by_name():
+    iris = load_iris(as_frame=True)
+    features, labels = iris.data.iloc[:, :2], iris.target.map(dict(enumerate(iris.target_names)))
+    board = cross_validate(GaussianNB(), features, labels, cv=3)
+    expected = splitters.cross_val_score(GaussianNB(), features, labels, cv=3, scoring="roc_auc_ovr")
+    assert board.on_new_data.value == pytest.approx(expected.mean())
+    assert board.predictions.columns[-1] == "score_virginica"
+
+
+def test_the_positive_class_may_be_the_first_and_the_features_a_kernel():
+    labels = np.array(["ill", "well"])[Y]
+    board = cross_validate(SVC(kernel="precomputed"), X @ X.T, labels, cv=3, positive="ill")
+    expected = splitters.cross_val_score(SVC(kernel="linear"), X, Y, cv=3, scoring="roc_auc")
+    assert board.on_new_data.value == pytest.approx(expected.mean())
+
+
+def test_parallel_fits_give_the_same_board():
+    from joblib import parallel_config
+
+    with parallel_config("threading"):
+        board = cross_validate(MODELS, X, Y, cv=3, metric="brier", n_jobs=2)
+    assert board.table.equals(cross_validate(MODELS, X, Y, cv=3, metric="brier").table)
+
+
+@pytest.mark.parametrize(
+    ("labels", "keywords", "message"),
+    [
+        (Y, {"cv": splitters.LeaveOneOut()}, "leave-one-out"),
+        (np.sort(Y), {"cv": splitters.KFold(3)}, "in fold 0.* Use stratified folds"),
+        (Y, {"cv": splitters.GroupKFold(3)}, "Cannot split the rows.*groups"),
+        (Y, {"cv": [(np.arange(100), np.arange(90, 150))]}, "tests on rows that it trains on"),
+        (Y, {"cv": iter([])}, "no splits"),
+        (Y, {"weight": np.ones(3)}, "3 values in the weights"),
+        (np.array(["a", "b"])[Y], {}, "positive="),
+        (Y, {"metric": "accuracy"}, "needs a setting"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_fitted(labels, keywords, message):
+    with pytest.raises(InputError, match=message):
+        cross_validate(Unfittable(), X, labels, **keywords)
+
+
+def test_a_regressor_is_refused_by_its_name():
+    with pytest.raises(InputError, match='For "line": LinearRegression has no classes_'):
+        cross_validate({"line": LinearRegression()}, X, Y)
