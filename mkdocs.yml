@@ -46,6 +46,7 @@ nav:
       - segments.md
       - monitoring.md
       - multiclass.md
+      - survival.md
       - plots.md
       - report.md
       - scale.md

@@ -29,11 +29,15 @@ if TYPE_CHECKING:
     from rocsolid.planning import sample_size as sample_size
     from rocsolid.segments.breakdown import Breakdown as Breakdown
     from rocsolid.segments.weak import WeakSegments as WeakSegments
+    from rocsolid.survival.comparison import SurvivalComparison as SurvivalComparison
+    from rocsolid.survival.comparison import compare_survival as compare_survival
+    from rocsolid.survival.evaluation import SurvivalEvaluation as SurvivalEvaluation
+    from rocsolid.survival.evaluation import evaluate_survival as evaluate_survival
     from rocsolid.thresholds.result import OperatingPoint as OperatingPoint
     from rocsolid.tuning import score as score
     from rocsolid.tuning import scorer as scorer
 
-# A name is imported on first use, so that a program pays only for the doors that it opens.
+# A name is imported on first use, so that a program pays only for what it uses.
 _HOMES = {
     "Accumulator": "accumulator",
     "Breakdown": "segments.breakdown",
@@ -46,15 +50,19 @@ _HOMES = {
     "MulticlassComparison": "multiclass.comparison",
     "MulticlassEvaluation": "multiclass.evaluation",
     "OperatingPoint": "thresholds.result",
+    "SurvivalComparison": "survival.comparison",
+    "SurvivalEvaluation": "survival.evaluation",
     "WeakSegments": "segments.weak",
     "compare": "comparison.comparison",
     "compare_independent": "comparison.comparison",
     "compare_multiclass": "multiclass.comparison",
     "compare_multilabel": "multiclass.comparison",
+    "compare_survival": "survival.comparison",
     "cross_validate": "experiments.cross_validation",
     "evaluate": "evaluation",
     "evaluate_multiclass": "multiclass.evaluation",
     "evaluate_multilabel": "multiclass.evaluation",
+    "evaluate_survival": "survival.evaluation",
     "gate": "gating",
     "leaderboard": "experiments.leaderboard",
     "marker_table": "comparison.markers",

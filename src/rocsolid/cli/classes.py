@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import Rows, as_in
 from rocsolid.cli.options import InputOptions, items_of
 from rocsolid.cli.parameters import CLASSES, SWITCH
 from rocsolid.cli.segments import Segments
@@ -93,7 +93,7 @@ class Classes:
         if self.labels:
             return keywords | {"labels": rows.predictions.columns[Role.LABELS]}
         del keywords["positive"]
-        classes = _as_in(data[rows.labels], self._names)
+        classes = as_in(data[rows.labels], self._names)
         _refuse_decision(rows, data, classes, direction)
         return keywords | {"labels": rows.labels, "classes": classes, "softmax": self.softmax}
 
@@ -152,14 +152,6 @@ class Classes:
             more["breakdown"] = breakdown.summary(**segments.keywords)
         remarks = intervals.remarks("single classes in the main table", breakdown is not None and "the segments")
         return Findings(self.summary(model, intervals), more, remarks)
-
-
-def _as_in(labels: "pl.Series", names: list[str]) -> list[object]:
-    """Returns each class as the labels spell it, since `Cat` and `cat` are one label in a file."""
-    from rocsolid.files.cells.labels import meaning
-
-    spellings = {meaning(label): label for label in labels.unique().drop_nulls()}
-    return [spellings.get(meaning(name), name) for name in names]
 
 
 def _refuse_decision(rows: Rows, data: "pl.DataFrame", classes: list[object], direction: str) -> None:

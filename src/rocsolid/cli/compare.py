@@ -8,11 +8,12 @@ from rocsolid.cli.classes import FOR_TWO_CLASSES, Classes
 from rocsolid.cli.cut_offs import CutOffs, Decisions
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
+from rocsolid.cli.models import Baseline, Margin, MetricOptions, opened
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Segments
+from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
 
@@ -27,6 +28,7 @@ def command(
     decisions: Decisions = Decisions(),
     segments: Segments = Segments(),
     classes: Classes = Classes(),
+    survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
     pictures: Pictures = Pictures(),
@@ -42,8 +44,9 @@ def command(
     ```
     """
     classes = classes.beside(options)
-    check(metric, cut_offs, decisions, segments, classes, intervals, form)
+    check(metric, cut_offs, decisions, segments, classes, survival, intervals, form)
     classes.check_comparison(segments)
+    survival.check_beside(given(metric) | given(segments) | pictures.paths, classes=classes.classes)
     pictures.check(rocsolid.MulticlassComparison if classes.are_several else rocsolid.Comparison)
     if classes.are_several:
         refuse(FOR_TWO_CLASSES, **given(cut_offs), **given(decisions))
@@ -51,9 +54,9 @@ def command(
         pictures = replace(pictures, plot_kind="forest")
     level = intervals.confidence_level
     keywords: dict[str, Any] = intervals.keywords | classes.keywords | {"margin": margin or 0.0}
-    with opened(files, options, baseline, segments.by) as rows:
+    with opened(files, options, baseline, by=segments.by, event_time=survival.event_time) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
-        comparison: Any = (classes.comparison if classes.are_several else comparison_of)(rows, files, baseline)
+        comparison: Any = (classes if classes.are_several else survival).comparison(rows, files, baseline)
         main = comparison.subject if metric.metric else comparison.summary(**keywords)
         more: dict[str, Any] = {metric.metric: comparison.estimate(metric.chosen, **keywords)} if metric.metric else {}
         if rules := cut_offs.keywords(options, rows.scores):

@@ -12,6 +12,7 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Closer, Segments
+from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.files.request import Role
 
@@ -23,6 +24,7 @@ def command(
     segments: Segments = Segments(),
     closer: Closer = Closer(),
     classes: Classes = Classes(),
+    survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
     pictures: Pictures = Pictures(),
@@ -40,7 +42,8 @@ def command(
     ```
     """
     classes = classes.beside(options)
-    check(analysis, segments, classes, intervals, form)
+    check(analysis, segments, classes, survival, intervals, form)
+    survival.check_beside(given(analysis) | given(segments) | pictures.paths, classes=classes.classes, save=save)
     fixed = {"strategy": classes.strategy, "average": classes.average}
     pictures.check(
         rocsolid.MulticlassEvaluation if classes.are_several else rocsolid.Evaluation,
@@ -54,7 +57,8 @@ def command(
         refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), **given(closer), save=save)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level
-    with options.open(files, by=segments.by + closer.weak_segments, costs=list(analysis.cost_columns.values())) as predictions:
+    by, costs = segments.by + closer.weak_segments, list(analysis.cost_columns.values())
+    with options.open(files, by=by, costs=costs, event_time=survival.event_time) as predictions:
         rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
         if classes.are_several:
@@ -64,8 +68,11 @@ def command(
             form.show({"": averages})
             return
         rows.refuse_several(**outputs)
-        results = {}
-        for name, evaluation in rows.evaluations(in_memory_for=closer.in_memory_for):
+        results: dict[str, Findings[Any]] = {}
+        for name, evaluation in survival.evaluations(rows, in_memory_for=closer.in_memory_for):
+            if not isinstance(evaluation, rocsolid.Evaluation):
+                results[name] = Findings(evaluation.summary(**intervals.keywords))
+                continue
             findings = analysis.findings(
                 evaluation, intervals, predictions.columns[Role.COST], by_segment=bool(segments.by)
             )

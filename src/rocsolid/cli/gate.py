@@ -10,11 +10,12 @@ from rocsolid.cli.classes import Classes
 from rocsolid.cli.exits import Exit
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.models import Baseline, Margin, MetricOptions, comparison_of, opened
+from rocsolid.cli.models import Baseline, Margin, MetricOptions, opened
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE
 from rocsolid.cli.segments import Segments
-from rocsolid.cli.values import check, refuse
+from rocsolid.cli.survival import Survival
+from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
 from rocsolid.gating import gate
@@ -42,6 +43,7 @@ def command(
     metric: MetricOptions = MetricOptions(),
     segments: Segments = Segments(),
     classes: Classes = Classes(),
+    survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
 ) -> Exit:
@@ -56,22 +58,26 @@ def command(
     ```
     """
     classes = classes.beside(options)
-    check(metric, segments, classes, intervals, form)
+    check(metric, segments, classes, survival, intervals, form)
+    survival.check_beside(given(metric) | given(segments), classes=classes.classes)
     is_comparison = at_least is None and at_most is None
     _check_rule(is_comparison, baseline, margin)
     if is_comparison:
         classes.check_comparison(segments)
     keywords: dict[str, Any] = intervals.keywords | ({} if margin is None else {"margin": margin})
     results, outcomes = {}, set()
-    with opened(files, options, baseline, segments.by) as rows:
+    with opened(files, options, baseline, by=segments.by, event_time=survival.event_time) as rows:
         models: Iterable[tuple[str, Any]]
         if not classes.are_several:
-            models = [("", comparison_of(rows, files, baseline))] if is_comparison else rows.evaluations()
+            models = [("", survival.comparison(rows, files, baseline))] if is_comparison else survival.evaluations(rows)
         else:
             models = [("", classes.comparison(rows, files, baseline) if is_comparison else classes.evaluation(rows))]
+        judged: Any
         for name, judged in models:
             within = segments.of(judged, rows.predictions, metric=metric.chosen, **classes.keywords)
-            if within is None:
+            if survival.is_concordance:
+                evidence = judged.concordance(**keywords)
+            elif within is None:
                 evidence = judged.estimate(metric.chosen, **classes.keywords, **keywords)
             else:
                 evidence = within.mean(**segments.keywords, **keywords)

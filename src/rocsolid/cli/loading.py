@@ -14,6 +14,7 @@ from rocsolid.files.request import Role
 if TYPE_CHECKING:
     import polars as pl
 
+    from rocsolid.comparison.comparison import Comparison
     from rocsolid.engines.job import Job
     from rocsolid.evaluation import Evaluation
     from rocsolid.files.predictions import Predictions
@@ -28,6 +29,14 @@ _WITH_ALL_THAT_IS_FREE = 6
 
 class _TooManyRowsError(Exception):
     """The rows, whose number is the argument, do not fit in memory."""
+
+
+def as_in(labels: "pl.Series", names: list[str]) -> list[object]:
+    """Returns each class as the labels spell it, since `Cat` and `cat` are one label in a file."""
+    from rocsolid.files.cells.labels import meaning
+
+    spellings = {meaning(label): label for label in labels.unique().drop_nulls()}
+    return [spellings.get(meaning(name), name) for name in names]
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,15 @@ class Rows:
             else:
                 keywords = self.keywords(direction=direction, prevalence=prevalence)
                 yield score, rocsolid.evaluate(self.labels, score, data=data, predicted=predicted, **keywords)
+
+    def comparison(self, **models: Any) -> "Comparison":
+        """Compares some of the score columns."""
+        prevalence, data = stated_prevalence(self.options.prevalence), self.whole("A comparison")
+        # A confidence has become a probability by now.
+        settled = dict.fromkeys(self.predictions.predicted, False)
+        return rocsolid.compare(
+            self.labels, **self.keywords(data=data, prevalence=prevalence, predicted=settled, **models)
+        )
 
     @property
     def _needs_rows(self) -> str | None:

@@ -3,22 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-import rocsolid
 from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE, SWITCH
-from rocsolid.cli.values import given, refuse, stated_prevalence
+from rocsolid.cli.values import given, refuse
 from rocsolid.errors import InputError, quoted
 from rocsolid.files.names import folded
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_with_options
-
-if TYPE_CHECKING:
-    from rocsolid.comparison.comparison import Comparison
 
 Baseline = Annotated[
     str | None,
@@ -58,19 +54,19 @@ class MetricOptions:
 
 
 @contextmanager
-def opened(files: Sequence[str], options: InputOptions, baseline: str | None, by: Sequence[str]) -> Iterator[Rows]:
+def opened(files: Sequence[str], options: InputOptions, baseline: str | None, **columns: Any) -> Iterator[Rows]:
     """The rows to compare. In one file, a baseline that is not among the scores is read with them."""
     if baseline is not None and len(files) == 1 and folded(baseline) not in map(folded, options.score):
         if not options.score:
             raise InputError(f"Name the scores to compare with {quoted(baseline)} in --score.")
         predicted = (f"{score or ''}={column or 'none'}" for score, column in options.predicted_by_score().items())
         options = replace(options, score=(baseline, *options.score), predicted=tuple(predicted))
-    with options.open(files, by=by) as predictions:
+    with options.open(files, **columns) as predictions:
         yield Rows(predictions, options)
 
 
-def comparison_of(rows: Rows, files: Sequence[str], baseline: str | None) -> "Comparison":
-    """The rows' models, compared."""
+def compared(rows: Rows, files: Sequence[str], baseline: str | None) -> dict[str, Any]:
+    """Returns the keywords of a comparison that say which models it is of."""
     options, predictions = rows.options, rows.predictions
     if len(rows.scores) < 2:
         raise InputError(
@@ -82,9 +78,4 @@ def comparison_of(rows: Rows, files: Sequence[str], baseline: str | None) -> "Co
     elif baseline is not None:
         baseline, *others = options.scores_named("baseline", baseline, rows.scores)
         refuse(f"fits several models. Pass one name, such as {quoted(baseline)}.", baseline=bool(others))
-    directions, prevalence = options.directions(predictions), stated_prevalence(options.prevalence)
-    data = rows.whole("A comparison")
-    # A confidence has become a probability by now.
-    settled = dict.fromkeys(predictions.predicted, False)
-    keywords = rows.keywords(direction=directions, prevalence=prevalence, predicted=settled)
-    return rocsolid.compare(rows.labels, rows.scores, data=data, baseline=baseline, **keywords)
+    return {"scores": rows.scores, "baseline": baseline, "direction": options.directions(predictions)}

@@ -104,9 +104,9 @@ class InputOptions:
 
     @contextmanager
     def open(
-        self, files: Sequence[str], *, by: Sequence[str] = (), time: str | None = None, costs: Sequence[str] = ()
+        self, files: Sequence[str], *, by: Sequence[str] = (), costs: Sequence[str] = (), **more: str | None
     ) -> Iterator["Predictions"]:
-        """Opens the files. Within this context, an error names a row by its line."""
+        """Opens the files, with `more` columns by role. Within this context, an error names a row by its line."""
         from rocsolid.files.predictions import Predictions
 
         if not files:
@@ -120,8 +120,8 @@ class InputOptions:
             Role.COST: costs,
             Role.CLUSTER: self.cluster,
             Role.SEGMENT: by,
-            Role.TIME: time,
             Role.ID: self.id,
+            **{Role(role): column for role, column in more.items()},
         }
         request = Request(
             files,

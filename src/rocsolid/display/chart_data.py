@@ -217,4 +217,22 @@ class Timeline:
         return f"{self.name} in each period", f"{change} that ordinary variation does not explain."
 
 
-Chart: TypeAlias = Curves | Distributions | RatesByThreshold | Reliability | Benefits | Forest | Timeline
+@dataclass(frozen=True, eq=False)
+class ByHorizon:
+    """A figure for having an event by each of some times, with NaN for what is not known."""
+
+    name: str
+    time: str | None
+    """The name of the column of times, if it has one."""
+    horizons: Floats
+    value: Floats
+    low: Floats
+    high: Floats
+    confidence_level: float
+
+    def caption(self) -> tuple[str, str]:
+        """Returns the title of the chart in a report, and a sentence on how to read it."""
+        return f"{self.name} by horizon", "How well the scores tell which rows have the event by each time."
+
+
+Chart: TypeAlias = ByHorizon | Curves | Distributions | RatesByThreshold | Reliability | Benefits | Forest | Timeline

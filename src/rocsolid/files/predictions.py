@@ -28,7 +28,7 @@ from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.ignored import masked
 from rocsolid.inputs.predicted import positive_probability
 
-_SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.AMOUNT, Role.COST, Role.CLUSTER, Role.SEGMENT, Role.TIME
+_SIDE_ROLES = Role.WEIGHT, Role.COUNT, Role.AMOUNT, Role.COST, Role.CLUSTER, Role.SEGMENT, Role.TIME, Role.EVENT_TIME
 _UNLISTED = "\0"
 """This starts the name of a column that is read only to check a join."""
 
@@ -292,7 +292,7 @@ class Predictions:
                 if self._grades and not (has_others and candidates.has_plain_numbers(dataset, index, self._grades)):
                     return self._grades
                 return Scores(self._request.decimal, whole_column)
-            case Role.WEIGHT | Role.COUNT | Role.AMOUNT | Role.COST:
+            case Role.EVENT_TIME | Role.WEIGHT | Role.COUNT | Role.AMOUNT | Role.COST:
                 return Numbers(self._request.decimal, whole_column)
             case Role.TIME:
                 return Times(self._request.date_order, whole_column)

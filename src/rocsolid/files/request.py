@@ -28,6 +28,7 @@ class Role(StrEnum):
     CLUSTER = "cluster"
     SEGMENT = "by"
     TIME = "time"
+    EVENT_TIME = "event_time"
     ID = "id"
     PREDICTED = "predicted"
 

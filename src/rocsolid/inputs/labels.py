@@ -49,8 +49,8 @@ class Labels(NamedTuple):
         names = self.names(positive, MOST_LABELS)
         if len(names) == MOST_LABELS or (classes := choose_classes(names, positive)) is None:
             return None
-        wanted = _plain(classes.positive)
-        is_positive = [_plain(name) == wanted for name in names]
+        wanted = plain_label(classes.positive)
+        is_positive = [plain_label(name) == wanted for name in names]
         if len(names) > 2:
             return np.take(is_positive, self.inverse_index), classes
         is_last: Flags = self.inverse_index
@@ -102,7 +102,7 @@ def read_labels(
     return found
 
 
-def _plain(label: Any) -> Any:
+def plain_label(label: Any) -> Any:
     """Gives one spelling to the words that imply a class, which mean the same in any letter case."""
     word = label.strip().lower() if isinstance(label, str) else None
     return word if word in _WORDS else label
@@ -115,8 +115,8 @@ def _implied(labels: frozenset[Any]) -> Any:
 
 def choose_classes(labels: Sequence[Any], positive: Any) -> Classes | None:
     """Names the classes, if the labels that occur are the positive one and at most one other."""
-    spelt = {_plain(label): label for label in reversed(labels)}
-    wanted = _implied(frozenset(spelt)) if positive is None else _plain(positive)
+    spelt = {plain_label(label): label for label in reversed(labels)}
+    wanted = _implied(frozenset(spelt)) if positive is None else plain_label(positive)
     others = [label for plain, label in spelt.items() if plain != wanted]
     if wanted is None or len(others) > 1:
         return None
@@ -135,7 +135,7 @@ def label_error(
         if others
         else f"Found the label {last} in {title}"
     )
-    n_labels = len({_plain(label) for label in labels})
+    n_labels = len({plain_label(label) for label in labels})
     if n_labels > 2:
         swapped = sum(isinstance(label, float) and label % 1 != 0 for label in labels) > 1
         fix = (

@@ -66,11 +66,16 @@ def moments(sums: Floats, added: Floats) -> Floats:
     at_ends, weight = sums[:, pulls.AT_ENDS], sums[:, pulls.WEIGHT]
     extreme = np.maximum(SIDES * at_ends[:, :1], SIDES * at_ends[:, 1:])
     extreme *= least * (extreme > noise)
-    found = np.array([extreme, extreme * extreme] * 2)
-    for ordinary, column in zip(found[2:], (pulls.PULL, pulls.SQUARED_PULL), strict=True):
-        np.divide(sums[:, column], weight, out=ordinary, where=weight > 0)
-    found[:2] = AT_EXTREME * found[:2] + (1 - AT_EXTREME) * found[2:]
-    return found
+    ordinary = np.array([extreme, extreme * extreme])
+    for moment, column in zip(ordinary, (pulls.PULL, pulls.SQUARED_PULL), strict=True):
+        np.divide(sums[:, column], weight, out=moment, where=weight > 0)
+    return mixed(extreme, ordinary)
+
+
+def mixed(extreme: Floats, ordinary: Floats) -> Floats:
+    """Returns the four `moments`, given the pull at the extreme score and the two moments of an ordinary row's."""
+    added = AT_EXTREME * np.array([extreme, extreme * extreme]) + (1 - AT_EXTREME) * ordinary
+    return np.concatenate([added, ordinary])
 
 
 def scaled(found: Floats, factor: Numbers, of_ordinary: Numbers) -> Floats:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from rocsolid.display.chart_data import (
     Benefits,
+    ByHorizon,
     Chart,
     Curves,
     Distributions,
@@ -24,6 +25,7 @@ _DRAWERS: dict[type, Any] = {
     Benefits: benefits.draw_benefits,
     Distributions: scores.draw_distributions,
     RatesByThreshold: scores.draw_rates,
+    ByHorizon: intervals.draw_by_horizon,
     Forest: intervals.draw_forest,
     Timeline: intervals.draw_timeline,
 }

@@ -1,4 +1,4 @@
-"""Charts of estimates with their intervals: the forest plot and the timeline."""
+"""Charts of estimates with their intervals: the forest plot, the timeline and a figure by horizon."""
 
 from datetime import UTC
 from typing import Any
@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Forest, Reading, Timeline
+from rocsolid.display.chart_data import ByHorizon, Forest, Reading, Timeline
 from rocsolid.display.charts import style
 from rocsolid.display.charts.figure import WIDE, resize_figure
 from rocsolid.display.charts.labels import characters_across, font_size, literal_text, set_xlabel, shorten, text_colour
@@ -74,6 +74,16 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {shorten(chart.baseline, width // 4)}")
     intervals = f", with {numbers.level(chart.confidence_level)} intervals"
     set_xlabel(ax, name + intervals * (is_wide and bool(np.isfinite(low).any())), chart.note)
+
+
+def draw_by_horizon(chart: ByHorizon, ax: Axes) -> None:
+    """Draws the value at each horizon, within its pointwise band."""
+    resize_figure(ax, *WIDE)
+    style.style_axes(ax, "y")
+    ax.fill_between(chart.horizons, chart.low, chart.high, color=SERIES[0], alpha=0.16, linewidth=0)
+    ax.plot(chart.horizons, chart.value, color=SERIES[0], linewidth=1.2, marker="o", markersize=3.5)
+    set_xlabel(ax, "Horizon" + ("" if chart.time is None else f" ({shorten(chart.time, _SHORT_NAME)})"), None)
+    ax.set_ylabel(f"{chart.name}, {numbers.interval(chart.confidence_level)}")
 
 
 def _set_period_axis(chart: Timeline, ax: Axes) -> Floats:

@@ -1,0 +1,97 @@
+"""Reads and checks the times, the events and the scores of one or more models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats
+from rocsolid.counting.ranking import Ranking
+from rocsolid.engines.job import Counted, Job
+from rocsolid.errors import InputError, listed, option, position
+from rocsolid.inputs import options
+from rocsolid.inputs.columns import Column
+from rocsolid.inputs.frames import column_of, require_in_memory
+from rocsolid.inputs.labels import MOST_LABELS, Classes, find_labels, plain_label
+from rocsolid.inputs.numeric import as_numbers
+from rocsolid.inputs.rows import Rows, check_rows, flattened
+from rocsolid.inputs.sample import Direction, Naming, Sample, countable, one_score_a_row, owned
+from rocsolid.inputs.snapshots import snapshot
+from rocsolid.survival.follow_up import FollowUp
+
+_LABELS_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """One model's scores for rows that were followed over time."""
+
+    follow_up: FollowUp
+    counted: Counted
+    """The rows as one class, in the order of the model's scores."""
+    time: str | None
+    """The name of the column of times, if it has one."""
+
+
+def _checked_times(column: Column, kept: Flags | None) -> Floats:
+    times = column.values.astype(np.float64, copy=False)
+    if (is_bad := ((times < 0) | (times == np.inf)) & (True if kept is None else kept)).any():
+        row = int(is_bad.argmax())
+        raise InputError(
+            f"Found {times[row]:g} in {column.title} at {position(row)}. A time is finite and 0 or more: pass how long "
+            "each row was followed, until its event or until it was last seen."
+        )
+    return times if kept is None else times[kept]
+
+
+def _outcomes(column: Column, kept: Flags | None, positive: Any, censored: Any) -> tuple[Flags, Flags]:
+    """Flags the rows that had the event, and those that were censored."""
+    labels = find_labels(column.where(kept))
+    names = labels.names(positive, MOST_LABELS)
+    found = f"Found {listed(names, _LABELS_SHOWN)} in {column.title}"
+    if len(names) == MOST_LABELS:
+        raise InputError(f"{found}, which is too many kinds of event. Are the times and the events swapped?")
+    is_event, is_censored = (
+        np.array([plain_label(name) == plain_label(wanted) for name in names]) for wanted in (positive, censored)
+    )
+    if not is_event.any():
+        raise InputError(f"{found}, so no row has the event {option('positive', positive)}. Pass the event's value.")
+    if (is_event & is_censored).any():
+        raise InputError(f"The event and {option('censored', censored)} are the same value. Pass two different ones.")
+    # Codes such as 1 for censored and 2 for dead would otherwise be read as an event and a competing one.
+    if censored is not None and not is_censored.any() and not is_event.all():
+        raise InputError(
+            f"{found}, and {option('censored', censored)} is not among them. Pass the value of the rows that are still "
+            f"waiting, or {option('censored', None)} if there are none."
+        )
+    codes = labels.inverse_index if len(names) > 1 else np.zeros_like(labels.inverse_index)
+    return is_event.take(codes), is_censored.take(codes)
+
+
+def _as_one_class(scores: Any, rows: Rows, direction: Direction) -> Ranking:
+    return Ranking.of(Sample(np.ones(len(scores), np.bool_), scores, rows, options.direction(direction)), by_row=True)
+
+
+def read_followed(
+    time: Any, job: Job, censored: Any, scores: Sequence[Column], directions: Sequence[Direction]
+) -> list[Followed]:
+    """Reads each model's scores on the same rows. The job's labels are the events."""
+    require_in_memory(job.data, "A time to an event", "a sample of their rows")
+    times = as_numbers(column_of(time, "times", job.data))
+    shape = times.values.shape[:1]
+    times, events = (flattened(own, shape, times.title) for own in (times, column_of(job.labels, "events", job.data)))
+    columns = [one_score_a_row(column, shape, times.title) for column in scores]
+    amounts = {"data": job.data, "weight": job.weight, "count": job.count, "cluster": job.cluster}
+    rows = owned(check_rows([times, events, *columns], shape, missing=options.missing(job.missing), **amounts))
+    outcomes = _outcomes(events, rows.kept, options.positive(job.positive), options.plain(censored))
+    # Adding 0 makes -0.0 and 0.0 one time.
+    by_time = _as_one_class(_checked_times(times, rows.kept) + 0.0, Rows(shape), "lower")
+    distinct = by_time.tally.order.scores(by_time.tally.table(lambda block: block.keys))
+    follow_up = FollowUp(distinct, by_time.places >> 1, *outcomes, rows)
+    data, found = snapshot(job.data, time, job.labels, job.scores, job.weight, job.count, job.cluster), []
+    for column, direction in zip(columns, directions, strict=True):
+        ranking = _as_one_class(countable(column.where(rows.kept).values, copy=rows.kept is None), rows, direction)
+        naming = Naming(Classes(job.positive, censored), events.name, column.name, column.narrow_type)
+        found.append(Followed(follow_up, Counted(ranking, naming, rows.n_dropped, data=data), times.name))
+    return found
