@@ -494,7 +494,11 @@ class Evaluation(Result):
 
         metrics, asked = metrics_named(metric), IntervalOptions(confidence_level, method, n_resamples, rng)
         show.write(
-            path, title, lambda: report(self.counted, metrics, point, breakdown, weak_segments, monitor, gains, decision_curve, asked)
+            path,
+            title,
+            lambda: report(
+                self.counted, metrics, point, breakdown, weak_segments, monitor, gains, decision_curve, asked
+            ),
         )
 
     def report_on(self, findings: "Findings[Summary]") -> "Report":

@@ -10,7 +10,7 @@ EVAL = ["eval", "rows.csv", "--label", "y", "--score", "s"]
 
 
 @pytest.fixture(autouse=True)
-def evaluation(table):  # noqa: ARG001
+def evaluation(table):
     columns, labels, scores, _ = customers(np.random.default_rng(0), 10_000, 3, 0.3, weak_auc=0.5)
     rows = columns.with_columns(y=labels, s=scores)
     rows.write_csv("rows.csv", separator=";", decimal_comma=True)

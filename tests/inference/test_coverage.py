@@ -49,7 +49,9 @@ def test_with_20_positives_the_default_holds_where_the_textbook_does_not(shape, 
 def test_a_figure_that_chooses_a_threshold_holds_on_ties_corners_and_straight_parts(scores_of, positives):
     labels, uniform = np.repeat([False, True], 10_000), np.tile(np.linspace(0, 1, 10_000, endpoint=False), 2)
     source = Scored(labels, {"model": scores_of(labels, uniform)})
-    assert measure(source, ("model",), "plain", positives, 1000, ["ks", "eer", "recall@max_fpr=0.01"])["miss"].max() < 0.1
+    assert (
+        measure(source, ("model",), "plain", positives, 1000, ["ks", "eer", "recall@max_fpr=0.01"])["miss"].max() < 0.1
+    )
 
 
 def test_the_default_gives_up_little_where_the_textbook_holds():

@@ -226,4 +226,4 @@ def test_the_way_of_counting_changes_no_end_under_weights(path, quantity, decima
     columns = [np.stack([column, column[::-1]]) for column in (LABELS == 1, SCORES.round(decimals), WEIGHT)]
     together = estimates(as_groups(*columns), quantity, IntervalOptions())
     alone = ask(quantity, scores=SCORES.round(decimals), weight=WEIGHT)
-    assert np.array(together[:4]).T == pytest.approx(np.array([figures(alone)] * 2))
+    assert pytest.approx(np.array([figures(alone)] * 2)) == np.array(together[:4]).T

@@ -14,6 +14,7 @@ from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import Closer, Segments
 from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
+from rocsolid.display.findings import Findings
 from rocsolid.files.request import Role
 
 

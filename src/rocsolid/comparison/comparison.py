@@ -80,7 +80,16 @@ def compare(
     columns = models.read_models(scores, data)
     names = models.baseline_first(list(columns), baseline)
     shared = Job(
-        labels, scores, data, positive, weight=weight, count=count, cluster=cluster, amount=amount, missing=missing, ignore=ignore
+        labels,
+        scores,
+        data,
+        positive,
+        weight=weight,
+        count=count,
+        cluster=cluster,
+        amount=amount,
+        missing=missing,
+        ignore=ignore,
     )
     own_settings = zip(models.directions_of(names, direction), models.predicted_of(names, predicted), strict=True)
     jobs = [replace(shared, direction=way, predicted=classes) for way, classes in own_settings]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 
 from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import checked_margin
+from rocsolid.measures.metric import checked_margin
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Chart
 from rocsolid.display.findings import Findings
 from rocsolid.display.result import Result

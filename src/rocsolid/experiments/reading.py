@@ -53,7 +53,6 @@ class Reader:
         read = self._predictions(by_name or {None: scores})
         rows = read[0].rows
         layouts, n_dropped = _layouts(read[0], Keys(**{role: self._key(keys[role], role, rows) for role in keys}))
-        jit.would_pay_for(len(read) * len(read[0].labels))
         if keys["model"] is not None:
             found = {name: Entrant(read[0].take(at), layout) for name, (at, layout) in layouts.items()}
         else:

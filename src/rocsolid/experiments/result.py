@@ -12,7 +12,7 @@ from rocsolid.display.result import Opening, Result
 from rocsolid.errors import listed, quoted
 from rocsolid.experiments.predictions import Binary, Entrant
 from rocsolid.inference.result import Estimate, with_interval
-from rocsolid.segments.result import SEGMENTS_SHOWN
+from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
 from rocsolid.caching import cached_property
-from rocsolid.counting.places import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_place
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Entries, HeldTally, OfBlock, Tally
 from rocsolid.errors import InputError, option

@@ -101,7 +101,10 @@ class BreakdownSummary(Result):
         """Names the intervals of the table, and defines the mean if there is one."""
         of_table = methods_by_default(f"the {noun(self.definition)} of each segment", self.confidence_level)
         if self.mean is None:
-            return [*of_table, *["Each segment was set against all observations of the other class."] * self.against_all]
+            return [
+                *of_table,
+                *["Each segment was set against all observations of the other class."] * self.against_all,
+            ]
         weighted = "unweighted" if self.mean.weighting == "equal" else f"weighted by their {self.mean.weighting}"
         name, needed = noun(self.definition), self.mean.requirement
         defined = f"The grouped {name} is the mean of the {name} over the segments that have {needed}, {weighted}."

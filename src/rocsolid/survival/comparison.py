@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rocsolid.comparison.comparison import Comparison
 from rocsolid.comparison.contrasts import Estimator, covariance_of_replicates, paired_covariance
 from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import checked_margin, compare_estimates
+from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.measures.metric import checked_margin
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Job
 from rocsolid.evaluation import Evaluation
