@@ -11,12 +11,13 @@ import rocsolid
 from benchmarks import peers
 from benchmarks.data import binormal, weights
 from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
-from rocsolid import metrics, threads
+from rocsolid import metrics
 from rocsolid.counting.count import rows_of, tally_of
 from rocsolid.counting.kernels import buckets
 from rocsolid.inputs.targets import read_target
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.metric import Context
+from rocsolid.runtime import threads
 
 LARGE = 10_000_000
 
@@ -88,7 +89,7 @@ def stages():
     tally, shares = tally_of(sample), threads.shares(LARGE)
     rows = rows_of(sample)
     work = {
-        "read": lambda: threads.spread(lambda share: (labels[share].max(), scores[share].max()), shares),
+        "read": lambda: threads.parallel_map(lambda share: (labels[share].max(), scores[share].max()), shares),
         "check": lambda: read_target(labels, scores, None),
         "scatter": lambda: buckets.bucketed(rows),
         "count": lambda: tally_of(sample),

@@ -33,7 +33,8 @@ from benchmarks.timing import (
     row,
     verdict,
 )
-from rocsolid import metrics, threads
+from rocsolid import metrics
+from rocsolid.runtime import threads
 
 LARGE, MANY_CALLS = 10_000_000, 1000
 # The other peers take several times as long as these at 10M rows, which `benchmarks.core` shows.

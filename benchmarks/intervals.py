@@ -46,13 +46,13 @@ def bootstrap():
 
 
 def defaults(title, labels, scores, **given):
-    def time_of(verb):
-        return warm_time(lambda: verb(rocsolid.evaluate(labels, scores, **given)))
+    def time_of(analysis):
+        return warm_time(lambda: analysis(rocsolid.evaluate(labels, scores, **given)))
 
     base = time_of(lambda evaluation: evaluation.roc_auc())
     row(f"AUC, {title}", duration(base), "1.00", "")
-    for name, verb in VERBS.items():
-        took = time_of(verb)
+    for name, analysis in VERBS.items():
+        took = time_of(analysis)
         row(f"{name}, {title}", duration(took), f"{took / base:.2f}", verdict("at most 2", took <= 2 * base))
 
 

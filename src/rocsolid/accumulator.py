@@ -17,7 +17,7 @@ from rocsolid.errors import InputError, option, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inputs import options
 from rocsolid.inputs.batch_stats import BatchStats, Titles
-from rocsolid.inputs.batches import Routine, check_options, read_batch
+from rocsolid.inputs.batches import CheckedForm, check_options, read_batch
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.ignored import labels_to_ignore, why_dropped
 from rocsolid.inputs.rows import Missing
@@ -59,7 +59,7 @@ class Accumulator:
         self._noted, self._missing = CountsMetadata(positive, direction, max_bins, BatchStats()), missing
         self._store, self._ignore = Store(direction, max_bins), labels_to_ignore(ignore)
         self._lock = threading.RLock()
-        self._routine: Routine | None = None
+        self._routine: CheckedForm | None = None
         self._routine_rows = self._routine_positives = 0
 
     @property
@@ -105,7 +105,7 @@ class Accumulator:
         self._noted = metadata._replace(stats=metadata.stats + replace(batch, first_rows={}))
         if sample is None:
             return self
-        self._routine = Routine.of(labels, scores, self._noted.stats, metadata.positive)
+        self._routine = CheckedForm.of(labels, scores, self._noted.stats, metadata.positive)
         return self._add(Cells.of(sample).copied())
 
     def _add(self, part: Cells | Bins) -> Self:

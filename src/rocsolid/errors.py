@@ -1,4 +1,4 @@
-"""The error for bad input, and the words in which each door names an option, a verb or a row."""
+"""The error for bad input, and the words in which each door names an option, a method or a row."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -70,8 +70,8 @@ def option(name: str, value: object = ...) -> str:
     return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
-def verb(name: str) -> str:
-    """A verb as the caller would ask for it: `cross()` in Python, `--cross` in a shell."""
+def method_name(name: str) -> str:
+    """A method as the caller would ask for it: `cross()` in Python, `--cross` in a shell."""
     return _VERBS[name][_on_command_line.get()]
 
 

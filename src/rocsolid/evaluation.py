@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from rocsolid import engines
 from rocsolid.arrays import Floats
-from rocsolid.caching import cached_property
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Job
 from rocsolid.inference.estimates import estimate
@@ -20,6 +19,7 @@ from rocsolid.inputs.sample import Direction
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_named, metrics_named
 from rocsolid.measures.partial_auc import Range
+from rocsolid.runtime.caching import cached_property
 from rocsolid.subject import Subject
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from rocsolid.display.document import Document, Facts
 from rocsolid.display.result import UNEXPORTED, Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import quoted
+from rocsolid.inputs.ignored import MISSING_VALUE
 
 AREAS = (
     "We measured discrimination by the area under the empirical receiver operating characteristic curve (ROC AUC), "
@@ -80,7 +81,7 @@ def facts(subject: Subject) -> Facts:
     return Facts([*items, *row_facts(subject.n_clusters, subject.n_dropped, subject.dropped_for)])
 
 
-def row_facts(n_clusters: int | None, n_dropped: int, dropped_for: str) -> Iterator[tuple[str, str]]:
+def row_facts(n_clusters: int | None, n_dropped: int, dropped_for: str = MISSING_VALUE) -> Iterator[tuple[str, str]]:
     """Returns the clusters and the dropped rows, where there are any."""
     if n_clusters is not None:
         yield "Clusters", f"{n_clusters:,}"
@@ -103,7 +104,7 @@ def general_methods(subjects: Sequence[Subject]) -> list[str]:
     return found
 
 
-def methods_on_dropped(n_dropped: int, dropped_for: str) -> Iterator[str]:
+def methods_on_dropped(n_dropped: int, dropped_for: str = MISSING_VALUE) -> Iterator[str]:
     """Returns the sentence on the dropped rows, if there are any."""
     if n_dropped:
         yield f"We excluded {numbers.counted(n_dropped, 'observation')} with {dropped_for}."

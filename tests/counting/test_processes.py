@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sklearn.metrics
 
-from rocsolid import metrics, threads
+from rocsolid import metrics
+from rocsolid.runtime import threads
 from tests.oracles import binormal
 
 
@@ -73,7 +74,8 @@ def test_a_forked_child_counts_with_threads_of_its_own():
     status = run(
         """
         import os, signal, threading, numpy as np
-        from rocsolid import metrics, threads
+        from rocsolid import metrics
+        from rocsolid.runtime import threads
         labels, scores = np.arange(1_000_000) % 2, np.arange(1_000_000.0)
         metrics.roc_auc_score(labels, scores)
         if not os.fork():
@@ -159,4 +161,4 @@ def test_omp_num_threads_caps_the_threads(monkeypatch):
 
 def test_an_error_in_any_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        threads.spread(lambda item: 1 / item, [3, 2, 1, 0, 5])
+        threads.parallel_map(lambda item: 1 / item, [3, 2, 1, 0, 5])

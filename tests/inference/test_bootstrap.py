@@ -4,7 +4,6 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import rocsolid
-from rocsolid import progress
 from rocsolid.counting import count, dispatch
 from rocsolid.counting import tally as tallies
 from rocsolid.inference import bootstrap
@@ -17,6 +16,7 @@ from rocsolid.measures.partial_auc import Range, partial_auc
 from rocsolid.measures.peaks import KS
 from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rules import rule_of
+from rocsolid.runtime import progress
 from tests.oracles import binormal
 
 LABELS, SCORES = binormal(200)

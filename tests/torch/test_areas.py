@@ -68,8 +68,8 @@ def test_weights_give_the_values_of_scikit_learn_and_of_the_evaluation(anywhere,
     (preds, target), weight = probabilities(task), np.random.default_rng(1).exponential(size=120)
     expected = score(np.eye(4)[target] if task == "multiclass" else target, preds, sample_weight=weight)
     found = fed(metric(task, **SIZES[task]), *map(anywhere, (preds, target, weight)))
-    verb = found.evaluation().roc_auc if metric is AUROC else found.evaluation().average_precision
-    assert (found.compute().item(), verb().value) == pytest.approx((expected, expected), abs=1e-13)
+    method = found.evaluation().roc_auc if metric is AUROC else found.evaluation().average_precision
+    assert (found.compute().item(), method().value) == pytest.approx((expected, expected), abs=1e-13)
 
 
 def test_no_batch_is_transformed(anywhere):
@@ -267,9 +267,9 @@ def test_an_ignored_cell_hides_no_nan_elsewhere(anywhere):
     preds, target = probabilities("multilabel")
     target[0, 0], preds[1, 1] = -1, np.nan
     metric = fed(AUROC("multilabel", num_labels=4, ignore_index=-1), anywhere(preds), anywhere(target))
-    for verb in (metric.compute, metric.evaluation):
+    for method in (metric.compute, metric.evaluation):
         with pytest.raises(InputError, match="1 missing value in the scores"):
-            verb()
+            method()
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])

@@ -71,9 +71,9 @@ def check_refusals(rank, device):
             update(metric, [0.1, 0.9], [0, 1])
             if rank:
                 update(metric, scores, [1], **more)
-            for verb in (metric.compute, member.evaluation, metric.compute):
+            for method in (metric.compute, member.evaluation, metric.compute):
                 with pytest.raises(InputError, match=message):
-                    verb()
+                    method()
                 assert sum(map(len, member.preds)) == 2 + rank
             metric.reset()
             update(metric, [0.1 + rank, 0.9 + rank], [0, 1])

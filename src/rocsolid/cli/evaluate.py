@@ -1,6 +1,7 @@
 """`rocsolid eval`."""
 
 from dataclasses import replace
+from typing import Any
 
 import rocsolid
 from rocsolid.cli.analysis import Analysis

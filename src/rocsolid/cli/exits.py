@@ -11,7 +11,7 @@ from cyclopts import CycloptsError
 
 from rocsolid.cli.printing import tell
 from rocsolid.errors import InputError, command_line
-from rocsolid.outputs import NO_ROOM
+from rocsolid.runtime.outputs import NO_ROOM
 
 
 class Exit(IntEnum):

@@ -54,10 +54,10 @@ class Periods:
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
-        from rocsolid.inputs.periods import Length
+        from rocsolid.inputs.periods import PeriodLength
 
         checked_margin(self.margin, metric_named(self.metric))
-        Length.of(self.every, self.time_zone)
+        PeriodLength.of(self.every, self.time_zone)
         if self.time is None:
             raise InputError("Name the column of dates or times with --time.")
         if self.reference_from is not None:

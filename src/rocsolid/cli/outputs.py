@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from rocsolid.cli.parameters import OUTPUT
 from rocsolid.display.saving import check_plot_path
 from rocsolid.errors import InputError, option, quoted
-from rocsolid.outputs import check_output
+from rocsolid.runtime.outputs import check_output
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from rocsolid.caching import cached_property
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Compared, ComparisonSummary, Models, model_forest
 from rocsolid.display.result import Result
@@ -24,6 +23,7 @@ from rocsolid.measures.names import metric_named, metric_with_options
 from rocsolid.measures.partial_auc import Range, partial_auc
 from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rules import rule_of
+from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Floats
 from rocsolid.comparison.differences import Differences, Side
 from rocsolid.counting.ranking import Ranking
@@ -19,6 +18,7 @@ from rocsolid.inference.tails import tails_of
 from rocsolid.inference.variance import Clusters, covariance, variance, variance_of_rows
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
+from rocsolid.runtime import threads
 
 # Subtracting equal variances can leave this share of a model's own variance, by rounding.
 _CANCELLED = 1e-12
@@ -137,7 +137,7 @@ def _gradient_differences(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> l
         return fits[model].gradient_by_row(rankings[model])
 
     is_long = len(threads.shares(len(rankings[0].require_sample("A paired comparison").scores))) > 1
-    baseline, *candidates = (threads.spread if is_long else map)(gradient, range(len(fits)))
+    baseline, *candidates = (threads.parallel_map if is_long else map)(gradient, range(len(fits)))
     for of_rows in candidates:
         of_rows -= baseline
     return candidates

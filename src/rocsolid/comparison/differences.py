@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import SIDES, Flags, Floats, Ints, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.inference import intervals
 from rocsolid.inference.beta import Tails
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.rounding import ROUNDING
+from rocsolid.runtime.caching import cached_property
 
 # The search for a statistic doubles it at most so many times, and then narrows it down in at most so many steps.
 _MOST_DOUBLINGS, _MOST_STEPS = 20, 60

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.caching import cached_property
 from rocsolid.comparison.contrasts import Estimator, fit_each, paired_covariance
 from rocsolid.comparison.crossing import Outline, crossing_remarks
 from rocsolid.comparison.result import Compared, Models
@@ -23,6 +22,7 @@ from rocsolid.inference.tails import tails_of
 from rocsolid.inference.variance import Clusters, effective_sizes
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.metric import Metric, checked_margin
+from rocsolid.runtime.caching import cached_property
 from rocsolid.subject import Subject
 
 _CHANGES_THAT_IDENTIFY = 10

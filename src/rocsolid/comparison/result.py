@@ -12,7 +12,7 @@ from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Facts, Heading, Table, mid_sentence, remarks, with_clinical_name
 from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import UNEXPORTED, Opening, Result
-from rocsolid.errors import quoted, verb
+from rocsolid.errors import method_name, quoted
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, methods_on, with_interval
 from rocsolid.subject import AREAS, Subject, facts
@@ -233,7 +233,7 @@ class SegmentComparisonSummary(Result):
         """Returns the first rows of the table, and the comparison of the means."""
         hidden = len(self.segments) - SEGMENTS_SHOWN
         reading = (
-            f"{verb('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
+            f"{method_name('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
             + f"The metric is the {mid_sentence(self.name)}. "
             + "The intervals and p-values allow for the number of rows in the table. "
             + f"Segments in the mean: {self.n_groups_used:,} of {self.n_groups:,}."

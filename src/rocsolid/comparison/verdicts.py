@@ -10,7 +10,7 @@ from rocsolid.arrays import Floats
 from rocsolid.comparison import multiplicity
 from rocsolid.comparison.contrasts import Estimator, contrasts
 from rocsolid.comparison.result import Compared, Difference, Verdict
-from rocsolid.errors import quoted, verb
+from rocsolid.errors import method_name, quoted
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, known
 from rocsolid.measures.metric import Metric
@@ -80,7 +80,7 @@ def compare_estimates(
     if covariance is not None and n_tests == len(gains) > 1 and max(gains) < 0:
         remarks = [
             *remarks,
-            _PICKED.format(baseline=quoted(baseline), size=len(models), leaderboard=verb("leaderboard")),
+            _PICKED.format(baseline=quoted(baseline), size=len(models), leaderboard=method_name("leaderboard")),
         ]
     return Compared(
         name=title,

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats
-from rocsolid.caching import cached_property
 from rocsolid.comparison import contrasts, multiplicity
 from rocsolid.comparison.differences import Differences
 from rocsolid.comparison.model_set import ModelSet
@@ -22,6 +21,7 @@ from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs.segments import Segments, read_segments
 from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric, checked_margin
+from rocsolid.runtime.caching import cached_property
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.means import estimate_of, group_means, mean_replicates, tails_of_mean

@@ -13,7 +13,7 @@ from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.cells import Cells
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order, in_order
 from rocsolid.counting.tally import Entries, HeldTally
-from rocsolid.jit import portable
+from rocsolid.runtime.jit import portable
 
 EXACT = 0
 """The shift is this while every distinct score has a bin of its own."""

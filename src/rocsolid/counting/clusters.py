@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.caching import Recent, cached_property
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample
+from rocsolid.runtime.caching import Recent, cached_property
 
 
 @dataclass(frozen=True)

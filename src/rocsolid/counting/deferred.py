@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Ints
-from rocsolid.caching import cached_property
 from rocsolid.counting.count import tally_of_rows
 from rocsolid.counting.packed import Unsorted
 from rocsolid.counting.tally import Block, Pieces, Tally
+from rocsolid.runtime.caching import cached_property
 
 R = TypeVar("R")
 

@@ -15,7 +15,7 @@ from functools import cache, wraps
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
-from rocsolid import jit
+from rocsolid.runtime import jit
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.sorted_rows import SortedRows
+from rocsolid.runtime import threads
 
 _WORTH_A_TABLE = 1 << 20
 
@@ -23,7 +23,7 @@ def inverse_index_of(rows: SortedRows) -> Ints:
     def fill(ends: tuple[int, int]) -> None:
         rows.add_by_row(ends[0], np.arange(2 * ends[0], 2 * ends[1]).reshape(-1, 2), index)
 
-    threads.spread(fill, list(pairwise(rows.entry_starts[rows.block_starts].tolist())))
+    threads.parallel_map(fill, list(pairwise(rows.entry_starts[rows.block_starts].tolist())))
     return index
 
 
@@ -34,5 +34,5 @@ def sum_by_index(inverse_index: Ints, values: Floats | None, n_entries: int) -> 
         return np.bincount(inverse_index[own], None if values is None else values[own], 2 * n_entries)
 
     # Each thread has a table of its own, so it needs at least as many rows.
-    tables = threads.spread(sums, threads.shares(len(inverse_index), least=max(2 * n_entries, _WORTH_A_TABLE)))
+    tables = threads.parallel_map(sums, threads.shares(len(inverse_index), least=max(2 * n_entries, _WORTH_A_TABLE)))
     return reduce(np.add, tables).reshape(-1, 2).astype(np.float64, copy=False)

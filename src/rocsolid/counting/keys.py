@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Array, Ints, Numbers, read_only
-from rocsolid.jit import portable
+from rocsolid.runtime.jit import portable
 
 if TYPE_CHECKING:
     from rocsolid.inputs.sample import Direction

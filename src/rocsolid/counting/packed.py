@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.keys import Order
-from rocsolid.jit import portable
+from rocsolid.runtime.jit import portable
 
 u64: Any = np.uint64
 ONE = u64(1)

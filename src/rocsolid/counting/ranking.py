@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Array, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.counting.count import MANY_ROWS, rows_of, tally_of
 from rocsolid.counting.deferred import DeferredTally
 from rocsolid.counting.inverse_index import inverse_index_of
@@ -17,6 +16,7 @@ from rocsolid.counting.sorted_rows import SortedRows
 from rocsolid.counting.tally import OfBlock, Tally
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
+from rocsolid.runtime.caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.dispatch import with_kernel
@@ -16,6 +15,7 @@ from rocsolid.counting.positive_keys import positive_keys_of, reduced_tally
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Entries, HeldTally, OfBlock, Tally, offsets
 from rocsolid.inputs.matrix import Matrix
+from rocsolid.runtime import threads
 
 R = TypeVar("R")
 
@@ -91,7 +91,7 @@ def in_shares(matrix: Matrix, work: Callable[[list[slice]], R]) -> list[R]:
     if matrix.is_on_device:
         return [work(matrix.batches(0 if _is_long(matrix) else _CELLS_ON_DEVICE))]
     batches = matrix.batches()
-    return threads.spread(work, [batches[share] for share in threads.shares(len(batches), least=1)])
+    return threads.parallel_map(work, [batches[share] for share in threads.shares(len(batches), least=1)])
 
 
 def place(matrix: Matrix) -> Placement:

@@ -7,13 +7,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.entries import totals_of
 from rocsolid.counting.packed import Packed, Unsorted
 from rocsolid.counting.tally import BLOCK_SIZE, cut_into_blocks, distinct
 from rocsolid.inputs.distinct import extremes
+from rocsolid.runtime import threads
 
 Sorted: TypeAlias = tuple[Packed, Ints, Ints, Floats]
 """The sorted rows, then each piece's group, its number of distinct scores, and its sums by class.
@@ -34,7 +34,7 @@ def sort_rows(rows: Unsorted) -> Sorted:
         packed, group = packed.cut_at(_piece_starts(packed))
     summed = packed._replace(payload=None) if rows.carried is None else packed
     blocks = list(pairwise(cut_into_blocks(packed.edges[::2]).tolist()))
-    totals = threads.spread(lambda ends: totals_of(summed.of(slice(*ends))), blocks)
+    totals = threads.parallel_map(lambda ends: totals_of(summed.of(slice(*ends))), blocks)
     entries, sums = map(np.concatenate, zip(*totals, strict=True))
     return packed, group, entries, sums
 
@@ -58,8 +58,8 @@ def _sort_in_place(parts: list[Array]) -> None:
         return [part[:middle], part[middle:]]
 
     while max(map(len, parts)) > share + share // 16:
-        parts = [half for found in threads.spread(halves, parts) for half in found]
-    threads.spread(np.ndarray.sort, sorted(parts, key=len, reverse=True), rows=sum(map(len, parts)))
+        parts = [half for found in threads.parallel_map(halves, parts) for half in found]
+    threads.parallel_map(np.ndarray.sort, sorted(parts, key=len, reverse=True), rows=sum(map(len, parts)))
 
 
 def _sorted_alone(rows: Unsorted) -> Packed:
@@ -81,7 +81,7 @@ def _sorted_alone(rows: Unsorted) -> Packed:
         else:
             (low if n_low else high)[:] = packed
 
-    threads.spread(pack, threads.stretches(len(packed_keys), BLOCK_SIZE), rows=len(packed_keys))
+    threads.parallel_map(pack, threads.stretches(len(packed_keys), BLOCK_SIZE), rows=len(packed_keys))
     _sort_in_place([packed_keys[:start], packed_keys[start:]])
     return Packed(packed_keys, None, np.array([0, start, len(packed_keys)]))
 
@@ -99,7 +99,7 @@ def _ranked(size: int, value_bits: int, values: Callable[[slice], Array]) -> tup
         found <<= number_bits
         np.bitwise_or(found, np.arange(own.start, own.start + len(found), dtype=np.uint64), out=ranked[own])
 
-    threads.spread(pack, threads.stretches(size, BLOCK_SIZE), rows=size)
+    threads.parallel_map(pack, threads.stretches(size, BLOCK_SIZE), rows=size)
     _sort_in_place([ranked])
     return ranked, number_bits
 
@@ -128,7 +128,7 @@ def _sorted_by_number(rows: Unsorted) -> Packed:
         return n_low
 
     starts = distinct(np.append(_cuts(ranked, number_bits), size)).tolist()
-    n_low = sum(threads.spread(gather, list(pairwise(starts)), rows=size))
+    n_low = sum(threads.parallel_map(gather, list(pairwise(starts)), rows=size))
     packed = Packed(packed_keys, payload, np.array([0, n_low, size]))
     return packed if rows.groups is None else _by_group(packed, rows, rows.groups)
 
@@ -148,7 +148,7 @@ def _by_group(packed: Packed, rows: Unsorted, groups: Ints) -> Packed:
             found = numbers.take(positions)
             payload[own] = found if rows.carried is None else rows.carried.take(found.astype(np.int64))
 
-    threads.spread(gather, threads.stretches(size, BLOCK_SIZE), rows=size)
+    threads.parallel_map(gather, threads.stretches(size, BLOCK_SIZE), rows=size)
     return Packed(packed_keys, payload, edges)
 
 

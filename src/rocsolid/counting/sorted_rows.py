@@ -5,15 +5,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Floats
-from rocsolid.caching import cached_property
 from rocsolid.counting import entries, folds, meetings
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.packed import Packed, Unsorted, key_of
 from rocsolid.counting.sort import sort_rows
 from rocsolid.counting.tally import Block, LocalTally, Pieces, cut_into_blocks
 from rocsolid.counting.terms import Term
+from rocsolid.runtime import threads
+from rocsolid.runtime.caching import cached_property
 
 R = TypeVar("R")
 
@@ -58,7 +58,7 @@ class SortedRows(LocalTally):
         """Does as `map`, but gives `work` the rows as they stand, unless they are few and their entries kept."""
         if len(self.block_starts) == 2 and self.entry_starts[-1] <= _FEW_ENTRIES:
             return self.map(work, blocks)
-        return threads.spread(lambda index: work(UnmergedBlock(self, index, merges)), self.listed(blocks))
+        return threads.parallel_map(lambda index: work(UnmergedBlock(self, index, merges)), self.listed(blocks))
 
     def add_by_row(self, first_entry: int, of_entries: Array, sums: Array) -> None:
         """Adds to the sum of each row its cell of a table about some entries. The rows must carry their numbers."""

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.counting.keys import Order
+from rocsolid.runtime import threads
+from rocsolid.runtime.caching import cached_property
 
 R = TypeVar("R")
 
@@ -124,7 +124,7 @@ class Tally(ABC):
 
     def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
         """Hands `work` of each block to `store`, in this process but in any order and thread."""
-        threads.spread(store, self.map(work))
+        threads.parallel_map(store, self.map(work))
 
     def fold(
         self, work: Callable[[Any], R], blocks: Sequence[int] | None = None, merges: tuple[int, ...] = ()
@@ -250,7 +250,7 @@ class LocalTally(Tally):
 
     def map(self, work: Callable[[Block], R], blocks: Sequence[int] | None = None) -> list[R]:
         """Returns `work` of each block, or of those listed, using all threads."""
-        return threads.spread(lambda index: work(self.block(index)), self.listed(blocks))
+        return threads.parallel_map(lambda index: work(self.block(index)), self.listed(blocks))
 
     def gather(self, work: Callable[[Block], R], store: Callable[[R], None]) -> None:
         """Stores each result at once, while it is in the cache."""

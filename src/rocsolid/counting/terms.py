@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from rocsolid import jit
 from rocsolid.arrays import Numbers
+from rocsolid.runtime import jit
 
 
 class Entry(NamedTuple):

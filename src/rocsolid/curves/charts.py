@@ -53,12 +53,12 @@ class Source:
 
 def figures_of(ranking: Ranking, level: float, **known: Estimate) -> Callable[[str], Reading]:
     """Returns a function from a metric's name to its figure, which is computed on demand unless it is `known`."""
-    by_verb = {
+    by_method = {
         "roc_auc": ROC_AUC,
         "average_precision": AVERAGE_PRECISION,
         "eer": EER,
     }
-    return lambda verb: reading(known.get(verb) or estimate(ranking, by_verb[verb], IntervalOptions(level)))
+    return lambda method: reading(known.get(method) or estimate(ranking, by_method[method], IntervalOptions(level)))
 
 
 def _trace(source: Source, kind: CurveKind, pixels: int, log_fpr: bool) -> Trace:

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from rocsolid.display.palette import COLOURS
-from rocsolid.outputs import written_atomically
+from rocsolid.runtime.outputs import written_atomically
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rocsolid.errors import InputError, quoted
-from rocsolid.outputs import written_atomically
+from rocsolid.runtime.outputs import written_atomically
 
 # The options of `savefig` by suffix. A date would make a file differ from the last run's.
 _OPTIONS: dict[str, dict[str, Any]] = {

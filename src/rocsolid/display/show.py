@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from rocsolid.display.chart_data import Chart
 from rocsolid.display.report.contents import Report
-from rocsolid.errors import InputError, option, verb
+from rocsolid.errors import InputError, method_name, option
 from rocsolid.inputs import options
-from rocsolid.outputs import check_output
+from rocsolid.runtime.outputs import check_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,11 +22,13 @@ def checked_kind(kind: str, choices: Sequence[str], log_fpr: bool, name: str = "
 
 
 def check_part(name: str, given: Any, wanted: type, made_by: str, is_own: Callable[[Any], bool]) -> None:
-    """Refuses an option that adds to a report, unless it is what a verb of the same result gave."""
+    """Refuses an option that adds to a report, unless it is what a method of the same result gave."""
     if given is not None and not isinstance(given, wanted):
-        raise InputError(f"{option(name)} is a {type(given).__name__}. Pass the result of {verb(made_by)}.")
+        raise InputError(f"{option(name)} is a {type(given).__name__}. Pass the result of {method_name(made_by)}.")
     if given is not None and not is_own(given):
-        raise InputError(f"{option(name)} comes from another evaluation. Pass what this one's {verb(made_by)} gives.")
+        raise InputError(
+            f"{option(name)} comes from another evaluation. Pass what this one's {method_name(made_by)} gives."
+        )
 
 
 def plot(chart: Chart, ax: "Axes | None", title: str | None = None) -> "Axes":

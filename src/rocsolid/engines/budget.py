@@ -5,7 +5,7 @@ import re
 from numbers import Real
 
 from rocsolid.errors import InputError, option
-from rocsolid.limits import free_memory
+from rocsolid.runtime.limits import free_memory
 
 _LEAST = 10**6
 _SHARE_OF_FREE = 0.5

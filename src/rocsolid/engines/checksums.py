@@ -8,10 +8,10 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Ints
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
+from rocsolid.runtime import threads
 
 REBUILT_FROM_OTHER_ROWS = (
     "Part of the counts was lost and made again, and the data now gives other rows. "
@@ -36,7 +36,7 @@ def checksum(sample: Sample, groups: Ints | None = None, keys: pl.DataFrame | No
             _mix_into(hashes, field.view(np.uint64))
         return int(hashes.sum())
 
-    return total(threads.spread(of_stretch, range(0, len(sample.scores), _ROWS_AT_ONCE)))
+    return total(threads.parallel_map(of_stretch, range(0, len(sample.scores), _ROWS_AT_ONCE)))
 
 
 def total(checksums: Iterable[int]) -> int:

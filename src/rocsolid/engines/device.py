@@ -10,7 +10,7 @@ from rocsolid.engines.job import Counted, Job
 from rocsolid.inputs.batches import check_options
 from rocsolid.inputs.device_checks import DeviceInput, check_on_device
 from rocsolid.inputs.labels import two_labels
-from rocsolid.inputs.sample import Naming, Sample
+from rocsolid.inputs.sample import Sample, SampleNames
 from rocsolid.inputs.tensors import DeviceRows, DeviceSample, is_on_device, narrow_type, widened
 
 
@@ -33,7 +33,7 @@ def _count_on_device(job: Job) -> Counted | None:
         is_positive, found.in_use(found.scores), found.in_use(found.weight), found.in_use(found.count), job.direction
     )
     ranking = Ranking(tally_of(rows), _own_sample(rows, found, job), is_weighted=rows.weight is not None)
-    return Counted(ranking, Naming(two[1], found.labels.name, None, narrow_type(job.scores)), found.n_dropped)
+    return Counted(ranking, SampleNames(two[1], found.labels.name, None, narrow_type(job.scores)), found.n_dropped)
 
 
 def _own_sample(rows: Tensors, found: DeviceInput, job: Job) -> Sample:

@@ -22,8 +22,8 @@ from rocsolid.engines.time_bounds import BoundsReading
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.labels import Classes
-from rocsolid.inputs.periods import Length
-from rocsolid.inputs.sample import Naming
+from rocsolid.inputs.periods import PeriodLength
+from rocsolid.inputs.sample import SampleNames
 
 
 def ranked(
@@ -71,7 +71,9 @@ class Driver:
             ranking, stats = ranked(engine, summaries, metadata).ranking, metadata.stats
         classes = stats.classes(self.reading.titles, metadata.positive)
         dropped_for = why_dropped(self.reading.missing, self.reading.ignore)
-        naming = Naming(classes, str(self.reading.labels), str(self.reading.scores), stats.narrow_type, dropped_for)
+        naming = SampleNames(
+            classes, str(self.reading.labels), str(self.reading.scores), stats.narrow_type, dropped_for
+        )
         again = replace(self, n_read=stats.n_read, checksum=_evaluated_checksum(summaries))
         return Counted(ranking, naming, stats.n_dropped, regroup=again)
 
@@ -79,7 +81,7 @@ class Driver:
         """Counts the job again, within the segments of these columns."""
         return self._groups(replace(self.reading, by=tuple(by)))
 
-    def by_period(self, time: str, length: Length, classes: Classes | None) -> tuple[Timeline, Scored | None]:
+    def by_period(self, time: str, length: PeriodLength, classes: Classes | None) -> tuple[Timeline, Scored | None]:
         """Counts the job again within periods and, given its `classes`, once more with the rows that have no label.
 
         The rows are first read to find where the periods start.

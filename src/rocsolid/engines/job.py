@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Ints
-from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs import predicted
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
-from rocsolid.inputs.sample import Direction, Naming
+from rocsolid.inputs.sample import Direction, SampleNames
 from rocsolid.measures.curves import score_range
+from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from rocsolid.inputs.periods import Length, Times
+    from rocsolid.inputs.periods import PeriodLength, Times
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Regrouper(Protocol):
     def by_segment(self, by: Sequence[str]) -> Groups:
         """Counts the job again, within the segments of these columns."""
 
-    def by_period(self, time: str, length: "Length", classes: Classes | None) -> tuple[Timeline, Scored | None]:
+    def by_period(self, time: str, length: "PeriodLength", classes: Classes | None) -> tuple[Timeline, Scored | None]:
         """Counts the job again within periods and, given its `classes`, once more with the rows that have no label."""
 
 
@@ -85,7 +85,7 @@ class Counted:
     """A counted job."""
 
     ranking: Ranking
-    naming: Naming
+    naming: SampleNames
     n_dropped: int = 0
     remarks: tuple[str, ...] = ()
     data: Any = None

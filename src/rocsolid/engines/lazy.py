@@ -18,7 +18,7 @@ from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.forks import require_polars_threads
 from rocsolid.inputs.frames import batches_of, column_of
 from rocsolid.inputs.numeric import as_numbers
-from rocsolid.progress import progress
+from rocsolid.runtime.progress import progress
 
 _ROWS_PER_BATCH = 1 << 18
 

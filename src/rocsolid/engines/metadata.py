@@ -14,7 +14,7 @@ from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.batch_stats import BatchStats, Titles, exact_types
 from rocsolid.inputs.batches import have_same_positive
 from rocsolid.inputs.labels import choose_classes
-from rocsolid.inputs.sample import Direction, Naming
+from rocsolid.inputs.sample import Direction, SampleNames
 
 _INDEPENDENT = "These counts no longer tell rows apart, so the intervals take all rows as independent."
 
@@ -95,5 +95,5 @@ class CountsMetadata(NamedTuple):
 
     def counted(self, ranking: Ranking, *remarks: str) -> Counted:
         """Returns the ranking of these rows in the form that an evaluation takes."""
-        naming = Naming(self.stats.classes(Titles(), self.positive), narrow_type=self.stats.narrow_type)
+        naming = SampleNames(self.stats.classes(Titles(), self.positive), narrow_type=self.stats.narrow_type)
         return Counted(ranking, naming, self.stats.n_dropped, (*remarks, _INDEPENDENT))

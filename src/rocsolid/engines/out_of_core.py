@@ -10,7 +10,6 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import polars as pl
 
-from rocsolid import threads
 from rocsolid.counting.cells import Cells
 from rocsolid.engines import memory
 from rocsolid.engines.budget import budget
@@ -24,7 +23,8 @@ from rocsolid.engines.saved import SavedFile
 from rocsolid.engines.spill import Spill, Spilled, SpilledList
 from rocsolid.errors import option
 from rocsolid.inputs.batch_stats import BatchStats, Titles
-from rocsolid.progress import progress
+from rocsolid.runtime import threads
+from rocsolid.runtime.progress import progress
 
 R = TypeVar("R")
 
@@ -83,7 +83,7 @@ class _SpillingEngine(Engine):
         with progress("Sorting", plan.n_ranges) as advance:
             for index in range(plan.n_ranges):
                 sharing = np.flatnonzero(edges[:, index] < edges[:, index + 1]).tolist()
-                self._spill(Range.of(threads.spread(partial(part, index), sharing), plan.order, plan.unit))
+                self._spill(Range.of(threads.parallel_map(partial(part, index), sharing), plan.order, plan.unit))
                 advance(1)
         self._run_file.close()
         return [own.summary for own in self._ranges]

@@ -6,7 +6,6 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.keys import Order
 from rocsolid.counting.regroup import LEFT_OUT
@@ -14,7 +13,8 @@ from rocsolid.counting.tally import Block, Pieces, Tally, offsets
 from rocsolid.engines.checksums import require_unchanged
 from rocsolid.engines.engine import BYTES_PER_GATHERED_ENTRY, Engine
 from rocsolid.engines.ranges import Range, RangeSummary, unpacked
-from rocsolid.errors import InputError, option, verb
+from rocsolid.errors import InputError, method_name, option
+from rocsolid.runtime import threads
 
 R = TypeVar("R")
 
@@ -35,7 +35,9 @@ class _Task:
 
     def __call__(self, own: Range) -> list[Any]:
         require_unchanged(own.summary.n_cells == self.n_cells)
-        return threads.spread(lambda index: self._result(unpacked(own.blocks[index], self.pieces_before)), self.blocks)
+        return threads.parallel_map(
+            lambda index: self._result(unpacked(own.blocks[index], self.pieces_before)), self.blocks
+        )
 
     def _result(self, block: Block) -> Any:
         result = self.work(block)
@@ -99,7 +101,7 @@ class PartitionedTally(Tally):
         return (
             f"This would bring all {n_entries:,} distinct scores into memory, which takes about "
             f"{n_entries * BYTES_PER_GATHERED_ENTRY / 1e9:.2g} GB, and {self._engine.budget / 1e9:.2g} GB is allowed. "
-            f"Use the default intervals, {verb('at')} or a plot, which need no such table, or raise "
+            f"Use the default intervals, {method_name('at')} or a plot, which need no such table, or raise "
             f"{option('max_memory')}."
         )
 

@@ -24,7 +24,7 @@ from rocsolid.inputs.batch_stats import BatchStats, Titles, exact_types
 from rocsolid.inputs.batches import check_options
 from rocsolid.inputs.forks import require_polars_threads
 from rocsolid.measures.bounds import BinningError
-from rocsolid.outputs import written_atomically
+from rocsolid.runtime.outputs import written_atomically
 
 VERSION = 1
 _KEY, _CHECKSUMS = "rocsolid", "rocsolid.crc32"

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from rocsolid.outputs import needing_room, try_folder
+from rocsolid.runtime.outputs import needing_room, try_folder
 
 T = TypeVar("T")
 

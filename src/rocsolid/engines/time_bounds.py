@@ -17,7 +17,7 @@ from rocsolid.engines.runs import Reading, Run, RunSummary, stacked
 from rocsolid.errors import position, rows_named_by
 from rocsolid.inputs.batch_stats import BatchStats, Refusal, or_refusal
 from rocsolid.inputs.dates import spelling_of
-from rocsolid.inputs.periods import Length, Times
+from rocsolid.inputs.periods import PeriodLength, Times
 from rocsolid.inputs.times import as_series, read_times
 
 
@@ -28,7 +28,7 @@ class BoundsReading(Reading):
     A table of bounds has the `time` as it came, its `row`, and whether that row is `in_use`.
     """
 
-    length: Length
+    length: PeriodLength
 
     def run(self, table: Any, seed: int, *, check_only: bool = False) -> Run:
         """Returns the time bounds of a pandas or Polars table, as the `keys` of a run that has no cells."""
@@ -42,7 +42,7 @@ class BoundsReading(Reading):
 
     def _read_part(self, series: pl.Series) -> Times:
         """Reads one part's times by the day, since it may hold only dates where other parts have hours."""
-        return read_times(series, self.by[0], self.length if self.length.unit == "i" else Length(1, "d"))
+        return read_times(series, self.by[0], self.length if self.length.unit == "i" else PeriodLength(1, "d"))
 
     def result(self, summaries: Sequence[RunSummary]) -> tuple["PeriodReading", Times, pl.Series]:
         """Joins all parts' bounds. Returns the reading that counts by period, the times, and the periods' starts."""
@@ -77,7 +77,7 @@ def _time_bounds(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
 class PeriodReading(Reading):
     """A reading that takes the number of each row's period as its segment."""
 
-    length: Length
+    length: PeriodLength
     time_bounds: pl.DataFrame
     ends: tuple[int, int]
     """Holds the values of the earliest and the latest time in use."""

@@ -19,7 +19,7 @@ from rocsolid.inputs.rows import check_rows
 from rocsolid.inputs.sample import flat_labels
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averages import Average, Strategy
-from rocsolid.progress import progress
+from rocsolid.runtime.progress import progress
 from rocsolid.tuning import Scorer, scorer
 
 if TYPE_CHECKING:

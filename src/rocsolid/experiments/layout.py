@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.errors import quoted
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
+from rocsolid.runtime.caching import cached_property
 
 
 class Key(NamedTuple):

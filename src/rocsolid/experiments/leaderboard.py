@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 
 from rocsolid.comparison.result import Compared
-from rocsolid.measures.metric import checked_margin
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Chart
 from rocsolid.display.findings import Findings
 from rocsolid.display.result import Result
@@ -25,7 +24,7 @@ from rocsolid.inputs import models
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
-from rocsolid.measures.metric import Metric
+from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.measures.names import metric_named
 from rocsolid.multiclass.averages import Average, Strategy
 

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.comparison.contrasts import Estimator, covariance_of_differences, naming_model
 from rocsolid.comparison.result import Compared
 from rocsolid.comparison.verdicts import compare_estimates
@@ -29,6 +28,7 @@ from rocsolid.inference.tails import Parts
 from rocsolid.inference.variance import bessel
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.metric import Metric
+from rocsolid.runtime.caching import cached_property
 
 # Repeating a cross-validation takes away this share of the training part's excess over the rows' part.
 _GAIN_OF_REPEATS = 0.25

@@ -17,7 +17,7 @@ from rocsolid.inference.variance import bessel, effective_sizes
 from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.matrix import Positives
 from rocsolid.inputs.rows import Rows
-from rocsolid.inputs.sample import Naming, Sample
+from rocsolid.inputs.sample import Sample, SampleNames
 from rocsolid.inputs.tensors import fetched
 from rocsolid.measures.metric import Context, Metric
 from rocsolid.multiclass.averages import Average, Strategy
@@ -44,7 +44,7 @@ class Binary:
     """A model's scores for the positive class."""
 
     sample: Sample
-    naming: Naming
+    naming: SampleNames
     prevalence: float | None
 
     @property

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Ints
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.experiments import checks

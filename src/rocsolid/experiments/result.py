@@ -8,11 +8,11 @@ from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest
 from rocsolid.display.document import Bold, Document, Facts, Heading, Table, mid_sentence, remarks
+from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.result import Opening, Result
 from rocsolid.errors import listed, quoted
 from rocsolid.experiments.predictions import Binary, Entrant
 from rocsolid.inference.result import Estimate, with_interval
-from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 
 if TYPE_CHECKING:

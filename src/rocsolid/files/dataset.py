@@ -22,7 +22,7 @@ from rocsolid.files.formats.table import Table
 from rocsolid.files.request import Column
 from rocsolid.files.sources import shown, sources
 from rocsolid.files.totals import refuse_totals
-from rocsolid.progress import progress
+from rocsolid.runtime.progress import progress
 
 
 @dataclass(frozen=True)

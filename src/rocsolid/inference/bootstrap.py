@@ -12,7 +12,6 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.ranking import Ranking
@@ -20,7 +19,8 @@ from rocsolid.counting.tally import Block, Entries, HeldTally, Tally, offsets
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Measure
-from rocsolid.progress import progress
+from rocsolid.runtime import threads
+from rocsolid.runtime.progress import progress
 
 T = TypeVar("T")
 Draw: TypeAlias = Callable[["np.random.Generator", int], T]
@@ -171,7 +171,9 @@ def _batches(draw: Draw[T], cells: int, asked: IntervalOptions) -> Iterator[T]:
     with progress("Bootstrap", asked.n_resamples) as advance:
         for first in range(0, len(sizes), at_once):
             numbers = range(len(sizes))[first : first + at_once]
-            yield from threads.spread(lambda batch: draw(np.random.default_rng([seed, batch]), sizes[batch]), numbers)
+            yield from threads.parallel_map(
+                lambda batch: draw(np.random.default_rng([seed, batch]), sizes[batch]), numbers
+            )
             advance(sum(sizes[first : first + at_once]))
 
 

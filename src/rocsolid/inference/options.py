@@ -16,7 +16,7 @@ MOST_RESAMPLES = 1_000_000
 
 @dataclass(frozen=True)
 class IntervalOptions:
-    """The keywords of every verb that gives an `Estimate`, checked."""
+    """The keywords of every method that gives an `Estimate`, checked."""
 
     confidence_level: float = 0.95
     method: Method = "auto"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.clusters import Clusters as Clusters
 from rocsolid.counting.inverse_index import sum_by_index
@@ -12,6 +11,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import fit as fits
 from rocsolid.measures.fit import Fit, ratio
+from rocsolid.runtime import threads
 
 
 def bessel(units: Floats) -> Floats:
@@ -103,7 +103,7 @@ def covariance(ranking: Ranking, gradients: Sequence[Floats], clusters: Clusters
         scaled *= by_class.take(sample.is_positive[own]) * (1.0 if squares is None else np.sqrt(squares[own]))
         return scaled @ scaled.T
 
-    total: Floats = np.sum(threads.spread(products, threads.stretches(len(sample.scores))), axis=0)
+    total: Floats = np.sum(threads.parallel_map(products, threads.stretches(len(sample.scores))), axis=0)
     return total
 
 

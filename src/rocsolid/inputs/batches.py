@@ -103,7 +103,7 @@ def _gaps(columns: Sequence[Column], ignored: Flags | None) -> dict[str, Gaps]:
     }
 
 
-class Routine(NamedTuple):
+class CheckedForm(NamedTuple):
     """This is the form of a batch that passed every check. Further batches of that form need only a few comparisons."""
 
     label_type: np.dtype[Any]
@@ -112,7 +112,7 @@ class Routine(NamedTuple):
     negative: Any
 
     @classmethod
-    def of(cls, labels: Any, scores: Any, stats: BatchStats, positive: Any) -> "Routine | None":
+    def of(cls, labels: Any, scores: Any, stats: BatchStats, positive: Any) -> "CheckedForm | None":
         """Gives the form of two inputs, if they are plain arrays and `stats`, which counts them, has both classes."""
         classes = choose_classes(list(stats.labels), positive)
         if type(labels) is not np.ndarray or type(scores) is not np.ndarray or classes is None:

@@ -19,7 +19,7 @@ from rocsolid.inputs.images import Images, require_same_shapes
 from rocsolid.inputs.labels import LEFT_OUT, Classes, read_labels
 from rocsolid.inputs.matrix import Matrix, Positives
 from rocsolid.inputs.rows import Missing, Rows, check_rows, missing_rows, require_class_weights
-from rocsolid.inputs.sample import Direction, Naming, flat_labels, owned
+from rocsolid.inputs.sample import Direction, SampleNames, flat_labels, owned
 from rocsolid.inputs.softmax import softmax_log_odds
 from rocsolid.inputs.tensors import fetched
 from rocsolid.inputs.wide import Wide, of_each_output, read_wide
@@ -36,7 +36,7 @@ class Tasks:
 
     matrix: Matrix
     names: list[Any]
-    namings: list[Naming]
+    namings: list[SampleNames]
     is_log_odds: bool = False
     """Whether the scores stand for the probabilities of a softmax."""
     as_given: "Tasks | None" = None
@@ -259,7 +259,9 @@ def read_multiclass(
     def tasks_of(wide: Wide) -> Tasks:
         stacked = _softmax(wide.stacked(rows.kept), rows, wide.title) if softmax else wide.stacked(rows.kept)
         namings = [
-            Naming(Classes(name, "any other"), labels_name, column.name, None if softmax else column.narrow_type, why)
+            SampleNames(
+                Classes(name, "any other"), labels_name, column.name, None if softmax else column.narrow_type, why
+            )
             for name, column in zip(_distinct("classes", names, wide), _score_columns(wide), strict=True)
         ]
         return Tasks(Matrix(stacked, positives, rows, direction, True, stated), names, namings, bool(softmax))
@@ -337,7 +339,7 @@ def read_multilabel(
     def tasks_of(wide: Wide) -> Tasks:
         stacked = wide.stacked(rows.kept) if known is None else fetched(wide.stacked(rows.kept))
         namings = [
-            Naming(two, str(name), column.name, column.narrow_type, why_dropped(missing, of_rows["ignore"]))
+            SampleNames(two, str(name), column.name, column.narrow_type, why_dropped(missing, of_rows["ignore"]))
             for two, name, column in zip(classes, _distinct("names", names, wide), _score_columns(wide), strict=True)
         ]
         return Tasks(Matrix(stacked, positives, rows, direction, False, stated, known), names, namings)

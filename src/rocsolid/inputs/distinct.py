@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.runtime import threads
 
 # From this many rows, sorting hashes is faster than sorting integers along with their positions.
 _MANY_ROWS = 100_000
@@ -21,7 +21,7 @@ def extremes(values: Array) -> tuple[Any, Any]:
     """Gives the least and the largest of some values, reading them from memory once."""
     if len(values) <= _FEW_ROWS:
         return values[values.argmin()], values[values.argmax()]
-    ends = threads.spread(lambda own: (values[own].min(), values[own].max()), threads.stretches(len(values)))
+    ends = threads.parallel_map(lambda own: (values[own].min(), values[own].max()), threads.stretches(len(values)))
     return ends[0] if len(ends) == 1 else (np.min(ends), np.max(ends))
 
 
@@ -29,7 +29,7 @@ def has_nan(values: Array) -> bool:
     """Tells whether any of some floats, of any shape, is NaN."""
     if values.size <= _FEW_ROWS:
         return bool(np.count_nonzero(np.isnan(values)))
-    return any(map(math.isnan, threads.spread(lambda share: values[share].min(), threads.shares(len(values)))))
+    return any(map(math.isnan, threads.parallel_map(lambda share: values[share].min(), threads.shares(len(values)))))
 
 
 def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
@@ -49,7 +49,7 @@ def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
     def are_known(own: slice) -> bool:
         return bool((np.equal(values[own], high, out=is_high[own]) | (values[own] == low)).all())
 
-    return ([low] if low == high else [low, high], is_high) if all(threads.spread(are_known, stretches)) else None
+    return ([low] if low == high else [low, high], is_high) if all(threads.parallel_map(are_known, stretches)) else None
 
 
 def numbered(values: Array, *, rising: bool = True) -> tuple[Ints, Array]:
@@ -81,10 +81,10 @@ def _numbered_in_range(values: Array, low: int, high: int) -> tuple[Ints, Ints]:
             # Threads that all wrote to the common values would fight over their cache lines.
             occurs[codes[own][~occurs.take(codes[own])]] = True
 
-    threads.spread(mark, stretches)
+    threads.parallel_map(mark, stretches)
     if not occurs.all():
         numbers = np.cumsum(occurs) - 1
-        threads.spread(lambda own: np.copyto(codes[own], numbers.take(codes[own])), stretches)
+        threads.parallel_map(lambda own: np.copyto(codes[own], numbers.take(codes[own])), stretches)
     return codes, np.flatnonzero(occurs) + low
 
 
@@ -126,7 +126,7 @@ def _two_texts(cells: Any) -> tuple[Array, Ints] | None:
         # NumPy compares its strings of any length only as far as a NUL.
         if second_row and isinstance(second, str) and "\0" not in first + second:
             first_stretch, *others = threads.stretches(len(cells))
-            if are_known(first_stretch) and (not others or all(threads.spread(are_known, others))):
+            if are_known(first_stretch) and (not others or all(threads.parallel_map(are_known, others))):
                 return is_second.view(np.uint8), np.array([0, second_row])
     return None
 
@@ -149,7 +149,7 @@ def _first_rows(cells: Any, seed: int = 0) -> Ints:
     starts = np.append(0, np.flatnonzero(hashes[1:] != hashes[:-1]) + 1)
     first_rows = np.empty(size, np.int64)
     first_rows[rows] = np.repeat(rows[starts], np.diff(starts, append=size))
-    differ = threads.spread(lambda own: _flags(cells[first_rows[own]] != cells[own]), threads.stretches(size))
+    differ = threads.parallel_map(lambda own: _flags(cells[first_rows[own]] != cells[own]), threads.stretches(size))
     if len(others := np.flatnonzero(np.concatenate(differ))):
         first_rows[others] = others[_first_rows(cells[others], seed + 1)]
     return first_rows

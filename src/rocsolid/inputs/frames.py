@@ -78,7 +78,7 @@ def require_column(name: Any, names: Sequence[Any]) -> None:
         raise InputError(f"There is no column {quoted(name)}. The columns are {known}.{did_you_mean(name, names)}")
 
 
-def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
+def resolve_column(given: Any, data: Any) -> tuple[str | None, Any]:
     """Gives the name and the values of the column of `data` that `given` names, or else no name and `given` itself."""
     if data is None or not isinstance(given, str | int | np.integer):
         return None, given
@@ -93,5 +93,5 @@ def looked_up(given: Any, data: Any) -> tuple[str | None, Any]:
 
 def column_of(given: Any, role: str, data: Any) -> Column:
     """Reads the input for `role`, which is a column of `data` if it is a name, and otherwise itself."""
-    name, values = looked_up(given, data)
+    name, values = resolve_column(given, data)
     return to_column(values, role, name)

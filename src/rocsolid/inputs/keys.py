@@ -9,7 +9,7 @@ from rocsolid.arrays import Ints
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import Unpickled, column_names, is_table, looked_up
+from rocsolid.inputs.frames import Unpickled, column_names, is_table, resolve_column
 from rocsolid.inputs.images import Images
 from rocsolid.inputs.libraries import is_instance
 
@@ -35,13 +35,14 @@ def listed_columns(given: Any, noun: str, shape: tuple[int, ...], data: Any) -> 
         given = given.to_frame(index=False)
     if is_table(given):
         found = [
-            looked_up(name, given) if isinstance(name, str) else (name, given[name]) for name in column_names(given)
+            resolve_column(name, given) if isinstance(name, str) else (name, given[name])
+            for name in column_names(given)
         ]
-        found = [(name, looked_up(values, data)[1]) for name, values in found]
+        found = [(name, resolve_column(values, data)[1]) for name, values in found]
     elif isinstance(given, list | tuple) and _lists_columns(given, shape, data):
-        found = [looked_up(item, data) for item in given]
+        found = [resolve_column(item, data) for item in given]
     else:
-        return [looked_up(given, data)]
+        return [resolve_column(given, data)]
     if not found:
         raise InputError(f"There is no column to take the {noun}s from. Pass at least one.")
     own = [getattr(values, "name", None) if name is None else name for name, values in found]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Array, Flags
-from rocsolid.errors import InputError, option, position, quoted, verb
+from rocsolid.errors import InputError, method_name, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
@@ -142,7 +142,7 @@ def label_error(
             "Are the labels and the scores swapped?"
             if swapped
             else f"Correct the other rows, leave them out with {option('ignore', labels[-1])} or, with a score for "
-            f"each class, use {verb('evaluate_multiclass')}."
+            f"each class, use {method_name('evaluate_multiclass')}."
         )
         row = first_rows.get(labels[-1])
         where = "" if row is None else f" The first {quoted(labels[-1])} is at {position(row)}."

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Direction, Sample, countable
 from rocsolid.inputs.tensors import fetched
+from rocsolid.runtime import threads
+from rocsolid.runtime.caching import cached_property
 
 # This many cells are transposed inside the cache, and this many are worth a turn of Python.
 _CELLS_PER_TILE, _CELLS_PER_BATCH = 1 << 16, 1 << 19
@@ -73,7 +73,7 @@ def by_column(scores: Any, *, copy: bool = False) -> Any:
             rows = slice(start, min(start + step, share.stop))
             turned[:, rows] = scores[rows].T
 
-    threads.spread(turn, threads.shares(len(scores), least=4 * step))
+    threads.parallel_map(turn, threads.shares(len(scores), least=4 * step))
     return turned
 
 

@@ -12,11 +12,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Ints
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import extremes
+from rocsolid.runtime import threads
 
 MOST_PERIODS = 100_000
 """Over eleven years of hours."""
@@ -31,7 +31,7 @@ _CLOCK_CHANGE = 7200
 _FIRST_SECOND, _LAST_SECOND = np.array(["0200", "9801"], "M8[s]").astype(np.int64).tolist()
 
 
-class Length(NamedTuple):
+class PeriodLength(NamedTuple):
     """This is the length of a period, with the zone that it is measured in if that is not the column's own."""
 
     number: int
@@ -39,7 +39,7 @@ class Length(NamedTuple):
     time_zone: str | None = None
 
     @classmethod
-    def of(cls, every: Any, time_zone: Any = None) -> "Length":
+    def of(cls, every: Any, time_zone: Any = None) -> "PeriodLength":
         """Checks the length and the zone that the caller asked for."""
         found = re.fullmatch(r"([1-9]\d{0,9})(mo|[smhdwqyi])", every) if isinstance(every, str) else None
         if found is None or int(found[1]) * _SECONDS.get(found[2], 0) > _LONGEST:
@@ -71,7 +71,7 @@ class Times:
     column: Column
     """Its values are the whole numbers behind `dtype`."""
     dtype: pl.DataType
-    length: Length
+    length: PeriodLength
 
     @property
     def clock(self) -> str | None:
@@ -137,11 +137,11 @@ def _edges_passed(edges: Array, values: Array) -> Ints:
         for _ in range(most_in_a_cell):
             found += within >= following.take(found)
 
-    threads.spread(look_up, threads.stretches(len(values)))
+    threads.parallel_map(look_up, threads.stretches(len(values)))
     return passed
 
 
-def _wall_starts(first: int, last: int, length: Length) -> Ints:
+def _wall_starts(first: int, last: int, length: PeriodLength) -> Ints:
     """Gives the starts of the periods that cover two times on a clock that never changes, in seconds from 1970."""
     if length.unit in _MONTHS:
         step = length.number * _MONTHS[length.unit]

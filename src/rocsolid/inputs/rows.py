@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, option, position
 from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import extremes, numbered
@@ -18,6 +17,7 @@ from rocsolid.inputs.ignored import ignored_cells
 from rocsolid.inputs.images import Images, require_same_shapes
 from rocsolid.inputs.keys import combined, listed_columns
 from rocsolid.inputs.numeric import as_numbers
+from rocsolid.runtime.caching import cached_property
 
 Missing: TypeAlias = Literal["raise", "drop"]
 

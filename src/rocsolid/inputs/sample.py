@@ -7,7 +7,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags
 from rocsolid.errors import InputError
 from rocsolid.inputs import options
@@ -19,6 +18,7 @@ from rocsolid.inputs.images import Images
 from rocsolid.inputs.labels import Classes, read_labels
 from rocsolid.inputs.numeric import as_scores
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_sample_weights
+from rocsolid.runtime import threads
 
 Direction: TypeAlias = Literal["higher", "lower"]
 
@@ -45,7 +45,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Naming:
+class SampleNames:
     """This says what the classes and the columns of a sample are called, and the type that its scores came in."""
 
     classes: Classes
@@ -70,7 +70,7 @@ def countable(scores: Array, *, copy: bool = False) -> Array:
     if len(shares := threads.shares(len(scores))) == 1:
         return scores.astype(dtype, order="C")
     own = np.empty(scores.shape, dtype)
-    threads.spread(lambda share: np.copyto(own[share], scores[share]), shares)
+    threads.parallel_map(lambda share: np.copyto(own[share], scores[share]), shares)
     return own
 
 
@@ -130,7 +130,7 @@ def read_samples(
     amount: Any = None,
     missing: Missing = "raise",
     ignore: Any = None,
-) -> list[tuple[Sample, Naming]]:
+) -> list[tuple[Sample, SampleNames]]:
     """Reads a sample for each column of scores, all on the same rows. They share no memory with the inputs."""
     for direction in directions:
         options.direction(direction)
@@ -146,6 +146,6 @@ def read_samples(
     for column, direction in zip(columns, directions, strict=True):
         values = countable(column.where(rows.kept).values, copy=rows.kept is None)
         unlabelled = _unlabelled(given, column, shape, direction, **amounts) if rows.n_dropped else None
-        naming = Naming(classes, given.name, column.name, column.narrow_type, why_dropped(missing, ignore))
+        naming = SampleNames(classes, given.name, column.name, column.narrow_type, why_dropped(missing, ignore))
         found.append((Sample(is_positive, values, rows, direction, unlabelled), naming))
     return found

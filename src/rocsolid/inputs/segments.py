@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocsolid.arrays import Flags, Ints
-from rocsolid.caching import cached_property
 from rocsolid.errors import InputError
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.key_columns import key_column, key_series
 from rocsolid.inputs.keys import combined, listed_columns, require_distinct
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows
 from rocsolid.inputs.sample import Sample
+from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,11 +16,11 @@ from typing import Any, Self
 import numpy as np
 import xxhash
 
-from rocsolid import threads
 from rocsolid.arrays import Array
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.frames import Unpickled, column_names
 from rocsolid.inputs.libraries import is_frame, is_instance
+from rocsolid.runtime import threads
 
 MOST_CELLS_COPIED = 100_000
 
@@ -39,7 +39,7 @@ def snapshot(data: Any, *evaluated: Any) -> "Snapshot | None":
     else:
         is_copied, columns = True, [data[name] for name in names]
     columns = [_copied(column) if is_copied or _holds_objects(column) else column for column in columns]
-    checksums = list(map(_checksum, columns)) if is_copied else threads.spread(_checksum, columns)
+    checksums = list(map(_checksum, columns)) if is_copied else threads.parallel_map(_checksum, columns)
     used = [name for given in evaluated for name in _names_in(given) if name in names]
     return Snapshot(names, columns, checksums, used)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Numbers
+from rocsolid.runtime import threads
 
 # This many cells stay in a CPU's cache, and this many fill a GPU.
 _CELLS_ON_HOST, _CELLS_ON_DEVICE = 1 << 16, 1 << 23
@@ -27,7 +27,7 @@ def softmax_log_odds(logits: Numbers) -> Numbers:
             odds[:, rows] = _log_odds(odds[:, rows], xp)
 
     size = logits.shape[1]
-    threads.spread(fill, threads.shares(size, least=4 * step) if xp is np else [slice(0, size)])
+    threads.parallel_map(fill, threads.shares(size, least=4 * step) if xp is np else [slice(0, size)])
     return odds
 
 

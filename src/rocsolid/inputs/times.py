@@ -14,12 +14,12 @@ from rocsolid.inputs.columns import Column, heading, to_column
 from rocsolid.inputs.dates import DateParser
 from rocsolid.inputs.key_columns import polars_series
 from rocsolid.inputs.libraries import is_instance
-from rocsolid.inputs.periods import Length, Times
+from rocsolid.inputs.periods import PeriodLength, Times
 
 _ORDER_ADVICE = "Convert the column to dates first, or read its file with rocsolid.read(time=, date_order=)."
 
 
-def read_times(given: Any, name: str | None, length: Length) -> Times:
+def read_times(given: Any, name: str | None, length: PeriodLength) -> Times:
     """Reads dates or times of any library, or their text. With a length in `i`, it reads whole numbers."""
     column, series = as_series(given, name)
     if series.null_count() == len(series):
@@ -46,7 +46,7 @@ def read_times(given: Any, name: str | None, length: Length) -> Times:
     return Times(column, _on_its_clock(series.dtype, length, column.title), length)
 
 
-def _on_its_clock(dtype: pl.DataType, length: Length, title: str) -> pl.DataType:
+def _on_its_clock(dtype: pl.DataType, length: PeriodLength, title: str) -> pl.DataType:
     """Gives times the zone whose days the periods follow. An offset from UTC names no zone, and so is taken in UTC."""
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         # Polars calls a fixed offset by such a name.

@@ -9,8 +9,7 @@ from functools import partial
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints, Numbers
-from rocsolid.caching import cached_property
-from rocsolid.counting.inverse_index import sum_by_place
+from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Entries, HeldTally, OfBlock, Tally
 from rocsolid.errors import InputError, option
@@ -21,6 +20,7 @@ from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rate_at import RuleOnTally
 from rocsolid.measures.rates import RECALL, Rate
 from rocsolid.measures.rules import Rule
+from rocsolid.runtime.caching import cached_property
 
 
 def known_amounts(ranking: Ranking) -> Floats:
@@ -41,7 +41,7 @@ def valued_tally(ranking: Ranking, worth: Floats) -> Tally:
     """Returns the entries of a ranking of one group, with each row's weight multiplied by what the row is worth."""
     rows, keys = ranking.require_sample("An amount").rows, ranking.tally.table(lambda block: block.keys)
     weights, squares = (worth, worth**2) if rows.mass is None else (rows.mass * worth, rows.squares * worth**2)
-    sums = (sum_by_place(ranking.places, of_rows, len(keys)) for of_rows in (weights, squares))
+    sums = (sum_by_index(ranking.inverse_index, of_rows, len(keys)) for of_rows in (weights, squares))
     return HeldTally(ranking.tally.order, Entries(keys, *sums), ranking.tally.rows)
 
 
@@ -59,7 +59,7 @@ class RowFit(Fit):
     def _sums(self, of_rows: Floats, *, squared: bool = False) -> Floats:
         """Sums something of each row in each group and class, times the row's weight or its square."""
         weights = self._sample.rows.squares if squared else self._sample.rows.mass
-        return sum_by_place(self._places, of_rows if weights is None else of_rows * weights, self.tally.n_groups)
+        return sum_by_index(self._places, of_rows if weights is None else of_rows * weights, self.tally.n_groups)
 
     @cached_property
     def _is_flagged(self) -> Flags:

@@ -3,9 +3,9 @@
 from rocsolid.arrays import BOTH_CLASSES
 from rocsolid.counting.tally import Tally
 from rocsolid.counting.terms import Entry, Share
-from rocsolid.jit import portable
 from rocsolid.measures.fit import Fit, Rescaled, TermFit
 from rocsolid.measures.metric import Context, Metric
+from rocsolid.runtime.jit import portable
 
 
 @portable

@@ -5,9 +5,9 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.tally import Tally, sums_before
 from rocsolid.counting.terms import Entry, Share
-from rocsolid.jit import portable
 from rocsolid.measures.fit import Fit, TermFit, class_weights, ratio
 from rocsolid.measures.metric import Context, Metric
+from rocsolid.runtime.jit import portable
 
 
 @portable

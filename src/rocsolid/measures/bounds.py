@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags
-from rocsolid.caching import cached_property
 from rocsolid.counting.tally import Entries, HeldTally
 from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rounding import ROUNDING
+from rocsolid.runtime.caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
@@ -26,6 +25,7 @@ from rocsolid.measures.fit import Basis, Constrained, Fit, Measure, ratio
 from rocsolid.measures.metric import Context
 from rocsolid.measures.rates import Rate, cells_flagging
 from rocsolid.measures.steps import step_past
+from rocsolid.runtime.caching import cached_property
 
 NOTHING = FIRST_KEY - 1
 """The key of flagging nothing."""

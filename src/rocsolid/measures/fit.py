@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.counting import folds
 from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
 from rocsolid.measures import added_row
+from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     from rocsolid.counting.clusters import Clusters

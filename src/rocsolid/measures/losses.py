@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.measures.fit import Fit, class_weights, ratio
 from rocsolid.measures.metric import Context, Metric
+from rocsolid.runtime.caching import cached_property
 
 Loss: TypeAlias = Callable[[Floats, Floats, int], Floats]
 """Gives what a row of a class costs, from the probabilities of its own class and of the other one."""

@@ -31,7 +31,7 @@ class Context(NamedTuple):
     """The factor that gives a sum of the tally's weights in the caller's units."""
     narrow_type: str | None = None
     """The narrow float type that the scores came in, in which a threshold is read."""
-    with_amounts: Ranking | None = None
+    with_amounts: "Ranking | None" = None
     """The ranking itself, if its rows have amounts."""
 
     @classmethod

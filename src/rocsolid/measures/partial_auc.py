@@ -8,10 +8,10 @@ from rocsolid.counting.tally import Tally
 from rocsolid.counting.terms import Entry, Share
 from rocsolid.errors import InputError, option
 from rocsolid.inputs import options
-from rocsolid.jit import portable
 from rocsolid.measures.fit import Fit, Rescaled, TermFit
 from rocsolid.measures.metric import Context, Metric, Part
 from rocsolid.measures.rounding import ROUNDING
+from rocsolid.runtime.jit import portable
 
 # In a narrower range of rates, rounding decides the area.
 _NARROWEST = 1e-12

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import BOTH_CLASSES, SIDES, Floats
-from rocsolid.caching import Recent, cached_property
 from rocsolid.counting.tally import Tally
 from rocsolid.measures.cuts import Cut, CutFit, RateFit, chord_reach
 from rocsolid.measures.fit import Basis, Fit, ratio
 from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rates import FNR, FPR, RATES, RECALL, SPECIFICITY, Proportion, Rate, cells_of
 from rocsolid.measures.rules import Constraint, MaxFpr, MinRecall, Rule
+from rocsolid.runtime.caching import Recent, cached_property
 
 # The formulas that give the height of the ROC curve under each rule that fixes its other coordinate.
 _HEIGHTS: dict[type[Rule], tuple[Proportion, ...]] = {MaxFpr: (RECALL, FNR), MinRecall: (FPR, SPECIFICITY)}

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Flags, Floats
 from rocsolid.counting.targets import tally_of_target
 from rocsolid.errors import InputError, option
@@ -16,6 +15,7 @@ from rocsolid.measures.curves import Curve, curve
 from rocsolid.measures.fit import ratio
 from rocsolid.metrics.shortcut import quick_curve
 from rocsolid.metrics.undefined import warn_undefined
+from rocsolid.runtime import threads
 
 
 def _curve(y_true: Any, y_score: Any, pos_label: Any, weight: Any, *, two_classes: bool = False) -> tuple[Curve, float]:
@@ -60,7 +60,7 @@ def _thinned(points: Curve, matters: Any) -> Curve:
         return Curve(points.scores.take(kept), tp.take(kept), fp.take(kept))
 
     first, last = Curve(points.scores[:1], points.tp[:2], points.fp[:2]), Curve(points.scores[-1:], tp[-1:], fp[-1:])
-    parts = [first, *threads.spread(kept_after, threads.stretches(size - 2)), last]
+    parts = [first, *threads.parallel_map(kept_after, threads.stretches(size - 2)), last]
     return Curve(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -149,7 +149,7 @@ def auc(x: Any, y: Any) -> float:
         steps = x[1:] - x[:-1]
         return float((steps * (y[1:] + y[:-1])).sum()) / 2, np.fmin.reduce(steps), steps.max()
 
-    areas, falls, rises = zip(*threads.spread(trapezoids, threads.stretches(len(xs) - 1)), strict=True)
+    areas, falls, rises = zip(*threads.parallel_map(trapezoids, threads.stretches(len(xs) - 1)), strict=True)
     if (least := np.fmin.reduce(falls)) < 0 and not np.max(rises) <= 0:
         raise InputError("x is neither increasing nor decreasing. Sort the points by x.")
     return float(sum(areas)) * (-1 if least < 0 else 1)

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array
 from rocsolid.counting.count import tally_of_rows
 from rocsolid.counting.dispatch import with_kernel
@@ -23,6 +22,7 @@ from rocsolid.inputs.distinct import extremes, has_nan, split_in_two
 from rocsolid.measures.auc import GINI, ROC_AUC, pairs_won
 from rocsolid.measures.average_precision import AVERAGE_PRECISION, precision_gained
 from rocsolid.measures.metric import AS_SAMPLED, Metric
+from rocsolid.runtime import jit
 
 # From here on, a second thread gains more than the steps in Python lose.
 MOST_ROWS = 150_000

@@ -15,7 +15,7 @@ from rocsolid.errors import InputError, option
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
-from rocsolid.inputs.periods import Length
+from rocsolid.inputs.periods import PeriodLength
 from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.monitoring.alerts import Alerts
 from rocsolid.monitoring.history import History
@@ -147,7 +147,7 @@ def monitor(
     asked: IntervalOptions,
 ) -> Monitor:
     """Counts an evaluation's rows again by period, and holds the later periods to the reference."""
-    length, n_labelled = Length.of(every, time_zone), n_reference_periods(counted, reference)
+    length, n_labelled = PeriodLength.of(every, time_zone), n_reference_periods(counted, reference)
     threshold = None if threshold is None else options.number("threshold", threshold)
     if metric.better is None:
         raise InputError(

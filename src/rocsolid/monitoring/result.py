@@ -12,7 +12,7 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Timeline
 from rocsolid.display.document import Document, Facts, Table, remarks
 from rocsolid.display.result import UNEXPORTED, Opening, Result
-from rocsolid.errors import option, quoted, verb
+from rocsolid.errors import method_name, option, quoted
 from rocsolid.inference.result import Estimate, methods_by_default, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.wording import metric_cells, metric_header, noun, on_stated_prevalence, requirement
@@ -269,7 +269,9 @@ def _period_tables(summary: MonitorSummary) -> Document:
         Table(["Period", *["Drift in"] * has_drift, *(title for title, _ in forms.values())], scores, 1 + has_drift),
     ]
     if len(rows) < len(summary.periods):
-        tables.append(f"These are the last {len(rows)} of {len(summary.periods):,} periods. {verb('table')} has all.")
+        tables.append(
+            f"These are the last {len(rows)} of {len(summary.periods):,} periods. {method_name('table')} has all."
+        )
     return tables
 
 

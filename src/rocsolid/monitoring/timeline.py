@@ -6,24 +6,24 @@ import numpy as np
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Scored, Timeline
-from rocsolid.errors import verb
+from rocsolid.errors import method_name
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import looked_up
-from rocsolid.inputs.periods import Length
+from rocsolid.inputs.frames import resolve_column
+from rocsolid.inputs.periods import PeriodLength
 from rocsolid.inputs.rows import Rows, flattened
 from rocsolid.inputs.sample import Sample
 from rocsolid.inputs.segments import rows_with_values
 from rocsolid.inputs.times import read_times
 
 
-def count_by_period(counted: Counted, time: Any, length: Length) -> tuple[Timeline, Scored | None]:
+def count_by_period(counted: Counted, time: Any, length: PeriodLength) -> tuple[Timeline, Scored | None]:
     """Counts the labelled rows by period and, if some rows lack only a label, all the rows that have a score."""
     driver = counted.regroup
     if driver is not None and isinstance(time, str):
         return driver.by_period(time, length, counted.naming.classes if counted.n_dropped else None)
-    purpose = verb("monitor") if driver is None else "monitor() on anything but the name of a column"
+    purpose = method_name("monitor") if driver is None else "monitor() on anything but the name of a column"
     sample = counted.ranking.require_sample(purpose)
-    name, given = looked_up(time, counted.data)
+    name, given = resolve_column(time, counted.data)
     times = read_times(given, name, length)
     (column,), chosen, _ = rows_with_values([times.column], sample.rows)
     sample, unlabelled, values = sample if chosen is None else sample.where(chosen), sample.unlabelled, column.values

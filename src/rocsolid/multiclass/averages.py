@@ -12,7 +12,6 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.reduced import Placement, in_shares, place, tally_by_column, with_squares
@@ -22,6 +21,7 @@ from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.cuts import CutFit
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.mix import Mix, cell_mix, class_mix
+from rocsolid.runtime.caching import cached_property
 
 Strategy: TypeAlias = Literal["ovr", "ovo"]
 Average: TypeAlias = Literal["macro", "weighted", "micro"]

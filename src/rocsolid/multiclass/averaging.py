@@ -6,7 +6,6 @@ from typing import get_args
 import numpy as np
 
 from rocsolid.arrays import Floats
-from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, option
 from rocsolid.inference import bootstrap
 from rocsolid.inference.options import IntervalOptions
@@ -19,6 +18,7 @@ from rocsolid.measures.metric import Metric
 from rocsolid.multiclass import averages
 from rocsolid.multiclass.averages import Average, Fitted, Strategy, Sum
 from rocsolid.multiclass.units import Units
+from rocsolid.runtime.caching import cached_property
 
 
 def matrix_for(tasks: Tasks, metric: Metric) -> Matrix:

@@ -12,7 +12,7 @@ from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Table, mid_sentence, remarks
 from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Result
-from rocsolid.errors import InputError, verb
+from rocsolid.errors import InputError, method_name
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
@@ -99,7 +99,7 @@ class MulticlassBreakdownSummary(Result):
         ]
         return [
             Table(["Segment", "Rows", "Classes", "Value", numbers.interval(self.confidence_level)], rows),
-            *([] if note is None else [f"{note} are shown. {verb('table')} has all."]),
+            *([] if note is None else [f"{note} are shown. {method_name('table')} has all."]),
             *(
                 [f"No segment has a value of the {mid_sentence(self.name)}."]
                 if self.mean is None

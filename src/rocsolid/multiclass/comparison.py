@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from rocsolid.caching import cached_property
 from rocsolid.comparison.result import Compared
 from rocsolid.display.chart_data import Chart
 from rocsolid.display.document import Document
@@ -28,6 +27,7 @@ from rocsolid.multiclass.classes import class_table
 from rocsolid.multiclass.differences import compare_averages
 from rocsolid.multiclass.evaluation import MulticlassEvaluation, Shares
 from rocsolid.multiclass.subject import MulticlassSubject
+from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, get_args
 
-from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.curves.readings import figure_in
 from rocsolid.display.result import Result
@@ -30,6 +29,7 @@ from rocsolid.multiclass.classes import against_the_rest, class_table
 from rocsolid.multiclass.estimates import estimate
 from rocsolid.multiclass.result import Averaged, ByClass, MulticlassSummary, weakest
 from rocsolid.multiclass.subject import MulticlassSubject
+from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
     import polars as pl

@@ -9,7 +9,7 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest, Reading
 from rocsolid.display.document import Document, Heading, Table, mid_sentence, remarks
 from rocsolid.display.result import Opening, Result, plain
-from rocsolid.errors import quoted, verb
+from rocsolid.errors import method_name, quoted
 from rocsolid.inference.result import Estimate, estimate_table, methods_by_default, methods_on, sentence, with_interval
 from rocsolid.multiclass.remarks import on_backward_classes
 from rocsolid.multiclass.subject import MulticlassSubject
@@ -79,7 +79,7 @@ class ByClass(Result):
             ]
             for row in shown
         ]
-        return [Table(header, rows), *([] if note is None else [f"{note} are shown. {verb('table')} has all."])]
+        return [Table(header, rows), *([] if note is None else [f"{note} are shown. {method_name('table')} has all."])]
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the fields of the average as strict JSON, with the classes under `table`."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.inference.variance import bessel
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import ratio
+from rocsolid.runtime.caching import cached_property
 
 
 class Sizes(NamedTuple):

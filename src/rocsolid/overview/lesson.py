@@ -7,7 +7,7 @@ from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explain
 from rocsolid.engines.job import Counted
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
-from rocsolid.outputs import check_output
+from rocsolid.runtime.outputs import check_output
 from rocsolid.subject import Subject
 
 _SAMPLE_ROWS = 40

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.comparison.result import Compared
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
@@ -18,7 +17,7 @@ from rocsolid.display.document import Document
 from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, did_you_mean, listed, option, quoted, verb
+from rocsolid.errors import InputError, did_you_mean, listed, method_name, option, quoted
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
@@ -27,6 +26,7 @@ from rocsolid.inputs.segments import column_names_in, look_alikes, read_segments
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Context, Metric, checked_margin
 from rocsolid.measures.names import metric_named
+from rocsolid.runtime.caching import cached_property
 from rocsolid.segments.columns import metric_columns, size_columns, threshold_columns
 from rocsolid.segments.cross import Cross, cross
 from rocsolid.segments.design import Weighting
@@ -63,13 +63,13 @@ def break_down(
     whole = counted.ranking
     metric.measure_for(whole)  # Scores that do not suit the metric are refused before the rows are read again.
     if whole.sample is None and counted.regroup is not None:
-        groups = counted.regroup.by_segment(column_names_in(segment, verb("by")))
+        groups = counted.regroup.by_segment(column_names_in(segment, method_name("by")))
         grouped, keys = groups.ranking, partial(getattr, groups, "keys")
         if bins is not None:
             merged, keys = _binned(groups.keys, grouped.tally.rows.sum(axis=1), bins)
             grouped = regrouped(grouped, merged)
     else:
-        sample = whole.require_sample(verb("by"))
+        sample = whole.require_sample(method_name("by"))
         segments = read_segments(segment, sample.rows, counted.data)
         sample, of_rows, keys = segments.of(sample), segments.groups, partial(getattr, segments, "keys")
         if bins is not None:

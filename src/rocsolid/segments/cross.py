@@ -11,12 +11,12 @@ from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table
 from rocsolid.display.keys import segment_name
 from rocsolid.display.result import Result
-from rocsolid.errors import InputError, option, verb
+from rocsolid.errors import InputError, method_name, option
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.distinct import numbered
 from rocsolid.measures.auc import ROC_AUC
-from rocsolid.progress import progress
+from rocsolid.runtime.progress import progress
 from rocsolid.segments.parts import MOST_APART
 from rocsolid.segments.tables import as_table, in_order, named
 
@@ -51,7 +51,7 @@ class Cross(Result):
         ]
         split, size = Table(["", "ROC AUC", "Share of pairs"], parts), round(len(self.table) ** 0.5)
         if size > _CROSSED_SHOWN:
-            return [split, f"{verb('table')} has the AUC for each of the {size} by {size} pairs of segments."]
+            return [split, f"{method_name('table')} has the AUC for each of the {size} by {size} pairs of segments."]
         names, areas = list(map(segment_name, self.table["negatives_from"][:size])), self.table["roc_auc"]
         rows = [[name, *map(numbers.figure, areas.slice(row * size, size))] for row, name in enumerate(names)]
         return [split, "The AUC of each row's positives against each column's negatives:", Table(["", *names], rows)]
@@ -62,7 +62,7 @@ def _crossed(ranking: Ranking, asked: IntervalOptions) -> Floats:
 
     Moving every negative on by so many groups gives a ranking whose groups are one diagonal of that table.
     """
-    sample, size = ranking.require_sample(verb("cross")), ranking.tally.n_groups
+    sample, size = ranking.require_sample(method_name("cross")), ranking.tally.n_groups
     found, own = np.full((3, size, size), np.nan), np.asarray(ranking.groups)
     with progress("Crossing segments", size) as advance:
         for step in range(size):
@@ -77,7 +77,7 @@ def cross(ranking: Ranking, keys: "pl.DataFrame", asked: IntervalOptions) -> Cro
     """Splits the pooled AUC of a ranking whose groups have these keys."""
     if len(keys) > MOST_APART:
         raise InputError(
-            f"{verb('cross')} takes at most {MOST_APART} segments, and there are {len(keys):,}. Pass coarser "
+            f"{method_name('cross')} takes at most {MOST_APART} segments, and there are {len(keys):,}. Pass coarser "
             f"ones, or take the mean with {option('weighting', 'pairs')}, which is the AUC within segments."
         )
     order, totals = in_order(*keys), ranking.tally.totals

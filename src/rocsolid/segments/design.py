@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.errors import InputError, option
@@ -19,6 +18,7 @@ from rocsolid.inference.variance import Clusters, bessel
 from rocsolid.inputs import options
 from rocsolid.measures.fit import class_weights, ratio
 from rocsolid.measures.metric import Metric
+from rocsolid.runtime.caching import cached_property
 from rocsolid.segments.wording import requirement
 
 Weighting: TypeAlias = Literal["rows", "equal", "pairs", "positives"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocsolid.arrays import POSITIVE, Flags, Ints
-from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Metric
+from rocsolid.runtime.caching import cached_property
 
 MOST_APART = 300
 """The most segments that are each counted on their own, which is more than there are countries."""

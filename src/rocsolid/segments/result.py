@@ -10,7 +10,7 @@ from rocsolid.display.chart_data import Chart, Forest
 from rocsolid.display.document import Document, Facts, Heading, Table, remarks
 from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import UNEXPORTED, Opening, Result
-from rocsolid.errors import listed, option, quoted, verb
+from rocsolid.errors import listed, method_name, option, quoted
 from rocsolid.inference.result import Estimate, methods_by_default, sentence, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.tables import rows_at
@@ -176,7 +176,7 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
             yield f"No segment has {requirement(summary.definition)}, so there is no grouped {name}."
     elif pooled is not None and not lowest - _ROUNDING <= pooled.value <= highest + _ROUNDING:
         side, cause = ("above", "owes some of it to") if pooled.value > highest else ("below", "loses some of it in")
-        reason = f": the model {cause} the way it ranks rows of different segments. {verb('cross')} shows where."
+        reason = f": the model {cause} the way it ranks rows of different segments. {method_name('cross')} shows where."
         yield (
             f"The pooled {name} lies outside the range of the segments ({numbers.span(lowest, highest)}), {side} every "
             f"one{reason if summary.metric == 'roc_auc' else ', so it describes none of them.'}"
@@ -202,7 +202,10 @@ def _segment_table(summary: BreakdownSummary) -> Document:
     table = Table([segment_name(" / ".join(summary.by)), *metric_header(metric, summary.confidence_level)], rows)
     if len(rows) == summary.n_groups:
         return [table]
-    return [table, f"These are the {len(rows)} largest of {summary.n_groups:,} segments. {verb('table')} has them all."]
+    return [
+        table,
+        f"These are the {len(rows)} largest of {summary.n_groups:,} segments. {method_name('table')} has them all.",
+    ]
 
 
 def _outcome_cells(row: dict[str, Any]) -> list[str]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
+from rocsolid.runtime import threads
 from rocsolid.segments.conditions import Conditions
 
 LEAST_ROWS = 10
@@ -74,7 +74,7 @@ class Screen:
             sums = [np.bincount(places, term, int(np.prod(shape))) for term in terms]
             return np.array(sums, np.float64).reshape(-1, *shape)[:, self._matters]
 
-        return list(threads.spread(table, self._sets))
+        return list(threads.parallel_map(table, self._sets))
 
     def remove(self, rows: Flags) -> None:
         """Takes some rows that are left out of the sums."""

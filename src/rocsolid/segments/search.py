@@ -15,7 +15,7 @@ import numpy as np
 from rocsolid.arrays import Flags
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, verb
+from rocsolid.errors import InputError, method_name
 from rocsolid.inference.estimates import estimate, estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.rows import Rows
@@ -50,7 +50,7 @@ class _Finding(NamedTuple):
 def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: IntervalOptions) -> WeakSegments:
     """Searches some columns of an evaluation's rows, singly and in pairs."""
     whole, sign = counted.ranking, metric.sign
-    sample, fit = whole.require_sample(verb("weak_segments")), metric.fit(whole)
+    sample, fit = whole.require_sample(method_name("weak_segments")), metric.fit(whole)
     if not np.isfinite(metric.require_defined(fit.value[0])):
         raise InputError(f"The {noun(metric)} is infinite, so no segment can be worse. Search by a bounded metric.")
     given = key_columns(columns, sample.rows, counted.data)

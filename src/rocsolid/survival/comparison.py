@@ -9,7 +9,6 @@ from rocsolid.comparison.comparison import Comparison
 from rocsolid.comparison.contrasts import Estimator, covariance_of_replicates, paired_covariance
 from rocsolid.comparison.result import Compared
 from rocsolid.comparison.verdicts import compare_estimates
-from rocsolid.measures.metric import checked_margin
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Job
 from rocsolid.evaluation import Evaluation
@@ -17,6 +16,7 @@ from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
+from rocsolid.measures.metric import checked_margin
 from rocsolid.survival.concordance import Concordance, Weighting
 from rocsolid.survival.evaluation import SurvivalEvaluation
 from rocsolid.survival.horizon import at_horizon

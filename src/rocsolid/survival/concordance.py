@@ -7,7 +7,6 @@ from typing import Any, Literal, NoReturn, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import POSITIVE, SIDES, Floats, Ints, Numbers
-from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import bootstrap
@@ -21,6 +20,7 @@ from rocsolid.inputs import options
 from rocsolid.measures import added_row
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
+from rocsolid.runtime.caching import cached_property
 from rocsolid.survival.follow_up import FollowUp
 from rocsolid.survival.horizon import doubts_of_horizon
 from rocsolid.survival.pairs import pairs_by_row
@@ -43,7 +43,7 @@ class ConcordanceFit(Fit):
             ranking,
             follow_up.is_event & (follow_up.rank < n_times),
         )
-        rank, ranks, is_competing = follow_up.rank, ranking.places >> 1, follow_up.is_competing
+        rank, ranks, is_competing = follow_up.rank, ranking.inverse_index >> 1, follow_up.is_competing
         self._mass = follow_up.mass
         # A bootstrap replicate may observe no row at a time whose rows it has not drawn.
         boost = np.nan_to_num(ratio(1.0, follow_up.observed[rank]), posinf=0) if weighting == "uno" else 1.0

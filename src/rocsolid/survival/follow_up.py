@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
-from rocsolid.caching import cached_property
 from rocsolid.errors import InputError, option
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
+from rocsolid.runtime.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)

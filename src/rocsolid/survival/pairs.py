@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid import jit, threads
 from rocsolid.arrays import Floats, Ints
+from rocsolid.runtime import jit, threads
 
 # As Python, the loop takes about as long for one row as counting takes for this many.
 _COST_OF_A_ROW = 200
@@ -53,5 +53,5 @@ def pairs_by_row(stages: Ints, ranks: Ints, as_first: Floats, as_second: Floats)
     loop = _compiled() if jit.pays_for(_COST_OF_A_ROW * len(ranks)) else _outranked
     order, last = np.argsort(stages), int(ranks.max())
     sweeps = [(order[::-1].copy(), stages, last - ranks, as_second), (order, stages, ranks, as_first)]
-    in_order, weight = zip(*threads.spread(lambda sweep: loop(*sweep, last + 1), sweeps), strict=True)
+    in_order, weight = zip(*threads.parallel_map(lambda sweep: loop(*sweep, last + 1), sweeps), strict=True)
     return np.array(in_order), np.array(weight)

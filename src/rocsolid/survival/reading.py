@@ -16,7 +16,7 @@ from rocsolid.inputs.frames import column_of, require_in_memory
 from rocsolid.inputs.labels import MOST_LABELS, Classes, find_labels, plain_label
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.inputs.rows import Rows, check_rows, flattened
-from rocsolid.inputs.sample import Direction, Naming, Sample, countable, one_score_a_row, owned
+from rocsolid.inputs.sample import Direction, Sample, SampleNames, countable, one_score_a_row, owned
 from rocsolid.inputs.snapshots import snapshot
 from rocsolid.survival.follow_up import FollowUp
 
@@ -88,10 +88,10 @@ def read_followed(
     # Adding 0 makes -0.0 and 0.0 one time.
     by_time = _as_one_class(_checked_times(times, rows.kept) + 0.0, Rows(shape), "lower")
     distinct = by_time.tally.order.scores(by_time.tally.table(lambda block: block.keys))
-    follow_up = FollowUp(distinct, by_time.places >> 1, *outcomes, rows)
+    follow_up = FollowUp(distinct, by_time.inverse_index >> 1, *outcomes, rows)
     data, found = snapshot(job.data, time, job.labels, job.scores, job.weight, job.count, job.cluster), []
     for column, direction in zip(columns, directions, strict=True):
         ranking = _as_one_class(countable(column.where(rows.kept).values, copy=rows.kept is None), rows, direction)
-        naming = Naming(Classes(job.positive, censored), events.name, column.name, column.narrow_type)
+        naming = SampleNames(Classes(job.positive, censored), events.name, column.name, column.narrow_type)
         found.append(Followed(follow_up, Counted(ranking, naming, rows.n_dropped, data=data), times.name))
     return found

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import POSITIVE, Floats
-from rocsolid.caching import cached_property
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference import bootstrap
 from rocsolid.inference.estimates import estimate
@@ -20,6 +19,7 @@ from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rate_at import RuleOnTally, rate_at
 from rocsolid.measures.rates import PREVALENCE, RATES, Rate
 from rocsolid.measures.rules import Rule
+from rocsolid.runtime.caching import cached_property
 
 
 @dataclass(frozen=True)

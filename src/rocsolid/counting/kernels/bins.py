@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.bins import position
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY
 from rocsolid.counting.packed import u64
+from rocsolid.runtime import jit
 
 
 @jit.portable

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.kernels import share_of
 from rocsolid.counting.kernels.scatter import BucketRule, count_runs, scatter, split_partition
@@ -19,6 +18,7 @@ from rocsolid.counting.packed import Packed, Unsorted
 from rocsolid.counting.sort import Sorted
 from rocsolid.counting.tally import cut_into_blocks, distinct, offsets
 from rocsolid.inputs.sample import countable
+from rocsolid.runtime import threads
 
 # Two or three write cursors for each partition stay in L1. A row's bucket within its partition takes 16 bits.
 _PARTITIONS, _WITHIN_PARTITION_BITS = 256, 16
@@ -37,7 +37,7 @@ def sort_rows(rows: Unsorted) -> Sorted:
         own = slice(*ends)
         sort_pieces(*packed.of(own), n_entries[own], sums[own])
 
-    threads.spread(sort, list(pairwise(cut_into_blocks(packed.edges[::2]).tolist())))
+    threads.parallel_map(sort, list(pairwise(cut_into_blocks(packed.edges[::2]).tolist())))
     return packed, group, n_entries, sums
 
 
@@ -75,7 +75,7 @@ def _scatter(rows: Unsorted, packed_keys: Array, payload: Floats | None) -> tupl
         count_runs(bits[share], share_of(rows.groups, share), rule, sizes)
         return sizes
 
-    sizes = threads.spread(count, shares)
+    sizes = threads.parallel_map(count, shares)
     starts, of_runs, low_bits = offsets(sum(sizes[1:], sizes[0])), splitter.table, None
     if n_buckets > _MOST_BUCKETS:
         first_runs = _first_runs(starts, run_bits)
@@ -88,7 +88,7 @@ def _scatter(rows: Unsorted, packed_keys: Array, payload: Floats | None) -> tupl
         columns = (share_of(own, share) for own in (rows.is_positive, rows.groups, rows.carried))
         scatter(bits[share], *columns, share.start, rule, cursors, packed_keys, payload, of_runs, low_bits)
 
-    threads.spread(write, range(len(shares)))
+    threads.parallel_map(write, range(len(shares)))
     if low_bits is None:
         return starts, first_buckets
     of_buckets, firsts = np.zeros(n_buckets, np.int64), (first_runs << run_bits).tolist()
@@ -98,7 +98,7 @@ def _scatter(rows: Unsorted, packed_keys: Array, payload: Floats | None) -> tupl
         own_payload = None if payload is None else payload[own]
         split_partition(packed_keys[own], own_payload, low_bits[own], firsts[index], buckets)
 
-    threads.spread(arrange, range(len(starts) - 1))
+    threads.parallel_map(arrange, range(len(starts) - 1))
     return offsets(of_buckets), first_buckets
 
 
@@ -134,6 +134,6 @@ def _unpacked(packed_keys: Array, payload: Floats | None) -> Unsorted:
         np.right_shift(packed_keys[share], 1, out=keys[share])
         np.bitwise_and(packed_keys[share].astype(np.uint8), 1, out=is_positive[share].view(np.uint8))
 
-    threads.spread(unpack, threads.shares(len(packed_keys)))
+    threads.parallel_map(unpack, threads.shares(len(packed_keys)))
     order = Order(np.dtype(f"i{keys.itemsize}"), "lower")
     return Unsorted(order, keys.view(order.dtype), is_positive, carried=None if payload is None else payload.copy())

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.kernels.intrinsics import prefetch
 from rocsolid.counting.packed import ONE, Packed, class_of, differ, key_of, u64
 from rocsolid.counting.tally import Block
+from rocsolid.runtime import jit
 
 # A row is anywhere in memory, so it is asked for this many rows before its turn.
 _AHEAD = u64(32)

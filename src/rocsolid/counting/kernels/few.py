@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rocsolid import threads
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.count import FEW_SCORES
 from rocsolid.counting.inverse_index import sum_by_index
@@ -11,6 +10,7 @@ from rocsolid.counting.kernels.hashing import hash_table, number_each, sum_by_nu
 from rocsolid.counting.packed import Unsorted
 from rocsolid.counting.tally import Entries, HeldTally, Tally
 from rocsolid.inputs.sample import countable
+from rocsolid.runtime import threads
 
 # Scores that collide this often are sorted instead.
 _MOST_PROBES = 24
@@ -34,7 +34,7 @@ def tally_of_few_scores(rows: Unsorted) -> Tally | None:
             sum_by_number(numbers[:n_numbered], share_of(rows.is_positive, own), share_of(rows.carried, own), sums)
         return table.values[:n_seen], sums[:, : 2 * n_seen]
 
-    counted = threads.spread(count, threads.shares(len(rows.scores)))
+    counted = threads.parallel_map(count, threads.shares(len(rows.scores)))
     parts = [part for part in counted if part is not None]
     if len(parts) < len(counted):
         return None

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.kernels.intrinsics import as_tuple
 from rocsolid.counting.packed import ONE, class_of, differ, u64
 from rocsolid.counting.sorted_rows import UnmergedBlock
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import Entry, Term, gradient, summands
+from rocsolid.runtime import jit
 
 _ROWS_AT_ONCE = 1024
 # The rows and the positives so far share one integer, so that a row takes one addition and one store.

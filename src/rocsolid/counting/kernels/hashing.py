@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.kernels.intrinsics import GOLDEN
 from rocsolid.counting.packed import ONE, u64
+from rocsolid.runtime import jit
 
 
 class HashTable(NamedTuple):

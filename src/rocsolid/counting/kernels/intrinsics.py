@@ -10,9 +10,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
-from rocsolid import jit
 from rocsolid.arrays import Floats, Numbers
 from rocsolid.counting.packed import ONE, u64
+from rocsolid.runtime import jit
 
 GOLDEN = u64(0x9E3779B97F4A7C15)
 """The factor of Fibonacci hashing is 2**64 over the golden ratio."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid import jit, threads
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.kernels.intrinsics import bit_length, prefetch
 from rocsolid.counting.keys import LAST_KEY, Order, draw, in_order
@@ -17,6 +16,7 @@ from rocsolid.counting.positive_keys import reduced_tally
 from rocsolid.counting.tally import Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.sample import countable
+from rocsolid.runtime import jit, threads
 
 # This many searches take each step together, so that their waits for memory overlap.
 _ABREAST = 256
@@ -119,7 +119,7 @@ def tally_among_positives(rows: Unsorted) -> Tally | None:
     """Counts the rows at and between the positives, unless those crowd too closely for the guide."""
     order, scores, size = rows.order, rows.scores, len(rows.scores)
     shares = threads.shares(size)
-    found = threads.spread(lambda own: order.keys(scores[own][np.flatnonzero(rows.is_positive[own])]), shares)
+    found = threads.parallel_map(lambda own: order.keys(scores[own][np.flatnonzero(rows.is_positive[own])]), shares)
     positives = np.sort(np.concatenate(found))
     firsts = np.flatnonzero(np.append(True, positives[1:] != positives[:-1]))
     keys = np.append(positives[firsts], LAST_KEY)
@@ -134,7 +134,7 @@ def tally_among_positives(rows: Unsorted) -> Tally | None:
             _count_rows(order.bits(countable(scores[share][own])), order.magnitude, order.flip, keys, guide, counts)
         return counts
 
-    counts, weights = threads.spread(count, shares), np.zeros((2 * len(keys), 2))
+    counts, weights = threads.parallel_map(count, shares), np.zeros((2 * len(keys), 2))
     weights[1:-1:2, POSITIVE] = np.diff(firsts, append=len(positives))
     np.subtract(sum(counts[1:], counts[0]), weights[:, POSITIVE], out=weights[:, NEGATIVE])
     return reduced_tally(order, keys, np.array([0, len(keys)]), weights)

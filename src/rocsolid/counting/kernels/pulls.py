@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.kernels.folds import NO_SUMS, plus_each
 from rocsolid.counting.packed import ONE, u64
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import kind_and_ratio, pull_summands, row_weight
+from rocsolid.runtime import jit
 
 # A logarithm is slow, so ratios are multiplied until their product is this far from 1.
 _LARGE = 1e50

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.kernels.intrinsics import prefetch
 from rocsolid.counting.kernels.splitter import COARSENESS_BITS
 from rocsolid.counting.keys import in_order
 from rocsolid.counting.packed import ONE, u64
+from rocsolid.runtime import jit
 
 # Work that must go row by row alternates with work on vectors, in batches that stay in L1.
 _BATCH = 128

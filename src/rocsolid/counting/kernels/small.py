@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from rocsolid import jit
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
 from rocsolid.counting.folds import GAIN, OUT_OF
 from rocsolid.counting.kernels.entries import accumulate, write_entries
@@ -22,6 +21,7 @@ from rocsolid.counting.kernels.splitter import WHOLE
 from rocsolid.counting.keys import LAST_KEY, in_order
 from rocsolid.counting.packed import ORDINARY_WEIGHTS
 from rocsolid.counting.terms import Term
+from rocsolid.runtime import jit
 
 _ONE_CELL = WHOLE.table
 _LIGHTEST, _HEAVIEST = ORDINARY_WEIGHTS

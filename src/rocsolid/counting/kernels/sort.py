@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocsolid import jit
 from rocsolid.arrays import Array, Floats, Ints, Numbers
 from rocsolid.counting.kernels.intrinsics import bit_length, prefetch
 from rocsolid.counting.packed import ONE, class_of, differ, u64
+from rocsolid.runtime import jit
 
 # Counting sorts leave runs up to this length to the finishing passes.
 _SHORT = 24

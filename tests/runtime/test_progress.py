@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from rocsolid import progress as module
+from rocsolid.runtime import progress as module
 
 
 class Terminal(io.StringIO):

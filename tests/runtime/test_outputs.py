@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from rocsolid import InputError
-from rocsolid.outputs import check_output, written_atomically
+from rocsolid.runtime.outputs import check_output, written_atomically
 from tests.oracles import binormal
 
 

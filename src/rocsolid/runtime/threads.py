@@ -9,7 +9,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from rocsolid import limits
+from rocsolid.runtime import limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -71,7 +71,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def spread(work: Callable[[T], R], items: Sequence[T], *, rows: int | None = None) -> list[R]:
+def parallel_map(work: Callable[[T], R], items: Sequence[T], *, rows: int | None = None) -> list[R]:
     """Returns `work` of each item, in order. The calling thread and the pool do the work together.
 
     `rows` is the size of the whole job, where it may be too small to be worth waking a thread.

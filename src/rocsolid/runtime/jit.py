@@ -151,7 +151,7 @@ def _may_cache(source_file: str) -> bool:
     """
     from pathlib import Path
 
-    from rocsolid.outputs import try_folder
+    from rocsolid.runtime.outputs import try_folder
 
     if os.name == "nt" and not os.environ.get("NUMBA_CACHE_DIR"):
         folder = Path(source_file).with_name("__pycache__")

@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from rocsolid import limits, threads
+from rocsolid.runtime import limits, threads
 
 MB = 10**6
 
@@ -53,8 +53,8 @@ def test_without_limits_the_machine_decides(cgroups):
 @pytest.mark.parametrize(("limit", "use"), [("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")])
 def test_what_a_ulimit_leaves_is_all_that_is_free(limit, use):
     program = f"""if True:
-        import psutil, resource, rocsolid.limits
+        import psutil, resource, rocsolid.runtime.limits
         resource.setrlimit(resource.{limit}, (psutil.Process().memory_info().{use} + {100 * MB},) * 2)
-        print(rocsolid.limits.free_memory())
+        print(rocsolid.runtime.limits.free_memory())
     """
     assert int(subprocess.check_output([sys.executable, "-c", program])) == pytest.approx(100 * MB, rel=0.1)
