@@ -16,7 +16,7 @@ import rocsolid
 from benchmarks.populations import Design, as_groups, population
 from benchmarks.samples import DESIGNS, REAL, plain, simulated
 from benchmarks.timing import header, row
-from rocsolid.comparison.contrasts import within_groups
+from rocsolid.differences.contrasts import within_groups
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.measures.names import metric_named

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from rocsolid.comparison.result import Compared
+from rocsolid.differences.result import Compared
 from rocsolid.display.document import Document, Heading, remarks, with_clinical_name
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, option

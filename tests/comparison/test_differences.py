@@ -3,8 +3,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import rocsolid
-from rocsolid.comparison.differences import Differences
-from rocsolid.comparison.multiplicity import holm, joint_ends
+from rocsolid.differences.intervals import Differences
+from rocsolid.differences.multiplicity import holm, joint_ends
 from tests.every_metric import two_models
 
 

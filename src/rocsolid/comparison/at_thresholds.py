@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.comparison.contrasts import naming_model
 from rocsolid.comparison.markers import cut_offs, flagging
 from rocsolid.comparison.model_set import ModelSet
-from rocsolid.comparison.result import Compared, Models
+from rocsolid.comparison.result import Models
 from rocsolid.counting.ranking import Ranking
 from rocsolid.decisions.curve import checked_thresholds, cut_at
 from rocsolid.decisions.result import DecisionCurve
+from rocsolid.differences.contrasts import naming_model
+from rocsolid.differences.result import Compared
 from rocsolid.display.chart_data import Chart
 from rocsolid.display.document import Document, Facts, Remark, remarks
 from rocsolid.display.result import Result

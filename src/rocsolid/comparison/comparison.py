@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from rocsolid.comparison.model_set import ModelSet
-from rocsolid.comparison.result import Compared, ComparisonSummary, Models, model_forest
+from rocsolid.comparison.result import ComparisonSummary, Models
+from rocsolid.differences.result import Compared, model_forest
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Job
 from rocsolid.engines.memory import count_together

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rocsolid.comparison.comparison import Comparison
-from rocsolid.comparison.contrasts import naming_model
+from rocsolid.differences.contrasts import naming_model
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table, remarks
 from rocsolid.display.result import Result

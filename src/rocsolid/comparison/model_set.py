@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.comparison.contrasts import Estimator, fit_each, paired_covariance
 from rocsolid.comparison.crossing import Outline, crossing_remarks
-from rocsolid.comparison.result import Compared, Models
-from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.comparison.result import Models
 from rocsolid.counting.ranking import Ranking
+from rocsolid.differences.contrasts import Estimator, fit_each, paired_covariance
+from rocsolid.differences.result import Compared
+from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.display.document import mid_sentence
 from rocsolid.engines.job import Counted
 from rocsolid.errors import option, quoted

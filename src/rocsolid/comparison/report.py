@@ -7,10 +7,11 @@ from typing import Any
 from rocsolid.comparison.at_thresholds import ComparedPoints, decision_curves
 from rocsolid.comparison.markers import MarkerTable
 from rocsolid.comparison.model_set import ModelSet
-from rocsolid.comparison.result import Compared, Models
+from rocsolid.comparison.result import Models
 from rocsolid.curves.charts import MOST_CURVES, Source
 from rocsolid.curves.readings import note_on, reading
 from rocsolid.curves.slider import explorer
+from rocsolid.differences.result import Compared
 from rocsolid.display.chart_data import Reading
 from rocsolid.display.findings import Findings
 from rocsolid.display.report.contents import Report, Section

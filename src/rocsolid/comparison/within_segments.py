@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats
-from rocsolid.comparison import contrasts, multiplicity
-from rocsolid.comparison.differences import Differences
 from rocsolid.comparison.model_set import ModelSet
-from rocsolid.comparison.result import Compared, Models, SegmentComparisonSummary
-from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.comparison.result import Models, SegmentComparisonSummary
 from rocsolid.counting.ranking import Ranking
+from rocsolid.differences import contrasts, multiplicity
+from rocsolid.differences.intervals import Differences
+from rocsolid.differences.result import Compared
+from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.display.document import mid_sentence
 from rocsolid.display.result import Result
 from rocsolid.errors import quoted

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Array, Ints
-from rocsolid.comparison.contrasts import naming_model
+from rocsolid.differences.contrasts import naming_model
 from rocsolid.errors import InputError, option
 from rocsolid.experiments.leaderboard import Leaderboard, leaderboard
 from rocsolid.inference.options import Seed

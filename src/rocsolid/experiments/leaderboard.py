@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from rocsolid.comparison.result import Compared
+from rocsolid.differences.result import Compared
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Chart
 from rocsolid.display.findings import Findings
 from rocsolid.display.result import Result

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
-from rocsolid.comparison.contrasts import Estimator, covariance_of_differences, naming_model
-from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.differences.contrasts import Estimator, covariance_of_differences, naming_model
+from rocsolid.differences.result import Compared
+from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.errors import InputError
 from rocsolid.experiments.layout import Layout, paired
 from rocsolid.experiments.predictions import Entrant, FoldFits

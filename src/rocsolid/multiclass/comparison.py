@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from rocsolid.comparison.result import Compared
+from rocsolid.differences.result import Compared
 from rocsolid.display.chart_data import Chart
 from rocsolid.display.document import Document
 from rocsolid.display.findings import Findings

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rocsolid.comparison.contrasts import Estimator, covariance_of_replicates, naming_model
-from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.differences.contrasts import Estimator, covariance_of_replicates, naming_model
+from rocsolid.differences.result import Compared
+from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.classes import Tasks
 from rocsolid.measures.metric import Metric, checked_margin

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
-from rocsolid.comparison.result import Compared
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.curves.readings import figure_in, note_on
+from rocsolid.differences.result import Compared
 from rocsolid.display.document import Document
 from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.result import Result

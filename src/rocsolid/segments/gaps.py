@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Floats, Ints
-from rocsolid.comparison.contrasts import Estimator, covariance_of_differences
-from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import compare_estimates
 from rocsolid.counting.ranking import Ranking
+from rocsolid.differences.contrasts import Estimator, covariance_of_differences
+from rocsolid.differences.result import Compared
+from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions

@@ -6,9 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rocsolid.comparison.comparison import Comparison
-from rocsolid.comparison.contrasts import Estimator, covariance_of_replicates, paired_covariance
-from rocsolid.comparison.result import Compared
-from rocsolid.comparison.verdicts import compare_estimates
+from rocsolid.differences.contrasts import Estimator, covariance_of_replicates, paired_covariance
+from rocsolid.differences.result import Compared
+from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Job
 from rocsolid.evaluation import Evaluation

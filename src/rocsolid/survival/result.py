@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rocsolid.comparison.result import Compared
+from rocsolid.differences.result import Compared
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, remarks
 from rocsolid.display.result import Result

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocsolid.arrays import Floats
-from rocsolid.comparison.differences import Differences
+from rocsolid.differences.intervals import Differences
 from rocsolid.measures.fit import ratio
 
 # A direction in which correlated differences have less variance than this has none but for rounding.

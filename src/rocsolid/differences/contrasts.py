@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Floats
-from rocsolid.comparison.differences import Differences, Side
 from rocsolid.counting.ranking import Ranking
+from rocsolid.differences.intervals import Differences, Side
 from rocsolid.errors import InputError, quoted
 from rocsolid.inference import bootstrap
 from rocsolid.inference.beta import Tails

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Floats
-from rocsolid.comparison import multiplicity
-from rocsolid.comparison.contrasts import Estimator, contrasts
-from rocsolid.comparison.result import Compared, Difference, Verdict
+from rocsolid.differences import multiplicity
+from rocsolid.differences.contrasts import Estimator, contrasts
+from rocsolid.differences.result import Compared, Difference, Verdict
 from rocsolid.errors import method_name, quoted
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, known
