@@ -53,7 +53,7 @@ class Survival:
     def _arguments(self, rows: Rows) -> dict[str, Any]:
         """Reads the rows, and returns the keywords that `evaluate_survival` and `compare_survival` share."""
         self.check_beside({}, prevalence=rows.options.prevalence, predicted=rows.options.predicted)
-        data = rows.whole("--event-time", counts=2)
+        data = rows.whole("--event-time")
         (censored,) = as_in(data[rows.labels], [self.censored or "0"])
         if folded(str(censored)) == "none" and censored not in data[rows.labels].unique().to_list():
             censored = None
