@@ -1,12 +1,17 @@
-"""Times to an event: speed beside the fastest peers, and the coverage of 95% intervals on simulated cohorts.
+"""Times to an event: speed beside the fastest peers, and the coverage of 95% intervals on simulated and real cohorts.
 
 `python -m benchmarks.survival [speed] [coverage] [--samples N]`
 """
 
 import argparse
 import itertools
+from contextlib import suppress
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sksurv.datasets import load_flchain, load_gbsg2
+from sksurv.metrics import cumulative_dynamic_auc
+from sksurv.util import Surv
 
 from benchmarks.timing import header, race_header, race_row, row, verdict
 from rocsolid import InputError, evaluate_survival
@@ -15,6 +20,7 @@ FIGURES = {
     "Harrell's C": lambda found, _: found.concordance(),
     "Uno's C": lambda found, horizon: found.concordance("uno", horizon),
     "AUC at the horizon": lambda found, horizon: found.at_horizon(horizon).roc_auc(),
+    "Observed over expected": lambda found, horizon: found.at_horizon(horizon).estimate("observed_to_expected"),
 }
 
 
@@ -34,8 +40,6 @@ def cohort(rng, size, censored, effect, shape=1.0):
 
 def speed():
     from fast_cindex import cindex
-    from sksurv.metrics import cumulative_dynamic_auc
-    from sksurv.util import Surv
 
     cindex(*cohort(np.random.default_rng(0), 100, 0.4, 1.0)[::2], np.ones(100, np.bool_))  # This compiles it.
     race_header()
@@ -57,31 +61,46 @@ def speed():
         )
 
 
-def _coverage_of(rng, samples, n_events, censored, effect, shape):
-    """The share of samples whose interval holds each figure of the population, at the median time of the events."""
-    time, event, scores = cohort(rng, 1_000_000, censored, effect, shape)
-    population, horizon = evaluate_survival(time, event, scores), np.median(time[event])
-    truths, held = [figure(population, horizon).value for figure in FIGURES.values()], []
-    while len(held) < samples:
-        chosen = rng.integers(0, len(time), round(n_events / (1 - censored)))
-        try:
-            found = evaluate_survival(time[chosen], event[chosen], scores[chosen])
-            estimates = [figure(found, horizon) for figure in FIGURES.values()]
-        except InputError:
-            continue
-        held.append(
-            [own.low is not None and own.low <= true <= own.high for own, true in zip(estimates, truths, strict=True)]
-        )
-    return np.mean(held, axis=0)
+def _measured(rng, samples, n_events, time, event, scores):
+    """For each figure, the share of samples whose interval holds the population's, and its error over its true spread.
+
+    The horizon is the median time of the events, and the scores are turned into chances of having the event by then.
+    """
+    horizon = np.median(time[event == 1])
+    known = (time > horizon) | (event != 0)
+    model = LogisticRegression().fit(scores[known, None], ((event == 1) & (time <= horizon))[known])
+    scores = model.predict_proba(scores[:, None])[:, 1]
+    population, found = evaluate_survival(time, event, scores), []
+    truths = [figure(population, horizon).value for figure in FIGURES.values()]
+    while len(found) < samples:
+        chosen = rng.integers(0, len(time), round(n_events / np.mean(event == 1)))
+        with suppress(InputError):
+            sample = evaluate_survival(time[chosen], event[chosen], scores[chosen])
+            estimates = [figure(sample, horizon) for figure in FIGURES.values()]
+            found.append([(own.value, own.standard_error, own.low, own.high) for own in estimates])
+    value, error, low, high = np.array(found, float).transpose(2, 0, 1)
+    return np.mean((low <= truths) & (truths <= high), axis=0), np.sqrt(np.nanmean(error**2, axis=0)) / value.std(
+        axis=0
+    )
+
+
+def _real_cohorts():
+    """Two cohorts that scikit-survival ships: 72% and 57% are censored."""
+    covariates, outcome = load_flchain()
+    yield outcome["futime"], outcome["death"] * 1, np.log(covariates["kappa"] + covariates["lambda"]).to_numpy()
+    covariates, outcome = load_gbsg2()
+    yield outcome["time"], outcome["cens"] * 1, np.log(covariates["pnodes"].to_numpy())
 
 
 def coverage(samples):
-    header("Events", "Censored", *FIGURES, "Target")
-    rng = np.random.default_rng(3)
-    for n_events, censored in itertools.product((30, 200), (0.2, 0.7)):
-        models = [(0.3, 1.0), (1.0, 2.0), (3.0, 0.7)]
-        worst = np.min([_coverage_of(rng, samples, n_events, censored, *model) for model in models], axis=0)
-        row(n_events, f"{censored:.0%}", *(f"{own:.3f}" for own in worst), verdict("0.93", worst.min() >= 0.93))
+    """Prints each figure's worst coverage, and its least ratio of the standard error to the true spread."""
+    header("Events", "Cohorts", *FIGURES, "Target")
+    rng, models = np.random.default_rng(3), [(0.3, 1.0), (1.0, 2.0), (3.0, 0.7)]
+    kinds = {f"{share:.0%} censored": [cohort(rng, 500_000, share, *own) for own in models] for share in (0.2, 0.7)}
+    for n_events, (kind, cohorts) in itertools.product((30, 200), [*kinds.items(), ("Real", list(_real_cohorts()))]):
+        held, ratio = np.min([_measured(rng, samples, n_events, *own) for own in cohorts], axis=0)
+        cells = (f"{one:.3f} ({other:.2f})" for one, other in zip(held, ratio, strict=True))
+        row(n_events, kind, *cells, verdict("0.93", held.min() >= 0.93))
 
 
 if __name__ == "__main__":

@@ -180,3 +180,26 @@ def test_results_print_pickle_and_plot():
     table = one.by_horizon()
     assert table["value"][3] == one.at_horizon(table["horizon"][3]).roc_auc().value
     assert one.plot(ax=Figure().subplots()).lines[0].get_ydata() == approx(table["value"].to_numpy())
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_expected_events_are_summed_over_the_censored_rows_too(direction):
+    time, event, _, weight = tied_cohort(4)
+    chances = np.random.default_rng(4).random(40)
+    scores = chances if direction == "higher" else 1 - chances
+    observed = np.array([observed_until(at, time, event, weight) for at in time])
+    had_it, expected = np.sum(weight * (event == 1) * (time <= 5) / observed), weight @ chances
+    found = evaluate_survival(time, event, scores, weight=weight, direction=direction).at_horizon(5)
+    assert found.estimate("observed_to_expected").value == approx(had_it / expected)
+    assert found.calibration().bias == approx((expected - had_it) / weight.sum())
+    assert found.calibration().mean_probability == approx(expected / weight.sum())
+
+
+def test_an_ignored_outcome_is_left_out_and_amounts_reach_a_horizon():
+    time, event, scores, amount = tied_cohort(5)
+    found, kept = evaluate_survival(time, event, scores, amount=amount, ignore=2), event != 2
+    expected = evaluate_survival(time[kept], event[kept], scores[kept], amount=amount[kept])
+    assert found.concordance().value == approx(expected.concordance().value)
+    assert f"{np.sum(~kept)} rows with an ignored label" in str(found)
+    caught = [own.at_horizon(5).estimate("amount_recall@threshold=2").value for own in (found, expected)]
+    assert 0 < caught[0] == approx(caught[1])

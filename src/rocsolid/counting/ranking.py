@@ -38,6 +38,8 @@ class Ranking:
     """The factor on each negative's weight by which the groups reach a stated prevalence together."""
     narrow_type: str | None = None
     """The type that the scores came in, if it is too narrow for NumPy. A given threshold is rounded to it."""
+    forecast_shift: float = 0.0
+    """What the rows whose outcome is not known add to the mean probability of a positive."""
 
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":

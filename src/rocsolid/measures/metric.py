@@ -33,12 +33,21 @@ class Context(NamedTuple):
     """The narrow float type that the scores came in, in which a threshold is read."""
     with_amounts: "Ranking | None" = None
     """The ranking itself, if its rows have amounts."""
+    forecast_shift: float = 0.0
+    """What the rows whose outcome is not known add to the mean probability of a positive."""
 
     @classmethod
     def of(cls, ranking: "Ranking") -> "Context":
         """Returns the context of a ranking."""
         with_amounts = None if ranking.amount_by_row is None else ranking
-        return cls(ranking.prevalence, ranking.per_negative, ranking.weight_unit, ranking.narrow_type, with_amounts)
+        return cls(
+            ranking.prevalence,
+            ranking.per_negative,
+            ranking.weight_unit,
+            ranking.narrow_type,
+            with_amounts,
+            ranking.forecast_shift,
+        )
 
     def negative_weight(self, positives: Numbers, negatives: Numbers) -> Numbers:
         """Returns the factor on each negative's weight that turns classes of these weights into the population."""

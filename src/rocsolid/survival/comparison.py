@@ -40,7 +40,9 @@ def compare_survival(
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "SurvivalComparison":
     """Compares models of the time to an event that scored the same rows.
 
@@ -48,7 +50,18 @@ def compare_survival(
     """
     columns = models.read_models(scores, data)
     names = models.baseline_first(list(columns), baseline)
-    job = Job(event, scores, data, positive, weight=weight, count=count, cluster=cluster, missing=missing)
+    job = Job(
+        event,
+        scores,
+        data,
+        positive,
+        weight=weight,
+        count=count,
+        cluster=cluster,
+        missing=missing,
+        amount=amount,
+        ignore=ignore,
+    )
     followed = read_followed(
         time, job, censored, [columns[name] for name in names], models.directions_of(names, direction)
     )

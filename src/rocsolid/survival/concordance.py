@@ -6,7 +6,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import POSITIVE, SIDES, Floats, Ints, Numbers
+from rocsolid.arrays import POSITIVE, SIDES, Floats, Numbers
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
 from rocsolid.inference import bootstrap
@@ -15,7 +15,6 @@ from rocsolid.inference.estimates import by_method
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.tails import tails_of
-from rocsolid.inference.variance import squared_weights
 from rocsolid.inputs import options
 from rocsolid.measures import added_row
 from rocsolid.measures.fit import Fit, ratio
@@ -38,28 +37,28 @@ class ConcordanceFit(Fit):
 
     def __init__(self, ranking: Ranking, follow_up: FollowUp, weighting: Weighting, n_times: int) -> None:
         """Only events at the first `n_times` make pairs."""
-        self.tally, self._ranking, self._is_case = (
-            ranking.tally,
-            ranking,
-            follow_up.is_event & (follow_up.rank < n_times),
-        )
-        rank, ranks, is_competing = follow_up.rank, ranking.inverse_index >> 1, follow_up.is_competing
-        self._mass = follow_up.mass
+        self.tally, self._follow_up = ranking.tally, follow_up
+        self._is_case, is_competing = follow_up.is_event & (follow_up.rank < n_times), follow_up.is_competing
+        ranks, mass, (starts, stops) = follow_up.by_time(ranking.inverse_index) >> 1, follow_up.mass, follow_up.ties
         # A bootstrap replicate may observe no row at a time whose rows it has not drawn.
-        boost = np.nan_to_num(ratio(1.0, follow_up.observed[rank]), posinf=0) if weighting == "uno" else 1.0
+        boost = np.nan_to_num(ratio(1.0, follow_up.observed[follow_up.rank]), posinf=0) if weighting == "uno" else 1.0
         # An event pairs with the rows that outlast it, and a row that is censored at the same time does.
-        kinds: list[tuple[Ints, Floats, Numbers]] = [(2 * rank + follow_up.is_censored, self._is_case * boost**2, 1.0)]
+        as_case = self._is_case * boost**2
+        earlier, later = pairs_by_row(ranks, (as_case * mass, starts), (mass, stops))
+        self._won, self._paired = (of_any + as_case * of_case for of_any, of_case in zip(earlier, later, strict=True))
         if is_competing.any():
             # It also pairs with those that have had a competing event by then (Wolbers and others, 2014).
-            kinds.append((-2 * rank - follow_up.is_event, self._is_case * boost, is_competing * boost))
-        self._won = self._paired = np.zeros(len(rank))
-        for stages, first, second in kinds:
-            won, paired = pairs_by_row(stages, ranks, first * self._mass, second * self._mass)
-            self._won = self._won + first * won[0] + second * won[1]
-            self._paired = self._paired + first * paired[0] + second * paired[1]
+            as_case, as_other = self._is_case * boost, is_competing * boost
+            earlier, later = pairs_by_row(ranks.max() - ranks, (as_other * mass, stops), (as_case * mass, starts))
+            self._won += as_case * earlier.in_order + as_other * later.in_order
+            self._paired += as_case * earlier.total + as_other * later.total
         # Each pair has been counted at both of its rows.
-        self._n_pairs = np.sum(self._paired * self._mass) / 2
-        self.value = np.atleast_1d(np.minimum(ratio(np.sum(self._won * self._mass) / 2, self._n_pairs), 1))
+        self._n_pairs = np.sum(self._paired * mass) / 2
+        self.value = np.atleast_1d(np.clip(ratio(np.sum(self._won * mass) / 2, self._n_pairs), 0, 1))
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.broadcast_to(self._follow_up.by_time(self._follow_up.rows.squares), self._is_case.shape)
 
     @cached_property
     def _by_row(self) -> Floats:
@@ -71,18 +70,18 @@ class ConcordanceFit(Fit):
 
     def gradient_by_row(self, ranking: Ranking) -> Floats:
         """Returns the derivative of the concordance in the weight of each row."""
-        return self._by_row.copy()
+        return self._follow_up.as_given(self._by_row)
 
     @cached_property
     def sum_of_squares(self) -> Floats:
         """The sum of the rows' squared influences."""
-        return np.array([[0, np.sum(self._by_row**2 * squared_weights(self._ranking.require_sample("This")))]])
+        return np.array([[0, np.sum(self._by_row**2 * self._squares)]])
 
     @cached_property
     def pulls(self) -> Floats:
         """The pulls of one more event: an ordinary one, or one that is in the most pairs and wins all or none."""
-        sample, cases = self._ranking.require_sample("This"), self._is_case
-        mass, squares = (np.broadcast_to(own, cases.shape)[cases] for own in (self._mass, squared_weights(sample)))
+        cases = np.flatnonzero(self._is_case)
+        mass, squares = self._follow_up.mass[cases], self._squares[cases]
         typical = squares.sum() / mass.sum()
         moves = np.maximum(SIDES * self._by_row[cases] * np.maximum(typical, ratio(squares, mass)), 0)
         extreme = np.append(self.value, 1 - self.value) * typical * self._paired[cases].max() / self._n_pairs
@@ -125,7 +124,8 @@ class Concordance:
         """Returns a row for each replicate, with a column for each model. Each estimates the censoring again."""
         follow_up, found = models[0].follow_up, []
         n_times, rankings = self._n_times(follow_up), [model.counted.ranking for model in models]
-        for batch in bootstrap.multiplicities(follow_up.rows, follow_up.is_event & (follow_up.rank < n_times), asked):
+        is_case = follow_up.as_given(follow_up.is_event & (follow_up.rank < n_times))
+        for batch in bootstrap.multiplicities(follow_up.rows, is_case, asked):
             for redrawn in map(follow_up.redrawn, batch):
                 found.append([ConcordanceFit(own, redrawn, self.weighting, n_times).value[0] for own in rankings])
         return np.array(found)[~np.isnan(found).any(axis=1)]

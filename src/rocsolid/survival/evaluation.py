@@ -40,7 +40,9 @@ def evaluate_survival(
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     missing: Missing = "raise",
+    ignore: Any = None,
 ) -> "SurvivalEvaluation":
     """Evaluates a model of the time to an event, on rows of which some are still waiting.
 
@@ -55,12 +57,14 @@ def evaluate_survival(
         weight: Each row's sampling or importance weight.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value are not independent.
+        amount: What each row is worth, for `amount_recall` at a horizon.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out.
+        ignore: A value of `event`, or a list of them, whose rows are left out and counted.
 
     Raises:
         InputError: The input cannot be evaluated. The message names the cause and the fix.
     """
-    job = Job(event, scores, data, positive, direction, weight, count, cluster, missing)
+    job = Job(event, scores, data, positive, direction, weight, count, cluster, missing, amount=amount, ignore=ignore)
     return SurvivalEvaluation(*read_followed(time, job, censored, [column_of(scores, "scores", data)], [direction]))
 
 

@@ -44,17 +44,21 @@ def at_horizon(models: Sequence[Followed], horizon: float) -> Iterator[Counted]:
         raise follow_up.past_the_end(horizon)
     has_ended = follow_up.rank < n_times
     is_known = ~(has_ended & follow_up.is_censored)
-    rows, is_positive = follow_up.rows, (has_ended & follow_up.is_event)[is_known]
+    remarks, is_known = tuple(_remarks(follow_up, horizon, n_times, is_known)), follow_up.as_given(is_known)
+    rows, is_positive = follow_up.rows, follow_up.as_given(has_ended & follow_up.is_event)[is_known]
     if not is_known.all():
-        rows, chance = rows.where(is_known), follow_up.observed[np.minimum(follow_up.rank[is_known], n_times)]
-        rows = replace(rows, weight=(1.0 if rows.weight is None else rows.weight) / chance)
+        rows, chance = rows.where(is_known), follow_up.as_given(follow_up.observed[np.minimum(follow_up.rank, n_times)])
+        rows = replace(rows, weight=(1.0 if rows.weight is None else rows.weight) / chance[is_known])
     classes = Classes(f"event by {horizon:g}", f"no event by {horizon:g}")
-    remarks = tuple(_remarks(follow_up, horizon, n_times, is_known))
     for model in models:
         followed = model.counted.ranking.require_sample("A horizon")
         sample = replace(followed, is_positive=is_positive, scores=followed.scores[is_known], rows=rows)
         naming = replace(model.counted.naming, classes=classes, labels=None)
-        yield replace(model.counted, ranking=Ranking.of(sample, by_row=len(models) > 1), naming=naming, remarks=remarks)
+        ranking = Ranking.of(sample, by_row=len(models) > 1)
+        with np.errstate(invalid="ignore", over="ignore"):
+            of_all, of_known = (np.average(own.scores, weights=own.rows.mass) for own in (followed, sample))
+            shift = float(of_all - of_known) * (1 if sample.direction == "higher" else -1)
+        yield replace(model.counted, ranking=replace(ranking, forecast_shift=shift), naming=naming, remarks=remarks)
 
 
 def usual_horizons(follow_up: FollowUp) -> list[float]:

@@ -1,57 +1,58 @@
 """Counts the pairs of an earlier and a later row that a score puts in order, in n log n, with each row's part."""
 
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import Floats, Ints
-from rocsolid.runtime import jit, threads
-
-# As Python, the loop takes about as long for one row as counting takes for this many.
-_COST_OF_A_ROW = 200
+from rocsolid.counting.dispatch import with_kernel
+from rocsolid.runtime import threads
 
 
-def _outranked(order: Ints, stages: Ints, ranks: Ints, weights: Floats, n_ranks: int) -> tuple[Floats, Floats]:
-    """Sums for each row the weights of the stages before its own: those of lower ranks and half the tied, and all.
+class Pairs(NamedTuple):
+    """For each row, the weight of the partners with which it is in order, where a tie counts half, and of them all."""
 
-    The rows are visited in an `order` of their stages, and the weights so far are held in a tree (Fenwick, 1994).
+    in_order: Floats
+    total: Floats
+
+
+def _running(values: Floats) -> Floats:
+    return np.cumulative_sum(values, include_initial=True)
+
+
+@with_kernel("outranked", lambda ranks, *_: (len(ranks),), saves_ns=300, compiles_in=0.6)
+def weight_outranked(ranks: Ints, weights: Floats, ends: Ints, n_bits: int) -> Floats:
+    """Sums for each row the weights of the rows before its `end` that have a lower rank, and half of the tied ones.
+
+    The `ends` never fall. The rows are split stably by each bit of their ranks in turn, and each row follows the span
+    of those that agree with it so far (the wavelet matrix of Claude, Navarro and Ordóñez, 2015).
     """
-    stages, ranks, weights = stages[order], ranks[order], weights[order]
-    tree, tied = np.zeros(n_ranks + 1), np.zeros(n_ranks)
-    lower, before, first, total = np.empty(len(order)), np.empty(len(order)), 0, 0.0
-    for row in range(len(order)):
-        while stages[first] != stages[row]:
-            if weights[first] > 0:
-                total += weights[first]
-                tied[ranks[first]] += weights[first]
-                node = ranks[first] + 1
-                while node <= n_ranks:
-                    tree[node] += weights[first]
-                    node += node & -node
-            first += 1
-        node, found = ranks[row], tied[ranks[row]] / 2
-        while node > 0:
-            found += tree[node]
-            node &= node - 1
-        lower[order[row]], before[order[row]] = found, total
-    return lower, before
+    found, span, moved = np.zeros(len(ranks)), np.array([np.zeros_like(ends), ends]), ranks
+    for bit in reversed(range(n_bits)):
+        is_low, is_high = moved >> bit & 1 == 0, ranks >> bit & 1
+        n_low, (start, stop) = _running(is_low), _running(weights * is_low).take(span)
+        found += (stop - start) * is_high
+        low_span = n_low.take(span)
+        span = low_span + is_high * (n_low[-1] + span - 2 * low_span)
+        order = np.append(is_low.nonzero()[0], (~is_low).nonzero()[0])
+        moved, weights = moved.take(order), weights.take(order)
+    start, stop = _running(weights).take(span)
+    return np.asarray(found + (stop - start) / 2)
 
 
-@cache
-def _compiled() -> Any:
-    return jit.kernel(_outranked)
+def pairs_by_row(ranks: Ints, before: tuple[Floats, Ints], after: tuple[Floats, Ints]) -> tuple[Pairs, Pairs]:
+    """Pairs each row with some rows before it, and then with some after it. The earlier should have the lower rank.
 
-
-def pairs_by_row(stages: Ints, ranks: Ints, as_first: Floats, as_second: Floats) -> tuple[Floats, Floats]:
-    """Sums, over the pairs that each row is in, the weight of those that are in order, and the weight of all.
-
-    A pair is of two rows at different stages. It weighs the earlier's `as_first` times the later's `as_second`, and is
-    in order if the earlier has the lower rank. A tie counts half. Each of the sums has a row for either role, and
-    leaves out the row's own factor.
+    `before` holds each row's weight as a partner, and where each row's partners end. `after` holds the same, and where
+    they start.
     """
-    loop = _compiled() if jit.pays_for(_COST_OF_A_ROW * len(ranks)) else _outranked
-    order, last = np.argsort(stages), int(ranks.max())
-    sweeps = [(order[::-1].copy(), stages, last - ranks, as_second), (order, stages, ranks, as_first)]
-    in_order, weight = zip(*threads.parallel_map(lambda sweep: loop(*sweep, last + 1), sweeps), strict=True)
-    return np.array(in_order), np.array(weight)
+    last = int(ranks.max())
+
+    def sweep(is_forward: bool) -> Pairs:
+        step, (weights, ends) = (1, before) if is_forward else (-1, after)
+        own, ends = (ranks, ends) if is_forward else (last - ranks[::-1], len(ranks) - ends[::-1])
+        weights = np.ascontiguousarray(weights[::step])
+        return Pairs(weight_outranked(own, weights, ends, last.bit_length())[::step], _running(weights)[ends][::step])
+
+    earlier, later = threads.parallel_map(sweep, [True, False], rows=4 * len(ranks))
+    return earlier, later

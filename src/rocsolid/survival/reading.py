@@ -11,11 +11,13 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
 from rocsolid.errors import InputError, listed, option, position
 from rocsolid.inputs import options
+from rocsolid.inputs.amounts import with_amounts
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of, require_in_memory
+from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.labels import MOST_LABELS, Classes, find_labels, plain_label
 from rocsolid.inputs.numeric import as_numbers
-from rocsolid.inputs.rows import Rows, check_rows, flattened
+from rocsolid.inputs.rows import check_rows, flattened
 from rocsolid.inputs.sample import Direction, Sample, SampleNames, countable, one_score_a_row, owned
 from rocsolid.inputs.snapshots import snapshot
 from rocsolid.survival.follow_up import FollowUp
@@ -69,10 +71,6 @@ def _outcomes(column: Column, kept: Flags | None, positive: Any, censored: Any) 
     return is_event.take(codes), is_censored.take(codes)
 
 
-def _as_one_class(scores: Any, rows: Rows, direction: Direction) -> Ranking:
-    return Ranking.of(Sample(np.ones(len(scores), np.bool_), scores, rows, options.direction(direction)), by_row=True)
-
-
 def read_followed(
     time: Any, job: Job, censored: Any, scores: Sequence[Column], directions: Sequence[Direction]
 ) -> list[Followed]:
@@ -83,15 +81,20 @@ def read_followed(
     times, events = (flattened(own, shape, times.title) for own in (times, column_of(job.labels, "events", job.data)))
     columns = [one_score_a_row(column, shape, times.title) for column in scores]
     amounts = {"data": job.data, "weight": job.weight, "count": job.count, "cluster": job.cluster}
-    rows = owned(check_rows([times, events, *columns], shape, missing=options.missing(job.missing), **amounts))
+    left_out = {"missing": options.missing(job.missing), "ignore": job.ignore}
+    rows = with_amounts(
+        owned(check_rows([events, times, *columns], shape, **amounts, **left_out)), job.amount, job.data
+    )
     outcomes = _outcomes(events, rows.kept, options.positive(job.positive), options.plain(censored))
-    # Adding 0 makes -0.0 and 0.0 one time.
-    by_time = _as_one_class(_checked_times(times, rows.kept) + 0.0, Rows(shape), "lower")
-    distinct = by_time.tally.order.scores(by_time.tally.table(lambda block: block.keys))
-    follow_up = FollowUp(distinct, by_time.inverse_index >> 1, *outcomes, rows)
-    data, found = snapshot(job.data, time, job.labels, job.scores, job.weight, job.count, job.cluster), []
+    follow_up = FollowUp.of(_checked_times(times, rows.kept), *outcomes, rows)
+    data, found = snapshot(job.data, time, job.labels, job.scores, job.weight, job.count, job.cluster, job.amount), []
     for column, direction in zip(columns, directions, strict=True):
-        ranking = _as_one_class(countable(column.where(rows.kept).values, copy=rows.kept is None), rows, direction)
-        naming = SampleNames(Classes(job.positive, censored), events.name, column.name, column.narrow_type)
-        found.append(Followed(follow_up, Counted(ranking, naming, rows.n_dropped, data=data), times.name))
+        values = countable(column.where(rows.kept).values, copy=rows.kept is None)
+        sample = Sample(np.ones(len(values), np.bool_), values, rows, options.direction(direction))
+        naming = SampleNames(
+            Classes(job.positive, censored), events.name, column.name, column.narrow_type, why_dropped(**left_out)
+        )
+        found.append(
+            Followed(follow_up, Counted(Ranking.of(sample, by_row=True), naming, rows.n_dropped, data=data), times.name)
+        )
     return found

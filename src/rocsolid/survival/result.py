@@ -1,12 +1,12 @@
 """The records of an evaluation and of a comparison on times to an event, and their text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rocsolid.differences.result import Compared
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts, remarks
-from rocsolid.display.result import Result
+from rocsolid.display.result import UNEXPORTED, Result
 from rocsolid.errors import option, quoted
 from rocsolid.inference.result import Estimate, estimate_table
 from rocsolid.subject import row_facts
@@ -27,6 +27,7 @@ class Cohort(Result):
     n_competing: int
     n_censored: int
     n_dropped: int
+    dropped_for: str = field(metadata=UNEXPORTED)
     n_clusters: int | None
     is_weighted: bool
     longest_time: float
@@ -39,7 +40,7 @@ class Cohort(Result):
             follow_up.n_rows, (follow_up.is_event, follow_up.is_competing, follow_up.is_censored)
         )
         n_clusters = None if rows.cluster is None else int(rows.cluster.max()) + 1
-        sizes = n_events, n_competing, n_censored, rows.n_dropped, n_clusters
+        sizes = n_events, n_competing, n_censored, rows.n_dropped, naming.dropped_for, n_clusters
         return cls(
             model.time, naming.labels, naming.classes.positive, *sizes, rows.weight is not None, follow_up.times[-1]
         )
@@ -52,7 +53,7 @@ class Cohort(Result):
             items.append(("Competing", f"{numbers.counted(self.n_competing, 'row')} with another event"))
         items.append(("Censored", numbers.counted(self.n_censored, "row")))
         items.append(("Follow-up", f"up to {self.longest_time:g}{of_times}" + ", weighted" * self.is_weighted))
-        return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped)])]
+        return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped, self.dropped_for)])]
 
 
 @dataclass(frozen=True, repr=False)
