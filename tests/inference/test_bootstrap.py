@@ -84,7 +84,7 @@ def test_the_interval_is_near_scipys():
 def test_batches_have_the_keys_of_the_original_and_are_not_counted_again(monkeypatch):
     ranking = ranking_of(cluster=COLUMNS["cluster"])
     assert len(ranking.inverse_index) == 200
-    monkeypatch.setattr(count, "_order", None)
+    monkeypatch.setattr(count, "tally_of_rows", None)
     batches = [tally for (tally,) in bootstrap.redrawn([ranking], IntervalOptions(n_resamples=3000))]
     assert len(batches) > 1
     assert sum(tally.n_groups for tally in batches) == 3000

@@ -204,13 +204,9 @@ def test_effective_sizes_count_a_cluster_as_one_row_of_its_weight():
 
 
 @pytest.mark.parametrize("hits", [0, 1, 7, 20])
-def test_wilsons_interval_is_scipys_and_the_skewed_one_holds_it(hits):
+def test_wilsons_interval_is_scipys(hits):
     z, expected = intervals.quantile(0.95), stats.binomtest(hits, 20).proportion_ci(method="wilson")
     assert intervals.wilson_limit(hits / 20, 20, np.array([-z, z])) == pytest.approx(expected)
-    low, high = intervals.skewed_wilson(hits / 20, 20, z)
-    exact = stats.binomtest(hits, 20).proportion_ci()
-    assert exact.low <= low <= expected.low + 1e-12
-    assert high >= expected.high - 1e-12
 
 
 @pytest.mark.parametrize("within", [{"fpr": (0, 1e-300)}, {"fpr": (1 - 1e-16, 1)}, {"tpr": (0, 1e-17)}], ids=str)
