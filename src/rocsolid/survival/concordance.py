@@ -39,7 +39,7 @@ class ConcordanceFit(Fit):
         """Only events at the first `n_times` make pairs."""
         self.tally, self._follow_up = ranking.tally, follow_up
         self._is_case, is_competing = follow_up.is_event & (follow_up.rank < n_times), follow_up.is_competing
-        ranks, mass, (starts, stops) = follow_up.by_time(ranking.inverse_index) >> 1, follow_up.mass, follow_up.ties
+        ranks, mass, (starts, stops) = ranking.inverse_index.take(follow_up.order) >> 1, follow_up.mass, follow_up.ties
         # A bootstrap replicate may observe no row at a time whose rows it has not drawn.
         boost = np.nan_to_num(ratio(1.0, follow_up.observed[follow_up.rank]), posinf=0) if weighting == "uno" else 1.0
         # An event pairs with the rows that outlast it, and a row that is censored at the same time does.
@@ -62,7 +62,7 @@ class ConcordanceFit(Fit):
 
     @cached_property
     def _by_row(self) -> Floats:
-        return ratio(self._won - self.value * self._paired, self._n_pairs)
+        return np.asarray((self._won - self.value * self._paired) / self._n_pairs)
 
     def gradient(self, factor: Numbers = 1.0) -> NoReturn:
         """Refuses, since the rows of one score differ in their times."""
@@ -83,10 +83,12 @@ class ConcordanceFit(Fit):
         cases = np.flatnonzero(self._is_case)
         mass, squares = self._follow_up.mass[cases], self._squares[cases]
         typical = squares.sum() / mass.sum()
-        moves = np.maximum(SIDES * self._by_row[cases] * np.maximum(typical, ratio(squares, mass)), 0)
+        moves = np.maximum(SIDES * (self._by_row[cases] * np.maximum(typical, squares / mass)), 0)
         extreme = np.append(self.value, 1 - self.value) * typical * self._paired[cases].max() / self._n_pairs
         found = np.zeros((4, 2, 2, 1))
-        ordinary = np.array([np.average(moves**power, axis=1, weights=mass) for power in (1, 2)])
+        ordinary = (
+            np.array([np.einsum("sr,r->s", moves, mass), np.einsum("sr,sr,r->s", moves, moves, mass)]) / mass.sum()
+        )
         found[:, POSITIVE, :, 0] = added_row.mixed(extreme, ordinary)
         return found
 

@@ -13,9 +13,9 @@ def _sweep(ranks: Ints, weights: Floats, ends: Ints, n_bits: int, tree: Floats, 
     first_leaf, n_added = ONE << u64(n_bits), 0
     for row in range(len(ranks)):
         while n_added < ends[row]:
-            node = first_leaf + u64(ranks[n_added])
+            node, weight = first_leaf + u64(ranks[n_added]), weights[n_added]
             for _ in range(n_bits + 1):
-                tree[node] += weights[n_added]
+                tree[node] += weight
                 node >>= ONE
             n_added += 1
         node = first_leaf + u64(ranks[row])
