@@ -40,6 +40,8 @@ class Subject(Result):
     sample_prevalence: float
     dropped_for: str = field(metadata=UNEXPORTED)
     """What each dropped row has, in words."""
+    origin: str | None = field(metadata=UNEXPORTED)
+    """How the classes and the weights were made, where they were not given."""
 
     @classmethod
     def of(cls, counted: Counted) -> "Subject":
@@ -58,6 +60,7 @@ class Subject(Result):
             counted.prevalence,
             counted.sample_prevalence,
             naming.dropped_for,
+            naming.origin,
         )
 
     def describe(self) -> Document:
@@ -95,6 +98,7 @@ def general_methods(subjects: Sequence[Subject]) -> list[str]:
     causes = dict.fromkeys(own.dropped_for for own in subjects if own.n_dropped)
     found = [
         f"We evaluated {f'{len(subjects)} samples: ' * (len(subjects) > 1)}{sizes}.",
+        *dict.fromkeys(own.origin for own in subjects if own.origin),
         *methods_on_dropped(sum(own.n_dropped for own in subjects), " or ".join(causes)),
         *methods_on_design(any(own.is_weighted for own in subjects), sum(own.n_clusters or 0 for own in subjects)),
     ]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -33,11 +35,33 @@ def test_compare_and_gate_take_times(rocsolid, answer, expected):
     assert rocsolid("gate", *COLUMNS, "--score", "new", "--at-least", "0.55", "--horizon", "0.5")[0] == 0
 
 
+def test_unos_concordance_is_chosen_by_name(answer, expected):
+    uno = ("--concordance", "uno", "--horizon", "0.5")
+    found = answer("eval", *COLUMNS, "--score", "new", *uno)["concordance"]
+    assert found == expected["new"].concordance("uno", 0.5).to_dict()
+    found = answer("compare", *COLUMNS, "--score", "old", "--score", "new", *uno)["concordance"]
+    assert found == expected.concordance("uno", 0.5).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (["eval"], "ROC AUC by horizon"),
+        (["eval", "--horizon", "0.5"], "Kaplan-Meier chance of being observed"),
+        (["compare", "--score", "old"], "Wolbers"),
+    ],
+)
+def test_plots_and_reports_say_what_was_done(rocsolid, expected, command, said):
+    assert rocsolid(*command, *COLUMNS, "--score", "new", "--report", "report.html", "--plot", "plot.svg")[0] == 0
+    assert said in Path("report.html").read_text(encoding="utf-8")
+    assert "<svg" in Path("plot.svg").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("more", "message"),
     [
         (["--max-fpr", "0.1"], "with --horizon"),
-        (["--report", "report.html"], "with --horizon"),
+        (["--plot", "plot.png", "--plot-kind", "pr"], "with --horizon"),
         (["--horizon", "1", "--prevalence", "0.1"], "does not go with --event-time"),
         (["--horizon", "1000"], "--horizon 1000"),
     ],

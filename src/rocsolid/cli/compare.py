@@ -46,14 +46,16 @@ def command(
     classes = classes.beside(options)
     check(metric, cut_offs, decisions, segments, classes, survival, intervals, form)
     classes.check_comparison(segments)
-    survival.check_beside(given(metric) | given(segments) | pictures.paths, classes=classes.classes)
+    of_two_classes = given(metric) | given(cut_offs) | given(decisions) | given(segments) | pictures.drawing
+    survival.check_beside(of_two_classes, classes=classes.classes)
     pictures.check(rocsolid.MulticlassComparison if classes.are_several else rocsolid.Comparison)
     if classes.are_several:
         refuse(FOR_TWO_CLASSES, **given(cut_offs), **given(decisions))
+    if classes.are_several or survival.is_concordance:
         # The only plot is the forest, which is drawn from the findings.
         pictures = replace(pictures, plot_kind="forest")
     level = intervals.confidence_level
-    keywords: dict[str, Any] = intervals.keywords | classes.keywords | {"margin": margin or 0.0}
+    keywords: dict[str, Any] = intervals.keywords | classes.keywords | survival.keywords | {"margin": margin or 0.0}
     with opened(files, options, baseline, by=segments.by, event_time=survival.event_time) as rows:
         check_outputs(pictures.paths, files, rows.predictions.paths)
         comparison: Any = (classes if classes.are_several else survival).comparison(rows, files, baseline)

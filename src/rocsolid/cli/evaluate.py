@@ -45,7 +45,9 @@ def command(
     """
     classes = classes.beside(options)
     check(analysis, segments, classes, survival, intervals, form)
-    survival.check_beside(given(analysis) | given(segments) | pictures.paths, classes=classes.classes, save=save)
+    survival.check_beside(
+        given(analysis) | given(segments) | given(closer) | pictures.drawing, classes=classes.classes, save=save
+    )
     fixed = {"strategy": classes.strategy, "average": classes.average}
     pictures.check(
         rocsolid.MulticlassEvaluation if classes.are_several else rocsolid.Evaluation,
@@ -73,7 +75,8 @@ def command(
         results: dict[str, Findings[Any]] = {}
         for name, evaluation in survival.evaluations(rows, in_memory_for=closer.in_memory_for):
             if not isinstance(evaluation, rocsolid.Evaluation):
-                results[name] = Findings(evaluation.summary(**intervals.keywords))
+                results[name] = Findings(evaluation.summary(**survival.keywords, **intervals.keywords))
+                pictures.write(evaluation, results[name], confidence_level=level)
                 continue
             findings = analysis.findings(
                 evaluation, intervals, predictions.columns[Role.COST], by_segment=bool(segments.by)

@@ -76,7 +76,7 @@ def command(
         for name, judged in models:
             within = segments.of(judged, rows.predictions, metric=metric.chosen, **classes.keywords)
             if survival.is_concordance:
-                evidence = judged.concordance(**keywords)
+                evidence = judged.concordance(**survival.keywords, **keywords)
             elif within is None:
                 evidence = judged.estimate(metric.chosen, **classes.keywords, **keywords)
             else:

@@ -32,10 +32,15 @@ class Pictures:
         """The files to write, by the name of their option."""
         return {"report": self.report, "plot": self.plot}
 
+    @property
+    def drawing(self) -> dict[str, Any]:
+        """The options that say how to draw the plot."""
+        return {"plot_kind": self.plot_kind, "log_fpr": self.log_fpr}
+
     def check(self, result_type: Any, *, by_segment: bool = False, **fixed: Any) -> None:
         """Refuses what is wrong for a type of result, whatever the data. No picture follows the `fixed` options."""
         if self.plot is None:
-            refuse("is for a plot. Name its file with --plot.", plot_kind=self.plot_kind, log_fpr=self.log_fpr)
+            refuse("is for a plot. Name its file with --plot.", **self.drawing)
         else:
             from rocsolid.display.show import checked_kind
 

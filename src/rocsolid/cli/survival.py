@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -32,11 +32,18 @@ class Survival:
     """The label of a row that is still waiting, by default 0. Any other label is a competing event."""
     horizon: Annotated[float | None, Parameter(metavar="T")] = None
     """Judge the scores for having the event by this time. Without it, they are judged by Harrell's C."""
+    concordance: Annotated[Literal["harrell", "uno"] | None, Parameter(metavar="KIND")] = None
+    """Judge them by this concordance, harrell or uno, of the events up to any --horizon."""
 
     @property
     def is_concordance(self) -> bool:
         """Whether the models are judged on the order of all the times."""
-        return self.event_time is not None and self.horizon is None
+        return self.event_time is not None and (self.horizon is None or self.concordance is not None)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The keywords that choose the concordance, if that is the judge."""
+        return {"weighting": self.concordance or "harrell", "horizon": self.horizon} if self.is_concordance else {}
 
     def check(self) -> None:
         """Refuses what is wrong whatever the data."""
@@ -48,7 +55,10 @@ class Survival:
         if self.event_time is not None:
             refuse("does not go with --event-time. Leave out one of them.", **of_neither)
         if self.is_concordance:
-            refuse("is for two classes. Say by when the event counts with --horizon.", **of_two_classes)
+            refuse(
+                "is for two classes. Say by when the event counts with --horizon, and no --concordance.",
+                **of_two_classes,
+            )
 
     def _arguments(self, rows: Rows) -> dict[str, Any]:
         """Reads the rows, and returns the keywords that `evaluate_survival` and `compare_survival` share."""
@@ -69,7 +79,7 @@ class Survival:
         arguments = self._arguments(rows)
         for score, direction in rows.options.directions(rows.predictions).items():
             found = rocsolid.evaluate_survival(scores=score, direction=direction, **arguments)
-            yield score, found if self.horizon is None else found.at_horizon(self.horizon)
+            yield score, found if self.horizon is None or self.concordance else found.at_horizon(self.horizon)
 
     def comparison(self, rows: Rows, files: Sequence[str], baseline: str | None) -> "Comparison | SurvivalComparison":
         """Compares the score columns, at the horizon if there is one."""
@@ -77,4 +87,4 @@ class Survival:
         if self.event_time is None:
             return rows.comparison(**models)
         found = rocsolid.compare_survival(**models, **self._arguments(rows))
-        return found if self.horizon is None else found.at_horizon(self.horizon)
+        return found if self.horizon is None or self.concordance else found.at_horizon(self.horizon)

@@ -54,6 +54,8 @@ class SampleNames:
     narrow_type: str | None = None
     dropped_for: str = MISSING_VALUE
     """What each row that was left out has."""
+    origin: str | None = None
+    """How the classes and the weights were made, in the words of a paper, where they were not given."""
 
 
 def countable_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -1,5 +1,6 @@
 """`compare_survival`, and the methods of a comparison of models on times to an event."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,9 @@ from rocsolid.comparison.comparison import Comparison
 from rocsolid.differences.contrasts import Estimator, covariance_of_replicates, paired_covariance
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
+from rocsolid.display import show
+from rocsolid.display.findings import Findings
+from rocsolid.display.report.contents import Report, Section
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Job
 from rocsolid.evaluation import Evaluation
@@ -25,6 +29,7 @@ from rocsolid.survival.result import Cohort, SurvivalComparisonSummary
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
 
 
 def compare_survival(
@@ -125,3 +130,15 @@ class SurvivalComparison(Result):
         """Compares the scores for having the event by a time, with weights that make up for the censored rows."""
         evaluations = map(Evaluation, at_horizon(list(self._models.values()), horizon))
         return Comparison(dict(zip(self, evaluations, strict=True)), paired=True)
+
+    def plot(self, *, ax: "Axes | None" = None, title: str | None = None, **keywords: Any) -> "Axes":
+        """Draws each model's difference from the baseline. It takes the keywords of `concordance`."""
+        return show.plot(self.concordance(**keywords).charts()[0], ax, title)
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None, **keywords: Any) -> None:
+        """Writes the verdicts on the concordance as one HTML file. It takes the keywords of `concordance`."""
+        show.write(path, title, lambda: self.report_on(Findings(self.summary(**keywords))))
+
+    def report_on(self, findings: Findings[SurvivalComparisonSummary]) -> Report:
+        """Returns the contents of the report on what a command has found already."""
+        return Report(Section(findings.main.concordance), self.subject, self.subject.general_methods())

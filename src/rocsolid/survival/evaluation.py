@@ -1,5 +1,6 @@
 """`evaluate_survival`, and the methods of one model's evaluation on times to an event."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,8 @@ import numpy as np
 
 from rocsolid.display import show
 from rocsolid.display.chart_data import ByHorizon
+from rocsolid.display.findings import Findings
+from rocsolid.display.report.contents import Report, Section
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Job
 from rocsolid.evaluation import Evaluation
@@ -139,7 +142,18 @@ class SurvivalEvaluation(Result):
         title: str | None = None,
     ) -> "Axes":
         """Draws `by_horizon`: the AUC, or another metric, against the horizon."""
-        table = self.by_horizon(horizon, metric=metric, confidence_level=confidence_level).sort("horizon")
+        return show.plot(self._chart(horizon, metric, confidence_level), ax, title)
+
+    def _chart(self, horizon: Sequence[float] | None, metric: "str | Metric", level: float) -> ByHorizon:
+        table = self.by_horizon(horizon, metric=metric, confidence_level=level).sort("horizon")
         times, value, low, high, _ = table.to_numpy().T
-        name = metric_named(metric).title
-        return show.plot(ByHorizon(name, self.followed.time, times, value, low, high, confidence_level), ax, title)
+        return ByHorizon(metric_named(metric).title, self.followed.time, times, value, low, high, level)
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None, **keywords: Any) -> None:
+        """Writes the concordance, whose keywords it takes, and the AUC against the horizon as one HTML file."""
+        show.write(path, title, lambda: self.report_on(Findings(self.summary(**keywords))))
+
+    def report_on(self, findings: Findings[SurvivalSummary]) -> Report:
+        """Returns the contents of the report on what a command has found already."""
+        chart = self._chart(None, "roc_auc", findings.main.concordance.confidence_level)
+        return Report(Section(findings.main), self.subject, self.subject.general_methods(), score_charts=[chart])

@@ -50,10 +50,15 @@ def at_horizon(models: Sequence[Followed], horizon: float) -> Iterator[Counted]:
         rows, chance = rows.where(is_known), follow_up.as_given(follow_up.observed[np.minimum(follow_up.rank, n_times)])
         rows = replace(rows, weight=(1.0 if rows.weight is None else rows.weight) / chance[is_known])
     classes = Classes(f"event by {horizon:g}", f"no event by {horizon:g}")
+    origin = (
+        f"A positive had the event by a time of {horizon:g}, and any with a competing event was a negative. Those "
+        "censored by then were left out, and the others weighted by the inverse of their Kaplan-Meier chance of being "
+        "observed (Uno and others, 2007), which intervals take as known."
+    )
     for model in models:
         followed = model.counted.ranking.require_sample("A horizon")
         sample = replace(followed, is_positive=is_positive, scores=followed.scores[is_known], rows=rows)
-        naming = replace(model.counted.naming, classes=classes, labels=None)
+        naming = replace(model.counted.naming, classes=classes, labels=None, origin=origin)
         ranking = Ranking.of(sample, by_row=len(models) > 1)
         with np.errstate(invalid="ignore", over="ignore"):
             of_all, of_known = (np.average(own.scores, weights=own.rows.mass) for own in (followed, sample))
@@ -65,4 +70,6 @@ def usual_horizons(follow_up: FollowUp) -> list[float]:
     """Returns the times by which 10%, 15% and so on to 90% of the events have come, short of the last time of all."""
     events = np.cumsum(np.bincount(follow_up.rank, follow_up.is_event * follow_up.mass))
     chosen = np.unique(np.searchsorted(events, np.linspace(0.1, 0.9, 17) * events[-1]))
+    if chosen[0] == len(follow_up.times) - 1:
+        raise follow_up.past_the_end(follow_up.times[-1])
     return list(follow_up.times[chosen[chosen < len(follow_up.times) - 1]].tolist())

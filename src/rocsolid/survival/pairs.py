@@ -25,7 +25,7 @@ def weight_outranked(ranks: Ints, weights: Floats, ends: Ints, n_bits: int) -> F
     """Sums for each row the weights of the rows before its `end` that have a lower rank, and half of the tied ones.
 
     The `ends` never fall. The rows are split stably by each bit of their ranks in turn, and each row follows the span
-    of those that agree with it so far (the wavelet matrix of Claude, Navarro and Ordóñez, 2015).
+    of those that agree with it so far, as in a wavelet matrix.
     """
     found, span, moved = np.zeros(len(ranks)), np.array([np.zeros_like(ends), ends]), ranks
     for bit in reversed(range(n_bits)):

@@ -5,11 +5,12 @@ from typing import Any
 
 from rocsolid.differences.result import Compared
 from rocsolid.display import numbers
+from rocsolid.display.chart_data import Chart
 from rocsolid.display.document import Document, Facts, remarks
-from rocsolid.display.result import UNEXPORTED, Result
+from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import option, quoted
-from rocsolid.inference.result import Estimate, estimate_table
-from rocsolid.subject import row_facts
+from rocsolid.inference.result import Estimate, estimate_table, methods_on, with_interval
+from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 from rocsolid.survival.reading import Followed
 
 
@@ -55,6 +56,20 @@ class Cohort(Result):
         items.append(("Follow-up", f"up to {self.longest_time:g}{of_times}" + ", weighted" * self.is_weighted))
         return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped, self.dropped_for)])]
 
+    def general_methods(self) -> list[str]:
+        """Returns how the methods paragraph of a report starts."""
+        competing = f", {self.n_competing:,} with a competing event" * bool(self.n_competing)
+        with_competing = " A competing event outlasted every later event (Wolbers and others, 2014)."
+        return [
+            f"We followed {self.n_events:,} observations with the event{competing} and {self.n_censored:,} censored.",
+            *methods_on_dropped(self.n_dropped, self.dropped_for),
+            *methods_on_design(self.is_weighted, self.n_clusters),
+            "The concordance is that of Harrell and others (1982) or, where so named, of Uno and others (2011), with "
+            "tied scores counted as one half and the chance of being censored taken as known."
+            + with_competing
+            * bool(self.n_competing),
+        ]
+
 
 @dataclass(frozen=True, repr=False)
 class SurvivalSummary(Cohort):
@@ -64,7 +79,7 @@ class SurvivalSummary(Cohort):
     concordance: Estimate
 
     def describe(self) -> Document:
-        """Returns the cohort, Harrell's C and what that means."""
+        """Returns the cohort, the concordance and what that means."""
         found, notes = self.concordance, list(self.concordance.remarks)
         if found.high is not None and found.high < 0.5:
             other = "lower" if self.direction == "higher" else "higher"
@@ -72,11 +87,24 @@ class SurvivalSummary(Cohort):
                 f"The concordance is below 0.5 beyond doubt. If {other} scores mean sooner, pass "
                 f"{option('direction', other)}."
             )
-        finding = (
-            f"The row that has the event first has the {self.direction} score in {numbers.percent(found.value)} of the "
-            "pairs whose order is known, counting ties as half."
+        return [*super().describe(), estimate_table([found]), self._finding, *remarks(notes)]
+
+    @property
+    def _finding(self) -> str:
+        return (
+            f"The row that has the event first has the {self.direction} score in "
+            f"{numbers.percent(self.concordance.value)} of the pairs whose order is known, counting ties as half."
         )
-        return [*super().describe(), estimate_table([found]), finding, *remarks(notes)]
+
+    def methods(self) -> list[str]:
+        """Says how the interval was made."""
+        return methods_on([self.concordance], self.concordance.name)
+
+    def opening(self, subject: Result) -> Opening:
+        """Returns the first screen of a report on this result."""
+        evaluated, *rest = self.describe()
+        support = f"That share is {self.concordance.name}, {with_interval(self.concordance)}."
+        return Opening.of("Model evaluation", self._finding, support, [evaluated], rest)
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,5 +114,9 @@ class SurvivalComparisonSummary(Cohort):
     concordance: Compared
 
     def describe(self) -> Document:
-        """Returns the cohort and the comparison on Harrell's C."""
+        """Returns the cohort and the comparison on the concordance."""
         return [*super().describe(), *self.concordance.describe()]
+
+    def charts(self) -> list[Chart]:
+        """Returns the differences from the baseline."""
+        return self.concordance.charts()
