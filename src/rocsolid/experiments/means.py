@@ -119,7 +119,7 @@ def _tails(metric: Metric, own: Mean, layout: Layout, variance: float, freedom: 
     if len(layout.share) == 1 and layout.fold.names is None:
         return folds
     part = Parts.of_tails(folds).averaged(layout.share, layout.n_runs[layout.run_of_fold])
-    return part.tails(metric, own.value, variance, freedom, None)._replace(method=folds.method)
+    return part.tails(metric, own.value, variance, freedom, None)._replace(allows_for=folds.allows_for | {"mean"})
 
 
 def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> Means:
@@ -170,7 +170,7 @@ def _as_single_units(entrant: Entrant, fits: FoldFits, of_runs: Floats, is_whole
     Such a fold's influence is its distance from the mean of its run. It is put on a row of its rarest class.
     """
     layout, labels = entrant.layout, entrant.predictions.labels
-    distances = (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(1.0 * layout.n_folds))
+    distances = (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(layout.n_folds.astype(np.float64)))
     cells, _ = paired(layout.fold_of_row, labels)
     order = np.lexsort((layout.unit, np.bincount(cells)[cells], layout.fold_of_row))
     rarest = order[np.searchsorted(layout.fold_of_row[order], np.flatnonzero(is_whole))]
