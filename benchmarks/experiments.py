@@ -119,11 +119,11 @@ def seeded(rng, n_runs, spread, noise):
     return labels, probabilities(np.sqrt(1 - noise) * shared + np.sqrt(noise) * own + shifts * labels)
 
 
-def over_runs(labels, scores):
+def over_runs(labels, scores, taken_as="run"):
+    """Returns the mean of the runs by each metric. Taken as data sets, the runs have an interval for the rows alone."""
     run, ids = np.indices(scores.shape).reshape(2, -1)
-    return [
-        rocsolid.leaderboard(labels[ids], scores.ravel(), id=ids, run=run, metric=own).on_new_data for own in METRICS
-    ]
+    keys = {"id": ids, taken_as: run}
+    return [rocsolid.leaderboard(labels[ids], scores.ravel(), metric=own, **keys).on_new_data for own in METRICS]
 
 
 def seeds(rng, times):
@@ -140,10 +140,13 @@ def seeds(rng, times):
     found = []
     for _, noise in learners:
         samples = [seeded(rng, 3, 0, noise) for _ in range(size // 5)]
-        ours = [list(map(width, over_runs(labels, scores))) for labels, scores in samples]
-        alone = [list(map(width, over_runs(labels, scores[:1]))) for labels, scores in samples]
-        found.append(np.mean(ours, axis=0) / np.mean(alone, axis=0))
-    show("3 seeds that do not: width against one run", "1.1x", found, ".2f")
+        widths = (
+            np.mean([list(map(width, over_runs(labels, scores[:n_runs], role))) for labels, scores in samples], axis=0)
+            for n_runs, role in ((3, "run"), (1, "run"), (3, "dataset"))
+        )
+        found.append(next(widths) / list(widths))
+    show("3 seeds that do not: width against one run", "1.1x", np.array(found)[:, 0], ".2f")
+    show("...against the mean's interval for the rows alone", "1.1x", np.array(found)[:, 1], ".2f")
 
 
 def contest(rng, aucs, correlation, size=ROWS):

@@ -8,7 +8,7 @@ from rocsolid.inputs import predicted
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.ignored import masked
-from rocsolid.inputs.sample import read_samples
+from rocsolid.inputs.sample import Sample, SampleNames, read_samples
 from rocsolid.inputs.snapshots import snapshot
 
 
@@ -19,6 +19,15 @@ def count(job: Job) -> Counted:
 
 def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Counted]:
     """Counts each job's column of scores on the same rows. The jobs differ only in `direction` and `predicted`."""
+    job, samples = jobs[0], read_together(jobs, scores)
+    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster, job.amount)
+    for own, (sample, naming) in zip(jobs, samples, strict=True):
+        ranking, in_range = Ranking.of(sample, by_row=len(jobs) > 1), confidence_scale(own, sample) is not None
+        yield Counted(ranking, naming, sample.rows.n_dropped, data=data, may_be_confidence=in_range)
+
+
+def read_together(jobs: Sequence[Job], scores: Sequence[Column]) -> list[tuple[Sample, SampleNames]]:
+    """Checks and copies the rows that `count_together` counts."""
     job = jobs[0]
     columns = list(map(_as_ranked, jobs, scores))
     samples = read_samples(
@@ -34,15 +43,19 @@ def count_together(jobs: Sequence[Job], scores: Sequence[Column]) -> Iterator[Co
         missing=job.missing,
         ignore=job.ignore,
     )
-    is_paired = len(jobs) > 1
-    data = snapshot(job.data, job.labels, job.scores, job.weight, job.count, job.cluster, job.amount)
-    for own, column, (sample, naming) in zip(jobs, columns, samples, strict=True):
-        in_range = own.predicted is None and predicted.confidence_scale(sample.scores) is not None
-        ranking = Ranking.of(sample, by_row=is_paired)
-        counted = Counted(ranking, naming, sample.rows.n_dropped, data=data, may_be_confidence=in_range)
-        if job.data is not None and counted.confidence_scale:
+    for own, column, (sample, _) in zip(jobs, columns, samples, strict=True):
+        if job.data is not None and confidence_scale(own, sample):
             predicted.refuse_confidence_in(job.data, _labels(job), column, job.positive)
-        yield counted
+    return samples
+
+
+def confidence_scale(job: Job, sample: Sample) -> int | None:
+    """Gives the top of the range of a confidence, if nothing was said of the scores and they may be one."""
+    scores, counts = sample.scores, sample.rows.count
+    if job.predicted is not None or (scale := predicted.confidence_scale(scores)) is None:
+        return None
+    n_rows = len(scores) if counts is None else counts.sum()
+    return scale if n_rows >= predicted.LEAST_ROWS and scores.min() < scores.max() else None
 
 
 def _labels(job: Job) -> Column:

@@ -77,9 +77,11 @@ class Rows:
 
     def at(self, positions: Ints) -> "Rows":
         """Takes some of the rows in use, in a time that does not grow with the number of the others."""
-        weight, count = (None if values is None else values[positions] for values in (self.weight, self.count))
+        weight, count, amount = (
+            None if values is None else values[positions] for values in (self.weight, self.count, self.amount)
+        )
         cluster = None if self.cluster is None else numbered(self.cluster[positions])[0]
-        return Rows((len(positions),), weight=weight, count=count, cluster=cluster, weight_unit=self.weight_unit)
+        return Rows((len(positions),), None, weight, count, cluster, self.weight_unit, amount=amount)
 
     def in_input_order(self, values: Floats) -> Floats:
         """Lays out a value for each row in use as the input was, with 0 for the other rows."""
