@@ -64,8 +64,29 @@ def test_columns_of_scores_are_models_or_with_classes_one_model(answer, table):
     assert found["value"] == pytest.approx(answer("eval", *scores, "--classes", "0,1")["roc_auc"]["value"])
 
 
+def test_one_model_needs_no_ids_and_unused_folds_are_pointed_out(rocsolid, answer, long):
+    (rows := long.filter(model="new", seed=1).select("y", "p", "fold")).write_csv("one.csv")
+    assert answer("leaderboard", "one.csv", *COLUMNS, "--fold", "fold") == (
+        leaderboard("y", "p", data=rows, fold="fold").to_dict()
+    )
+    assert "pass --fold fold" in rocsolid("leaderboard", "one.csv", *COLUMNS)[2]
+
+
+def test_keys_of_several_columns_amounts_and_ignored_labels(answer, long):
+    rows = long.with_columns(
+        y=pl.when(pl.col("id") < 9).then(9).otherwise("y"), id=pl.col("id") % 50, box=pl.col("id") // 50
+    ).with_columns(worth=1 + pl.col("id"), odd=pl.col("id") % 2)
+    rows.write_csv("long.csv")
+    keywords = {"run": "seed", "amount": "worth", "ignore": 9, "metric": "amount_recall@top=20%"}
+    flags = [f"--{name}={value}" for name, value in keywords.items()]
+    found = answer("leaderboard", "long.csv", *COLUMNS, *flags, "--id=box", "--id=id", "--cluster=box", "--cluster=odd")
+    expected = leaderboard("y", "p", data=rows, id=["box", "id"], cluster=["box", "odd"], **keywords)
+    assert figures(found) == pytest.approx(figures(expected.to_dict()))
+    assert (found["experiment"]["n_dropped"], found["experiment"]["n_clusters"]) == (36, 24)
+
+
 def test_errors_name_the_file_and_the_line(refusal, long):
-    assert "tell the rows apart with --model" in refusal("leaderboard", "long.csv", *COLUMNS)
+    assert "tell the rows apart with --run" in refusal("leaderboard", "long.csv", *COLUMNS)
     write_folder(
         long.with_columns(y=pl.when(model="old", seed=2, id=5).then(1 - pl.col("y")).otherwise("y")),
         "{model}/{seed}.csv",

@@ -52,6 +52,23 @@ def test_a_number_of_folds_keeps_groups_together():
     assert board.to_dict()["experiment"]["n_clusters"] == 15
 
 
+def test_amounts_and_clusters_of_several_columns_follow_their_rows():
+    amount, metric = np.arange(150), "amount_recall@top=30%"
+    board = cross_validate(GaussianNB(), X, Y, cv=3, metric=metric, amount=amount, cluster=[GROUPS, amount % 2])
+    rows = board.predictions
+    ids = rows["id"].to_numpy()
+    keywords = {"fold": "fold", "metric": metric, "amount": ids, "cluster": 2 * GROUPS[ids] + ids % 2}
+    assert rocsolid.leaderboard("label", "score", data=rows, **keywords).table.equals(board.table)
+
+
+def test_a_calibration_slope_is_taken_of_the_probabilities():
+    def slope(model, features, labels):
+        return rocsolid.score("calibration_slope", labels, model.predict_proba(features)[:, 1])
+
+    expected = splitters.cross_val_score(MODELS["lr"], X, Y, cv=3, scoring=slope).mean()
+    assert cross_validate(MODELS, X, Y, cv=3, metric="calibration_slope")["lr"].value == pytest.approx(expected)
+
+
 def test_more_classes_by_name():
     iris = load_iris(as_frame=True)
     features, labels = iris.data.iloc[:, :2], iris.target.map(dict(enumerate(iris.target_names)))

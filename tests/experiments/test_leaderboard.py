@@ -174,6 +174,64 @@ def test_a_case_with_a_missing_score_is_dropped_from_every_model():
     assert board.to_dict()["experiment"]["n_dropped"] == 4
 
 
+def test_ignored_rows_are_counted_and_need_no_fold():
+    table, is_void = long_table(folds=3), pl.col("id") < 5
+    void = table.with_columns(
+        y=pl.when(is_void).then(9).otherwise(pl.col("y") * 1), fold=pl.when(~is_void).then("fold")
+    )
+    board = leaderboard("y", "score", data=void, fold="fold", ignore=9)
+    assert board.table.equals(leaderboard("y", "score", data=table.filter(~is_void), fold="fold").table)
+    assert "10 rows with an ignored label" in repr(board)
+
+
+def test_keys_may_have_several_columns():
+    table = long_table(runs=2).with_columns(ward=pl.col("id") // 12, bed=pl.col("id") % 12, side=pl.col("id") % 2)
+    board = leaderboard("y", "score", data=table, run="run", id=["ward", "bed"], cluster=["ward", "side"])
+    expected = leaderboard("y", "score", data=table, run="run", cluster=2 * table["ward"] + table["side"])
+    assert figures(board["a"]) == pytest.approx(figures(expected["a"]))
+    with pytest.raises(InputError, match=r"lacks 1 .* \(0, 0\)"):
+        leaderboard("y", "score", data=table[1:], run="run", id=["ward", "bed"])
+
+
+@pytest.mark.parametrize(
+    "metric", ["amount_recall@top=30%", "net_benefit@threshold=0.4", "mcc@threshold=0.5", "calibration_slope"]
+)
+def test_one_repeat_has_twice_the_variance_of_its_folds(metric):
+    table = long_table(folds=3, size=300).with_columns(worth=1 + pl.col("id") % 7)
+    folds = table.filter(model="b").partition_by("fold")
+    alone = [rocsolid.evaluate("y", "score", data=rows, amount="worth").estimate(metric) for rows in folds]
+    found = leaderboard("y", "score", data=table, fold="fold", amount="worth", metric=metric)["b"]
+    assert found.value == pytest.approx(np.mean([own.value for own in alone]))
+    assert found.standard_error**2 == pytest.approx(2 * sum(own.standard_error**2 for own in alone) / 9)
+    assert found.low < found.value < found.high
+
+
+def test_a_metric_with_no_better_direction_names_no_winner(tmp_path):
+    board = leaderboard("y", "score", data=long_table(datasets=2), dataset="dataset", metric="calibration_slope")
+    assert board.table.select("model", "tied_with_best").rows() == [("a", None), ("b", None)]
+    assert board.to_dict()["best"] is board.to_dict()["on_new_data"] is None
+    board.report(tmp_path / "board.html")
+    assert "not ranked" in (tmp_path / "board.html").read_text()
+    for ask in (lambda: board.best, lambda: board.on_new_data, board.compare):
+        with pytest.raises(InputError, match="cannot say which model is better"):
+            ask()
+
+
+def test_a_confidence_in_the_predicted_class_is_not_ranked_as_it_stands():
+    table = long_table().drop("fold")
+    sure = table.with_columns(y_pred=pl.col("score") > 0.5, score=0.5 + abs(pl.col("score") - 0.5))
+    board = leaderboard("y", "score", data=sure, predicted="y_pred")
+    assert figures(board["a"]) == pytest.approx(figures(leaderboard("y", "score", data=table)["a"]))
+    assert not board.summary().remarks
+    assert "from 0.5 to 1" in leaderboard("y", "score", data=sure.drop("y_pred")).summary().remarks[0]
+    with pytest.raises(InputError, match='Pass predicted="y_pred"'):
+        leaderboard("y", "score", data=sure)
+
+
+def test_folds_that_were_not_named_are_pointed_out():
+    assert 'pass fold="fold"' in leaderboard("y", "score", data=long_table(folds=3)).summary().remarks[0]
+
+
 @pytest.mark.parametrize("keywords", [{}, {"strategy": "ovo"}, {"average": "weighted"}, {"average": "micro"}])
 def test_more_classes_agree_with_their_own_evaluation(keywords):
     rng, y = np.random.default_rng(0), np.arange(N) % 4 % 3
@@ -284,6 +342,7 @@ IS_LAST = (pl.col("model") == "b") & (pl.col("run") == 1) & (pl.col("id") == 7)
         (TABLE.with_columns(y=pl.col("y") ^ IS_LAST), {}, 'labels disagree on the id 7: .* run 1 of model "b"'),
         (TABLE.with_columns(w=1 + IS_LAST), {"weight": "w"}, "weights disagree on the id 7"),
         (TABLE.with_columns(fold=pl.col("id") % 3), {"fold": "fold"}, "no row labelled False in fold 0 of run 0"),
+        (TABLE.with_columns(w=1 + IS_LAST), {"amount": "w"}, "amounts disagree on the id 7"),
         (TABLE, {"fold": "id"}, "leave-one-out.* biased.* RepeatedStratifiedKFold"),
         (TABLE.drop("id"), {}, "Name the column of ids"),
         (TABLE.with_columns(run=pl.when(~IS_LAST).then("run")), {}, '1 missing value in column "run"'),

@@ -21,6 +21,7 @@ from rocsolid.cli.options import InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.parameters import ANALYSIS, COLUMNS, INTERVALS
 from rocsolid.cli.pictures import Pictures
+from rocsolid.cli.printing import tell
 from rocsolid.cli.values import check, given, stated_prevalence
 from rocsolid.errors import InputError, rows_named_by
 from rocsolid.files.request import Role
@@ -38,7 +39,7 @@ class Design:
     """The columns that say whose each row is."""
 
     model: Annotated[str | None, _COLUMN] = None
-    """The model that each row is from, in one long table."""
+    """The model that each row is from, in one long table. By default, the column model."""
     run: Annotated[str | None, _COLUMN] = None
     """The seed, or the repeat of a cross-validation."""
     fold: Annotated[str | None, _COLUMN] = None
@@ -75,12 +76,18 @@ def command(
     rocsolid leaderboard predictions/ --id id --fold fold --latex
     ```
     """
+    from rocsolid.experiments.checks import on_unused_folds
+
     check(metric, classes, form)
     pictures.check(rocsolid.Leaderboard)
     of_files = _named_files(files) if design.model is None else {}
     is_wide = not of_files and design.model is None and classes.classes is None and len(options.score) > 1
-    # Without ids, the rows of several models would pass for those of one.
-    options = options if is_wide or options.id is not None else replace(options, id="id")
+    columns = _usual_columns(next(iter(of_files or files), "-"), options)
+    if not is_wide:
+        # Without these two, the rows of several models would pass for those of one.
+        design = replace(design, model="model") if not (of_files or design.model) and "model" in columns else design
+        needs_ids = of_files or design.model or design.run or "id" in columns
+        options = replace(options, id=("id",)) if needs_ids and not options.id else options
     tables = []
     for parts in [[file] for file in of_files] or [list(files)]:
         with options.open(parts, by=list(given(design).values())) as predictions:
@@ -92,7 +99,7 @@ def command(
     if of_files:
         data, keywords = _stacked([frame for _, frame in tables]), keywords | _keys_of(of_files, starts, design)
     keywords |= _meaning(rows, data, classes, is_wide=is_wide)
-    keywords |= {"id": rows.predictions.column(Role.ID), "confidence_level": confidence_level, "rng": rng}
+    keywords |= {"id": rows.predictions.columns[Role.ID] or None, "confidence_level": confidence_level, "rng": rng}
 
     def position(row: int) -> str:
         part = bisect_right(starts, row) - 1
@@ -100,18 +107,35 @@ def command(
 
     scores = rows.scores if is_wide or classes.classes is not None else rows.scores[0]
     with rows_named_by(position):
-        board = rocsolid.leaderboard(rows.labels, scores, metric=metric.chosen, **keywords)
+        board = rocsolid.leaderboard(scores=scores, metric=metric.chosen, **keywords)
     findings = board.findings({str(name): name for name in board}.get(baseline or "", baseline), margin or 0.0)
+    if "fold" in columns and design.fold is None and "fold" not in data.columns:
+        tell(on_unused_folds())
     pictures.write(board, findings)
     form.show({"": findings})
+
+
+def _is_pipe(file: str) -> bool:
+    """Tells whether a look at a file would use it up."""
+    return file == "-" or Path(file).is_fifo()
+
+
+def _usual_columns(file: str, options: InputOptions) -> list[str]:
+    """Lists those of the columns `model`, `id` and `fold` that a file has. A pipe is taken to have ids."""
+    from rocsolid.files.dataset import Dataset
+    from rocsolid.files.names import matches
+
+    if _is_pipe(file):
+        return ["id"]
+    names = Dataset(file, [*options.label, *options.score] or None, options.sheet).names
+    return [name for name in ("model", "id", "fold") if matches(name, names)]
 
 
 def _named_files(files: Sequence[str]) -> dict[str, tuple[str, str]]:
     """Maps each of several files to the model and the run that its name stands for. A single table has no entry."""
     from rocsolid.files.sources import sources
 
-    # Listing a pipe would use it up.
-    listed = [file for file in files if file != "-" and not Path(file).is_fifo()]
+    listed = [file for file in files if not _is_pipe(file)]
     paths = [source.name for file in listed for source in sources(file)]
     if len(paths) < 2 or len(listed) < len(files):
         return {}
@@ -152,4 +176,7 @@ def _meaning(rows: Rows, data: "pl.DataFrame", classes: Classes, *, is_wide: boo
     if len(rows.scores) > 1 and not is_wide:
         raise InputError("Each model has one --score here. For a score a class, name the classes with --classes.")
     directions, stated = rows.options.directions(rows.predictions), stated_prevalence(rows.options.prevalence)
-    return rows.keywords(data=data, direction=directions if is_wide else directions[rows.scores[0]], prevalence=stated)
+    # A confidence has become a probability by now.
+    by_score = {"direction": directions, "predicted": dict.fromkeys(rows.predictions.predicted, False)}
+    own = by_score if is_wide else {name: said.get(rows.scores[0]) for name, said in by_score.items()}
+    return rows.keywords(labels=rows.labels, data=data, prevalence=stated, **own)

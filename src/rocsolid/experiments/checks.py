@@ -71,6 +71,7 @@ def require_agreement(predictions: Predictions, keys: Keys, case: Ints) -> None:
     rows, n_cases = predictions.rows, int(case.max()) + 1
     case = case if rows.kept is None else case[rows.kept]
     of_rows = {"labels": predictions.labels, "weights": rows.weight, "counts": rows.count, "clusters": rows.cluster}
+    of_rows["amounts"] = None if rows.amount is None else np.nan_to_num(rows.amount, nan=-1)
     for noun, values in of_rows.items():
         if values is None:
             continue
@@ -85,6 +86,14 @@ def require_agreement(predictions: Predictions, keys: Keys, case: Ints) -> None:
                 f"in {_run_at(keys, first)}, and at {position(second)}, in {_run_at(keys, second)}. Correct them, or "
                 "check that an id means the same case in every model and run."
             )
+
+
+def on_unused_folds() -> str:
+    """Returns the remark on a table that has a column of folds which was not named."""
+    return (
+        f'The column "fold" was not used. If these are out-of-fold predictions, pass {option("fold", "fold")}, '
+        "since the intervals are otherwise too narrow."
+    )
 
 
 def require_every_class(entrant: Entrant, model: Any) -> None:

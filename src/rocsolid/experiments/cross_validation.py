@@ -12,15 +12,17 @@ from rocsolid.differences.contrasts import naming_model
 from rocsolid.errors import InputError, option
 from rocsolid.experiments.leaderboard import Leaderboard, leaderboard
 from rocsolid.inference.options import Seed
-from rocsolid.inputs import models
+from rocsolid.inputs import models, options
+from rocsolid.inputs.amounts import with_amounts
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.key_columns import polars_series
 from rocsolid.inputs.rows import check_rows
 from rocsolid.inputs.sample import flat_labels
 from rocsolid.measures.metric import Metric
+from rocsolid.measures.names import metric_named
 from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.runtime.progress import progress
-from rocsolid.tuning import Scorer, scorer
+from rocsolid.tuning import Scorer
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,6 +48,7 @@ def cross_validate(
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     prevalence: Any = None,
     strategy: Strategy = "ovr",
     average: Average = "macro",
@@ -76,14 +79,16 @@ def cross_validate(
     if not all(hasattr(own, "fit") for own in estimators.values()):
         raise InputError('Expected estimators. Pass a dict such as {"lr": LogisticRegression(), "forest": ...}.')
     models.check_names(list(estimators), may_be_one=True)
-    of_rows = {"weight": weight, "count": count, "cluster": groups if cluster is None else cluster}
     column, shape = flat_labels(to_column(y, "labels"), "Pass one class for each row.")
-    check_rows([column], shape, missing=None, **of_rows)
-    labels, judge = np.ravel(y), scorer(metric, positive)
+    with_amounts(check_rows([column], shape, missing=None, weight=weight, count=count), amount, None)
+    cluster = check_rows([column], shape, missing=None, cluster=groups if cluster is None else cluster).cluster
+    of_rows = {"weight": weight, "count": count, "cluster": cluster, "amount": amount}
+    # The scorer only picks the scores, so its sign does not matter.
+    labels, judge = np.ravel(y), Scorer(metric_named(metric), 1, options.positive(positive))
     splits = _splits(cv, X, labels, groups)
     keys, classes = _keys(splits, len(labels)), np.unique(labels).tolist()
     keywords: dict[str, Any] = {name: np.ravel(own)[keys["id"]] for name, own in of_rows.items() if own is not None}
-    keywords |= keys | {"classes": classes if len(classes) > 2 else None, "positive": positive}
+    keywords |= keys | {"positive": positive} | ({"classes": classes} if len(classes) > 2 else {"predicted": False})
     keywords |= {"prevalence": prevalence, "strategy": strategy, "average": average}
     keywords |= {"confidence_level": confidence_level, "rng": rng}
     # Scores that know nothing show what is wrong with the rest, before the time that fitting takes.

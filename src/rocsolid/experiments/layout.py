@@ -13,12 +13,12 @@ from rocsolid.runtime.caching import cached_property
 
 
 class Key(NamedTuple):
-    """A column that sorts rows into models, data sets, runs, folds or cases. One that was not given has no `names`."""
+    """What sorts rows into models, data sets, runs, folds or cases. A key that was not given has no `names`."""
 
     codes: Ints
     """The number of each row's value, counted from 0."""
-    names: Column | None = None
-    """The value that each number stands for."""
+    names: list[Column] | None = None
+    """The value that each number stands for, in each of the key's columns."""
 
     @classmethod
     def absent(cls, size: int) -> "Key":
@@ -26,8 +26,9 @@ class Key(NamedTuple):
         return cls(np.broadcast_to(np.int64(0), size))
 
     def name(self, code: int) -> Any:
-        """Returns the value that a number stands for, as the caller wrote it."""
-        return None if self.names is None else self.names.value_of(self.names.values[code])
+        """Returns the value that a number stands for, as the caller wrote it. Several columns give a tuple."""
+        values = tuple(column.value_of(column.values[code]) for column in self.names or ())
+        return values if len(values) > 1 else next(iter(values), None)
 
     def take(self, at: Ints) -> "Key":
         """Returns the key of some rows, numbered as before."""

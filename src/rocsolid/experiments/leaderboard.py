@@ -2,26 +2,22 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
-
-import numpy as np
 
 from rocsolid.differences.result import Compared
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Chart
 from rocsolid.display.findings import Findings
 from rocsolid.display.result import Result
-from rocsolid.errors import InputError, listed, option, quoted
-from rocsolid.experiments import selection
-from rocsolid.experiments.layout import paired, rows_of_each
+from rocsolid.engines.job import Job
+from rocsolid.errors import InputError, option
 from rocsolid.experiments.means import Means, means_of
 from rocsolid.experiments.reading import Reader
-from rocsolid.experiments.result import Experiment, LeaderboardSummary, Standings
-from rocsolid.inference.intervals import FEW
+from rocsolid.experiments.result import LeaderboardSummary
+from rocsolid.experiments.standings import summary_of
 from rocsolid.inference.options import IntervalOptions, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import models
-from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.measures.metric import Metric, checked_margin
@@ -48,11 +44,14 @@ def leaderboard(
     metric: str | Metric = "roc_auc",
     positive: Any = None,
     direction: Direction | Mapping[Any, Direction] = "higher",
+    predicted: Any = None,
     weight: Any = None,
     count: Any = None,
     cluster: Any = None,
+    amount: Any = None,
     prevalence: Any = None,
     missing: Missing = "raise",
+    ignore: Any = None,
     classes: Any = None,
     softmax: bool = False,
     strategy: Strategy = "ovr",
@@ -70,18 +69,24 @@ def leaderboard(
             them. For more than two classes, each of those has a column a class, as for `evaluate_multiclass`.
         data: A pandas, Polars or Arrow table, or a dict of columns.
         model: The model that each row of a long column is from. By default it is the column `"model"`, if any.
-        id: The case that each row is of. Beside a long column it is by default the column `"id"`, if any.
+        id: The case that each row is of. Beside a long column it is by default the column `"id"`, if any. Like the
+            other keys, it may be a list of columns.
         run: What tells apart the seeds of a model, or the repeats of a cross-validation.
         fold: The fold in which each row was held out, which says that the scores are out-of-fold predictions.
         dataset: The data set that each row is from.
-        metric: The name of any metric that has a better direction.
+        metric: The name of any metric. On one without a better direction, such as `calibration_slope`, the models get
+            their estimates and no ranking.
         positive: The label of the positive class, as for `evaluate`.
         direction: Whether `"higher"` or `"lower"` scores mean positive: for all models, or as a dict by model.
+        predicted: The predicted classes, where a score is the confidence in them: one column beside a long one, or a
+            dict as for `compare`. `False` says that scores from 0.5 to 1 are no such confidence.
         weight: Each row's sampling or importance weight.
         count: The number of identical rows that each row stands for.
         cluster: Rows that share a value are not independent.
+        amount: What each row is worth, for the rate `amount_recall`.
         prevalence: The share of positives, or of each class, in the population. Each fold is taken at it.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their cases out for all models and runs.
+        ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
         classes: The class of each column of scores, as for `evaluate_multiclass`.
         softmax: Ranks the softmax of each row, where the columns are logits.
         strategy: Whether each class is ranked against the rest, `"ovr"`, or against each other class, `"ovo"`.
@@ -93,92 +98,12 @@ def leaderboard(
         InputError: The input cannot be evaluated. The message names the cause and the fix.
     """
     chosen, asked = metric_named(metric), IntervalOptions(confidence_level, rng=rng)
-    checked_margin(0, chosen)
-    of_rows = {"weight": weight, "count": count, "cluster": cluster}
-    reader = Reader(
-        labels, data, positive, classes, softmax, strategy, average, direction, prevalence, missing, of_rows
-    )
-    keys = {"model": model, "dataset": dataset, "run": run, "fold": fold, "id": id}
-    entrants, n_dropped = reader.entrants(scores, keys)
-    means = means_of(entrants, chosen)
-    return Leaderboard(means, _summary(means, Experiment.of(entrants, n_dropped), asked))
-
-
-def _standings(means: Means, asked: IntervalOptions) -> Standings:
-    names, gains = list(means.entrants), means.metric.sign * means.values
-    # A sample in which two models never disagree by much may have missed the row on which they do.
-    unseen = np.diag([np.max(own.pulls[1]) / 2 for own in means.tails])
-    is_tied = selection.tied_with_best(
-        gains, means.covariance + unseen, means.degrees_of_freedom, asked.confidence_level, asked.generator()
-    )
-    order = np.argsort(-gains, kind="stable")
-    return Standings(
-        {names[model]: means.estimate(model, asked) for model in order},
-        tuple(names[model] for model in order if is_tied[model]),
-    )
-
-
-def _by_dataset(means: Means, asked: IntervalOptions) -> Iterator[tuple[Any, Standings]]:
-    """Gives the standings on each data set alone."""
-    dataset, entrants = means.layouts[0].dataset, means.entrants
-    rows = {name: rows_of_each(numbered(own.layout.dataset.codes)[0]) for name, own in entrants.items()}
-    for at, code in enumerate(np.unique(dataset.codes)):
-        within = {name: own.take(rows[name][at]) for name, own in entrants.items()}
-        yield dataset.name(code), _standings(means_of(within, means.metric), asked)
-
-
-def _on_new_data(means: Means, best: Estimate, asked: IntervalOptions) -> Estimate:
-    """Moves the winner's figure, and the worse end of its interval, by as much as picking it flatters it."""
-    metric = means.metric
-    move = -metric.sign * selection.optimism(metric.sign * means.values, means.of_testing, asked.generator())
-    moved = {name: getattr(best, name) for name in ("value", "low" if metric.sign > 0 else "high")}
-    moved = {name: min(max(own + move, metric.least), metric.most) for name, own in moved.items() if own is not None}
-    return replace(best, name=f"{best.name} on new data", **moved)
-
-
-def _summary(means: Means, experiment: Experiment, asked: IntervalOptions) -> LeaderboardSummary:
-    standings = _standings(means, asked)
-    best, estimate = next(iter(standings.estimates.items()))
-    return LeaderboardSummary(
-        **vars(standings),
-        name=estimate.name,
-        metric=means.metric.name,
-        best=best,
-        on_new_data=_on_new_data(means, estimate, asked),
-        covers=experiment.covers,
-        datasets=dict(_by_dataset(means, asked)) if experiment.n_datasets > 1 else {},
-        experiment=experiment,
-        remarks=tuple(dict.fromkeys(_remarks(means, experiment, standings))),
-    )
-
-
-def _remarks(means: Means, experiment: Experiment, standings: Standings) -> Iterator[str]:
-    """Says what the reader should know before trusting the intervals."""
-    of_models, layout, metric = dict(zip(means.entrants, means.of_models, strict=True)), means.layouts[0], means.metric
-    unit = "row" if experiment.n_clusters is None else "cluster"
-    for name, own in of_models.items():
-        yield from (f"{quoted(name)}: {remark}" for remark in own.fits.remarks)
-    if unknown := [name for name, own in standings.estimates.items() if own.low is None and np.isfinite(own.value)]:
-        yield f"There is no interval for {listed(unknown)}, since some class has a single {unit}."
-    if experiment.n_runs[1] > 1 and (alone := [name for name, own in of_models.items() if own.n_runs == 1]):
-        yield f"There is one run of {listed(alone)}, whose interval therefore leaves out other seeds."
-    if experiment.n_clusters is not None and experiment.n_clusters < FEW:
-        yield f"There are {experiment.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide."
-    if experiment.n_folds is None:
-        return
-    if experiment.n_clusters is not None:
-        in_folds, in_runs = (len(paired(own, layout.unit)[1]) for own in (layout.fold_of_row, layout.run_of_row))
-        if in_folds > in_runs:
-            yield (
-                "Some clusters have rows in several folds, so the models were tested on clusters that they were "
-                "trained on. That flatters them if they are meant for new clusters: use grouped folds."
-            )
-    fewest = min(own.fits.fewest.mean() for own in means.of_models)
-    if not metric.is_unbiased and fewest < 2 * FEW:
-        yield (
-            f"A fold has about {fewest:.0f} {unit}s of its rarest class. This metric is biased on so few, and "
-            "averaging the folds does not remove that. Fewer folds make the bias smaller."
-        )
+    of_rows = {"weight": weight, "count": count, "cluster": cluster, "amount": amount}
+    job = Job(labels, scores, data, positive, missing=missing, ignore=ignore, **of_rows)
+    reader = Reader(job, direction, predicted, prevalence, classes, softmax, strategy, average)
+    entrants = reader.entrants({"model": model, "dataset": dataset, "run": run, "fold": fold, "id": id})
+    means = means_of(entrants.by_name, chosen)
+    return Leaderboard(means, summary_of(means, entrants, asked))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -213,11 +138,14 @@ class Leaderboard(Result):
     @property
     def best(self) -> Any:
         """The name of the model with the best value."""
+        _ = self._means.metric.sign
         return self._summary.best
 
     @property
     def on_new_data(self) -> Estimate:
         """The estimate of the best model, corrected for its having been picked on these rows."""
+        _ = self._means.metric.sign
+        assert self._summary.on_new_data is not None
         return self._summary.on_new_data
 
     @property
@@ -245,7 +173,7 @@ class Leaderboard(Result):
 
         The intervals and verdicts allow for all pairs of models, so the baseline may be chosen after seeing the board.
         """
-        level = self.on_new_data.confidence_level if confidence_level is None else confidence_level
+        level = self._summary.confidence_level if confidence_level is None else confidence_level
         names = models.baseline_first(list(self), baseline)
         models.check_names(names)
         return self._means.compare(names, checked_margin(margin, self._means.metric), IntervalOptions(level))
@@ -269,7 +197,7 @@ class Leaderboard(Result):
         from rocsolid.experiments.curves import mean_curves
 
         entrants = {name: self._means.entrants[name] for name in self}
-        return mean_curves(kind, entrants, self.on_new_data.confidence_level, pixels, log_fpr=log_fpr)
+        return mean_curves(kind, entrants, self._summary.confidence_level, pixels, log_fpr=log_fpr)
 
     def report(
         self, path: str | os.PathLike[str], title: str | None = None, *, baseline: Any = None, margin: float = 0.0

@@ -143,10 +143,8 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
     layout, rows = entrant.layout, entrant.predictions.rows
     fits = entrant.predictions.fit(layout, metric)
     if np.isnan(fits.values).any():
-        raise InputError(
-            f"{metric.title} is not defined in {layout.where(int(np.isnan(fits.values).argmax()))}, where it is a rate "
-            "of no rows: nothing is flagged, or everything is. Choose another threshold or limit, or another metric."
-        )
+        where = layout.where(int(np.isnan(fits.values).argmax()))
+        raise InputError(f"{metric.title} is not defined in {where}, since {metric.why_undefined}.")
     of_runs = np.bincount(layout.run_of_fold, fits.values / layout.n_folds).astype(np.float64)
     influence = fits.gradient
     influence *= layout.share[layout.fold_of_row]
@@ -170,7 +168,9 @@ def _as_single_units(entrant: Entrant, fits: FoldFits, of_runs: Floats, is_whole
     Such a fold's influence is its distance from the mean of its run. It is put on a row of its rarest class.
     """
     layout, labels = entrant.layout, entrant.predictions.labels
-    distances = (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(layout.n_folds.astype(np.float64)))
+    distances = (
+        (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(layout.n_folds.astype(np.float64)))
+    )
     cells, _ = paired(layout.fold_of_row, labels)
     order = np.lexsort((layout.unit, np.bincount(cells)[cells], layout.fold_of_row))
     rarest = order[np.searchsorted(layout.fold_of_row[order], np.flatnonzero(is_whole))]

@@ -1,118 +1,159 @@
 """Reads the models of a leaderboard, from a column of scores for each or from one long column for all."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import Ints
+from rocsolid.engines.job import Job
+from rocsolid.engines.memory import confidence_scale, read_together
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.experiments import checks
 from rocsolid.experiments.layout import Key, Keys, Layout, paired, rows_of_each
 from rocsolid.experiments.predictions import Binary, Entrant, Multiclass, Predictions
 from rocsolid.inputs import models, options
 from rocsolid.inputs.classes import read_multiclass
-from rocsolid.inputs.columns import Column
+from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.frames import column_names, column_of, is_table, require_in_memory
+from rocsolid.inputs.ignored import why_dropped
+from rocsolid.inputs.keys import combined, listed_columns
+from rocsolid.inputs.predicted import range_remark, require_higher
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows, require_rows
-from rocsolid.inputs.sample import read_samples
+
+
+class Entrants(NamedTuple):
+    """The models of a leaderboard, and what reading them has shown."""
+
+    by_name: dict[Any, Entrant]
+    n_dropped: int
+    dropped_for: str
+    """What each dropped row has, in words."""
+    remarks: list[str]
 
 
 @dataclass(frozen=True)
 class Reader:
     """The arguments of `leaderboard` that say what the labels and the scores mean."""
 
-    labels: Any
-    data: Any
-    positive: Any
+    job: Job
+    """Those that `evaluate` has too, but for the next two, which may differ by model."""
+    direction: Any
+    predicted: Any
+    prevalence: Any
     classes: Any
     softmax: bool
     strategy: Any
     average: Any
-    direction: Any
-    prevalence: Any
-    missing: Any
-    of_rows: dict[str, Any]
-    """The weights, the counts and the clusters."""
 
-    def entrants(self, scores: Any, keys: dict[str, Any]) -> tuple[dict[Any, Entrant], int]:
-        """Returns each model by its name, and the number of rows that were dropped. `keys` are those of `Keys`."""
-        for table in (scores, self.data):
+    def entrants(self, keys: dict[str, Any]) -> Entrants:
+        """Reads the models. `keys` has the column, if any, for each field of `Keys`."""
+        job = self.job
+        for table in (job.scores, job.data):
             require_in_memory(table, "A leaderboard", "a sample of their rows")
-        by_name = None if keys["model"] is not None else self._by_name(scores)
+        by_name = None if keys["model"] is not None else self._by_name()
+        columns = [] if job.data is None else column_names(job.data)
         if by_name is None:
             # These columns are not passed over in silence, since all the rows would then be taken for one model's.
-            columns = [] if self.data is None else column_names(self.data)
             keys = keys | {name: name for name in ("model", "id") if keys[name] is None and name in columns}
         if keys["id"] is None and (keys["model"] is not None or keys["run"] is not None):
             raise InputError(f"Models and runs are matched case by case. Name the column of ids with {option('id')}.")
-        if by_name is not None:
-            models.check_names(list(by_name), may_be_one=True)
-        read = self._predictions(by_name or {None: scores})
+        read = self._predictions(by_name)
         rows = read[0].rows
-        layouts, n_dropped = _layouts(read[0], Keys(**{role: self._key(keys[role], role, rows) for role in keys}))
+        layouts, n_dropped = _layouts(read[0], Keys(**{role: _key(keys[role], role, rows, job.data) for role in keys}))
         if keys["model"] is not None:
             found = {name: Entrant(read[0].take(at), layout) for name, (at, layout) in layouts.items()}
         else:
-            (at, layout), names = layouts[None], by_name or [models.name_of(scores, 1)]
+            (at, layout), names = layouts[None], by_name or [models.name_of(job.scores, 1)]
             read = read if len(at) == len(read[0].labels) else [own.take(at) for own in read]
             found = {name: Entrant(own, layout) for name, own in zip(names, read, strict=True)}
         for name, entrant in found.items():
             checks.require_every_class(entrant, name if keys["model"] is not None else None)
-        return self._directed(found), n_dropped
+        remarks = [checks.on_unused_folds()] * (keys["fold"] is None and "fold" in columns)
+        remarks += self._on_confidence(found)
+        return Entrants(self._directed(found), n_dropped, why_dropped(job.missing, job.ignore), remarks)
 
-    def _by_name(self, scores: Any) -> dict[Any, Any] | None:
+    def _by_name(self) -> dict[Any, Any] | None:
         """Returns each model's scores, or None if the scores are those of one model or one long column."""
+        scores, data = self.job.scores, self.job.data
+        is_list = isinstance(scores, list | tuple) and len(scores) and (data is not None or np.ndim(scores[0]))
         if isinstance(scores, Mapping):
-            return dict(scores)
-        is_list = isinstance(scores, list | tuple) and len(scores) and (self.data is not None or np.ndim(scores[0]))
-        if self.classes is not None or self.softmax or not (is_list or is_table(scores)):
+            named = list(scores.items())
+        elif self.classes is None and not self.softmax and (is_list or is_table(scores)):
+            named = models.named(scores, data)
+        else:
             return None
-        named = models.named(scores, self.data)
         models.check_names([name for name, _ in named], may_be_one=True)
         return dict(named)
 
-    def _predictions(self, scores: dict[Any, Any]) -> list[Predictions]:
-        """Checks the scores of some models on the same rows. A long column has None for a name."""
-        roles = [("scores" if name is None else f"scores of {quoted(name)}", own) for name, own in scores.items()]
-        if self.classes is not None or self.softmax or _has_a_column_a_class(roles[0][1], self.data):
-            if self.positive is not None:
-                raise InputError(f"{option('positive')} is for two classes, and one column of scores. Leave it out.")
-            meaning = self.classes, self.softmax, self.data, self.direction, self.prevalence, self.missing
-            tasks = read_multiclass(self.labels, roles, *meaning, self.of_rows)
-            return [Multiclass.of(own, self.strategy, self.average) for own in tasks]
+    def _predictions(self, by_name: dict[Any, Any] | None) -> Sequence[Predictions]:
+        """Checks the scores of some models on the same rows, or else the one column that there is."""
+        first = self.job.scores if by_name is None else next(iter(by_name.values()))
+        if self.classes is not None or self.softmax or _has_a_column_a_class(first, self.job.data):
+            return self._multiclass(by_name)
         if (self.strategy, self.average) != ("ovr", "macro"):
             raise InputError(
                 f"{option('strategy')} and {option('average')} are for a column of scores for each class. "
                 "Leave them out."
             )
-        columns = [
-            column_of(own, "scores", self.data) if name is None else models.titled(own, name, self.data)
-            for name, own in scores.items()
-        ]
-        keywords = {"data": self.data, "positive": self.positive, "missing": self.missing, **self.of_rows}
-        samples = read_samples(self.labels, columns, ["higher"] * len(columns), **keywords)
-        stated = None if self.prevalence is None else options.share("prevalence", self.prevalence)
+        return self._binary(by_name)
+
+    def _binary(self, by_name: dict[Any, Any] | None) -> list[Binary]:
+        job, stated = self.job, None if self.prevalence is None else options.share("prevalence", self.prevalence)
+        if by_name is not None:
+            columns = [models.titled(own, name, job.data) for name, own in by_name.items()]
+            predicted = models.predicted_of(list(by_name), self.predicted)
+        elif isinstance(self.predicted, Mapping):
+            raise InputError(f"One column of scores takes one of predicted classes. Name it in {option('predicted')}.")
+        else:
+            columns, predicted = [column_of(job.scores, "scores", job.data)], [self.predicted]
+        samples = read_together([replace(job, predicted=own) for own in predicted], columns)
         return [Binary(replace(sample, unlabelled=None), naming, stated) for sample, naming in samples]
+
+    def _multiclass(self, by_name: dict[Any, Any] | None) -> list[Multiclass]:
+        job = self.job
+        for name, given in (("positive", job.positive), ("amount", job.amount), ("predicted", self.predicted)):
+            if given is not None:
+                raise InputError(f"{option(name)} is for two classes, and one column of scores. Leave it out.")
+        roles = [(f"scores of {quoted(name)}", own) for name, own in (by_name or {}).items()]
+        of_rows = {name: getattr(job, name) for name in ("weight", "count", "cluster", "ignore")}
+        meaning = self.classes, self.softmax, job.data, self.direction, self.prevalence, job.missing
+        tasks = read_multiclass(job.labels, roles or [("scores", job.scores)], *meaning, of_rows)
+        return [Multiclass.of(own, self.strategy, self.average) for own in tasks]
+
+    def _job_of(self, name: Any) -> Job:
+        """Returns the job with what was said of one model's predicted classes."""
+        said = self.predicted.get(name) if isinstance(self.predicted, Mapping) else self.predicted
+        return replace(self.job, predicted=said)
+
+    def _on_confidence(self, entrants: dict[Any, Entrant]) -> Iterator[str]:
+        for name, (own, _) in entrants.items():
+            if isinstance(own, Binary) and confidence_scale(self._job_of(name), own.sample) == 1:
+                yield f"{quoted(name)}: {range_remark()}"
 
     def _directed(self, entrants: dict[Any, Entrant]) -> dict[Any, Entrant]:
         """Gives each binary model its direction, now that the models' names are known."""
         for name, direction in zip(entrants, models.directions_of(list(entrants), self.direction), strict=True):
             if isinstance(own := entrants[name].predictions, Binary):
+                if self._job_of(name).is_confidence:
+                    require_higher(direction)
                 sample = replace(own.sample, direction=options.direction(direction))
                 entrants[name] = entrants[name]._replace(predictions=replace(own, sample=sample))
         return entrants
 
-    def _key(self, given: Any, role: str, rows: Rows) -> Key:
-        size = int(np.prod(rows.shape))
-        if given is None:
-            return Key.absent(size)
-        column = flattened(column_of(given, f"{role}s", self.data), rows.shape, "the labels")
-        aligned_index([Column("the labels", np.empty(0), index=rows.index), column])
-        missing_rows(column, None)
-        codes, values = column.ids()
-        return Key(codes, column.with_values(values))
+
+def _key(given: Any, role: str, rows: Rows, data: Any) -> Key:
+    """Reads the one or more columns of a key. A row that is not in use needs no fold."""
+    if given is None:
+        return Key.absent(math.prod(rows.shape))
+    listed = listed_columns(given, role, rows.shape, data)
+    columns = [flattened(to_column(values, f"{role}s", name), rows.shape, "the labels") for name, values in listed]
+    aligned_index([Column("the labels", np.empty(0), index=rows.index), *columns])
+    for column in columns:
+        missing_rows(column, None, ~rows.kept if role == "fold" and rows.kept is not None else None)
+    return Key(*combined(columns))
 
 
 def _has_a_column_a_class(scores: Any, data: Any) -> bool:

@@ -1,7 +1,7 @@
 """The records of a leaderboard, with their text, charts and methods."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rocsolid.curves.readings import note_on, reading
@@ -9,10 +9,11 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Chart, Forest
 from rocsolid.display.document import Bold, Document, Facts, Heading, Table, mid_sentence, remarks
 from rocsolid.display.keys import SEGMENTS_SHOWN
-from rocsolid.display.result import Opening, Result
+from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import listed, quoted
-from rocsolid.experiments.predictions import Binary, Entrant
-from rocsolid.inference.result import Estimate, with_interval
+from rocsolid.experiments.predictions import Binary
+from rocsolid.experiments.reading import Entrants
+from rocsolid.inference.result import Estimate, methods_on, with_interval
 from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _COVERED = {
     "folds": "that of the training rows and the folds",
 }
 _METHODS = {
-    "rows": "Standard errors came from the influence function, added up over all the predictions for a case.",
+    "rows": "The influences of all the predictions for one case were added up before squaring.",
     "seeds": (
         "Runs were taken as a random sample, as the readers are in the method of Obuchowski and Rockette (1995), with "
         "degrees of freedom after Hillis (2005)."
@@ -34,6 +35,11 @@ _METHODS = {
         "allow for the folds sharing their training rows, about the variance of one repeat was added once more."
     ),
 }
+_ON_SELECTION = (
+    "A model was called tied with the best unless a one-sided test showed its largest shortfall from another (after "
+    "Hsu, 1984). That shortfall and the best model's figure were corrected for their selection (after Tsamardinos and "
+    "others, 2018), on normal draws from the estimated covariance."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,10 +65,13 @@ class Experiment(Result):
     is_prevalence_stated: bool
     n_clusters: int | None
     n_dropped: int
+    dropped_for: str = field(metadata=UNEXPORTED)
+    """What each dropped row has, in words."""
 
     @classmethod
-    def of(cls, entrants: Mapping[Any, Entrant], n_dropped: int) -> "Experiment":
+    def of(cls, read: Entrants) -> "Experiment":
         """Returns the record of some models."""
+        entrants = read.by_name
         (first, layout), *_ = entrants.values()
         layouts, rows = [own.layout for own in entrants.values()], first.rows
         runs, folds = ([getattr(own, name) for own in layouts] for name in ("n_runs", "n_folds"))
@@ -79,7 +88,8 @@ class Experiment(Result):
             is_weighted=rows.weight is not None,
             is_prevalence_stated=first.prevalence is not None,
             n_clusters=None if rows.cluster is None else int(rows.cluster.max()) + 1,
-            n_dropped=n_dropped,
+            n_dropped=read.n_dropped,
+            dropped_for=read.dropped_for,
         )
 
     @property
@@ -105,7 +115,7 @@ class Experiment(Result):
             *([("Runs", f"{_range(self.n_runs)} of each model")] if self.n_runs[1] > 1 else []),
             *([] if self.n_folds is None else [("Folds", _range(self.n_folds) + " a run" * (self.n_runs[1] > 1))]),
         ]
-        return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped)])]
+        return [Facts([*items, *row_facts(self.n_clusters, self.n_dropped, self.dropped_for)])]
 
     def coverage(self) -> str:
         """Says what the intervals allow for, and what they leave out."""
@@ -121,8 +131,9 @@ class Experiment(Result):
     def methods(self) -> list[str]:
         """Says how the variances were found."""
         stated = ["Classes were reweighted to their stated shares of the population."] * self.is_prevalence_stated
-        design = [*methods_on_dropped(self.n_dropped), *methods_on_design(self.is_weighted, self.n_clusters), *stated]
-        return [*(_METHODS[source] for source in self.covers), *design]
+        dropped = methods_on_dropped(self.n_dropped, self.dropped_for)
+        design = methods_on_design(self.is_weighted, self.n_clusters)
+        return [*dropped, *design, *stated, *(_METHODS[source] for source in self.covers)]
 
 
 def _range(ends: tuple[int, int]) -> str:
@@ -135,32 +146,43 @@ class Standings(Result):
 
     estimates: dict[Any, Estimate]
     """Each model's estimate, with the best first."""
-    tied_with_best: tuple[Any, ...]
-    """The models that could be the best, which include the first."""
+    tied_with_best: tuple[Any, ...] | None
+    """The models that could be the best, which include the first, or None if the metric has no better direction."""
+
+    @property
+    def confidence_level(self) -> float:
+        """The level of the intervals."""
+        return next(iter(self.estimates.values())).confidence_level
+
+    @property
+    def is_contest(self) -> bool:
+        """Whether several models are ranked."""
+        return self.tied_with_best is not None and len(self.estimates) > 1
+
+    def is_tied(self, name: Any) -> bool | None:
+        """Tells whether a model could be the best, if any can be."""
+        return None if self.tied_with_best is None else name in self.tied_with_best
 
     @property
     def table(self) -> "pl.DataFrame":
         """A row for each model, with the best first: `model`, `value`, `low`, `high` and `tied_with_best`."""
         import polars as pl
 
-        rows = [
-            (str(name), own.value, own.low, own.high, name in self.tied_with_best)
-            for name, own in self.estimates.items()
-        ]
+        rows = [(str(name), own.value, own.low, own.high, self.is_tied(name)) for name, own in self.estimates.items()]
         figures = dict.fromkeys(("value", "low", "high"), pl.Float64)
         return pl.DataFrame(rows, {"model": pl.String, **figures, "tied_with_best": pl.Boolean}, orient="row")
 
     def cell(self, name: Any) -> str:
         """Returns a model's value for a table, in bold if it is tied with the best of several."""
         figure = numbers.figure(self.estimates[name].value)
-        return Bold(figure) if name in self.tied_with_best and len(self.estimates) > 1 else figure
+        return Bold(figure) if self.is_contest and self.is_tied(name) else figure
 
     def describe(self) -> Document:
         """Returns a row for each model."""
         return [self._models({})]
 
     def _models(self, datasets: Mapping[Any, "Standings"]) -> Table:
-        interval = numbers.interval(next(iter(self.estimates.values())).confidence_level)
+        interval = numbers.interval(self.confidence_level)
         rows = [
             [str(name), *(within.cell(name) for within in (*datasets.values(), self)), numbers.span(own.low, own.high)]
             for name, own in self.estimates.items()
@@ -177,7 +199,8 @@ class LeaderboardSummary(Standings):
     metric: str
     """The name by which the metric is asked for."""
     best: Any
-    on_new_data: Estimate
+    """The name of the first model. It is None, as is the next, if the metric has no better direction."""
+    on_new_data: Estimate | None
     """The estimate of the best model, corrected for its having been picked on these rows."""
     covers: tuple[str, ...]
     """Those of `"rows"`, `"seeds"` and `"folds"` whose noise the intervals allow for."""
@@ -191,60 +214,59 @@ class LeaderboardSummary(Standings):
         return [*self.experiment.describe(), *self._figures()]
 
     def _figures(self) -> Document:
-        direction = ", where lower is better" * (self.on_new_data.better == "lower")
-        table: Document = [Heading(self.name + direction), self._models(self.datasets)]
+        direction = ", where lower is better" * (next(iter(self.estimates.values())).better == "lower")
+        parts: Document = [Heading(self.name + direction), self._models(self.datasets)]
+        if self.is_contest:
+            parts += ["The marked figures are tied with the best" + " of their column" * bool(self.datasets) + "."]
         if len(self.estimates) > 1:
-            table += ["The marked figures are tied with the best" + " of their column" * bool(self.datasets) + "."]
-            table += [self._finding(), self._support()]
-        return [*table, self.experiment.coverage(), *remarks(self.remarks)]
+            parts += [self._finding()]
+        return [*parts, *self._on_new_data(), self.experiment.coverage(), *remarks(self.remarks)]
 
     def _finding(self) -> str:
-        best, *others = self.tied_with_best
-        if len(self.estimates) == 1:
-            return f"The {mid_sentence(self.name)} of {quoted(best)} is {with_interval(self.on_new_data)}."
-        if not others:
-            return f"{quoted(best)} is the best, and no other model is tied with it."
-        return f"{quoted(best)} leads, but the data cannot tell it from {listed(others, 4)}."
+        (first, estimate), *rest = self.estimates.items()
+        if not rest:
+            return f"The {mid_sentence(self.name)} of {quoted(first)} is {with_interval(estimate)}."
+        if self.tied_with_best is None:
+            return f"{self.name} is better neither when higher nor when lower, so the models are not ranked."
+        if not (others := self.tied_with_best[1:]):
+            return f"{quoted(first)} is the best, and no other model is tied with it."
+        return f"{quoted(first)} leads, but the data cannot tell it from {listed(others, 4)}."
 
-    def _support(self) -> str:
-        return (
-            f"On new data, expect {with_interval(self.on_new_data)} from {quoted(self.best)}. That allows for its "
-            f"having been picked as the best of {len(self.estimates):,}."
-        )
+    def _on_new_data(self) -> Iterator[str]:
+        if self.is_contest and self.on_new_data is not None:
+            yield (
+                f"On new data, expect {with_interval(self.on_new_data)} from {quoted(self.best)}. That allows for its "
+                f"having been picked as the best of {len(self.estimates):,}."
+            )
 
     def charts(self) -> list[Chart]:
         """Returns the forest plot of the first models, with the winner's corrected figure under them."""
-        level, is_contest = self.on_new_data.confidence_level, len(self.estimates) > 1
-        marks = dict.fromkeys(self.tied_with_best, "* " * is_contest)
-        rows = [reading(own, f"{marks.get(name, '')}{name}") for name, own in self.estimates.items()][:SEGMENTS_SHOWN]
-        if not is_contest:
-            return [Forest(self.name, rows, level)]
-        note = "* Tied with the best" + (note_on(". The best {} models", len(rows), len(self.estimates)) or "")
-        return [Forest(self.name, rows, level, reading(self.on_new_data, "Best, on new data"), note=note)]
+        shown = list(self.estimates.items())[:SEGMENTS_SHOWN]
+        rows = [reading(own, "* " * bool(self.is_contest and self.is_tied(name)) + str(name)) for name, own in shown]
+        cut = note_on("The first {} models", len(rows), len(self.estimates))
+        if not self.is_contest or self.on_new_data is None:
+            return [Forest(self.name, rows, self.confidence_level, note=cut)]
+        corrected, note = (
+            reading(self.on_new_data, "Best, on new data"),
+            f"{cut}. " * bool(cut) + "* Tied with the best",
+        )
+        return [Forest(self.name, rows, self.confidence_level, corrected, note=note)]
 
     def methods(self) -> list[str]:
         """Says how the models were ranked and the winner's figure was corrected."""
-        selection = self._selection() if len(self.estimates) > 1 else ()
-        return [*self._averaging(), *self.experiment.methods(), *selection]
+        intervals = methods_on(self.estimates.values(), mid_sentence(self.name))
+        return [self._averaging(), *intervals, *self.experiment.methods(), *[_ON_SELECTION] * self.is_contest]
 
-    def _averaging(self) -> Iterator[str]:
+    def _averaging(self) -> str:
         own = self.experiment
         levels = {"folds": own.n_folds is not None, "runs": own.n_runs[1] > 1, "data sets": own.n_datasets > 1}
         over = ", then ".join(name for name, is_averaged in levels.items() if is_averaged)
-        yield (
+        return (
             f"We evaluated {numbers.counted(own.n_models, 'model')} on {numbers.counted(own.n_cases, 'case')} by "
-            f"{mid_sentence(self.name)}{f', as a plain mean over {over}' * bool(over)}, with "
-            f"{numbers.level(self.on_new_data.confidence_level)} confidence intervals that allow for small samples."
-        )
-
-    def _selection(self) -> Iterator[str]:
-        yield (
-            "A model was called tied with the best unless a one-sided test showed its largest shortfall from another "
-            "(after Hsu, 1984). That shortfall and the best model's figure were corrected for their selection (after "
-            "Tsamardinos and others, 2018), on normal draws from the estimated covariance."
+            f"{mid_sentence(self.name)}{f', as a plain mean over {over}' * bool(over)}."
         )
 
     def opening(self, subject: Result) -> Opening:
         """Returns the first screen of a report on this result."""
-        support = self._support() if len(self.estimates) > 1 else self.experiment.coverage()
+        support = next(self._on_new_data(), self.experiment.coverage())
         return Opening.of("Leaderboard", self._finding(), support, subject.describe(), self._figures())
