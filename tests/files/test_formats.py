@@ -69,8 +69,12 @@ def test_a_key_may_first_appear_late(saved):
         ("[]", "no rows"),
         ('[{"s": 1}, [1, 0.5]]', "Expecting an object"),
         ('{"s": 1, "s": 2}', '"s" is repeated'),
+        ("[" + '{"s": 1},' * 300 + '{"s": 1}', "cut off"),
+        ("[" + '{"s": 1},' * 300 + 'null, {"s": 1}]', "Record 301 .*Expecting an object"),
+        ("[" + '{"s": 1},' * 300 + '{"s": 1} {"s": 2}]', "Record 301 .*Extra data"),
+        ('[{"s": 1}]\n[{"s": 2}]', "goes on after its array"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_bad_json_is_refused(saved, content, message):
     with pytest.raises(InputError, match=message):
@@ -96,7 +100,7 @@ def dumped(records, is_array):
     ],
 )
 def test_a_repeated_key_is_refused_wherever_it_is_used(saved, is_array, key, usual, odd):
-    with pytest.raises(InputError, match=r"is repeated in (the )?record (on line )?302 "):
+    with pytest.raises(InputError, match=r"is repeated in (record|line) 302 "):
         read(saved(dumped([usual] * 300 + ['{"t": 1}', odd], is_array)), scores=key)
 
 
@@ -187,3 +191,24 @@ def test_a_table_in_one_json_object_is_told_from_records(saved):
     table = {"y": {"0": 1, "1": 0}, "s": {"0": 3, "1": 2}}
     with pytest.raises(InputError, match='orient="records"'):
         read(saved(json.dumps(table)), labels="y", scores="s")
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_array_is_split_only_between_its_records(saved, small_blocks, indent):
+    notes = ["\\", '"', '\\"},{', "],[", "\\\\", "}\n,", "é"]
+    records = [{"t": "x" * (at % 17) + notes[at % 7], "v": [{"a": 1}, [2, 3]], "s": at / 7} for at in range(40)]
+    frame = read(saved(json.dumps(records, indent=indent).replace("\n", "\r\n")), scores="s", id="t")
+    assert frame.rows() == [(record["t"], record["s"]) for record in records]
+
+
+def test_the_limit_on_a_line_is_that_on_a_record_and_not_on_an_object_of_lists(saved, small_blocks, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 100)
+    assert len(read(saved(json.dumps({"s": [0.5] * 20_000})), scores="s")) == 20_000
+    with pytest.raises(InputError, match="a record longer than the limit"):
+        read(saved(json.dumps([{"s": 1, "t": "x" * 200}])), scores="s")
+
+
+def test_a_part_with_one_record_is_no_object_of_lists(saved):
+    saved('{"y": 0, "p": [0.7, 0.3]}\n' * 2, "parts/0.json")
+    path = saved('{"y": 1, "p": [0.2, 0.8]}\n', "parts/1.json")
+    assert read(path.parent, labels="y", scores="p[1]").rows() == [(0, 0.3), (0, 0.3), (1, 0.8)]

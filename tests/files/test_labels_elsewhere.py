@@ -57,7 +57,7 @@ def test_a_key_may_have_several_columns_and_other_names_among_the_labels(csv, co
 
 def test_the_columns_of_a_key_are_not_run_together(saved):
     scores, labels = saved("a,b,s\n1,11,0.9\n11,1,0.1\n", "s.csv"), saved("a,b,y\n11,1,0\n1,11,1\n", "y.csv")
-    assert read(scores, labels_from=labels, id=["a", "b"])["y"].to_list() == [1, 0]
+    assert read(scores, labels="y", labels_from=labels, id=["a", "b"])["y"].to_list() == [1, 0]
 
 
 def test_each_class_may_have_a_file(csv, command):
@@ -124,3 +124,29 @@ def test_guessing_among_many_columns_passes_over_the_file_a_few_times(csv, comma
     wide = ROWS["y", "new"].with_columns(pl.lit([None, "same"][at % 2]).alias(f"x{at}") for at in range(300))
     assert command("eval", csv("wide.csv", wide))["roc_auc"]["value"] == AUC
     assert len(passes) < 10
+
+
+def test_labels_that_have_not_come_are_missing_values(csv, command):
+    rows = ROWS.with_row_index("id")
+    files = csv("s.csv", rows["id", "a", "new"]), "--labels-from", csv("y.csv", rows["id", "y"][:50])
+    files += "--id", "id", "--score", "new"
+    assert "lacks 10 of the ids" in command("eval", *files)
+    found = command("eval", *files, "--drop-missing")
+    assert found["roc_auc"]["value"] == pytest.approx(roc_auc_score(Y[:50], NEW[:50]))
+    periods = "--time", "a", "--every", "1i", "--drop-missing"
+    unlabelled = csv("all.csv", rows.with_columns(y=pl.when(pl.col("id") < 50).then("y")))
+    assert command("monitor", *files, *periods) == command("monitor", unlabelled, "--score", "new", *periods)
+    csv("y.csv", rows.select(pl.col("id") + 1, "y"))
+    assert "spelt alike" in command("eval", *files, "--drop-missing")
+
+
+def test_a_decision_in_the_labels_file_is_not_guessed_to_be_the_labels(csv, command):
+    rows = ROWS.with_row_index("id").with_columns(flag=pl.col("new") > 1)
+    files = csv("s.csv", rows["id", "new"]), "--labels-from", csv("y.csv", rows["id", "flag"].reverse()), "--id", "id"
+    assert '"flag" is just "new" cut at a threshold' in command("eval", *files)
+    assert command("eval", *files, "--label", "flag")["roc_auc"]["value"] == 1
+
+
+def test_the_decision_of_a_model_that_is_not_named_is_not_guessed_to_be_the_labels(csv, command):
+    path = csv("s.csv", ROWS.select("old", "new", flag=pl.col("old") > 0))
+    assert '"flag" is just "old" cut at a threshold' in command("eval", path, "--score", "new")

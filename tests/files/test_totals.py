@@ -60,3 +60,18 @@ def test_a_note_below_the_totals_does_not_hide_them(tmp_path):
     rows = [*ROWS, ("Total", 1, 1.3), ("Total", 0, 0.9), ("Source: a survey", None, None)]
     with pytest.raises(InputError, match="ends in totals"):
         read(written(tmp_path, rows), labels="y", scores="s")
+
+
+@pytest.mark.parametrize(
+    "foot", [[("Total", 1, 0.7), ("Total", 0, 0.2), ("Total", 1, 0.3)], [("Max", 1, 0.7), ("Max", 0, 0.2)]]
+)
+def test_a_last_segment_may_have_such_a_name(tmp_path, foot):
+    rows = [("AB"[at // 6], at % 2, at / 12) for at in range(12)] + foot
+    assert read(written(tmp_path, rows), by="band", labels="y", scores="s").select("band", "y", "s").rows() == rows
+
+
+def test_each_group_may_have_a_total_for_each_class(saved):
+    rows = "".join(f"{band},{site},{y},{s}\n" for site in "NS" for band, y, s in ROWS * 2)
+    totals = "".join(f"Total,{site},{y},{0.9 + 0.4 * y}\n" for site in "NS" for y in (0, 1))
+    with pytest.raises(InputError, match="ends in totals"):
+        read(saved("band,site,y,s\n" + rows + totals), labels="y", scores="s")

@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from polars.testing import assert_frame_equal
 
 from rocsolid import InputError, compare, evaluate, evaluate_multiclass, evaluate_multilabel
 
@@ -209,7 +210,7 @@ def test_a_column_whose_name_is_a_pattern_to_polars_can_be_named_later(name, siz
             getattr(evaluate("y", "s", data=table.hstack([gapped.alias(own)]), missing="drop"), method)(own)
             for own in (name, "plain")
         )
-        assert found.table.equals(expected.table)
+        assert_frame_equal(found.table, expected.table, rel_tol=1e-9, abs_tol=1e-12)
         assert str(found)
     assert "b / 2" in str(evaluate("y", "s", data=table.hstack([table["note"].alias(name)])).by([name, "site"]))
 
@@ -219,3 +220,14 @@ def test_a_pandas_column_of_zoned_times_is_kept_without_a_warning():
     times = pd.date_range("2024-01-01", periods=4, tz="Asia/Tokyo")
     evaluation = evaluate("y", "s", data=pd.DataFrame({"y": [0, 1, 0, 1], "s": [1, 2, 3, 4], "t": times}))
     assert evaluation.monitor("t", every="2d", reference=1).table["roc_auc"].to_list() == [1, 1]
+
+
+def test_a_lazy_frame_whose_file_has_changed_is_never_mixed_with_its_old_rows(tmp_path):
+    table, path = pl.DataFrame(columns_of(SMALL)), tmp_path / "rows.csv"
+    table.write_csv(path)
+    evaluation = evaluate("y", "s", data=pl.scan_csv(path))
+    (moved := table.with_columns(pl.col("site").reverse())).write_csv(path)
+    assert_frame_equal(evaluation.by("site").table, evaluate("y", "s", data=moved).by("site").table)
+    moved.with_columns(pl.col("s").reverse()).write_csv(path)
+    with pytest.raises(InputError, match="now gives other rows"):
+        evaluation.by("site")

@@ -156,7 +156,7 @@ class Classes:
 
 def _refuse_decision(rows: Rows, data: "pl.DataFrame", classes: list[object], direction: str) -> None:
     """Refuses labels that the user did not name, if they are just the class that some model scores best."""
-    if rows.options.label or rows.options.labels_from or len(classes) < 2:
+    if not rows.predictions.are_labels_guessed or len(classes) < 2:
         return
     import numpy as np
 

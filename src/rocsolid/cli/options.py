@@ -138,6 +138,7 @@ class InputOptions:
             negatives_from=self.negatives_from,
             negatives=self.negatives,
             ignore=self.ignore,
+            drop_missing=self.drop_missing,
             grades=None if self.grades is None else items_of(self.grades),
         )
         try:

@@ -52,11 +52,26 @@ def only_labels(dataset: Dataset, taken: Collection[int], scores: Collection[int
         return _only(Role.LABELS, dataset, rest)
     index, reason = next(iter(decisions.items()))
     other = f" The only other column with two values is {quoted(dataset.title(rest[0]))}." if rest else ""
-    raise InputError(
-        f"No column of {dataset.name} is plainly the labels: {quoted(dataset.title(index))} {reason}, so it seems to "
-        f"be the model's own decision.{other} Name the true outcomes with {option('labels')}, or take them from "
-        f"another file with {option('labels_from')}."
+    raise _decision_error(dataset, dataset.title(index), reason, other)
+
+
+def refuse_if_cut(dataset: Dataset, labels: pl.Series, scores: Iterable[pl.Series]) -> None:
+    """Refuses labels that were guessed in `dataset`, if they are a cut of scores that have been paired with them."""
+    for score in scores:
+        if _is_cut([pl.DataFrame({"class": labels, "score": score})]):
+            raise _decision_error(dataset, labels.name, _cut_from(score.name))
+
+
+def _decision_error(dataset: Dataset, title: str, reason: str, remark: str = "") -> InputError:
+    return InputError(
+        f"No column of {dataset.name} is plainly the labels: {quoted(title)} {reason}, so it seems to be the model's "
+        f"own decision.{remark} Name the true outcomes with {option('labels')}, or take them from another file with "
+        f"{option('labels_from')}."
     )
+
+
+def _cut_from(title: str) -> str:
+    return f"is just {quoted(title)} cut at a threshold"
 
 
 def is_decision(dataset: Dataset, scores: Collection[int], index: int) -> bool:
@@ -134,10 +149,10 @@ def _possible_scores(dataset: Dataset, indexes: list[int]) -> list[int]:
 
 
 def _scores_to_compare(dataset: Dataset, named: Collection[int]) -> list[int]:
-    """Lists the scores that a decision may be cut from: those named so, or else any columns of numbers."""
+    """Lists the scores that a decision may be cut from: those named so, and other columns of numbers."""
     free = free_columns(dataset, named)
     telling = [index for index in free if _is_telling(Role.SCORES, dataset.names[index])]
-    numbers = _possible_scores(dataset, list(dict.fromkeys(telling + ([] if named else free))))
+    numbers = _possible_scores(dataset, list(dict.fromkeys(telling + free)))
     # A column of two values is not what a decision is cut from, but may be a copy of the labels.
     graded = (index for index, values in few_values(dataset, numbers).items() if len(values) > 2)
     return [*named, *islice(graded, _MOST_SCORES_COMPARED)]
@@ -146,7 +161,7 @@ def _scores_to_compare(dataset: Dataset, named: Collection[int]) -> list[int]:
 def _why_a_decision(dataset: Dataset, index: int, scores: list[int]) -> str | None:
     for score in scores:
         if score != index and _is_cut_of(dataset, index, score):
-            return f"is just {quoted(dataset.title(score))} cut at a threshold"
+            return _cut_from(dataset.title(score))
         if _is_from_pipeline(dataset, index, score):
             return "is written as a Hugging Face pipeline writes its prediction, beside scores from 0.5 to 1"
     return "is named as a prediction" if is_named_as_prediction(dataset.names[index]) else None
@@ -165,20 +180,25 @@ def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
     """Tells whether a column is a score cut at thresholds. The first rows nearly always show that it is not."""
     numbers = Scores(None, partial(dataset.cells, score))
     fields = [Field(index, "class", Labels()), Field(score, "score", numbers)]
-    ranges: dict[Meaning, tuple[float, float]] = {}
     try:
-        for batch in dataset.head_then_batches(fields):
-            value = pl.col("score").cast(pl.Float64)
-            known = batch.with_columns(value.fill_nan(None)).drop_nulls()
-            for label, low, high in known.group_by("class").agg(low=value.min(), high=value.max()).iter_rows():
-                earlier = ranges.get(meaning(label), (low, high))
-                ranges[meaning(label)] = min(low, earlier[0]), max(high, earlier[1])
-            ranges.pop(None, None)
-            if len(ranges) > _MOST_BANDS or (ranges and not is_cut(*np.array(list(ranges.values())).T)):
-                return False
+        return _is_cut(dataset.head_then_batches(fields))
     except InputError:
         # If the column is used, its fault is reported when it is read.
         return False
+
+
+def _is_cut(batches: Iterable[pl.DataFrame]) -> bool:
+    """Tells whether the column `class` is the column `score` cut at thresholds, and reads no further than it must."""
+    ranges: dict[Meaning, tuple[float, float]] = {}
+    for batch in batches:
+        value = pl.col("score").cast(pl.Float64)
+        known = batch.with_columns(value.fill_nan(None)).drop_nulls()
+        for label, low, high in known.group_by("class").agg(low=value.min(), high=value.max()).iter_rows():
+            earlier = ranges.get(meaning(label), (low, high))
+            ranges[meaning(label)] = min(low, earlier[0]), max(high, earlier[1])
+        ranges.pop(None, None)
+        if len(ranges) > _MOST_BANDS or (ranges and not is_cut(*np.array(list(ranges.values())).T)):
+            return False
     return len(set(ranges.values())) > 1
 
 

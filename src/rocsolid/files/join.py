@@ -30,12 +30,17 @@ def key_of(columns: Sequence[pl.Series], dataset: Dataset) -> pl.DataFrame:
     return ids
 
 
-def matching_rows(ids: pl.DataFrame, dataset: Dataset, other_ids: pl.DataFrame, other: Dataset) -> pl.Series:
-    """Finds, for each row of `dataset`, the row of `other` with its id."""
+def matching_rows(
+    ids: pl.DataFrame, dataset: Dataset, other_ids: pl.DataFrame, other: Dataset, *, may_lack: bool
+) -> pl.Series:
+    """Finds, for each row of `dataset`, the row of `other` with its id, or a null if `other` lacks it and may.
+
+    An id that only `other` has is always refused, since it shows that some ids may be spelt in two ways.
+    """
     unlike = [name for name in ids.columns if ids[name].dtype != other_ids[name].dtype]
     ids, other_ids = (each.with_columns(as_text(each[name]) for name in unlike) for each in (ids, other_ids))
     rows = ids.join(other_ids.with_row_index("row"), on=ids.columns, how="left", maintain_order="left")["row"]
-    if rows.has_nulls() or len(ids) != len(other_ids):
+    if (rows.has_nulls() and not may_lack) or rows.count() < len(other_ids):
         problems = _unmatched(ids, dataset, other_ids, other) + _unmatched(other_ids, other, ids, dataset)
         raise InputError(f"{problems}Both files need the same ids, spelt alike.")
     return rows

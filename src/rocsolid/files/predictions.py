@@ -46,6 +46,7 @@ class Predictions:
         self._labels = Labels(request.positive)
         self._grades = None if request.grades is None else Grades(request.grades)
         self._inferred: list[str] = []
+        self.are_labels_guessed = False
         self.predicted: dict[str, str | None] = {}
         """Maps each score that the caller spoke of to its predicted class, or to None if it is no confidence."""
         self._models = [self._open_model(path) for path in request.files]
@@ -96,7 +97,7 @@ class Predictions:
 
     def position(self, row: int) -> str:
         """Says where a person finds a row that has been read, counting from the first batch."""
-        others = ", ".join(dataset.position(rows[row]) for dataset, rows in self._rows.items())
+        others = ", ".join(own.position(rows[row]) for own, rows in self._rows.items() if rows[row] is not None)
         return self._models[0].position(row) + (f" (joined to {others})" if others else "")
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -122,10 +123,15 @@ class Predictions:
             if self._request.by_order:
                 self._rows[other] = join.rows_in_order(len(columns[0]), first, len(joined[0]), other)
             else:
-                self._rows[other] = join.matching_rows(ids, first, other_ids, other)
+                may_lack = self._request.drop_missing and other not in self._models
+                self._rows[other] = join.matching_rows(ids, first, other_ids, other, may_lack=may_lack)
             columns += [column.gather(self._rows[other]) for column in joined]
         frame = pl.DataFrame([*map(pl.Series.alias, ids, self.columns[Role.ID]), *columns])
-        return self._with_probabilities(self._with_agreeing_labels(frame))
+        frame = self._with_probabilities(self._with_agreeing_labels(frame))
+        if self.are_labels_guessed and self._truth not in self._models:
+            scores = map(frame.get_column, self.columns[Role.SCORES])
+            candidates.refuse_if_cut(self._truth, frame[self.columns[Role.LABELS][0]], scores)
+        return frame
 
     def _with_probabilities(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Puts the positive's probability in place of each confidence in a predicted class."""
@@ -230,6 +236,7 @@ class Predictions:
                 taken, scores = self._taken(self._truth), self._named_scores()
                 index = candidates.only_labels(self._truth, taken, scores, self._request)
                 self._add_inferred(Role.LABELS, self._truth, index)
+                self.are_labels_guessed = True
         for model in [] if self.columns[Role.SCORES] else self._models:
             taken = self._taken(model) | set(self._labels_in(model))
             if 0 not in taken and len(model.names) == 1 + isinstance(model, ByClass):

@@ -58,6 +58,8 @@ class Request:
     negatives: Column | Sequence[Column] = ()
     """These are the columns of the negatives' scores, one for each column of the positives'."""
     ignore: Sequence[object] = ()
+    drop_missing: bool = False
+    """If this is true, an id that the labels' file lacks has a missing label."""
     grades: Sequence[str] | None = None
 
     def __post_init__(self) -> None:

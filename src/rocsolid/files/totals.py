@@ -19,7 +19,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _COLUMNS_SEARCHED = 20
-_MOST_REPEATS = 10
+_MOST_REPEATS = _MOST_GROUPS = 10
 
 
 def refuse_totals(table: Table, used: Collection[int], n_rows: int) -> None:
@@ -39,7 +39,7 @@ def refuse_totals(table: Table, used: Collection[int], n_rows: int) -> None:
         above = first + last[: len(last) - len(foot)]
         for offset, cell in enumerate(foot):
             is_counted = is_whole[offset - len(foot)]
-            if is_counted and not _is_category(cell, above, foot) and not _is_name(cell, foot, table):
+            if is_counted and not _is_category(cell, above, foot) and not _is_segment(cell, foot, table):
                 raise InputError(
                     f"{table.source.name} ends in totals, which are not predictions: "
                     f"{table.position(n_rows - len(foot) + offset)} has {quoted(cell)}. Remove such rows. "
@@ -53,12 +53,17 @@ def _is_category(cell: str, above: list[str], foot: list[str]) -> bool:
     return above.count(cell) > is_total or foot.count(cell) > _MOST_REPEATS
 
 
-def _is_name(cell: str, foot: list[str], table: Table) -> bool:
-    """Tells whether a lone `Max` or `Min` is someone's name, since its numbers are not the largest or the least."""
-    if len(foot) > 1 or cell.lower() not in ("max", "min"):
+def _is_segment(cell: str, foot: list[str], table: Table) -> bool:
+    """Tells whether the rows of the foot that have this word cannot be the totals that it names."""
+    ends = map(table.last_cells, range(min(len(table.names), _COLUMNS_SEARCHED)))
+    columns = [as_text(cells) for cells in ends if not cells.dtype.is_nested()]
+    rows = [offset - len(foot) for offset, word in enumerate(foot) if word == cell]
+    # Each class, or each group, has its total only once.
+    groups = [own for own in columns if own.head(-len(foot)).n_unique() <= min(len(own) // 2, _MOST_GROUPS)]
+    if groups and len({tuple(own[row] for own in groups) for row in rows}) < len(rows):
+        return True
+    if len(rows) < len(foot) or cell.lower() not in ("max", "min"):
         return False
-    columns = map(table.last_cells, range(min(len(table.names), _COLUMNS_SEARCHED)))
-    numbers = [as_text(cells).cast(pl.Float64, strict=False) for cells in columns if not cells.dtype.is_nested()]
-    # Labels are not compared: the row may be that of one class.
-    measured = [own if cell.lower() == "max" else -own for own in numbers if own.n_unique() > 2 and own[-1] is not None]
-    return any((own > own[-1]).any() for own in measured)
+    # Max is a name if a row above has a larger number. Labels are not compared: the row may be that of one class.
+    numbers = (own.cast(pl.Float64, strict=False) * (1 if cell.lower() == "max" else -1) for own in columns)
+    return any(own.n_unique() > 2 and own[rows].count() and (own > own[rows].max()).any() for own in numbers)

@@ -127,7 +127,7 @@ class Delimited(Table):
     def _parsed_by_polars(self, types: ColumnTypes, lines: Lines) -> pl.DataFrame | None:
         """Parses a block, or gives None if one of its rows needs a closer look."""
         layout = self._layout
-        if not lines.are_rows(layout.width):
+        if not lines.are_rows(layout.width, layout.is_row):
             return None
         # With decimal commas Polars still takes a point for a decimal mark, which in 1.234 it may not be.
         if self.decimal == "comma" and b"." in lines.data:

@@ -60,8 +60,9 @@ class Layout:
         if line.count(self.separator) < self.width - 1:
             return False
         cells = cells_of_line(line, self.separator)
-        has_number = any(is_number(cell.strip(' "')) for cell in cells)
-        return len(cells) == self.width and has_number and all(map(_Column.may_hold, self._columns, cells))
+        if len(cells) != self.width or not any(is_number(cell.strip(' "')) for cell in cells):
+            return False
+        return all(map(_Column.may_hold, self._columns, cells))
 
     @cached_property
     def _columns(self) -> list["_Column"]:

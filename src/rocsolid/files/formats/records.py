@@ -1,6 +1,6 @@
 """Reads JSON records, whose keys are the columns. A key within an object is the column `outer.inner`.
 
-An object of lists has a column in each list. The `json` module reads such objects, and arrays. Of JSON Lines
+An object of lists has a column in each list. The `json` module reads such objects, and arrays of values. Of records
 it reads the head and any block that Polars refuses, as for a `NaN`.
 """
 
@@ -19,6 +19,7 @@ from polars.exceptions import PolarsError
 
 from rocsolid.errors import InputError, quoted
 from rocsolid.files import limits
+from rocsolid.files.formats.array_items import items_on_lines
 from rocsolid.files.formats.lines import counts_up_to
 from rocsolid.files.formats.parallel import parallel
 from rocsolid.files.formats.table import (
@@ -39,6 +40,7 @@ Record = dict[str, Any]
 _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+|"'
 _HEAD_BYTES = 1 << 16
 _REPEATED = object()
+_ARRAY_OF_RECORDS = re.compile(rb"\s*\[\s*[{\]]")
 _ONE_OF_SEVERAL_LINES = re.compile(rb"\s*+(?:[^{]|.*\}\s*\n\s*\S)")
 
 
@@ -60,18 +62,21 @@ _decode = json.JSONDecoder(object_pairs_hook=_record).decode
 
 def open_json(text: Text, expected: Sequence[str] | None) -> Table:
     """Opens JSON Lines, an array of records or of values, or an object of lists."""
+    if _ARRAY_OF_RECORDS.match(text.start):
+        return JsonArray(text, expected)
     if text.start.lstrip().startswith(b"["):
-        items = _document(text, text.blocks(whole_lines=False))
-        if not items or isinstance(items[0], dict):
-            return JsonArray(text, items)
-        return JsonLists(text, {text.source.stem: items})
-    if _ONE_OF_SEVERAL_LINES.match(b"".join(islice(text.blocks(_HEAD_BYTES), 2))):
+        return JsonLists(text, {text.source.stem: _document(text)})
+    # An object of lists is often one line, which may be longer than a record's.
+    heads = (next(text.blocks(size, whole_lines=False)) for size in (_HEAD_BYTES, limits.LINE_BYTES))
+    if any(map(_ONE_OF_SEVERAL_LINES.match, heads)):
         return JsonLines(text, expected)
-    record, names = _document(text, text.blocks()), expected or ()
+    record, names = _document(text), expected or ()
     for key in [key for key, value in record.items() if value is _REPEATED]:
         if expected is None or any(behind(name, [key]) for name in names):
             raise _repeated(text.source, key, "the object")
-    if lists := _lists(record):
+    # A part file may have a single record, with a vector beside the label.
+    single = [key for key, value in record.items() if not isinstance(value, list)]
+    if (lists := _lists(record)) and not any(not name.isdecimal() and matches(name, single) for name in names):
         lengths = {key: len(values) for key, values in lists.items()}
         return JsonLists(text, {key: lists[key] for key in parallel(text.source, lengths, names)})
     if any("." in key for key in record) and names and not any(matches(name, list(record)) for name in names):
@@ -80,18 +85,20 @@ def open_json(text: Text, expected: Sequence[str] | None) -> Table:
             f"{text.source.name} is one JSON object, with no list and no record for each row. Save it as an array of "
             'objects, or with one on each line; in pandas, to_json(orient="records").'
         )
-    return JsonArray(text, [record])
+    table = JsonLists(text, {key: [value] for key, value in record.items()})
+    table.declares_columns = False
+    return table
 
 
-def _document(text: Text, blocks: Iterable[bytes]) -> Any:
+def _document(text: Text) -> Any:
     """Parses a file that is one JSON value."""
     data = bytearray()
-    for block in blocks:
+    for block in text.blocks(whole_lines=False):
         data += block
         check_unpacked_size(text.source, len(data))
     source = text.decoded(data)
     _check_depth(text, pl.Series([source]))
-    return _parsed_json(text, source, 0)
+    return _parsed_json(text, source)
 
 
 def _lists(record: Record) -> dict[str, list[Any]]:
@@ -141,70 +148,26 @@ class _Block(NamedTuple):
     data: bytes
 
 
-class _Records(Table):
-    declares_columns = False
-
-    def __init__(self, text: Text, first: list[Record]) -> None:
-        super().__init__(text.source, _keys(first))
-        self._first = first[:FIRST_ROWS]
-
-    def first_cells(self, index: int) -> pl.Series:
-        return self._cells(self._first, index)
-
-    def _cells(self, records: list[Record], index: int) -> pl.Series:
-        key = self.names[index]
-        return _column([record.get(key) for record in records])
-
-    def _frame(self, records: list[Record], types: ColumnTypes, positions: Iterable[str]) -> pl.DataFrame:
-        """Makes a frame, unless one of the records, which stand at `positions`, repeats a key that is used."""
-        columns = []
-        for index, dtype in types.items():
-            key = self.names[index]
-            if _REPEATED in (values := [record.get(key) for record in records]):
-                raise _repeated(self.source, key, next(islice(positions, values.index(_REPEATED), None)))
-            columns.append(_column(values, dtype).alias(str(index)))
-        return pl.DataFrame(columns)
-
-
-class JsonArray(_Records):
-    """This table is an array of objects, which is held in memory."""
-
-    def __init__(self, text: Text, items: list[Any]) -> None:
-        self._records: list[Record] = items
-        for row, value in enumerate(self._records):
-            if not isinstance(value, dict):
-                raise _not_a_record(text, f"Item {row + 1}", str(_as_text(value)), "Expecting an object")
-        super().__init__(text, self._records)
-
-    def last_cells(self, index: int) -> pl.Series:
-        """Gives a column's last cells as text."""
-        return self._cells(self._records[-LAST_ROWS:], index)
-
-    def estimated_rows(self) -> int:
-        """Gives the exact number of records."""
-        return len(self._records)
-
-    def batches(self, types: ColumnTypes) -> Iterator[pl.DataFrame]:
-        """Gives all the records as one batch."""
-        yield self._frame(self._records, types, map(self.position, range(len(self._records))))
-
-    def position(self, row: int) -> str:
-        """Names a record by its number."""
-        return f"record {row + 1}"
-
-
-class JsonLines(_Records):
+class JsonLines(Table):
     """This table has an object on each line."""
+
+    declares_columns = False
+    _unit = "line"
 
     def __init__(self, text: Text, expected: Sequence[str] | None) -> None:
         self._text, self._last_block = text, b""
         records = (record for block in self._blocks(_HEAD_BYTES) for record in self._records(block))
-        super().__init__(text, list(islice(records, FIRST_ROWS)))
+        self._first = list(islice(records, FIRST_ROWS))
+        super().__init__(text.source, _keys(self._first))
         self._add_late_keys(expected)
+
+    def first_cells(self, index: int) -> pl.Series:
+        """Gives a column's first cells as text."""
+        return _column([record.get(self.names[index]) for record in self._first])
 
     def last_cells(self, index: int) -> pl.Series:
         """Gives a column's last cells as text."""
-        return self._cells(self._last_records, index)
+        return _column([record.get(self.names[index]) for record in self._last_records])
 
     def estimated_rows(self) -> int:
         """Estimates the number of records from the length of the first lines."""
@@ -217,7 +180,7 @@ class JsonLines(_Records):
     def position(self, row: int) -> str:
         """Names the line of a record."""
         numbers = (number for block in self._blocks() for number, _ in self._lines(block))
-        return f"line {next(islice(numbers, row, None))}"
+        return f"{self._unit} {next(islice(numbers, row, None))}"
 
     @cached_property
     def _last_records(self) -> list[Record]:
@@ -241,11 +204,14 @@ class JsonLines(_Records):
     def _lacks(self, expected: Sequence[str] | None) -> bool:
         return expected is None or not all(behind(name, self.names) for name in expected)
 
+    def _whole_lines(self, size: int | None) -> Iterator[bytes]:
+        return self._text.blocks(size)
+
     def _blocks(self, size: int | None = None) -> Iterator[_Block]:
         above = 0
-        for data in self._text.blocks(size):
+        for data in self._whole_lines(size):
             codes = np.frombuffer(data, np.uint8)
-            ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes))
+            ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes) - 1)
             # An opening bracket and an opening brace differ in one bit.
             if len(codes) and counts_up_to(ends, codes | 32 == ord("{")).max() > limits.JSON_DEPTH:
                 _check_depth(self._text, pl.Series(self._text.decoded(data).split("\n")))
@@ -265,8 +231,13 @@ class JsonLines(_Records):
         frame = None if any("." in key for key in keys.values()) else parse_exactly(read, types)
         if frame is not None and not any(_may_repeat(keys[at], frame[str(at)].count(), block.data) for at in keys):
             return frame
-        positions = (f"the record on line {number}" for number, _ in self._lines(block))
-        return self._frame(list(self._records(block)), types, positions)
+        records = list(self._records(block))
+        columns = {index: [record.get(key) for record in records] for index, key in keys.items()}
+        for index, values in columns.items():
+            if _REPEATED in values:
+                number, _ = next(islice(self._lines(block), values.index(_REPEATED), None))
+                raise _repeated(self.source, keys[index], f"{self._unit} {number}")
+        return pl.DataFrame({str(index): _column(values, types[index]) for index, values in columns.items()})
 
     def _lines(self, block: _Block) -> Iterator[tuple[int, str]]:
         """Gives each line that is not blank after its number."""
@@ -275,9 +246,24 @@ class JsonLines(_Records):
 
     def _records(self, block: _Block) -> Iterator[Record]:
         for number, line in self._lines(block):
-            if not isinstance(value := _parsed_json(self._text, line, number - 1), dict):
-                raise _not_a_record(self._text, f"Line {number}", line, "Expecting an object")
+            where = f"{self._unit.title()} {number}"
+            if not isinstance(value := _parsed_json(self._text, line, where), dict):
+                raise _not_a_record(self._text, where, line, "Expecting an object")
             yield value
+
+
+class JsonArray(JsonLines):
+    """This table is an array of objects."""
+
+    _unit = "record"
+
+    def estimated_rows(self) -> int:
+        """Estimates the number of records from the length of the first ones."""
+        first = next(self._whole_lines(_HEAD_BYTES))
+        return round(self._text.estimated_bytes * max(first.count(b"\n"), 1) / max(len(first), 1))
+
+    def _whole_lines(self, size: int | None) -> Iterator[bytes]:
+        return items_on_lines(self._text, size)
 
 
 def _column(values: list[Any], likely: pl.DataType | None = None) -> pl.Series:
@@ -293,13 +279,14 @@ def _repeated(source: Source, key: str, where: str) -> InputError:
     )
 
 
-def _parsed_json(text: Text, source: str, lines_above: int) -> Any:
+def _parsed_json(text: Text, source: str, where: str | None = None) -> Any:
+    """Parses the part of a file that stands at `where`, or else all of it."""
     try:
         return _decode(source)
     except ValueError as error:
-        near = source[max(getattr(error, "pos", 0) - 40, 0) :]
-        line, reason = lines_above + getattr(error, "lineno", 1), getattr(error, "msg", "Number too long")
-        raise _not_a_record(text, f"Line {line}", near, reason) from None
+        start = max(getattr(error, "pos", 0) - 40, 0)
+        line, reason = getattr(error, "lineno", 1), getattr(error, "msg", "Number too long")
+        raise _not_a_record(text, where or f"Line {line}", source[start : start + 200], reason) from None
 
 
 def _not_a_record(text: Text, where: str, source: str, reason: str) -> InputError:

@@ -39,6 +39,14 @@ def two_at_a_time(parse: Callable[[Block], T], blocks: Iterable[Block]) -> Itera
         yield from (each.result() for each in pending)
 
 
+def line_too_long(source: Source, what: str) -> InputError:
+    """Makes the error for a line, or the like, that is past the limit."""
+    return InputError(
+        f"{source.name} has {what} longer than the limit of {limits.LINE_BYTES >> 20} MB. "
+        "Save it with a line for each row."
+    )
+
+
 class _Zstandard(io.RawIOBase):
     """This streams Zstandard frames, because the library's own reader takes a cut-off file for a whole one."""
 
@@ -91,9 +99,10 @@ class Text:
             file.seek(0)
             with self._unpacked(file) as stream:
                 head = stream.read(_HEAD_BYTES)
-                self._compression_ratio = len(head) / max(file.tell(), 1)
+                unpacked_size = source.path.stat().st_size * len(head) / max(file.tell(), 1)
         refuse_foreign(source, head[:_START_BYTES].removeprefix(codecs.BOM_UTF8))
         self._encoding = _encoding(head)
+        self.estimated_bytes = unpacked_size / (2 if self._encoding == "utf_16" else 1)
         self._recoded = self._encoding != "utf_8" or bool(_LONE_CARRIAGE_RETURN.search(head, 0, 1 << 16))
         self.start = next(self.blocks(_START_BYTES, whole_lines=False), b"")
         """These are the first bytes, which may end within a line."""
@@ -102,8 +111,7 @@ class Text:
 
     def estimated_lines(self) -> int:
         """Estimates the number of lines from the first ones."""
-        size = self.source.path.stat().st_size * self._compression_ratio / (2 if self._encoding == "utf_16" else 1)
-        return round(size * max(self.start.count(b"\n"), 1) / max(len(self.start), 1))
+        return round(self.estimated_bytes * max(self.start.count(b"\n"), 1) / max(len(self.start), 1))
 
     def blocks(self, size: int | None = None, whole_lines: bool = True) -> Iterator[bytes]:
         """Reads the text about `size` bytes at a time."""
@@ -127,10 +135,7 @@ class Text:
 
     def _rest_of_line(self, reader: IO[Any]) -> Any:
         if len(rest := reader.readline(limits.LINE_BYTES)) == limits.LINE_BYTES:
-            raise InputError(
-                f"{self.source.name} has a line longer than the limit of {limits.LINE_BYTES >> 20} MB. "
-                "Save it with a line for each row."
-            )
+            raise line_too_long(self.source, "a line")
         return rest
 
     def decoded(self, block: bytes | bytearray) -> str:
