@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
 
 _POINTS = Parameter(group=POINTS)
+_NO_CURVE = Decisions()
 _SHARES = "max_fpr", "min_specificity", "min_recall", "min_precision"
 _NUMBER = re.compile(r"\s*[-+]?([\d.,]+(e[-+]?\d+)?%?|inf|nan)\s*", re.IGNORECASE)
 
@@ -48,7 +49,7 @@ class Analysis:
     """Give the partial AUC as McClish's index, 0.5 by chance and 1 at best."""
     calibration: Annotated[bool, SWITCH] = False
     """Whether the scores are right as probabilities."""
-    decisions: Decisions = Decisions()
+    decisions: Decisions = _NO_CURVE
     gains: Annotated[int | None, Parameter(metavar="BINS")] = None
     """A gains table in this many bins, such as 10 for deciles. Fewer rating grades get a row each."""
     threshold: Annotated[_Limits, Parameter(metavar="T", allow_leading_hyphen=True)] = ()

@@ -82,7 +82,8 @@ class Classes:
     def arguments(self, rows: Rows, data: "pl.DataFrame | None" = None) -> dict[str, Any]:
         """Reads the rows unless they are given, and returns the keywords that all multiclass analyses share."""
         options = rows.options
-        refuse(FOR_TWO_CLASSES, positive=None if self.labels else options.positive, predicted=options.predicted)
+        positive = None if self.labels else options.positive
+        refuse(FOR_TWO_CLASSES, positive=positive, predicted=options.predicted, amount=options.amount)
         direction, *others = set(options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")

@@ -22,8 +22,8 @@ class Pictures:
     plot: Annotated[str | None, Parameter(metavar="OUT.png")] = None
     """Write a plot as PNG, SVG or PDF."""
     plot_kind: Annotated[str | None, Parameter(metavar="KIND")] = None
-    """roc, pr, det, gains or decision; for one model scores, thresholds or reliability; for several, or segments, forest;
-    for a monitor, only timeline."""
+    """roc, pr, det, gains or decision; for one model scores, thresholds or reliability; for several, or segments,
+    forest; for a monitor, only timeline."""
     log_fpr: Annotated[bool, SWITCH] = False
     """Stretch the low false positive rates of a roc plot."""
 

@@ -13,6 +13,8 @@ from rocsolid.cli.values import refuse
 def command(
     *,
     auc: Annotated[float, SHARE, Parameter(metavar="A")],
+    baseline_auc: Annotated[float | None, SHARE, Parameter(metavar="B")] = None,
+    correlation: Annotated[float | None, Parameter(metavar="R", allow_leading_hyphen=True)] = None,
     power: Annotated[float | None, SHARE, Parameter(metavar="P")] = None,
     significance_level: Annotated[float | None, SHARE, Parameter(metavar="ALPHA")] = None,
     width: Annotated[float | None, SHARE, Parameter(metavar="W")] = None,
@@ -20,16 +22,19 @@ def command(
     negatives_per_positive: Annotated[float, Parameter(metavar="N")] = 1,
     form: Form = Form(),
 ) -> None:
-    """The positives and negatives needed to show that an AUC beats 0.5, or to estimate it to a wanted width.
+    """The positives and negatives needed to tell an AUC from 0.5 or from another, or to estimate it closely.
 
     ```
     rocsolid sample-size --auc 0.75 --power 0.9
+    rocsolid sample-size --auc 0.85 --baseline-auc 0.8 --correlation 0.6
     rocsolid sample-size --auc 0.85 --width 0.1 --negatives-per-positive 4
     ```
 
     Args:
         auc: The AUC that the model is expected to have.
-        power: The chance that a two-sided test tells it from 0.5, by default 0.9.
+        baseline_auc: The AUC of a model that scores the same rows, to tell it from in place of 0.5.
+        correlation: With --baseline-auc, the correlation of the two models' scores within a class.
+        power: The chance that a two-sided test shows the difference, by default 0.9.
         significance_level: Of that test, by default 0.05.
         width: In place of --power: the width of the AUC's interval, from end to end.
         confidence_level: Of that interval, by default 0.95.
@@ -40,7 +45,8 @@ def command(
         refuse("is for --width. The level of a test is --significance-level.", confidence_level=confidence_level)
     else:
         refuse("is for a test, and --width for an interval. Pass one aim.", significance_level=significance_level)
-    levels = {"significance_level": significance_level, "confidence_level": confidence_level}
-    chosen = {name: level for name, level in levels.items() if level is not None}
-    size = rocsolid.sample_size(auc, power=power, width=width, negatives_per_positive=negatives_per_positive, **chosen)
+    aim = {"baseline_auc": baseline_auc, "correlation": correlation, "power": power, "width": width}
+    aim |= {"significance_level": significance_level, "confidence_level": confidence_level}
+    chosen = {name: value for name, value in aim.items() if value is not None}
+    size = rocsolid.sample_size(auc, negatives_per_positive=negatives_per_positive, **chosen)
     form.show({"": size})
