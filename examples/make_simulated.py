@@ -1,4 +1,4 @@
-"""Writes the simulated data of the guides: payments.csv, clinic.xlsx and impressions/. Needs XlsxWriter."""
+"""Writes the simulated data of the guides: payments.csv, clinic.xlsx, cohort.csv and impressions/. Needs XlsxWriter."""
 
 from datetime import datetime
 from pathlib import Path
@@ -29,6 +29,7 @@ def payments(rng, n_frauds=720, n_genuine=3600, weeks=12):
         "fraud": fraud,
         "risk": (1000 * logistic(1.2 * evidence - 3)).round().astype(int),
         "weight": np.where(fraud, 1, 50),
+        "amount": rng.lognormal(np.where(fraud, 5.2 - 0.25 * evidence, 3.5), 0.9).round(2),
     }
     pl.DataFrame(table).sort("paid_at", maintain_order=True).write_csv(HERE / "payments.csv")
 
@@ -71,5 +72,17 @@ def impressions(rng, n_users=600, rows_a_day=3000):
         pl.DataFrame(table).write_parquet(folder / "part-0.parquet")
 
 
-for seed, write in enumerate([payments, clinic, impressions]):
+def cohort(rng, size=1000):
+    """The external validation of two risk models. The new one knows more, and is overfitted."""
+    known, newly_known = rng.normal(size=(2, size))
+    table = {
+        "patient": np.arange(1, size + 1),
+        "readmitted": (rng.random(size) < logistic(-2 + 0.8 * known + 0.8 * newly_known)).astype(int),
+        "old": logistic(-1.8 + 0.72 * known).round(4),
+        "new": logistic(-2.2 + 1.15 * (known + newly_known)).round(4),
+    }
+    pl.DataFrame(table).write_csv(HERE / "cohort.csv")
+
+
+for seed, write in enumerate([payments, clinic, impressions, cohort]):
     write(np.random.default_rng(seed))

@@ -1,7 +1,10 @@
 """The metrics that tests of every analysis run over, and their values by definition, with none of our code."""
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
 
 RATES = {
     "recall": lambda tp, fp, fn, tn: tp / (tp + fn),
@@ -17,6 +20,8 @@ RATES = {
     "lift": lambda tp, fp, fn, tn: tp / (tp + fp) / ((tp + fn) / (tp + fp + fn + tn)),
     "positive_likelihood_ratio": lambda tp, fp, fn, tn: tp / (tp + fn) / (fp / (fp + tn)),
     "negative_likelihood_ratio": lambda tp, fp, fn, tn: fn / (tp + fn) / (tn / (fp + tn)),
+    "balanced_accuracy": lambda tp, fp, fn, tn: (tp / (tp + fn) + tn / (fp + tn)) / 2,
+    "mcc": lambda tp, fp, fn, tn: (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
 }
 RULES = [
     "threshold=0.6",
@@ -33,6 +38,7 @@ SMOOTH = [
     *("partial_auc@max_fpr=0.3137", "partial_auc@min_fpr=0.1171,max_fpr=0.6133"),
     *("standardized_partial_auc@min_recall=57.19%", "partial_auc@min_recall=0.2113,max_recall=0.7717"),
     *("recall@threshold=0.6", "f1@threshold=0.6", "lift@threshold=0.6", "negative_likelihood_ratio@threshold=0.6"),
+    *("mcc@threshold=0.6", "net_benefit@threshold=0.6"),
 ]
 """The metrics that have a derivative in a finite sample. Scores are probabilities, so that all of them apply."""
 CHOOSING = [
@@ -41,6 +47,10 @@ CHOOSING = [
 ]
 """The metrics that choose a threshold on the sample."""
 METRICS = SMOOTH + CHOOSING
+CALIBRATING = ["calibration_slope", "calibration_intercept", "observed_to_expected"]
+"""The metrics that have no better direction, and so give no verdict. They are smooth."""
+OF_AMOUNTS = ["amount_recall@threshold=0.6", "amount_recall@top=30%", "amount_recall@max_fpr=0.2"]
+"""The metrics that need each row's amount."""
 LOWER_IS_BETTER = (
     "eer",
     "brier",
@@ -79,7 +89,14 @@ def _area(x, y, low, high):
     return ((stop - start) * (y[:-1] + rise * ((start + stop) / 2 - x[:-1]))).sum()
 
 
-def by_definition(metric, labels, scores, weight=None, prevalence=None):
+def _recalibrated(labels, scores, weight):
+    """The slope of the logistic regression on the log odds, and the intercept with that slope held at 1."""
+    log_odds = logit(scores)
+    slope = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-14).fit(log_odds[:, None], labels, weight)
+    return slope.coef_[0, 0], brentq(lambda shift: weight @ (labels - expit(shift + log_odds)), -50, 50, xtol=1e-14)
+
+
+def by_definition(metric, labels, scores, weight=None, prevalence=None, amount=None):
     """The value of a metric, or NaN where it is a rate of no rows."""
     labels, scores = np.asarray(labels) == 1, np.asarray(scores, float)
     given = weight = np.ones(len(labels)) if weight is None else np.asarray(weight, float)
@@ -95,6 +112,12 @@ def by_definition(metric, labels, scores, weight=None, prevalence=None):
         at = _chosen(*settings.popitem(), thresholds, tp, fp, is_flagged @ given)
         with np.errstate(divide="ignore", invalid="ignore"):
             return RATES[name](tp[at], fp[at], tp[-1] - tp[at], fp[-1] - fp[at])
+    if name == "amount_recall":
+        at, worth = _chosen(*settings.popitem(), thresholds, tp, fp, is_flagged @ given), weight * labels * amount
+        return is_flagged[at] @ worth / worth.sum()
+    if name == "net_benefit":
+        risk = _number(settings["threshold"])
+        return np.average((scores >= risk) * np.where(labels, 1, -risk / (1 - risk)), weights=weight)
     if name.endswith("partial_auc"):
         rate = "fpr" if "fpr" in rest else "recall"
         low, high = _number(settings.get(f"min_{rate}", "0")), _number(settings.get(f"max_{rate}", "1"))
@@ -112,6 +135,9 @@ def by_definition(metric, labels, scores, weight=None, prevalence=None):
         "eer": lambda: np.interp(1, tpr + fpr, fpr),
         "brier": lambda: np.average((scores - labels) ** 2, weights=weight),
         "log_loss": lambda: np.average(-np.log(np.where(labels, scores, 1 - scores)), weights=weight),
+        "calibration_slope": lambda: _recalibrated(labels, scores, weight)[0],
+        "calibration_intercept": lambda: _recalibrated(labels, scores, weight)[1],
+        "observed_to_expected": lambda: weight @ labels / (weight @ scores),
     }[name]()
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.populations import Design, population, rankings
+from benchmarks.validation import paired_power
 from rocsolid import InputError, sample_size
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
@@ -27,6 +28,12 @@ def test_a_study_of_that_size_has_about_that_power():
     assert np.mean(simulated(size, "binormal", IntervalOptions()).low > 0.5) == pytest.approx(0.8, abs=0.05)
 
 
+@pytest.mark.parametrize(("auc", "baseline", "correlation", "mix"), [(0.9, 0.8, 0.7, 1), (0.6, 0.75, 0.4, 3)])
+def test_a_paired_study_of_the_planned_size_has_the_power(auc, baseline, correlation, mix):
+    size = sample_size(auc, baseline_auc=baseline, correlation=correlation, negatives_per_positive=mix)
+    assert paired_power(size, 1500) == pytest.approx((0.9, 0.9), abs=0.035)
+
+
 @pytest.mark.parametrize(
     ("auc", "width", "mix", "level"), [(0.7, 0.1, 1, 0.95), (0.9, 0.1, 4, 0.95), (0.8, 0.2, 0.5, 0.9)]
 )
@@ -47,6 +54,10 @@ def test_a_study_of_the_size_for_a_width_has_about_that_width(auc, width, mix, l
         ({"auc": 0.7, "negatives_per_positive": 0}, "negatives_per_positive=0"),
         ({"auc": 0.7, "width": 1e-9}, "takes over"),
         ({"auc": 0.5 + 1e-12}, "takes over"),
+        ({"auc": 0.8, "baseline_auc": 0.7}, "needs both"),
+        ({"auc": 0.8, "baseline_auc": 0.8, "correlation": 0.5}, "are equal"),
+        ({"auc": 0.8, "baseline_auc": 0.7, "correlation": 1}, "below 1"),
+        ({"auc": 0.8, "baseline_auc": 0.7, "correlation": 0.5, "width": 0.1}, "Leave out width"),
     ],
 )
 def test_an_aim_that_cannot_be_met_is_refused(given, message):

@@ -6,7 +6,7 @@ import pytest
 
 import rocsolid
 from tests.engines.agreement import figures
-from tests.every_metric import METRICS, by_definition, two_models
+from tests.every_metric import CALIBRATING, METRICS, by_definition, two_models
 from tests.torch.conftest import anywhere  # noqa: F401
 
 LABELS, SCORES, _ = two_models()
@@ -23,7 +23,7 @@ def columns(table, weight):
 
 def assert_every_metric_agrees(found, weight):
     expected = rocsolid.evaluate("y", "s", data=TABLE, weight=weight)
-    for metric in METRICS:
+    for metric in METRICS + CALIBRATING:
         estimate = found.estimate(metric)
         assert estimate.value == pytest.approx(by_definition(metric, *columns(TABLE, weight)), rel=1e-9), metric
         assert figures(estimate) == pytest.approx(figures(expected.estimate(metric)), rel=1e-8), metric

@@ -11,7 +11,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures.names import metric_named
-from tests.every_metric import CHOOSING, METRICS, SMOOTH
+from tests.every_metric import CALIBRATING, CHOOSING, METRICS, SMOOTH
 from tests.oracles import binormal
 
 each_population = pytest.mark.parametrize("stated", [{}, {"prevalence": 0.3}, {"per_negative": 1.7}], ids=str)
@@ -31,7 +31,7 @@ def derivatives(metric, labels, scores, mass, directions, step, stated):
     return (up - down) / (2 * step)
 
 
-@pytest.mark.parametrize("name", SMOOTH)
+@pytest.mark.parametrize("name", SMOOTH + CALIBRATING)
 @pytest.mark.parametrize(("decimals", "given"), [(9, ()), (0, ("weight",)), (0, ("count",)), (9, ("weight", "count"))])
 @each_population
 def test_the_influence_of_a_smooth_metric_is_its_derivative(path, name, decimals, given, stated):
@@ -61,7 +61,7 @@ def test_the_influence_at_a_chosen_threshold_is_the_derivative_in_a_large_sample
     assert stretches @ psi == pytest.approx(expected, rel=0.1, abs=0.05 * abs(expected).max())
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", METRICS + CALIBRATING)
 @pytest.mark.parametrize("decimals", [9, 1], ids=["distinct", "tied"])
 def test_small_blocks_and_other_groups_change_no_influence(path, monkeypatch, name, decimals):
     (labels, scores), rng, metric = binormal(600), np.random.default_rng(2), metric_named(name)

@@ -7,7 +7,7 @@ import pytest
 
 from rocsolid import Accumulator, InputError, evaluate
 from rocsolid.measures.names import metric_named
-from tests.every_metric import LOWER_IS_BETTER, METRICS, RATES, RULES, by_definition, two_models
+from tests.every_metric import CALIBRATING, LOWER_IS_BETTER, METRICS, RATES, RULES, by_definition, two_models
 
 LABELS, GOOD, POOR = two_models(400)
 WEIGHT = np.random.default_rng(1).lognormal(size=400)
@@ -45,7 +45,7 @@ def test_a_good_model_is_on_the_better_side_of_a_poor_one(metric):
     assert good < poor if good.better == "lower" else good > poor
 
 
-@each_metric
+@pytest.mark.parametrize("metric", [name for name in METRICS + CALIBRATING if not name.startswith("net_benefit")])
 def test_lower_scores_that_mean_positive_change_nothing(metric):
     turned = evaluate(LABELS, 1 - GOOD, direction="lower").estimate(metric.replace("threshold=0.6", "threshold=0.4"))
     found = evaluate(LABELS, GOOD).estimate(metric)

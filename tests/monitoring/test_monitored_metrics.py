@@ -11,9 +11,9 @@ from pytest import approx  # noqa: PT013
 
 from benchmarks.monitoring import small_weeks
 from rocsolid import InputError, evaluate
-from rocsolid.measures.losses import BIAS, LOG_LOSS
+from rocsolid.measures.losses import LOG_LOSS
 from tests.engines.conftest import small_parts  # noqa: F401
-from tests.every_metric import METRICS, by_definition, two_models
+from tests.every_metric import CALIBRATING, METRICS, by_definition, two_models
 
 labels, good, poor = two_models(6000)
 week = np.arange(6000) // 1000
@@ -79,9 +79,11 @@ def test_an_infinite_loss_is_an_alert_and_no_reference():
             monitored(sure, "log_loss", reference)
 
 
-def test_a_metric_without_a_better_direction_is_refused():
-    with pytest.raises(InputError, match="neither when higher nor when lower"):
-        monitored(good, BIAS)
+@pytest.mark.parametrize("metric", CALIBRATING)
+def test_a_metric_without_a_better_direction_alerts_on_a_change_either_way(metric):
+    runs = [monitored(np.where(week < 4, good, good**power), metric) for power in (0.4, 2.5, 1)]
+    assert [run.is_alerting for run in runs] == [True, True, False]
+    assert "has changed beyond" in " ".join(str(runs[0]).split())
 
 
 def test_the_text_and_the_chart_follow_the_metric_and_its_direction(tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -23,6 +23,7 @@ from rocsolid.thresholds.criteria import Name
 
 if TYPE_CHECKING:
     from rocsolid.evaluation import Evaluation
+    from rocsolid.thresholds.result import BestPoint
 
 _POINTS = Parameter(group=POINTS)
 _NO_CURVE = Decisions()
@@ -103,16 +104,11 @@ class Analysis:
         `costs` has the `cost_columns` as the evaluation's data names them. `by_segment` says that a breakdown follows.
         """
         keywords = intervals.keywords
-        columns = self.cost_columns | dict(zip(self.cost_columns, costs, strict=False))
-        settings: dict[str, Any] = {"f_beta": {"beta": self.beta}}
-        if "cost" in self.best:
-            names = ("fp_cost", "fn_cost")
-            settings["cost"] = {name: columns.get(name) or written_number(name, getattr(self, name)) for name in names}
         found: dict[str, Any] = {}
         for ends in self._ranges():
             found["partial_auc"] = evaluation.partial_auc(**ends, standardize=self.standardize, **keywords)
         points = [evaluation.at(**constraint, **keywords) for constraint in self._constraints()]
-        points += [evaluation.best(by, **settings.get(by, {}), **keywords) for by in self.best]
+        points += [self._best(evaluation, by, costs, keywords) for by in self.best]
         if points:
             found["operating_points"] = points
         if self.calibration:
@@ -129,6 +125,15 @@ class Analysis:
             by_segment and "the breakdown's tables",
         )
         return Findings(evaluation.summary(metric=self.metric, **keywords), found, remarks)
+
+    def _best(self, evaluation: "Evaluation", by: Name, costs: Sequence[str], keywords: dict[str, Any]) -> "BestPoint":
+        """Returns the best point by one criterion. It names a column of costs as that was typed."""
+        if by != "cost":
+            return evaluation.best(by, beta=self.beta if by == "f_beta" else None, **keywords)
+        typed: dict[str, Any] = self.cost_columns
+        columns = typed | dict(zip(typed, costs, strict=False))
+        given = {own: columns.get(own) or written_number(own, getattr(self, own)) for own in ("fp_cost", "fn_cost")}
+        return replace(evaluation.best(by, **given, **keywords), **typed)
 
     def _constraints(self) -> list[dict[str, Any]]:
         """Returns the argument of `at` for each operating point."""

@@ -64,7 +64,7 @@ def command(
         if rules := cut_offs.keywords(options, rows.scores):
             more["markers"] = rocsolid.marker_table(comparison, **rules, **intervals.keywords)
         if "threshold" in rules:
-            more["operating_point"] = comparison.at(**rules, **intervals.keywords)
+            more["operating_point"] = comparison.at(**rules, **keywords)
         if decisions.decision_curve:
             more["decision_curve"] = comparison.decisions(decisions.chosen, level)
         within = segments.of(comparison, rows.predictions, confidence_level=level, metric=metric.chosen)

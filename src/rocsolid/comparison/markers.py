@@ -118,7 +118,7 @@ class MarkerTable(Result):
                 f"In brackets are {numbers.interval(self.confidence_level)}s. PPV and NPV are the "
                 f"positive and negative predictive values at {source} prevalence, {prevalences}. LR+ and LR- are the "
                 "likelihood ratios.",
-                *self.methods(),
+                *dict.fromkeys(own.how_set for own in points),
             ]
         )
 

@@ -14,7 +14,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Entries, HeldTally, OfBlock, Tally
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.sample import Sample
-from rocsolid.measures.cuts import Cut
+from rocsolid.measures.cuts import Cut, CutFit
 from rocsolid.measures.fit import Basis, Fit, class_weights, ratio
 from rocsolid.measures.metric import Context, Metric
 from rocsolid.measures.rate_at import RuleOnTally
@@ -66,21 +66,28 @@ class RowFit(Fit):
         keys, last = self.tally.order.keys(self._sample.scores), self._cut.key[self._groups]
         return np.asarray((keys < last) | ((keys == last) & (self._cut.part[self._groups] > 0)))
 
-    def _pulls_of(self, down: Floats, up: Floats) -> Floats:
-        """Returns the `pulls` of a row that moves the measure so far for each unit of its worth, by group and class.
+    def _pulls_of(self, flagged: Floats, passed: Floats) -> Floats:
+        """Returns the `pulls`, given how far a row's whole share of its class's worth moves the measure on each side.
 
-        The row holds a typical unit of its class's total, so it is drawn in proportion to its worth. That is how a
-        sample which lacks the largest amounts errs.
+        They are those of rows that are all worth the same, raised for a row that is drawn in proportion to its worth.
+        That is how a sample which lacks the largest amounts errs.
         """
-        weight = self._sample.rows.weight
-        heft = self._worth if weight is None else self._worth * weight
-        first, second = (np.nan_to_num(ratio(self._sums(self._worth * heft**power), self.totals)).T for power in (1, 2))
-        moves = np.stack([down.T, up.T], axis=1)
-        return np.array([moves * first[:, None], moves**2 * second[:, None]] * 2)
+        by_cell = np.hstack([ratio(own, self.tally.totals) for own in (flagged, passed)]).T
+        alike = CutFit(self.tally, self.value, lambda: (self._cut, np.nan_to_num(by_cell, posinf=0, neginf=0))).pulls
+        relative = self._worth * np.nan_to_num(ratio(self.tally.totals, self.totals), posinf=0).take(self._places)
+        raised = [np.nan_to_num(ratio(self._sums(relative**power), self.tally.totals)).T for power in (2, 3)]
+        return np.asarray(alike * np.array(raised * 2)[:, :, None])
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Refuses, since rows of one score differ in their gradient."""
         raise InputError("A figure of amounts needs each row, and this analysis reads only their counts by score.")
+
+    def extreme_gradients(self) -> Floats:
+        """Returns the greatest gradient of any row and the greatest negated one, for each group, end and class."""
+        own, found = self.gradient_by_row(self._ranking), np.zeros((2, 2 * self.tally.n_groups))
+        for of_end, gradient in zip(found, (own, -own), strict=True):
+            np.fmax.at(of_end, self._places, gradient)
+        return found.reshape(2, -1, 2).swapaxes(0, 1)
 
     def sum_of_products(self, other: Fit) -> Floats:
         """Sums the products of the rows' influences on this measure and on another, in each group and class."""
@@ -107,9 +114,7 @@ class AmountRecall(RowFit):
     @cached_property
     def pulls(self) -> Floats:
         """How far one more positive would move the share, if it were missed and if it were flagged."""
-        per_unit = ratio(np.array([0, 1]), self.totals[:, POSITIVE:])
-        with np.errstate(invalid="ignore"):
-            return self._pulls_of(per_unit * self.value[:, None], per_unit * (1 - self.value[:, None]))
+        return self._pulls_of(np.outer(1 - self.value, [0, 1]), np.outer(-self.value, [0, 1]))
 
     def basis(self) -> Basis:
         """Returns the share at the threshold held fixed, and what the rule that set it allows for."""
@@ -193,8 +198,8 @@ class RowCost(RowFit):
     @cached_property
     def pulls(self) -> Floats:
         """How far one more row would move the mean, if it were judged rightly and if it were not."""
-        lost = np.nan_to_num(ratio(self._sums(self._losses), self.totals))
-        return self._pulls_of(self.per_unit * lost, self.per_unit * (1 - lost))
+        lost = self._sums(self._losses)
+        return self._pulls_of(*(self.per_unit * (self.totals * is_wrong - lost) for is_wrong in ([1, 0], [0, 1])))
 
     @property
     def metric(self) -> Metric:

@@ -140,6 +140,16 @@ class Fit(ABC):
         """Returns the gradient at each row of the ranking that the tally belongs to."""
         return ranking.for_each_row(self.gradient())
 
+    def extreme_gradients(self) -> Floats:
+        """Returns the greatest gradient and the greatest negated one, for each group, end and class."""
+        gradient = self.gradient()
+
+        def extremes(block: Block) -> Floats:
+            of_entries = gradient(block)
+            return np.fmax.reduceat(np.stack([of_entries, -of_entries], axis=1), block.starts[:-1])
+
+        return np.asarray(np.fmax.reduceat(np.concatenate(self.tally.map(extremes)), self.tally.group_starts[:-1]))
+
     def value_alone(self) -> Floats:
         """Returns `value`, and sooner if it helps to know that the gradient will not be asked for."""
         return self.value

@@ -77,7 +77,9 @@ def _balanced_accuracy(cells: Numbers) -> Numbers:
 
 def _mcc(cells: Numbers) -> Numbers:
     fp, tp, tn, fn = cells
-    return (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tn + fn)) / np.sqrt((tp + fn) * (fp + tn))
+    of_flags, of_labels = (tp + fp) * (tn + fn), (tp + fn) * (fp + tn)
+    # In this form, rounding cannot take a perfect correlation past 1 or -1.
+    return (tp * tn - fp * fn) / of_flags * np.sqrt(of_flags / of_labels)
 
 
 def _distance(cells: Numbers) -> Numbers:

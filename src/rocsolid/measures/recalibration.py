@@ -164,9 +164,11 @@ class ObservedToExpected(Fit):
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the gradient of the quotient."""
-        with np.errstate(invalid="ignore"):
-            scale = np.nan_to_num(ratio(factor, self._expected.value), posinf=np.nan)
-            observed, expected = self._observed.gradient(scale), self._expected.gradient(scale * self.value)
+        with np.errstate(invalid="ignore", over="ignore"):
+            scales = ratio(factor, self._expected.value) * np.array([np.ones_like(self.value), self.value])
+        # Past this, as when every probability is next to 0, a variance would overflow.
+        scales[:, (scales > 1e100).any(axis=0)] = np.nan
+        observed, expected = self._observed.gradient(scales[0]), self._expected.gradient(scales[1])
         return lambda block: observed(block) - expected(block)
 
 

@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Block
 from rocsolid.inference.variance import Clusters, effective_sizes, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
@@ -147,13 +146,7 @@ def _sums(ranking: Ranking, metric: Metric, fit: Fit, clusters: Clusters | None)
 
 def _range_of_influence(fit: Fit) -> Floats:
     """Returns, for each group, the range of the influence that a row of usual weight has at any score and class."""
-    tally, gradient = fit.tally, fit.gradient()
-
-    def extremes(block: Block) -> Floats:
-        of_entries = gradient(block)
-        return np.fmax.reduceat(np.stack([of_entries, -of_entries], axis=1), block.starts[:-1])
-
-    of_groups = np.fmax.reduceat(np.concatenate(tally.map(extremes)), tally.group_starts[:-1])
+    tally, of_groups = fit.tally, fit.extreme_gradients()
     of_classes = ratio(tally.squares, tally.totals)
     row_weights = np.where(tally.totals > 0, of_classes, of_classes[:, ::-1])
     return np.asarray(np.nan_to_num(of_groups * row_weights[:, None], posinf=0, neginf=0).max(axis=2).sum(axis=1))

@@ -149,12 +149,7 @@ def monitor(
     """Counts an evaluation's rows again by period, and holds the later periods to the reference."""
     length, n_labelled = PeriodLength.of(every, time_zone), n_reference_periods(counted, reference)
     threshold = None if threshold is None else options.number("threshold", threshold)
-    if metric.better is None:
-        raise InputError(
-            f"{metric.title} is better neither when higher nor when lower, so no change in it is an alert. "
-            f"Pass another {option('metric')}."
-        )
-    margin = checked_margin(margin, metric)
+    margin = checked_margin(margin, _sides(metric)[0])
     metric.measure_for(counted.ranking)  # Scores that do not suit the metric are refused before any row is read again.
     timeline, scored = count_by_period(counted, time, length)
     ranking = with_context_of(counted.ranking, timeline.ranking)
@@ -197,6 +192,11 @@ def monitor(
     return Monitor(summary, Subject.of(counted))
 
 
+def _sides(metric: Metric) -> list[Metric]:
+    """Returns the metric once for each direction that raises an alert. Where neither is the better one, both do."""
+    return [metric] if metric.better else [replace(metric, better="higher"), replace(metric, better="lower")]
+
+
 class _Tested(NamedTuple):
     """The tests of a timeline. `windows` and `is_tested` have a value for each of its groups."""
 
@@ -215,8 +215,9 @@ def _tested(
     An infinite value cannot enter a mean. If it is infinitely bad it is an alert by itself, and else it is passed over.
     """
     ranking, fit, is_early = timeline.ranking, metric.fit(timeline.ranking), timeline.periods < n_reference
-    is_defined = metric.is_defined(ranking.tally, fit.value)
-    is_usable, is_worst = is_defined & np.isfinite(fit.value), is_defined & (metric.sign * fit.value == -np.inf)
+    is_defined, sides = metric.is_defined(ranking.tally, fit.value), _sides(metric)
+    is_usable = is_defined & np.isfinite(fit.value)
+    is_worst = is_defined & np.isin(fit.value, [-side.sign * np.inf for side in sides])
     early, later = History.of(ranking, metric, fit, is_usable & is_early, is_usable & ~is_early)
     if other is not None:
         held_to = Reference.of_evaluation(other, metric, asked)
@@ -227,8 +228,12 @@ def _tested(
         raise _empty_reference(metric, timeline.periods[is_usable] - first, n_reference - first)
     else:
         held_to = Reference.of_periods(early, asked.confidence_level)
-    alerts, windows = Alerts.of(held_to.history, later, margin, asked.confidence_level), is_worst.astype(np.int64)
-    windows[is_usable & ~is_early] = alerts.windows
+    level, windows = 1 - (1 - asked.confidence_level) / len(sides), is_worst.astype(np.int64)
+    of_sides = [
+        Alerts.of(held_to.history._replace(metric=side), later._replace(metric=side), margin, level) for side in sides
+    ]
+    windows[is_usable & ~is_early] = np.max([own.windows for own in of_sides], axis=0)
+    alerts = max(of_sides, key=lambda own: np.count_nonzero(own.windows))
     return _Tested(held_to, later, alerts, windows, is_worst | (is_usable & ~is_early))
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 LASTING = 4
 """The number of periods over which a result states the smallest lasting drop that it could find."""
+_CHANGES = {"higher": ("drop", "dropped"), "lower": ("rise", "risen"), None: ("change", "changed")}
 
 # By the least number of reference periods, the most runs with a false alert in benchmarks/monitoring.py.
 _FALSE_ALERTS = {8: "5%", 4: "8%"}
@@ -108,9 +109,10 @@ class MonitorSummary(Result):
     def methods(self) -> list[str]:
         """Says how the periods were tested."""
         margin = f" with a margin of {self.margin:g}" * (self.margin > 0)
+        sided = "one-sidedly" if self.definition.better else "two-sidedly"
         return [
             *methods_by_default(f"the {noun(self.definition)} of each period", self.confidence_level),
-            f"After each period, the {noun(self.definition)} of the latest periods was tested one-sidedly against the "
+            f"After each period, the {noun(self.definition)} of the latest periods was tested {sided} against the "
             f"reference{margin}, spending a level of {numbers.level(1 - self.confidence_level)} over the whole run. "
             "The test allowed for a random effect of each period on the logit scale, and its p-value was averaged "
             "over the posterior of their variance.",
@@ -158,7 +160,7 @@ def _facts(summary: MonitorSummary) -> Facts:
 
 
 def _change(metric: Metric) -> str:
-    return "drop" if metric.better == "higher" else "rise"
+    return _CHANGES[metric.better][0]
 
 
 def _sensitivity(summary: MonitorSummary) -> str:
@@ -202,7 +204,7 @@ def _awaiting_labels(summary: MonitorSummary) -> Iterator[str]:
 def _alerts(summary: MonitorSummary) -> str:
     """Says whether and when the metric has got worse."""
     metric, name = summary.definition, noun(summary.definition)
-    change, changed = _change(metric), "dropped" if metric.better == "higher" else "risen"
+    change, changed = _CHANGES[metric.better]
     if not summary.n_tested:
         return (
             f"Nothing was tested, since no period after the reference has {_testable(metric)}. "

@@ -41,7 +41,9 @@ def _is_column(cost: Any) -> bool:
 
 def _number(name: str, value: Any, most: float = _MOST) -> float:
     if options.at_least(name, value, 0) > most:
-        raise InputError(f"{option(name, value)} is past the limit of {most:g}. Pass a smaller one.")
+        raise InputError(
+            f"{option(name, value)} is past the limit of {most:g}. Pass a smaller one, as in a larger unit."
+        )
     return float(value)
 
 

@@ -130,11 +130,15 @@ class OperatingPoint(Rates):
         """What is flagged and why, the counts, and the rates."""
         return [_facts(self), _counts(self), self._figures(), *remarks(self.remarks)]
 
-    def methods(self) -> list[str]:
-        """Returns how the threshold was set."""
+    @property
+    def how_set(self) -> str:
+        """The sentence that says how the threshold was set."""
         chosen = _choice(self)
-        how = "A threshold was given." if chosen is None else f"A threshold was chosen on these data for {chosen}."
-        return [how, *super().methods()]
+        return "A threshold was given." if chosen is None else f"A threshold was chosen on these data for {chosen}."
+
+    def methods(self) -> list[str]:
+        """Returns how the threshold was set, and how the intervals of its rates were made."""
+        return [self.how_set, *super().methods()]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -148,13 +152,17 @@ class BestPoint(OperatingPoint):
     on_new_data: Rates
     """The rates to expect of this threshold, corrected for its having been chosen on this sample."""
 
-    def methods(self) -> list[str]:
-        """Returns how the threshold was chosen, and its rates corrected."""
-        return [
+    @property
+    def how_set(self) -> str:
+        """The sentence that says how the threshold was chosen, and its rates corrected."""
+        return (
             f"A threshold was chosen on these data for {_choice(self)}; its rates on new data are corrected for that "
-            "by cross-validation.",
-            *self.on_new_data.methods(),
-        ]
+            "by cross-validation."
+        )
+
+    def methods(self) -> list[str]:
+        """Returns how the threshold was chosen, and how the intervals on new data were made."""
+        return [self.how_set, *self.on_new_data.methods()]
 
     def _figures(self) -> Table:
         """The interval is that of the rate on new data."""
