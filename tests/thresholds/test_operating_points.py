@@ -278,7 +278,7 @@ def test_f1_and_youden_may_be_0_within_an_fpr_wherever_the_recall_may(kind):
 @pytest.mark.parametrize("weight", [None, 1 + np.arange(500) % 3], ids=["plain", "weighted"])
 def test_no_point_sorts_the_rows_again_under_clusters(monkeypatch, path, weight):
     ev = evaluate(*binormal(500), weight=weight, cluster=np.arange(500) // 5)
-    for by_a_sort in ("of", "places", "for_each_row"):
+    for by_a_sort in ("of", "inverse_index", "for_each_row"):
         monkeypatch.delattr(Ranking, by_a_sort)
     assert all(call(ev).recall.high < 1 for call in CALLS.values())
 

@@ -117,8 +117,10 @@ class Fit(ABC):
 
         def sums(block: Block) -> Floats:
             own = gradient(block)
-            squares = np.add.reduceat(block.squares * own * own, block.starts[:-1])
-            return np.concatenate([squares[..., None], sum_pulls(block, own, added)], axis=2)
+            # An infinite loss has no gradient, and gets NaN.
+            with np.errstate(invalid="ignore"):
+                squares = np.add.reduceat(block.squares * own * own, block.starts[:-1])
+                return np.concatenate([squares[..., None], sum_pulls(block, own, added)], axis=2)
 
         return np.concatenate(self.tally.map(sums))
 
