@@ -43,6 +43,7 @@ nav:
       - comparing.md
       - thresholds.md
       - calibration.md
+      - decisions.md
       - segments.md
       - monitoring.md
       - multiclass.md

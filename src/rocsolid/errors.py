@@ -10,6 +10,7 @@ T = TypeVar("T")
 _LONGEST_QUOTE = 80
 # In Python, and in a shell.
 _VERBS = {
+    "marker_table": ("marker_table()", "rocsolid table"),
     "at": ("at()", "--threshold"),
     "by": ("by()", "--by"),
     "cross": ("cross()", "--cross"),

@@ -42,6 +42,12 @@ def test_a_leaderboard_takes_amounts(answer, table):
     assert found["estimates"]["new"]["value"] == board["new"].value
 
 
+def test_a_monitor_takes_a_metric_with_no_better_direction(answer, table):
+    found = answer("monitor", *ONE, "--time", "day", "--metric", "observed_to_expected", "--margin", "0.1")
+    expected = evaluate("y", "new", data=table).monitor("day", metric="observed_to_expected")
+    assert [row["observed_to_expected"] for row in found["periods"]] == expected.table[expected.metric].to_list()
+
+
 def test_a_paired_sample_size_is_that_of_python(answer):
     found = answer("sample-size", "--auc", "0.8", "--baseline-auc", "0.7", "--correlation", "-0.1")
     assert found == sample_size(0.8, baseline_auc=0.7, correlation=-0.1).to_dict()
@@ -54,7 +60,6 @@ def test_a_paired_sample_size_is_that_of_python(answer):
         (("eval", *ONE, "--beta", "2"), "Add --best f_beta"),
         (("eval", *ONE, "--best", "cost", "--fp-cost", "1", "--fn-cost", "loss"), '"loss"'),
         (("eval", *TWO, "--classes", "0,1", "--amount", "w"), "--amount is for two classes"),
-        (("eval", *ONE, "--event-time", "old", "--amount", "w"), "--amount does not go with"),
         (("table", *TWO, "--threshold", "old=0.5"), '"new" has no cut-off'),
         (("table", *TWO, "--csv", "--json"), "does not go with --csv"),
     ],

@@ -9,7 +9,7 @@ import rocsolid
 from rocsolid import InputError, evaluate, gate
 from tests.every_metric import CALIBRATING, by_definition, two_models
 
-LABELS, GOOD, POOR = two_models()
+LABELS, GOOD, POOR = two_models(seed=1)
 RASH = expit(logit(GOOD) / 0.7)
 WEIGHT = np.random.default_rng(1).lognormal(size=len(LABELS))
 each_metric = pytest.mark.parametrize("metric", CALIBRATING)
@@ -56,13 +56,11 @@ def test_an_overfitted_model_is_named_and_fails_a_gate_that_a_calibrated_one_pas
 
 
 @each_metric
-def test_nothing_ranks_models_on_a_metric_with_no_better_direction(metric):
+def test_models_are_listed_on_a_metric_with_no_better_direction_and_get_no_verdict(metric):
     scores = {"good": GOOD, "rash": RASH}
-    for call in (
-        rocsolid.scorer,
-        rocsolid.compare(LABELS, scores).estimate,
-        lambda name: rocsolid.leaderboard(LABELS, scores, metric=name),
-    ):
+    board = rocsolid.leaderboard(LABELS, scores, metric=metric)
+    assert board.table["value"].to_list() == approx([by_definition(metric, LABELS, own) for own in scores.values()])
+    for call in (rocsolid.scorer, rocsolid.compare(LABELS, scores).estimate):
         with pytest.raises(InputError, match="neither when higher nor when lower"):
             call(metric)
 

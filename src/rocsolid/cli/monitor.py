@@ -56,7 +56,7 @@ class Periods:
         """Refuses what is wrong whatever the data."""
         from rocsolid.inputs.periods import PeriodLength
 
-        checked_margin(self.margin, metric_named(self.metric))
+        checked_margin(self.margin, metric_named(self.metric).sides[0])
         PeriodLength.of(self.every, self.time_zone)
         if self.time is None:
             raise InputError("Name the column of dates or times with --time.")

@@ -1,7 +1,7 @@
 """The `Metric`, which every analysis takes. An analysis reads its fields and knows no particular metric."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -126,9 +126,14 @@ class Metric:
         if self.better is None:
             raise InputError(
                 f"{self.title} is better neither when higher nor when lower, so it cannot say which model is better. "
-                "Choose another metric, or hold its estimate to bounds with a gate."
+                "Choose another metric, list each model's value with a leaderboard, or hold one to bounds with a gate."
             )
         return 1 if self.better == "higher" else -1
+
+    @property
+    def sides(self) -> list["Metric"]:
+        """The metric once for each direction in which it can get worse, which is both if neither is the better."""
+        return [self] if self.better else [replace(self, better="higher"), replace(self, better="lower")]
 
     @property
     def width(self) -> float:

@@ -149,7 +149,7 @@ def monitor(
     """Counts an evaluation's rows again by period, and holds the later periods to the reference."""
     length, n_labelled = PeriodLength.of(every, time_zone), n_reference_periods(counted, reference)
     threshold = None if threshold is None else options.number("threshold", threshold)
-    margin = checked_margin(margin, _sides(metric)[0])
+    margin = checked_margin(margin, metric.sides[0])
     metric.measure_for(counted.ranking)  # Scores that do not suit the metric are refused before any row is read again.
     timeline, scored = count_by_period(counted, time, length)
     ranking = with_context_of(counted.ranking, timeline.ranking)
@@ -192,11 +192,6 @@ def monitor(
     return Monitor(summary, Subject.of(counted))
 
 
-def _sides(metric: Metric) -> list[Metric]:
-    """Returns the metric once for each direction that raises an alert. Where neither is the better one, both do."""
-    return [metric] if metric.better else [replace(metric, better="higher"), replace(metric, better="lower")]
-
-
 class _Tested(NamedTuple):
     """The tests of a timeline. `windows` and `is_tested` have a value for each of its groups."""
 
@@ -215,7 +210,7 @@ def _tested(
     An infinite value cannot enter a mean. If it is infinitely bad it is an alert by itself, and else it is passed over.
     """
     ranking, fit, is_early = timeline.ranking, metric.fit(timeline.ranking), timeline.periods < n_reference
-    is_defined, sides = metric.is_defined(ranking.tally, fit.value), _sides(metric)
+    is_defined, sides = metric.is_defined(ranking.tally, fit.value), metric.sides
     is_usable = is_defined & np.isfinite(fit.value)
     is_worst = is_defined & np.isin(fit.value, [-side.sign * np.inf for side in sides])
     early, later = History.of(ranking, metric, fit, is_usable & is_early, is_usable & ~is_early)

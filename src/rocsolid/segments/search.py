@@ -147,6 +147,7 @@ def _expected(whole: Ranking, metric: Metric, rows: Flags) -> float:
     stretch = np.searchsorted(sampled[np.arange(_STRETCHES) * len(sampled) // _STRETCHES], sample.scores, "right")
     chance = ratio(np.bincount(stretch, mass * sample.is_positive), np.bincount(stretch, mass))[stretch[rows]]
     weight, scores = (mass[rows] * np.stack([chance, 1 - chance])).ravel(), np.tile(sample.scores[rows], 2)
-    both = Rows(weight.shape, weight=weight, weight_unit=sample.rows.weight_unit)
+    amount = None if sample.rows.amount is None else np.tile(sample.rows.amount[rows], 2)
+    both = Rows(weight.shape, weight=weight, weight_unit=sample.rows.weight_unit, amount=amount)
     doubled = Sample(np.arange(len(weight)) < len(chance), scores, both, sample.direction).where(weight > 0)
     return float(metric.fit(with_context_of(whole, Ranking.of(doubled))).value_alone()[0])
