@@ -37,7 +37,7 @@ class Sums(NamedTuple):
         """Returns the level of these sums. The fewer errors there are, the more its size leans on `bound`."""
         value = np.clip(self.weighted_value / self.weight, metric.least, metric.most)
         observed = np.nan_to_num(ratio(self.observed, unit_variance(metric, value)), posinf=0) + self.unobserved
-        trust = 2 * self.degrees_of_freedom * reduce(np.minimum, distances(metric, value) or [np.ones(1)])
+        trust = 2 * self.degrees_of_freedom * reduce(np.minimum, distances(metric, value) or [np.ones(())])
         size = self.weight**2 * (trust + _PRIOR) / (trust * observed + _PRIOR * self.bound)
         n_periods = self.weight**2 / self.squared_weight
         return Level(metric, value, size, self.weight, self.weighted_bias / self.weight, n_periods)
