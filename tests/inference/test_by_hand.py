@@ -1,11 +1,15 @@
 """The steps of docs/methods.md, followed with none of our code, give the ends that we print."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import rocsolid
-from tests.every_metric import METRICS, by_definition, two_models
+from tests.every_metric import METRICS, RATES, two_models
+from tests.inference import by_hand
 
 LABELS, GOOD, POOR = two_models(60)
 RNG = np.random.default_rng(1)
@@ -14,126 +18,106 @@ DESIGNS = {
     "audit": {"weight": np.where(GOOD > 0.5, 1, 5) * RNG.uniform(1, 2, 60)},
     "clusters": {"cluster": RNG.integers(0, 15, 60)},
 }
-Z = stats.norm.ppf(0.975)
+DESIGNS["weighted clusters"] = DESIGNS["audit"] | DESIGNS["clusters"]
+SCORES = {"good": GOOD, "poor": POOR, "close": (2 * GOOD + POOR) / 3, "tied": 0.05 + 0.9 * GOOD.round(1)}
+AREAS_AND_LOSSES = ["roc_auc", "average_precision", "partial_auc@max_fpr=0.31", "brier"]
+UNDER_A_LIMIT = [
+    *("recall@max_fpr=0.21", "precision@max_fpr=0.21", "fpr@min_recall=0.71", "f1@min_recall=0.71"),
+    *("recall@min_precision=0.83", "precision@top=41%", "eer"),
+]
+AT_A_THRESHOLD = ["recall@threshold=0.6", "precision@threshold=0.6", "f1@threshold=0.6", "accuracy@threshold=0.6"]
 
 
-def gradient(metric, scores, weight):
-    """The derivative in the weight of a row of each class at the score of each row, by finite differences."""
-
-    def with_row(label, score):
-        return by_definition(metric, [*LABELS, label], [*scores, score], [*weight, 1e-6])
-
-    value = by_definition(metric, LABELS, scores, weight)
-    return (np.array([[with_row(label, score) for score in scores] for label in (0, 1)]) - value) / 1e-6
+def rows_of(scores, design):
+    return by_hand.Rows(LABELS, SCORES[scores], **{"weight": np.ones(60)} | DESIGNS[design])
 
 
-def influence(slopes, weight=1):
-    return weight * np.choose(LABELS, slopes)
+@cache
+def figure(metric, scores, design):
+    rows, (name, _, rule) = rows_of(scores, design), metric.partition("@")
+    keyword, _, text = rule.partition("=")
+    limit = float(text.replace("%", "e-2") or 0)
+    if name == "ks":
+        return by_hand.best(RATES["youden"], rows, 1, (-1, 1))
+    if name == "eer":
+        return by_hand.equal_error_rate(rows)
+    if keyword == "threshold":
+        return by_hand.held(RATES[name], rows, np.sum(rows.distinct >= limit))
+    if name in RATES:
+        return by_hand.under_a_limit(RATES[name], rows, keyword, limit)
+    return by_hand.smooth(metric, rows, (0, {"partial_auc": limit, "log_loss": 1e7}.get(name, 1)))
 
 
-def covariance(first, second, cluster=None):
-    cluster = np.arange(len(LABELS)) if cluster is None else cluster
-    (b, a), (d, c) = ([np.bincount(cluster, own * (label == LABELS)) for label in (0, 1)] for own in (first, second))
-    i0, i1, i = (len(set(cluster[own])) for own in (LABELS == 0, LABELS == 1, LABELS >= 0))
-    return i1 / (i1 - 1) * a @ c + i0 / (i0 - 1) * b @ d + i / (i - 1) * (a @ d + b @ c)
+def ends(found):
+    return pytest.approx([found.low, found.high], abs=1e-5)
 
 
-def added_row(slopes, scores, weight, side, label, at_extreme=1 / 8):
-    """Steps 1 to 3, for scores that do not tie."""
-    order = np.argsort(-scores)
-    steps = np.diff(LABELS[order])
-    ratio = np.exp(np.mean((steps * np.diff(np.log(weight[order])))[steps != 0])) ** (2 * label - 1)
-    typical, own = np.average(weight, weights=weight * (label == LABELS)), side * slopes[label]
-    extreme = typical * max(own[order[0]], own[order[-1]], 0)
-    pulling = (label != LABELS) & (own > 1e-7)
-    pulls = (own * np.maximum(typical, ratio * weight))[pulling]
-    ordinary = [np.average(pulls**n, weights=weight[pulling]) if pulling.any() else extreme**n for n in (1, 2)]
-    return at_extreme * np.array([extreme, extreme**2]) + (1 - at_extreme) * np.array(ordinary)
-
-
-def reach(value, variance, moments, side, z=Z, least=0):
-    """Step 5, for a range that ends at 1."""
-    width = 1 - least
-    theta = (value - least if side > 0 else 1 - value) / width
-    m1, m2 = np.max(moments, axis=0) / [width, width**2]
-    k = (1 - theta) / (1 - theta + m1)
-    mean = 1 - k * (1 - theta)
-    a, b = np.array([mean, 1 - mean]) * mean * (1 - mean) / (k**2 * (variance / width**2 + k * m2))
-    of_a, of_b = min(1 / (9 * a), 1 / 3), min(1 / (9 * b), 1 / 3)
-    c = (1 - of_b) ** 2 - z**2 * of_b
-    f = (((1 - of_a) * (1 - of_b) + z * np.sqrt((1 - of_a) ** 2 * of_b + of_a * c)) / c) ** 3 if c > 0 else 1e300
-    return width * (a / (a + b / f) - theta)
-
-
-def plain_reach(metric, scores, side, shift=0.0, least=0, half=False):
-    weight = np.ones(len(LABELS))
-    slopes, value = gradient(metric, scores, weight), by_definition(metric, LABELS, scores)
-    rows = [added_row(slopes, scores, weight, side, label, 0 if half else 1 / 8) for label in (0, 1)]
-    moments = np.array(rows) / ([2, 4] if half else 1)
-    variance = covariance(influence(slopes), influence(slopes))
-    return reach(value + side * shift, variance, moments, side, least=least), moments[:, 1].max(), influence(slopes)
-
-
-@pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "partial_auc@max_fpr=1", "brier"])
+@pytest.mark.parametrize("metric", [*AREAS_AND_LOSSES, "log_loss", *AT_A_THRESHOLD, *UNDER_A_LIMIT, "ks"])
 @pytest.mark.parametrize("design", DESIGNS)
-def test_the_five_steps_give_both_ends(path, metric, design):
-    weight, cluster = DESIGNS[design].get("weight", np.ones(60)), DESIGNS[design].get("cluster")
-    slopes, value, z = gradient(metric, GOOD, weight), by_definition(metric, LABELS, GOOD, weight), Z
-    psi, factors = influence(slopes, weight), np.ones(2)
-    variance = covariance(psi, psi, cluster)
-    if cluster is not None:
-        sizes = np.array([np.bincount(cluster, label == LABELS) for label in (0, 1)])
-        typical = (sizes**2).sum(axis=1) / sizes.sum(axis=1)
-        factors = np.sqrt(np.clip(variance / covariance(psi, psi), 1, typical) * typical)
-        z = stats.t.ppf(0.975, np.count_nonzero(sizes, axis=1).min() - 1)
-    ends = []
-    for side in (-1, 1):
-        moments = [
-            added_row(slopes, GOOD, weight, side, label) * factors[label] ** np.array([1, 2]) for label in (0, 1)
-        ]
-        ends.append(value + side * reach(value, variance, moments, side, z))
-    found = rocsolid.evaluate(LABELS, GOOD, **DESIGNS[design]).estimate(metric)
-    assert [found.low, found.high] == pytest.approx(ends, abs=1e-5)
+@pytest.mark.parametrize("scores", ["good", "tied"])
+def test_the_steps_give_both_ends(path, metric, design, scores):
+    evaluation = rocsolid.evaluate(LABELS, SCORES[scores], **DESIGNS[design])
+    for level in (0.95, 0.8):
+        expected = figure(metric, scores, design).ends(level)
+        assert np.maximum(expected, 0) == ends(evaluation.estimate(metric, confidence_level=level))
 
 
-def test_a_rate_under_a_limit_allows_for_the_drift_of_its_threshold():
-    negatives = np.sort(GOOD[LABELS == 0])[::-1]
-    within, part = divmod(0.21 * len(negatives), 1)
-    flagged = np.clip(within + part - np.arange(len(negatives)), 0, 1)
-    error, held = flagged.std(ddof=1) / np.sqrt(len(negatives)), f"recall@threshold={negatives[int(within)] + 1e-9}"
-    found = rocsolid.evaluate(LABELS, GOOD).estimate("recall@max_fpr=0.21")
-    for side, end in [(-1, found.low), (1, found.high)]:
-        moved = {t: by_definition(f"recall@max_fpr={0.21 + side * t * error}", LABELS, GOOD) for t in (2**0.5, 2)}
-        drift = max(abs(recall - found.value) / t for t, recall in moved.items())
-        assert drift > 0
-        expected = found.value + side * np.hypot(plain_reach(held, GOOD, side)[0], Z * drift)
-        assert end == pytest.approx(min(expected, 1), abs=1e-5)
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_least_cost_starts_from_a_worse_one_at_its_upper_end(design):
+    def cost(*cells):
+        return RATES["fnr"](*cells) + 0.7 / 0.3 * RATES["fpr"](*cells)
+
+    expected = by_hand.best(cost, rows_of("good", design), -1, (0, 1 / 0.3)).ends()
+    found = rocsolid.evaluate(LABELS, GOOD, **DESIGNS[design]).estimate("min_dcf@prevalence=0.3")
+    assert np.minimum(expected, 1) == ends(found)
 
 
-def test_a_best_value_starts_from_a_worse_one_at_its_lower_end():
-    found = rocsolid.evaluate(LABELS, GOOD).ks()
-    held = max((f"youden@threshold={score}" for score in GOOD), key=lambda name: by_definition(name, LABELS, GOOD))
-    error = found.standard_error
-    optimism = error * max(0.5, 0.8 * min(error / found.value, 1) ** (1 / 3))
-    below, above = plain_reach(held, GOOD, -1, optimism, -1)[0], plain_reach(held, GOOD, 1, least=-1)[0]
-    assert (found.low, found.high) == pytest.approx((found.value - optimism - below, found.value + above), abs=1e-5)
+@pytest.mark.parametrize("name", ["lift", "positive_likelihood_ratio", "negative_likelihood_ratio"])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_ratio_is_the_odds_of_a_share(name, design):
+    rows = rows_of("good", design)
+    share = by_hand.held(lambda *cells: 1 - 1 / (1 + RATES[name](*cells)), rows, np.sum(GOOD >= 0.6)).ends()
+    found = rocsolid.evaluate(LABELS, GOOD, **DESIGNS[design]).estimate(f"{name}@threshold=0.6")
+    assert [found.low, found.high] == pytest.approx(share / (1 - share), rel=1e-5)
 
 
-@pytest.mark.parametrize("baseline", [POOR, GOOD + POOR / 2], ids=["clear", "unclear"])
-def test_a_paired_difference_lies_between_its_near_and_its_far_reach(baseline):
-    found = rocsolid.compare(LABELS, {"old": baseline, "new": GOOD}).roc_auc().differences["new"]
+@pytest.mark.parametrize("metric", ["roc_auc", "brier", "ks", "precision@threshold=0.6", "recall@max_fpr=0.21", "eer"])
+@pytest.mark.parametrize("design", ["plain", "weighted clusters"])
+@pytest.mark.parametrize("baseline", ["poor", "close"])
+def test_a_paired_difference_lies_between_its_near_and_its_far_reach(metric, design, baseline):
+    result = rocsolid.compare(LABELS, {"old": SCORES[baseline], "new": GOOD}, **DESIGNS[design]).estimate(metric)
+    found, old, new = result.differences["new"], figure(metric, baseline, design), figure(metric, "good", design)
+    # Under a limit, the printed standard errors are not those at the fixed threshold.
+    variances = [own.standard_error**2 for own in (*result.estimates.values(), found)]
+    if metric not in UNDER_A_LIMIT:
+        of_difference = new.rows.covariance(new.psi - old.psi, new.psi - old.psi)
+        assert variances == pytest.approx([old.variance, new.variance, of_difference], rel=1e-4)
+    assert by_hand.paired(old, new, variances[:2], variances[2]) == ends(found)
 
-    def combined(side, half):
-        a, square_a, psi_a = plain_reach("roc_auc", GOOD, side, half=half)
-        b, square_b, psi_b = plain_reach("roc_auc", baseline, -side, half=half)
-        spread = (covariance(psi_a, psi_a) + square_a * (not half)) * (covariance(psi_b, psi_b) + square_b * (not half))
-        return np.sqrt(a * a + b * b - 2 * a * b * covariance(psi_a, psi_b) / np.sqrt(spread))
 
-    for side, end in [(-1, found.low), (1, found.high)]:
-        near, lead = combined(side, half=True), -side * found.value
-        far = max(combined(side, half=False), near)
-        expected = min(far, (lead + near) / 2) if lead > near else far - (far - near) * max(lead, 0) / near
-        assert end == pytest.approx(found.value + side * expected, abs=1e-5)
+@pytest.mark.parametrize("metric", ["roc_auc", "ks", "recall@max_fpr=0.21"])
+def test_independent_samples_square_and_add_their_reaches(metric):
+    samples = {"old": rocsolid.evaluate(LABELS, POOR), "new": rocsolid.evaluate(LABELS, GOOD, **DESIGNS["audit"])}
+    old, new = figure(metric, "poor", "plain"), figure(metric, "good", "audit")
+    reaches = np.hypot(new.ends() - new.value, (old.ends() - old.value)[::-1])
+    found = rocsolid.compare_independent(samples).estimate(metric).differences["new"]
+    assert new.value - old.value + [-1, 1] * reaches == ends(found)
+
+
+def test_a_mean_takes_the_largest_added_row_of_its_parts():
+    segment, rows = np.arange(60) < 25, rows_of("good", "plain")
+    parts = [
+        by_hand.smooth("roc_auc", replace(rows, labels=LABELS[own], scores=GOOD[own], weight=rows.weight[own]))
+        for own in (segment, ~segment)
+    ]
+    value, shares = np.mean([part.value for part in parts]), np.array([part.variance / 4 for part in parts])
+    rarer = np.array([np.bincount(part.rows.labels).min() for part in parts])
+    z = stats.t.ppf(0.975, shares.sum() ** 2 / np.sum(shares**2 / (rarer - 1)))
+    expected = [
+        value + side * by_hand.beta_reach(value, shares.sum(), np.max([p.moments(side) for p in parts], 0) / [2, 4], side, z)
+        for side in (-1, 1)
+    ]
+    assert expected == ends(rocsolid.evaluate(LABELS, GOOD).by(segment).mean("equal"))
 
 
 @pytest.mark.parametrize("hits", [0, 1, 30, 99, 100])
