@@ -36,6 +36,19 @@ def test_a_report_and_a_plot_come_with_the_same_json(answer, name):
     assert Path("p.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.parametrize("name", ["eval", "compare", "classes"])
+@pytest.mark.parametrize(("method", "kind"), [("delong", "Wald"), ("bootstrap --n-resamples 50", "bootstrap")])
+def test_a_report_and_a_plot_follow_the_method(answer, name, method, kind):
+    found = answer(*COMMANDS[name], "--method", *method.split(), "--report", "r.html", "--plot", "p.svg")["roc_auc"]
+    usual = answer(*COMMANDS[name], "--plot", "usual.svg")["roc_auc"]
+    if name == "compare":
+        found, usual = found["estimates"]["new"], usual["estimates"]["new"]
+    assert figure(usual["low"]) != figure(found["low"]) in words("r.html")
+    assert f"we give 95% {kind} intervals" in words("r.html")
+    if name != "classes":
+        assert f"{found['low']:.3f}" in "".join(re.findall("<!--.*?-->|>[^<]*</text>", Path("p.svg").read_text()))
+
+
 def test_one_report_holds_all_that_was_asked_for(answer):
     flags = "--max-fpr 0.1 --best f1 --partial-fpr 0 0.2 --calibration --by site --weighting equal --cross"
     found, page = answer(*COMMANDS["eval"], *flags.split(), "--report", "r.html"), words("r.html")

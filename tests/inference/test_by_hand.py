@@ -110,13 +110,11 @@ def test_a_mean_takes_the_largest_added_row_of_its_parts():
         by_hand.smooth("roc_auc", replace(rows, labels=LABELS[own], scores=GOOD[own], weight=rows.weight[own]))
         for own in (segment, ~segment)
     ]
-    value, shares = np.mean([part.value for part in parts]), np.array([part.variance / 4 for part in parts])
-    rarer = np.array([np.bincount(part.rows.labels).min() for part in parts])
-    z = stats.t.ppf(0.975, shares.sum() ** 2 / np.sum(shares**2 / (rarer - 1)))
-    expected = [
-        value + side * by_hand.beta_reach(value, shares.sum(), np.max([p.moments(side) for p in parts], 0) / [2, 4], side, z)
-        for side in (-1, 1)
-    ]
+    value, variance = np.mean([part.value for part in parts]), np.mean([part.variance for part in parts]) / 2
+    expected = []
+    for side in (-1, 1):
+        moments = np.max([part.moments(side) for part in parts], axis=0) / [2, 4]
+        expected.append(value + side * by_hand.beta_reach(value, variance, moments, side, stats.norm.ppf(0.975)))
     assert expected == ends(rocsolid.evaluate(LABELS, GOOD).by(segment).mean("equal"))
 
 
