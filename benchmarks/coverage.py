@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 import rocsolid
 from benchmarks.populations import Design, as_groups, population
-from benchmarks.samples import DESIGNS, REAL, plain, simulated
+from benchmarks.samples import DESIGNS, HELD_OUT, TUNING, plain, simulated
 from benchmarks.timing import header, row
 from rocsolid.differences.contrasts import within_groups
 from rocsolid.inference.estimates import estimates
@@ -38,7 +38,7 @@ _ROUNDING = 1e-9
 
 @cache
 def real(name):
-    return REAL[name]()
+    return (TUNING | HELD_OUT)[name]()
 
 
 def _rates(value, variance, low, high, truth, better, bounds=(-np.inf, np.inf)):
@@ -116,7 +116,7 @@ def _groups(cells):
 def intervals(given):
     """Measures each model of each real population, and its difference from the next model."""
     found = []
-    for name in REAL:
+    for name in given.populations:
         models = list(real(name).scores)
         for cell in product(pairwise([*models, models[0]]), DESIGNS, POSITIVES):
             found.append(measure(real(name), *cell, given.samples, given.metrics).with_columns(population=pl.lit(name)))
@@ -149,7 +149,7 @@ def new_data_errors(source, model, samples):
 
 def new_data(given):
     header("Recall of `on_new_data`, logistic model", "Too high", "Too low")
-    for name in REAL:
+    for name in given.populations:
         row(name, *(f"{rate:.1%}" for rate in new_data_errors(real(name), "logistic", given.samples)))
 
 
@@ -192,6 +192,14 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--samples", type=int, default=2000, help="of each cell")
     parser.add_argument("--metrics", nargs="+", default=METRICS, help="the names of the metrics for `intervals`")
+    parser.add_argument(
+        "--tuning",
+        dest="populations",
+        action="store_const",
+        const=TUNING,
+        default=HELD_OUT,
+        help="take the populations on which designs are compared, and not the held-out ones",
+    )
     parser.add_argument("--cells", help="a CSV file to write each cell of `intervals` to")
     arguments = parser.parse_args()
     for part in arguments.parts:
