@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import stats
@@ -39,12 +40,11 @@ class Rows:
         """Step 2, as the typical weight of this class over the other's."""
         weights = [[self.weight[(at > 0) & (self.labels == own)] for own in (0, 1)] for at in self.at_score]
         meetings = [(negatives, positives) for negatives, positives in weights if len(negatives) and len(positives)]
-        for first, second in [*zip(weights, weights[1:], strict=False), *zip(weights[1:], weights, strict=False)]:
+        for first, second in [*pairwise(weights), *pairwise(weights[::-1])]:
             if not len(first[1]) and not len(second[0]):
                 meetings.append((first[0], second[1]))
-        return stats.gmean([typical(positives) / typical(negatives) for negatives, positives in meetings]) ** (
-            2 * label - 1
-        )
+        ratios = [typical(positives) / typical(negatives) for negatives, positives in meetings]
+        return stats.gmean(ratios) ** (2 * label - 1)
 
     def covariance(self, first, second, *, by_cluster=True):
         units = self.cluster if by_cluster and self.cluster is not None else np.arange(len(self.labels))
@@ -53,7 +53,9 @@ class Rows:
         return i1 / (i1 - 1) * a @ c + i0 / (i0 - 1) * b @ d + i / (i - 1) * (a @ d + b @ c)
 
     def cells(self, flagged):
-        return np.array([self.weight @ (own * (self.labels == label)) for own in (flagged, 1 - flagged) for label in (1, 0)])
+        return np.array(
+            [self.weight @ (own * (self.labels == label)) for own in (flagged, 1 - flagged) for label in (1, 0)]
+        )
 
     def flagging(self, n_scores):
         """The flagged share of each row on flagging so many distinct scores. A fraction splits the last."""
@@ -122,7 +124,9 @@ class Figure:
 
     def reach(self, side, z, *, near=False):
         shift, (drift, c) = self.shifts[side > 0], self.drifts[side > 0]
-        a = shift + beta_reach(self.value + side * shift, self.variance, self.moments(side, near=near), side, z, self.bounds)
+        a = shift + beta_reach(
+            self.value + side * shift, self.variance, self.moments(side, near=near), side, z, self.bounds
+        )
         widened = max(a, np.sqrt(a**2 + (z * drift) ** 2 + 2 * c * a * z * drift))
         return min(widened, abs(self.bounds[side > 0] - self.value))
 

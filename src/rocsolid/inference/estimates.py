@@ -174,7 +174,7 @@ def estimate(
 
 
 def rescaled(found: Estimate, metric: Metric) -> Estimate:
-    """Turns an estimate into that of a metric which is the same but for its range, as the Gini is for the AUC."""
+    """Turns an estimate into that of a metric which is the same but for its range."""
     factor = metric.width / (found.most - found.least)
     value, low, high = (
         None if figure is None else factor * (figure - found.least) + metric.least

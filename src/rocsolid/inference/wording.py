@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Set
 from rocsolid.display import numbers
 
 _INFLUENCE = (
-    "Standard errors came from each figure's influence function, which for the AUC gives the estimator of DeLong, "
-    "DeLong and Clarke-Pearson (1988)."
+    "Standard errors came from each figure's influence function, which extends the estimator of DeLong, DeLong and "
+    "Clarke-Pearson (1988) to any figure."
 )
 _BETA = (
     "Each end of a beta interval allows for one more observation that pulls the figure toward that end. With the "
