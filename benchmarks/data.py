@@ -1,6 +1,7 @@
 """The simulated rows on which speed is measured."""
 
 import numpy as np
+from scipy.special import expit, logit
 
 
 def binormal(rows, prevalence=0.5, seed=0):
@@ -8,6 +9,12 @@ def binormal(rows, prevalence=0.5, seed=0):
     rng = np.random.default_rng(seed)
     labels = (rng.random(rows) < prevalence).astype(np.int64)
     return labels, rng.standard_normal(rows) + labels
+
+
+def predictions(rng, rows, prevalence=0.3):
+    """Returns int64 labels, and a model's probabilities whose logits have heavier tails than a normal's."""
+    labels = (rng.random(rows) < prevalence).astype(np.int64)
+    return labels, expit(0.7 * rng.logistic(size=rows) + 1.6 * (labels - 0.5) + logit(prevalence))
 
 
 def many_classes(rows, classes):

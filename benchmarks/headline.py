@@ -5,7 +5,6 @@ seed is given, and every peer must give our answer.
 """
 
 import compileall
-import os
 import platform
 import re
 import subprocess
@@ -17,10 +16,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
 
 import rocsolid
 from benchmarks import peers, programs, tensors
+from benchmarks.data import predictions
 from benchmarks.timing import (
     check,
     duration,
@@ -32,6 +31,7 @@ from benchmarks.timing import (
     ratio_row,
     row,
     verdict,
+    without_kernels,
 )
 from rocsolid import metrics
 from rocsolid.runtime import threads
@@ -51,12 +51,6 @@ RANKING_METRICS = {
 }
 
 
-def predictions(rng, rows, prevalence=0.3):
-    """Returns int64 labels, and a model's probabilities whose logits have heavier tails than a normal's."""
-    labels = (rng.random(rows) < prevalence).astype(np.int64)
-    return labels, expit(0.7 * rng.logistic(size=rows) + 1.6 * (labels - 0.5) + np.log(prevalence / (1 - prevalence)))
-
-
 def machine():
     listing = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
     found = [re.search(rf"{field}\s*: (.*)", listing) for field in ("model name", "cpu family", "model")]
@@ -71,12 +65,9 @@ def machine():
 
 def new_process(library, work, folder, calls=1):
     """Returns the answer and the seconds gone after each call, in a new process with an empty kernel cache."""
-    environment = {name: value for name, value in os.environ.items() if name != "ROCSOLID_KERNELS"}
     command = [sys.executable, "-m", "benchmarks.cold", library, work, folder, str(calls)]
-    with tempfile.TemporaryDirectory() as cache:
-        answer, *gone = map(
-            float, subprocess.check_output(command, env=environment | {"NUMBA_CACHE_DIR": cache}).split()
-        )
+    with without_kernels() as environment:
+        answer, *gone = map(float, subprocess.check_output(command, env=environment).split())
     return answer, np.array(gone)
 
 

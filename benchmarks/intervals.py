@@ -14,7 +14,7 @@ from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rules import rule_of
 
 ROWS = 10_000_000
-VERBS = {
+ESTIMATES = {
     "average precision": lambda evaluation: evaluation.average_precision(),
     "partial AUC": lambda evaluation: evaluation.partial_auc(fpr=(0, 0.1)),
     "KS": lambda evaluation: evaluation.ks(),
@@ -51,7 +51,7 @@ def defaults(title, labels, scores, **given):
 
     base = time_of(lambda evaluation: evaluation.roc_auc())
     row(f"AUC, {title}", duration(base), "1.00", "")
-    for name, analysis in VERBS.items():
+    for name, analysis in ESTIMATES.items():
         took = time_of(analysis)
         row(f"{name}, {title}", duration(took), f"{took / base:.2f}", verdict("at most 2", took <= 2 * base))
 

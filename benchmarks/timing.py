@@ -1,10 +1,13 @@
 """What the benchmarks share: a clock, a check of answers, a memory gauge, and tables that print as Markdown."""
 
 import math
+import os
 import resource
 import sys
+import tempfile
 import time
 import tracemalloc
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +49,13 @@ def race(ours, peers, tolerance=1e-9, budget=1.0):
         check(answer, theirs, name, tolerance)
     fastest = min(times, key=times.get)
     return our_time, fastest, times[fastest]
+
+
+@contextmanager
+def without_kernels():
+    """Gives the environment for a new process that finds an empty kernel cache, and chooses its own way to count."""
+    with tempfile.TemporaryDirectory() as cache:
+        yield {name: value for name, value in os.environ.items() if name != "ROCSOLID_KERNELS"} | {"NUMBA_CACHE_DIR": cache}
 
 
 def extra_memory(work):

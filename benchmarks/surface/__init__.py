@@ -1,1 +1,1 @@
-"""Every public verb and command at four sizes, beside its fastest peer, with the misses of the speed goals."""
+"""Every public method and command at four sizes, beside its fastest peer, with the misses of the speed goals."""

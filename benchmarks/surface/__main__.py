@@ -1,4 +1,4 @@
-"""Times every public verb and command beside its fastest peer. Dask and Spark are in `benchmarks.scale`."""
+"""Times every public method and command beside its fastest peer. Dask and Spark are in `benchmarks.scale`."""
 
 import argparse
 import sys

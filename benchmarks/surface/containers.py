@@ -96,14 +96,14 @@ def held_and_plain(container, rows):
     return container.hold(*plain), plain
 
 
-def line(name, container, door):
+def line(name, container, interface):
     def others(held, plain):
         if container.convert:
-            return {"conversion": lambda: door(*container.convert(*held))}
-        return {"plain arrays": lambda: door(*plain)}
+            return {"conversion": lambda: interface(*container.convert(*held))}
+        return {"plain arrays": lambda: interface(*plain)}
 
     beside = Beside.CONVERSION if container.convert else Beside.ARRAYS
-    return Line(name, lambda held, _: door(*held), others, beside, partial(held_and_plain, container))
+    return Line(name, lambda held, _: interface(*held), others, beside, partial(held_and_plain, container))
 
 
 THROUGH_METRICS = [line(name, container, through_metrics) for name, container in CONTAINERS.items()]

@@ -1,13 +1,13 @@
 """Which lines make which table."""
 
-from benchmarks.surface import commands, containers, verbs
+from benchmarks.surface import commands, containers, methods
 
 TABLES = {
-    "`metrics`": verbs.METRICS,
-    "Model outputs, `roc_auc_score`": verbs.MODELS,
-    "`evaluate`": verbs.EVALUATION,
-    "Several models or classes": verbs.SEVERAL,
-    "Batches and files": verbs.BATCHES,
+    "`metrics`": methods.METRICS,
+    "Model outputs, `roc_auc_score`": methods.MODELS,
+    "`evaluate`": methods.EVALUATION,
+    "Several models or classes": methods.SEVERAL,
+    "Batches and files": methods.BATCHES,
     "Command": commands.COMMANDS,
     "Container, `roc_auc_score`": containers.THROUGH_METRICS,
     "Container, `evaluate().roc_auc`": containers.THROUGH_EVALUATE,

@@ -20,7 +20,7 @@ FEW_SCORES = 1 << 15
 """A hash table for this many distinct scores stays in the L2 cache."""
 _DRAWS = 2048
 # With more positives than one row in so many, or than so many in all, a lookup is no faster than a sort.
-_ROWS_PER_POSITIVE, _MOST_POSITIVES = 32, 1 << 19
+_ROWS_PER_POSITIVE, _MOST_POSITIVES = 64, 1 << 19
 
 
 def rows_of(sample: "Sample", groups: Ints | None = None, *, by_row: bool = False) -> Unsorted:

@@ -4,10 +4,10 @@ import numpy as np
 
 from rocsolid.arrays import BOTH_CLASSES, NEGATIVE, POSITIVE, Array, Flags, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
+from rocsolid.counting.folds import entries_of
 from rocsolid.counting.packed import Packed, differ, key_of
-from rocsolid.counting.tally import BLOCK_SIZE, Block, offsets
-
-_NO_KEYS = np.empty(0, np.int64)
+from rocsolid.counting.tally import BLOCK_SIZE, for_each_entry, offsets
+from rocsolid.counting.terms import Entry
 
 
 def _own(rows: Packed) -> Packed:
@@ -74,19 +74,37 @@ def totals_of(rows: Packed) -> tuple[Ints, Floats]:
     return count(_starts_entry(short)[:-1]), sums
 
 
+def _rows_before(rows: Packed, firsts: Ints) -> tuple[Floats, Floats]:
+    """Counts the positives and the negatives before some rows. Integers are summed ten times as fast as floats."""
+    tp = offsets((rows.packed_keys & 1).view(f"i{rows.packed_keys.itemsize}")).take(firsts).astype(np.float64)
+    return tp, firsts - tp
+
+
+def _by_class(positives: Floats, totals: Floats | float) -> Floats:
+    sums = np.empty((len(positives), 2))
+    sums[:, POSITIVE] = positives
+    np.subtract(totals, positives, out=sums[:, NEGATIVE])
+    return sums
+
+
 def _sums(rows: Packed, starts_entry: Flags, is_positive: Flags, is_weighted: bool) -> tuple[Floats, Floats]:
     """Returns the weights and the squared weights of the entries that start at the flagged rows."""
-    index = None if starts_entry.all() else _inverse_index(starts_entry, is_positive)
+    has_ties = not starts_entry.all()
+    if rows.payload is None:
+        if has_ties:
+            counts = np.column_stack([np.diff(own) for own in _rows_before(rows, starts_entry.nonzero()[0])[::-1]])
+        else:
+            counts = _by_class(is_positive.astype(np.float64), 1.0)
+        return counts, counts
+    index = _inverse_index(starts_entry, is_positive) if has_ties else None
 
-    def by_entry(amounts: Floats | None) -> Floats:
-        if index is not None:
-            return np.bincount(index, amounts, (index[-1] | 1) + 1).astype(np.float64, copy=False).reshape(-1, 2)
-        sums, positives = np.empty((len(is_positive), 2)), is_positive if amounts is None else amounts * is_positive
-        sums[:, POSITIVE], sums[:, NEGATIVE] = positives, ~is_positive if amounts is None else amounts - positives
-        return sums
+    def by_entry(amounts: Floats) -> Floats:
+        if index is None:
+            return _by_class(amounts * is_positive, amounts)
+        return np.bincount(index, amounts, (index[-1] | 1) + 1).astype(np.float64, copy=False).reshape(-1, 2)
 
     weights = by_entry(rows.payload)
-    return weights, by_entry(np.square(np.asarray(rows.payload))) if is_weighted else weights
+    return weights, by_entry(np.square(rows.payload)) if is_weighted else weights
 
 
 @with_kernel("entries", lambda rows, *_: rows.job, saves_ns=4, compiles_in=1)
@@ -104,8 +122,11 @@ def merge_ties(rows: Packed, n_entries: Ints, is_weighted: bool) -> tuple[Ints, 
     return keys, *_sums(rows, starts_entry, _is_positive(rows), is_weighted)
 
 
-def merge_runs(rows: Packed, n_entries: Ints, first_piece: int, merges: tuple[int, ...]) -> Block:
-    """Returns a block for the first pass alone, in which neighbours of a class in `merges` may share an entry."""
+def merge_runs(rows: Packed, n_entries: Ints, merges: tuple[int, ...]) -> tuple[Entry, Ints]:
+    """Returns entries for the first pass alone, in the form of `entries_of`, and the first entry of each piece.
+
+    Neighbours of a class in `merges` may share an entry.
+    """
     rows = _shortened(rows)
     starts_entry, is_positive = _starts_entry(rows, n_entries), _is_positive(rows)
     if merges:
@@ -116,11 +137,13 @@ def merge_runs(rows: Packed, n_entries: Ints, first_piece: int, merges: tuple[in
         joins &= starts_entry[:-2]
         joins &= starts_entry[2:]
         starts_entry = _changes(rows.edges, starts_entry[1:-1] & ~joins)
-    weights, squares = _sums(rows, starts_entry, is_positive, is_weighted=False)
-    if len(rows.edges) == 3:
-        return Block(_NO_KEYS, weights, squares, np.array([0, len(weights)]), first_piece)
-    sizes = np.add.reduceat(starts_entry[:-1], rows.edges[:-1:2], dtype=np.int64)
-    return Block(_NO_KEYS, weights, squares, offsets(sizes), first_piece)
+    firsts = starts_entry.nonzero()[0]
+    starts = firsts.searchsorted(rows.edges[::2])
+    if rows.payload is not None:
+        return entries_of(_sums(rows, starts_entry, is_positive, is_weighted=False)[0], starts), starts
+    before = _rows_before(rows, firsts)
+    tp, fp = (own[:-1] - for_each_entry(own[starts[:-1]], starts) if len(starts) > 2 else own[:-1] for own in before)
+    return Entry(tp, fp, *(own[1:] - own[:-1] for own in before)), starts
 
 
 @with_kernel("entries", lambda rows, _, table, sums: (*rows.job, sums.dtype), saves_ns=8, compiles_in=1)

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.pulls import sum_pulls
-from rocsolid.counting.tally import Block, sums_before
+from rocsolid.counting.tally import Block, for_each_entry, sums_before
 from rocsolid.counting.terms import Entry, Share, Term, gradient, summands
 
 GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_GRADIENTS = 0, 1, slice(2, 4), slice(4, 6)
@@ -31,12 +31,24 @@ class Foldable(Protocol):
         """Sums the ratio of the classes' weights where they meet, as `counting.meetings` does for a `Block`."""
 
 
-def _shares(block: Block, term: Term, given: Floats) -> tuple[Entry, Share]:
-    columns = block.for_each_entry(given)
-    before, here = sums_before(block.weights, block.starts), np.ascontiguousarray(block.weights.T)
-    tp, fp = (before[:, side] + columns[:, side] for side in (POSITIVE, NEGATIVE))
-    entry = Entry(tp, fp, here[POSITIVE], here[NEGATIVE])
+def entries_of(weights: Floats, starts: Ints) -> Entry:
+    """Returns some entries as columns, whose `tp` and `fp` count from the start of each piece."""
+    before, here = sums_before(weights, starts), np.ascontiguousarray(weights.T)
+    return Entry(before[:, POSITIVE], before[:, NEGATIVE], here[POSITIVE], here[NEGATIVE])
+
+
+def _shares(within: Entry, starts: Ints, term: Term, given: Floats) -> tuple[Entry, Share]:
+    columns = for_each_entry(given, starts)
+    entry = Entry(within.tp + columns[:, POSITIVE], within.fp + columns[:, NEGATIVE], *within[2:])
     return entry, term(entry, *columns.T[2:])
+
+
+def sum_columns(within: Entry, starts: Ints, term: Term, given: Floats, n_sums: int) -> Floats:
+    """Makes the first pass over entries in the form of `entries_of`. `given` has the rows of their pieces alone."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        entry, share = _shares(within, starts, term, given)
+        columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
+        return np.array([np.add.reduceat(column, starts[:-1]) for column in columns]).T
 
 
 def sum_terms(block: Block | Foldable, term: Term, given: Floats, n_sums: int = 6) -> Floats:
@@ -50,10 +62,7 @@ def sum_terms(block: Block | Foldable, term: Term, given: Floats, n_sums: int = 
 @with_kernel("folds", lambda block, term, _, n_sums: (len(block.weights), term, n_sums), saves_ns=6, compiles_in=1)
 def sum_entries(block: Block, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over a block of entries."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        entry, share = _shares(block, term, given)
-        columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
-        return np.array([np.add.reduceat(column, block.starts[:-1]) for column in columns]).T
+    return sum_columns(entries_of(block.weights, block.starts), block.starts, term, given[block.pieces], n_sums)
 
 
 @with_kernel("folds", lambda block, term, *_: (len(block.weights), term), saves_ns=12, compiles_in=1)
@@ -66,7 +75,8 @@ def gradients(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[F
     end of its group, less the class's centre; then the factor that turns gains into the metric.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
-        share, columns = _shares(block, term, given)[1], block.for_each_entry(frame)
+        share = _shares(entries_of(block.weights, block.starts), block.starts, term, given[block.pieces])[1]
+        columns = block.for_each_entry(frame)
         found, squares = sums_before(np.column_stack(share[4:]), block.starts), np.empty((len(block.starts) - 1, 2))
         for side in (NEGATIVE, POSITIVE):
             own = gradient(share[2 + side], share[4 + side], columns[:, side] - found[:, side], columns[:, 2])

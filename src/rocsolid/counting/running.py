@@ -6,7 +6,8 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
-from rocsolid.counting.tally import BLOCK_SIZE, Block, Tally, sums_before
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import BLOCK_SIZE, Block, LocalTally, Pieces, Tally, sums_before
 
 
 @with_kernel("entries", lambda block, *_, **__: (len(block.keys),), saves_ns=5, compiles_in=0.7)
@@ -26,8 +27,21 @@ def flagged_in(block: Block, above: Floats, ends: Floats) -> Floats:
     return flagged
 
 
-_NOTHING_ABOVE = np.zeros((1, 2))
+_NOTHING_ABOVE, _ONE_PIECE = np.zeros((1, 2)), np.arange(2)
 _OF_SHORT_TALLIES: WeakKeyDictionary[Tally, tuple[Ints, Floats]] = WeakKeyDictionary()
+
+
+class CurveTally(LocalTally):
+    """A tally of one piece whose `whole_curve` is known. It has no squared weights, so it gives no variance."""
+
+    def __init__(self, order: Order, keys: Ints, weights: Floats, flagged: Floats) -> None:
+        self.curve, self._weights = (keys, flagged), weights
+        self.totals = totals = np.ascontiguousarray(flagged[-1:])
+        super().__init__(order, Pieces(_ONE_PIECE[:1], np.array([len(keys)]), keys[:1], totals, totals), _ONE_PIECE)
+
+    def block(self, index: int) -> Block:
+        """Returns the only block."""
+        return Block(self.curve[0], self._weights, self._weights, self.entry_starts, 0)
 
 
 def whole_curve(tally: Tally) -> tuple[Ints, Floats] | None:
@@ -35,6 +49,8 @@ def whole_curve(tally: Tally) -> tuple[Ints, Floats] | None:
 
     A search in such a tally need not first find its piece, which would take most of the time.
     """
+    if isinstance(tally, CurveTally):
+        return tally.curve
     if len(tally.pieces.group) > 1 or tally.pieces.entries[0] > BLOCK_SIZE:
         return None
     if (found := _OF_SHORT_TALLIES.get(tally)) is None:

@@ -34,7 +34,7 @@ def sort_rows(rows: Unsorted) -> Sorted:
         packed, group = packed.cut_at(_piece_starts(packed))
     summed = packed._replace(payload=None) if rows.carried is None else packed
     blocks = list(pairwise(cut_into_blocks(packed.edges[::2]).tolist()))
-    totals = threads.parallel_map(lambda ends: totals_of(summed.of(slice(*ends))), blocks)
+    totals = threads.parallel_map(lambda ends: totals_of(summed.of(slice(*ends))), blocks, rows=len(rows.scores))
     entries, sums = map(np.concatenate, zip(*totals, strict=True))
     return packed, group, entries, sums
 

@@ -58,7 +58,8 @@ class SortedRows(LocalTally):
         """Does as `map`, but gives `work` the rows as they stand, unless they are few and their entries kept."""
         if len(self.block_starts) == 2 and self.entry_starts[-1] <= _FEW_ENTRIES:
             return self.map(work, blocks)
-        return threads.parallel_map(lambda index: work(UnmergedBlock(self, index, merges)), self.listed(blocks))
+        listed, rows = self.listed(blocks), len(self.packed.packed_keys)
+        return threads.parallel_map(lambda index: work(UnmergedBlock(self, index, merges)), listed, rows=rows)
 
     def add_by_row(self, first_entry: int, of_entries: Array, sums: Array) -> None:
         """Adds to the sum of each row its cell of a table about some entries. The rows must carry their numbers."""
@@ -88,9 +89,8 @@ class UnmergedBlock:
         return meetings.of_block(self.tally.block(self.index))
 
 
-@with_kernel("folds", lambda block, term, _, n_sums: (*block.rows.job, term, n_sums), saves_ns=4, compiles_in=1.5)
+@with_kernel("folds", lambda block, term, _, n_sums: (*block.rows.job, term, n_sums), saves_ns=2, compiles_in=1.5)
 def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over as few entries as the term allows."""
     n_entries = block.tally.pieces.entries[block.pieces]
-    merged = entries.merge_runs(block.rows, n_entries, block.pieces.start, block.merges)
-    return folds.sum_terms(merged, term, given, n_sums)
+    return folds.sum_columns(*entries.merge_runs(block.rows, n_entries, block.merges), term, given[block.pieces], n_sums)

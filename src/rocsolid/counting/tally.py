@@ -42,8 +42,12 @@ class Block(NamedTuple):
 
     def for_each_entry(self, of_pieces: Array) -> Array:
         """Returns this block's rows of a table about all pieces, in a shape that broadcasts against its entries."""
-        own = of_pieces[self.pieces]
-        return own if len(own) == 1 else np.repeat(own, np.diff(self.starts), axis=0)
+        return for_each_entry(of_pieces[self.pieces], self.starts)
+
+
+def for_each_entry(of_pieces: Array, starts: Ints) -> Array:
+    """Returns a table about pieces with these `starts`, in a shape that broadcasts against their entries."""
+    return of_pieces if len(of_pieces) == 1 else np.repeat(of_pieces, np.diff(starts), axis=0)
 
 
 OfBlock: TypeAlias = Callable[[Block], Array]
@@ -81,6 +85,9 @@ def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
     # As the two parts of a complex number, both classes are summed in the time of one.
     kind = np.complex128 if values.shape[1:] == (2,) else np.float64
     own, into = np.ascontiguousarray(values, np.float64).view(kind), sums.view(kind)
+    if own.size == len(own):
+        # On a table of one column, NumPy would keep the GIL.
+        own, into = own.ravel(), into.ravel()
     for start, stop in runs:
         np.add.accumulate(own[start : stop - 1], out=into[start + 1 : stop])
     return sums
@@ -166,7 +173,14 @@ class Tally(ABC):
         """Sums a table about pieces within each group."""
         if len(of_pieces) == self.n_groups:
             return of_pieces
-        return np.add.reduceat(of_pieces, self.group_starts[:-1])
+        firsts = self.group_starts[:-1]
+        if (len(of_pieces) - self.n_groups) * _WORTH_A_CALL > self.n_groups:
+            return np.add.reduceat(of_pieces, firsts)
+        # `reduceat` takes long over a group of one piece, as nearly all of these are.
+        sums = of_pieces.take(firsts, axis=0)
+        for start, stop in self._divided_groups:
+            sums[self.pieces.group[start]] = np.add.reduce(of_pieces[start:stop])
+        return sums
 
     def for_each_piece(self, of_groups: Array) -> Array:
         """Repeats the rows of a table about groups, so that it has a row for each piece."""

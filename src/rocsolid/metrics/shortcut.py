@@ -16,7 +16,8 @@ from rocsolid.counting.count import tally_of_rows
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.keys import Order
 from rocsolid.counting.packed import ORDINARY_WEIGHTS, Unsorted
-from rocsolid.counting.tally import BLOCK_SIZE, Entries, HeldTally, Tally
+from rocsolid.counting.running import CurveTally
+from rocsolid.counting.tally import BLOCK_SIZE, Tally
 from rocsolid.counting.terms import Term
 from rocsolid.inputs.distinct import extremes, has_nan, split_in_two
 from rocsolid.measures.auc import GINI, ROC_AUC, pairs_won
@@ -151,10 +152,8 @@ def _tally(metric: Metric, labels: Array, scores: Array, weight: Array | None) -
     kind = weight is not None, "entries"
     is_short = len(labels) <= BLOCK_SIZE and _term_of(metric.measure) is None
     if is_short and (loop := _loops.get(kind) or _loop(len(labels), *kind)):
-        keys, weights, _ = _call(loop, labels, scores, weight, 0.0)
-        weights = weights.reshape(-1, 2)
-        # No value rests on the squared weights.
-        return HeldTally(_BY_FLOATS, Entries(keys, weights, weights)) if len(keys) else None
+        keys, weights, flagged = _call(loop, labels, scores, weight, 0.0)
+        return CurveTally(_BY_FLOATS, keys, weights.reshape(-1, 2), flagged.T) if len(keys) else None
     rows = _rows(labels, scores, weight)
     return None if rows is None else tally_of_rows(rows, metric.merges)
 

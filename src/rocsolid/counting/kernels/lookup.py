@@ -19,7 +19,7 @@ from rocsolid.inputs.sample import countable
 from rocsolid.runtime import jit, threads
 
 # This many searches take each step together, so that their waits for memory overlap.
-_ABREAST = 256
+_ABREAST = 512
 # This many regions give each half of a float's octaves one of its own.
 _MOST_REGIONS = 1 << 13
 _SHIFT_BITS = u64(6)
@@ -27,8 +27,10 @@ _SHIFT_MASK = (ONE << _SHIFT_BITS) - ONE
 _DRAWS = 1024
 # A sort is faster if the average row must search among more keys than this.
 _CROWDED = 4
-# A thread's counts have 32 bits.
-_MOST_ROWS = 2**32 - 1
+# A thread's counts have 32 bits, of which a cell spends one on a flag.
+_MOST_ROWS = 2**31 - 1
+# More cells leave fewer rows to search for, but up to so many stay near the L2 cache.
+_MOST_CELLS_BITS = 19
 
 
 class _Guide(NamedTuple):
@@ -42,22 +44,36 @@ class _Guide(NamedTuple):
 
 
 @jit.portable
-def _cell_of(key: int, low: int, high: int, shift: Numbers, regions: Array) -> Numbers:
+def _region_of(key: int, low: int, high: int, shift: Numbers) -> tuple[Numbers, Numbers]:
+    """Returns a key's region, and its distance from the start of that."""
     distance = u64(min(max(key, low), high)) - u64(low)
-    region = regions[distance >> shift]
-    return (region >> _SHIFT_BITS) + ((distance & ((ONE << shift) - ONE)) >> (region & _SHIFT_MASK))
+    return distance >> shift, distance & ((ONE << shift) - ONE)
+
+
+@jit.portable
+def _cell_in(region: Numbers, distance: Numbers, regions: Array) -> Numbers:
+    return (regions[region] >> _SHIFT_BITS) + (distance >> (regions[region] & _SHIFT_MASK))
+
+
+@jit.portable
+def _cell_of(key: int, low: int, high: int, shift: Numbers, regions: Array) -> Numbers:
+    region, distance = _region_of(key, low, high, shift)
+    return _cell_in(region, distance, regions)
 
 
 @jit.kernel
-def _guide(keys: Ints, n_rows: int) -> _Guide:
+def _guide(keys: Ints, n_rows: int, spare_bits: int) -> _Guide:
+    """Returns a guide with at least `2**spare_bits` cells for each key."""
     low, high, shift = keys[0], keys[max(len(keys) - 2, 0)], u64(0)
     while (u64(high) - u64(low)) >> shift > u64(min(n_rows // 16 + 1, _MOST_REGIONS)):
         shift += ONE
+    # A good model puts many rows after its last positive, and they get a region to themselves.
+    high += np.int64(min(u64(LAST_KEY) - u64(high), ONE << shift))
     regions, n_cells = np.zeros(np.int64((u64(high) - u64(low)) >> shift) + 1, np.uint64), u64(0)
     for key in keys[:-1]:
         regions[(u64(key) - u64(low)) >> shift] += ONE
     for region in range(len(regions)):
-        cell_bits = min(u64(bit_length(regions[region]) + 1), shift) if regions[region] else u64(0)
+        cell_bits = min(u64(bit_length(regions[region]) + spare_bits), shift) if regions[region] else u64(0)
         regions[region] = (n_cells << _SHIFT_BITS) | (shift - cell_bits)
         n_cells += ONE << cell_bits
     first_keys, before = np.zeros(np.int64(n_cells) + 1, np.uint32), 0
@@ -91,17 +107,37 @@ def _find(own: Ints, keys: Ints, guide: _Guide, cells: Array, entries: Array) ->
 
 
 @jit.kernel
-def _count_rows(bits: Array, magnitude: int, flip: int, keys: Ints, guide: _Guide, counts: Array) -> None:
-    """Adds each row to the count of its entry."""
-    own, cells, entries = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint32)
+def _count_rows(
+    bits: Array, magnitude: int, flip: int, keys: Ints, guide: _Guide, of_cells: Array, of_entries: Array
+) -> None:
+    """Adds each row to the count of its cell. A row whose cell holds a positive is also added to that of its entry.
+
+    A cell's count is shifted past one bit, which is set if it holds a positive. Most do not, and need no search.
+    """
+    low, high, shift, regions, _ = guide
+    own, distances = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint64)
+    near, cells, entries = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint32)
     for start in range(0, len(bits), _ABREAST):
-        size = min(_ABREAST, len(bits) - start)
-        for i in range(u64(size)):
-            own[i] = in_order(np.int64(bits[u64(start) + i]), magnitude) ^ flip
-        _find(own[:size], keys, guide, cells, entries)
-        for i in range(u64(size)):
-            counts[entries[i]] += 1
+        size, n_near = u64(min(_ABREAST, len(bits) - start)), u64(0)
+        for i in range(size):
+            own[i] = key = in_order(np.int64(bits[u64(start) + i]), magnitude) ^ flip
+            cells[i], distances[i] = _region_of(key, low, high, shift)
+        for i in range(size):
+            cell = _cell_in(cells[i], distances[i], regions)
+            count = of_cells[cell]
+            of_cells[cell], near[n_near] = count + 2, own[i]
+            n_near += u64(count & 1)
             prefetch(bits, u64(start + 2 * _ABREAST) + i)
+        _find(near[:n_near], keys, guide, cells, entries)
+        for i in range(n_near):
+            of_entries[entries[i]] += 1
+
+
+@jit.kernel
+def _add_cells_without_positives(first_keys: Array, of_cells: Array, of_entries: Array) -> None:
+    """Adds the rows that `_count_rows` did not search for to the entry before the next positive."""
+    for cell in range(u64(len(of_cells))):
+        of_entries[u64(first_keys[cell]) << ONE] += (of_cells[cell] >> 1) * (~of_cells[cell] & 1)
 
 
 @jit.kernel
@@ -123,16 +159,19 @@ def tally_among_positives(rows: Unsorted) -> Tally | None:
     positives = np.sort(np.concatenate(found))
     firsts = np.flatnonzero(np.append(True, positives[1:] != positives[:-1]))
     keys = np.append(positives[firsts], LAST_KEY)
-    guide = _guide(keys, size)
+    guide = _guide(keys, size, min(max(_MOST_CELLS_BITS - len(keys).bit_length(), 1), 3))
     is_crowded = _keys_in_cells(order.keys(draw(scores, _DRAWS)), guide) > _CROWDED.bit_length() * _DRAWS
     if is_crowded or positives[-1] == LAST_KEY or size > _MOST_ROWS:
         return None
 
     def count(share: slice) -> Array:
-        counts = np.zeros(2 * len(keys), np.uint32)
+        of_cells = (guide.first_keys[1:] > guide.first_keys[:-1]).astype(np.uint32)
+        of_entries = np.zeros(2 * len(keys), np.uint32)
         for own in threads.stretches(share.stop - share.start):
-            _count_rows(order.bits(countable(scores[share][own])), order.magnitude, order.flip, keys, guide, counts)
-        return counts
+            bits = order.bits(countable(scores[share][own]))
+            _count_rows(bits, order.magnitude, order.flip, keys, guide, of_cells, of_entries)
+        _add_cells_without_positives(guide.first_keys, of_cells, of_entries)
+        return of_entries
 
     counts, weights = threads.parallel_map(count, shares), np.zeros((2 * len(keys), 2))
     weights[1:-1:2, POSITIVE] = np.diff(firsts, append=len(positives))
@@ -155,7 +194,7 @@ def _look_up(
     own, cells, entries = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint32)
     for column in range(len(bits)):
         keys, offset = positive_keys[starts[column] : starts[column + 1]], u64(2 * starts[column])
-        guide = _guide(keys, bits.shape[1])
+        guide = _guide(keys, bits.shape[1], 1)
         for start in range(0, bits.shape[1], _ABREAST):
             first, size = u64(start), u64(min(_ABREAST, bits.shape[1] - start))
             for i in range(size):

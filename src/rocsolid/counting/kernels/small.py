@@ -100,13 +100,21 @@ def _measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_w
 
 
 @jit.portable
-def _curve(keys: Ints, weights: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
-    tp, fp = np.zeros(len(keys) + 1), np.zeros(len(keys) + 1)
+def _with_flagged(keys: Ints, weights: Floats, totals: Floats) -> tuple[Ints, Floats, Floats]:
+    """Returns the keys and the weights with a row for each class: what is flagged before the first and with each."""
+    flagged = np.zeros((2, len(keys) + 1))
     if len(keys):
-        accumulate(weights, np.array([0, len(keys)]), np.zeros((1, 2)), totals.copy(), fp[1:], tp[1:])
+        starts = np.array([0, len(keys)])
+        accumulate(weights, starts, np.zeros((1, 2)), totals.copy(), flagged[NEGATIVE, 1:], flagged[POSITIVE, 1:])
+    return keys, weights, flagged
+
+
+@jit.portable
+def _curve(keys: Ints, weights: Floats, totals: Floats) -> tuple[Floats, Floats, Floats]:
+    flagged = _with_flagged(keys, weights, totals)[2]
     for i in range(len(keys)):
         keys[i] = in_order(~keys[i], LAST_KEY)
-    return keys.view(np.float64), tp, fp
+    return keys.view(np.float64), flagged[POSITIVE], flagged[NEGATIVE]
 
 
 @cache
@@ -125,13 +133,13 @@ def _curve_loop(is_weighted: bool) -> Callable[..., tuple[Floats, Floats, Floats
 
 @cache
 def _entries_loop(is_weighted: bool) -> Any:
-    """Returns the kernel that gives the keys, or none, the flat weights, and the weight of each class."""
+    """Returns the kernel that gives the keys, or none, the flat weights, and what is flagged with each key."""
 
     def plain(labels: Ints, one: int, scores: Floats, weight: None, _: float) -> tuple[Ints, Floats, Floats]:
-        return _entries(labels, one, scores, None, None)
+        return _with_flagged(*_entries(labels, one, scores, None, None))
 
     def weighted(labels: Ints, one: int, scores: Floats, weight: Floats, _: float) -> tuple[Ints, Floats, Floats]:
-        return _entries(labels, one, scores, weight, np.empty(len(labels)))
+        return _with_flagged(*_entries(labels, one, scores, weight, np.empty(len(labels))))
 
     return _compiled(weighted if is_weighted else plain, is_weighted)
 

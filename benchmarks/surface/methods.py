@@ -208,9 +208,9 @@ def independent(y, first, second):
     return both.roc_auc().estimates["first"].value
 
 
-def compared(verb, **options):
+def compared(method, **options):
     return alone(
-        f"`compare().{verb}`", lambda y, *models: getattr(compare(y, models), verb)(**options), inputs.two_models
+        f"`compare().{method}`", lambda y, *models: getattr(compare(y, models), method)(**options), inputs.two_models
     )
 
 
