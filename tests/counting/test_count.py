@@ -152,6 +152,13 @@ def test_rare_positives_give_the_areas_of_any_scores(path, kind, direction):
         assert metric_named(name).measure(tally, AS_SAMPLED).value[0] == pytest.approx(peer(RARE, ranks), rel=1e-12)
 
 
+@pytest.mark.parametrize("shift", [-8, 3, 8])
+def test_rare_positives_may_lie_apart_from_the_negatives(path, shift):
+    scores = SMOOTH + shift * RARE
+    assert rocsolid.score("average_precision", RARE, scores) == pytest.approx(average_precision_score(RARE, scores))
+    assert rocsolid.score("roc_auc", RARE, scores) == pytest.approx(roc_auc_score(RARE, scores), rel=1e-12, abs=1e-15)
+
+
 def test_only_a_metric_that_merges_negatives_gets_a_reduced_tally(monkeypatch):
     monkeypatch.setattr(dispatch, "mode", "always")
     sample = Sample(RARE, SMOOTH, Rows((ROWS,)))

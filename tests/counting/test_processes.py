@@ -65,7 +65,7 @@ def test_a_kernel_is_loaded_and_compiled_only_once_it_would_have_saved_its_price
     (loaded, compiled), later = (
         list(map(int, run(RUNNING_TOTALS, NUMBA_CACHE_DIR=str(tmp_path)).split())) for _ in "12"
     )
-    assert 500 < loaded < compiled < 2000
+    assert 1000 < loaded < compiled - 500 < 4000
     assert later == [loaded, loaded]
 
 

@@ -59,10 +59,14 @@ def with_kernel(
                 return step(*arguments, **keywords)
             rows, *kind = job(*arguments, **keywords)
             variant, saving = (name, *kind), _SAVED_BY_A_CALL + rows * saves_ns * 1e-9
+            if mode != "always" and _forgone_in_all < _LOADING:
+                _forgone_in_all += saving
+                if _forgone_in_all < _LOADING:
+                    return step(*arguments, **keywords)
+            # What has gone toward loading Numba does not count again toward compiling.
             forgone = _forgone.get(variant, 0.0) + saving
             may_compile = mode == "always" or forgone >= compiles_in
-            may_load = _forgone_in_all + saving >= _LOADING and variant not in _not_cached
-            if (may_compile or may_load) and (twin := _twin(module, name)):
+            if (may_compile or variant not in _not_cached) and (twin := _twin(module, name)):
                 try:
                     with jit.permit if may_compile else nullcontext():
                         found = twin(*arguments, **keywords)
@@ -70,9 +74,9 @@ def with_kernel(
                     _not_cached.add(variant)
                 else:
                     _not_cached.discard(variant)
-                    _forgone[variant], _forgone_in_all = 0.0, _LOADING
+                    _forgone[variant] = 0.0
                     return found
-            _forgone[variant], _forgone_in_all = forgone, _forgone_in_all + saving
+            _forgone[variant] = forgone
             return step(*arguments, **keywords)
 
         return cast(F, choose)

@@ -35,7 +35,7 @@ def of_block(block: Block | Foldable) -> Floats:
     return np.vstack([sum_meetings(block), *_kinds_and_logs(block, firsts), *_kinds_and_logs(block, lasts)])
 
 
-@with_kernel("pulls", lambda block: (len(block.weights),), saves_ns=15, compiles_in=0.5)
+@with_kernel("pulls", lambda block: (len(block.weights),), saves_ns=8, compiles_in=0.7)
 def sum_meetings(block: Block) -> Floats:
     """Returns a row that sums the logs at the meetings within each piece, and a row that counts them."""
     kinds, logs = _kinds_and_logs(block, slice(None))

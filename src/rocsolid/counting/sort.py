@@ -25,7 +25,7 @@ The sums are of the rows and, where those carry counts or weights, of these and 
 np.empty(8 << 20, np.uint8)
 
 
-@with_kernel("buckets", lambda rows: rows.job, saves_ns=9, compiles_in=4)
+@with_kernel("buckets", lambda rows: rows.job, saves_ns=5, compiles_in=4)
 def sort_rows(rows: Unsorted) -> Sorted:
     """Sorts rows by group and score, into pieces that fit the cache unless they hold a long tie."""
     packed = _sorted_alone(rows) if rows.groups is None and rows.carries == "nothing" else _sorted_by_number(rows)

@@ -89,7 +89,7 @@ class UnmergedBlock:
         return meetings.of_block(self.tally.block(self.index))
 
 
-@with_kernel("folds", lambda block, term, _, n_sums: (*block.rows.job, term, n_sums), saves_ns=2, compiles_in=1.5)
+@with_kernel("folds", lambda block, term, _, n_sums: (*block.rows.job, term, n_sums), saves_ns=3, compiles_in=1.5)
 def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over as few entries as the term allows."""
     n_entries = block.tally.pieces.entries[block.pieces]
