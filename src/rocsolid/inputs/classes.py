@@ -277,7 +277,7 @@ def _rows_and_known_cells(
     gaps = [ignored := labels.flagged(partial(ignored_cells, ignore=given["ignore"]))]
     for wide in labels, *scores:
         if options.missing(missing) == "drop":
-            gaps.append(wide.flagged(Column.missing))
+            gaps.append(wide.flagged(lambda part: part.missing()))
         elif ignored is not None:
             for part, own in zip(wide.parts, [ignored] if wide.names is None else ignored, strict=True):
                 missing_rows(part, missing, own)
