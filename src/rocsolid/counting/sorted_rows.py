@@ -93,4 +93,6 @@ class UnmergedBlock:
 def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over as few entries as the term allows."""
     n_entries = block.tally.pieces.entries[block.pieces]
-    return folds.sum_columns(*entries.merge_runs(block.rows, n_entries, block.merges), term, given[block.pieces], n_sums)
+    return folds.sum_columns(
+        *entries.merge_runs(block.rows, n_entries, block.merges), term, given[block.pieces], n_sums
+    )
