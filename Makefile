@@ -30,7 +30,7 @@ docs: .venv/.docs
 	$(BIN)/mkdocs build --strict --quiet
 
 # One benchmark: make benchmark NAME=coverage
-NAME ?= core
+NAME ?= headline
 benchmark: .venv/.test .venv/.benchmark
 	$(BIN)/python -m benchmarks.$(NAME)
 

@@ -1,16 +1,13 @@
-"""The two areas and the curves, beside the fastest of their peers."""
+"""The AUC of awkward scores beside that of smooth ones, and where its time goes."""
 
 import sys
 
 import numpy as np
 import scors
-import sklearn.metrics
 from scipy.special import expit
 
-import rocsolid
-from benchmarks import peers
-from benchmarks.data import binormal, weights
-from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
+from benchmarks.data import binormal
+from benchmarks.timing import best_time, duration, header, row, verdict
 from rocsolid import metrics
 from rocsolid.counting.count import rows_of, tally_of
 from rocsolid.counting.kernels import buckets
@@ -20,43 +17,6 @@ from rocsolid.measures.metric import Context
 from rocsolid.runtime import threads
 
 LARGE = 10_000_000
-
-
-def race_auc(work, target, labels, scores, weight=None):
-    # Some peers sum in single precision when the scores are single.
-    tolerance = 1e-6 if scores.dtype == np.float32 else 1e-9
-    ours = lambda: metrics.roc_auc_score(labels, scores, sample_weight=weight)  # noqa: E731
-    race_row(work, target, ours, peers.roc_auc(labels, scores, weight), tolerance)
-
-
-def races():
-    race_header()
-    for dtype in ("float64", "float32"):
-        for prevalence in (0.5, 0.01):
-            for rows, name, target in ((LARGE, "10M", 12), (1_000_000, "1M", 5)):
-                labels, scores = binormal(rows, prevalence)
-                race_auc(f"AUC, {name} {dtype}, {prevalence:.0%} positive", target, labels, scores.astype(dtype))
-    for rows in (10_000, 100):
-        race_auc(f"AUC, {rows:,} rows", 2, *binormal(rows))
-    labels, scores = binormal(LARGE)
-    race_auc("AUC, 10M, weighted", 6, labels, scores, weights(LARGE))
-    race_auc("AUC, 10M, 1,000 distinct scores", 4, labels, np.floor(expit(scores) * 1000) / 1000)
-    race_row(
-        "Average precision, 10M",
-        8,
-        lambda: metrics.average_precision_score(labels, scores),
-        peers.average_precision(labels, scores),
-    )
-    theirs = {"scikit-learn": lambda: sklearn.metrics.roc_curve(labels, scores)}
-    race_row("`roc_curve`, 10M", 10, lambda: metrics.roc_curve(labels, scores), theirs)
-    theirs = peers.precision_recall_curve(labels, scores)
-    race_row("`precision_recall_curve`, 10M", 10, lambda: metrics.precision_recall_curve(labels, scores)[:2], theirs)
-    race_row(
-        "`evaluate(...).roc_auc()` with its interval, 10M",
-        25,
-        lambda: rocsolid.evaluate(labels, scores).roc_auc().value,
-        peers.plain(labels, scores),
-    )
 
 
 def awkward_scores():
@@ -69,6 +29,7 @@ def awkward_scores():
         "packed within 1e-9": lambda: (labels, 0.5 + 1e-9 * expit(smooth)),
         "piled near 0 and 1": lambda: (labels, expit(20 * smooth)),
         "clipped to 0 and 1": lambda: (labels, np.clip(smooth, 0, 1)),
+        "1,000 distinct": lambda: (labels, np.floor(expit(smooth) * 1000) / 1000),
         "one huge outlier": lambda: (labels, np.append(smooth[:-1], 1e300)),
         "log-uniform over 300 decades": lambda: (labels, 10 ** (-300 * np.random.default_rng(1).random(LARGE))),
     }
@@ -108,6 +69,6 @@ def stages():
 
 
 if __name__ == "__main__":
-    for part in (races, awkward_scores, stages):
+    for part in (awkward_scores, stages):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

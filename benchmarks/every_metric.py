@@ -19,7 +19,7 @@ import rocsolid
 from benchmarks import data, programs
 from benchmarks.calls import CALLS, call
 from benchmarks.timing import best_time, duration, header, row, without_kernels
-from rocsolid.measures.names import PLAIN
+from rocsolid.measures.names import PLAIN, metric_named
 
 SIZES = (1000, 1_000_000)
 METRICS = [
@@ -51,9 +51,11 @@ def table(title, names, seconds):
     header(title, *(f"`{name}`" for name in names))
     of_auc = None
     for metric in METRICS:
-        times = [seconds(name, metric) for name in names]
+        # Models can be compared only on a metric that has a better direction.
+        times = {name: seconds(name, metric) for name in names if name != "compare" or metric_named(metric).better}
         of_auc = of_auc or times
-        row(f"`{metric}`", *(f"{duration(own)} ({own / auc:.1f})" for own, auc in zip(times, of_auc, strict=True)))
+        cells = {name: f"{duration(own)} ({own / of_auc[name]:.1f})" for name, own in times.items()}
+        row(f"`{metric}`", *(cells.get(name, "") for name in names))
 
 
 def warm(rows, folder):

@@ -1,4 +1,4 @@
-"""Reading files, against Polars' own time for the same columns, and `rocsolid eval` against a pandas script."""
+"""Reading files, against Polars' own time for the same columns."""
 
 import sys
 import tempfile
@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 
 import rocsolid
-from benchmarks import programs
 from benchmarks.data import binormal
-from benchmarks.timing import best_time, duration, header, race_header, race_row, row, verdict
+from benchmarks.timing import best_time, duration, header, row, verdict
 
 ROWS = 5_000_000
 
@@ -77,21 +76,8 @@ def growth(folder):
             row(f"{rows:,}", duration(took), f"{took / rows * 1e9:.0f}")
 
 
-def processes(folder):
-    race_header()
-    path = folder / "process.csv"
-
-    def command():
-        columns = "--label", "label", "--score", "score"
-        return programs.areas(programs.printed(programs.COMMAND, "eval", path, *columns, "--json"))
-
-    for rows in 1_000, ROWS:
-        predictions(rows).write_csv(path)
-        race_row(f"`rocsolid eval` as a process, {rows:,} CSV rows", 2.5, command, programs.script("areas", path))
-
-
 def main(names=()):
-    for section in reading, growth, processes:
+    for section in reading, growth:
         if not names or section.__name__ in names:
             with tempfile.TemporaryDirectory() as folder:
                 section(Path(folder))

@@ -37,7 +37,7 @@ from rocsolid import metrics
 from rocsolid.runtime import threads
 
 LARGE, MANY_CALLS = 10_000_000, 1000
-# The other peers take several times as long as these at 10M rows, which `benchmarks.core` shows.
+# The other peers take several times as long as these at 10M rows, which `benchmarks.surface` shows.
 CONTENDERS = ("scors", "rapidstats", "polars-ds", "Polars group_by")
 RANKING_METRICS = {
     "roc_auc": peers.roc_auc,

@@ -85,14 +85,14 @@ def speed():
     race_header()
     for rows, classes, strategy in [(1_000_000, 10, "ovr"), (1_000_000, 10, "ovo"), (50_000, 1000, "ovr")]:
         labels, scores = many_classes(rows, classes)
-        doors = {
+        interfaces = {
             "metrics": partial(metrics.roc_auc_score, labels, scores, multi_class=strategy),
             "evaluate_multiclass, with its interval": partial(with_interval, labels, scores, strategy),
         }
         # The target is set against scikit-learn. `benchmarks.surface` has the other peers.
         theirs = {"scikit-learn": peers.multiclass_auc(labels, scores, strategy)["scikit-learn"]}
-        for door, ours in doors.items():
-            race_row(f"{rows:,} x {classes:,}, {strategy}, {door}", 15, ours, theirs)
+        for interface, ours in interfaces.items():
+            race_row(f"{rows:,} x {classes:,}, {strategy}, {interface}", 15, ours, theirs)
 
 
 def with_interval(labels, scores, strategy):

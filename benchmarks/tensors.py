@@ -53,7 +53,6 @@ def on_cpu():
     data = binary("cpu", 10_000_000)
     show("CPU, 10M float32, roc_auc_score", 20, function_calls(*data))
     show("CPU, 10M float32, AUROC", 20, class_calls(*data))
-    show("CPU, 1,000 updates of 256 rows, then compute", 2, class_calls(*binary("cpu", 256_000), batch=256))
 
 
 def on_gpu():

@@ -54,10 +54,9 @@ def race(ours, peers, tolerance=1e-9, budget=1.0):
 @contextmanager
 def without_kernels():
     """Gives the environment for a new process that finds an empty kernel cache, and chooses its own way to count."""
+    inherited = {name: value for name, value in os.environ.items() if name != "ROCSOLID_KERNELS"}
     with tempfile.TemporaryDirectory() as cache:
-        yield {name: value for name, value in os.environ.items() if name != "ROCSOLID_KERNELS"} | {
-            "NUMBA_CACHE_DIR": cache
-        }
+        yield inherited | {"NUMBA_CACHE_DIR": cache}
 
 
 def extra_memory(work):

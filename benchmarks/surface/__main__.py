@@ -15,7 +15,6 @@ def measure(lines, sizes):
     """Timings and peak memory, by a line's key and then the rows. Memory is for the two largest sizes."""
     timings, peaks = ({key: {} for key in lines} for _ in range(2))
     with tempfile.TemporaryDirectory() as folder, chdir(folder), memory.gauge() as peak:
-        clock.warm_up()
         for rows in sizes:
             known, start = {}, time.perf_counter()
             for key, line in lines.items():

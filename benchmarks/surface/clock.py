@@ -4,10 +4,8 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import data
 from benchmarks.surface.line import Beside
 from benchmarks.timing import best_time, check
-from rocsolid import metrics
 
 LARGE = 1_000_000
 """From here up, overheads no longer decide which peer is the fastest."""
@@ -33,11 +31,6 @@ class Timing(NamedTuple):
             return set()
         limit = least if least > 10 * self.ours else 3 * least
         return {name for name, took in self.others.items() if took <= limit}
-
-
-def warm_up():
-    """Changes over to the compiled kernels, as a process does after some millions of rows."""
-    metrics.roc_auc_score(*data.binormal(3 * LARGE))
 
 
 def timing(line, rows, earlier, known):

@@ -50,5 +50,5 @@ def gauge():
 
     with ProcessPoolExecutor(1, get_context("spawn")) as worker:
         with patch.dict(os.environ, _NO_REUSE):
-            worker.submit(clock.warm_up).result()
+            worker.submit(gc.collect).result()  # The first task starts the process.
         yield peak

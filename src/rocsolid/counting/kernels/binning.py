@@ -15,7 +15,7 @@ _STRETCH = 1 << 15
 class _BinTable:
     """A fixed number of bins, found by name.
 
-    SampleNames, numbering and adding are three loops, since short loops over a stretch stall far less than one long loop.
+    Naming, numbering and adding are three loops, since short loops over a stretch stall far less than one long loop.
     """
 
     def __init__(self, like: Bins, ends: Array, room: int) -> None:
