@@ -99,7 +99,7 @@ def cold(rng):
             return columns[:2]
 
         save(100_000)
-        cold_row("One AUC, 100,000 rows", 1, *cold_race("roc_auc", folder, 1, runs=4))
+        cold_row("One AUC, 100,000 rows", 1, *cold_race("roc_auc", folder, 1, runs=5))
         labels, scores = save(1_000_000)
         ours, theirs = cold_race("roc_auc", folder, 10, runs=3)
         cold_row("One AUC, 1M rows", 3, ours, theirs)
@@ -107,13 +107,13 @@ def cold(rng):
         worst_number_of_calls(folder, theirs)
         command(f"{folder}/predictions.parquet", labels, scores)
         save(LARGE)
-        cold_row("One AUC, 10M rows", 8, *cold_race("roc_auc", folder, 1, runs=2))
+        cold_row("One AUC, 10M rows", 8, *cold_race("roc_auc", folder, 1, runs=3))
         for work, title in {
             "average_precision": "Average precision, 10M rows",
             "weighted": "Weighted AUC, 10M rows",
             "interval": "`evaluate` and the AUC's interval, 10M rows, beside the peer's bare AUC",
         }.items():
-            cold_row(title, 5, *cold_race(work, folder, 1, runs=2))
+            cold_row(title, 5, *cold_race(work, folder, 1, runs=3))
 
 
 def worst_number_of_calls(folder, first_calls):

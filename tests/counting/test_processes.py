@@ -27,6 +27,7 @@ def test_a_small_job_loads_nothing_heavy():
         import sys, rocsolid
         labels, scores = [0, 1] * 500, list(range(1000))
         rocsolid.metrics.roc_auc_score(labels, scores), rocsolid.evaluate(labels, scores).roc_auc()
+        str(rocsolid.compare(labels, [scores, scores[::-1]]).roc_auc())
         print(*{"numba", "scipy", "polars", "pandas", "torch", "matplotlib", "sklearn", "numpy"} & set(sys.modules))
     """)
     assert loaded.split() == ["numpy"]

@@ -156,9 +156,7 @@ class Differences:
 
     def pvalue(self) -> Floats:
         """Returns the two-sided p-value of no difference."""
-        from scipy.special import stdtr
-
-        return np.where(self.excess == 0, 1.0, 2 * stdtr(self.degrees_of_freedom, -self.statistic))
+        return np.where(self.excess == 0, 1.0, 2 * intervals.tail_of(self.statistic, self.degrees_of_freedom))
 
     def ends(self, tail_below: Numbers, tail_above: Numbers) -> tuple[Floats, Floats]:
         """Returns the interval that may miss with these chances on its two sides."""

@@ -39,14 +39,14 @@ def overall(differences: Differences, covariance: Floats) -> tuple[float, float]
     It returns the statistic and the p-value, which are NaN if the sample is too small for so many models. A model that
     repeats others adds nothing.
     """
-    from scipy.special import chdtrc, fdtrc
-
     if not differences.excess.any():
         return 0.0, 1.0
     if not np.isfinite(differences.variance).all():
         return np.nan, np.nan
     if len(covariance) == 1:
         return float(differences.statistic[0] ** 2), float(differences.pvalue()[0])
+    from scipy.special import chdtrc, fdtrc
+
     varies, unseen = differences.variance > 0, differences.unseen_variance
     seen = covariance * np.outer(varies, varies)
     statistic, _ = _distance(differences.excess, seen + np.diag(unseen))

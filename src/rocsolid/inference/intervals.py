@@ -1,5 +1,7 @@
 """Quantiles, and the intervals from textbooks. Each formula is elementwise, with a value for each group."""
 
+import math
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import TypeAlias
 
@@ -12,10 +14,33 @@ Ends: TypeAlias = tuple[Floats, Floats]
 
 FEW = 10
 """Large-sample reasoning falls short below about this many errors, clusters, or rows in a range."""
+_MANY = 100
+
+
+def _are_few_and_normal(values: Numbers, degrees_of_freedom: Numbers) -> bool:
+    """Says whether the standard library will do. Importing SciPy takes several times as long as a small comparison."""
+    return np.broadcast(values, degrees_of_freedom).size < _MANY and bool(np.all(degrees_of_freedom == np.inf))
+
+
+def tail_of(statistic: Numbers, degrees_of_freedom: Numbers) -> Floats:
+    """Returns the chance that Student's distribution exceeds a value."""
+    if _are_few_and_normal(statistic, degrees_of_freedom):
+        return _each(math.erfc, statistic / math.sqrt(2), degrees_of_freedom) / 2
+    from scipy.special import stdtr
+
+    return np.asarray(stdtr(degrees_of_freedom, -statistic), np.float64)
+
+
+def _each(function: Callable[[float], float], values: Numbers, beside: Numbers) -> Floats:
+    """Applies a function to each of some values, which are first broadcast against others."""
+    pairs = np.broadcast(values, beside)
+    return np.array([function(value) for value, _ in pairs], np.float64).reshape(pairs.shape)
 
 
 def student(tail: Numbers, degrees_of_freedom: Numbers) -> Floats:
     """Returns the value that Student's distribution exceeds with this chance."""
+    if _are_few_and_normal(tail, degrees_of_freedom) and np.all((tail > 0) & (tail < 1)):
+        return -_each(NormalDist().inv_cdf, tail, degrees_of_freedom)
     from scipy.special import stdtrit
 
     if np.ndim(tail) or np.size(degrees_of_freedom) < FEW:
