@@ -103,12 +103,32 @@ def test_parallel_fits_give_the_same_board():
         (Y, {"cv": iter([])}, "no splits"),
         (Y, {"weight": np.ones(3)}, "3 values in the weights"),
         (np.array(["a", "b"])[Y], {}, "positive="),
+        (X[:, 0], {}, "single row .* not measurements"),
         (Y, {"metric": "accuracy"}, "needs a setting"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_fitted(labels, keywords, message):
     with pytest.raises(InputError, match=message):
         cross_validate(Unfittable(), X, labels, **keywords)
+
+
+def test_labels_in_another_order_than_the_features_are_refused():
+    iris = load_iris(as_frame=True)
+    with pytest.raises(InputError, match="different order"):
+        cross_validate(Unfittable(), iris.data, iris.target[::-1])
+
+
+class Saturated(LogisticRegression):
+    def predict_proba(self, features):
+        return super().predict_proba(features).round(1)
+
+
+def test_predictions_are_probabilities_unless_those_lose_the_order():
+    board = cross_validate({"lr": LogisticRegression(), "saturated": Saturated()}, X, Y, cv=3)
+    for name, method in (("lr", "predict_proba"), ("saturated", "decision_function")):
+        expected = splitters.cross_val_predict(LogisticRegression(), X, Y, cv=3, method=method).reshape(150, -1)[:, -1]
+        assert board.predictions.filter(model=name).sort("id")["score"].to_numpy() == pytest.approx(expected)
+    assert board["lr"].value == board["saturated"].value
 
 
 def test_a_regressor_is_refused_by_its_name():

@@ -9,15 +9,18 @@ import numpy as np
 
 from rocsolid.arrays import Array, Ints
 from rocsolid.differences.contrasts import naming_model
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError, listed, option
 from rocsolid.experiments.leaderboard import Leaderboard, leaderboard
 from rocsolid.inference.options import Seed
 from rocsolid.inputs import models, options
 from rocsolid.inputs.amounts import with_amounts
-from rocsolid.inputs.columns import to_column
+from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.key_columns import polars_series
-from rocsolid.inputs.rows import check_rows
+from rocsolid.inputs.libraries import is_instance
+from rocsolid.inputs.rows import aligned_index, check_rows
 from rocsolid.inputs.sample import flat_labels
+from rocsolid.measures.losses import BRIER
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_named
 from rocsolid.multiclass.averages import Average, Strategy
@@ -26,6 +29,8 @@ from rocsolid.tuning import Scorer
 
 if TYPE_CHECKING:
     import polars as pl
+
+_TWO_SCORES = ("decision_function", "predict_proba")
 
 
 class Split(NamedTuple):
@@ -65,7 +70,7 @@ def cross_validate(
         y: The class of each row.
         cv: A scikit-learn splitter, a list of splits, or a number of stratified folds, which keep `groups` together.
         groups: What rows share that must stay in one fold, such as a patient. They are also the default `cluster`.
-        metric: The name of any metric. It judges the same scores as `scorer` does.
+        metric: The name of any metric. It judges the rows as `scorer` does.
         n_jobs: The number of fits that joblib runs at once. -1 uses every processor.
         weight: Each row's weight in the metric. Like `count`, it is not passed to `fit`.
 
@@ -76,17 +81,15 @@ def cross_validate(
         raise ImportError('cross_validate needs scikit-learn. Install it with pip install "rocsolid[sklearn]".')
     if not isinstance(estimators, Mapping):
         estimators = {type(estimators).__name__: estimators}
-    if not all(hasattr(own, "fit") for own in estimators.values()):
+    if not all(hasattr(own, "fit") and not isinstance(own, type) for own in estimators.values()):
         raise InputError('Expected estimators. Pass a dict such as {"lr": LogisticRegression(), "forest": ...}.')
     models.check_names(list(estimators), may_be_one=True)
-    column, shape = flat_labels(to_column(y, "labels"), "Pass one class for each row.")
-    with_amounts(check_rows([column], shape, missing=None, weight=weight, count=count), amount, None)
-    cluster = check_rows([column], shape, missing=None, cluster=groups if cluster is None else cluster).cluster
-    of_rows = {"weight": weight, "count": count, "cluster": cluster, "amount": amount}
+    of_rows = {"weight": weight, "count": count, "amount": amount}
+    of_rows["cluster"] = _checked_clusters(X, y, groups if cluster is None else cluster, **of_rows)
     # The scorer only picks the scores, so its sign does not matter.
     labels, judge = np.ravel(y), Scorer(metric_named(metric), 1, options.positive(positive))
-    splits = _splits(cv, X, labels, groups)
-    keys, classes = _keys(splits, len(labels)), np.unique(labels).tolist()
+    classes, splits = _classes(labels), _splits(cv, X, labels, groups)
+    keys = _keys(splits, len(labels))
     keywords: dict[str, Any] = {name: np.ravel(own)[keys["id"]] for name, own in of_rows.items() if own is not None}
     keywords |= keys | {"positive": positive} | ({"classes": classes} if len(classes) > 2 else {"predicted": False})
     keywords |= {"prevalence": prevalence, "strategy": strategy, "average": average}
@@ -97,6 +100,26 @@ def cross_validate(
     scores = _out_of_fold(estimators, X, labels, splits, judge, n_jobs)
     board = leaderboard(labels[keys["id"]], scores, metric=metric, **keywords)
     return replace(board, _predictions=_as_frame(scores, keys, labels, classes))
+
+
+def _checked_clusters(features: Any, labels: Any, cluster: Any, weight: Any, count: Any, amount: Any) -> Ints | None:
+    """Checks that the inputs have the same rows, and numbers the cluster of each."""
+    column, shape = flat_labels(to_column(labels, "labels"), "Pass one class for each row.")
+    rows = with_amounts(check_rows([column], shape, missing=None, weight=weight, count=count), amount, None)
+    if is_instance(features, "pandas", "DataFrame", "Series") and len(features) == shape[0]:
+        aligned_index([Column("X", column.values, index=features.index), replace(column, index=rows.index)])
+    # A row of no weight is still trained on, so it keeps its place.
+    return check_rows([column], shape, missing=None, cluster=cluster).cluster
+
+
+def _classes(labels: Array) -> list[Any]:
+    classes, sizes = np.unique(labels, return_counts=True)
+    if len(single := classes[sizes == 1].tolist()):
+        raise InputError(
+            f"Found a single row of {listed(single, 3)} in the labels, which cannot be both trained and tested on. "
+            "Pass classes and not measurements, and merge or remove those that are so rare."
+        )
+    return list(classes.tolist())
 
 
 def _splits(cv: Any, features: Any, labels: Array, groups: Any) -> list[Split]:
@@ -135,7 +158,30 @@ def _keys(splits: list[Split], n_rows: int) -> dict[str, Any]:
     return {"run": runs, "fold": folds, "id": np.concatenate([split.test for split in splits])}
 
 
-def _scores_on(name: Any, estimator: Any, features: Any, labels: Array, split: Split, judge: Scorer) -> Array:
+class _Scored(NamedTuple):
+    """What a fitted model makes of its test rows."""
+
+    judged: Array
+    """The scores that `scorer` would judge, which may be decision values."""
+    probabilities: Array | None
+    """The probabilities, if it has any and they put the rows in the same order."""
+
+
+def _scored(fitted: Any, features: Any, labels: Array, judge: Scorer) -> _Scored:
+    judged = judge.scores_of(fitted, features, labels)
+    if judged.ndim > 1 or judge.metric.needs != "ranks" or not all(hasattr(fitted, own) for own in _TWO_SCORES):
+        return _Scored(judged, None)
+    probabilities = replace(judge, metric=BRIER).scores_of(fitted, features, labels)
+    return _Scored(judged, probabilities if np.array_equal(numbered(judged)[0], numbered(probabilities)[0]) else None)
+
+
+def _joined(folds: list[_Scored]) -> Array:
+    """Prefers probabilities, on which the predictions can later be judged by any metric."""
+    probabilities = [own.probabilities for own in folds if own.probabilities is not None]
+    return np.concatenate(probabilities if len(probabilities) == len(folds) else [own.judged for own in folds])
+
+
+def _scores_on(name: Any, estimator: Any, features: Any, labels: Array, split: Split, judge: Scorer) -> _Scored:
     """Fits a copy of an estimator and scores the test rows. scikit-learn cuts the features, which may be a kernel."""
     from sklearn.model_selection import cross_val_score
 
@@ -143,7 +189,7 @@ def _scores_on(name: Any, estimator: Any, features: Any, labels: Array, split: S
 
     def keep(fitted: Any, tested: Any, their_labels: Array) -> float:
         with naming_model(name):
-            found.append(judge.scores_of(fitted, tested, their_labels))
+            found.append(_scored(fitted, tested, their_labels, judge))
         return 0.0
 
     cross_val_score(estimator, features, labels, cv=[split], scoring=keep, error_score="raise")
@@ -157,13 +203,13 @@ def _out_of_fold(
     from sklearn.utils.parallel import Parallel, delayed
 
     jobs = [(name, own, features, labels, split, judge) for name, own in estimators.items() for split in splits]
-    parts: dict[Any, list[Array]] = {name: [] for name in estimators}
+    parts: dict[Any, list[_Scored]] = {name: [] for name in estimators}
     with progress("Fitting", len(jobs)) as advance:
         done = Parallel(n_jobs, return_as="generator")(delayed(_scores_on)(*job) for job in jobs)
         for (name, *_), scores in zip(jobs, done, strict=True):
             parts[name].append(scores)
             advance(1)
-    return {name: np.concatenate(own) for name, own in parts.items()}
+    return {name: _joined(own) for name, own in parts.items()}
 
 
 def _as_frame(scores: dict[Any, Array], keys: dict[str, Any], labels: Array, classes: list[Any]) -> "pl.DataFrame":

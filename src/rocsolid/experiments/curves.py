@@ -27,7 +27,9 @@ def _heights(kind: str, ranking: Ranking, group: int, across: Floats, pixels: in
     if kind == "roc":
         return np.asarray(np.interp(across, *outlines.roc(ranking.tally, pixels, group)))
     recall, precision = outlines.precision_recall(ranking.tally, pixels, ranking.prevalence, group)
-    return np.asarray(precision.take(np.searchsorted(recall, across), mode="clip"))
+    # At a recall of 0, the curve starts from the precision at the first positive.
+    steps = np.searchsorted(recall, np.maximum(across, np.finfo(np.float64).tiny))
+    return np.asarray(precision.take(steps, mode="clip"))
 
 
 def mean_curves(

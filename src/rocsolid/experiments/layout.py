@@ -8,7 +8,7 @@ import numpy as np
 from rocsolid.arrays import Floats, Ints
 from rocsolid.errors import quoted
 from rocsolid.inputs.columns import Column
-from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.distinct import numbered, rows_of_each
 from rocsolid.runtime.caching import cached_property
 
 
@@ -50,12 +50,6 @@ def paired(outer: Ints, inner: Ints) -> tuple[Ints, Ints]:
     width = int(inner.max()) + 1
     codes, pairs = numbered(outer * width + inner)
     return codes, pairs // width
-
-
-def rows_of_each(codes: Ints) -> list[Ints]:
-    """Returns the positions of the rows that have each code."""
-    sizes = np.bincount(codes)
-    return np.split(np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable"), np.cumsum(sizes)[:-1])
 
 
 @dataclass(frozen=True)

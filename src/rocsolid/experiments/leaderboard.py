@@ -153,6 +153,7 @@ class Leaderboard(Result):
         """The out-of-fold predictions of `cross_validate`: `model`, `run`, `fold`, `id`, `label` and the scores.
 
         `id` is the row's position in `X`. The scores are in `score` or, for more classes, in `score_` and each class.
+        They are probabilities, unless a model has none or rounding has cost them the order of its decision values.
         """
         if self._predictions is None:
             raise InputError("Only the leaderboard of cross_validate has predictions. Use those that you passed.")

@@ -9,12 +9,13 @@ import numpy as np
 from rocsolid.arrays import SIDES, Floats, Ints
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
-from rocsolid.experiments.layout import Layout, rows_of_each
+from rocsolid.experiments.layout import Layout
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import remarks_on
 from rocsolid.inference.tails import tails_of
 from rocsolid.inference.variance import bessel, effective_sizes
 from rocsolid.inputs.classes import Tasks
+from rocsolid.inputs.distinct import rows_of_each
 from rocsolid.inputs.matrix import Positives
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample, SampleNames

@@ -12,11 +12,12 @@ from rocsolid.engines.job import Job
 from rocsolid.engines.memory import confidence_scale, read_together
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.experiments import checks
-from rocsolid.experiments.layout import Key, Keys, Layout, paired, rows_of_each
+from rocsolid.experiments.layout import Key, Keys, Layout, paired
 from rocsolid.experiments.predictions import Binary, Entrant, Multiclass, Predictions
 from rocsolid.inputs import models, options
 from rocsolid.inputs.classes import read_multiclass
 from rocsolid.inputs.columns import Column, to_column
+from rocsolid.inputs.distinct import rows_of_each
 from rocsolid.inputs.frames import column_names, column_of, is_table, require_in_memory
 from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.keys import combined, listed_columns

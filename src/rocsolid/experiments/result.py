@@ -14,16 +14,13 @@ from rocsolid.errors import listed, quoted
 from rocsolid.experiments.predictions import Binary
 from rocsolid.experiments.reading import Entrants
 from rocsolid.inference.result import Estimate, methods_on, with_interval
+from rocsolid.inference.wording import in_words
 from rocsolid.subject import methods_on_design, methods_on_dropped, row_facts
 
 if TYPE_CHECKING:
     import polars as pl
 
-_COVERED = {
-    "rows": "the luck of drawing these rows",
-    "seeds": "that of the seeds of the runs",
-    "folds": "that of the training rows and the folds",
-}
+_COVERED = {"rows": "the rows", "seeds": "the seeds", "folds": "the folds with their training rows"}
 _METHODS = {
     "rows": "The influences of all the predictions for one case were added up before squaring.",
     "seeds": (
@@ -119,14 +116,13 @@ class Experiment(Result):
 
     def coverage(self) -> str:
         """Says what the intervals allow for, and what they leave out."""
-        *others, last = (_COVERED[source] for source in self.covers)
         left_out = [
             *["other seeds"] * (self.covers == ("rows",)),
             *["other training rows"] * (self.n_folds is None),
             *["other data sets"] * (self.n_datasets > 1),
         ]
-        covered = f"The intervals cover {', '.join(others)}{', and ' * bool(others)}{last}."
-        return covered + f" They leave out {' and '.join(left_out)}." * bool(left_out)
+        covered = f"The intervals cover the luck of {in_words([_COVERED[source] for source in self.covers])}."
+        return covered + (f" They leave out {in_words(left_out)}." if left_out else "")
 
     def methods(self) -> list[str]:
         """Says how the variances were found."""
@@ -254,7 +250,7 @@ class LeaderboardSummary(Standings):
 
     def methods(self) -> list[str]:
         """Says how the models were ranked and the winner's figure was corrected."""
-        intervals = methods_on(self.estimates.values(), mid_sentence(self.name))
+        intervals = methods_on(self.estimates.values(), f"each model's {mid_sentence(self.name)}")
         return [self._averaging(), *intervals, *self.experiment.methods(), *[_ON_SELECTION] * self.is_contest]
 
     def _averaging(self) -> str:

@@ -8,14 +8,14 @@ import numpy as np
 
 from rocsolid.errors import listed, quoted
 from rocsolid.experiments import selection
-from rocsolid.experiments.layout import paired, rows_of_each
+from rocsolid.experiments.layout import paired
 from rocsolid.experiments.means import Means, means_of
 from rocsolid.experiments.reading import Entrants
 from rocsolid.experiments.result import Experiment, LeaderboardSummary, Standings
 from rocsolid.inference.intervals import FEW
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
-from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.distinct import numbered, rows_of_each
 
 
 def _standings(means: Means, asked: IntervalOptions) -> Standings:

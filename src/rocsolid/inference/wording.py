@@ -54,7 +54,8 @@ _OF_FIGURES = {
 }
 
 
-def _in_words(names: list[str]) -> str:
+def in_words(names: list[str]) -> str:
+    """Joins some names as a sentence lists them."""
     return " and ".join([", ".join(names[:-1]), names[-1]] if names[1:] else names)
 
 
@@ -64,9 +65,9 @@ def on_intervals(figures: Mapping[str, Set[str]], method: str = "beta", level: f
     A definition is a sentence of its own, so that a report can say it once for all its figures.
     """
     kind, *definitions = _KINDS[method.removeprefix("clustered ")]
-    yield f"For {_in_words(list(figures))}, we give {numbers.level(level)} {kind}."
+    yield f"For {in_words(list(figures))}, we give {numbers.level(level)} {kind}."
     yield from definitions
     yield from (text for trait, text in _OF_ROWS.items() if any(trait in own for own in figures.values()))
     for trait, text in _OF_FIGURES.items():
         if names := [name for name, own in figures.items() if trait in own]:
-            yield text.format(_in_words(names))
+            yield text.format(in_words(names))

@@ -88,6 +88,12 @@ def _numbered_in_range(values: Array, low: int, high: int) -> tuple[Ints, Ints]:
     return codes, np.flatnonzero(occurs) + low
 
 
+def rows_of_each(codes: Ints) -> list[Ints]:
+    """Gives the positions of the rows that have each number."""
+    sizes = np.bincount(codes)
+    return np.split(np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable"), np.cumsum(sizes)[:-1])
+
+
 def numbered_by_first_row(cells: Any) -> tuple[Array, Ints]:
     """Numbers the values from 0 in the order in which they first appear, and gives the rows where they do.
 

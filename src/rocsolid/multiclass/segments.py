@@ -10,6 +10,7 @@ from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.inference.estimates import Estimates, by_method
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import Clustering, Parts
+from rocsolid.inputs.distinct import rows_of_each
 from rocsolid.inputs.matrix import Matrix, Positives
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.tensors import fetched
@@ -90,10 +91,9 @@ def within_each(
     """Gives the average within each group. `groups` numbers the `chosen` rows, or all of them for None."""
     matrix = replace(averaging.matrix, scores=fetched(averaging.matrix.scores))
     on_host, is_positive = replace(averaging, matrix=matrix), matrix.is_positive().reshape(matrix.scores.shape)
-    order = np.argsort(groups, kind="stable")
-    rows = order if chosen is None else np.flatnonzero(chosen)[order]
-    for at in np.split(rows, np.cumsum(np.bincount(groups))[:-1]):
-        yield _within(on_host, is_positive, at, metric, asked)
+    rows = np.arange(len(groups)) if chosen is None else np.flatnonzero(chosen)
+    for at in rows_of_each(groups):
+        yield _within(on_host, is_positive, rows[at], metric, asked)
 
 
 def mean_over(
