@@ -243,3 +243,28 @@ def test_uuids_are_ids_that_match_their_text(saved, command):
     scores = saved(packed(pl.DataFrame({"id": [own.bytes for own in ids], "s": S}).write_parquet), "scores")
     labels = saved(pl.DataFrame({"id": list(map(str, ids)), "y": Y}).reverse().write_csv())
     assert command("eval", scores, "--labels-from", labels, "--id", "id", "--cluster", "id")["roc_auc"]["value"] == AUC
+
+
+def test_axes_of_length_one_are_left_out(saved):
+    frame = read(saved(packed(np.savez, y=Y[None], s=S[:, None, None])), labels="y", scores="s")
+    assert frame.rows() == list(zip(Y, S, strict=True))
+
+
+def test_batches_saved_one_after_another_are_not_read_as_the_first(tmp_path):
+    with (tmp_path / "s.npy").open("wb") as file:
+        np.save(file, S[:5])
+        np.save(file, S[5:])
+    with pytest.raises(InputError, match="goes on after its first array"):
+        read(tmp_path / "s.npy")
+
+
+@pytest.mark.parametrize(
+    "vector", ["array([0.25, 0.75], dtype=float32)", "tensor([0.25, 0.75], device='cuda:0')", "['0.25', '0.75']"]
+)
+def test_a_printed_vector_may_name_its_type_or_quote_its_numbers(saved, vector):
+    assert read(saved(f'y,p\n1,"{vector}"\n'), scores="p[1]").rows() == [(0.75,)]
+
+
+def test_a_table_that_pandas_has_split_is_refused_with_the_fix(saved):
+    with pytest.raises(InputError, match='orient="records"'):
+        read(saved(json.dumps({"columns": ["y", "s"], "data": [[0, 0.1], [1, 0.9]]})), labels="y", scores="s")

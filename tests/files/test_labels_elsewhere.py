@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from rocsolid import evaluate, read
+from rocsolid.cli import run
 
 RNG = np.random.default_rng(1)
 Y = RNG.integers(0, 2, 60)
@@ -150,3 +151,9 @@ def test_a_decision_in_the_labels_file_is_not_guessed_to_be_the_labels(csv, comm
 def test_the_decision_of_a_model_that_is_not_named_is_not_guessed_to_be_the_labels(csv, command):
     path = csv("s.csv", ROWS.select("old", "new", flag=pl.col("old") > 0))
     assert '"flag" is just "old" cut at a threshold' in command("eval", path, "--score", "new")
+
+
+def test_blank_lines_in_a_single_column_are_mentioned(saved, capsys):
+    files = saved("0.9\n\n0.4\n", "genuine.txt"), "--negatives-from", saved("0.1\n0.5\n", "impostor.txt")
+    assert run(["eval", *map(str, files)]) == 0
+    assert "skipped blank lines" in capsys.readouterr().err

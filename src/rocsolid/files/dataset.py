@@ -62,7 +62,14 @@ class Dataset:
     @property
     def notes(self) -> list[str]:
         """Lists what was decided about the files that the caller should know."""
-        return [f"In {self.name}, {note}." for note in dict.fromkeys(n for table in self.tables for n in table.notes)]
+        notes = dict.fromkeys(note for table in self.tables for note in table.notes)
+        blank = ["skipped blank lines, which in a single column may be missing values"] if self.may_lack_rows else []
+        return [f"In {self.name}, {note}." for note in [*notes, *blank]]
+
+    @property
+    def may_lack_rows(self) -> bool:
+        """Tells whether blank lines were skipped in a single column, where a missing value looks the same."""
+        return any(table.has_blank_rows and len(table.names) == 1 for table in self.tables)
 
     def title(self, index: int) -> str:
         """Gives a column's name or, if it has none, its number in words."""

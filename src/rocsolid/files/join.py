@@ -53,7 +53,7 @@ def rows_in_order(n_rows: int, dataset: Dataset, n_other_rows: int, other: Datas
             f"{dataset.name} has {n_rows:,} rows and {other.name} has {n_other_rows:,}, so {option('by_order', True)} "
             "cannot pair them. Give both the same rows, with NA and no blank line for a missing value."
         )
-    if all(len(each.names) == 1 and any(table.has_blank_rows for table in each.tables) for each in (dataset, other)):
+    if dataset.may_lack_rows and other.may_lack_rows:
         raise InputError(
             f"{dataset.name} and {other.name} both have blank lines, which may be missing values, so their rows may "
             "not pair up. Remove those lines, or write NA in them."

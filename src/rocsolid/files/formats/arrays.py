@@ -24,10 +24,15 @@ _FAULTS = ValueError, EOFError, MemoryError, OverflowError, TokenError, RuntimeE
 
 def open_array(source: Source, expected: Sequence[str]) -> FrameTable:
     """Opens an `.npy` file. A vector is named after the file, and the columns of a matrix are `name[0]` and so on."""
-    with reading(source, _KIND, *_FAULTS):
-        array = _loaded(partial(np.load, source.path, allow_pickle=False))
+    with reading(source, _KIND, *_FAULTS), source.path.open("rb") as file:
+        array = _loaded(partial(np.load, file, allow_pickle=False))
         if isinstance(array, str):
             raise InputError(f"{source.name} {array}")
+        if file.read(1):
+            raise InputError(
+                f"{source.name} goes on after its first array, as when np.save is called for each batch. "
+                "Join the arrays with np.concatenate, and save them once."
+            )
         if array.ndim == 1:
             return _table(source, _fields(array) or {source.stem: array})
         check_width(source, array.shape[1])
@@ -57,7 +62,7 @@ def _loaded(load: Callable[[], object]) -> Array | str:
         if "allow_pickle" not in str(error):
             raise
         return "holds Python objects, and unpickling them could run any code. Save it with a type of numbers or text."
-    array = array[:, 0] if array.shape[1:] == (1,) else array
+    array = np.atleast_1d(array.squeeze()) if array.ndim > 1 else array
     if array.ndim not in (1, 2) or not array.nbytes:
         return f"has the shape {array.shape}. Save one value for each row, or pass pixel maps to rocsolid.evaluate."
     if not (_is_plain(array) or _fields(array)):

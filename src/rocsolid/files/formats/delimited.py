@@ -100,7 +100,7 @@ class Delimited(Table):
                     continue
             lines = self._mended(Lines(unclosed + data, self._separator))
             end = quoting.end_of_rows(lines)
-            lines, unclosed = lines.changed_to(lines.data[:end]), lines.data[end:]
+            lines, unclosed = lines.up_to(end), lines.data[end:]
             if rows := _without_footer(lines.data):
                 self._last_block = (self._last_block + rows[-_HEAD_BYTES:])[-_HEAD_BYTES:]
                 yield _Block(above, lines.changed_to(rows))

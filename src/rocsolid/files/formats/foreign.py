@@ -20,6 +20,7 @@ _FOREIGN = [
         "a pickle, as Python and PyTorch write, and opening one could run any code",
         "If you trust it, load it in Python and pass its arrays to rocsolid.evaluate.",
     ),
+    (rb".{40}ASCII SPSS PORT", "a portable file of SPSS (.por)", "Save it there as .sav."),
     (rb"MATLAB \d", "a file of MATLAB", "Save the labels and scores there with writetable."),
     (rb"\x89HDF", "an HDF5 file", "Load it with h5py or pandas, and pass its arrays to rocsolid.evaluate."),
     (rb"SQLite format 3\0", "an SQLite database", "Export a query's rows as CSV."),

@@ -1,5 +1,6 @@
 """Checks the widths of rows of delimited text, since Polars pads a short row and cuts a long one without a word."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -68,6 +69,15 @@ class Lines:
     def changed_to(self, data: bytes) -> "Lines":
         """Gives the lines of other data, which costs nothing if it is the same."""
         return self if data == self.data else Lines(data, self.separator)
+
+    def up_to(self, end: int) -> "Lines":
+        """Gives the lines before the one that starts at `end`, without going over standard quotes again."""
+        if not self.has_standard_quotes or end in (0, len(self.data)):
+            return self.changed_to(self.data[:end])
+        first, n_lines = copy.copy(self), np.searchsorted(self._line_ends, end)
+        first.data = self.data[:end]
+        first._line_ends, first._ends_row = self._line_ends[:n_lines], self._ends_row[:n_lines]
+        return first
 
     def count(self) -> int:
         """Counts the lines."""

@@ -76,15 +76,14 @@ def open_json(text: Text, expected: Sequence[str] | None) -> Table:
             raise _repeated(text.source, key, "the object")
     # A part file may have a single record, with a vector beside the label.
     single = [key for key, value in record.items() if not isinstance(value, list)]
-    if (lists := _lists(record)) and not any(not name.isdecimal() and matches(name, single) for name in names):
+    is_one_record = any(not name.isdecimal() and matches(name, single) for name in names)
+    if {"columns", "data"} <= record.keys() <= {"columns", "index", "data"} and not is_one_record:
+        raise _as_pandas_writes(text.source)
+    if (lists := _lists(record)) and not is_one_record:
         lengths = {key: len(values) for key, values in lists.items()}
         return JsonLists(text, {key: lists[key] for key in parallel(text.source, lengths, names)})
     if any("." in key for key in record) and names and not any(matches(name, list(record)) for name in names):
-        # This is how pandas writes a table by default.
-        raise InputError(
-            f"{text.source.name} is one JSON object, with no list and no record for each row. Save it as an array of "
-            'objects, or with one on each line; in pandas, to_json(orient="records").'
-        )
+        raise _as_pandas_writes(text.source)
     table = JsonLists(text, {key: [value] for key, value in record.items()})
     table.declares_columns = False
     return table
@@ -270,6 +269,13 @@ def _column(values: list[Any], likely: pl.DataType | None = None) -> pl.Series:
     """Makes a column of floats if those are likely and are all that it holds, and otherwise one of text."""
     are_floats = likely is not None and likely.is_float() and set(map(type, values)) == {float}
     return pl.Series(values) if are_floats else pl.Series(list(map(_as_text, values)), dtype=pl.String)
+
+
+def _as_pandas_writes(source: Source) -> InputError:
+    return InputError(
+        f"{source.name} is one JSON object, with no list for each column and no record for each row. Save it as an "
+        'array of objects, or with one on each line; in pandas, to_json(orient="records").'
+    )
 
 
 def _repeated(source: Source, key: str, where: str) -> InputError:

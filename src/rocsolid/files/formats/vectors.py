@@ -11,9 +11,10 @@ from rocsolid.files.formats.table import ColumnTypes, Table
 from rocsolid.files.names import ELEMENT, behind, matches
 
 _ITEM = r"[^\s,;()\[\]{}]+"
+_IN_QUOTES = rf"""(?:"({_ITEM})"|'({_ITEM})')"""
 # One separator must serve throughout, or the commas could be decimal marks.
 _ITEMS = "|".join(rf"{_ITEM}(?:{separator}{_ITEM})*" for separator in (",", r",\s+", r"\s+"))
-_WRITTEN_VECTOR = rf"^\w*\(?[\[({{]\s*({_ITEMS})\s*[\])}}]\)?$"
+_WRITTEN_VECTOR = rf"^\w*\(?[\[({{]\s*({_ITEMS})\s*[\])}}](?:(?:, \w+=[^,]+)*\))?$"
 
 
 class _Element(NamedTuple):
@@ -95,6 +96,6 @@ def _picked(cells: pl.Series, at: int) -> tuple[pl.Series, pl.Series]:
         text = cells.is_null().cast(pl.String) if cells.dtype.is_nested() else cells.cast(pl.String, strict=False)
         cells = without(text.str.strip_chars().str.replace_all(r"np\.float\d+\(([^)]*)\)", "$1"))
         # NumPy prints only the ends of a long vector.
-        whole = cells.str.replace("...", ";", literal=True)
+        whole = cells.str.replace("...", ";", literal=True).str.replace_all(_IN_QUOTES, "$1$2")
         vectors = whole.str.extract(_WRITTEN_VECTOR).str.extract_all(_ITEM)
     return vectors.list.get(at, null_on_oob=True), cells.is_not_null() & (vectors.list.len().fill_null(0) <= at)
