@@ -12,7 +12,8 @@ from rocsolid.cli.parameters import COLUMNS, MEANING, READING, REPEATED, SWITCH
 from rocsolid.cli.printing import tell
 from rocsolid.errors import InputError, listed, option, quoted, rows_named_by
 from rocsolid.files.names import folded, matches
-from rocsolid.files.request import Column, DateOrder, DecimalMark, Request, Role
+from rocsolid.files.request import Column, DecimalMark, Request, Role
+from rocsolid.inputs.options import DateOrder
 
 if TYPE_CHECKING:
     from rocsolid.files.predictions import Predictions

@@ -36,11 +36,12 @@ class ByClass(Dataset):
             for table in dataset.tables:
                 table.source = replace(table.source, partition=table.source.partition | {self.labels: label})
 
-    def _index_in(self, table: Table, index: int) -> int:
+    def index_in(self, table: Table, index: int) -> int:
+        """Finds a column within a part of either class."""
         if index == len(self.names) - 1:
             return table.columns.index(self.labels)
         if table in self._positives.tables:
-            return self._positives._index_in(table, index)
+            return self._positives.index_in(table, index)
         if index not in self._counterparts:
             self._counterparts[index] = self._negatives.find(self.names[index] or index + 1)
-        return self._negatives._index_in(table, self._counterparts[index])
+        return self._negatives.index_in(table, self._counterparts[index])

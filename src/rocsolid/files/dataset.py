@@ -87,19 +87,15 @@ class Dataset:
     def first_cells(self, index: int) -> pl.Series:
         """Gives a column's first cells, from the first part that has any."""
         for table in self.tables:
-            at = self._index_in(table, index)
-            cells = table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, 1)
-            if len(cells):
+            if len(cells := self._head(table, index)):
                 return cells
         raise self._no_rows()
 
     def head_then_batches(self, fields: Sequence[Field]) -> Iterator[pl.DataFrame]:
         """Reads the first rows and then all the rows, for a check that the first ones nearly always settle."""
         table = next((table for table in self.tables if len(table.first_cells(0))), self.tables[0])
-        self._heights, rows = [0] * (self.tables.index(table) + 1), len(table.first_cells(0))
-        indexes = (self._index_in(table, field.index) for field in fields)
-        columns = (table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, rows) for at in indexes)
-        yield pl.DataFrame([self._typed(table, *pair) for pair in zip(fields, columns, strict=True)])
+        self._heights = [0] * (self.tables.index(table) + 1)
+        yield pl.DataFrame([self._typed(table, field, self._head(table, field.index)) for field in fields])
         yield from self.batches(fields)
 
     def cells(self, index: int) -> Iterator[pl.Series]:
@@ -127,7 +123,7 @@ class Dataset:
                     advance(frame.height)
                     if frame.height:
                         yield frame
-                used = (self._index_in(table, f.index) for f in fields if isinstance(f.reader, Labels | Numbers))
+                used = (self.index_in(table, f.index) for f in fields if isinstance(f.reader, Labels | Numbers))
                 refuse_totals(table, [at for at in used if at < len(table.names)], self._heights[-1])
         if not sum(self._heights):
             raise self._no_rows()
@@ -146,9 +142,13 @@ class Dataset:
         part = bisect_right(starts, row) - 1
         return f"{self.tables[part].position(row - starts[part])} of {self.tables[part].source.name}"
 
+    def _head(self, table: Table, index: int) -> pl.Series:
+        at = self.index_in(table, index)
+        return table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, len(table.first_cells(0)))
+
     def _untyped(self, table: Table, fields: Sequence[Field]) -> Iterator[list[pl.Series]]:
         """Reads the fields' cells in one part, without their readers."""
-        indexes = [self._index_in(table, field.index) for field in fields]
+        indexes = [self.index_in(table, field.index) for field in fields]
         wanted: dict[int, pl.DataType] = {}
         for at, field in zip(indexes, fields, strict=True):
             if at < len(table.names):
@@ -191,7 +191,7 @@ class Dataset:
                 f"{self.position(first_row + error.row)}, {error.problem}"
             ) from None
 
-    def _index_in(self, table: Table, index: int) -> int:
+    def index_in(self, table: Table, index: int) -> int:
         """Finds a column within one part, since parts may order their columns differently."""
         own = table.columns
         if table not in self._same_order:

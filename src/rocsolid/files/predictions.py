@@ -1,6 +1,7 @@
 """Reads what a `Request` asks for: the columns of one dataset, or of several whose rows are paired."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -283,7 +284,7 @@ class Predictions:
         return str(column) if as_typed else dataset.title(dataset.find(column))
 
     def _model_name(self, dataset: Dataset) -> str:
-        stems = {model: Path(model.name.removesuffix(".gz").removesuffix(".zst")).stem for model in self._models}
+        stems = {model: Path(re.sub(r"\.(?:gz|zst|bz2|xz)$", "", model.name)).stem for model in self._models}
         return stems[dataset] if len(set(stems.values())) == len(stems) else dataset.name
 
     def _reader(self, role: Role, dataset: Dataset, index: int) -> Reader:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rocsolid.files.request import Column, DateOrder, DecimalMark, Request, Role
+from rocsolid.files.request import Column, DecimalMark, Request, Role
+from rocsolid.inputs.options import DateOrder
 
 if TYPE_CHECKING:
     import polars as pl

@@ -8,12 +8,12 @@ from numbers import Integral
 from typing import Literal, get_args
 
 from rocsolid.errors import InputError, option
+from rocsolid.inputs.options import DateOrder
 
 Column = str | int
 """A column is given by its name or, where no column has that name, by its 1-based number."""
 
 DecimalMark = Literal["point", "comma"]
-DateOrder = Literal["day-first", "month-first"]
 
 
 class Role(StrEnum):

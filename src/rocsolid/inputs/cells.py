@@ -13,7 +13,8 @@ from rocsolid.inputs.distinct import numbered_by_first_row
 from rocsolid.inputs.images import Shapes, differing_shapes
 from rocsolid.inputs.libraries import is_instance
 
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_FLOAT = 2**53
+"""Float64 holds every integer up to this."""
 
 
 class Cells(NamedTuple):
@@ -85,7 +86,7 @@ def _as_array(given: Any, title: str) -> Array:
 
 def _has_rounded(array: Array) -> bool:
     sizes = np.abs(array)
-    return bool(((sizes >= _EXACT_IN_FLOAT) & (sizes < np.inf)).any())
+    return bool(((sizes >= EXACT_IN_FLOAT) & (sizes < np.inf)).any())
 
 
 def from_numpy(array: Array, title: str) -> Cells:

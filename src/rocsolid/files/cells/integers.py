@@ -7,14 +7,13 @@ from typing import cast
 import polars as pl
 
 from rocsolid.files.cells.reader import refuse
-
-_EXACT_IN_FLOAT = 2**53
+from rocsolid.inputs.cells import EXACT_IN_FLOAT
 
 
 def has_long(numbers: pl.Series) -> bool:
     """Tells whether a finite number is so large that float64 does not hold every integer near it."""
     size = max(abs(cast(float, end or 0)) for end in (numbers.min(), numbers.max()))
-    return has_long(numbers.filter(numbers.is_finite())) if size == math.inf else size >= _EXACT_IN_FLOAT
+    return has_long(numbers.filter(numbers.is_finite())) if size == math.inf else size >= EXACT_IN_FLOAT
 
 
 def unrounded(text: pl.Series) -> pl.Series:
@@ -39,7 +38,7 @@ def unrounded(text: pl.Series) -> pl.Series:
 def as_integers_if_whole(numbers: pl.Series) -> pl.Series:
     """Casts floats that are all small integers to integers, which go with both fractions and long ones later."""
     are_whole = (
-        ((part == part.floor()) & (part.abs() < _EXACT_IN_FLOAT)).all() for part in (numbers.head(100), numbers)
+        ((part == part.floor()) & (part.abs() < EXACT_IN_FLOAT)).all() for part in (numbers.head(100), numbers)
     )
     return numbers.cast(pl.Int64) if numbers.dtype.is_float() and all(are_whole) else numbers
 

@@ -11,6 +11,7 @@ from rocsolid.files import limits
 from rocsolid.files.cells.reader import MISSING_WORDS, Reader, as_text, refuse
 from rocsolid.files.names import folded
 from rocsolid.files.request import DecimalMark
+from rocsolid.inputs.cells import EXACT_IN_FLOAT
 
 Meaning = bool | int | float | str | None
 
@@ -27,7 +28,7 @@ def meaning(label: object) -> Meaning:
         return None
     if _NUMBER.fullmatch(word):
         number = float(word.replace(",", "."))
-        return int(number) if number.is_integer() and abs(number) < 2**53 else number
+        return int(number) if number.is_integer() and abs(number) < EXACT_IN_FLOAT else number
     return _BOOLEANS.get(word, word)
 
 

@@ -6,8 +6,9 @@ import polars as pl
 
 from rocsolid.errors import option
 from rocsolid.files.cells.reader import Reader, as_text, refuse, without
-from rocsolid.files.request import DateOrder, DecimalMark
+from rocsolid.files.request import DecimalMark
 from rocsolid.inputs.dates import DateParser
+from rocsolid.inputs.options import DateOrder
 
 
 class Times(Reader):

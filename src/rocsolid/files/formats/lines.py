@@ -18,7 +18,8 @@ def counts_up_to(ends: Ints, flags: Flags) -> Array:
 def _bits_up_to(ends: Ints, bits: Array) -> Array:
     words = ends >> 6
     from_the_end_on = np.bitwise_count(bits[words] >> (ends & 63).view(np.uint64))
-    return np.diff(np.cumsum(np.bitwise_count(bits), dtype=np.int32)[words] - from_the_end_on, prepend=0)
+    before: Array = np.cumsum(np.bitwise_count(bits), dtype=np.int32)[words] - from_the_end_on
+    return np.diff(before, prepend=0)
 
 
 def _bits(flags: Flags) -> Array:

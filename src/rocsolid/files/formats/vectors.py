@@ -1,6 +1,6 @@
 """Makes a column of one element of the vectors in another, as `probability[1]` asks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -42,14 +42,14 @@ class _WithElements(Table):
         self.notes, self.decimal, self.declares_columns = table.notes, table.decimal, table.declares_columns
 
     def first_cells(self, index: int) -> pl.Series:
-        element = self._elements.get(index)
-        cells = self._table.first_cells(index if element is None else element.column)
-        return cells if element is None else _picked(cells, element.at)[0]
+        return self._some(self._table.first_cells, index)
 
     def last_cells(self, index: int) -> pl.Series:
+        return self._some(self._table.last_cells, index)
+
+    def _some(self, cells_of: Callable[[int], pl.Series], index: int) -> pl.Series:
         element = self._elements.get(index)
-        cells = self._table.last_cells(index if element is None else element.column)
-        return cells if element is None else _picked(cells, element.at)[0]
+        return cells_of(index) if element is None else _picked(cells_of(element.column), element.at)[0]
 
     def batches(self, types: ColumnTypes) -> Iterator[pl.DataFrame]:
         elements = {index: self._elements[index] for index in types if index in self._elements}
