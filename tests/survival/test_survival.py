@@ -158,6 +158,8 @@ def test_unsteady_figures_say_so():
         ([1, 2, 3, 4], [1, 0, 1, 0], 4, "No row is followed past horizon=4"),
         ([1, 2, 3, 4], [1, 0, 1, 2], 365, "the longest time is 4"),
         ([1, 2, 3], [1, 0, 1, 0], 2, "one of each"),
+        (np.array([1, 2, 3, 4], "timedelta64[D]"), [1, 0, 1, 0], 2, "dates or durations"),
+        (np.array([1, 2, 3, 4], "datetime64[D]"), [1, 0, 1, 0], 2, "dates or durations"),
     ],
 )
 def test_bad_input_names_its_cause(time, event, horizon, message):
@@ -203,3 +205,63 @@ def test_an_ignored_outcome_is_left_out_and_amounts_reach_a_horizon():
     assert f"{np.sum(~kept)} rows with an ignored label" in str(found)
     caught = [own.at_horizon(5).estimate("amount_recall@threshold=2").value for own in (found, expected)]
     assert 0 < caught[0] == approx(caught[1])
+
+
+def test_swapped_columns_and_misspelt_events_are_not_taken_for_competing_events():
+    with pytest.raises(InputError, match="swapped"):
+        evaluate_survival(np.arange(24) % 2, np.arange(24) // 2, range(24))
+    with pytest.raises(InputError, match='"Default " is nearly "default"'):
+        evaluate_survival([1, 2, 3], ["default", "Default ", "open"], [3, 2, 1], positive="default", censored="open")
+
+
+def test_a_horizon_is_read_in_the_type_of_the_times():
+    found = evaluate_survival(np.float32([0.05, 0.1, 0.2, 0.3]), [1, 1, 1, 0], [4, 3, 2, 1])
+    assert found.at_horizon(0.1).n_positive == 2
+
+
+@pytest.fixture(scope="module")
+def vintages():
+    """Loans of four years with one risk. The first year has not been followed for 12 months, and has competing ends."""
+    rng = np.random.default_rng(0)
+    risk, year = rng.uniform(0.05, 0.5, 1200), rng.integers(0, 4, 1200)
+    ends = np.ceil([7 * (year + rng.random(1200)), rng.exponential(-12 / np.log(1 - risk)), rng.exponential(60, 1200)])
+    return {
+        "months": ends.min(axis=0),
+        "end": ends.argmin(axis=0),
+        "risk": risk,
+        "old": risk + rng.random(1200),
+        "year": year,
+        "opened": np.datetime64("2024-06-01") - 365 * year,
+        "half": np.arange(1200) % 2,
+        "weight": rng.uniform(0.5, 2, 1200),
+    }
+
+
+def at_a_year(data, chosen=slice(None)):
+    data = {name: values[chosen] for name, values in data.items()}
+    return evaluate_survival("months", "end", "risk", data=data, weight="weight").at_horizon(12)
+
+
+def test_each_segment_is_weighted_for_its_own_censoring(vintages):
+    found = pickle.loads(pickle.dumps(at_a_year(vintages).by("year")))
+    assert (list(found), found.n_dropped) == ([1, 2, 3], 0)
+    assert "past the horizon: 1 segment" in " ".join(str(found).split())
+    for row in found.table.to_dicts():
+        alone = at_a_year(vintages, vintages["year"] == row["segment"])
+        assert (row["prevalence"], row["roc_auc"]) == approx((alone.prevalence, alone.roc_auc().value))
+        assert found[row["segment"]].prevalence == approx(alone.prevalence)
+    within = at_a_year(vintages).by("year")[1].by("half").table["prevalence"][0]
+    assert within == approx(at_a_year(vintages, (vintages["year"] == 1) & (vintages["half"] == 0)).prevalence)
+
+
+def test_periods_and_compared_segments_are_weighted_likewise(vintages):
+    whole = at_a_year(vintages)
+    expected, monitor = whole.by("year").table, whole.monitor("opened", every="1y", reference=1)
+    assert monitor.table["prevalence"].to_list() == approx([*expected["prevalence"][::-1], None])
+    assert monitor.table["n_unlabelled"][-1] == np.sum(vintages["year"] == 0)
+    assert monitor.n_dropped == monitor.table["n_unlabelled"].sum()
+    models = compare_survival("months", "end", ["old", "risk"], data=vintages, weight="weight")
+    assert len(models) == 2
+    assert models.at_horizon(12).by("year").table["roc_auc"].to_list() == approx(expected["roc_auc"].to_list())
+    with pytest.raises(InputError, match="its own censoring"):
+        whole.weak_segments("year", metric="brier")

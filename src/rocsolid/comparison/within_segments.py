@@ -19,10 +19,11 @@ from rocsolid.display.document import mid_sentence
 from rocsolid.display.result import Result
 from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
-from rocsolid.inputs.segments import Segments, read_segments
+from rocsolid.inputs.segments import read_segments
 from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.runtime.caching import cached_property
+from rocsolid.segments.censoring import known_within, on_short_segments
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.means import estimate_of, group_means, mean_replicates, tails_of_mean
@@ -39,11 +40,16 @@ _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: IntervalOptions) -> "SegmentComparison":
     """Counts each model of a paired comparison again by segment."""
     checked_margin(0, metric)
-    samples = [ranking.require_sample("A paired comparison") for ranking in models.rankings]
+    samples = [models.counted[name].sample_to_split("A paired comparison") for name in models.names]
     segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
-    rankings = [Ranking.of(segments.of(sample), segments.groups, by_row=True) for sample in samples]
+    samples, groups, keys, n_short = list(map(segments.of, samples)), segments.groups, segments.keys, 0
+    if all(sample.stages is not None for sample in samples):
+        known = [known_within(sample, groups) for sample in samples]
+        samples, groups, n_short = [own.sample for own in known], known[0].groups, known[0].n_short
+        keys = rows_at(keys, known[0].kept_groups)
+    rankings = [Ranking.of(sample, groups, by_row=True) for sample in samples]
     rankings = list(map(with_context_of, models.rankings, rankings))
-    return SegmentComparison(models, rankings, segments, metric, asked.confidence_level)
+    return SegmentComparison(models, rankings, keys, metric, asked.confidence_level, segments.n_dropped, n_short)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,9 +59,12 @@ class SegmentComparison(Result):
     _models: ModelSet
     _rankings: Sequence[Ranking]
     """Each model's ranking, with a group for each segment."""
-    _segments: Segments
+    _keys: "pl.DataFrame"
     _metric: Metric
     _confidence_level: float
+    _n_dropped: int
+    _n_short: int
+    """The number of segments that were not followed as far as a horizon."""
 
     @property
     def subject(self) -> Models:
@@ -133,8 +142,9 @@ class SegmentComparison(Result):
 
     def _remarks(self) -> Iterator[str]:
         yield from self._models.remarks
-        if self._segments.n_dropped:
-            yield f"A missing segment cost {self._segments.n_dropped:,} of the rows."
+        if self._n_dropped:
+            yield f"A missing segment cost {self._n_dropped:,} of the rows."
+        yield from on_short_segments(self._n_short)
         if unused := self.n_groups - self.n_groups_used:
             yield (
                 f"The mean leaves out {unused:,} of the {self.n_groups:,} segments, since a segment needs "
@@ -171,7 +181,7 @@ class SegmentComparison(Result):
                 "difference": differences[at].value,
                 **dict(zip(_TESTS, tests[:, at], strict=True)),
             }
-            tables.append(keyed(self._segments.keys, columns))
+            tables.append(keyed(self._keys, columns))
         return rows_at(reduce(pl.DataFrame.vstack, tables), np.arange(tests[0].size).reshape(tests[0].shape).T.ravel())
 
     def _tests(self, differences: Sequence[Differences]) -> Floats:

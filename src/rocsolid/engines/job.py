@@ -11,7 +11,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.inputs import predicted
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
-from rocsolid.inputs.sample import Direction, SampleNames
+from rocsolid.inputs.sample import Direction, Sample, SampleNames
 from rocsolid.measures.curves import score_range
 from rocsolid.runtime.caching import cached_property
 
@@ -94,6 +94,12 @@ class Counted:
     """Counts again by some columns or by period, where the rows are not in memory."""
     may_be_confidence: bool = True
     """Is false where the scores are known not to be the confidence in a predicted class."""
+    followed: Sample | None = None
+    """Where some rows are censored by a horizon: all the rows, with their `stages` and the caller's own weights."""
+
+    def sample_to_split(self, purpose: str) -> Sample:
+        """Returns the rows to put in groups, with any censored ones, which bear on their group's weights."""
+        return self.followed or self.ranking.require_sample(purpose)
 
     @cached_property
     def confidence_scale(self) -> int | None:
@@ -109,6 +115,14 @@ class Counted:
     def range_remarks(self) -> tuple[str, ...]:
         """The remark on scores that all lie from 0.5 to 1, which bears on every figure."""
         return (predicted.range_remark(),) if self.confidence_scale == 1 else ()
+
+    @property
+    def n_censored(self) -> int:
+        """The rows whose outcome at a horizon is not known."""
+        if self.followed is None:
+            return 0
+        count = self.followed.rows.count
+        return int(len(self.followed.scores) if count is None else count.sum()) - self.n_positive - self.n_negative
 
     @property
     def n_positive(self) -> int:

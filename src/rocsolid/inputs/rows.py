@@ -75,6 +75,10 @@ class Rows:
         cluster = None if self.cluster is None else numbered(self.cluster[chosen])[0]
         return replace(self, kept=kept, weight=weight, count=count, cluster=cluster, amount=amount)
 
+    def divided_by(self, chance: Floats) -> "Rows":
+        """Weights each row by the inverse of its chance of being among these."""
+        return replace(self, weight=(1.0 if self.weight is None else self.weight) / chance)
+
     def at(self, positions: Ints) -> "Rows":
         """Takes some of the rows in use, in a time that does not grow with the number of the others."""
         weight, count, amount = (

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import Array, Flags
+from rocsolid.arrays import Array, Flags, Ints
 from rocsolid.errors import InputError
 from rocsolid.inputs import options
 from rocsolid.inputs.amounts import with_amounts
@@ -38,10 +38,13 @@ class Sample:
     direction: Direction = "higher"
     unlabelled: "Sample | None" = None
     """The rows that were dropped only for having no label, whose scores can still show drift. None is positive."""
+    stages: Ints | None = None
+    """Where some rows are censored by a horizon: the order in which the rows left, which is odd for a censored one."""
 
     def where(self, chosen: Flags) -> "Sample":
         """Keeps only the chosen rows."""
-        return Sample(self.is_positive[chosen], self.scores[chosen], self.rows.where(chosen), self.direction)
+        rows, stages = self.rows.where(chosen), None if self.stages is None else self.stages[chosen]
+        return Sample(self.is_positive[chosen], self.scores[chosen], rows, self.direction, stages=stages)
 
 
 @dataclass(frozen=True)

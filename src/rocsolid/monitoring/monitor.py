@@ -184,7 +184,7 @@ def monitor(
         smallest_drop=alerts.smallest_drop(latest, LASTING),
         smallest_sudden_drop=alerts.smallest_drop(latest, 1),
         threshold=threshold,
-        n_dropped=counted.n_dropped + n_left_out(counted.ranking, ranking),
+        n_dropped=counted.n_dropped + counted.n_censored + n_left_out(counted.ranking, ranking),
         n_unlabelled=int(of_scores["n_unlabelled"].sum()),
         confidence_level=asked.confidence_level,
         stated_prevalence=counted.ranking.prevalence,

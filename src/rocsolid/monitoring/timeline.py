@@ -1,5 +1,6 @@
 """Counts an evaluation's rows again by period, including the rows whose labels have not come."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from rocsolid.inputs.rows import Rows, flattened
 from rocsolid.inputs.sample import Sample
 from rocsolid.inputs.segments import rows_with_values
 from rocsolid.inputs.times import read_times
+from rocsolid.segments.censoring import known_within
 
 
 def count_by_period(counted: Counted, time: Any, length: PeriodLength) -> tuple[Timeline, Scored | None]:
@@ -22,7 +24,7 @@ def count_by_period(counted: Counted, time: Any, length: PeriodLength) -> tuple[
     if driver is not None and isinstance(time, str):
         return driver.by_period(time, length, counted.naming.classes if counted.n_dropped else None)
     purpose = method_name("monitor") if driver is None else "monitor() on anything but the name of a column"
-    sample = counted.ranking.require_sample(purpose)
+    sample = counted.sample_to_split(purpose)
     name, given = resolve_column(time, counted.data)
     times = read_times(given, name, length)
     (column,), chosen, _ = rows_with_values([times.column], sample.rows)
@@ -34,6 +36,10 @@ def count_by_period(counted: Counted, time: Any, length: PeriodLength) -> tuple[
         values = np.append(values, flat.values[unlabelled.rows.kept])
     periods, starts = times.periods(values)
     groups, occurring = numbered(periods[: len(sample.scores)])
+    if sample.stages is not None:
+        known = known_within(sample, groups)
+        scored = Scored(Ranking.of(replace(sample, is_positive=known.kept_rows), groups), occurring)
+        return Timeline(Ranking.of(known.sample, known.groups), occurring[known.kept_groups], starts, times), scored
     timeline = Timeline(Ranking.of(sample, groups), occurring, starts, times)
     if unlabelled is None or not len(unlabelled.scores):
         return timeline, None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,11 +22,13 @@ from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
+from rocsolid.inputs.sample import Sample
 from rocsolid.inputs.segments import column_names_in, look_alikes, read_segments
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Context, Metric, checked_margin
 from rocsolid.measures.names import metric_named
 from rocsolid.runtime.caching import cached_property
+from rocsolid.segments.censoring import known_within
 from rocsolid.segments.columns import metric_columns, size_columns, threshold_columns
 from rocsolid.segments.cross import Cross, cross
 from rocsolid.segments.design import Weighting
@@ -51,6 +53,16 @@ if TYPE_CHECKING:
 E = TypeVar("E")
 
 
+class _AtHorizon(NamedTuple):
+    """The rows that have a segment, with the censored ones, and the segments that were followed long enough."""
+
+    followed: Sample
+    groups: Ints
+    kept_groups: Ints
+    n_short: int
+    n_dropped: int
+
+
 def break_down(
     counted: Counted,
     segment: Any,
@@ -60,7 +72,8 @@ def break_down(
     evaluation_of: Callable[[Counted, float | None], E],
 ) -> "Breakdown[E]":
     """Counts an evaluation's rows again within segments, in memory or by the engine that has them."""
-    whole = counted.ranking
+    whole, at_horizon = counted.ranking, None
+    keys: Callable[[], pl.DataFrame]
     metric.measure_for(whole)  # Scores that do not suit the metric are refused before the rows are read again.
     if whole.sample is None and counted.regroup is not None:
         groups = counted.regroup.by_segment(column_names_in(segment, method_name("by")))
@@ -69,14 +82,19 @@ def break_down(
             merged, keys = _binned(groups.keys, grouped.tally.rows.sum(axis=1), bins)
             grouped = regrouped(grouped, merged)
     else:
-        sample = whole.require_sample(method_name("by"))
+        sample = counted.sample_to_split(method_name("by"))
         segments = read_segments(segment, sample.rows, counted.data)
         sample, of_rows, keys = segments.of(sample), segments.groups, partial(getattr, segments, "keys")
         if bins is not None:
             merged, keys = _binned(segments.keys, np.bincount(of_rows, sample.rows.count), bins)
             of_rows = merged[of_rows]
+        if sample.stages is not None:
+            known = known_within(sample, of_rows)
+            keys = rows_at(keys(), known.kept_groups).clone
+            at_horizon = _AtHorizon(sample, of_rows, known.kept_groups, known.n_short, segments.n_dropped)
+            sample, of_rows = known.sample, known.groups
         grouped = Ranking.of(sample, of_rows)
-    return Breakdown(counted, with_context_of(whole, grouped), keys, metric, asked, evaluation_of)
+    return Breakdown(counted, with_context_of(whole, grouped), keys, metric, asked, evaluation_of, at_horizon)
 
 
 def _binned(keys: "pl.DataFrame", sizes: Array, bins: "Bins") -> "tuple[Ints, partial[pl.DataFrame]]":
@@ -105,6 +123,7 @@ class Breakdown(Result, Generic[E]):
     _asked: IntervalOptions
     _evaluation_of: Callable[[Counted, float | None], E]
     """Makes an evaluation of some counted rows at a prevalence."""
+    _at_horizon: _AtHorizon | None = None
 
     @cached_property
     def _parts(self) -> Parts:
@@ -138,12 +157,15 @@ class Breakdown(Result, Generic[E]):
 
     def __getitem__(self, key: Any) -> E:
         """Returns the evaluation of one segment. A stated prevalence becomes the segment's own, as in `table`."""
-        ranking = self._parts.ranking(self._groups[self._key(key)])
+        ranking = self._parts.ranking(group := self._groups[self._key(key)])
         if not has_both_classes(ranking.tally)[0]:
             raise InputError(f"The segment {quoted(key)} has only one class, so it has no evaluation. Pass another.")
         is_stated = self._counted.ranking.prevalence is not None
         prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[0]) if is_stated else None
         counted = replace(self._counted, ranking=replace(ranking, per_negative=1.0), n_dropped=0, regroup=None)
+        if (own := self._at_horizon) is not None:
+            followed = None if self._parts.against_all else own.followed.where(own.groups == own.kept_groups[group])
+            counted = replace(counted, followed=followed, remarks=())
         return self._evaluation_of(counted, prevalence)
 
     @property
@@ -169,6 +191,8 @@ class Breakdown(Result, Generic[E]):
     @property
     def n_dropped(self) -> int:
         """The number of the evaluation's rows that have no segment, and were left out under `missing="drop"`."""
+        if self._at_horizon is not None:
+            return self._at_horizon.n_dropped
         return n_left_out(self._counted.ranking, self._ranking)
 
     @property
@@ -274,6 +298,7 @@ class Breakdown(Result, Generic[E]):
             confidence_level=self._asked.confidence_level,
             stated_prevalence=self._counted.ranking.prevalence,
             look_alikes=look_alikes(self._keys()),
+            n_short=0 if self._at_horizon is None else self._at_horizon.n_short,
         )
 
     def describe(self) -> Document:

@@ -48,7 +48,10 @@ class Parts:
     def ranking(self, group: int) -> Ranking:
         """Returns the ranking, in one group, of the rows on which a segment is measured."""
         if self.whole.sample is not None:
-            found = Ranking.of(self.whole.sample.where(self.rows(group)))
+            if self.against_all:
+                found = Ranking.of(self.whole.sample.where(self.rows(group)))
+            else:  # At a horizon, a segment's rows have weights of their own.
+                found = Ranking.of(self.grouped.require_sample("This").where(np.asarray(self.grouped.groups == group)))
             return replace(found, per_negative=self.grouped.per_negative, narrow_type=self.grouped.narrow_type)
         is_positive = self.grouped.tally.rows[:, POSITIVE] > 0
         is_taken = (np.arange(len(is_positive)) == group) | ((is_positive != is_positive[group]) & self.against_all)

@@ -13,6 +13,7 @@ from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import listed, method_name, option, quoted
 from rocsolid.inference.result import Estimate, methods_by_default, sentence, with_interval
 from rocsolid.measures.metric import Metric
+from rocsolid.segments.censoring import on_short_segments
 from rocsolid.segments.tables import rows_at
 from rocsolid.segments.wording import metric_cells, metric_header, noun, on_stated_prevalence, requirement
 
@@ -77,6 +78,8 @@ class BreakdownSummary(Result):
     stated_prevalence: float | None = field(default=None, metadata=UNEXPORTED)
     look_alikes: Sequence[Sequence[str]] = ()
     """The sets of segments whose names differ only in letter case or punctuation."""
+    n_short: int = 0
+    """The number of segments that were left out for having no row that is followed past a horizon."""
 
     def describe(self) -> Document:
         """Shows the largest segments, beside the pooled value and the mean."""
@@ -192,6 +195,7 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
         yield f"Each distinct number is a segment. To cut the numbers into ranges, pass {option('bins', 5)}."
     if summary.n_dropped:
         yield f"Left out for having no segment: {numbers.counted(summary.n_dropped, 'row')}."
+    yield from on_short_segments(summary.n_short)
     yield from on_stated_prevalence("segment", summary.stated_prevalence)
 
 

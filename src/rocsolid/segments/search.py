@@ -53,6 +53,11 @@ def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: Interva
     sample, fit = whole.require_sample(method_name("weak_segments")), metric.fit(whole)
     if not np.isfinite(metric.require_defined(fit.value[0])):
         raise InputError(f"The {noun(metric)} is infinite, so no segment can be worse. Search by a bounded metric.")
+    if counted.followed is not None and (metric.depends_on_prevalence or metric.needs == "probabilities"):
+        raise InputError(
+            f"A search cannot weight each segment for its own censoring, on which the {noun(metric)} depends. Search "
+            f"by the AUC, or name the segments with {method_name('by')}."
+        )
     given = key_columns(columns, sample.rows, counted.data)
     if len(given) > MOST_COLUMNS:
         raise InputError(f"A search takes at most {MOST_COLUMNS} columns, and there are {len(given):,}. Pass fewer.")

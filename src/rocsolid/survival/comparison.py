@@ -86,6 +86,9 @@ class SurvivalComparison(Result):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._models)
 
+    def __len__(self) -> int:
+        return len(self._models)
+
     @property
     def subject(self) -> Cohort:
         """The rows that were followed."""

@@ -33,7 +33,7 @@ class FollowUp:
     def of(cls, times: Floats, is_event: Flags, is_censored: Flags, rows: Rows) -> "FollowUp":
         """Sorts the outcomes of some rows."""
         # Times are 0 or more, so their bits rise with them, and the sign's bit can make room for another.
-        order = np.argsort(times.view(np.uint64) << np.uint64(1) | is_censored)
+        order = np.argsort(times.astype(np.float64, copy=False).view(np.uint64) << np.uint64(1) | is_censored)
         times = times.take(order)
         is_new = np.append(True, times[1:] != times[:-1])
         return cls(times[is_new], np.cumsum(is_new) - 1, is_event.take(order), is_censored.take(order), order, rows)
@@ -90,7 +90,7 @@ class FollowUp:
     def n_times_by(self, horizon: Any) -> int:
         """Counts the distinct times up to and including a horizon, and refuses one that shows nothing."""
         horizon = options.at_least("horizon", horizon, 0)
-        n_times, first = int(np.searchsorted(self.times, horizon, "right")), self.rank[self.is_event.argmax()]
+        n_times, first = int(np.count_nonzero(self.times <= horizon)), self.rank[self.is_event.argmax()]
         if n_times <= first:
             raise InputError(
                 f"No row has the event by {option('horizon', horizon)}: the first has it at {self.times[first]:g}. "

@@ -10,6 +10,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.display import numbers
 from rocsolid.engines.job import Counted
 from rocsolid.inputs.labels import Classes
+from rocsolid.inputs.sample import Sample
 from rocsolid.survival.follow_up import FollowUp
 from rocsolid.survival.reading import Followed
 
@@ -27,8 +28,8 @@ def doubts_of_horizon(follow_up: FollowUp, n_times: int) -> Iterator[str]:
         )
 
 
-def _remarks(follow_up: FollowUp, horizon: float, n_times: int, is_known: Flags) -> Iterator[str]:
-    if n_censored := follow_up.n_rows(~is_known):
+def _remarks(follow_up: FollowUp, horizon: float, n_times: int, is_censored: Flags) -> Iterator[str]:
+    if n_censored := follow_up.n_rows(is_censored):
         yield (
             f"The outcome at {horizon:g} is not known for {numbers.counted(n_censored, 'censored row')}. The other "
             "rows are weighted by the inverse of their chance of being observed, to stand for those too."
@@ -43,12 +44,12 @@ def at_horizon(models: Sequence[Followed], horizon: float) -> Iterator[Counted]:
     if n_times == len(follow_up.times) and (follow_up.observed[-1] == 0 or not follow_up.is_competing.any()):
         raise follow_up.past_the_end(horizon)
     has_ended = follow_up.rank < n_times
-    is_known = ~(has_ended & follow_up.is_censored)
-    remarks, is_known = tuple(_remarks(follow_up, horizon, n_times, is_known)), follow_up.as_given(is_known)
-    rows, is_positive = follow_up.rows, follow_up.as_given(has_ended & follow_up.is_event)[is_known]
-    if not is_known.all():
-        rows, chance = rows.where(is_known), follow_up.as_given(follow_up.observed[np.minimum(follow_up.rank, n_times)])
-        rows = replace(rows, weight=(1.0 if rows.weight is None else rows.weight) / chance[is_known])
+    is_censored = has_ended & follow_up.is_censored
+    remarks = tuple(_remarks(follow_up, horizon, n_times, is_censored))
+    stages = follow_up.as_given(2 * np.minimum(follow_up.rank, n_times) + is_censored)
+    rows, is_known, is_positive = follow_up.rows, stages & 1 == 0, follow_up.as_given(has_ended & follow_up.is_event)
+    if has_censored := is_censored.any():
+        rows = rows.where(is_known).divided_by(follow_up.observed[stages[is_known] >> 1])
     classes = Classes(f"event by {horizon:g}", f"no event by {horizon:g}")
     origin = (
         f"A positive had the event by a time of {horizon:g}, and any with a competing event was a negative. Those "
@@ -56,14 +57,15 @@ def at_horizon(models: Sequence[Followed], horizon: float) -> Iterator[Counted]:
         "observed (Uno and others, 2007), which intervals take as known."
     )
     for model in models:
-        followed = model.counted.ranking.require_sample("A horizon")
-        sample = replace(followed, is_positive=is_positive, scores=followed.scores[is_known], rows=rows)
+        followed = replace(model.counted.ranking.require_sample("A horizon"), is_positive=is_positive, stages=stages)
+        sample = Sample(is_positive[is_known], followed.scores[is_known], rows, followed.direction)
         naming = replace(model.counted.naming, classes=classes, labels=None, origin=origin)
         ranking = Ranking.of(sample, by_row=len(models) > 1)
         with np.errstate(invalid="ignore", over="ignore"):
             of_all, of_known = (np.average(own.scores, weights=own.rows.mass) for own in (followed, sample))
             shift = float(of_all - of_known) * (1 if sample.direction == "higher" else -1)
-        yield replace(model.counted, ranking=replace(ranking, forecast_shift=shift), naming=naming, remarks=remarks)
+        counted = replace(model.counted, ranking=replace(ranking, forecast_shift=shift), naming=naming, remarks=remarks)
+        yield replace(counted, followed=followed) if has_censored else counted
 
 
 def usual_horizons(follow_up: FollowUp) -> list[float]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats
+from rocsolid.arrays import Array, Flags, Floats
 from rocsolid.counting.ranking import Ranking
 from rocsolid.engines.job import Counted, Job
-from rocsolid.errors import InputError, listed, option, position
+from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.amounts import with_amounts
 from rocsolid.inputs.columns import Column
@@ -23,6 +24,8 @@ from rocsolid.inputs.snapshots import snapshot
 from rocsolid.survival.follow_up import FollowUp
 
 _LABELS_SHOWN = 6
+_FEW_KINDS = 6
+"""With more kinds of event than this, times that are all 0, 1 or 2 are taken to be codes of events."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,20 @@ class Followed:
     """The name of the column of times, if it has one."""
 
 
+def _as_times(column: Column) -> Column:
+    """Converts the times to numbers. Dates and durations are refused, since they leave a horizon without a unit."""
+    for level in () if column.levels is None else column.levels[:1]:
+        if isinstance(level, date | timedelta | np.datetime64 | np.timedelta64):
+            raise InputError(
+                f"Found dates or durations in {column.title}. Pass how long each row was followed as a number, in the "
+                'unit of your horizons, such as (end - start) / np.timedelta64(1, "D") for days.'
+            )
+    return as_numbers(column)
+
+
 def _checked_times(column: Column, kept: Flags | None) -> Floats:
-    times = column.values.astype(np.float64, copy=False)
+    # A horizon is compared in the type of the times, where float32 holds another 0.1.
+    times: Array = column.values.astype(np.float32 if column.values.dtype == np.float32 else np.float64, copy=False)
     if (is_bad := ((times < 0) | (times == np.inf)) & (True if kept is None else kept)).any():
         row = int(is_bad.argmax())
         raise InputError(
@@ -47,16 +62,23 @@ def _checked_times(column: Column, kept: Flags | None) -> Floats:
     return times if kept is None else times[kept]
 
 
-def _outcomes(column: Column, kept: Flags | None, positive: Any, censored: Any) -> tuple[Flags, Flags]:
+def _outcomes(column: Column, times: Floats, kept: Flags | None, positive: Any, censored: Any) -> tuple[Flags, Flags]:
     """Flags the rows that had the event, and those that were censored."""
     labels = find_labels(column.where(kept))
     names = labels.names(positive, MOST_LABELS)
     found = f"Found {listed(names, _LABELS_SHOWN)} in {column.title}"
-    if len(names) == MOST_LABELS:
+    if len(names) == MOST_LABELS or (len(names) > _FEW_KINDS and np.isin(times, (0, 1, 2)).all()):
         raise InputError(f"{found}, which is too many kinds of event. Are the times and the events swapped?")
     is_event, is_censored = (
         np.array([plain_label(name) == plain_label(wanted) for name in names]) for wanted in (positive, censored)
     )
+    for name, is_named in zip(names, is_event | is_censored, strict=True):
+        for wanted in (positive, censored):
+            if not is_named and str(name).strip().casefold() == str(wanted).strip().casefold():
+                raise InputError(
+                    f"{found}, where {quoted(name)} is nearly {quoted(wanted)} but would be a competing event. "
+                    "Spell them alike."
+                )
     if not is_event.any():
         raise InputError(f"{found}, so no row has the event {option('positive', positive)}. Pass the event's value.")
     if (is_event & is_censored).any():
@@ -64,8 +86,8 @@ def _outcomes(column: Column, kept: Flags | None, positive: Any, censored: Any) 
     # Codes such as 1 for censored and 2 for dead would otherwise be read as an event and a competing one.
     if censored is not None and not is_censored.any() and not is_event.all():
         raise InputError(
-            f"{found}, and {option('censored', censored)} is not among them. Pass the value of the rows that are still "
-            f"waiting, or {option('censored', None)} if there are none."
+            f"{found}, and {option('censored', censored)} is not among them. Pass the one value of the rows that are "
+            f"still waiting, or {option('censored', None)} if there are none."
         )
     codes = labels.inverse_index if len(names) > 1 else np.zeros_like(labels.inverse_index)
     return is_event.take(codes), is_censored.take(codes)
@@ -76,7 +98,7 @@ def read_followed(
 ) -> list[Followed]:
     """Reads each model's scores on the same rows. The job's labels are the events."""
     require_in_memory(job.data, "A time to an event", "a sample of their rows")
-    times = as_numbers(column_of(time, "times", job.data))
+    times = _as_times(column_of(time, "times", job.data))
     shape = times.values.shape[:1]
     times, events = (flattened(own, shape, times.title) for own in (times, column_of(job.labels, "events", job.data)))
     columns = [one_score_a_row(column, shape, times.title) for column in scores]
@@ -85,8 +107,9 @@ def read_followed(
     rows = with_amounts(
         owned(check_rows([events, times, *columns], shape, **amounts, **left_out)), job.amount, job.data
     )
-    outcomes = _outcomes(events, rows.kept, options.positive(job.positive), options.plain(censored))
-    follow_up = FollowUp.of(_checked_times(times, rows.kept), *outcomes, rows)
+    lengths = _checked_times(times, rows.kept)
+    outcomes = _outcomes(events, lengths, rows.kept, options.positive(job.positive), options.plain(censored))
+    follow_up = FollowUp.of(lengths, *outcomes, rows)
     data, found = snapshot(job.data, time, job.labels, job.scores, job.weight, job.count, job.cluster, job.amount), []
     for column, direction in zip(columns, directions, strict=True):
         values = countable(column.where(rows.kept).values, copy=rows.kept is None)

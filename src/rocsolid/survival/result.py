@@ -43,7 +43,12 @@ class Cohort(Result):
         n_clusters = None if rows.cluster is None else int(rows.cluster.max()) + 1
         sizes = n_events, n_competing, n_censored, rows.n_dropped, naming.dropped_for, n_clusters
         return cls(
-            model.time, naming.labels, naming.classes.positive, *sizes, rows.weight is not None, follow_up.times[-1]
+            model.time,
+            naming.labels,
+            naming.classes.positive,
+            *sizes,
+            rows.weight is not None,
+            float(follow_up.times[-1]),
         )
 
     def describe(self) -> Document:
