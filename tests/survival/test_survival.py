@@ -262,6 +262,7 @@ def test_periods_and_compared_segments_are_weighted_likewise(vintages):
     assert monitor.n_dropped == monitor.table["n_unlabelled"].sum()
     models = compare_survival("months", "end", ["old", "risk"], data=vintages, weight="weight")
     assert len(models) == 2
+    assert str(models.at_horizon(12)).count("is not known") == 1
     assert models.at_horizon(12).by("year").table["roc_auc"].to_list() == approx(expected["roc_auc"].to_list())
     with pytest.raises(InputError, match="its own censoring"):
         whole.weak_segments("year", metric="brier")

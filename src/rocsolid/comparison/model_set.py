@@ -81,8 +81,9 @@ class ModelSet:
     def remarks(self) -> list[str]:
         """The remarks that hold whatever the metric."""
         said = {name: (*own.range_remarks, *own.remarks) for name, own in self.counted.items()}
-        of_models = (f"{quoted(name)}: {text}" for name, texts in said.items() for text in texts)
-        return [*of_models, *self._backwards(), *(self._dropped() if self.paired else self._shared_rows())]
+        of_all = [text for text in said[self.baseline] if all(text in own.remarks for own in self.counted.values())]
+        of_models = (f"{quoted(name)}: {text}" for name, texts in said.items() for text in texts if text not in of_all)
+        return [*of_all, *of_models, *self._backwards(), *(self._dropped() if self.paired else self._shared_rows())]
 
     def _backwards(self) -> Iterator[str]:
         """Names the models that seem to be read the wrong way round, since any model beats such a baseline."""
