@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 INSTALL_CORE = $(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-compile --editable ".[readstat]" --group core-test
 
-.PHONY: demo test compatibility lint docs benchmark
+.PHONY: demo test compatibility on-floors on-newest lint docs benchmark
 
 demo: .venv/.core
 	$(BIN)/rocsolid eval examples/breast_cancer.csv --label diagnosis --positive malignant --score strong
@@ -16,9 +16,11 @@ NEWEST_PYTHON := 3.15
 QUICK_TESTS := tests/files tests/inputs/test_forms.py tests/inputs/test_segments.py tests/test_evaluation.py \
 	tests/test_accumulator.py tests/counting/test_count.py tests/calibration tests/cli/test_monitor.py \
 	tests/cli/test_classes.py tests/engines/test_saved.py tests/engines/test_out_of_core.py tests/display/test_exports.py
-compatibility: .venv/floors/.ready .venv/newest/.ready
-	.venv/floors/bin/python -m pytest -q $(QUICK_TESTS)
-	.venv/newest/bin/python -m pytest -q $(QUICK_TESTS)
+compatibility: .venv/.core
+	$(MAKE) --jobs=2 --output-sync on-floors on-newest
+
+on-floors on-newest: on-%: .venv/%/.ready
+	.venv/$*/bin/python -m pytest -q -p no:cacheprovider $(QUICK_TESTS)
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
