@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.monitoring import customers
+from benchmarks.weak_segments import customers
 from rocsolid import evaluate
 
 EVAL = ["eval", "rows.csv", "--label", "y", "--score", "s"]

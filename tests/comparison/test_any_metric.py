@@ -202,6 +202,6 @@ def test_a_report_is_on_the_metric_and_by_the_method_asked_for(tmp_path):
     comparison.report(tmp_path / "report.html", metric="eer", **keywords)
     page, own = (tmp_path / "report.html").read_text(), comparison.estimate("eer", **keywords).estimates["good"]
     assert f"That is by equal error rate: {own.value:.4f} (95% interval {own.low:.4f} to {own.high:.4f})" in page
-    assert "wholly left of 0 shows a better model" in page
+    assert "wholly left of 0 is better than the baseline" in page
     assert "60 bootstrap replicates" in page
     assert "equal error rate, we give 95% bootstrap intervals" in page

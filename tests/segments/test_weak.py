@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.monitoring import customers
+from benchmarks.weak_segments import customers
 from rocsolid import InputError, evaluate
 from tests.every_metric import METRICS, by_definition, two_models
 

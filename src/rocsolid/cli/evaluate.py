@@ -12,7 +12,7 @@ from rocsolid.cli.loading import Rows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
-from rocsolid.cli.segments import Closer, Segments
+from rocsolid.cli.segments import SegmentAnalyses, Segments
 from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
@@ -24,7 +24,7 @@ def command(
     options: InputOptions = InputOptions(),
     analysis: Analysis = Analysis(),
     segments: Segments = Segments(),
-    closer: Closer = Closer(),
+    of_segments: SegmentAnalyses = SegmentAnalyses(),
     classes: Classes = Classes(),
     survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
@@ -54,14 +54,14 @@ def command(
         by_segment=bool(segments.by),
         **fixed,
     )
-    closer.check(segments)
+    of_segments.check(segments)
     if options.cluster:
         refuse("keeps no clusters, so merged intervals would be too narrow. Leave out --cluster or --save.", save=save)
     if classes.are_several:
-        refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), **given(closer), save=save)
+        refuse(FOR_TWO_CLASSES, **given(replace(analysis, metric=())), **given(of_segments), save=save)
         refuse("takes one file, with a score column for each class.", classes=len(files) > 1)
     level = intervals.confidence_level
-    by, costs = segments.by + closer.weak_segments, list(analysis.cost_columns.values())
+    by, costs = segments.by + of_segments.weak_segments, list(analysis.cost_columns.values())
     with options.open(files, by=by, costs=costs, event_time=survival.event_time) as predictions:
         rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
@@ -73,7 +73,7 @@ def command(
             return
         rows.refuse_several(**outputs)
         results: dict[str, Findings[Any]] = {}
-        for name, evaluation in survival.evaluations(rows, in_memory_for=closer.in_memory_for):
+        for name, evaluation in survival.evaluations(rows, in_memory_for=of_segments.in_memory_for):
             if not isinstance(evaluation, rocsolid.Evaluation):
                 results[name] = Findings(evaluation.summary(**survival.keywords, **intervals.keywords))
                 pictures.write(evaluation, results[name], confidence_level=level)
@@ -82,7 +82,9 @@ def command(
                 evaluation, intervals, predictions.columns[Role.COST], by_segment=bool(segments.by)
             )
             metric = next(iter(analysis.metric), "roc_auc")
-            findings = closer.added_to(findings, evaluation, predictions, segments, metric, intervals, whole=form.json)
+            findings = of_segments.added_to(
+                findings, evaluation, predictions, segments, metric, intervals, whole=form.json
+            )
             point = findings.first("operating_points")
             pictures.write(
                 evaluation, findings, point=point, thresholds=analysis.decisions.chosen, **intervals.keywords

@@ -1,5 +1,6 @@
 """The options that split the rows into segments."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -55,11 +56,11 @@ class Segments:
 
 @Parameter(name="*", group=SEGMENTS)
 @dataclass(frozen=True, kw_only=True)
-class Closer:
+class SegmentAnalyses:
     """What else `eval` can tell of the segments of one model of two classes."""
 
     bins: Annotated[str | None, Parameter(metavar="N|EDGES", allow_leading_hyphen=True)] = None
-    """Cut the numbers of --by into so many bins of equally many rows, or at edges such as 18,40,65. One edge is 65,"""
+    """Cut numbers or dates in --by into N bins of equally many rows, or at edges: "18,40,65", or "65," for one."""
     cross: Annotated[bool, SWITCH] = False
     """Split the AUC into the parts within and between segments."""
     baseline: Annotated[str | None, Parameter(metavar="SEGMENT")] = None
@@ -90,7 +91,10 @@ class Closer:
     def _bins(self) -> Any:
         if self.bins is None:
             return None
-        found = [written_number("bins", text) for text in self.bins.removesuffix(",").split(",")]
+        texts = self.bins.removesuffix(",").split(",")
+        if re.match(r"\d{4}-", self.bins):  # The edges are dates or times, which `by` reads.
+            return texts
+        found = [written_number("bins", text) for text in texts]
         return found if "," in self.bins else found[0]
 
     def added_to(

@@ -190,9 +190,8 @@ def _finding(compared: Compared) -> str:
     if len(compared.differences) == 1:
         return _verdicts(compared)
     against = f" The margin is {compared.margin:g}." * (compared.margin > 0)
-    tests = (
-        f"all {compared.n_tests:,} pairs of models" if _is_of_all_pairs(compared) else f"{compared.n_tests} candidates"
-    )
+    tests = f"{compared.n_tests} {'candidates' if compared.noun == 'model' else 'gaps'}"
+    tests = f"all {compared.n_tests:,} pairs of models" if _is_of_all_pairs(compared) else tests
     return (
         f"The intervals and p-values allow for {tests}.{against} "
         f"The test that all {compared.noun}s are equal has p-value {numbers.pvalue(compared.overall.pvalue)}."

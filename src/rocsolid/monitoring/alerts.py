@@ -21,6 +21,8 @@ _PARTS = np.array([0.05, 1, 0.45, 0.1, 0.1, 0.1])
 _HALF_SPENT = 8
 # A period this many standard errors better than a level that raised an alert shows that the drop is over.
 _RECOVERED = 2.5
+# An alert is open for this many periods after it, unless there is such a recovery.
+_OPEN = 2
 # The periods to come are taken to be like this many latest ones.
 _RECENT = 8
 
@@ -45,7 +47,7 @@ class Alerts(NamedTuple):
     @classmethod
     def of(cls, early: History, later: History, margin: float, confidence_level: float) -> "Alerts":
         """Tests whether the later periods are worse than the early ones by more than a margin."""
-        from scipy.special import ndtri
+        from scipy.special import ndtr
 
         reference, turns = early.overall(), np.arange(later.n_periods)
         limit, budget = reference.worsened(margin), _budget(turns, confidence_level)
@@ -54,7 +56,10 @@ class Alerts(NamedTuple):
         evidence = _Evidence(early.each(), own)
         start, dropped = 0, None
         # Variation only raises a p-value, so there is nothing to do where the rows' noise explains every window.
-        for turn in np.flatnonzero((shortfall(levels, limit) > -ndtri(budget)).any(axis=1)).tolist():
+        least_pvalues, whole_budget = ndtr(-shortfall(levels, limit)), (1 - confidence_level) * _PARTS
+        for turn in np.flatnonzero((least_pvalues < whole_budget).any(axis=1)).tolist():
+            if not dropped and (least_pvalues[turn] >= budget[turn]).all():
+                continue
             latest, windows, lengths = own.at(turn), levels.at(turn), np.minimum(_WINDOWS, turn + 1)
             loss = latest.loss_against(limit)
             # Long windows remember a drop that is over, so none reaches back past a recovery.
@@ -63,7 +68,9 @@ class Alerts(NamedTuple):
             if loss <= 0:
                 continue
             pvalues = (evidence.posteriors(turn, lengths) * variation.pvalues_by_deviation(windows, limit)).sum(axis=1)
-            shares = np.where(lengths <= turn + 1 - start, pvalues / budget[turn], np.inf)
+            # To go on with an alert is no further false alert, so it needs less evidence and does not flicker.
+            allowed = whole_budget if found[max(turn - _OPEN, start) : turn].any() else budget[turn]
+            shares = np.where(lengths <= turn + 1 - start, pvalues / allowed, np.inf)
             # A window that the start of the run has cut short repeats the one before it.
             best = shares[: np.searchsorted(_WINDOWS, turn + 1) + 1].argmin()
             if shares[best] < 1:

@@ -12,6 +12,7 @@ import polars as pl
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs import options
+from rocsolid.inputs.dates import plain_iso
 from rocsolid.inputs.distinct import numbered
 from rocsolid.segments.tables import rows_at
 
@@ -29,6 +30,7 @@ class Axis(NamedTuple):
     @classmethod
     def of(cls, column: pl.Series) -> "Axis | None":
         """Returns the axis of a column of numbers or times, and None for any other."""
+        column = _as_times(column)
         if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
             return None
         column = column.cast(pl.Float64) if column.dtype in (pl.Decimal, pl.Int128) else column
@@ -52,6 +54,13 @@ class Axis(NamedTuple):
         if self.dtype.is_temporal():
             return str(pl.Series([int(edge)]).cast(self.dtype)[0])
         return str(edge).removesuffix(".0")
+
+
+def _as_times(column: pl.Series) -> pl.Series:
+    """Reads text such as `2025-01-31` as dates or times, and leaves any other column as it is."""
+    if column.dtype != pl.String or (iso := plain_iso(column)) is None:
+        return column
+    return iso.times if iso.has_time_of_day else iso.times.cast(pl.Date)
 
 
 def binned(keys: pl.DataFrame, sizes: Floats, bins: Bins) -> tuple[Ints, pl.DataFrame]:
@@ -102,9 +111,9 @@ def _quantile_edges(axis: Axis, sizes: Floats, bins: Any) -> Array:
 def _checked_edges(axis: Axis, given: Sequence[Any]) -> Array:
     """Returns edges that the caller gave, on the scale of an axis."""
     if axis.dtype.is_temporal():
-        times = pl.Series(given, strict=False)
+        times = _as_times(pl.Series(given, strict=False))
         if times.has_nulls() or not times.dtype.is_temporal():
-            raise InputError(f"The edges in {option('bins')} cut a column of times. Pass dates or times.")
+            raise InputError(f"The edges in {option('bins')} cut a column of times. Pass ones such as 2025-01-31.")
         edges = times.cast(axis.dtype).to_physical().to_numpy()
     else:
         # An edge is read in the column's own float type, as a comparison with that column would read it.

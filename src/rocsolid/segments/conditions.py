@@ -37,13 +37,14 @@ class Conditions(NamedTuple):
     def of(cls, name: str, column: Column, has_value: Flags | None) -> "Conditions":
         """Lists the conditions on a column that holds the values of the rows that have one."""
         sampled = column.with_values(column.values[:: max(len(column.values) // _SAMPLED, 1)])
-        if Axis.of(key_series(sampled)) is None:
-            found = _categories(name, column)
-        else:
-            axis = Axis.of(key_series(column))
-            assert axis is not None
-            found = _ranges(name, axis)
+        # A sample spares a long column of categories from being converted.
+        axis = Axis.of(key_series(sampled)) and Axis.of(key_series(column))
+        found = _categories(name, column) if axis is None else _ranges(name, axis)
         return found if has_value is None else found._with_missing(has_value)
+
+    def rows(self, condition: int) -> Flags:
+        """Flags the rows in which a condition holds."""
+        return np.asarray(self.holds[condition][self.levels])
 
     def _with_missing(self, has_value: Flags) -> "Conditions":
         """Gives the rows without a value a level and a condition of their own."""

@@ -191,8 +191,8 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
             f"The segments {listed(first)} differ only in letter case or punctuation{more}. They are kept apart: if "
             "they are one, spell them alike."
         )
-    if summary.n_groups > SEGMENTS_SHOWN and summary.segments["segment"].dtype.is_float():
-        yield f"Each distinct number is a segment. To cut the numbers into ranges, pass {option('bins', 5)}."
+    if summary.n_groups > SEGMENTS_SHOWN and summary.segments["segment"].dtype.is_numeric():
+        yield f"Each distinct number is a segment. If they are amounts, cut them into ranges with {option('bins', 5)}."
     if summary.n_dropped:
         yield f"Left out for having no segment: {numbers.counted(summary.n_dropped, 'row')}."
     yield from on_short_segments(summary.n_short)

@@ -1,5 +1,6 @@
 """Screens every segment of one or two conditions by its rows' influences, without fitting the metric on any of them."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -20,8 +21,8 @@ LEAST_ROWS = 10
 class Candidate(NamedTuple):
     """A segment, as one or two columns and a condition on each."""
 
-    columns: tuple[int, ...]
-    conditions: tuple[int, ...]
+    conditions: tuple[tuple[int, int], ...]
+    """The number of each column, and of its condition."""
     share: float
     """Its part of the search's chance of a false finding."""
     statistic: float
@@ -86,6 +87,14 @@ class Screen:
         found = (self._best(own, table) for own, table in zip(self._sets, self._tables, strict=True))
         return sorted(filter(None, found), key=lambda candidate: -candidate.merit)
 
+    def parts_of(self, pair: Candidate) -> list[Candidate]:
+        """Returns each condition of a pair as a segment of its own, with no statistic. A single condition has none."""
+        return [
+            Candidate(((column, condition),), self._columns[column].shares[condition] * self._share_of_set(1), np.nan)
+            for column, condition in pair.conditions
+            if len(pair.conditions) > 1
+        ]
+
     def _best(self, own: tuple[int, ...], table: Floats) -> Candidate | None:
         first, *second = (self._columns[at] for at in own)
         table = table if second else table[..., None]
@@ -100,10 +109,12 @@ class Screen:
         is_eligible = (statistic > 0) & (np.minimum(*sizes) >= LEAST_ROWS).all(axis=0)
         if not is_eligible.any():
             return None
-        # Single columns and pairs each have half of the chance, which their sets share equally.
-        n_single, n_pairs = len(self._columns), len(self._sets) - len(self._columns)
-        shares = shares / (n_pairs if second else n_single) / (2 if n_pairs else 1)
+        shares = shares * self._share_of_set(len(own))
         best = np.unravel_index(
             np.where(is_eligible, statistic**2 / 2 + np.log(shares), -np.inf).argmax(), shares.shape
         )
-        return Candidate(own, tuple(map(int, best[: len(own)])), float(shares[best]), float(statistic[best]))
+        return Candidate(tuple(zip(own, map(int, best), strict=False)), float(shares[best]), float(statistic[best]))
+
+    def _share_of_set(self, size: int) -> float:
+        """Single columns and pairs each have half of the chance of a false finding, which their sets share equally."""
+        return 1 / math.comb(len(self._columns), size) / min(len(self._columns), 2)

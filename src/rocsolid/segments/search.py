@@ -6,6 +6,7 @@ next is sought, so that its parents and neighbours are not found for its sake.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -41,8 +42,9 @@ _STRETCHES, _SAMPLED = 100, 20_000
 
 
 class _Finding(NamedTuple):
-    """A weak segment, with a flag for each row that is in it."""
+    """A segment whose statistic has been fitted, with a flag for each row that is in it."""
 
+    candidate: Candidate
     text: str
     rows: Flags
 
@@ -66,7 +68,7 @@ def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: Interva
         (present,), has_value, _ = rows_with_values([column], sample.rows)
         conditions.append(Conditions.of(column.name or "segment", present, has_value))
     screen = Screen(whole, metric, fit, conditions)
-    findings = list(_findings(whole, metric, conditions, screen, 1 - asked.confidence_level))
+    findings = list(islice(_Search(whole, metric, conditions, screen, 1 - asked.confidence_level), MOST_FINDINGS))
     rows = sorted((_figures(whole, metric, own, asked) for own in findings), key=lambda row: sign * row.value)
     return WeakSegments(
         columns=tuple(own.name for own in conditions),
@@ -82,35 +84,86 @@ def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: Interva
     )
 
 
-def _findings(
-    whole: Ranking, metric: Metric, columns: Sequence[Conditions], screen: Screen, alpha: float
-) -> Iterator[_Finding]:
-    """Finds the clearest weak segment among the rows that are left, until there is none."""
-    is_left = np.ones(len(columns[0].levels), np.bool_)
-    for _ in range(MOST_FINDINGS):
+@dataclass(frozen=True)
+class _Search:
+    """Iterating gives the clearest weak segment among the rows that are left, until there is none."""
+
+    whole: Ranking
+    metric: Metric
+    columns: Sequence[Conditions]
+    screen: Screen
+    alpha: float
+
+    def __iter__(self) -> Iterator[_Finding]:
+        is_left = np.ones(len(self.columns[0].levels), np.bool_)
+        while (found := self._clearest(is_left)) is not None:
+            found = self._simplified(found, is_left)
+            yield found
+            self.screen.remove(found.rows & is_left)
+            is_left &= ~found.rows
+
+    def _clearest(self, is_left: Flags) -> _Finding | None:
+        """Fits the best screened segments, and returns the best of those that pass."""
         best, most = None, -np.inf
-        promising = (own for own in screen.candidates() if own.statistic > _PROMISING * _critical(own, alpha))
+        promising = (own for own in self.screen.candidates() if own.statistic > _PROMISING * self._critical(own.share))
         for candidate in islice(promising, _FITTED):
             # The screen's merit is seldom below the fit's, so a candidate that lags there is not worth fitting.
             if candidate.merit < most:
                 break
-            parts = [(columns[at], own) for at, own in zip(candidate.columns, candidate.conditions, strict=True)]
-            rows = np.logical_and.reduce([column.holds[own][column.levels] for column, own in parts])
-            if 2 * np.count_nonzero(rows & is_left) <= np.count_nonzero(rows):
+            if (found := self._tested(candidate, is_left)) is not None and found.candidate.merit > most:
+                best, most = found, found.candidate.merit
+        return best
+
+    def _simplified(self, found: _Finding, is_left: Flags) -> _Finding:
+        """Drops a condition that leaves out few rows, unless those do better beyond the luck of choosing it."""
+        for simpler in self.screen.parts_of(found.candidate):
+            among = self._rows(simpler) & is_left
+            if not _is_most(found.rows, among):
                 continue
-            fitted = candidate._replace(statistic=_statistic(whole, metric, rows, is_left, _critical(candidate, alpha)))
-            if fitted.statistic > _critical(candidate, alpha) and fitted.merit > most:
-                best, most = _Finding(" and ".join(column.texts[own] for column, own in parts), rows), fitted.merit
-        if best is None:
-            return
-        yield best
-        screen.remove(best.rows & is_left)
-        is_left &= ~best.rows
+            critical = self._critical(found.candidate.share / simpler.share)
+            is_needed = self._statistic(found.rows, among, critical) > critical
+            if not is_needed and (wider := self._tested(simpler, is_left)) is not None:
+                return wider
+        return found
+
+    def _tested(self, candidate: Candidate, is_left: Flags) -> _Finding | None:
+        """Returns a segment if it is mostly new, and worse than the other rows that are left."""
+        rows, critical = self._rows(candidate), self._critical(candidate.share)
+        if not _is_most(is_left, rows) or not (statistic := self._statistic(rows, is_left, critical)) > critical:
+            return None
+        # Setting rows aside can make a segment look weak that is not so as a whole, which is how it is reported.
+        plain = self._critical(1)
+        if not is_left.all() and not self._statistic(rows, np.ones_like(rows), plain) > plain:
+            return None
+        text = " and ".join(self.columns[column].texts[condition] for column, condition in candidate.conditions)
+        return _Finding(candidate._replace(statistic=statistic), text, rows)
+
+    def _rows(self, candidate: Candidate) -> Flags:
+        """Flags the rows that meet all the conditions of a segment."""
+        meets = [self.columns[column].rows(condition) for column, condition in candidate.conditions]
+        return np.asarray(np.logical_and.reduce(meets))
+
+    def _critical(self, share: float) -> float:
+        """Returns the standard errors that a test needs, given its share of the chance of a false finding."""
+        return -NormalDist().inv_cdf(min(max(self.alpha * share, 1e-15), 0.25))
+
+    def _statistic(self, rows: Flags, among: Flags, critical: float) -> float:
+        """Returns by how many standard errors a segment is worse than the rest, or NaN if that is not known.
+
+        The standard error is read from the ends of their own intervals at the critical value that face each other
+        (Newcombe, 1998), which allows for clusters, few rows and a value near its bound.
+        """
+        if not (among & ~rows).any():
+            return np.nan
+        asked, sign = IntervalOptions(1 - 2 * NormalDist().cdf(-critical)), self.metric.sign
+        found = estimates(_split(self.whole, rows, among), self.metric, asked)
+        (rest, own), ends = found.value, (found.low, found.high)[::sign]
+        return float(critical * ratio(sign * (rest - own), np.hypot(ends[0][0] - rest, ends[1][1] - own)))
 
 
-def _critical(candidate: Candidate, alpha: float) -> float:
-    """Returns the standard errors by which a segment must be worse than the rest."""
-    return -NormalDist().inv_cdf(min(max(alpha * candidate.share, 1e-15), 0.25))
+def _is_most(rows: Flags, among: Flags) -> bool:
+    """Tells whether some rows hold more than half of others."""
+    return bool(2 * np.count_nonzero(rows & among) > np.count_nonzero(among))
 
 
 def _split(whole: Ranking, rows: Flags, among: Flags) -> Ranking:
@@ -119,17 +172,6 @@ def _split(whole: Ranking, rows: Flags, among: Flags) -> Ranking:
     if not among.all():
         sample, rows = sample.where(among), rows[among]
     return with_context_of(whole, Ranking.of(sample, rows.astype(np.int64)))
-
-
-def _statistic(whole: Ranking, metric: Metric, rows: Flags, among: Flags, critical: float) -> float:
-    """Returns by how many standard errors a segment is worse than the rest, or NaN if that is not known.
-
-    The standard error is read from the ends of their own intervals at the critical value that face each other
-    (Newcombe, 1998), which allows for clusters, few rows and a value near its bound.
-    """
-    found = estimates(_split(whole, rows, among), metric, IntervalOptions(1 - 2 * NormalDist().cdf(-critical)))
-    (rest, own), ends = found.value, (found.low, found.high)[:: metric.sign]
-    return float(critical * ratio(metric.sign * (rest - own), np.hypot(ends[0][0] - rest, ends[1][1] - own)))
 
 
 def _figures(whole: Ranking, metric: Metric, finding: _Finding, asked: IntervalOptions) -> WeakSegment:

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+_STAR = " A star marks a segment that does about as well as that: it is hard, but not misjudged."
+
+
 class WeakSegment(NamedTuple):
     """One row of `WeakSegments.table`, with NaN for what is not known."""
 
@@ -117,9 +120,7 @@ class WeakSegments(Result):
                 f"A segment that is defined by a feature that the model uses can have a worse {name} for that reason "
                 f'alone, since its rows are more alike. "Expected" is the {name} that its scores would give if they '
                 "meant there what they do in all rows."
-            )
-            if any(map(self._is_expected, self.segments)):
-                yield "A star marks a segment that does about as its scores lead one to expect: hard, but not misjudged."
+            ) + _STAR * any(map(self._is_expected, self.segments))
             yield "A segment was chosen for looking bad, so on new rows expect it to do a little better."
         if not self.is_complete:
             yield f"The search stopped at its limit of {len(self.segments)} segments. There may be more."
@@ -136,10 +137,11 @@ class WeakSegments(Result):
 
     def methods(self) -> list[str]:
         """Says how the segments were searched."""
+        screened, level = numbers.counted(self.n_searched, "segment"), numbers.level(1 - self.confidence_level)
         return [
-            f"We screened {numbers.counted(self.n_searched, 'segment')} for a worse {noun(self.definition)} than in the "
-            f"other observations, and tested the best one-sidedly at a level of {numbers.level(1 - self.confidence_level)} "
-            "with a weighted Bonferroni adjustment for all of them. Their intervals do not allow for that selection."
+            f"We screened {screened} for a worse {noun(self.definition)} than in the other observations, and tested "
+            f"the best one-sidedly at a level of {level} with a weighted Bonferroni adjustment for all of them. Their "
+            "intervals do not allow for that selection."
         ]
 
     def opening(self, subject: Result) -> Opening:
@@ -159,5 +161,4 @@ class WeakSegments(Result):
         from rocsolid.display import show
         from rocsolid.display.report.contents import Report, Section
 
-        methods = general_methods([self.subject], self.confidence_level)
-        show.write(path, title, lambda: Report(Section(self), self.subject, methods))
+        show.write(path, title, lambda: Report(Section(self), self.subject, general_methods([self.subject])))
