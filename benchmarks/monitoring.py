@@ -158,14 +158,15 @@ def power(runs=500):
 
         return [np.mean([is_caught(weeks) for _ in range(runs)]) for weeks in REFERENCES]
 
-    def dropping(weeks):
-        return simulated(rng, [0.85] * weeks + [0.8] * 4)
+    def dropping(weeks, lasting=4):
+        return simulated(rng, [0.85] * weeks + [0.8] * lasting)
 
     header("Runs that catch a drop", *_COLUMNS, "Target")
     for name, year in _real_years(rng).items():
         _row(f"{name}: a dead model, within 2 weeks", caught(lambda weeks, year=year: year(weeks + 2, 2)), (0.97, 0.9))
     _row("0.85 to 0.80 at 200/2,000 a week, within 4 weeks", caught(dropping), (0.85, 0.6))
     _row("The same after 18 quiet weeks", caught(dropping, 18))
+    _row("The same drop right after the reference, within 16 weeks", caught(partial(dropping, lasting=16)))
 
 
 def small_weeks(rng, sizes, gap=1.5):

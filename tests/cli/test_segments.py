@@ -24,6 +24,15 @@ def test_bins_are_those_of_python(answer, evaluation, typed, bins):
     )
 
 
+def test_dates_are_cut_at_dates(answer):
+    Path("days.csv").write_text("y,s,day\n" + "".join(f"{at % 2},{at},2025-01-{at:02}\n" for at in range(1, 21)))
+    found = answer("eval", "days.csv", "--label", "y", "--score", "s", "--by", "day", "--bins", "2025-01-07")
+    assert [(own["segment"], own["n_positive"]) for own in found["segments"]] == [
+        ("< 2025-01-07", 3),
+        (">= 2025-01-07", 7),
+    ]
+
+
 def test_gaps_and_weak_segments_are_those_of_python_and_are_in_the_report(answer, evaluation):
     flags = "--by country --baseline US --margin 1% --weak-segments country --weak-segments age --report a.html"
     found = answer(*EVAL, *flags.split())

@@ -24,10 +24,10 @@ def test_a_small_drop_is_found_where_nothing_varies():
 
 def test_the_stated_variation_is_that_of_the_quiet_periods():
     rng = np.random.default_rng(0)
-    aucs = 0.8 + 0.03 * rng.standard_normal(60)
-    found = monitored(simulated(rng, [*aucs, *[0.5] * 40]), 8)
-    assert found.variation == approx(aucs.std(), rel=0.25)
-    assert found.table["alert"][61:].all()
+    aucs = 0.8 + 0.03 * rng.standard_normal((6, 60))
+    found = [monitored(simulated(rng, [*own, *[0.5] * 40]), 8) for own in aucs]
+    assert np.mean([own.variation for own in found]) == approx(aucs.std(), rel=0.15)
+    assert all(own.table["alert"][61:].all() for own in found)
     assert monitored(simulated(rng, [0.8] * 60), 8).variation < 0.01
 
 

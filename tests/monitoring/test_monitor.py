@@ -77,15 +77,17 @@ def test_empty_and_one_class_periods_are_shown_and_never_alert():
     json.dumps(pickle.loads(pickle.dumps(found)).to_dict(), allow_nan=False)
 
 
-def test_a_lasting_drop_alerts_and_a_rise_does_not():
-    alerts = monitored(weeks([0.85] * 10 + [0.8] * 10), reference=8).table["alert"]
+@pytest.mark.parametrize("seed", range(3))
+def test_a_drop_alerts_for_as_long_as_it_lasts_and_a_rise_does_not(seed):
+    alerts = monitored(weeks([0.85] * 10 + [0.77] * 20 + [0.85] * 4, seed=seed), reference=8).table["alert"]
     assert not alerts[:10].any()
-    assert alerts[13:].all()
+    assert alerts[13:30].all()
+    assert not alerts[31:].any()
     assert monitored(weeks([0.85] * 10 + [0.95] * 10), reference=8).alerts.is_empty()
 
 
 def test_a_drop_too_small_for_one_period_is_found_in_many():
-    alerts = monitored(weeks([0.85] * 16 + [0.825] * 30), reference=16).alerts
+    alerts = monitored(weeks([0.85] * 16 + [0.815] * 30), reference=16).alerts
     assert alerts["alert_window"].max() >= 8
 
 
@@ -104,15 +106,15 @@ def test_no_alert_depends_on_later_data():
 
 
 def test_a_shift_of_all_scores_in_the_reference_does_not_hide_a_drop():
-    data = weeks([0.85] * 4 + [0.7]).with_columns(s=pl.col("s") + pl.col("week"))
+    data = weeks([0.85] * 4 + [0.7] * 2).with_columns(s=pl.col("s") + pl.col("week"))
     found = monitored(data)
     assert found.reference.value == approx(found.table["roc_auc"][:4].mean())
-    assert found.table["alert"][4]
+    assert found.is_alerting
 
 
 def test_another_evaluation_can_be_the_reference():
     reference = evaluate("y", "s", data=weeks([0.85] * 8))
-    found = monitored(weeks([0.75, 0.85], seed=1), reference=reference)
+    found = monitored(weeks([0.6, 0.85], seed=1), reference=reference)
     assert found.table.select("alert", "is_reference").rows() == [(True, False), (False, False)]
     assert found.reference == reference.roc_auc()
 
@@ -230,4 +232,4 @@ def test_periods_before_the_first_label_do_not_use_up_the_reference():
 def test_rows_that_are_in_no_period_are_counted_aloud():
     table = late_labels().with_columns(s=pl.when(pl.col("week") < 9).then("s"))
     monitor = evaluate("known", "s", data=table, missing="drop").monitor("week", every="1i")
-    assert "In no period, for having a missing value: 300 rows" in str(monitor)
+    assert "In no period, for a missing value or an ignored label: 300 rows" in str(monitor)

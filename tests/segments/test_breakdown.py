@@ -42,7 +42,7 @@ def test_segments_and_their_means_follow_the_definition(path, sample, random, di
     labels, scores = sample
     segment = np.array([random.randrange(4) for _ in labels])
     found = evaluate(labels, scores if direction == "higher" else -scores, direction=direction).by(segment)
-    known = []
+    known, has_pairs = [], bool(set(segment[labels == 0]) & set(segment[labels == 1]))
     assert found.table["segment"].to_list() == sorted(set(segment))
     for row in found.table.iter_rows(named=True):
         own = segment == row["segment"]
@@ -51,8 +51,11 @@ def test_segments_and_their_means_follow_the_definition(path, sample, random, di
         if positives and negatives:
             known.append((positives, negatives, share_of_pairs_won(labels[own], scores[own])))
             assert row["roc_auc"] == approx(known[-1][2])
-        else:
+        elif has_pairs:
             assert row["roc_auc"] is row["average_precision"] is row["low"] is None
+        else:
+            taken = own | (labels != bool(positives))
+            assert row["roc_auc"] == approx(share_of_pairs_won(labels[taken], scores[taken]))
     assert found.n_groups_used == len(known)
     for weighting, weight in WEIGHTINGS.items() if known else ():
         mean = found.mean(weighting)
@@ -164,7 +167,7 @@ def test_the_summary_remarks_on_a_pooled_auc_outside_the_range_of_the_segments()
 
 def test_segments_that_follow_the_label_have_a_table_but_no_mean():
     found = evaluate([0, 0, 1], [1, 2, 3]).by(["a", "a", "b"])
-    assert found.table["roc_auc"].to_list() == [None, None]
+    assert found.table["roc_auc"].to_list() == [1, 1]
     assert "No segment has both classes" in str(found)
     assert (found.cross().within, found.cross().between) == (None, 1)
     with pytest.raises(InputError, match="None of the 2 segments"):

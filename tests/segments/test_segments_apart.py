@@ -15,7 +15,7 @@ from tests.engines.conftest import small_parts  # noqa: F401
 from tests.every_metric import two_models
 
 labels, good, poor = two_models(3000)
-rng = np.random.default_rng(0)
+rng = np.random.default_rng(1)
 country = rng.choice(["BR", "DE", "US"], 3000, p=[0.2, 0.3, 0.5])
 data = pl.DataFrame(
     {
@@ -49,7 +49,10 @@ def test_given_edges_leave_no_row_out_and_go_with_other_columns():
     assert sizes(found) == np.histogram(data["age"], [0, 30, 65, 100])[0].tolist()
     both = ev.by(["country", "age"], bins={"age": [65]})
     assert both["DE", ">= 65"].n_positive == data.filter(pl.col("age") >= 65, country="DE")["y"].sum()
-    assert list(ev.by(data["age"].cast(pl.Date), bins=[date(1970, 2, 1)])) == ["< 1970-02-01", ">= 1970-02-01"]
+    days = data["age"].cast(pl.Date)
+    for column, edge in ((days, date(1970, 2, 1)), (days.cast(pl.String), "1970-02-01")):
+        assert list(ev.by(column, bins=[edge])) == ["< 1970-02-01", ">= 1970-02-01"]
+    assert "bins=5" in str(ev.by("age"))
 
 
 @pytest.mark.parametrize(
@@ -72,12 +75,14 @@ def test_a_segment_is_the_evaluation_of_its_rows():
         found["de"]
 
 
-def test_gaps_are_those_of_independent_samples():
+def test_gaps_are_those_of_independent_samples(tmp_path):
     found = ev.by("country").compare()
     samples = {key: evaluate("y", "s", data=data.filter(country=key)) for key in ("US", "BR", "DE")}
     expected = rocsolid.compare_independent(samples).estimate("roc_auc").table
     assert_frame_equal(found.table, expected.rename({"model": "segment"}))
     assert ev.by("country", metric="log_loss").compare("BR").differences["US"].verdict == "better"
+    ev.by("country").report(tmp_path / "a.html", baseline="US")
+    assert "Gaps in ROC AUC between segments" in (tmp_path / "a.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("shares", ["clusters", "rows"])

@@ -70,13 +70,24 @@ def test_a_segment_that_the_model_s_own_feature_makes_hard_is_told_apart():
     assert "a feature that the model uses" in " ".join(str(found).split())
 
 
+def test_a_score_that_follows_a_column_gives_no_idle_condition_and_no_segment_that_does_as_well_as_the_rest():
+    rng = np.random.default_rng(0)
+    hour, carrier, idle = rng.integers(0, 12, 40_000), rng.integers(0, 5, 40_000), rng.random(40_000)
+    chance = expit(hour / 4 + (carrier == 0) - 2 + rng.normal(0, 0.3, 40_000))
+    columns = {"hour": hour, "carrier": carrier.astype(str), "idle": idle}
+    found = evaluate(rng.random(40_000) < chance, chance).weak_segments(columns).table
+    assert len(found) > 1
+    assert (found["value"] < found["elsewhere"] - 0.01).all()
+    assert not found["segment"].str.contains("idle").any()
+
+
 def test_counts_lower_scores_and_dates_change_nothing_but_the_words():
     count = np.arange(len(labels)) % 3
     rows, columns = np.repeat(np.arange(len(labels)), count), table.select("country", "age")
     counted = evaluate(labels, -scores, count=count, direction="lower").weak_segments(columns).table
     repeated = evaluate(labels[rows], scores[rows]).weak_segments(columns[rows]).table
     assert_frame_equal(counted.drop("expected"), repeated.drop("expected"))
-    days = columns.with_columns(age=pl.col("age").cast(pl.Date))
+    days = columns.with_columns(age=pl.col("age").cast(pl.Date).cast(pl.String))
     assert f"age >= {date(1970, 3, 1):%Y-%m}" in evaluate(labels, scores).weak_segments(days).table["segment"][0]
 
 

@@ -190,9 +190,15 @@ def _drifts(summary: MonitorSummary) -> Iterator[str]:
         yield f"There is drift {'; and '.join(found)}. Drift is no alert, since the model may do as well as before."
 
 
+def _awaits_labels(row: dict[str, Any]) -> bool:
+    """Tells whether a period has scores and no label yet."""
+    return bool(row["n_unlabelled"]) and not row["n_positive"] + row["n_negative"]
+
+
 def _awaiting_labels(summary: MonitorSummary) -> Iterator[str]:
+    """Says how many periods could not be tested yet, and how far their scores have moved."""
     rows = summary.periods.iter_rows(named=True) if summary.n_unlabelled else ()
-    if waiting := [row for row in rows if row["n_unlabelled"] and not row["n_positive"] + row["n_negative"]]:
+    if waiting := list(filter(_awaits_labels, rows)):
         worst = max(waiting, key=lambda row: row["score_drift"])
         yield (
             f"No labels have come for {numbers.counted(len(waiting), 'period')}, so a drop there would not show. The "
@@ -224,9 +230,10 @@ def _false_alerts(summary: MonitorSummary) -> str:
     """States how often an unchanged model alerted in the benchmark, if that has runs like this one."""
     rate = next((rate for least, rate in _FALSE_ALERTS.items() if summary.n_reference_used >= least), None)
     if rate is None:
+        reference = f"A reference of fewer than {min(_FALSE_ALERTS)} periods" if summary.n_reference else "One sample"
         return (
-            f"A reference of fewer than {min(_FALSE_ALERTS)} periods shows little of the ordinary variation, so the "
-            "first alerts rest on what is usual for other models, and no rate of false alerts is promised."
+            f"{reference} shows little of the ordinary variation between periods, so the first alerts rest on what is "
+            "usual for other models, and no rate of false alerts is promised."
         )
     if summary.confidence_level < 0.95:
         return "The rate of false alerts has been measured only at a confidence level of 95%, and is higher here."
@@ -242,7 +249,7 @@ def _testable(metric: Metric) -> str:
 
 
 def _mark(row: dict[str, Any]) -> str:
-    if row["n_unlabelled"] and not row["n_positive"] + row["n_negative"]:
+    if _awaits_labels(row):
         return "no labels"
     return "ALERT" if row["alert"] else "reference" if row["is_reference"] else ""
 
@@ -305,8 +312,9 @@ def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
     """Returns the chart of one column. Alerts, drift and the reference are shown only with their own columns."""
     table, is_metric = summary.periods.tail(_MOST_PERIODS), column == summary.metric
     starts, is_drift = table["period"], column in _DRIFTS and not is_metric
-    is_waiting = (table["n_unlabelled"] > 0) & (table["n_positive"] + table["n_negative"] == 0)
-    readings = [reading_in(row, column, "", summary.metric)[1:] for row in table.to_dicts()]
+    rows = table.to_dicts()
+    n_waiting = sum(_awaits_labels(row) and row[column] is None for row in rows)
+    readings = [reading_in(row, column, "", summary.metric)[1:] for row in rows]
     value, low, high = np.array(readings, np.float64).T
     return Timeline(
         chart_titles(summary)[column],
@@ -321,5 +329,5 @@ def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
         n_reference=int(table["is_reference"].sum()),
         confidence_level=summary.confidence_level,
         note=note_on("The last {} periods", len(table), len(summary.periods))
-        or note_on("Labels have come for {} periods", len(table) - int(is_waiting.sum()), len(table)),
+        or note_on("Labels have come for {} periods", len(table) - n_waiting, len(table)),
     )

@@ -266,10 +266,8 @@ class Breakdown(Result, Generic[E]):
         asked, groups = self._asked if confidence_level is None else IntervalOptions(confidence_level), self._groups
         if baseline is None:
             table = self._table
-            sizes = (table["n_positive"].to_numpy() + table["n_negative"].to_numpy()) * ~np.isnan(
-                table[self.metric].to_numpy()
-            )
-            baseline = table["segment"][int(sizes.argmax())]
+            sizes = table["n_positive"].to_numpy() + table["n_negative"].to_numpy()
+            baseline = table["segment"][int(np.where(np.isnan(table[self.metric].to_numpy()), 0, sizes).argmax())]
         first = self._key(baseline)
         return gaps(
             self._parts, {first: groups[first]} | groups, self._metric, checked_margin(margin, self._metric), asked
@@ -333,11 +331,13 @@ class Breakdown(Result, Generic[E]):
             )
         return show.plot(curves(checked, sources, self._asked.confidence_level, note, log_fpr=log_fpr), ax, title)
 
-    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
-        """Writes the segments and their curves as one HTML file."""
+    def report(
+        self, path: str | os.PathLike[str], title: str | None = None, *, baseline: Any = None, margin: float = 0.0
+    ) -> None:
+        """Writes the segments and their curves as one HTML file. A `baseline` adds the gaps that `compare` gives."""
         from rocsolid.display import show
 
-        show.write(path, title, self._report)
+        show.write(path, title, partial(self._report, baseline, margin))
 
     def _pooled(self) -> Estimate | None:
         """Estimates the metric on the rows of all segments together, if it is defined there."""
@@ -387,11 +387,12 @@ class Breakdown(Result, Generic[E]):
         n_curves = int(np.count_nonzero(has_both_classes(self._ranking.tally)))
         return sources, note_on("The largest {} segments with both classes", len(sources), n_curves)
 
-    def _report(self) -> "Report":
+    def _report(self, baseline: Any, margin: float) -> "Report":
         from rocsolid.curves.slider import explorer
         from rocsolid.display.report.contents import Report, Section
 
         summary, (sources, note) = self.summary(most_segments=SEGMENTS_SHOWN), self._sources()
         subject, level = self.subject, summary.confidence_level
         explored = explorer("segment", sources, level, note) if sources else None
-        return Report(Section(summary), subject, general_methods([subject]), explored)
+        more = [] if baseline is None else [Section(self.compare(baseline, margin=margin))]
+        return Report(Section(summary), subject, general_methods([subject]), explored, more=more)

@@ -66,7 +66,7 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if chart.margin:
         loss = -chart.margin if chart.better == "higher" else chart.margin
         ax.axvline(loss, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
-    _label_rows(rows, ax, min(width // 3 + 2, 28))
+    _label_rows(rows, ax, min(width // 2, 40) if is_wide else width // 3 + 2)
     if is_wide:
         _write_values(rows, ax, signed=chart.baseline is not None)
     ax.xaxis.set_major_locator(MaxNLocator(6 if is_wide else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
