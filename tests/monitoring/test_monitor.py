@@ -87,8 +87,8 @@ def test_a_drop_alerts_for_as_long_as_it_lasts_and_a_rise_does_not(seed):
 
 
 def test_a_drop_too_small_for_one_period_is_found_in_many():
-    alerts = monitored(weeks([0.85] * 16 + [0.815] * 30), reference=16).alerts
-    assert alerts["alert_window"].max() >= 8
+    runs = [monitored(weeks([0.85] * 16 + [0.825] * 30, seed=seed), reference=16).alerts for seed in range(6)]
+    assert sum((alerts["alert_window"] >= 8).any() for alerts in runs) >= 4
 
 
 def test_the_alert_ends_with_the_drop():

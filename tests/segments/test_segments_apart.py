@@ -50,7 +50,7 @@ def test_given_edges_leave_no_row_out_and_go_with_other_columns():
     both = ev.by(["country", "age"], bins={"age": [65]})
     assert both["DE", ">= 65"].n_positive == data.filter(pl.col("age") >= 65, country="DE")["y"].sum()
     days = data["age"].cast(pl.Date)
-    for column, edge in ((days, date(1970, 2, 1)), (days.cast(pl.String), "1970-02-01")):
+    for column, edge in ((days, date(1970, 2, 1)), (days.dt.strftime("%FT09:30"), "1970-02-01")):
         assert list(ev.by(column, bins=[edge])) == ["< 1970-02-01", ">= 1970-02-01"]
     assert "bins=5" in str(ev.by("age"))
 

@@ -46,7 +46,7 @@ def command(
     classes = classes.beside(options)
     check(analysis, segments, classes, survival, intervals, form)
     survival.check_beside(
-        given(analysis) | given(segments) | given(closer) | pictures.drawing, classes=classes.classes, save=save
+        given(analysis) | given(segments) | given(of_segments) | pictures.drawing, classes=classes.classes, save=save
     )
     fixed = {"strategy": classes.strategy, "average": classes.average}
     pictures.check(

@@ -66,7 +66,7 @@ class DateParser:
     def __call__(self, text: pl.Series) -> Parsed:
         """Parses a batch of text, in which nulls are missing."""
         is_present = text.is_not_null().to_numpy()
-        if iso := plain_iso(text):
+        if iso := _plain_iso(text):
             self._require_alike(is_present, np.zeros_like(is_present))
             return iso
         if (microseconds := _unix_times(text, is_present)) is not None:
@@ -102,14 +102,14 @@ class DateParser:
 
 def spelling_of(text: pl.Series) -> Ints:
     """Numbers each cell by all that it tells about how to read its column: its offset, time of day and date order."""
-    if plain_iso(text):
+    if _plain_iso(text):
         return np.zeros(len(text), np.int64)
     parts = _matched(text, _SPELLINGS)
     traits = _has(parts["has_offset"]), _has(parts["hour"]), *_orders_shown(parts), _has(parts["b"])
     return np.asarray(np.packbits(traits, axis=0)[0], np.int64)
 
 
-def plain_iso(text: pl.Series) -> Parsed | None:
+def _plain_iso(text: pl.Series) -> Parsed | None:
     """Reads the commonest spellings many times faster than the patterns do, and gives None for any other."""
     if may_be_forked() or not text.str.contains(r"^\d{4}-").all():
         return None

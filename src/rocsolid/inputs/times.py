@@ -27,8 +27,7 @@ def read_times(given: Any, name: str | None, length: PeriodLength) -> Times:
     elif length.unit == "i":
         series = _whole_numbers(series, column.title)
     elif series.dtype == pl.String:
-        series, has_time_of_day = DateParser(partial(_refuse, series, column.title), _ORDER_ADVICE)(series)
-        series = series if has_time_of_day else series.cast(pl.Date)
+        series = parse_times(series, column.title)
     elif series.dtype not in (pl.Date, pl.Datetime):
         raise InputError(
             f"Expected dates or times in {column.title}, but found {quoted(series.drop_nulls()[0])}. Convert them "
@@ -44,6 +43,12 @@ def read_times(given: Any, name: str | None, length: PeriodLength) -> Times:
     values = series.to_physical().fill_null(strategy="zero").to_numpy().reshape(shape)
     column = Column(column.title, values, gaps=gaps, name=column.name, index=column.index)
     return Times(column, _on_its_clock(series.dtype, length, column.title), length)
+
+
+def parse_times(text: pl.Series, title: str) -> pl.Series:
+    """Reads a column of text as times or, if none has a time of day, as dates."""
+    times, has_time_of_day = DateParser(partial(_refuse, text, title), _ORDER_ADVICE)(text)
+    return times if has_time_of_day else times.cast(pl.Date)
 
 
 def _on_its_clock(dtype: pl.DataType, length: PeriodLength, title: str) -> pl.DataType:

@@ -12,13 +12,16 @@ import polars as pl
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inputs import options
-from rocsolid.inputs.dates import plain_iso
 from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.times import parse_times
 from rocsolid.segments.tables import rows_at
 
 Bins: TypeAlias = int | Iterable[Any] | Mapping[str, int | Iterable[Any]]
 
 MOST_BINS = 10_000
+# Text of this form is a date or a time. Any other text is a name.
+_ISO_TIME = r"^\d{4}-\d\d-\d\d([T ][\d:.]+ ?(Z|[+-][\d:]+)?)?$"
+_PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
 class Axis(NamedTuple):
@@ -38,6 +41,8 @@ class Axis(NamedTuple):
 
     def edge_between(self, low: Any, high: Any) -> Any:
         """Returns the roundest edge that is above `low` and at most `high`, both of which are values of the axis."""
+        if isinstance(self.dtype, pl.Datetime) and (midnight := high - high % _PER_DAY[self.dtype.time_unit]) > low:
+            return midnight
         if self.dtype.is_temporal() or not (math.isfinite(low) and math.isfinite(high)):
             return high
         top = Decimal(str(high))
@@ -52,15 +57,15 @@ class Axis(NamedTuple):
     def written(self, edge: Any) -> str:
         """Returns an edge as text that gives the same edge when it is read back."""
         if self.dtype.is_temporal():
-            return str(pl.Series([int(edge)]).cast(self.dtype)[0])
+            return str(pl.Series([int(edge)]).cast(self.dtype)[0]).removesuffix(" 00:00:00")
         return str(edge).removesuffix(".0")
 
 
 def _as_times(column: pl.Series) -> pl.Series:
     """Reads text such as `2025-01-31` as dates or times, and leaves any other column as it is."""
-    if column.dtype != pl.String or (iso := plain_iso(column)) is None:
+    if column.dtype != pl.String or not column.str.contains(_ISO_TIME).all():
         return column
-    return iso.times if iso.has_time_of_day else iso.times.cast(pl.Date)
+    return parse_times(column, f"column {quoted(column.name)}" if column.name else option("bins"))
 
 
 def binned(keys: pl.DataFrame, sizes: Floats, bins: Bins) -> tuple[Ints, pl.DataFrame]:
