@@ -1,6 +1,7 @@
 """Cuts columns of numbers or times into ranges, whose edges are written exactly and with few digits."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
@@ -57,7 +58,7 @@ class Axis(NamedTuple):
     def written(self, edge: Any) -> str:
         """Returns an edge as text that gives the same edge when it is read back."""
         if self.dtype.is_temporal():
-            return str(pl.Series([int(edge)]).cast(self.dtype)[0]).removesuffix(" 00:00:00")
+            return re.sub(r" 00:00:00$|(?<= \d\d:\d\d):00$", "", str(pl.Series([int(edge)]).cast(self.dtype)[0]))
         return str(edge).removesuffix(".0")
 
 
