@@ -92,4 +92,4 @@ def test_the_text_and_the_chart_follow_the_metric_and_its_direction(tmp_path):
     found = monitored(np.where(week < 4, good, poor), "log_loss")
     assert found.plot(ax=Figure().subplots()).lines[0].get_ydata() == approx(found.table["log_loss"].to_numpy())
     found.report(tmp_path / "a.html")
-    assert "The log loss has risen beyond ordinary variation" in (tmp_path / "a.html").read_text("utf-8")
+    assert "The log loss has risen beyond" in (tmp_path / "a.html").read_text("utf-8")

@@ -37,6 +37,7 @@ def sizes(breakdown):
 @pytest.mark.parametrize("dtype", [pl.Float64, pl.Float32, pl.Int64])
 def test_quantile_bins_are_equal_and_hold_the_rows_that_their_names_say(dtype):
     income = data["income"].cast(dtype)
+    assert "bins=5" in str(ev.by(income))
     found = ev.by(income, bins=5)
     assert sizes(found) == [600] * 5
     edges = [float(name.split("< ")[1]) for name in found.table["segment"][:4]]
@@ -52,7 +53,6 @@ def test_given_edges_leave_no_row_out_and_go_with_other_columns():
     days = data["age"].cast(pl.Date)
     for column, edge in ((days, date(1970, 2, 1)), (days.dt.strftime("%FT09:30"), "1970-02-01")):
         assert list(ev.by(column, bins=[edge])) == ["< 1970-02-01", ">= 1970-02-01"]
-    assert "bins=5" in str(ev.by("age"))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from rocsolid.monitoring.levels import Level, distances, shortfall, unit_of
 _WINDOWS = np.array([1, 2, 4, 8, 16, 32])
 # Each window's part of a period's budget. The windows overlap so much that the parts may add up to more than 1.
 # A single period gets little, since real metrics have a heavy tail of bad periods, and long ones need little.
-_PARTS = np.array([0.05, 1, 0.45, 0.1, 0.1, 0.1])
+_PARTS = np.array([0.03, 0.6, 0.6, 0.2, 0.2, 0.2])
 # Half of the chance of a false alert is spent on this many first periods.
 _HALF_SPENT = 8
 # A period this many standard errors better than a level that raised an alert shows that the drop is over.
@@ -108,6 +108,7 @@ class _Evidence:
     def __init__(self, early: Level, later: Level) -> None:
         self._of_reference = variation.log_likelihood(variation.likelihood_terms(early).sum(axis=0))
         self._terms, self.is_quiet = variation.likelihood_terms(later), np.ones(len(later.value), np.bool_)
+        self._early_noise, self._later_noise = early.logit_variance, later.logit_variance
         # No window reaches the settled periods any more, so their terms are summed once.
         self._n_settled, self._settled = 0, self._terms[:0].sum(axis=0)
 
@@ -122,4 +123,5 @@ class _Evidence:
         is_within = recent > turn - lengths[:, None]
         within, before = np.tensordot([is_within, ~is_within & self.is_quiet[recent]], self._terms[recent], 1)
         of_later = variation.log_likelihood(within) + variation.log_likelihood(self._settled + before)
-        return variation.posterior(self._of_reference + of_later)
+        noise = np.median(np.append(self._early_noise, self._later_noise[recent]))
+        return variation.posterior(self._of_reference + of_later, float(noise))

@@ -11,8 +11,10 @@ from rocsolid.measures.fit import ratio
 from rocsolid.monitoring.levels import Level, shortfall
 
 _DEVIATIONS = np.geomspace(0.01, 4, 48)
-# The prior peaks near 0.07 and falls off quickly past 0.3. Those are 0.01 and 0.04 in an AUC of 0.85.
-_LOG_PRIOR = np.log(_DEVIATIONS) / 2 - 4 * np.log1p((_DEVIATIONS / 0.28) ** 2)
+# The prior falls off quickly past a scale of at least this, which is 0.025 in an AUC of 0.85.
+_LEAST_SCALE = 0.2
+# Rows that come in bunches vary in proportion to their noise, so the scale grows with a period's standard error.
+_PER_ERROR = 2.25
 # The effects of neighbouring periods are taken to have this correlation, since a few periods cannot show it.
 _CORRELATION = 0.4
 
@@ -30,9 +32,10 @@ def log_likelihood(sums: Floats) -> Floats:
     return np.asarray((weighted**2 / precision - squares - np.log(precision)) / 2)
 
 
-def posterior(log_likelihoods: Floats) -> Floats:
-    """Returns the probability of each standard deviation, along the last axis."""
-    logs = log_likelihoods + _LOG_PRIOR
+def posterior(log_likelihoods: Floats, noise: float) -> Floats:
+    """Returns the probability of each standard deviation, along the last axis, given a period's `logit_variance`."""
+    squared_scale = _LEAST_SCALE**2 + _PER_ERROR**2 * noise
+    logs = log_likelihoods + np.log(_DEVIATIONS) / 2 - 4 * np.log1p(_DEVIATIONS**2 / squared_scale)
     weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 

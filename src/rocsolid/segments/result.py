@@ -191,7 +191,9 @@ def _cautions(summary: BreakdownSummary) -> Iterator[str]:
             f"The segments {listed(first)} differ only in letter case or punctuation{more}. They are kept apart: if "
             "they are one, spell them alike."
         )
-    if summary.n_groups > SEGMENTS_SHOWN and summary.segments["segment"].dtype.is_numeric():
+    # Whole numbers are often ids, so they are remarked on only where they leave most segments without a value.
+    keys, is_sparse = summary.segments["segment"].dtype, 2 * summary.n_groups_used < summary.n_groups
+    if summary.n_groups > SEGMENTS_SHOWN and (keys.is_float() or (keys.is_numeric() and is_sparse)):
         yield f"Each distinct number is a segment. If they are amounts, cut them into ranges with {option('bins', 5)}."
     if summary.n_dropped:
         yield f"Left out for having no segment: {numbers.counted(summary.n_dropped, 'row')}."
