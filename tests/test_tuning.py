@@ -20,8 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 import rocsolid
-from rocsolid import InputError, tuning
+from rocsolid import InputError
 from rocsolid.counting import dispatch
+from rocsolid.metrics import shortcut
 from tests.every_metric import LOWER_IS_BETTER, METRICS, by_definition, two_models
 
 LABELS, SCORES, _ = two_models(400)
@@ -56,7 +57,8 @@ def test_a_score_takes_the_keywords_of_evaluate(path):
 @pytest.mark.parametrize("metric", FUSED)
 def test_areas_of_small_arrays_take_one_call_of_the_kernels(metric, monkeypatch):
     monkeypatch.setattr(dispatch, "mode", "always")
-    monkeypatch.delattr(tuning, "evaluate")
+    monkeypatch.delattr(shortcut, "_tally")
+    monkeypatch.delattr("rocsolid.evaluation.evaluate")
     assert rocsolid.score(metric, LABELS, SCORES) == pytest.approx(by_definition(metric, LABELS, SCORES))
 
 

@@ -76,7 +76,7 @@ def distinct(values: Ints) -> Ints:
     if len(values) < 2:
         return values
     values = np.sort(values)
-    return values[np.append(True, values[1:] != values[:-1])]
+    return values.compress(np.append(True, values[1:] != values[:-1]))
 
 
 def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
@@ -84,10 +84,9 @@ def _sums_in_turn(values: Floats, runs: Iterable[Sequence[int]]) -> Floats:
     sums = np.zeros(values.shape)
     # As the two parts of a complex number, both classes are summed in the time of one.
     kind = np.complex128 if values.shape[1:] == (2,) else np.float64
-    own, into = np.ascontiguousarray(values, np.float64).view(kind), sums.view(kind)
-    if own.size == len(own):
-        # On a table of one column, NumPy would keep the GIL.
-        own, into = own.ravel(), into.ravel()
+    # On a table of one column, NumPy would keep the GIL.
+    shape = (len(values),) if values.shape[1:] in ((1,), (2,)) else values.shape
+    own, into = (table.view(kind).reshape(shape) for table in (np.ascontiguousarray(values, np.float64), sums))
     for start, stop in runs:
         np.add.accumulate(own[start : stop - 1], out=into[start + 1 : stop])
     return sums

@@ -85,8 +85,9 @@ def _scatter(rows: Unsorted, packed_keys: Array, payload: Floats | None) -> tupl
 
     def write(turn: int) -> None:
         share, cursors = shares[turn], sum(sizes[:turn], starts[:-1]).copy()
-        columns = (share_of(own, share) for own in (rows.is_positive, rows.groups, rows.carried))
-        scatter(bits[share], *columns, share.start, rule, cursors, packed_keys, payload, of_runs, low_bits)
+        is_positive, groups, carried = (share_of(own, share) for own in (rows.is_positive, rows.groups, rows.carried))
+        columns = bits[share], is_positive, groups, carried
+        scatter(*columns, share.start, rule, cursors, packed_keys, payload, of_runs, low_bits)
 
     threads.parallel_map(write, range(len(shares)))
     if low_bits is None:

@@ -65,4 +65,5 @@ def layout_of(groups: Ints, n_pieces: int) -> Ints:
         drawn = np.bincount(draw(groups, n_pieces * _DRAWS_PER_PIECE), minlength=n_groups)
         large = np.flatnonzero(drawn > _COARSEST_IN_GROUPS * _DRAWS_PER_PIECE)
         coarseness[large] = np.log2(_COARSEST_IN_GROUPS * n_pieces * _DRAWS_PER_PIECE / drawn[large])
-    return offsets(2 * ((n_pieces - 1 >> coarseness[:-1]) + 1)) << COARSENESS_BITS | coarseness
+    layout: Ints = offsets(2 * ((n_pieces - 1 >> coarseness[:-1]) + 1)) << COARSENESS_BITS | coarseness
+    return layout
