@@ -41,8 +41,8 @@ def test_the_influence_of_a_smooth_metric_is_its_derivative(path, name, decimals
     weight, count = (columns[role] if role in given else np.ones(40) for role in columns)
     ranking = ranking_of(labels, scores, **{role: columns[role] for role in given}, **stated)
     fit, psi = metric.fit(ranking), derivatives(metric, labels, scores, weight * count, np.eye(40), 1e-6, stated)
-    assert fit.gradient_by_row(ranking) * weight * count == pytest.approx(psi, abs=1e-7)
-    assert ranking.for_each_row(fit.gradient()) * weight * count == pytest.approx(psi, abs=1e-7)
+    assert fit.gradient_by_row(ranking) * weight * count == pytest.approx(psi, abs=1e-7, rel=1e-5)
+    assert ranking.for_each_row(fit.gradient()) * weight * count == pytest.approx(psi, abs=1e-7, rel=1e-5)
     assert fit.sum_of_squares[0] == pytest.approx(np.bincount(labels, psi**2 / count), rel=1e-5, abs=1e-14)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx  # noqa: PT013
+from scipy.special import expit, logit
 
 from benchmarks.monitoring import small_weeks
 from rocsolid import InputError, evaluate
@@ -81,7 +82,8 @@ def test_an_infinite_loss_is_an_alert_and_no_reference():
 
 @pytest.mark.parametrize("metric", CALIBRATING)
 def test_a_metric_without_a_better_direction_alerts_on_a_change_either_way(metric):
-    runs = [monitored(np.where(week < 4, good, good**power), metric) for power in (0.4, 2.5, 1)]
+    changed = (expit(shift + stretch * logit(good)) for shift, stretch in ((1, 0.5), (-2, 2), (0, 1)))
+    runs = [monitored(np.where(week < 4, good, later), metric) for later in changed]
     assert [run.is_alerting for run in runs] == [True, True, False]
     assert "has changed beyond" in " ".join(str(runs[0]).split())
 

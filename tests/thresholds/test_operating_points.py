@@ -73,6 +73,10 @@ def test_each_rule_picks_what_a_search_of_all_thresholds_does(sample, tenths, is
             if (own := getattr(found, name)) is not None and own.low is not None:
                 assert rate.least <= own.low <= own.value <= own.high <= rate.most
 
+    def signed_square_of_mcc(tp, fp):
+        covariance, flagged = tp * negatives - fp * positives, tp + fp * per_negative
+        return covariance * abs(covariance) / (flagged * (positives + negatives * per_negative - flagged) or 1)
+
     def is_precise(tp, fp):
         return tp > 0 and tp >= limit * (tp + fp * per_negative)
 
@@ -82,6 +86,9 @@ def test_each_rule_picks_what_a_search_of_all_thresholds_does(sample, tenths, is
     check(ev.at(min_recall=float(limit)), lambda tp, fp: tp >= limit * positives, lambda tp, fp: -tp - fp)
     check(ev.best("youden"), merit=lambda tp, fp: tp * negatives - fp * positives)
     check(ev.best("f1"), merit=lambda tp, fp: tp / (tp + positives + fp * per_negative))
+    check(ev.best("f_beta", beta=2), merit=lambda tp, fp: tp / (tp + 4 * positives + fp * per_negative))
+    check(ev.best("closest"), merit=lambda tp, fp: -(Fraction(fp, negatives) ** 2) - (1 - Fraction(tp, positives)) ** 2)
+    check(ev.best("mcc"), merit=signed_square_of_mcc)
     check(ev.best("cost", fp_cost=3, fn_cost=tenths), merit=lambda tp, fp: tenths * tp - 3 * fp * per_negative)
     if any(is_precise(tp, fp) for _, tp, fp in points):
         check(ev.at(min_precision=float(limit)), is_precise)

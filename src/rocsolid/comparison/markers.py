@@ -107,7 +107,7 @@ class MarkerTable(Result):
             for text in (*_on_direction(own), *own.roc_auc.remarks, *own.point.remarks)
         )
         header = ["Marker", "Cut-off", "Positives/negatives", *_TITLES.values()]
-        return [Table(header, rows, text_columns=2), self._footnote(), *remarks(cautions)]
+        return [Table(header, rows, text_columns=2, folds_at=6), self._footnote(), *remarks(cautions)]
 
     def _footnote(self) -> str:
         points = [own.point for own in self.markers.values()]

@@ -30,6 +30,15 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
+    folds_at: int | None = None
+    """The column from which a wide table goes on below, in a terminal and in a report."""
+
+    def folded(self) -> list["Table"]:
+        """Returns the table whole, or in two parts that both have its first column."""
+        if (at := self.folds_at) is None:
+            return [self]
+        header, *rows = ([row[0], *row[at:]] for row in (self.header, *self.rows))
+        return [Table(self.header[:at], [row[:at] for row in self.rows], self.text_columns), Table(header, rows)]
 
 
 class Remark(NamedTuple):

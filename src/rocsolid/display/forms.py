@@ -40,8 +40,8 @@ def _text(part: Part) -> str:
             return printable(text)
         case Facts(items):
             return _aligned(items, 2)
-        case Table(header, rows, text_columns):
-            return _aligned([header, *rows], text_columns)
+        case Table():
+            return "\n\n".join(_aligned([own.header, *own.rows], own.text_columns) for own in part.folded())
         case Remark(text):
             return _text(f"Note: {text}")
         case _:

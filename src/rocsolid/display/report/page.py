@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from rocsolid.display.chart_data import Chart, Forest, Timeline
 from rocsolid.display.charts.inline import InlineSvg, inline_svg
-from rocsolid.display.document import Document, Heading
+from rocsolid.display.document import Document, Heading, Table
 from rocsolid.display.pages import write_page
 from rocsolid.display.report import slider
 from rocsolid.display.report.contents import Report, Section
 
 _PAGE_INCHES, _PHONE_INCHES = 8.2, 4.2
+_COLUMNS_BESIDE = 4
 
 
 class Picture(NamedTuple):
@@ -30,6 +31,12 @@ class Part(NamedTuple):
     pictures: list[Picture]
     document: Document
     finding: str | None = None
+
+    @property
+    def fits_beside(self) -> bool:
+        """Whether there is a text that has room beside the pictures."""
+        is_narrow = all(len(own.header) <= _COLUMNS_BESIDE for own in self.document if isinstance(own, Table))
+        return bool(self.document and self.pictures and not self.pictures[0].narrow and is_narrow)
 
 
 def _picture(chart: Chart) -> Picture:
