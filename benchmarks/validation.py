@@ -15,7 +15,7 @@ from scipy.special import expit, logit, ndtri
 
 import rocsolid
 from benchmarks.populations import as_groups
-from benchmarks.samples import DESIGNS, REAL, plain, simulated
+from benchmarks.samples import DESIGNS, HELD_OUT, TUNING, plain, simulated
 from benchmarks.timing import header, race_header, race_row, row, verdict
 from rocsolid.differences.contrasts import within_groups
 from rocsolid.inference.estimates import estimates
@@ -91,7 +91,7 @@ def _populations():
         f"{shape}, {prevalence:.0%}": simulated(shape, prevalence, (0.8, 0.7))
         for shape, prevalence in (("binormal", 0.3), ("wide positives", 0.05))
     }
-    found |= {name: REAL[name]() for name in ("diabetes", "cells", "remote work")}
+    found |= {name: (TUNING | HELD_OUT)[name]() for name in ("remote work", "mortgages", "head injuries", "spam")}
     populations = {}
     for name, (labels, scores) in found.items():
         first, second = list(scores.values())[:2]
@@ -130,7 +130,7 @@ def _share_holding(truth, low, high):
 
 
 def coverage(samples):
-    """Samples with 30 positives from five populations, three of them real, by four designs."""
+    """Samples with 30 positives from six populations, four of them real, by four designs."""
     cells, rng = defaultdict(dict), np.random.default_rng(0)
     for (source, (labels, *models, amounts)), design in product(_populations().items(), DESIGNS):
         whole, where = [rocsolid.evaluate(labels, own, amount=amounts) for own in models], f"{source}, {design}"

@@ -28,7 +28,9 @@ def test_one_model_has_the_results_of_python_in_the_json_and_the_report(answer, 
 
 def test_two_models_have_the_results_of_python(answer, rocsolid, table):
     flags, cut_offs = ("--threshold", "old=0.5", "--threshold", "new=0.6"), {"old": 0.5, "new": 0.6}
-    found = answer("compare", *TWO, *flags, "--margin", "0.1", "--decision-curve", "--thresholds", "0.3")
+    found = answer(
+        "compare", *ONE, "--baseline", "old", *flags, "--margin", "0.1", "--decision-curve", "--thresholds", "0.3"
+    )
     comparison = compare("y", ["old", "new"], data=table)
     assert found["operating_point"] == comparison.at(threshold=cut_offs, margin=0.1).to_dict()
     assert found["decision_curve"]["table"] == comparison.decision_curve([0.3]).to_dicts()

@@ -132,7 +132,9 @@ class Analysis:
             return evaluation.best(by, beta=self.beta if by == "f_beta" else None, **keywords)
         typed: dict[str, Any] = self.cost_columns
         columns = typed | dict(zip(typed, costs, strict=False))
-        given = {own: columns.get(own) or written_number(own, getattr(self, own)) for own in ("fp_cost", "fn_cost")}
+        given: dict[str, Any] = {
+            own: columns.get(own) or written_number(own, getattr(self, own)) for own in ("fp_cost", "fn_cost")
+        }
         return replace(evaluation.best(by, **given, **keywords), **typed)
 
     def _constraints(self) -> list[dict[str, Any]]:

@@ -61,7 +61,7 @@ def command(
         comparison: Any = (classes if classes.are_several else survival).comparison(rows, files, baseline)
         main = comparison.subject if metric.metric else comparison.summary(**keywords)
         more: dict[str, Any] = {metric.metric: comparison.estimate(metric.chosen, **keywords)} if metric.metric else {}
-        if rules := cut_offs.keywords(options, rows.scores):
+        if rules := cut_offs.keywords(rows):
             more["markers"] = rocsolid.marker_table(comparison, **rules, **intervals.keywords)
         if "threshold" in rules:
             more["operating_point"] = comparison.at(**rules, **keywords)

@@ -1,12 +1,11 @@
 """The options that give each of several models a cut-off, and those that ask for a decision curve."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from rocsolid.cli.options import InputOptions
+from rocsolid.cli.loading import Rows
 from rocsolid.cli.parameters import ANALYSIS, CUT_OFFS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse
 from rocsolid.errors import InputError, option, quoted
@@ -32,12 +31,13 @@ class CutOffs:
         if rules := given(self):
             options.exactly_one(**rules)
 
-    def keywords(self, inputs: InputOptions, scores: Sequence[str]) -> dict[str, Any]:
-        """Returns the keywords of `marker_table` for these score columns."""
+    def keywords(self, rows: Rows) -> dict[str, Any]:
+        """Returns the keywords of `marker_table` for the score columns of some rows."""
+        scores = rows.scores
         chosen: dict[str | None, float] = {}
         for text in self.threshold:
             column, _, number = text.rpartition("=")
-            for score in inputs.scores_named("threshold", column, list(scores)) if column else [None]:
+            for score in rows.options.scores_named("threshold", column, scores) if column else [None]:
                 if score in chosen:
                     raise InputError(f"{option('threshold')} is given twice for one score. Pass COL=T for each.")
                 chosen[score] = options.written_number("threshold", number)

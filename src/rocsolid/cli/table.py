@@ -37,7 +37,7 @@ def command(
         refuse("does not go with --csv. Pass one of the two.", **given(form))
     with options.open(files) as predictions:
         rows = Rows(predictions, options)
-        rules = cut_offs.keywords(options, rows.scores)
+        rules = cut_offs.keywords(rows)
         table = rocsolid.marker_table(dict(rows.evaluations()), **rules, **intervals.keywords)
     if csv:
         show(table.to_csv().removesuffix("\n"))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.comparison.markers import cut_offs, flagging
+from rocsolid.comparison.markers import cut_offs
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Models
 from rocsolid.counting.ranking import Ranking
@@ -25,6 +25,7 @@ from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rates import RATES
 from rocsolid.measures.rules import rule_of
 from rocsolid.segments.tables import as_table
+from rocsolid.thresholds.result import flagging
 
 if TYPE_CHECKING:
     import polars as pl

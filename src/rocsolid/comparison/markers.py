@@ -17,7 +17,7 @@ from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
 from rocsolid.subject import Subject
-from rocsolid.thresholds.result import BestPoint, OperatingPoint
+from rocsolid.thresholds.result import BestPoint, OperatingPoint, flagging
 
 if TYPE_CHECKING:
     import polars as pl
@@ -132,11 +132,6 @@ def _on_direction(marker: Marker) -> list[str]:
     return [
         f"The AUC is below 0.5 beyond doubt. Check the positive class and its {option('direction')}."
     ] * is_backwards
-
-
-def flagging(threshold: float | None, direction: str) -> str:
-    """Returns a cut-off with the sign that says which side of it is flagged."""
-    return "none" if threshold is None else f"{'>=' if direction == 'higher' else '<='} {threshold}"
 
 
 def _cell(found: Estimate | None) -> str:

@@ -66,17 +66,27 @@ class RowFit(Fit):
         keys, last = self.tally.order.keys(self._sample.scores), self._cut.key[self._groups]
         return np.asarray((keys < last) | ((keys == last) & (self._cut.part[self._groups] > 0)))
 
-    def _pulls_of(self, flagged: Floats, passed: Floats) -> Floats:
-        """Returns the `pulls`, given how far a row's whole share of its class's worth moves the measure on each side.
+    def _greatest(self, of_rows: Floats) -> Floats:
+        """Returns the greatest of something of each row in each group and class, which is at least 0."""
+        found = np.zeros(2 * self.tally.n_groups)
+        np.fmax.at(found, self._places, of_rows)
+        return found.reshape(-1, 2)
 
-        They are those of rows that are all worth the same, raised for a row that is drawn in proportion to its worth.
-        That is how a sample which lacks the largest amounts errs.
+    @cached_property
+    def _relative_worth(self) -> Floats:
+        """What each row is worth, over the mean of its group and class."""
+        return np.asarray(
+            self._worth * np.nan_to_num(ratio(self.tally.totals, self.totals), posinf=0).take(self._places)
+        )
+
+    def _pulls_of(self, flagged: Floats, passed: Floats, moments: list[Floats]) -> Floats:
+        """Returns the `pulls` of a row whose relative worth has two `moments`. All is by group and class.
+
+        `flagged` and `passed` say how far the measure would move for a whole class's worth on that side of the cut.
         """
         by_cell = np.hstack([ratio(own, self.tally.totals) for own in (flagged, passed)]).T
         alike = CutFit(self.tally, self.value, lambda: (self._cut, np.nan_to_num(by_cell, posinf=0, neginf=0))).pulls
-        relative = self._worth * np.nan_to_num(ratio(self.tally.totals, self.totals), posinf=0).take(self._places)
-        raised = [np.nan_to_num(ratio(self._sums(relative**power), self.tally.totals)).T for power in (2, 3)]
-        return np.asarray(alike * np.array(raised * 2)[:, :, None])
+        return np.asarray(alike * np.nan_to_num(moments * 2).swapaxes(1, 2)[:, :, None])
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Refuses, since rows of one score differ in their gradient."""
@@ -84,10 +94,8 @@ class RowFit(Fit):
 
     def extreme_gradients(self) -> Floats:
         """Returns the greatest gradient of any row and the greatest negated one, for each group, end and class."""
-        own, found = self.gradient_by_row(self._ranking), np.zeros((2, 2 * self.tally.n_groups))
-        for of_end, gradient in zip(found, (own, -own), strict=True):
-            np.fmax.at(of_end, self._places, gradient)
-        return found.reshape(2, -1, 2).swapaxes(0, 1)
+        own = self.gradient_by_row(self._ranking)
+        return np.stack([self._greatest(own), self._greatest(-own)], axis=1)
 
     def sum_of_products(self, other: Fit) -> Floats:
         """Sums the products of the rows' influences on this measure and on another, in each group and class."""
@@ -113,8 +121,12 @@ class AmountRecall(RowFit):
 
     @cached_property
     def pulls(self) -> Floats:
-        """How far one more positive would move the share, if it were missed and if it were flagged."""
-        return self._pulls_of(np.outer(1 - self.value, [0, 1]), np.outer(-self.value, [0, 1]))
+        """How far one more positive would move the share, if it were missed and if it were flagged.
+
+        It is drawn in proportion to its amount, since a sample errs most when it lacks the largest ones.
+        """
+        moments = [ratio(self._sums(self._relative_worth**power), self.tally.totals) for power in (2, 3)]
+        return self._pulls_of(np.outer(1 - self.value, [0, 1]), np.outer(-self.value, [0, 1]), moments)
 
     def basis(self) -> Basis:
         """Returns the share at the threshold held fixed, and what the rule that set it allows for."""
@@ -139,7 +151,7 @@ def _concentration(ranking: Ranking, amounts: Floats) -> Callable[[Numbers], Flo
         np.append(0, np.nan_to_num(ratio(own, total[groups])).cumsum())
         for own, total in zip((weights, weights * amounts[rows]), totals, strict=True)
     )
-    x_start, y_start = (np.cumsum(total > 0) - (total > 0) for total in totals)
+    x_start, y_start = np.cumsum(has_any := np.array(totals) > 0, axis=1) - has_any
     return lambda cells: np.interp(x_start + np.real(RECALL(cells)), x, y) - y_start
 
 
@@ -197,9 +209,13 @@ class RowCost(RowFit):
 
     @cached_property
     def pulls(self) -> Floats:
-        """How far one more row would move the mean, if it were judged rightly and if it were not."""
-        lost = self._sums(self._losses)
-        return self._pulls_of(*(self.per_unit * (self.totals * is_wrong - lost) for is_wrong in ([1, 0], [0, 1])))
+        """How far one more row would move the mean, if it were judged rightly and if it were not.
+
+        The least cost is where a sample's costliest rows happen to be judged rightly, so this one is as costly as any.
+        """
+        lost, most = self._sums(self._losses), self._greatest(self._relative_worth)
+        flagged, passed = (self.per_unit * (self.totals * is_wrong - lost) for is_wrong in ([1, 0], [0, 1]))
+        return self._pulls_of(flagged, passed, [most, most**2])
 
     @property
     def metric(self) -> Metric:

@@ -55,7 +55,7 @@ def _moments(block: Block, order: Order, lines: Floats, factors: Floats) -> Floa
     by_log_odds = information * log_odds
     terms = negatives, negatives * log_odds, positives, positives * log_odds, information, by_log_odds
     sums = [np.add.reduceat(term, block.starts[:-1]) for term in (*terms, by_log_odds * log_odds)]
-    return np.column_stack(sums) * [-1, -1, 1, 1, 1, 1, 1]
+    return np.asarray(np.column_stack(sums) * [-1, -1, 1, 1, 1, 1, 1])
 
 
 def _runs(block: Block) -> tuple[Ints, Floats, Ints]:
@@ -109,8 +109,9 @@ class Recalibration(Fit):
 
     def _newton_step(self, tally: Tally, lines: Floats) -> tuple[Floats, Floats]:
         """Returns the score at some lines and the step from there, and keeps what the gradient is made from."""
-        given = {"lines": tally.for_each_piece(lines), "factors": tally.for_each_piece(self._factor)}
-        sums = tally.by_group(np.concatenate(tally.map(partial(_moments, order=tally.order, **given))))
+        lines, factors = tally.for_each_piece(lines), tally.for_each_piece(self._factor)
+        moments = partial(_moments, order=tally.order, lines=lines, factors=factors)
+        sums = tally.by_group(np.concatenate(tally.map(moments)))
         self._scores, (flat, mixed, steep) = sums[:, :4].reshape(-1, 2, 2), sums[:, 4:].T
         if self._coefficient == SLOPE:
             self._inverse = np.array([[steep, -mixed], [-mixed, flat]]) / (flat * steep - mixed * mixed)

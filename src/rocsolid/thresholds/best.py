@@ -48,13 +48,14 @@ def _on_new_data(corrected: Estimate | None, seen: Estimate | None) -> Estimate 
 
 
 def _moved(seen: Estimate | None, by: float) -> Estimate | None:
-    """Returns a figure of amounts on new data. Its interval holds the sample's own, and that one moved alike."""
+    """Returns a figure of amounts on new data. Its interval allows for any correction from none to twice this one."""
     if seen is None:
         return None
     value, low, high = (
-        None if own is None else min(max(own + by, seen.least), seen.most) for own in (seen.value, seen.low, seen.high)
+        None if own is None else min(max(own + shift, seen.least), seen.most)
+        for own, shift in ((seen.value, by), (seen.low, min(2 * by, 0)), (seen.high, max(2 * by, 0)))
     )
-    return _on_new_data(replace(seen, value=value or 0.0, low=low, high=high), seen)
+    return replace(seen, value=value or 0.0, low=low, high=high)
 
 
 def best(counted: Counted, name: str, asked: IntervalOptions, **settings: Any) -> BestPoint:

@@ -182,10 +182,16 @@ def _setting(value: float | str | None) -> str:
     return f"{value:,.12g}" if isinstance(value, float) else f"the row's {quoted(value) if value else 'own cost'}"
 
 
+def flagging(threshold: float | None, direction: str) -> str:
+    """Returns a cut-off with the sign that says which side of it is flagged."""
+    return "none" if threshold is None else f"{'>=' if direction == 'higher' else '<='} {threshold}"
+
+
 def _facts(point: OperatingPoint) -> Facts:
     """What is flagged, and why."""
-    sign = ">=" if point.direction == "higher" else "<="
-    items = [("Flagged", "nothing" if point.threshold is None else f"score {sign} {point.threshold}")]
+    items = [
+        ("Flagged", "nothing" if point.threshold is None else f"score {flagging(point.threshold, point.direction)}")
+    ]
     if chosen := _choice(point):
         items.append(("Chosen as", chosen))
     if point.prevalence != point.sample_prevalence:
