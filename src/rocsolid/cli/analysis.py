@@ -11,7 +11,6 @@ from rocsolid.cli.cut_offs import Decisions
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.parameters import ANALYSIS, POINTS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import refuse
-from rocsolid.decisions.curve import decision_curve
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, option
 from rocsolid.gains import MOST_BINS, gains
@@ -114,6 +113,8 @@ class Analysis:
         if self.calibration:
             found["calibration"] = evaluation.calibration(**keywords)
         if self.decisions.decision_curve:
+            from rocsolid.decisions.curve import decision_curve
+
             found["decision_curve"] = decision_curve(
                 evaluation.counted, self.decisions.chosen, intervals.confidence_level
             )
