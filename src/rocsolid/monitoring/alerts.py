@@ -30,7 +30,7 @@ _RECENT = 8
 def _budget(turn: Ints | int, confidence_level: float) -> Floats:
     """Returns the p-value below which each window alerts, after the tested period that is numbered `turn` from 0."""
     share = _HALF_SPENT / ((turn + _HALF_SPENT) * (turn + _HALF_SPENT + 1))
-    return np.multiply.outer((1 - confidence_level) * share, _PARTS)
+    return np.asarray(np.multiply.outer((1 - confidence_level) * share, _PARTS))
 
 
 class Alerts(NamedTuple):
@@ -46,7 +46,19 @@ class Alerts(NamedTuple):
 
     @classmethod
     def of(cls, early: History, later: History, margin: float, confidence_level: float) -> "Alerts":
-        """Tests whether the later periods are worse than the early ones by more than a margin."""
+        """Tests whether the later periods are worse than the early ones by more than a margin.
+
+        A metric that has no better direction is tested both ways, each with half of the chance of a false alert.
+        """
+        sides = early.metric.sides
+        level = 1 - (1 - confidence_level) / len(sides)
+        found = [cls._one_way(early._replace(metric=own), later._replace(metric=own), margin, level) for own in sides]
+        clearest = max(found, key=lambda own: np.count_nonzero(own.windows))
+        return clearest._replace(windows=np.max([own.windows for own in found], axis=0))
+
+    @classmethod
+    def _one_way(cls, early: History, later: History, margin: float, confidence_level: float) -> "Alerts":
+        """Tests each later period in turn, for a metric that has a better direction."""
         from scipy.special import ndtr
 
         reference, turns = early.overall(), np.arange(later.n_periods)
@@ -92,7 +104,8 @@ class Alerts(NamedTuple):
         if not periods.n_periods:
             return None
         metric, recent = self.reference.metric, periods.each().at(slice(-_RECENT, None))
-        reach = unit_of(metric) if metric.width < np.inf else 100 * max([*distances(metric, self.reference.value), 1])
+        room = float(np.max([*distances(metric, self.reference.value), 1.0]))
+        reach = unit_of(metric) if metric.width < np.inf else 100 * room
         worse = self.reference.worsened(self.margin + reach * np.geomspace(1e-6, 1, 700))
         size, weight, bias = (np.median(figure) for figure in (recent.size, recent.weight, recent.bias))
         coming = Level(metric, *np.broadcast_arrays(worse.value, window * size, window * weight, bias, window))

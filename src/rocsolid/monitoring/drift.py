@@ -21,7 +21,7 @@ from rocsolid.monitoring.history import History
 _DECILES = np.arange(1, 10) / 10
 # The shares of rows beyond the reference's first decile, its median and its last decile are tested for drift.
 _TESTED = np.array([0.1, 0.5, 0.9])
-_SHARE = rate_at("flagged_share", rule_of("threshold", None))
+_SHARE = replace(rate_at("flagged_share", rule_of("threshold", None)), better=None)
 
 
 def _of_both_classes(ranking: Ranking, weights: Floats) -> Floats:
@@ -117,12 +117,10 @@ class Drift(NamedTuple):
 
     def _has_changed(self, own: Floats, theirs: Floats) -> Flags:
         """Tests a share in each later group against the reference's as a metric is tested, in both directions."""
-        found, level = np.zeros(len(own), np.bool_), (1 + self.confidence_level) / 2
-        early = theirs[self.is_early], _effective_rows(self.reference)[self.is_early]
-        later = own[self.is_later], _effective_rows(self.ranking)[self.is_later]
-        for metric in (replace(_SHARE, better="higher"), replace(_SHARE, better="lower")):
-            alerts = Alerts.of(History.of_shares(metric, *early), History.of_shares(metric, *later), 0.0, level)
-            found[self.is_later] |= alerts.windows > 0
+        early = History.of_shares(_SHARE, theirs[self.is_early], _effective_rows(self.reference)[self.is_early])
+        later = History.of_shares(_SHARE, own[self.is_later], _effective_rows(self.ranking)[self.is_later])
+        found = np.zeros(len(own), np.bool_)
+        found[self.is_later] = Alerts.of(early, later, 0.0, self.confidence_level).windows > 0
         return found
 
 

@@ -210,9 +210,9 @@ def _tested(
     An infinite value cannot enter a mean. If it is infinitely bad it is an alert by itself, and else it is passed over.
     """
     ranking, fit, is_early = timeline.ranking, metric.fit(timeline.ranking), timeline.periods < n_reference
-    is_defined, sides = metric.is_defined(ranking.tally, fit.value), metric.sides
+    is_defined = metric.is_defined(ranking.tally, fit.value)
     is_usable = is_defined & np.isfinite(fit.value)
-    is_worst = is_defined & np.isin(fit.value, [-side.sign * np.inf for side in sides])
+    is_worst = is_defined & np.isin(fit.value, [-side.sign * np.inf for side in metric.sides])
     early, later = History.of(ranking, metric, fit, is_usable & is_early, is_usable & ~is_early)
     if other is not None:
         held_to = Reference.of_evaluation(other, metric, asked)
@@ -223,12 +223,8 @@ def _tested(
         raise _empty_reference(metric, timeline.periods[is_usable] - first, n_reference - first)
     else:
         held_to = Reference.of_periods(early, asked.confidence_level)
-    level, windows = 1 - (1 - asked.confidence_level) / len(sides), is_worst.astype(np.int64)
-    of_sides = [
-        Alerts.of(held_to.history._replace(metric=side), later._replace(metric=side), margin, level) for side in sides
-    ]
-    windows[is_usable & ~is_early] = np.max([own.windows for own in of_sides], axis=0)
-    alerts = max(of_sides, key=lambda own: np.count_nonzero(own.windows))
+    alerts, windows = Alerts.of(held_to.history, later, margin, asked.confidence_level), is_worst.astype(np.int64)
+    windows[is_usable & ~is_early] = alerts.windows
     return _Tested(held_to, later, alerts, windows, is_worst | (is_usable & ~is_early))
 
 

@@ -178,8 +178,17 @@ def _figures(whole: Ranking, metric: Metric, finding: _Finding, asked: IntervalO
     """Estimates the metric on all the rows of a finding, and on the others."""
     split = _split(whole, finding.rows, np.ones(1, np.bool_))
     found, (negatives, positives) = estimates(split, metric, asked), map(int, split.tally.rows[1])
-    figures = found.value[1], found.low[1], found.high[1], found.value[0], _expected(whole, metric, finding.rows)
-    return WeakSegment(finding.text, positives + negatives, *map(float, figures), positives, negatives)
+    return WeakSegment(
+        segment=finding.text,
+        n_rows=positives + negatives,
+        value=float(found.value[1]),
+        low=float(found.low[1]),
+        high=float(found.high[1]),
+        elsewhere=float(found.value[0]),
+        expected=_expected(whole, metric, finding.rows),
+        n_positive=positives,
+        n_negative=negatives,
+    )
 
 
 def _expected(whole: Ranking, metric: Metric, rows: Flags) -> float:
