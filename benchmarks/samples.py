@@ -75,13 +75,18 @@ TUNING = {
     "cells": partial(_from_r, "modeldata", "cells", "class", "WS"),
     "insurance": partial(_from_r, "AER", "HealthInsurance", "insurance", "no"),
     "remote work": partial(_from_r, "modeldata", "stackoverflow", "Remote", "Remote"),
-}
-HELD_OUT = {
     "mortgages": partial(_from_r, "AER", "HMDA", "deny", "yes"),
     "juice": partial(_from_r, "ISLR", "OJ", "Purchase", "MM"),
     "head injuries": partial(_from_r, "DAAG", "headInjury", "clinically.important.brain.injury", 1),
     "votes": partial(_from_r, "carData", "BEPS", "vote", "Conservative"),
     "spam": partial(_from_r, "DAAG", "spam7", "yesno", "y"),
+}
+HELD_OUT = {
+    "labour": partial(_from_r, "AER", "SwissLabor", "participation", "yes"),
+    "credit cards": partial(_from_r, "AER", "CreditCard", "card", "no"),
+    "attrition": partial(_from_r, "modeldata", "attrition", "Attrition", "Yes"),
+    "churn": partial(_from_r, "modeldata", "mlc_churn", "churn", "yes"),
+    "incomes": partial(_from_r, "AER", "CollegeDistance", "income", "high"),
 }
 
 

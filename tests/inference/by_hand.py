@@ -254,6 +254,6 @@ def paired(baseline, candidate, variances, of_difference, level=0.95):
     for side in (-1, 1):
         near, lead = combined(side, near=True), -side * value
         far = max(combined(side, near=False), near)
-        reach = min(far, (lead + near) / 2) if lead > near else far - (far - near) * max(lead, 0) / near
+        reach = min(far, (lead + near) / 2) if lead > near else far - (far - near) * (max(lead, 0) / near) ** 8
         ends.append(value + side * reach)
     return ends

@@ -22,6 +22,9 @@ from rocsolid.runtime.caching import cached_property
 _MOST_DOUBLINGS, _MOST_STEPS = 20, 60
 # This statistic stands for a difference that no interval would miss. Its p-value is 0 in floating point.
 _BEYOND_DOUBT = 40.0
+# An end leaves the far reach by this power, so only just before it meets 0. A straight line would let a slightly worse
+# model pass a narrow margin too often.
+_HANDOVER = 8
 
 
 class Side(NamedTuple):
@@ -168,7 +171,7 @@ class Differences:
                 near, lead = self.models.reach(z, near=True), -SIDES * self.value - self.error_bound
                 far = np.maximum(self.models.reach(z, near=False), near)
                 # An end that passes 0 goes over from the near reach to the far one. One that does not stays short of 0.
-                passing = np.where(lead > 0, far - (far - near) * lead / near, far)
+                passing = np.where(lead > 0, far - (far - near) * (lead / near) ** _HANDOVER, far)
                 default = np.where(
                     lead > near, np.minimum(far, (lead + near) / 2), np.where(far < np.inf, passing, far)
                 )
