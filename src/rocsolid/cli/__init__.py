@@ -1,6 +1,7 @@
 """The command line: options in, a result printed. Each command is a module, loaded only when it is wanted."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -55,6 +56,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     # Until it has freed a large block, glibc returns each temporary array to the system, and faults in the next anew.
     bytes(_LARGEST_KEPT)
+    # By default OpenBLAS's threads spin for a tenth of a second after NumPy's import, on cores that the count needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     unwind_on_signals()
     status = run(sys.argv[1:])
     gc.freeze()
