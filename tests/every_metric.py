@@ -93,7 +93,8 @@ def _recalibrated(labels, scores, weight):
     """The slope of the logistic regression on the log odds, and the intercept with that slope held at 1."""
     log_odds = logit(scores)
     slope = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-14).fit(log_odds[:, None], labels, weight)
-    return slope.coef_[0, 0], brentq(lambda shift: weight @ (labels - expit(shift + log_odds)), -50, 50, xtol=1e-14)
+    intercept = brentq(lambda shift: weight @ (labels - expit(shift + log_odds)), -50, 50, xtol=1e-14)
+    return {"calibration_slope": slope.coef_[0, 0], "calibration_intercept": intercept}
 
 
 def by_definition(metric, labels, scores, weight=None, prevalence=None, amount=None):
@@ -104,6 +105,10 @@ def by_definition(metric, labels, scores, weight=None, prevalence=None, amount=N
         weight = weight * np.where(labels, prevalence / weight[labels].sum(), (1 - prevalence) / weight[~labels].sum())
     name, _, rest = metric.partition("@")
     settings = dict(setting.split("=") for setting in rest.split(",") if setting)
+    if name.startswith("calibration"):
+        return _recalibrated(labels, scores, weight)[name]
+    if name == "observed_to_expected":
+        return weight @ labels / (weight @ scores)
     thresholds = np.unique(scores)[::-1]
     is_flagged = np.vstack([np.zeros(len(scores)), scores >= thresholds[:, None]])
     tp, fp = is_flagged @ (weight * labels), is_flagged @ (weight * ~labels)
@@ -135,9 +140,6 @@ def by_definition(metric, labels, scores, weight=None, prevalence=None, amount=N
         "eer": lambda: np.interp(1, tpr + fpr, fpr),
         "brier": lambda: np.average((scores - labels) ** 2, weights=weight),
         "log_loss": lambda: np.average(-np.log(np.where(labels, scores, 1 - scores)), weights=weight),
-        "calibration_slope": lambda: _recalibrated(labels, scores, weight)[0],
-        "calibration_intercept": lambda: _recalibrated(labels, scores, weight)[1],
-        "observed_to_expected": lambda: weight @ labels / (weight @ scores),
     }[name]()
 
 

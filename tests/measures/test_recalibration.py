@@ -98,3 +98,12 @@ def test_the_ece_is_the_sum_over_ten_bins_and_its_chance_level_that_of_labels_dr
     assert found.ece == approx(ece(LABELS))
     assert found.ece_by_chance == approx(np.mean([ece(labels) for labels in drawn < RASH]), rel=0.1)
     assert evaluate(LABELS, 1 - RASH, weight=weight, direction="lower").calibration().ece == approx(found.ece)
+
+
+@pytest.mark.parametrize("metric", CALIBRATING[:2])
+def test_large_segments_with_certain_scores_have_their_own_values(metric):
+    labels, scores, _ = two_models(30_000)
+    half, is_certain = np.arange(30_000) % 2, np.arange(30_000) % 101 == 0
+    found = evaluate(labels, np.where(is_certain, labels, scores)).by(half, metric=metric).table[metric]
+    rows = [(half == own) & ~is_certain for own in (0, 1)]
+    assert found.to_list() == approx([by_definition(metric, labels[own], scores[own]) for own in rows], abs=1e-9)

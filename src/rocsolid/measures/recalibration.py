@@ -5,7 +5,7 @@ probability of exactly 0 or 1 has infinite log odds, and enters as the limit of 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -25,44 +25,57 @@ INTERCEPT, SLOPE = range(2)
 # Newton's method squares its error at each step, so after a step this small the error is that of rounding.
 _LAST_STEP = 1e-6
 _MOST_STEPS = 100
-# A large tally is first fitted with runs of this many entries as one, which leaves two steps for the whole of it.
+# A large tally is first fitted with runs of this many entries as one, which mostly leaves one step for the whole.
 _RUN = 64
 
 
-def _log_odds(order: Order, keys: Ints) -> tuple[Floats, Numbers]:
-    """Returns the log odds of a positive as a finite part, and a part that is infinite for a certain score."""
-    negative, positive = losses.probabilities(order, keys)
+def _on_line(block: Block, order: Order, lines: Floats) -> tuple[Floats | None, Floats]:
+    """Returns each entry's log odds, or 0 where they are infinite, and the probability that its line gives it."""
+    (negative, positive), line = losses.probabilities(order, block.keys), block.for_each_entry(lines)
+    certain: Numbers = 0.0
     with np.errstate(divide="ignore", over="ignore"):
         log_odds = np.log(positive / negative)
-    if (is_finite := np.isfinite(log_odds)).all():
-        return log_odds, 0.0
-    return np.where(is_finite, log_odds, 0), np.where(is_finite, 0, log_odds)
-
-
-def _fitted(block: Block, order: Order, lines: Floats) -> tuple[Floats, Floats]:
-    """Returns each entry's finite log odds, and the probability that the line of its piece gives it."""
-    (log_odds, certain), line = _log_odds(order, block.keys), block.for_each_entry(lines)
-    with np.errstate(over="ignore"):
+        if not (is_finite := np.isfinite(log_odds)).all():
+            log_odds, certain = np.where(is_finite, log_odds, 0), np.where(is_finite, 0, log_odds)
         return log_odds, 1 / (1 + np.exp(-line[:, INTERCEPT] - certain - line[:, SLOPE] * log_odds))
 
 
-def _moments(block: Block, order: Order, lines: Floats, factors: Floats) -> Floats:
-    """Sums, for each piece, the negatives' two scores, the positives' two, and the three terms of the information."""
-    log_odds, fitted = _fitted(block, order, lines)
-    negatives = block.weights[:, NEGATIVE] * block.for_each_entry(factors) * fitted
+def _shifted(block: Block, order: Order, lines: Floats) -> tuple[Floats | None, Floats]:
+    """Does `_on_line` for a slope that is held at 1, which scales the odds and so needs no log odds."""
+    negative, positive = losses.probabilities(order, block.keys)
+    factor = block.for_each_entry(np.exp(-lines[:, INTERCEPT].clip(-700, 700)))
+    return None, positive / (positive + factor * negative)
+
+
+def _moments(block: Block, fitted_in: Callable[[Block], tuple[Floats | None, Floats]], factors: Floats) -> Floats:
+    """Sums the negatives' score, the positives' and the information of each piece, times each power of the log odds."""
+    (log_odds, fitted), sums = fitted_in(block), np.zeros((len(block.starts) - 1, 3, 3))
+    negatives = block.weights[:, NEGATIVE] * -block.for_each_entry(factors) * fitted
     positives = block.weights[:, POSITIVE] * (1 - fitted)
-    information = negatives + (positives - negatives) * fitted
-    by_log_odds = information * log_odds
-    terms = negatives, negatives * log_odds, positives, positives * log_odds, information, by_log_odds
-    sums = [np.add.reduceat(term, block.starts[:-1]) for term in (*terms, by_log_odds * log_odds)]
-    return np.asarray(np.column_stack(sums) * [-1, -1, 1, 1, 1, 1, 1])
+    information = (positives + negatives) * fitted - negatives
+    for row, (term, most_power) in enumerate([(negatives, 1), (positives, 1), (information, 2)]):
+        sums[:, row, 0] = np.add.reduceat(term, block.starts[:-1])
+        for power in range(1, most_power + 1) if log_odds is not None else ():
+            term *= log_odds
+            sums[:, row, power] = np.add.reduceat(term, block.starts[:-1])
+    return sums
 
 
 def _runs(block: Block) -> tuple[Ints, Floats, Ints]:
-    """Returns the middle key and the weights of each run of entries, and the number of runs in each piece."""
-    cuts = np.union1d(np.arange(0, len(block.keys), _RUN), block.starts)
-    middles = (cuts[:-1] + cuts[1:]) // 2
-    return block.keys[middles], np.add.reduceat(block.weights, cuts[:-1]), np.diff(cuts.searchsorted(block.starts))
+    """Returns an entry for each run and class, at that class's mean key, and the number of those in each piece."""
+    is_first = np.zeros(len(block.keys), np.bool_)
+    is_first[::_RUN] = is_first[block.starts[:-1]] = True
+    # The scores at the ends lie far apart, and so have shorter runs.
+    is_first[: 16 * _RUN : 8] = is_first[-16 * _RUN :: 8] = True
+    firsts, keys = np.flatnonzero(is_first), block.keys.astype(np.float64)
+    weights = np.add.reduceat(block.weights, firsts)
+    sums = np.column_stack([np.add.reduceat(own * keys, firsts) for own in block.weights.T])
+    means = np.where(weights > 0, ratio(sums, weights), keys[firsts, None]).astype(np.int64)
+    return (
+        means.ravel(),
+        (weights[..., None] * np.eye(2)).reshape(-1, 2),
+        2 * np.diff(firsts.searchsorted(block.starts)),
+    )
 
 
 def _coarse(tally: Tally) -> Tally:
@@ -88,6 +101,7 @@ class Recalibration(Fit):
 
     def __init__(self, coefficient: int, tally: Tally, context: Context) -> None:
         self.tally, self._coefficient, self._context = tally, coefficient, context
+        self._model = _on_line if coefficient == SLOPE else _shifted
         self._factor = context.negative_weight(*class_weights(tally)) + np.zeros(tally.n_groups)
         at_zero, at_one = certain_rows(tally)
         is_defined, start = has_both_classes(tally), np.zeros((tally.n_groups, 2))
@@ -109,10 +123,10 @@ class Recalibration(Fit):
 
     def _newton_step(self, tally: Tally, lines: Floats) -> tuple[Floats, Floats]:
         """Returns the score at some lines and the step from there, and keeps what the gradient is made from."""
-        lines, factors = tally.for_each_piece(lines), tally.for_each_piece(self._factor)
-        moments = partial(_moments, order=tally.order, lines=lines, factors=factors)
+        fitted_in = partial(self._model, order=tally.order, lines=tally.for_each_piece(lines))
+        moments = partial(_moments, fitted_in=fitted_in, factors=tally.for_each_piece(self._factor))
         sums = tally.by_group(np.concatenate(tally.map(moments)))
-        self._scores, (flat, mixed, steep) = sums[:, :4].reshape(-1, 2, 2), sums[:, 4:].T
+        self._scores, (flat, mixed, steep) = sums[:, :2, :2], sums[:, 2].T
         if self._coefficient == SLOPE:
             self._inverse = np.array([[steep, -mixed], [-mixed, flat]]) / (flat * steep - mixed * mixed)
         else:
@@ -137,7 +151,7 @@ class Recalibration(Fit):
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns a row's score times the inverse information, whose squares add up to the sandwich variance."""
-        tally, order = self.tally, self.tally.order
+        tally, order, model = self.tally, self.tally.order, self._model
         inverse = (self._inverse[self._coefficient] * factor).T
         # At a stated prevalence, the weight that a row gains is taken from the other rows of its class.
         centre = ratio(np.einsum("gcj,gj->gc", self._scores, inverse), tally.totals)
@@ -145,10 +159,11 @@ class Recalibration(Fit):
         lines, given = map(tally.for_each_piece, (self._lines, np.column_stack([inverse, self._factor, centre])))
 
         def gradient(block: Block) -> Floats:
-            (log_odds, fitted), found = _fitted(block, order, lines), np.empty(block.weights.shape)
+            log_odds, fitted = model(block, order, lines)
             flat, steep, per_negative, *centres = block.for_each_entry(given).T
-            leverage = flat + steep * log_odds
-            found[:, NEGATIVE] = -per_negative * fitted * leverage - centres[NEGATIVE]
+            leverage = flat if log_odds is None else flat + steep * log_odds
+            found = np.empty(block.weights.shape)
+            found[:, NEGATIVE] = fitted * leverage * -per_negative - centres[NEGATIVE]
             found[:, POSITIVE] = (1 - fitted) * leverage - centres[POSITIVE]
             return found
 
