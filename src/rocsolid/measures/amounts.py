@@ -51,8 +51,8 @@ class RowFit(Fit):
     def __init__(self, ranking: Ranking, cut: Cut, worth: Floats) -> None:
         self.tally, self._ranking, self._cut, self._worth = ranking.tally, ranking, cut, worth
         self._sample: Sample = ranking.require_sample("An amount")
-        self._groups: Ints = np.zeros(len(worth), np.int64) if ranking.groups is None else ranking.groups
-        self._places = 2 * self._groups + self._sample.is_positive
+        self._groups: Ints | int = 0 if ranking.groups is None else ranking.groups
+        self._places = 2 * self._groups + self._sample.is_positive.astype(np.int64)
         self.totals = self._sums(worth)
         """What all the rows of each group and class are worth."""
 
@@ -141,9 +141,11 @@ def _concentration(ranking: Ranking, amounts: Floats) -> Callable[[Numbers], Flo
     """
     sample, tally = ranking.require_sample("An amount"), ranking.tally
     rows = np.flatnonzero(sample.is_positive)
-    groups = np.zeros(len(rows), np.int64) if ranking.groups is None else ranking.groups[rows]
-    order = np.lexsort((tally.order.keys(sample.scores[rows]), groups))
-    rows, groups = rows[order], groups[order]
+    rows, groups = rows[tally.order.keys(sample.scores[rows]).argsort()], np.zeros(len(rows), np.int64)
+    if ranking.groups is not None:
+        # Narrow integers get a radix sort. The two sorts take a fraction of the time of `np.lexsort`.
+        rows = rows[ranking.groups[rows].astype(np.min_scalar_type(tally.n_groups)).argsort(kind="stable")]
+        groups = ranking.groups[rows]
     weights = np.ones(len(rows)) if sample.rows.mass is None else sample.rows.mass[rows]
     # Each group that has positives takes one unit of both axes of a single curve.
     totals = [np.bincount(groups, own, tally.n_groups) for own in (weights, weights * amounts[rows])]
