@@ -1,8 +1,9 @@
 """How often a leaderboard is right about folds, seeds and the winner, and how fast it is. It prints Markdown.
 
-    OMP_NUM_THREADS=1 python -m benchmarks.experiments [--times N] [folds] [seeds] [ties] [winner] [speed]
+    OMP_NUM_THREADS=1 python -m benchmarks.experiments [--times N] [PART ...]
 
-It takes about five minutes on one core. `--times` multiplies the number of samples.
+The parts are `folds`, `real`, `verdicts`, `seeds`, `ties`, `winner` and `speed`. They take about three minutes on one
+core, and `--times` multiplies the number of samples.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from time import process_time
 import numpy as np
 import polars as pl
 from scipy.special import expit, ndtr, ndtri
+from sklearn.datasets import load_diabetes
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
@@ -20,7 +22,7 @@ import rocsolid
 from benchmarks.timing import header, row
 
 METRICS = ("roc_auc", "average_precision", "f1@threshold=0.5")
-PREVALENCE, AUC, ROWS, CASES, FEATURES, SEED = 0.25, 0.78, 1200, 240, 15, 1
+PREVALENCE, AUC, ROWS, CASES, FEATURES, SEED = 0.25, 0.78, 1200, 240, 15, 2
 
 
 def labels_of(rng, size):
@@ -58,12 +60,14 @@ def show(title, target, found, form):
     row(title, target, *(" / ".join(format(figure, form) for figure in of_metric) for of_metric in np.transpose(found)))
 
 
+def features_of(rng, labels):
+    signal = 1 / np.arange(1, FEATURES + 1)
+    return rng.normal(size=(len(labels), FEATURES)) + np.outer(labels, shift_for(AUC) * signal / np.linalg.norm(signal))
+
+
 def draw_features(rng, size):
     labels = labels_of(rng, size)
-    signal = 1 / np.arange(1, FEATURES + 1)
-    return rng.normal(size=(size, FEATURES)) + np.outer(
-        labels, shift_for(AUC) * signal / np.linalg.norm(signal)
-    ), labels
+    return features_of(rng, labels), labels
 
 
 def discriminant(features, labels):
@@ -79,16 +83,27 @@ def tree(features, labels):
     return lambda new: fitted.predict_proba(new)[:, 1]
 
 
-def cross_validated(rng, learner, population):
-    """The truth is the value, in the population, of the model that is fitted on all the rows."""
-    features, labels = draw_features(rng, CASES)
-    splits = list(
-        RepeatedStratifiedKFold(n_splits=5, n_repeats=10, random_state=rng.integers(2**31)).split(features, labels)
-    )
-    scores = np.concatenate([learner(features[train], labels[train])(features[test]) for train, test in splits])
-    ids = np.concatenate([test for _, test in splits])
+def out_of_fold(learner, features, labels, splits):
+    return np.concatenate([learner(features[train], labels[train])(features[test]) for train, test in splits])
+
+
+def five_by_ten(rng, labels):
+    """Returns the splits of ten repeats of five folds, and the id, the run and the fold of each prediction."""
+    splitter = RepeatedStratifiedKFold(n_splits=5, n_repeats=10, random_state=rng.integers(2**31))
+    splits = list(splitter.split(labels, labels))
     run, fold = np.divmod(np.repeat(np.arange(50), [len(test) for _, test in splits]), 5)
-    refitted, found = learner(features, labels)(population[0]), []
+    return splits, np.concatenate([test for _, test in splits]), run, fold
+
+
+def cross_validated(rng, learner, draw, population):
+    """The truth is the value, in the population, of the model that is fitted on all the rows."""
+    features, labels = draw(rng, CASES)
+    splits, ids, run, fold = five_by_ten(rng, labels)
+    scores, refitted, found = (
+        out_of_fold(learner, features, labels, splits),
+        learner(features, labels)(population[0]),
+        [],
+    )
     for metric in METRICS:
         truth, figures = rocsolid.score(metric, population[1], refitted), []
         for rows in (slice(CASES), slice(None)):
@@ -102,14 +117,44 @@ def cross_validated(rng, learner, population):
     return found
 
 
-def folds(rng, times):
-    population, size = draw_features(rng, 20_000), round(250 * times)
-    found = [[cross_validated(rng, learner, population) for _ in range(size)] for learner in (discriminant, tree)]
+def show_folds(title, rng, size, draw, population):
+    found = [[cross_validated(rng, learner, draw, population) for _ in range(size)] for learner in (discriminant, tree)]
     by_repeats = np.mean(found, axis=1).transpose(2, 3, 0, 1)
     for figures, name, most, widest in zip(by_repeats, ("one repeat", "ten"), (7, 9), (1.5, 1.65), strict=True):
-        show(f"Cross-validation, {name}: misses, of {size:,}", f"{most}%", figures[0], ".1%")
+        show(f"{title}, {name}: misses, of {size:,}", f"{most}%", figures[0], ".1%")
         show("...if the folds are ignored", "", figures[1], ".1%")
         show("...width against that", f"{widest}x", figures[2] / figures[3], ".2f")
+
+
+def folds(rng, times):
+    show_folds("Cross-validation", rng, round(250 * times), draw_features, draw_features(rng, 20_000))
+
+
+def real(rng, times):
+    """The population is the patients of Efron and others (2004), and a positive is one whose diabetes advanced far."""
+    features, progression = load_diabetes(return_X_y=True)
+    labels = progression > 200
+
+    def draw(rng, size):
+        rows = rng.integers(len(labels), size=size)
+        return features[rows], labels[rows]
+
+    show_folds("The same on real patients", rng, round(100 * times), draw, (features, labels))
+
+
+def verdicts(rng, times):
+    """Two models are equally good, since one learner is fitted on two sets of equally telling features."""
+
+    def once(learner):
+        labels = labels_of(rng, CASES)
+        splits, ids, run, fold = five_by_ten(rng, labels)
+        scores = {name: out_of_fold(learner, features_of(rng, labels), labels, splits) for name in "ab"}
+        boards = (rocsolid.leaderboard(labels[ids], scores, id=ids, run=run, fold=fold, metric=own) for own in METRICS)
+        return ["worse" in board.compare().table["verdict"] for board in boards]
+
+    size = round(100 * times)
+    found = [np.mean([once(learner) for _ in range(size)], axis=0) for learner in (discriminant, tree)]
+    show(f'Two equals in ten repeats: one is called "worse", of {size:,}', "", found, ".1%")
 
 
 def seeded(rng, n_runs, spread, noise):
@@ -225,7 +270,7 @@ def speed(rng, _):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (folds, seeds, ties, winner, speed)}
+    parts = {part.__name__: part for part in (folds, real, verdicts, seeds, ties, winner, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=float, default=1)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -93,8 +93,15 @@ def test_cross_validation_adds_the_variance_of_a_repeat(runs):
     of_runs = np.reshape([sk.roc_auc_score(*own) for own in of_runs], (runs, 4)).mean(axis=1)
     beyond = max(of_runs.var(ddof=1) / runs - (one_repeat - averaged) / (runs - 1), 0) if runs > 1 else 0
     board = leaderboard("y", "score", data=table, run="run", fold="fold")
-    assert board["a"].standard_error ** 2 == pytest.approx(1.25 * averaged + 0.75 * one_repeat + beyond)
+    assert board["a"].standard_error ** 2 == pytest.approx(1.5 * averaged + 0.5 * one_repeat + beyond)
     assert "folds" in board.to_dict()["covers"]
+
+
+def test_the_interval_of_average_precision_allows_for_the_bias_of_small_folds():
+    rng, y = np.random.default_rng(0), np.arange(20_000) % 10 == 0
+    found = leaderboard(y, rng.random(len(y)), fold=np.arange(len(y)) // 200, metric="average_precision").on_new_data
+    assert found.value > 0.115
+    assert found.low < 0.1 < found.high < found.value + 1.96 * found.standard_error
 
 
 def test_seeds_have_the_variance_of_obuchowski_and_rockette():

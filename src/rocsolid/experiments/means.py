@@ -31,7 +31,7 @@ from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property
 
 # Repeating a cross-validation takes away this share of the training part's excess over the rows' part.
-_GAIN_OF_REPEATS = 0.25
+_GAIN_OF_REPEATS = 0.5
 # Satterthwaite's power is 2. With three runs that misses 8% of the time, when they happen to lie close together.
 _POWER = 1.5
 

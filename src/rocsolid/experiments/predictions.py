@@ -94,9 +94,9 @@ class Binary:
         units = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
         tails = tails_of(ranking, metric, fit.basis())
         if metric.optimism is not None and layout.n_folds.max() > 1:
-            # Averaging the folds narrows the noise, but leaves the bias of each.
+            # Averaging the folds narrows the noise, but leaves the bias of each, so both ends move down by that.
             of_unit = ranking.tally.totals / effective_sizes(ranking, clusters)
-            tails = tails._replace(optimism=metric.optimism(ranking.tally, Context.of(ranking), of_unit) * (SIDES < 0))
+            tails = tails._replace(optimism=metric.optimism(ranking.tally, Context.of(ranking), of_unit) * -SIDES)
         gradient = fit.gradient_by_row(ranking)
         gradient *= np.sqrt(bessel(units)).ravel().take(2 * layout.fold_of_row + self.labels)
         return FoldFits(metric.title, fit.value, gradient, units.min(axis=1), tails, remarks_on(ranking, metric))
