@@ -7,8 +7,7 @@ core, and `--times` multiplies the number of samples.
 """
 
 import argparse
-from functools import cache
-from time import process_time
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -19,7 +18,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 import rocsolid
-from benchmarks.timing import header, row
+from benchmarks.timing import best_time, check, header, row
 
 METRICS = ("roc_auc", "average_precision", "f1@threshold=0.5")
 PREVALENCE, AUC, ROWS, CASES, FEATURES, SEED = 0.25, 0.78, 1200, 240, 15, 2
@@ -246,10 +245,10 @@ def winner(rng, times):
         show('...some other is called "worse"', "5%", worse, ".1%")
 
 
-def seconds(work):
-    start = process_time()
-    work()
-    return process_time() - start
+def whole_board(*given, **keywords):
+    board = rocsolid.leaderboard(*given, **keywords)
+    board.compare()
+    return board
 
 
 def speed(rng, _):
@@ -258,15 +257,17 @@ def speed(rng, _):
     names = pl.Series([f"model {number}" for number in scores]).gather(model)
     long = pl.DataFrame({"model": names, "id": ids, "y": labels[ids], "score": np.concatenate(list(scores.values()))})
     forms = {"columns": ((labels, scores), None), "one long table": (("y", "score"), long)}
-    theirs = seconds(lambda: [roc_auc_score(labels, own) for own in scores.values()])
+    aucs, theirs = best_time(lambda: [roc_auc_score(labels, own) for own in scores.values()], least=1)
     for name, (given, data) in forms.items():
-
-        def ours(metric, given=given, data=data):
-            return seconds(lambda: rocsolid.leaderboard(*given, data=data, metric=metric).compare())
-
-        # The first call may compile kernels.
-        found = [f"{min(ours(metric) for _ in range(1 + (data is None))):.1f} s" for metric in METRICS]
-        row(f"200 models of 100,000 rows, as {name}", f"{theirs:.1f} s", *found)
+        found = []
+        for metric in METRICS:
+            # The first call may compile kernels.
+            rocsolid.leaderboard(labels, {0: scores[0], 1: scores[1]}, metric=metric).compare()
+            board, ours = best_time(partial(whole_board, *given, data=data, metric=metric), least=1)
+            found.append(f"{ours / theirs:.2f}")
+            if metric == "roc_auc":
+                check(board.table["value"], sorted(aucs, reverse=True), "scikit-learn")
+        row(f"200 models of 100,000 rows as {name}: time against scikit-learn's {theirs:.1f} s for AUCs", "1x", *found)
 
 
 if __name__ == "__main__":
