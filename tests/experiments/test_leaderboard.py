@@ -83,6 +83,13 @@ def test_the_order_and_the_form_of_the_rows_change_nothing(path):
         )
 
 
+def test_a_table_of_many_rows_keeps_its_models_apart():
+    table = long_table(["c", "", "a\0", "a"], size=25_000).sample(fraction=1, shuffle=True, seed=0)
+    board = leaderboard("y", "score", data=table)
+    for (name,), rows in table.group_by("model"):
+        assert board[name].value == pytest.approx(sk.roc_auc_score(rows["y"], rows["score"]))
+
+
 @pytest.mark.parametrize("runs", [1, 4])
 def test_cross_validation_adds_the_variance_of_a_repeat(runs):
     table = long_table(["a"], runs=runs, folds=4)

@@ -103,6 +103,11 @@ def numbered_by_first_row(cells: Any) -> tuple[Array, Ints]:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     if two := _two_texts(cells):
         return two
+    if not isinstance(cells, np.ndarray) and len(cells) >= _MANY_ROWS and _has_few_texts(cells):
+        import polars as pl
+
+        rows = cells.arg_unique().sort().to_numpy().astype(np.int64)
+        return cells.cast(pl.Enum(cells.gather(rows))).to_physical().to_numpy().astype(np.int64), rows
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "OT":
         row_of: dict[Any, int] = {}
         first_rows = np.fromiter(map(row_of.setdefault, cells.tolist(), range(len(cells))), np.int64, len(cells))
@@ -112,6 +117,11 @@ def numbered_by_first_row(cells: Any) -> tuple[Array, Ints]:
     numbers = np.empty(len(cells), np.int64)
     numbers[rows] = np.arange(len(rows))
     return numbers.take(first_rows), rows
+
+
+def _has_few_texts(cells: Any) -> bool:
+    """Tells from a sample whether a hash table of a Series' texts would fit in the cache, and so beat a sort."""
+    return bool(cells.sample(_FIRST_ROWS, with_replacement=True, seed=0).n_unique() <= _FEW_ROWS)
 
 
 def _two_texts(cells: Any) -> tuple[Array, Ints] | None:
