@@ -13,6 +13,7 @@ from benchmarks.populations import as_groups
 from rocsolid.inference import intervals, variance
 from rocsolid.inference.estimates import estimate, estimates
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.measures import cuts
 from rocsolid.measures.auc import GINI, ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.eer import EER
@@ -223,3 +224,10 @@ def test_the_way_of_counting_changes_no_end_under_weights(path, quantity, decima
     together = estimates(as_groups(*columns), quantity, IntervalOptions())
     alone = ask(quantity, scores=SCORES.round(decimals), weight=WEIGHT)
     assert pytest.approx(np.array([figures(alone)] * 2)) == np.array(together[:4]).T
+
+
+def test_the_rates_of_a_point_share_one_pass_over_the_clusters(monkeypatch):
+    passes, sum_by_index = [], cuts.sum_by_index
+    monkeypatch.setattr(cuts, "sum_by_index", lambda *given: passes.append(given) or sum_by_index(*given))
+    rocsolid.evaluate(LABELS, SCORES, cluster=np.arange(len(LABELS)) // 3).at(threshold=np.median(SCORES))
+    assert len(passes) == 1

@@ -54,9 +54,10 @@ class PointEstimates:
         fit, context = self._on_tally.fit(rate), Context.of(self.ranking)
         if np.isnan(fit.value[0]):
             return None
-        # The counts are exact even where the scores were binned, and the point makes its own remarks on ties.
-        exact, metric = replace(self.ranking, error_bound=None), replace(rate_at(name, self.rule, rate), remarks=None)
-        which = int(isinstance(fit, RateFit))
+        # The counts are exact even where the scores were binned. A copy of the ranking would find its clusters again.
+        exact = self.ranking if self.ranking.error_bound is None else replace(self.ranking, error_bound=None)
+        # The point makes its own remarks on ties.
+        metric, which = replace(rate_at(name, self.rule, rate), remarks=None), int(isinstance(fit, RateFit))
         found = estimate(exact, metric, self.asked, fit, lambda: rate.of(self._redrawn_cells[which], context)[:, None])
         return replace(found, name=rate.title, metric=found.metric if name in RATES else None)
 
