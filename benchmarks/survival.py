@@ -106,7 +106,7 @@ def coverage(samples):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["speed", "coverage"])
-    parser.add_argument("--samples", type=int, default=1000)
+    parser.add_argument("--samples", type=int, default=2000)
     asked = parser.parse_args()
     if "speed" in asked.parts:
         speed()

@@ -266,3 +266,16 @@ def test_periods_and_compared_segments_are_weighted_likewise(vintages):
     assert models.at_horizon(12).by("year").table["roc_auc"].to_list() == approx(expected["roc_auc"].to_list())
     with pytest.raises(InputError, match="its own censoring"):
         whole.weak_segments("year", metric="brier")
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "brier", "observed_to_expected"])
+def test_errors_at_a_horizon_are_no_smaller_than_a_jackknife_that_estimates_the_censoring_again(metric):
+    time, event, scores = cohort(np.random.default_rng(6), 300, 0.7, 3.0, 0.7)
+    horizon = np.quantile(time[event], 0.7)
+    columns = time, event, 1 - np.exp(-(horizon**0.7) * np.exp(3 * scores))
+
+    def estimate(rows):
+        return evaluate_survival(*(own[rows] for own in columns)).at_horizon(horizon).estimate(metric)
+
+    left_out = [estimate(np.arange(300) != row).value for row in range(300)]
+    assert 0.95 < estimate(slice(None)).standard_error / (np.std(left_out) * np.sqrt(299)) < 1.25

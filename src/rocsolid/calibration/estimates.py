@@ -120,7 +120,7 @@ def calibration(ranking: Ranking, asked: IntervalOptions) -> Calibration:
         miscalibration=max(brier - recalibrated, 0.0),
         discrimination=max(uncertainty - recalibrated, 0.0),
         uncertainty=uncertainty,
-        mean_probability=float(steps.scores.sum(axis=0) @ per_weight) + ranking.forecast_shift,
+        mean_probability=float(steps.scores.sum(axis=0) @ per_weight) + ranking.unobserved.shift,
         bias=bias,
         ece=ece,
         ece_by_chance=ece_by_chance,

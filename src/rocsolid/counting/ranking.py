@@ -1,7 +1,7 @@
 """A `Ranking` is one model's ranking of a sample, from which every analysis starts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from operator import methodcaller
 from typing import Any
@@ -14,6 +14,7 @@ from rocsolid.counting.deferred import DeferredTally
 from rocsolid.counting.inverse_index import inverse_index_of
 from rocsolid.counting.sorted_rows import SortedRows
 from rocsolid.counting.tally import OfBlock, Tally
+from rocsolid.counting.unobserved import Unobserved
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
 from rocsolid.runtime.caching import cached_property
@@ -38,8 +39,7 @@ class Ranking:
     """The factor on each negative's weight by which the groups reach a stated prevalence together."""
     narrow_type: str | None = None
     """The type that the scores came in, if it is too narrow for NumPy. A given threshold is rounded to it."""
-    forecast_shift: float = 0.0
-    """What the rows whose outcome is not known add to the mean probability of a positive."""
+    unobserved: Unobserved = field(default_factory=Unobserved)
 
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":

@@ -66,8 +66,9 @@ class MeanLoss(Fit):
         self._scale = ratio(factors, weight)
         # At a stated prevalence, the weight that a row gains is taken from the other rows of its class.
         self._centre = self.value[:, None] if context.prevalence is None else ratio(sums, tally.totals)
-        if loss in (forecast, bias):
-            self.value = self.value + context.forecast_shift
+        if loss in (outcome, forecast, bias):
+            self.value = self.value + context.unobserved.shift * (loss is not outcome)
+            self._scale *= context.unobserved.widening
 
     @cached_property
     def sum_of_squares(self) -> Floats:

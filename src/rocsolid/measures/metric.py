@@ -9,6 +9,7 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Numbers
 from rocsolid.counting.tally import Tally
+from rocsolid.counting.unobserved import Unobserved
 from rocsolid.errors import InputError, option
 from rocsolid.inputs import options
 from rocsolid.measures.curves import score_range
@@ -33,8 +34,7 @@ class Context(NamedTuple):
     """The narrow float type that the scores came in, in which a threshold is read."""
     with_amounts: "Ranking | None" = None
     """The ranking itself, if its rows have amounts."""
-    forecast_shift: float = 0.0
-    """What the rows whose outcome is not known add to the mean probability of a positive."""
+    unobserved: Unobserved = Unobserved()
 
     @classmethod
     def of(cls, ranking: "Ranking") -> "Context":
@@ -46,7 +46,7 @@ class Context(NamedTuple):
             ranking.weight_unit,
             ranking.narrow_type,
             with_amounts,
-            ranking.forecast_shift,
+            ranking.unobserved,
         )
 
     def negative_weight(self, positives: Numbers, negatives: Numbers) -> Numbers:

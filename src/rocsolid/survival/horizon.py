@@ -11,6 +11,7 @@ from rocsolid.display import numbers
 from rocsolid.engines.job import Counted
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.sample import Sample
+from rocsolid.survival.expected import unobserved
 from rocsolid.survival.follow_up import FollowUp
 from rocsolid.survival.reading import Followed
 
@@ -46,7 +47,8 @@ def at_horizon(models: Sequence[Followed], horizon: float) -> Iterator[Counted]:
     has_ended = follow_up.rank < n_times
     is_censored = has_ended & follow_up.is_censored
     remarks = tuple(_remarks(follow_up, horizon, n_times, is_censored))
-    stages = follow_up.as_given(2 * np.minimum(follow_up.rank, n_times) + is_censored)
+    ended_at = np.minimum(follow_up.rank, n_times)
+    stages, chance = follow_up.as_given(2 * ended_at + is_censored), follow_up.observed[ended_at]
     rows, is_known, is_positive = follow_up.rows, stages & 1 == 0, follow_up.as_given(has_ended & follow_up.is_event)
     if has_censored := is_censored.any():
         rows = rows.where(is_known).divided_by(follow_up.observed[stages[is_known] >> 1])
@@ -61,10 +63,9 @@ def at_horizon(models: Sequence[Followed], horizon: float) -> Iterator[Counted]:
         sample = Sample(is_positive[is_known], followed.scores[is_known], rows, followed.direction)
         naming = replace(model.counted.naming, classes=classes, labels=None, origin=origin)
         ranking = Ranking.of(sample, by_row=len(models) > 1)
-        with np.errstate(invalid="ignore", over="ignore"):
-            of_all, of_known = (np.average(own.scores, weights=own.rows.mass) for own in (followed, sample))
-            shift = float(of_all - of_known) * (1 if sample.direction == "higher" else -1)
-        counted = replace(model.counted, ranking=replace(ranking, forecast_shift=shift), naming=naming, remarks=remarks)
+        if has_censored:
+            ranking = replace(ranking, unobserved=unobserved(follow_up, followed, is_censored, chance))
+        counted = replace(model.counted, ranking=ranking, naming=naming, remarks=remarks)
         yield replace(counted, followed=followed) if has_censored else counted
 
 
