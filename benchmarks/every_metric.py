@@ -1,6 +1,6 @@
 """Every metric through `score`, `estimate`, `compare`, `by` and the command, in new processes and warm.
 
-`python -m benchmarks.every_metric [cold] [warm] [commands] [ROWS ...]` takes about five minutes. Few of these jobs have
+`python -m benchmarks.every_metric [cold] [warm] [commands] [ROWS ...]` takes a few minutes. Few of these jobs have
 a peer, so a cell gives its time and how many times that of the AUC it is, through the same call on the same rows.
 """
 
