@@ -94,7 +94,8 @@ def _populations():
     found |= {name: (TUNING | HELD_OUT)[name]() for name in ("remote work", "mortgages", "head injuries", "spam")}
     populations = {}
     for name, (labels, scores) in found.items():
-        first, second = list(scores.values())[:2]
+        # A probability that has rounded to 1 for a negative would leave the population no slope.
+        first, second = np.clip(list(scores.values())[:2], 1e-9, 1 - 1e-9)
         amounts = np.random.default_rng(0).lognormal(first, 1)
         populations[name] = labels, first, second, amounts
     return populations
