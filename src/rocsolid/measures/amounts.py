@@ -153,8 +153,9 @@ def _concentration(ranking: Ranking, amounts: Floats) -> Callable[[Numbers], Flo
         np.append(0, np.nan_to_num(ratio(own, total[groups])).cumsum())
         for own, total in zip((weights, weights * amounts[rows]), totals, strict=True)
     )
-    x_start, y_start = np.cumsum(has_any := np.array(totals) > 0, axis=1) - has_any
-    return lambda cells: np.interp(x_start + np.real(RECALL(cells)), x, y) - y_start
+    has_any = np.array(totals) > 0
+    starts: Ints = has_any.cumsum(axis=1) - has_any
+    return lambda cells: np.interp(starts[0] + np.real(RECALL(cells)), x, y) - starts[1]
 
 
 def amount_recall(rule: Rule, tally: Tally, context: Context) -> AmountRecall:

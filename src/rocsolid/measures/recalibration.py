@@ -55,9 +55,10 @@ def _moments(block: Block, fitted_in: Callable[[Block], tuple[Floats | None, Flo
     information = (positives + negatives) * fitted - negatives
     for row, (term, most_power) in enumerate([(negatives, 1), (positives, 1), (information, 2)]):
         sums[:, row, 0] = np.add.reduceat(term, block.starts[:-1])
-        for power in range(1, most_power + 1) if log_odds is not None else ():
-            term *= log_odds
-            sums[:, row, power] = np.add.reduceat(term, block.starts[:-1])
+        if log_odds is not None:
+            for power in range(1, most_power + 1):
+                term *= log_odds
+                sums[:, row, power] = np.add.reduceat(term, block.starts[:-1])
     return sums
 
 
