@@ -92,12 +92,13 @@ def write_distinct(path, size):
     return concordant
 
 
+def process_field(file, name):
+    return int(Path("/proc/self", file).read_text().partition(name)[2].split()[0])
+
+
 def evaluate_file(path):
     """Run in a process of its own, whose peak memory and writes are then this job's."""
     import polars as pl
-
-    def field(file, name):
-        return int(Path("/proc/self", file).read_text().partition(name)[2].split()[0])
 
     rocsolid.evaluate(*binormal(3_000_000)).summary()
     start = time.perf_counter()
@@ -106,7 +107,7 @@ def evaluate_file(path):
     evaluation.roc_auc(), evaluation.average_precision()
     times = {"count": counted - start, "measure": time.perf_counter() - counted}
     pairs = evaluation.pairs()
-    used = {"peak": 1024 * field("status", "VmHWM:"), "written": field("io", "wchar:")}
+    used = {"peak": 1024 * process_field("status", "VmHWM:"), "written": process_field("io", "wchar:")}
     print(json.dumps({**times, **used, "pairs": [pairs.concordant, pairs.tied]}))
 
 
@@ -198,7 +199,155 @@ def dask(rows):
     )
 
 
-ROWS = {work.__name__: work for work in (accumulator, bins, out_of_core, spark, dask)}
+MODELS = ["old", "new"]
+ROWS_PER_USER = 15
+
+
+def write_impressions(folder, size, n_users=None):
+    """Two models' logits, in files in which a user's rows are scattered. A user has an effect on labels and errors."""
+    import polars as pl
+
+    for seed, start in enumerate(range(0, size, CHUNK // 2)):
+        rng, rows = np.random.default_rng(seed), min(CHUNK // 2, size - start)
+        user = rng.integers(0, n_users or size // ROWS_PER_USER, rows)
+        effect, error = ((user * factor % 2**32 / 2**31 - 1) for factor in (SCRAMBLE, 0x85EBCA6B))
+        signal = effect + rng.standard_normal(rows)
+        old, new = (signal + noise * (error + rng.standard_normal(rows)) for noise in (0.6, 0.5))
+        table = {"y": (signal + rng.logistic(size=rows) > 2).view(np.int8), "old": old, "new": new, "user": user}
+        pl.DataFrame(table).write_parquet(Path(folder, f"{seed:03}.parquet"), compression="snappy")
+
+
+def compared(data, cluster="user", **options):
+    return rocsolid.compare("y", MODELS, data=data, cluster=cluster, **options).roc_auc().differences["new"]
+
+
+def require_agreement(found, expected):
+    """Gives the standard error's relative gap from that in memory."""
+    np.testing.assert_allclose(found.value, expected.value, rtol=1e-9, atol=1e-15)
+    return abs(found.standard_error / expected.standard_error - 1)
+
+
+def pairs_on(name, size, open_folder, **options):
+    import polars as pl
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_impressions(folder, size)
+        data = open_folder(folder)
+        compared(data, **options)
+        plain = min(timed(lambda: rocsolid.evaluate("y", "new", data=data, **options).roc_auc())[1] for _ in range(2))
+        found, took = timed(lambda: compared(data, **options))
+        gap = require_agreement(found, compared(pl.read_parquet(folder)))
+    row(
+        f"{name}, {size:,} rows, two models with clusters",
+        f"{duration(took)}; one plain evaluation {duration(plain)}; {took / plain:.1f}x. "
+        f"The standard error is off by {gap:.0e} of itself",
+        verdict("within 4x, and 0.5%", took <= 4 * plain and gap <= 0.005),
+    )
+
+
+def pairs_out_of_core(rows):
+    import polars as pl
+
+    pairs_on("Parquet, `max_memory` 1GB", rows(30_000_000), pl.scan_parquet, max_memory="1GB")
+
+
+def pairs_on_dask(rows):
+    import dask.dataframe as dd
+
+    from tests.engines.clusters import dask_client
+
+    with dask_client():
+        pairs_on("Dask", rows(20_000_000), dd.read_parquet)
+
+
+def pairs_on_spark(rows):
+    from tests.engines.clusters import spark_session
+
+    with spark_session() as session:
+        pairs_on("Spark", rows(10_000_000), session.read.parquet)
+
+
+def pairs_against_spark(rows):
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+
+    from tests.engines.clusters import spark_session
+
+    def theirs(frame):
+        old, new = (BinaryClassificationEvaluator(rawPredictionCol=own, labelCol="y").evaluate(frame) for own in MODELS)
+        return new - old
+
+    with spark_session() as session, tempfile.TemporaryDirectory() as folder:
+        write_impressions(folder, rows(10_000_000))
+        frame = session.read.parquet(folder)
+        theirs(frame.sample(0.02, seed=0)), compared(frame)
+        (found, paired), (_, clustered) = (timed(lambda: compared(frame, own)) for own in (None, "user"))  # noqa: B023
+        expected, their_time = timed(lambda: theirs(frame))
+    np.testing.assert_allclose(found.value, expected, atol=1e-5)
+    row(
+        f"Spark with its default memory, {rows(10_000_000):,} rows, two models",
+        f"{duration(paired)}, and {duration(clustered)} with clusters; two calls of Spark's evaluator "
+        f"{duration(their_time)}; {their_time / paired:.1f}x and {their_time / clustered:.1f}x",
+        verdict("4x", their_time >= 4 * paired),
+    )
+
+
+def compare_folder(folder):
+    """Run in a process of its own, whose peak memory is then this job's."""
+    import polars as pl
+
+    comparison = rocsolid.compare("y", MODELS, data=pl.scan_parquet(folder), cluster="user", max_memory="1GB")
+    comparison.roc_auc()
+    peaks = [process_field("status", "VmHWM:")]
+    comparison.by("user").mean()
+    print(json.dumps([comparison.subject.models["new"].n_clusters, *peaks, process_field("status", "VmHWM:")]))
+
+
+def pairs_memory(rows):
+    with tempfile.TemporaryDirectory() as folder:
+        write_impressions(folder, rows(300_000_000))
+        code = "import sys; from benchmarks.scale import compare_folder; compare_folder(sys.argv[1])"
+        n_users, *peaks = json.loads(subprocess.check_output([sys.executable, "-c", code, folder]))
+    pooled, grouped = (1024 * peak / 1e9 for peak in peaks)
+    row(
+        f"{rows(300_000_000):,} rows, two models and {n_users:,} users in Parquet, `max_memory` 1GB",
+        f"peak {pooled:.2f} GB, and {grouped:.2f} GB after the grouped AUC too",
+        verdict("1.5 GB", grouped <= 1.5),
+    )
+
+
+def standard_errors(rows):
+    """The error that knots cause, which is largest for models that rank almost alike."""
+    import polars as pl
+
+    metrics = ["roc_auc", "average_precision", "partial_auc@max_fpr=0.001", "recall@max_fpr=0.01", "log_loss"]
+    with tempfile.TemporaryDirectory() as folder:
+        write_impressions(folder, rows(3_000_000))
+        table = pl.read_parquet(folder)
+    old, new = (1 / (1 + np.exp(2 - table[own].to_numpy())) for own in MODELS)
+    candidates = {
+        "another model": new,
+        "a hundredth of the way to it": old + (new - old) / 100,
+        "the same in float16": old.astype(np.float16).astype(np.float64).clip(1e-7, 1 - 1e-7),
+        "a millionth of the way to it": old + (new - old) / 1e6,
+    }
+    for name, scores in candidates.items():
+        data, gaps = table.with_columns(old=old, new=scores), []
+        for cluster in (None, "user"):
+            both = [
+                rocsolid.compare("y", MODELS, data=own, cluster=cluster, max_memory="200MB")
+                for own in (data.lazy(), data)
+            ]
+            for metric in metrics:
+                found, expected = (own.estimate(metric).differences["new"] for own in both)
+                if expected.standard_error:
+                    gaps.append((require_agreement(found, expected), metric))
+        worst, metric = max(gaps)
+        measured = f"values equal; standard errors off by at most {worst:.3%} ({metric})"
+        row(f"{len(table):,} rows out of core, against {name}", measured, verdict("0.5%", worst <= 0.005))
+
+
+PAIRS = (standard_errors, pairs_out_of_core, pairs_on_dask, pairs_on_spark, pairs_against_spark, pairs_memory)
+ROWS = {work.__name__: work for work in (accumulator, bins, out_of_core, spark, dask, *PAIRS)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

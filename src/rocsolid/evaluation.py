@@ -61,7 +61,8 @@ def evaluate(
         labels: The true class of each row: a list, array, column or tensor, or with `data` a column's name.
         scores: The model's score for each row. Labels and scores of one shape with three or more axes are pixel
             maps, whose first axis is the cluster.
-        data: A pandas, Polars or Arrow table, a dict of columns, a Polars LazyFrame, or a Dask or Spark DataFrame.
+        data: A pandas, Polars or Arrow table, a dict of columns, a Polars LazyFrame, a Dask or Spark DataFrame, or
+            any Arrow stream, such as a DuckDB relation.
         positive: The label of the positive class. It is implied only for 0/1, -1/1, booleans, true/false, yes/no
             and positive/negative.
         direction: Whether `"higher"` or `"lower"` scores mean positive. It is never inferred.
@@ -74,7 +75,7 @@ def evaluate(
         prevalence: The share of positives in the population, where the sample's differs.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out.
         ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
-        max_memory: For a LazyFrame, the memory to stay within, in bytes or as text such as `"1GB"`.
+        max_memory: For a LazyFrame or a stream, the memory to stay within, in bytes or as text such as `"1GB"`.
 
     Raises:
         InputError: The input cannot be evaluated. The message names the cause and the fix.

@@ -1,6 +1,6 @@
 """An evaluator for `pyspark.ml`, exact where Spark's own bins the scores."""
 
-from typing import Any
+from typing import Any, Self
 
 try:
     import pyspark as _pyspark  # noqa: F401
@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame, functions
 from pyspark.sql.types import ArrayType
 
 from rocsolid.errors import InputError, quoted
-from rocsolid.inputs.frames import require_column
+from rocsolid.inputs.frames import lazy_library, require_column
 from rocsolid.measures.names import metric_named
 from rocsolid.tuning import score
 
@@ -52,20 +52,55 @@ class BinaryEvaluator(
         metricName: str = "roc_auc",  # noqa: N803
     ) -> None:
         super().__init__()
-        self._set(labelCol=labelCol, scoreCol=scoreCol, metricName=metric_named(metricName).name)
-        if weightCol is not None:
-            self._set(weightCol=weightCol)
+        self.setParams(labelCol=labelCol, scoreCol=scoreCol, weightCol=weightCol, metricName=metricName)
+
+    def setParams(  # noqa: N802
+        self,
+        *,
+        labelCol: str | None = None,  # noqa: N803
+        scoreCol: str | None = None,  # noqa: N803
+        weightCol: str | None = None,  # noqa: N803
+        metricName: str | None = None,  # noqa: N803
+    ) -> Self:
+        """Sets the parameters that are given, and leaves the others as they are."""
+        metric = None if metricName is None else metric_named(metricName).name
+        given = {"labelCol": labelCol, "scoreCol": scoreCol, "weightCol": weightCol, "metricName": metric}
+        return self._set(**{name: value for name, value in given.items() if value is not None})
+
+    def setLabelCol(self, value: str) -> Self:  # noqa: N802
+        """Sets the column of labels."""
+        return self.setParams(labelCol=value)
+
+    def setScoreCol(self, value: str) -> Self:  # noqa: N802
+        """Sets the column of scores."""
+        return self.setParams(scoreCol=value)
+
+    def setWeightCol(self, value: str) -> Self:  # noqa: N802
+        """Sets the column of weights."""
+        return self.setParams(weightCol=value)
+
+    def setMetricName(self, value: str) -> Self:  # noqa: N802
+        """Sets the metric, and refuses a name that is no metric's."""
+        return self.setParams(metricName=value)
+
+    def getScoreCol(self) -> str:  # noqa: N802
+        """Returns the column of scores."""
+        return self.getOrDefault(self.scoreCol)
+
+    def getMetricName(self) -> str:  # noqa: N802
+        """Returns the name of the metric."""
+        return self.getOrDefault(self.metricName)
 
     def isLargerBetter(self) -> bool:  # noqa: N802
         """Tells a search whether to keep the model with the largest value of the metric, or the one with the least."""
-        return metric_named(self.getOrDefault(self.metricName)).sign > 0
+        return metric_named(self.getMetricName()).sign > 0
 
     def _evaluate(self, dataset: DataFrame) -> float:
-        if not isinstance(dataset, DataFrame):
+        if lazy_library(dataset) != "spark":
             raise InputError(f"Cannot evaluate a {type(dataset).__name__}. Pass a Spark DataFrame, or use evaluate().")
-        scores, weight = self.getOrDefault(self.scoreCol), self.getWeightCol() if self.isSet(self.weightCol) else None
+        scores, weight = self.getScoreCol(), self.getWeightCol() if self.isSet(self.weightCol) else None
         data = _with_plain_scores(dataset, scores)
-        return score(self.getOrDefault(self.metricName), self.getLabelCol(), scores, data=data, weight=weight)
+        return score(self.getMetricName(), self.getLabelCol(), scores, data=data, weight=weight)
 
 
 def _with_plain_scores(dataset: DataFrame, name: str) -> DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rocsolid.counting.clusters import n_clusters
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Facts
 from rocsolid.display.result import UNEXPORTED, Result
@@ -55,7 +56,7 @@ class Subject(Result):
             counted.n_positive,
             counted.n_negative,
             counted.n_dropped,
-            None if ranking.cluster is None else int(ranking.cluster.max()) + 1,
+            n_clusters(ranking),
             ranking.is_weighted,
             counted.prevalence,
             counted.sample_prevalence,

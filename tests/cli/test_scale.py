@@ -57,7 +57,7 @@ def test_long_first_rows_do_not_hide_that_a_file_is_too_large(answer, refusal, s
     found = answer("eval", "long.csv", *COLUMNS, "--max-memory", "1MB")
     assert spills
     assert found["roc_auc"]["value"] == approx(roc_auc_score(table["y"], table["new"]))
-    assert "--max-memory" in refusal("compare", "long.csv", *COLUMNS, "--score", "old", "--max-memory", "1MB")
+    assert "--max-memory" in refusal("eval", "long.csv", *COLUMNS, "--by", "y", "--cross", "--max-memory", "1MB")
 
 
 def test_a_monitor_stays_within_the_memory_given(answer, large, spills):
@@ -70,8 +70,29 @@ def test_a_monitor_stays_within_the_memory_given(answer, large, spills):
 @pytest.mark.parametrize(
     "command",
     [
-        "compare --score old",
-        "eval --cluster site",
+        "compare --score old --cluster day --by site",
+        "gate --baseline old --margin 0.01 --cluster day --by day",
+        "eval --cluster day",
+        "leaderboard --score old --fold site",
+    ],
+)
+def test_pairs_and_clusters_stay_within_the_memory_given(rocsolid, large, spills, command):
+    expected = rocsolid(*command.split(), *large)
+    assert not spills
+    assert rocsolid(*command.split(), *large, "--max-memory", "1MB") == expected
+    assert spills
+
+
+def test_classes_stay_within_the_memory_given(answer, large, spills):
+    command = ["eval", "large.parquet", "--label", "y", "--score", "new", "--score", "old", "--classes", "ill,well"]
+    expected, found = answer(*command), answer(*command, "--max-memory", "1MB")
+    assert spills
+    assert ends(found["roc_auc"]) == approx(ends(expected["roc_auc"]), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
         "eval --by site --cross",
         "eval --labels-from large.parquet --id id",
     ],

@@ -265,7 +265,6 @@ Y, S = [0, 1, 0, 1], [1, 2, 3, 4]
         (lambda: compare(Y, {"a": S, "b": S}, baseline="c"), 'no model "c" for baseline=. Choose from "a", "b"'),
         (lambda: compare(Y, {"a": S, "b": S}, direction={"B": "lower"}), 'no model "B" for direction='),
         (lambda: compare(Y, {"a": S, "b": S}, direction={"b": "down"}), 'direction="down" is not known'),
-        (lambda: compare("y", ["a", "b"], data=pl.LazyFrame({"y": Y, "a": S, "b": S})), "rows in memory"),
         (lambda: compare(Y, {"a": S, "b": S})["c"], 'no model "c"'),
         (lambda: compare(Y, [S, S]).roc_auc(margin=-0.01), "must be finite and at least 0"),
         (lambda: compare(Y, [S, S]).partial_auc(fpr=(0, 0.1), margin=0.1), "No model can miss margin=0.1"),

@@ -45,3 +45,37 @@ def assert_agree(found, expected, *, fully=True):
 
 def assert_segments_agree(found, expected, by):
     assert_frame_equal(found.by(by).table, expected.by(by).table, rel_tol=1e-9)
+
+
+def impressions(rows=3000, users=400, seed=0):
+    """Two models' probabilities for rows that go together by user. One value of `skewed` has half of the rows."""
+    rng = np.random.default_rng(seed)
+    user = rng.integers(0, users, rows)
+    signal = rng.standard_normal(users)[user] + rng.standard_normal(rows)
+    old, new, truth = (1 / (1 + np.exp(1 - signal - noise * rng.standard_normal(rows))) for noise in (1.0, 0.5, 0.0))
+    table = {"y": (rng.random(rows) < truth) * 1, "old": old, "new": new, "user": user}
+    table |= {"w": rng.uniform(1, 5, rows), "n": rng.integers(0, 4, rows), "g": rng.choice(list("abc"), rows)}
+    table |= {"skewed": user * (user % 2), "day": np.datetime64("2025-03-01") + rng.integers(0, 12, rows)}
+    return pl.DataFrame(table).with_columns(name=pl.format("user {}", "user"))
+
+
+def assert_same(found, expected, ends=1e-12):
+    """Two results have the same texts, and the same numbers but for rounding or, at an interval's ends, for `ends`."""
+
+    def leaves(value, path=""):
+        if not isinstance(value, dict | list):
+            return {path: value}
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {name: leaf for key, own in items for name, leaf in leaves(own, f"{path}/{key}").items()}
+
+    wanted = {
+        path: pytest.approx(leaf, rel=1e-7, abs=ends if path.endswith(("low", "high")) else 1e-12)
+        if isinstance(leaf, float)
+        else leaf
+        for path, leaf in leaves(expected.to_dict()).items()
+    }
+    ours = leaves(found.to_dict())
+    differing = {
+        path: (ours.get(path), wanted.get(path)) for path in ours | wanted if ours.get(path) != wanted.get(path)
+    }
+    assert not differing, differing

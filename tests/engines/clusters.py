@@ -1,6 +1,7 @@
 """Dask and Spark on this machine, bound to loopback."""
 
 import os
+import socket
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -23,6 +24,11 @@ def dask_client():
         yield client
 
 
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def spark_session(memory="1g"):
     from pyspark.sql import SparkSession
@@ -37,6 +43,8 @@ def spark_session(memory="1g"):
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": folder,
             "spark.sql.shuffle.partitions": "4",
+            "spark.connect.grpc.binding.address": LOOPBACK,
+            "spark.connect.grpc.binding.port": str(free_port()),
         }
         session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
         session.sparkContext.setLogLevel("ERROR")
@@ -44,3 +52,23 @@ def spark_session(memory="1g"):
             yield session
         finally:
             session.stop()
+
+
+@contextmanager
+def connect_session(classic):
+    """A client of a Spark Connect server, which is started within the JVM of a classic session."""
+    from pyspark.sql.connect.session import SparkSession
+
+    service = classic._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+    service.start(classic._jsc.sc())
+    port = classic.sparkContext.getConf().get("spark.connect.grpc.binding.port")
+    # A client would otherwise turn all of PySpark over to Spark Connect, and use any proxy in the environment.
+    with patch.dict(os.environ):
+        from pyspark.sql.connect.client import DefaultChannelBuilder
+
+        channel = DefaultChannelBuilder(f"sc://{LOOPBACK}:{port}", [("grpc.enable_http_proxy", 0)])
+        session = SparkSession(channel)
+    try:
+        yield session
+    finally:
+        session.client.close()

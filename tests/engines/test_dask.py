@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rocsolid
-from tests.engines.agreement import assert_agree, awkward_table, with_two_swapped
+from tests.engines.agreement import assert_agree, assert_same, awkward_table, impressions, with_two_swapped
 
 pytestmark = pytest.mark.usefixtures("small_parts")
 
@@ -59,3 +59,30 @@ def test_the_threaded_scheduler_serves_too(client):
     table = awkward_table()
     with dask.config.set(scheduler="threads"):
         assert_agree(rocsolid.evaluate("y", "s", data=frame_of(table, 5)), rocsolid.evaluate("y", "s", data=table))
+
+
+def test_a_worker_that_dies_in_each_pass_of_a_comparison_changes_nothing(client, monkeypatch):
+    from rocsolid.engines import dask as dask_engine
+
+    table, computed, passes = impressions(), dask_engine._computed, set()
+
+    def losing_a_worker(tasks, description):
+        if description not in passes:
+            passes.add(description)
+            client.wait_for_workers(2)
+            os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
+        return computed(tasks, description)
+
+    monkeypatch.setattr(dask_engine, "_computed", losing_a_worker)
+    options = {"cluster": "user", "weight": "w"}
+    found = rocsolid.compare("y", ["old", "new"], data=frame_of(table, 4), **options)
+    expected = rocsolid.compare("y", ["old", "new"], data=table, **options)
+    assert_same(found.roc_auc(), expected.roc_auc())
+    assert passes == {"Reading", "Sorting", "Measuring"}
+
+
+def test_a_column_is_not_gathered_silently(client):
+    frame = frame_of(awkward_table(), 2)
+    for call in (rocsolid.evaluate, lambda y, s: rocsolid.compare(y, {"a": s, "b": s})):
+        with pytest.raises(rocsolid.InputError, match="Pass the frame as data="):
+            call(frame["y"], frame["s"])

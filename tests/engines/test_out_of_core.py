@@ -18,8 +18,8 @@ from rocsolid import InputError
 from rocsolid.cli import run
 from rocsolid.engines import engine, out_of_core
 from rocsolid.engines.budget import budget
-from rocsolid.engines.job import Job
 from rocsolid.engines.spill import Spill
+from rocsolid.inputs.frames import Batched
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table, with_two_swapped
 from tests.oracles import binormal
 
@@ -27,7 +27,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
 
 
 @dataclass
-class Batches:
+class Batches(Batched):
     tables: list
     positive: object = None
 
@@ -39,8 +39,7 @@ class Batches:
 
 
 def evaluated(*tables, **options):
-    job = Job("y", "s", max_memory="1MB", **options)
-    return rocsolid.Evaluation(out_of_core.count_batches(job, Batches(tables, job.positive)))
+    return rocsolid.evaluate("y", "s", data=Batches(tables, options.get("positive")), max_memory="1MB", **options)
 
 
 @pytest.fixture
@@ -110,7 +109,7 @@ def test_a_change_to_two_cells_of_a_spilled_file_is_refused(small_parts, tmp_pat
 
 def test_a_change_to_an_integer_score_that_no_float_shows_is_refused(small_parts):
     tables = [pl.DataFrame({"s": 2**60 + np.arange(2000), "y": np.arange(2000) % 2, "g": 1})]
-    found = rocsolid.Evaluation(out_of_core.count_batches(Job("y", "s", max_memory="1MB"), Batches(tables)))
+    found = rocsolid.evaluate("y", "s", data=Batches(tables), max_memory="1MB")
     tables[0] = tables[0].with_columns(tables[0]["s"].clone().scatter(0, 2**60 + 2))
     with pytest.raises(InputError, match="have changed since"):
         found.by("g")
@@ -118,8 +117,8 @@ def test_a_change_to_an_integer_score_that_no_float_shows_is_refused(small_parts
 
 def test_the_same_rows_in_another_order_and_type_are_no_change(small_parts):
     table = awkward_table().with_columns(pl.col("s").clip(-9, 9).mul(100).round(), pl.col("w") * 2.0**99)
-    tables, job = [table], Job("y", "s", weight="w", max_memory="1MB")
-    found = rocsolid.Evaluation(out_of_core.count_batches(job, Batches(tables)))
+    tables = [table]
+    found = rocsolid.evaluate("y", "s", data=Batches(tables), weight="w", max_memory="1MB")
     tables[0] = table.sort("w").cast({"s": pl.Int64, "y": pl.Boolean})
     assert_segments_agree(found, rocsolid.evaluate("y", "s", data=table, weight="w"), "g")
 
@@ -130,7 +129,7 @@ def test_a_table_too_large_for_the_memory_is_refused_and_figures_are_not():
     with pytest.raises(InputError, match="all 1,200,000 distinct scores into memory"):
         found.sweep()
     with pytest.raises(InputError, match="too many segments"):
-        found.by("s")
+        _ = found.by("s").table
     assert_agree(found, rocsolid.evaluate(labels, scores))
 
 

@@ -1,7 +1,6 @@
 """What holds on every engine."""
 
 import pickle
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -18,32 +17,6 @@ from tests.engines.agreement import assert_agree, assert_segments_agree, awkward
 from tests.oracles import binormal, pair_counts
 
 pytestmark = pytest.mark.usefixtures("small_parts")
-
-
-@pytest.fixture(params=["lazy", "dask", "spark"])
-def spread(request, tmp_path):
-    """Gives the engine a table, in order and in uneven parts of which some are empty."""
-
-    def parts(table):
-        edges = [0, 0, len(table) // 7, len(table) // 2, len(table) // 2, len(table)]
-        return [table[start:stop] for start, stop in pairwise(edges)]
-
-    def on_dask(table):
-        import dask.dataframe as dd
-
-        frames = [part.to_pandas() for part in parts(table)]
-        return dd.from_map(lambda index: frames[index], range(len(frames)), meta=frames[0], enforce_metadata=False)
-
-    def on_spark(table):
-        padding = table.head(len(table) // 2).with_columns(kept=False)
-        padded = pl.concat([padding, table.with_columns(kept=True)]).to_arrow()
-        session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", max(len(padding), 1))
-        session.conf.set("spark.sql.execution.arrow.localRelationThreshold", 0)
-        return session.createDataFrame(padded).where("kept").drop("kept")
-
-    if request.param != "lazy":
-        session = request.getfixturevalue("client" if request.param == "dask" else "spark")
-    return {"lazy": pl.DataFrame.lazy, "dask": on_dask, "spark": on_spark}[request.param]
 
 
 def both_ways(spread, table, labels="y", scores="s", **options):
@@ -128,10 +101,8 @@ def test_errors_are_those_of_the_local_path(spread, fault):
     assert str(found.value) == str(expected.value)
 
 
-def test_clusters_and_columns_in_memory_are_refused(spread):
+def test_columns_in_memory_are_refused(spread):
     frame = spread(awkward_table())
-    with pytest.raises(InputError, match="cluster= needs all the rows in memory"):
-        rocsolid.evaluate("y", "s", data=frame, cluster="g", max_memory="1MB")
     with pytest.raises(InputError, match="weight= must name one of its columns"):
         rocsolid.evaluate("y", "s", data=frame, weight=np.ones(3000))
 
@@ -158,4 +129,4 @@ def test_too_many_segments_are_refused_before_their_lists_are_gathered(spread, m
     monkeypatch.setattr(driver, "Segmentation", None)
     found, _ = both_ways(spread, awkward_table(8000).with_columns(index=pl.int_range(8000)))
     with pytest.raises(InputError, match="counted in each part"):
-        found.by("index")
+        _ = found.by("index").table

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import rocsolid
-from tests.engines.agreement import awkward_table, with_two_swapped
+from tests.engines.agreement import assert_same, awkward_table, impressions, with_two_swapped
 from tests.every_metric import by_definition
 from tests.oracles import binormal
 
@@ -87,3 +87,53 @@ def test_the_cache_is_freed_with_the_evaluation(spark, small_parts):
     assert n_cached() == before + 1
     del evaluation
     assert n_cached() == before
+
+
+def test_the_evaluator_has_the_usual_setters_and_getters(spark):
+    from rocsolid.spark import BinaryEvaluator
+
+    evaluator = BinaryEvaluator().setLabelCol("y").setScoreCol("s").setMetricName("eer").setParams(weightCol="w")
+    found = evaluator.getLabelCol(), evaluator.getScoreCol(), evaluator.getMetricName(), evaluator.getWeightCol()
+    assert found == ("y", "s", "eer", "w")
+    assert evaluator.setWeightCol("v").getWeightCol() == "v"
+    assert not evaluator.isLargerBetter()
+    with pytest.raises(rocsolid.InputError, match="areaUnderROC"):
+        evaluator.setMetricName("areaUnderROC")
+
+
+def test_spark_connect_keeps_the_rows_that_an_unseeded_filter_chose(connect, small_parts):
+    rows = connect.range(4000, numPartitions=2).selectExpr(
+        "id % 2 as y", "id + 4000 * (id % 2) as s", "id % 99 as user"
+    )
+    found = rocsolid.evaluate("y", "s", data=rows.where("rand() < 0.5"), cluster="user")
+    assert 1700 < found.n_positive + found.n_negative < 2300
+    assert found.roc_auc().value == 1
+    del found
+    gc.collect()
+    assert not connect.catalog.listTables()
+
+
+def test_spark_connect_with_an_older_server_that_refuses_to_cache(connect, small_parts, monkeypatch):
+    from pyspark.errors import AnalysisException
+
+    def refuse(*_):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS] PERSIST TABLE is not supported on serverless compute.")
+
+    table = awkward_table().select("y", "s")
+    frame = connect.createDataFrame(table.to_pandas())
+    for name in ("persist", "unpersist", "repartitionById"):
+        monkeypatch.setattr(type(frame), name, refuse)
+    monkeypatch.setattr(type(connect), "version", "4.0.1")
+    assert rocsolid.score("roc_auc", "y", "s", data=frame) == rocsolid.score("roc_auc", "y", "s", data=table)
+
+
+def test_pairs_and_clusters_that_are_lost_are_made_again(spark, small_parts):
+    table = impressions().select("y", "old", "new", "user")
+    found, expected = (
+        rocsolid.compare("y", ["old", "new"], data=data, cluster="user")
+        for data in (spark.createDataFrame(table.to_pandas()), table)
+    )
+    # This is what the loss of every executor leaves: the plans, and none of the cached blocks.
+    for cached in spark.sparkContext._jsc.getPersistentRDDs().values():
+        cached.unpersist(True)
+    assert_same(found.roc_auc(), expected.roc_auc())

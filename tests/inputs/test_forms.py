@@ -77,7 +77,7 @@ def test_ignored_rows_are_counted_and_may_lack_a_score(labels, ignore):
 
 
 def test_ignored_rows_are_in_no_segment_or_period_out_of_core(monkeypatch):
-    monkeypatch.setattr("rocsolid.engines.out_of_core.rows_that_fit", lambda job: 10)
+    monkeypatch.setattr("rocsolid.engines.out_of_core.rows_that_fit", lambda *_: 10)
     frame = pl.DataFrame({"y": np.where(CODES == 1, 9, Y), "s": S, "t": IMAGE})
     frame = frame.with_columns(pl.col("y").shift(1))
     lazy = evaluate("y", "s", data=frame.lazy(), ignore=9, missing="drop")

@@ -6,7 +6,8 @@ from benchmarks.populations import population
 from benchmarks.segments import DESIGNS, covered
 from rocsolid import InputError, evaluate
 from rocsolid.measures.auc import ROC_AUC
-from rocsolid.segments.means import group_means
+from rocsolid.segments.means import Means
+from rocsolid.segments.whole_groups import WholeGroups
 from tests.oracles import binormal
 
 WEIGHTINGS = ["rows", "equal", "pairs", "positives"]
@@ -56,7 +57,8 @@ def test_the_covariance_of_a_ranking_with_its_reverse_is_minus_its_variance(path
     rng = np.random.default_rng(1)
     segment, options = rng.integers(0, n_groups, 1000), {role: rng.integers(1, 50, 1000)}
     found = [evaluate(labels, sign * scores, **options).by(segment) for sign in (1, -1)]
-    covariance = group_means([each._ranking for each in found], ROC_AUC).covariance
+    rankings = [each._ranking for each in found]
+    covariance = Means.of(WholeGroups(rankings, list(map(ROC_AUC.fit, rankings)), ROC_AUC)).covariance()
     assert covariance == approx(found[0].mean().standard_error ** 2 * np.array([[1, -1], [-1, 1]]))
 
 

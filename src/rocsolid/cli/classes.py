@@ -87,8 +87,13 @@ class Classes:
         direction, *others = set(options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
-        data = rows.whole("An average over classes or labels") if data is None else data
-        keywords = rows.keywords(data=data, direction=direction)
+        found = rows.data("An average over labels" if self.labels else None) if data is None else data
+        keywords = rows.keywords(data=found, direction=direction)
+        if isinstance(found, Rows):
+            # The first rows show how the file spells its classes, and whether a score is only a decision.
+            keywords["max_memory"], data = options.max_memory, next(rows.batches())
+        else:
+            data = found
         if options.prevalence is not None:
             keywords["prevalence"] = [written_number("prevalence", share) for share in options.prevalence.split(",")]
         if self.labels:

@@ -88,16 +88,20 @@ def command(
         design = replace(design, model="model") if not (of_files or design.model) and "model" in columns else design
         needs_ids = of_files or design.model or design.run or "id" in columns
         options = replace(options, id=("id",)) if needs_ids and not options.id else options
-    tables = []
+    tables: list[tuple[Rows, Any]] = []
     for parts in [[file] for file in of_files] or [list(files)]:
         with options.open(parts, by=list(given(design).values())) as predictions:
             check_outputs(pictures.paths, files, predictions.paths)
             rows = Rows(predictions, options)
-            tables.append((rows, rows.whole("A leaderboard")))
-    (rows, data), starts = tables[0], [0, *accumulate(len(frame) for _, frame in tables)]
+            is_by_column = is_wide and not options.id and design.run is None
+            tables.append((rows, rows.data(None if is_by_column else "Matching the models' rows by id")))
+    (rows, data), starts = tables[0], [0, *accumulate(len(frame) for _, frame in tables[:-1])]
     keywords: dict[str, Any] = dict(zip(given(design), rows.predictions.columns[Role.SEGMENT], strict=True))
     if of_files:
-        data, keywords = _stacked([frame for _, frame in tables]), keywords | _keys_of(of_files, starts, design)
+        data, keywords = (
+            _stacked([frame for _, frame in tables]),
+            keywords | _keys_of(of_files, [len(frame) for _, frame in tables], design),
+        )
     keywords |= _meaning(rows, data, classes, is_wide=is_wide)
     keywords |= {"id": rows.predictions.columns[Role.ID] or None, "confidence_level": confidence_level, "rng": rng}
 
@@ -107,9 +111,9 @@ def command(
 
     scores = rows.scores if is_wide or classes.classes is not None else rows.scores[0]
     with rows_named_by(position):
-        board = rocsolid.leaderboard(scores=scores, metric=metric.chosen, **keywords)
+        board = rocsolid.leaderboard(scores=scores, metric=metric.chosen, max_memory=options.max_memory, **keywords)
     findings = board.findings({str(name): name for name in board}.get(baseline or "", baseline), margin or 0.0)
-    if "fold" in columns and design.fold is None and "fold" not in data.columns:
+    if "fold" in columns and design.fold is None and "fold" not in getattr(data, "columns", ()):
         tell(on_unused_folds())
     pictures.write(board, findings)
     form.show({"": findings})
@@ -158,12 +162,12 @@ def _stacked(frames: list["pl.DataFrame"]) -> "pl.DataFrame":
     return pl.concat(alike, how="vertical_relaxed")
 
 
-def _keys_of(of_files: dict[str, tuple[str, str]], starts: list[int], design: Design) -> dict[str, Any]:
+def _keys_of(of_files: dict[str, tuple[str, str]], sizes: list[int], design: Design) -> dict[str, Any]:
     """Returns the model and, if no column but the files' names give one, the run of each row."""
     import numpy as np
     import polars as pl
 
-    file_of_row = np.repeat(np.arange(len(of_files)), np.diff(starts))
+    file_of_row = np.repeat(np.arange(len(of_files)), sizes)
     models, runs = zip(*of_files.values(), strict=True)
     names = {"model": models, "run": runs} if any(runs) and design.run is None else {"model": models}
     return {role: pl.Series(own).gather(file_of_row) for role, own in names.items()}

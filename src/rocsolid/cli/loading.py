@@ -1,7 +1,7 @@
 """Evaluates open files: in memory where the rows fit, and otherwise out of core."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +10,12 @@ from rocsolid.cli.options import InputOptions
 from rocsolid.cli.values import refuse, stated_prevalence
 from rocsolid.errors import InputError, option
 from rocsolid.files.request import Role
+from rocsolid.inputs.frames import Batched
 
 if TYPE_CHECKING:
     import polars as pl
 
     from rocsolid.comparison.comparison import Comparison
-    from rocsolid.engines.job import Job
     from rocsolid.evaluation import Evaluation
     from rocsolid.files.predictions import Predictions
 
@@ -40,7 +40,7 @@ def as_in(labels: "pl.Series", names: list[str]) -> list[object]:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(Batched):
     """These are the rows of some open files, with the options that say what they mean."""
 
     predictions: "Predictions"
@@ -104,47 +104,34 @@ class Rows:
     def evaluations(self, *, in_memory_for: str | None = None) -> Iterator[tuple[str, "Evaluation"]]:
         """Evaluates each score column in turn, so that only one evaluation need be in memory."""
         directions, prevalence = self.options.directions(self.predictions), stated_prevalence(self.options.prevalence)
-        purpose = in_memory_for or self._needs_rows
-        try:
-            data = self.whole(purpose) if purpose else self._frame()
-        except _TooManyRowsError:
-            data = None
+        data = self.data(in_memory_for)
         for score, direction in directions.items():
             # A confidence has become a probability by now.
             predicted = False if score in self.predictions.predicted else None
-            if data is None:
-                yield score, self._out_of_core(replace(self._job(score, direction), predicted=predicted), prevalence)
-            else:
-                keywords = self.keywords(direction=direction, prevalence=prevalence)
-                yield score, rocsolid.evaluate(self.labels, score, data=data, predicted=predicted, **keywords)
+            keywords = self.keywords(direction=direction, prevalence=prevalence, max_memory=self.options.max_memory)
+            yield score, rocsolid.evaluate(self.labels, score, data=data, predicted=predicted, **keywords)
 
     def comparison(self, **models: Any) -> "Comparison":
         """Compares some of the score columns."""
-        prevalence, data = stated_prevalence(self.options.prevalence), self.whole("A comparison")
+        prevalence, data = stated_prevalence(self.options.prevalence), self.data()
         # A confidence has become a probability by now.
         settled = dict.fromkeys(self.predictions.predicted, False)
-        return rocsolid.compare(
-            self.labels, **self.keywords(data=data, prevalence=prevalence, predicted=settled, **models)
-        )
+        keywords = self.keywords(prevalence=prevalence, predicted=settled, max_memory=self.options.max_memory)
+        return rocsolid.compare(self.labels, data=data, **keywords, **models)
+
+    def data(self, in_memory_for: str | None = None) -> "pl.DataFrame | Rows":
+        """Reads all the rows if they fit or if something needs them in memory. Otherwise they are read in batches."""
+        purpose = in_memory_for or self._needs_rows
+        try:
+            return self.whole(purpose) if purpose else self._frame()
+        except _TooManyRowsError:
+            return self
 
     @property
     def _needs_rows(self) -> str | None:
-        if self.options.cluster:
-            return option("cluster")
         if self.predictions.columns[Role.AMOUNT] or self.predictions.columns[Role.COST]:
             return "A column of amounts or costs"
         return "Pairing the rows of several files" if self.predictions.is_joined else None
-
-    def _job(self, score: str, direction: str) -> "Job":
-        from rocsolid.engines.job import Job
-
-        return Job(self.labels, score, **self.keywords(direction=direction, max_memory=self.options.max_memory))
-
-    def _out_of_core(self, job: "Job", prevalence: float | None) -> "Evaluation":
-        from rocsolid.engines.out_of_core import count_batches
-
-        counted = replace(count_batches(job, self), may_be_confidence=job.predicted is None)
-        return rocsolid.Evaluation(counted, prevalence)
 
     def _require_room(self, stretch: float, n_rows: int) -> None:
         size = n_rows * (1 + (len(self.scores) - 1) / _SCORES_PER_ROW)
@@ -153,6 +140,7 @@ class Rows:
 
     @cached_property
     def _rows_that_fit(self) -> int:
+        from rocsolid.engines.job import Job
         from rocsolid.engines.out_of_core import rows_that_fit
 
-        return rows_that_fit(self._job(self.scores[0], "higher"))
+        return rows_that_fit(Job(self.labels, self.scores[0], **self.keywords(max_memory=self.options.max_memory)))

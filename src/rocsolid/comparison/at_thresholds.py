@@ -1,14 +1,16 @@
 """Models compared at thresholds: on sensitivity and specificity at a cut-off each, and along a decision curve."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rocsolid.comparison.markers import cut_offs
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Models
+from rocsolid.counting.keys import Order
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.shards import Shard
 from rocsolid.decisions.curve import checked_thresholds, cut_at
 from rocsolid.decisions.result import DecisionCurve
 from rocsolid.differences.contrasts import naming_model
@@ -19,6 +21,7 @@ from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.inference.cells import FLAGGING_ONES
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.inputs.sample import Direction, Sample
 from rocsolid.measures.cuts import key_of
 from rocsolid.measures.net_benefit import net_benefit_at, of_flagging_all
 from rocsolid.measures.rate_at import rate_at
@@ -71,12 +74,30 @@ class ComparedPoints(Result):
         return ["Sensitivity and specificity were compared in the same way, with each model at a given cut-off."]
 
 
+class _YesOrNo(NamedTuple):
+    """Turns some scores into 1 where they are flagged, and 0 elsewhere."""
+
+    order: Order
+    last_key: int
+    view: Any = None
+    direction: Direction = "higher"
+
+    def of(self, sample: Sample) -> Sample:
+        flags = (self.order.keys(sample.scores) <= self.last_key).astype(np.int32)
+        return replace(sample, scores=flags, direction=self.direction)
+
+    def __call__(self, shard: Shard) -> tuple[Sample, Any]:
+        sample, groups = self.view(shard)
+        return self.of(sample), groups
+
+
 def _as_yes_or_no(counted: Counted, threshold: float | None) -> Counted:
     """Returns the same rows with a score of 1 where the threshold flags them, and of 0 elsewhere."""
     ranking, last = counted.ranking, rule_of("threshold", threshold).limit
-    sample, order = ranking.require_sample("A comparison at cut-offs"), ranking.tally.order
-    flags = (order.keys(sample.scores) <= key_of(order, last, ranking.narrow_type)).astype(np.int32)
-    return replace(counted, ranking=Ranking.of(replace(sample, scores=flags, direction="higher")))
+    test = _YesOrNo(ranking.tally.order, key_of(ranking.tally.order, last, ranking.narrow_type))
+    if ranking.kept is not None:
+        return replace(counted, ranking=ranking.kept.shards.count(test._replace(view=ranking.kept.view)))
+    return replace(counted, ranking=Ranking.of(test.of(ranking.require_sample("A comparison at cut-offs"))))
 
 
 def compare_points(models: ModelSet, threshold: Any, margin: float, asked: IntervalOptions) -> ComparedPoints:

@@ -1,7 +1,7 @@
 """`compare` and `compare_independent`, and the methods of a comparison of models."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -9,12 +9,14 @@ from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import ComparisonSummary, Models
 from rocsolid.differences.result import Compared, model_forest
 from rocsolid.display.result import Result
-from rocsolid.engines.job import Job
+from rocsolid.engines import count_elsewhere
+from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.memory import count_together
 from rocsolid.errors import InputError
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models, options
+from rocsolid.inputs.frames import lazy_library
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.measures.auc import ROC_AUC
@@ -54,6 +56,7 @@ def compare(
     prevalence: float | None = None,
     missing: Missing = "raise",
     ignore: Any = None,
+    max_memory: int | str | None = None,
 ) -> "Comparison":
     """Counts how several models rank the same rows. Each method of the result tests them against the baseline.
 
@@ -61,7 +64,7 @@ def compare(
         labels: The true class of each row, or with `data` a column's name.
         scores: A dict of each model's scores, a table with a column a model, or with `data` a list of names.
         baseline: The name of the model that the others are compared with. By default, the first.
-        data: A pandas, Polars or Arrow table, or a dict of columns.
+        data: A table or a stream, in memory or not, as for `evaluate`.
         positive: The label of the positive class, as for `evaluate`.
         direction: Whether `"higher"` or `"lower"` scores mean positive: for all models, or as a dict by model.
         predicted: A dict of the predicted classes of each model whose score is the confidence in them, as for
@@ -73,12 +76,14 @@ def compare(
         prevalence: The share of positives in the population, where the sample's differs.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out for all models.
         ignore: A label, or a list of them, whose rows are left out and counted in `n_dropped`.
+        max_memory: For a LazyFrame or an Arrow stream, the memory to stay within, as for `evaluate`.
 
     Raises:
         InputError: The input cannot be evaluated. The message names the cause and the fix.
     """
     stated = None if prevalence is None else options.share("prevalence", prevalence)
-    columns = models.read_models(scores, data)
+    is_elsewhere = lazy_library(data) is not None
+    columns = models.columns_named(scores, data) if is_elsewhere else models.read_models(scores, data)
     names = models.baseline_first(list(columns), baseline)
     shared = Job(
         labels,
@@ -91,10 +96,15 @@ def compare(
         amount=amount,
         missing=missing,
         ignore=ignore,
+        max_memory=max_memory,
     )
     own_settings = zip(models.directions_of(names, direction), models.predicted_of(names, predicted), strict=True)
     jobs = [replace(shared, direction=way, predicted=classes) for way, classes in own_settings]
-    counted = count_together(jobs, [columns[name] for name in names])
+    counted: Iterable[Counted]
+    if is_elsewhere:
+        counted = count_elsewhere([replace(job, scores=columns[name]) for name, job in zip(names, jobs, strict=True)])
+    else:
+        counted = count_together(jobs, [columns[name] for name in names])
     return Comparison({name: Evaluation(own, stated) for name, own in zip(names, counted, strict=True)}, paired=True)
 
 
@@ -166,10 +176,9 @@ class Comparison(Result):
 
     def summary(self, **keywords: Any) -> ComparisonSummary:
         """Returns the record that `print` and `to_dict` show, on both areas. It takes the keywords of `roc_auc`."""
-        sample = self._models.rankings[0].sample
         return ComparisonSummary(
             **vars(self.subject),
-            gaps=dict(sample.rows.gaps) if self.paired and sample is not None else {},
+            gaps=dict(self._models.counted[self.baseline].dropped_by) if self.paired else {},
             roc_auc=self.roc_auc(**keywords),
             average_precision=self.average_precision(**keywords),
         )

@@ -107,13 +107,11 @@ class ModelSet:
 
     def _dropped(self) -> Iterator[str]:
         """Says how many rows paired models lost to missing values."""
-        rows = self.rankings[0].require_sample("A paired comparison").rows
-        if rows.gaps:
-            causes = ", ".join(f"{size:,} in {title}" for title, size in rows.gaps.items())
-            cause = (
-                "Missing values and ignored labels" if rows.n_dropped > sum(rows.gaps.values()) else "Missing values"
-            )
-            yield f"{cause} cost all models {rows.n_dropped:,} of the rows: {causes}."
+        first = self.counted[self.baseline]
+        if gaps := first.dropped_by:
+            causes = ", ".join(f"{size:,} in {title}" for title, size in gaps.items())
+            cause = "Missing values and ignored labels" if first.n_dropped > sum(gaps.values()) else "Missing values"
+            yield f"{cause} cost all models {first.n_dropped:,} of the rows: {causes}."
 
     def _unequal_prevalences(self, metric: Metric) -> Iterator[str]:
         """Says that the samples' prevalences differ, if they do."""

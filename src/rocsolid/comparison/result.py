@@ -82,7 +82,7 @@ class SegmentComparisonSummary(Result):
     metric: str
     """The name of the metric, which is that of its column in `segments`."""
     segments: "pl.DataFrame"
-    """A row for each segment and candidate."""
+    """A row for each segment and candidate. Of very many segments that are not in memory, it has only the largest."""
     n_groups: int
     n_groups_used: int
     """The number of segments that the mean is taken over."""
@@ -98,8 +98,10 @@ class SegmentComparisonSummary(Result):
     def describe(self) -> Document:
         """Returns the first rows of the table, and the comparison of the means."""
         hidden = len(self.segments) - SEGMENTS_SHOWN
+        is_whole = len(self.segments) >= self.n_groups
         reading = (
-            f"{method_name('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0)
+            f"{method_name('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0 and is_whole)
+            + "These are the largest segments. " * (not is_whole)
             + f"The metric is the {mid_sentence(self.name)}. "
             + "The intervals and p-values allow for the number of rows in the table. "
             + f"Segments in the mean: {self.n_groups_used:,} of {self.n_groups:,}."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Models, SegmentComparisonSummary
 from rocsolid.counting.ranking import Ranking
@@ -16,18 +16,20 @@ from rocsolid.differences.intervals import Differences
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.display.document import mid_sentence
+from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.result import Result
 from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs.segments import read_segments
-from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.runtime.caching import cached_property
 from rocsolid.segments.censoring import known_within, on_short_segments
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.grouping import with_context_of
-from rocsolid.segments.means import estimate_of, group_means, mean_replicates, tails_of_mean
+from rocsolid.segments.means import Means, Totals
+from rocsolid.segments.segmented import Segmented, Tabled, counted_again
 from rocsolid.segments.tables import keyed, rows_at
+from rocsolid.segments.whole_groups import Groups, WholeGroups
 from rocsolid.segments.wording import requirement
 
 if TYPE_CHECKING:
@@ -40,6 +42,9 @@ _TESTS = ("standard_error", "low", "high", "pvalue", "adjusted_pvalue")
 def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: IntervalOptions) -> "SegmentComparison":
     """Counts each model of a paired comparison again by segment."""
     checked_margin(0, metric)
+    if (found := counted_again(list(models.counted.values()), segment)) is not None:
+        n_dropped = int(models.rankings[0].tally.rows.sum()) - found.n_rows
+        return SegmentComparison(models, found, metric, asked.confidence_level, n_dropped, 0)
     samples = [models.counted[name].sample_to_split("A paired comparison") for name in models.names]
     segments = read_segments(segment, samples[0].rows, models.counted[models.baseline].data)
     samples, groups, keys, n_short = list(map(segments.of, samples)), segments.groups, segments.keys, 0
@@ -49,7 +54,8 @@ def compare_within(models: ModelSet, segment: Any, metric: Metric, asked: Interv
         keys = rows_at(keys, known[0].kept_groups)
     rankings = [Ranking.of(sample, groups, by_row=True) for sample in samples]
     rankings = list(map(with_context_of, models.rankings, rankings))
-    return SegmentComparison(models, rankings, keys, metric, asked.confidence_level, segments.n_dropped, n_short)
+    tabled = Tabled(rankings, partial(type(keys).clone, keys))
+    return SegmentComparison(models, tabled, metric, asked.confidence_level, segments.n_dropped, n_short)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,9 +63,7 @@ class SegmentComparison(Result):
     """Some models compared on one metric within each segment. Make one with `Comparison.by`."""
 
     _models: ModelSet
-    _rankings: Sequence[Ranking]
-    """Each model's ranking, with a group for each segment."""
-    _keys: "pl.DataFrame"
+    _segmented: Segmented
     _metric: Metric
     _confidence_level: float
     _n_dropped: int
@@ -79,20 +83,20 @@ class SegmentComparison(Result):
     @property
     def n_groups(self) -> int:
         """The number of segments."""
-        return self._rankings[0].tally.n_groups
+        return self._totals.n_groups
 
     @property
     def n_groups_used(self) -> int:
         """The number of segments in which the metric is defined for every model."""
-        return int(np.count_nonzero(self._is_used))
+        return self._totals.n_groups_used
 
     @cached_property
-    def _fits(self) -> list[Fit]:
-        return contrasts.fit_each(dict(zip(self._models.names, self._rankings, strict=True)), self._metric)
+    def _fitted(self) -> Groups:
+        return self._segmented.groups(self._metric, self._models.names)
 
     @cached_property
-    def _is_used(self) -> Flags:
-        return reduce(np.logical_and, (self._metric.is_defined(fit.tally, fit.value) for fit in self._fits))
+    def _totals(self) -> Totals:
+        return Totals.of(self._fitted)
 
     @property
     def table(self) -> "pl.DataFrame":
@@ -124,20 +128,16 @@ class SegmentComparison(Result):
         asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._metric)
         name = f"Mean {mid_sentence(self._metric.title)} within segments, weighting {quoted(weighting)}"
         metric = replace(self._metric, title=name)
-        means = group_means(self._rankings, metric, weighting, fits=self._fits)
-        each = [
-            group_means([own], metric, weighting, self._is_used, [fit])
-            for own, fit in zip(self._rankings, self._fits, strict=True)
-        ]
+        means = Means.of(replace(self._fitted, metric=metric), weighting)
         models = {
-            name: contrasts.Estimator(partial(estimate_of, own), partial(tails_of_mean, own))
-            for name, own in zip(self._models.names, each, strict=True)
+            name: contrasts.Estimator(partial(means.estimate, at), partial(means.tails, at))
+            for at, name in enumerate(self._models.names)
         }
         if asked.method == "bootstrap":
             with np.errstate(invalid="ignore"):
-                covariance = contrasts.covariance_of_replicates(mean_replicates(means, asked))
+                covariance = contrasts.covariance_of_replicates(means.replicates(asked))
         else:
-            covariance = contrasts.covariance_of_differences(means.covariance)
+            covariance = contrasts.covariance_of_differences(means.covariance())
         return compare_estimates(metric, models, covariance, margin, asked, list(self._remarks()))
 
     def _remarks(self) -> Iterator[str]:
@@ -153,11 +153,13 @@ class SegmentComparison(Result):
 
     def summary(self, **keywords: Any) -> SegmentComparisonSummary:
         """Returns the record of the table and the mean that `print` shows. It takes the keywords of `mean`."""
-        mean = self.mean(**keywords) if self.n_groups_used else None
+        mean, shown = self.mean(**keywords) if self.n_groups_used else None, self
+        if not isinstance(self._segmented, Tabled):
+            shown = replace(self, _segmented=self._segmented.largest(SEGMENTS_SHOWN))
         return SegmentComparisonSummary(
             self._metric.title,
             self.metric,
-            self.table,
+            shown.table,
             self.n_groups,
             self.n_groups_used,
             self._confidence_level,
@@ -168,8 +170,10 @@ class SegmentComparison(Result):
     def _table(self) -> "pl.DataFrame":
         import polars as pl
 
-        (baseline, *values), differences = contrasts.within_groups(self._rankings, self._fits, self._metric)
-        rows, tables = self._rankings[0].tally.rows.astype(np.int64), []
+        if not isinstance(groups := self._fitted, WholeGroups):
+            return replace(self, _segmented=self._segmented.tabled).table
+        (baseline, *values), differences = contrasts.within_groups(groups.rankings, groups.fits, self._metric)
+        rows, tables = groups.rankings[0].tally.rows.astype(np.int64), []
         tests = self._tests(differences).reshape(len(_TESTS), len(values), self.n_groups)
         for at, name in enumerate(self._models.names[1:]):
             columns = {
@@ -181,7 +185,7 @@ class SegmentComparison(Result):
                 "difference": differences[at].value,
                 **dict(zip(_TESTS, tests[:, at], strict=True)),
             }
-            tables.append(keyed(self._keys, columns))
+            tables.append(keyed(self._segmented.tabled.keys(), columns))
         return rows_at(reduce(pl.DataFrame.vstack, tables), np.arange(tests[0].size).reshape(tests[0].shape).T.ravel())
 
     def _tests(self, differences: Sequence[Differences]) -> Floats:

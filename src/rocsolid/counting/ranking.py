@@ -1,7 +1,7 @@
 """A `Ranking` is one model's ranking of a sample, from which every analysis starts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
 from typing import Any
@@ -12,8 +12,10 @@ from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.count import MANY_ROWS, rows_of, tally_of
 from rocsolid.counting.deferred import DeferredTally
 from rocsolid.counting.inverse_index import inverse_index_of
+from rocsolid.counting.shards import Kept
 from rocsolid.counting.sorted_rows import SortedRows
 from rocsolid.counting.tally import OfBlock, Tally
+from rocsolid.counting.units import Units
 from rocsolid.counting.unobserved import Unobserved
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
@@ -40,6 +42,8 @@ class Ranking:
     narrow_type: str | None = None
     """The type that the scores came in, if it is too narrow for NumPy. A given threshold is rounded to it."""
     unobserved: Unobserved = field(default_factory=Unobserved)
+    kept: Kept | None = None
+    """The rows, where an engine keeps them elsewhere."""
 
     @classmethod
     def of(cls, sample: Sample, groups: Ints | None = None, *, by_row: bool = False) -> "Ranking":
@@ -51,9 +55,21 @@ class Ranking:
         return cls(tally, sample, groups, sample.rows.weight is not None, sample.rows.weight_unit)
 
     @property
-    def cluster(self) -> Ints | None:
-        """The cluster of each row, where rows are not independent."""
-        return None if self.sample is None else self.sample.rows.cluster
+    def is_clustered(self) -> bool:
+        """Whether the rows come in clusters, and so are not independent."""
+        if self.sample is None:
+            return self.kept is not None and self.kept.shards.is_clustered
+        return self.sample.rows.cluster is not None
+
+    @cached_property
+    def units(self) -> Units:
+        """The table of the clusters of rows that are in memory."""
+        sample = self.require_sample("This")
+        return Units.of(sample.is_positive, sample.rows, self.groups, self.tally.n_groups)
+
+    def without_rows(self) -> "Ranking":
+        """Returns the counts alone, by which all rows are independent."""
+        return replace(self, sample=None, kept=None)
 
     @property
     def amount_by_row(self) -> Floats | None:

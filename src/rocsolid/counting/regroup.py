@@ -7,15 +7,17 @@ import numpy as np
 from rocsolid.arrays import Ints
 from rocsolid.counting.cells import cells_of, tallied
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.shards import LEFT_OUT as LEFT_OUT
 from rocsolid.counting.tally import Tally
-
-LEFT_OUT = -1
 
 
 def regrouped(ranking: Ranking, new_groups: Ints) -> Ranking:
     """Returns the ranking with a new number for each group: from 0 and leaving no number out, or `LEFT_OUT`."""
     if np.array_equal(new_groups, np.arange(len(new_groups))):
         return ranking
+    if ranking.kept is not None:
+        found = ranking.kept.shards.regrouped(new_groups).count(ranking.kept.view)
+        return replace(ranking, tally=found.tally, kept=found.kept)
     if ranking.sample is None:
         tally = ranking.tally.recounted(new_groups) or _regrouped_tally(ranking.tally, new_groups, ranking.is_weighted)
         return replace(ranking, tally=tally)

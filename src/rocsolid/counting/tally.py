@@ -145,6 +145,9 @@ class Tally(ABC):
         """Returns this tally with a new number for each group, if it is too large to be regrouped in memory."""
         return None
 
+    def require_room(self, n_entries: int) -> None:  # noqa: B027
+        """Refuses to bring so many entries into this process, if the tally is elsewhere and they would not fit."""
+
     def listed(self, blocks: Sequence[int] | None) -> Sequence[int]:
         """Returns the numbers of these blocks or, given None, of all blocks."""
         return range(len(self.block_starts) - 1) if blocks is None else blocks

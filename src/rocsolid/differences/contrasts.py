@@ -15,10 +15,9 @@ from rocsolid.inference.beta import Tails
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.tails import tails_of
-from rocsolid.inference.variance import Clusters, covariance, variance, variance_of_rows
+from rocsolid.inference.variance import Clusters, gap_covariance, gap_variances, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
-from rocsolid.runtime import threads
 
 # Subtracting equal variances can leave this share of a model's own variance, by rounding.
 _CANCELLED = 1e-12
@@ -66,7 +65,7 @@ def paired_covariance(
     if asked.method == "bootstrap":
         return covariance_of_replicates(bootstrap.replicates(rankings, metric.measure_for(rankings[0]), asked))
     with np.errstate(invalid="ignore"):
-        return covariance(rankings[0], _gradient_differences(rankings, fits), Clusters.of(rankings[0]))
+        return gap_covariance(rankings, fits)
 
 
 def covariance_of_replicates(replicates: Floats) -> Floats:
@@ -114,30 +113,15 @@ def within_groups(
 ) -> tuple[list[Floats], list[Differences]]:
     """Returns each model's value and each candidate's difference in each group of rankings of the same rows."""
     values = [np.where(metric.is_defined(fit.tally, fit.value), fit.value, np.nan) for fit in fits]
-    clusters, differences = Clusters.of(rankings[0]), []
+    differences = []
     with np.errstate(invalid="ignore"):
+        of_gaps = gap_variances(rankings, fits)
         baseline, *candidates = (
             Side(tails_of(ranking, metric, fit.basis()), variance(ranking, fit, Clusters.of(ranking)))
             for ranking, fit in zip(rankings, fits, strict=True)
         )
-        for value, side, gradient in zip(values[1:], candidates, _gradient_differences(rankings, fits), strict=True):
+        for value, side, of_gap in zip(values[1:], candidates, of_gaps, strict=True):
             is_known = np.isfinite(value + values[0] + side.variance + baseline.variance)
-            found = np.where(is_known, variance_of_rows(rankings[0], gradient, clusters), np.nan)
+            found = np.where(is_known, of_gap, np.nan)
             differences.append(Differences.textbook(value - values[0], found).by_default(baseline, side, paired=True))
     return values, differences
-
-
-def _gradient_differences(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:
-    """Returns each candidate's gradient by row less the baseline's.
-
-    Subtracting the models' covariances instead would lose a small difference to rounding.
-    """
-
-    def gradient(model: int) -> Floats:
-        return fits[model].gradient_by_row(rankings[model])
-
-    is_long = len(threads.shares(len(rankings[0].require_sample("A paired comparison").scores))) > 1
-    baseline, *candidates = (threads.parallel_map if is_long else map)(gradient, range(len(fits)))
-    for of_rows in candidates:
-        of_rows -= baseline
-    return candidates

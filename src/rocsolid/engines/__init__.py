@@ -3,33 +3,58 @@
 Rows that come in parts all take the same steps, which `driver` leads: each part is sorted into a run (`runs`), the runs
 are cut at the same scores and merged (`ranges`), and the result is read as a tally (`partitioned`). `out_of_core`,
 `dask` and `spark` each implement `engine.Engine`, and so say only where the runs and the ranges are kept.
+
+With several models or with clusters, the checked rows are kept first (`kept`), after `dealing` has brought each
+cluster's rows together, and the runs are made from those.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
+from typing import Any
 
-from rocsolid.engines.job import Counted, Job
+from rocsolid.engines.job import ByLabel, Counted, Job
 from rocsolid.errors import InputError
 from rocsolid.inputs.frames import lazy_library
 from rocsolid.inputs.libraries import is_instance
 
 
-def _engine_for(job: Job) -> str:
-    if library := lazy_library(job.data):
-        if job.is_confidence and library != "polars":
-            raise InputError(
-                "predicted= is not for a Dask or Spark frame. Add a column that is the score where the "
-                "positive class is predicted and 1 less the score elsewhere, and evaluate that."
-            )
-        if job.amount is not None:
-            raise InputError("amount= needs the rows in memory. Collect them, or a weighted sample of the negatives.")
-        return "lazy" if library == "polars" else library
-    if is_instance(job.scores, "torch", "Tensor") and not job.is_confidence and job.amount is None:
-        return "device"
-    return "memory"
-
-
 def count(job: Job) -> Counted:
     """Counts a job with the engine that its inputs call for."""
-    counted: Counted = import_module(f"{__name__}.{_engine_for(job)}").count(job)
+    if lazy_library(job.data):
+        return count_elsewhere([job])[0]
+    is_plain = not job.is_confidence and job.amount is None
+    engine = "device" if is_instance(job.scores, "torch", "Tensor") and is_plain else "memory"
+    return _settled(job, import_module(f"{__name__}.{engine}").count(job))
+
+
+def count_elsewhere(jobs: Sequence[Job]) -> list[Counted]:
+    """Counts the jobs of some models on the same rows, which are not in memory."""
+    engine = lazy_library(jobs[0].data)
+    if engine in ("dask", "spark") and any(job.is_confidence for job in jobs):
+        raise InputError(
+            "predicted= is not for a Dask or Spark frame. Add a column that is the score where the "
+            "positive class is predicted and 1 less the score elsewhere, and evaluate that."
+        )
+    if jobs[0].amount is not None:
+        raise InputError("amount= needs the rows in memory. Collect them, or a weighted sample of the negatives.")
+    return list(map(_settled, jobs, import_module(f"{__name__}.{engine}").count(jobs)))
+
+
+def by_label(jobs: Sequence[Job]) -> ByLabel:
+    """Keeps the rows of some columns of scores whose labels are of any number of classes, and are not in memory."""
+    found: ByLabel = import_module(f"{__name__}.{lazy_library(jobs[0].data)}").driver(jobs).by_label()
+    return found
+
+
+def in_memory_if_it_fits(job: Job, more: Sequence[Any]) -> Job:
+    """Puts a table in place of a LazyFrame or a stream that fits. It has the columns named in the job or in `more`."""
+    if (engine := lazy_library(job.data)) not in ("lazy", "stream"):
+        return job
+    if engine == "stream":
+        job = replace(job, data=import_module(f"{__name__}.stream").replayed(job))
+    return replace(job, data=import_module(f"{__name__}.lazy").collected_if_it_fits(job, more))
+
+
+def _settled(job: Job, counted: Counted) -> Counted:
     return counted if job.predicted is None else replace(counted, may_be_confidence=False)

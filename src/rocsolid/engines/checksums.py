@@ -3,7 +3,7 @@
 A checksum is the sum of a hash of every row, so it depends neither on the order of the rows nor on their batches.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -20,20 +20,22 @@ REBUILT_FROM_OTHER_ROWS = (
 _ROWS_AT_ONCE = 1 << 15
 
 
-def checksum(sample: Sample, groups: Ints | None = None, keys: pl.DataFrame | None = None) -> int:
-    """Returns the checksum of every row's class, score, weight, count and, if given, the key of its group."""
+def checksum(
+    sample: Sample, groups: Ints | None = None, keys: pl.DataFrame | None = None, more: Sequence[Array] = ()
+) -> int:
+    """Returns the checksum of every row's class, score, weight and count, its group's key and any `more` numbers."""
     rows = sample.rows
     of_keys = None if keys is None else keys.hash_rows().to_numpy()
 
     def of_stretch(start: int) -> int:
         own = slice(start, start + _ROWS_AT_ONCE)
-        fields = [_score_bits(sample.scores[own])]
+        fields = [number_bits(column[own]) for column in (sample.scores, *more)]
         fields += [] if rows.weight is None else [rows.weight[own] * rows.weight_unit]
         fields += [] if rows.count is None else [rows.count[own]]
         fields += [] if groups is None or of_keys is None else [of_keys.take(groups[own])]
         hashes = sample.is_positive[own] * np.uint64(0x9E3779B97F4A7C15)
         for field in fields:
-            _mix_into(hashes, field.view(np.uint64))
+            mix_into(hashes, field.view(np.uint64))
         return int(hashes.sum())
 
     return total(threads.parallel_map(of_stretch, range(0, len(sample.scores), _ROWS_AT_ONCE)))
@@ -50,7 +52,7 @@ def require_unchanged(is_unchanged: bool) -> None:
         raise InputError(REBUILT_FROM_OTHER_ROWS)
 
 
-def _score_bits(scores: Array) -> Array:
+def number_bits(scores: Array) -> Array:
     """Gives a number the same bits in any type, since a text file may give it as an integer or as a float."""
     floats: Array = np.add(scores, 0.0, dtype=np.float64)
     if scores.dtype.kind != "f" and (is_rounded := np.abs(floats) >= 2**53).any():
@@ -58,7 +60,7 @@ def _score_bits(scores: Array) -> Array:
     return floats.view(np.uint64)
 
 
-def _mix_into(hashes: Array, field: Array) -> None:
+def mix_into(hashes: Array, field: Array) -> None:
     """Makes every bit of a field bear on every bit of its row's hash, by the rounds of SplitMix64."""
     hashes += field
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

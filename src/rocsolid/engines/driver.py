@@ -8,50 +8,28 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocsolid.arrays import Ints
-from rocsolid.counting.cells import joined, tallied
+from rocsolid.arrays import Array, Ints
+from rocsolid.counting.shards import Kept, Model, Shard
 from rocsolid.counting.tally import Tally
 from rocsolid.engines import checksums
-from rocsolid.engines.engine import Engine, RowEngine
-from rocsolid.engines.job import Counted, Groups, Job, Scored, Timeline
+from rocsolid.engines.engine import Engine, RowEngine, too_many_segments
+from rocsolid.engines.job import ByLabel, Counted, Groups, Job, Scored, Timeline
+from rocsolid.engines.kept import KeptShards
 from rocsolid.engines.metadata import CountsMetadata
-from rocsolid.engines.partitioned import PartitionedTally
-from rocsolid.engines.ranges import Plan, Segmentation
-from rocsolid.engines.runs import Reading, Regrouping, RunSummary
+from rocsolid.engines.partitioned import ranked
+from rocsolid.engines.ranges import Segmentation
+from rocsolid.engines.reading import MANY_SEGMENTS, Reading, Regrouping
+from rocsolid.engines.runs import RunSummary, mixed_types
 from rocsolid.engines.time_bounds import BoundsReading
-from rocsolid.errors import InputError, option
+from rocsolid.errors import InputError
+from rocsolid.inputs.batch_stats import BatchStats
 from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.periods import PeriodLength
 from rocsolid.inputs.sample import SampleNames
 
-
-def ranked(
-    engine: Engine,
-    summaries: Sequence[RunSummary],
-    metadata: CountsMetadata,
-    recount: Callable[[pl.DataFrame, Ints], Tally] | None = None,
-) -> Groups:
-    """Returns the ranking of an engine's runs, which have no fault, and its segments if they have any.
-
-    `recount` takes those segments and a new group for each, and counts the rows again.
-    """
-    summaries, order = [summary for summary in summaries if summary.size], metadata.order
-    segments = None if summaries[0].keys is None else Segmentation.of(summaries)
-    keys, rows = (pl.DataFrame(), metadata.rows) if segments is None else (segments.keys, segments.rows)
-    engine.check_segments(len(rows))
-    n_cells = sum(summary.size for summary in summaries)
-    plan = Plan.of(summaries, order, segments, engine.n_ranges(n_cells, len(summaries)))
-    if engine.has_few(n_cells):
-        parts = [cutter.part(cells, 0, cells.size) for cutter, cells in zip(plan.cutters, engine.gather(), strict=True)]
-        engine.release()
-        tally, _ = tallied(joined(parts, order.dtype), order.direction, rows)
-    else:
-        ranges = engine.sort(plan)
-        checksums.require_unchanged(sum(own.n_cells for own in ranges) == n_cells)
-        of_classes = rows if metadata.stats.is_weighted else None
-        tally = PartitionedTally(order, engine, ranges, of_classes, recount and partial(recount, keys))
-    return Groups(metadata.ranking(tally, plan.unit), keys)
+_FIRST_MODEL = Model(0, "higher")
+_ANY_LABEL = Classes("true", "false")
 
 
 @dataclass(frozen=True)
@@ -63,23 +41,61 @@ class Driver:
     n_read: int | None = None
     checksum: int | None = None
     """`n_read` and this are the number of rows at the first reading, and the checksum of those in use."""
+    n_dropped: int = 0
+    model: Model = _FIRST_MODEL
+    """The model that is counted again."""
 
-    def count(self, engine: RowEngine | None = None) -> Counted:
-        """Counts the job for the first time, on a new engine unless one is given."""
+    def count(self, jobs: Sequence[Job], engine: RowEngine | None = None) -> list[Counted]:
+        """Counts each model for the first time, on a new engine unless one is given."""
+        reading, models = self.reading, [Model(number, job.direction) for number, job in enumerate(jobs)]
         with engine or self.start() as engine:
-            summaries, metadata = self._read(engine, self.reading)
-            ranking, stats = ranked(engine, summaries, metadata).ranking, metadata.stats
-        classes = stats.classes(self.reading.titles, metadata.positive)
-        dropped_for = why_dropped(self.reading.missing, self.reading.ignore)
-        naming = SampleNames(
-            classes, str(self.reading.labels), str(self.reading.scores), stats.narrow_type, dropped_for
-        )
-        again = replace(self, n_read=stats.n_read, checksum=_evaluated_checksum(summaries))
-        return Counted(ranking, naming, stats.n_dropped, regroup=again)
+            summaries, metadata = self._read(engine, reading)
+            if reading.keeps_rows:
+                rankings = list(map(_kept(engine, reading, summaries, metadata, None).count, models))
+            else:
+                rankings = [ranked(engine, summaries, metadata).ranking]
+        stats, dropped_for = metadata.stats, why_dropped(reading.missing, reading.ignore)
+        classes = stats.classes(reading.titles, metadata.positive)
+        again = replace(self, n_read=stats.n_read, checksum=_evaluated_checksum(summaries), n_dropped=stats.n_dropped)
+        return [
+            Counted(
+                ranking,
+                SampleNames(classes, str(reading.labels), str(job.scores), own.narrow_type, dropped_for),
+                stats.n_dropped,
+                regroup=replace(again, model=model),
+                gaps_elsewhere=stats.dropped_by,
+            )
+            for job, model, ranking, own in zip(jobs, models, rankings, _of_models(summaries, stats), strict=True)
+        ]
 
-    def by_segment(self, by: Sequence[str]) -> Groups:
-        """Counts the job again, within the segments of these columns."""
-        return self._groups(replace(self.reading, by=tuple(by)))
+    def by_label(self) -> ByLabel:
+        """Keeps the rows, in place of a count, with their labels as segments."""
+        reading = replace(self.reading, by=(self.reading.labels,), presence_as=_ANY_LABEL, must_keep=True)
+        with self.start() as engine:
+            summaries, metadata = self._read(engine, reading)
+            if not (with_rows := [summary for summary in summaries if summary.size]):
+                metadata.stats.classes(reading.titles, None)
+            segments = Segmentation.of(with_rows)
+            shards = _kept(engine, reading, summaries, metadata, segments)
+        return ByLabel(shards, segments.keys.to_series(), _of_models(summaries, metadata.stats))
+
+    def by_segment(self, by: Sequence[str], *, among: Array | None = None, if_few: bool = False) -> Groups:
+        """Counts the job again, within the segments of these columns or within those that have some ids."""
+        return self._groups(replace(self.reading, by=tuple(by), among=among, if_few=if_few))
+
+    def apart(self, by: Sequence[str], n_clusters: int | None) -> Kept | None:
+        """Keeps the rows again in shards, if those can hold every segment and each of the job's clusters whole."""
+        reading = replace(self.reading, by=tuple(by), by_id=True)
+        with self.start() as engine:
+            summaries, metadata = self._read_again(engine, reading)
+            shards = _kept(engine, reading, summaries, metadata, None)
+        if len(shards.divided):
+            return None
+        if n_clusters and reading.deals_by_group:
+            # A cluster that is in two shards is counted twice, which could hide one that has no row left.
+            is_whole = metadata.stats.n_dropped == self.n_dropped and sum(shards.map(_n_clusters)) == n_clusters
+            return Kept(shards, self.model) if is_whole else None
+        return Kept(shards, self.model)
 
     def by_period(self, time: str, length: PeriodLength, classes: Classes | None) -> tuple[Timeline, Scored | None]:
         """Counts the job again within periods and, given its `classes`, once more with the rows that have no label.
@@ -96,17 +112,25 @@ class Driver:
         if classes is None or not metadata.stats.n_negative:
             return timeline, None
         ranking, keys = self._groups(by_period)
-        return timeline, Scored(ranking, keys.to_series().to_numpy())
+        return timeline, Scored(ranking.without_rows(), keys.to_series().to_numpy())
 
     def _groups(self, reading: Reading) -> Groups:
         with self.start() as engine:
-            summaries, metadata = self._read(engine, reading)
-            if _evaluated_checksum(summaries) != self.checksum:
-                raise InputError(
-                    "The labels, scores, weights or counts in the data have changed since it was evaluated. "
-                    "Evaluate it again."
-                )
-            return ranked(engine, summaries, metadata, partial(self._recount, reading))
+            summaries, metadata = self._read_again(engine, reading)
+            if not reading.keeps_rows:
+                return ranked(engine, summaries, metadata, partial(self._recount, reading))
+            segments = Segmentation.of([summary for summary in summaries if summary.size])
+            engine.check_segments(len(segments.keys))
+            return Groups(_kept(engine, reading, summaries, metadata, segments).count(self.model), segments.keys)
+
+    def _read_again(self, engine: RowEngine, reading: Reading) -> tuple[list[RunSummary], CountsMetadata]:
+        summaries, metadata = self._read(engine, reading)
+        if _evaluated_checksum(summaries) != self.checksum:
+            raise InputError(
+                "The labels, scores, weights, counts or clusters in the data have changed since it was evaluated. "
+                "Evaluate it again."
+            )
+        return summaries, metadata
 
     def _recount(self, reading: Reading, keys: pl.DataFrame, new_groups: Ints) -> Tally:
         regrouping = (reading.regrouping or Regrouping(keys, np.arange(len(keys)))).then(new_groups)
@@ -114,6 +138,8 @@ class Driver:
 
     def _read(self, engine: RowEngine, reading: Reading) -> tuple[list[RunSummary], CountsMetadata]:
         summaries, stats, positive = engine.read(reading)
+        if stats.refusal is not None and stats.refusal.message == MANY_SEGMENTS:
+            raise too_many_segments("thousands in each part of the data")
         # Where the classes say which rows have a label, all rows may be of one.
         (stats.classes if reading.presence_as is None else stats.check)(reading.titles, positive)
         if self.n_read not in (None, stats.n_read):
@@ -132,10 +158,30 @@ def _evaluated_checksum(summaries: Sequence[RunSummary]) -> int:
     return checksums.total(summary.evaluated_checksum for summary in summaries)
 
 
-def refuse_cluster(job: Job, why: str) -> None:
-    """Refuses clusters, whose intervals need each row's place in the tally."""
-    if job.cluster is not None:
-        raise InputError(
-            f"{option('cluster')} needs all the rows in memory, and {why}. Evaluate a sample of whole clusters in "
-            "memory, or leave it out and take the intervals to be too narrow."
-        )
+def _n_clusters(shard: Shard) -> int:
+    return np.size(shard.ids)
+
+
+def _of_models(summaries: Sequence[RunSummary], stats: BatchStats) -> list[BatchStats]:
+    """Returns the statistics of each model's scores."""
+    of_others = zip(*(summary.of_others for summary in summaries if summary.size), strict=True)
+    return [stats, *map(BatchStats.total, of_others)]
+
+
+def _kept(
+    engine: Engine,
+    reading: Reading,
+    summaries: Sequence[RunSummary],
+    metadata: CountsMetadata,
+    segments: Segmentation | None,
+) -> KeptShards:
+    """Makes the shards of runs that hold rows, once the later models' scores and the ids have passed their checks."""
+    summaries, of_models = [summary for summary in summaries if summary.size], _of_models(summaries, metadata.stats)
+    for name, stats in zip(reading.others, of_models[1:], strict=True):
+        stats.check(replace(reading, scores=name).titles, metadata.positive)
+    if len({summary.id_kinds for summary in summaries}) > 1:
+        raise mixed_types([*reading.cluster, *reading.by * reading.by_id])
+    dtypes, is_clustered = [stats.dtype for stats in of_models], bool(reading.cluster)
+    return KeptShards.of(
+        engine, summaries, dtypes, segments, is_clustered=is_clustered, by_group=reading.deals_by_group
+    )

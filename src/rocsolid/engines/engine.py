@@ -6,8 +6,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 from rocsolid.counting.cells import Cells
-from rocsolid.engines.ranges import Plan, Range, RangeSummary
-from rocsolid.engines.runs import Reading, RunSummary
+from rocsolid.engines.dealing import Deal
+from rocsolid.engines.job import TooManySegmentsError
+from rocsolid.engines.ranges import Plan
+from rocsolid.engines.reading import Reading
+from rocsolid.engines.runs import Run, RunSummary
 from rocsolid.errors import InputError, option
 from rocsolid.inputs.batch_stats import BatchStats
 
@@ -48,12 +51,20 @@ class Engine(ABC):
         """Returns the cells of each run. It is called in place of `sort`."""
 
     @abstractmethod
-    def sort(self, plan: Plan) -> list[RangeSummary]:
-        """Makes the ranges, and lets go of the runs."""
+    def sort(self, plan: Plan | Deal) -> list[Any]:
+        """Makes the ranges or the shards, lets go of the runs, and returns the summary of each that it made."""
 
     @abstractmethod
-    def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
-        """Runs each task on the range of its number, and returns the results."""
+    def apply(self, tasks: Mapping[int, Callable[[Any], R]]) -> list[R]:
+        """Runs each task on the range of its number or, before a `sort`, on that run. Returns the results."""
+
+    @abstractmethod
+    def sibling(self) -> Self:
+        """Returns a new engine in the same place, which keeps nothing yet."""
+
+    @abstractmethod
+    def derive(self, other: Self, tasks: Mapping[int, Callable[[Any], Run]]) -> list[RunSummary]:
+        """Keeps, as this engine's runs, what `other.apply` would bring to the driver. Returns their summaries."""
 
     @abstractmethod
     def release(self) -> None:
@@ -66,12 +77,12 @@ class Engine(ABC):
     def check_keys(self, n_keys: int) -> None:
         """Refuses to gather the runs' lists of segments, if this process has no room for them."""
         if not self.may_gather(n_keys):
-            raise _too_many_segments(f"{n_keys:,} so far, counted in each part of the data")
+            raise too_many_segments(f"{n_keys:,} so far, counted in each part of the data")
 
-    def check_segments(self, n_segments: int) -> None:
+    def check_segments(self, n_segments: int, bytes_each: int = _BYTES_PER_SEGMENT) -> None:
         """Refuses more segments than this process has room to give figures for."""
-        if not self.may_gather(n_segments, _BYTES_PER_SEGMENT):
-            raise _too_many_segments(f"{n_segments:,}")
+        if not self.may_gather(n_segments, bytes_each):
+            raise too_many_segments(f"{n_segments:,}")
 
     def __enter__(self) -> Self:
         return self
@@ -81,8 +92,9 @@ class Engine(ABC):
             self.release()
 
 
-def _too_many_segments(how_many: str) -> InputError:
-    return InputError(
+def too_many_segments(how_many: str) -> InputError:
+    """Returns the error for segments whose table does not fit in memory."""
+    return TooManySegmentsError(
         f"There are too many segments to hold in memory: {how_many}. "
         f"Use fewer and larger ones, or raise {option('max_memory')}."
     )

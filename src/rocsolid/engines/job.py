@@ -1,14 +1,17 @@
 """A `Job` is what an engine is asked to count, and a `Counted` is what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Ints
+from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Ints
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.shards import Kept, Shards
+from rocsolid.errors import InputError
 from rocsolid.inputs import predicted
+from rocsolid.inputs.batch_stats import BatchStats
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Sample, SampleNames
@@ -38,6 +41,8 @@ class Job:
     predicted: Any = None
     amount: Any = field(default=None, kw_only=True)
     ignore: Any = None
+    stays_elsewhere: bool = False
+    """Whether rows that are not in memory are kept by their engine, even if they would fit or need not be kept."""
 
     @property
     def is_confidence(self) -> bool:
@@ -70,11 +75,31 @@ class Scored(NamedTuple):
     periods: Ints
 
 
+class ByLabel(NamedTuple):
+    """Some kept rows that have any number of labels, with a group for each."""
+
+    shards: Shards
+    labels: "pl.Series"
+    stats: list[BatchStats]
+    """Holds the statistics of each column of scores."""
+
+
+class TooManySegmentsError(InputError):
+    """There is no room in this process for a table of the segments."""
+
+
 class Regrouper(Protocol):
     """The means of counting rows again that are not in memory."""
 
-    def by_segment(self, by: Sequence[str]) -> Groups:
-        """Counts the job again, within the segments of these columns."""
+    def by_segment(self, by: Sequence[str], *, among: Array | None = None, if_few: bool = False) -> Groups:
+        """Counts the job again, within the segments of these columns or within those that have some ids.
+
+        Raises:
+            TooManySegmentsError: They do not fit in memory or, with `if_few`, are better kept `apart`.
+        """
+
+    def apart(self, by: Sequence[str], n_clusters: int | None) -> Kept | None:
+        """Keeps the rows again in shards, if those can hold every segment and each of the job's clusters whole."""
 
     def by_period(self, time: str, length: "PeriodLength", classes: Classes | None) -> tuple[Timeline, Scored | None]:
         """Counts the job again within periods and, given its `classes`, once more with the rows that have no label."""
@@ -94,8 +119,15 @@ class Counted:
     """Counts again by some columns or by period, where the rows are not in memory."""
     may_be_confidence: bool = True
     """Is false where the scores are known not to be the confidence in a predicted class."""
+    gaps_elsewhere: Mapping[str, int] = field(default_factory=dict)
+    """Holds `dropped_by` for rows that are not in memory."""
     followed: Sample | None = None
     """Where some rows are censored by a horizon: all the rows, with their `stages` and the caller's own weights."""
+
+    @property
+    def dropped_by(self) -> Mapping[str, int]:
+        """The rows that were dropped for a gap in each column that has any, by the column's title."""
+        return self.gaps_elsewhere if self.ranking.sample is None else self.ranking.sample.rows.gaps
 
     def sample_to_split(self, purpose: str) -> Sample:
         """Returns the rows to put in groups, with any censored ones, which bear on their group's weights."""

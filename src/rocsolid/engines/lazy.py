@@ -1,6 +1,6 @@
 """A Polars LazyFrame is read in batches, and counted out of core if its rows do not fit in memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,32 +9,63 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocsolid.engines import out_of_core
+from rocsolid.engines.driver import Driver
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.out_of_core import count_sources
-from rocsolid.engines.runs import Reading
+from rocsolid.engines.out_of_core import count_sources, rows_that_fit
+from rocsolid.engines.reading import Reading
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import predicted
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.forks import require_polars_threads
-from rocsolid.inputs.frames import batches_of, column_of
+from rocsolid.inputs.frames import batches_of, column_of, require_column
 from rocsolid.inputs.numeric import as_numbers
 from rocsolid.runtime.progress import progress
 
 _ROWS_PER_BATCH = 1 << 18
 
 
-def count(job: Job) -> Counted:
-    """Counts a job whose data is a LazyFrame."""
+def count(jobs: Sequence[Job]) -> list[Counted]:
+    """Counts the jobs of some models whose data is a LazyFrame."""
     require_polars_threads("A LazyFrame")
-    if job.is_confidence:
-        job = replace(job, data=_with_probability(job), predicted=False)
-    query_for = partial(_Query, job.data, job.cluster)
-    counted = count_sources(job, query_for)
-    if job.predicted is None and counted.confidence_scale:
-        _refuse_confidence(job)
-    if counted.data is None:
-        return counted
-    return replace(counted, data=_LaterColumns(query_for(Reading.of(job)), counted.data))
+    data = jobs[0].data
+    for job in jobs:
+        data = _with_probability(replace(job, data=data)) if job.is_confidence else data
+    jobs = [replace(job, data=data, predicted=job.predicted if job.predicted is None else False) for job in jobs]
+    found = count_sources(jobs, partial(_Query, data))
+    for job, counted in zip(jobs, found, strict=True):
+        if job.predicted is None and counted.confidence_scale:
+            _refuse_confidence(job)
+    if found[0].data is None:
+        return found
+    later = _LaterColumns(_Query(data, Reading.of(jobs)), found[0].data)
+    return [replace(counted, data=later) for counted in found]
+
+
+def driver(jobs: Sequence[Job]) -> Driver:
+    """Returns the driver of such jobs."""
+    return out_of_core.driver(jobs, partial(_Query, jobs[0].data))
+
+
+def collected_if_it_fits(job: Job, more: Sequence[Any]) -> pl.DataFrame | pl.LazyFrame:
+    """Returns the columns of a LazyFrame that a job or `more` names or, if they do not fit, the frame itself."""
+    require_polars_threads("A LazyFrame")
+    named = _names_in([job.labels, job.scores, job.weight, job.count, job.cluster, job.amount, *more])
+    with _running_query():
+        names = job.data.collect_schema().names()
+        for name in _names_in([job.labels, job.scores]):
+            require_column(name, names)
+        room = rows_that_fit(job, len(_names_in(job.scores)))
+        used = [at for at, name in enumerate(names) if name in named]
+        rows: pl.DataFrame = job.data.select(pl.nth(used)).head(room + 1).collect(engine="streaming")
+    return rows if len(rows) <= room else job.data
+
+
+def _names_in(given: Any) -> list[str]:
+    """Lists the texts in an argument that may hold names of columns, in lists or dicts at any depth."""
+    if isinstance(given, Mapping | list | tuple):
+        return [name for own in (given.values() if isinstance(given, Mapping) else given) for name in _names_in(own)]
+    return [given] if isinstance(given, str) else []
 
 
 def _with_probability(job: Job) -> pl.LazyFrame:
@@ -44,7 +75,7 @@ def _with_probability(job: Job) -> pl.LazyFrame:
         raise InputError(f"With a LazyFrame, {option('predicted')} must name one of its columns. Pass the name.")
     with _running_query():
         names = job.data.collect_schema().names()
-        Reading.of(job).columns(names, job.predicted)
+        Reading.of([job]).columns(names, job.predicted)
         label, said, score = (pl.nth(names.index(name)) for name in (job.labels, job.predicted, job.scores))
         # The least and the largest score, for each pair of a label and a predicted class, show any fault.
         pairs = job.data.select(labels=label, said=said, score=score).group_by("labels", "said")
@@ -87,7 +118,6 @@ class _Query:
     """A source that reads the columns of a LazyFrame that a reading names."""
 
     frame: pl.LazyFrame
-    cluster: Any
     reading: Reading
 
     @property
@@ -97,8 +127,7 @@ class _Query:
     def selected(self) -> pl.LazyFrame:
         with _running_query():
             names = self.frame.collect_schema().names()
-        clusters = self.cluster if isinstance(self.cluster, list | tuple) else [self.cluster]
-        return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names, *clusters)]))
+        return self.frame.select(pl.nth([names.index(name) for name in self.reading.columns(names)]))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         with _running_query(), progress("Reading") as advance:

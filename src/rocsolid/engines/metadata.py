@@ -31,7 +31,7 @@ class CountsMetadata(NamedTuple):
     def of(cls, counted: Counted) -> "CountsMetadata":
         """Returns the metadata of an evaluation, or refuses one whose rows are clustered."""
         ranking, (positive, negative) = counted.ranking, counted.naming.classes
-        if ranking.cluster is not None:
+        if ranking.is_clustered:
             raise InputError(
                 f"Saved counts do not keep {option('cluster')}, so their intervals would be too narrow. "
                 "Keep the rows, or save an evaluation without clusters."

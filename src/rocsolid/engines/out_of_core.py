@@ -13,16 +13,19 @@ import polars as pl
 from rocsolid.counting.cells import Cells
 from rocsolid.engines import memory
 from rocsolid.engines.budget import budget
-from rocsolid.engines.driver import Driver, ranked, refuse_cluster
+from rocsolid.engines.dealing import Deal
+from rocsolid.engines.driver import Driver
 from rocsolid.engines.engine import Engine, RowEngine
 from rocsolid.engines.job import Counted, Job
 from rocsolid.engines.metadata import CountsMetadata
-from rocsolid.engines.ranges import Plan, Range, RangeSummary
-from rocsolid.engines.runs import Reading, Run, RunSummary, rebatched
+from rocsolid.engines.partitioned import ranked
+from rocsolid.engines.ranges import Plan
+from rocsolid.engines.reading import Reading
+from rocsolid.engines.runs import Run, RunSummary, rebatched
 from rocsolid.engines.saved import SavedFile
 from rocsolid.engines.spill import Spill, Spilled, SpilledList
-from rocsolid.errors import option
 from rocsolid.inputs.batch_stats import BatchStats, Titles
+from rocsolid.inputs.frames import column_of
 from rocsolid.runtime import threads
 from rocsolid.runtime.progress import progress
 
@@ -30,6 +33,7 @@ R = TypeVar("R")
 
 # What a row costs while it is read, sorted and merged, with as much again left to the reader and the interpreter.
 _BYTES_PER_ROW, _BYTES_PER_ROW_WITH_SUMS = 200, 600
+_BYTES_PER_FURTHER_SCORE = 60
 _LEAST_ROWS, _MOST_ROWS_PER_RUN = 1 << 16, 1 << 24
 
 
@@ -50,31 +54,41 @@ class _SpillingEngine(Engine):
     place = "in a temporary file"
 
     def __init__(self, allowed: int) -> None:
-        self.budget, self.has_sums = allowed, True
+        self.budget, self.has_sums, self.n_scores = allowed, True, 1
         self._runs: list[Spilled] = []
-        self._ranges: list[Range] = []
+        self._checksums: list[int] = []
+        self._ranges: list[Any] = []
         self._run_file, self._range_file = Spill(), Spill()
 
     @property
     def size(self) -> int:
-        return min(_rows_within(self.budget, has_sums=self.has_sums), _MOST_ROWS_PER_RUN)
+        return min(_rows_within(self.budget, self.n_scores, has_sums=self.has_sums), _MOST_ROWS_PER_RUN)
 
     def keep(self, run: Run) -> RunSummary:
         if run.cells is not None:
             self._runs.append(self._run_file.keep(run.cells))
+            self._checksums.append(run.summary.checksum)
         return run.summary
 
     def n_ranges(self, n_cells: int, n_runs: int) -> int:
-        return math.ceil(n_cells / self.size)
+        return math.ceil(n_cells / min(_rows_within(self.budget, 1, has_sums=self.has_sums), _MOST_ROWS_PER_RUN))
+
+    def sibling(self) -> Any:
+        return _SpillingEngine(self.budget)
+
+    def derive(self, other: "_SpillingEngine", tasks: Mapping[int, Callable[[Any], Run]]) -> list[RunSummary]:
+        summaries = [self.keep(run) for run in other.results(tasks, "Counting")]
+        self.has_sums = any(own.keys is not None or (own.draws and own.draws.squares is not None) for own in summaries)
+        return summaries
 
     def gather(self) -> list[Cells]:
         return [self._run_file.open(run).copied() for run in self._runs]
 
-    def sort(self, plan: Plan) -> list[RangeSummary]:
-        opened, runs = self._run_file.open, list(zip(plan.cutters, self._runs, strict=True))
+    def sort(self, plan: Plan | Deal) -> list[Any]:
+        opened, runs = self._run_file.open, list(zip(list[Any](plan.cutters), self._runs, strict=True))
         edges = np.array([cutter.edges(opened(run)) for cutter, run in runs])
 
-        def part(index: int, of_run: int) -> Cells:
+        def part(index: int, of_run: int) -> Any:
             (cutter, run), ends = runs[of_run], edges[of_run, index : index + 2]
             found = cutter.part(opened(run), *ends)
             self._run_file.discard(run, *(ends / edges[of_run, -1]))
@@ -83,21 +97,26 @@ class _SpillingEngine(Engine):
         with progress("Sorting", plan.n_ranges) as advance:
             for index in range(plan.n_ranges):
                 sharing = np.flatnonzero(edges[:, index] < edges[:, index + 1]).tolist()
-                self._spill(Range.of(threads.parallel_map(partial(part, index), sharing), plan.order, plan.unit))
+                self._spill(plan.merged(threads.parallel_map(partial(part, index), sharing)))
                 advance(1)
         self._run_file.close()
         return [own.summary for own in self._ranges]
 
-    def _spill(self, own: Range) -> None:
+    def _spill(self, own: Any) -> None:
         self._ranges.append(replace(own, blocks=SpilledList(self._range_file, own.blocks)))
 
-    def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
-        results = []
-        with progress("Measuring", len(tasks)) as advance:
+    def apply(self, tasks: Mapping[int, Callable[[Any], R]]) -> list[R]:
+        return list(self.results(tasks, "Measuring"))
+
+    def results(self, tasks: Mapping[int, Callable[[Any], R]], description: str) -> Iterator[R]:
+        """Yields the results of `apply` one at a time."""
+        with progress(description, len(tasks)) as advance:
             for index, task in tasks.items():
-                results.append(task(self._ranges[index]))
+                yield task(self._ranges[index] if self._ranges else self._run(index))
                 advance(1)
-        return results
+
+    def _run(self, index: int) -> Run:
+        return Run(RunSummary(BatchStats(), checksum=self._checksums[index]), self._run_file.open(self._runs[index]))
 
     def release(self) -> None:
         self._run_file.close()
@@ -115,7 +134,8 @@ class _SpillingRows(_SpillingEngine, RowEngine):
 
     def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
         source, stats, summaries = self._source_for(reading), BatchStats(), list[RunSummary]()
-        self.has_sums = any(name is not None for name in (reading.weight, reading.count, *reading.by))
+        self.has_sums = any(name is not None for name in (reading.weight, reading.count, *reading.by, *reading.cluster))
+        self.n_scores = 1 + len(reading.others)
         for table in rebatched(self._begun or source.batches(), self.size):
             reading = replace(reading, positive=source.positive)
             if table.schema.get(reading.labels) in (pl.String, pl.Categorical):
@@ -129,31 +149,42 @@ class _SpillingRows(_SpillingEngine, RowEngine):
         return summaries, stats, reading.positive
 
 
-def count_batches(job: Job, source: Source) -> Counted:
-    """Counts the columns of a source that a job names, within its `max_memory`. The job's `data` is not read."""
-    return count_sources(job, lambda _: source)
+def count(jobs: Sequence[Job]) -> list[Counted]:
+    """Counts the jobs of some models whose data is a `Source`, within their `max_memory`."""
+    return count_sources(jobs, lambda _: jobs[0].data)
 
 
-def rows_that_fit(job: Job) -> int:
+def driver(jobs: Sequence[Job], source_for: Callable[[Reading], Source] | None = None) -> Driver:
+    """Returns the driver of such jobs, which spills their rows however few they are."""
+    start = partial(_SpillingRows, budget(jobs[0].max_memory), source_for or (lambda _: jobs[0].data))
+    return Driver(start, Reading.of(jobs))
+
+
+def rows_that_fit(job: Job, n_scores: int = 1) -> int:
     """Returns the most rows that a job evaluates in memory, where every analysis can be served."""
     has_sums = any(name is not None for name in (job.weight, job.count, job.cluster))
-    return _rows_within(budget(job.max_memory), has_sums=has_sums)
+    return _rows_within(budget(job.max_memory), n_scores, has_sums=has_sums)
 
 
-def count_sources(job: Job, source_for: Callable[[Reading], Source]) -> Counted:
-    """Does as `count_batches`, with a source for each reading that has just the columns of that reading."""
-    reading, room, first = Reading.of(job), rows_that_fit(job), deque[pl.DataFrame]()
+def count_sources(jobs: Sequence[Job], source_for: Callable[[Reading], Source]) -> list[Counted]:
+    """Does as `count`, with a source for each reading that has just the columns of that reading."""
+    reading = Reading.of(jobs)
     source = source_for(reading)
-    batches = source.batches()
+    room = -1 if jobs[0].stays_elsewhere else rows_that_fit(jobs[0], len(jobs))
+    if isinstance(rows := whole_or_batches(source, room), pl.DataFrame):
+        jobs = [replace(job, data=rows, positive=source.positive) for job in jobs]
+        return list(memory.count_together(jobs, [column_of(job.scores, "scores", rows) for job in jobs]))
+    return driver(jobs, source_for).count(jobs, _SpillingRows(budget(jobs[0].max_memory), source_for, rows))
+
+
+def whole_or_batches(source: Source, room: int) -> pl.DataFrame | Iterator[pl.DataFrame]:
+    """Returns the rows of a source as one table if there is room for them, and otherwise its batches."""
+    first, batches = deque[pl.DataFrame](), source.batches()
     while room >= 0 and (batch := next(batches, None)) is not None:
         first.append(batch)
         room -= len(batch)
-    if room >= 0 and first and all(batch.schema == first[0].schema for batch in first):
-        return memory.count(replace(job, data=pl.concat(first), positive=source.positive))
-    if first:
-        refuse_cluster(job, f"these are read in batches, to stay within {option('max_memory')}")
-    start = partial(_SpillingRows, budget(job.max_memory), source_for)
-    return Driver(start, reading).count(start(_drained(first, batches)))
+    fits = room >= 0 and first and all(batch.schema == first[0].schema for batch in first)
+    return pl.concat(first) if fits else _drained(first, batches)
 
 
 def count_saved(files: Sequence[SavedFile], metadata: CountsMetadata, max_memory: int | str | None) -> Counted:
@@ -168,9 +199,10 @@ def count_saved(files: Sequence[SavedFile], metadata: CountsMetadata, max_memory
         return metadata.counted(ranked(engine, summaries, metadata).ranking)
 
 
-def _rows_within(allowed: int, *, has_sums: bool) -> int:
+def _rows_within(allowed: int, n_scores: int, *, has_sums: bool) -> int:
     """Returns how many rows fit in these bytes. A row has sums if it carries a weight, a count or a group."""
-    return max(allowed // (_BYTES_PER_ROW_WITH_SUMS if has_sums else _BYTES_PER_ROW), _LEAST_ROWS)
+    each = (_BYTES_PER_ROW_WITH_SUMS if has_sums else _BYTES_PER_ROW) + (n_scores - 1) * _BYTES_PER_FURTHER_SCORE
+    return max(allowed // each, _LEAST_ROWS)
 
 
 def _drained(first: deque[pl.DataFrame], rest: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -2,17 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+import polars as pl
 
 from rocsolid.arrays import Floats, Ints
+from rocsolid.counting.cells import joined, tallied
 from rocsolid.counting.keys import Order
 from rocsolid.counting.regroup import LEFT_OUT
 from rocsolid.counting.tally import Block, Pieces, Tally, offsets
 from rocsolid.engines.checksums import require_unchanged
-from rocsolid.engines.engine import BYTES_PER_GATHERED_ENTRY, Engine
-from rocsolid.engines.ranges import Range, RangeSummary, unpacked
+from rocsolid.engines.engine import BYTES_PER_GATHERED_ENTRY, Engine, too_many_segments
+from rocsolid.engines.job import Groups
+from rocsolid.engines.metadata import CountsMetadata
+from rocsolid.engines.ranges import Plan, Range, RangeSummary, Segmentation, unpacked
+from rocsolid.engines.runs import RunSummary
 from rocsolid.errors import InputError, method_name, option
 from rocsolid.runtime import threads
 
@@ -20,6 +26,7 @@ R = TypeVar("R")
 
 # Work gathers entries if its result for a block is larger than a summary of it may be.
 _SUMMARY_BYTES, _BYTES_PER_PIECE, _BYTES_PER_ENTRY = 1 << 15, 128, 4
+_BYTES_PER_KNOT = 64
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,11 @@ class PartitionedTally(Tally):
         blocks = self.blocks_of(np.flatnonzero(self.for_each_piece(new_groups != LEFT_OUT)))
         return self._recount(new_groups) if self._recount is not None and self._refusal(blocks) else None
 
+    def require_room(self, n_entries: int) -> None:
+        """Refuses to bring so many entries into this process, if they would not fit."""
+        if not self._engine.may_gather(n_entries, _BYTES_PER_KNOT):
+            raise too_many_segments(f"{self.n_groups:,}, with {self.entry_starts[-1]:,} distinct scores")
+
     def _refusal(self, blocks: list[int]) -> str | None:
         n_entries = int(np.diff(self.entry_starts[self.block_starts])[blocks].sum())
         if self._engine.may_gather(n_entries):
@@ -110,3 +122,31 @@ class PartitionedTally(Tally):
             f"This evaluation cannot be pickled, since its counts are {self._engine.place}. Pickle its summary() or "
             "its estimates, or write the counts to a file with rocsolid.accumulator.save_counts."
         )
+
+
+def ranked(
+    engine: Engine,
+    summaries: Sequence[RunSummary],
+    metadata: CountsMetadata,
+    recount: Callable[[pl.DataFrame, Ints], Tally] | None = None,
+) -> Groups:
+    """Returns the ranking of an engine's runs, which have no fault, and its segments if they have any.
+
+    `recount` takes those segments and a new group for each, and counts the rows again.
+    """
+    summaries, order = [summary for summary in summaries if summary.size], metadata.order
+    segments = None if summaries[0].keys is None else Segmentation.of(summaries)
+    keys, rows = (pl.DataFrame(), metadata.rows) if segments is None else (segments.keys, segments.rows)
+    engine.check_segments(len(rows))
+    n_cells = sum(summary.size for summary in summaries)
+    plan = Plan.of(summaries, order, segments, engine.n_ranges(n_cells, len(summaries)))
+    if engine.has_few(n_cells):
+        parts = [cutter.part(cells, 0, cells.size) for cutter, cells in zip(plan.cutters, engine.gather(), strict=True)]
+        engine.release()
+        tally, _ = tallied(joined(parts, order.dtype), order.direction, rows)
+    else:
+        ranges = engine.sort(plan)
+        require_unchanged(sum(own.n_cells for own in ranges) == n_cells)
+        of_classes = rows if metadata.stats.is_weighted else None
+        tally = PartitionedTally(order, engine, ranges, of_classes, recount and partial(recount, keys))
+    return Groups(metadata.ranking(tally, plan.unit), keys)

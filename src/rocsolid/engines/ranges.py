@@ -76,6 +76,18 @@ class Cutter(NamedTuple):
         return [self.part(cells, *ends) for ends in pairwise(self.edges(cells).tolist())]
 
 
+def first_places(places: Sequence[tuple[Ints, Ints]], sizes: Sequence[int], n_ranges: int) -> Ints:
+    """Returns where each of at most so many ranges starts, given the places of some draws from runs of these sizes.
+
+    A place is two numbers, of which the first counts first. The result has a row for each.
+    """
+    major, minor = map(np.concatenate, zip(*places, strict=True))
+    ranked, n_draws = np.lexsort([minor, major]), [len(own) for own, _ in places]
+    reached = np.cumsum(np.repeat(np.divide(sizes, n_draws), n_draws)[ranked])
+    chosen = ranked[np.searchsorted(reached, np.arange(n_ranges) * (reached[-1] / n_ranges))]
+    return np.unique(np.column_stack([major[chosen], minor[chosen]]), axis=0).T
+
+
 class Plan(NamedTuple):
     """The plan by which the runs become one tally. Only runs that have cells are counted, and every range has some."""
 
@@ -89,12 +101,7 @@ class Plan(NamedTuple):
         draws, none = [summary.draws for summary in summaries if summary.draws is not None], np.empty(0, np.int64)
         uncut = [Cutter(order, none, none, segments and segments.numbers[index]) for index in range(len(draws))]
         places = [cutter.places(cells, slice(None)) for cutter, cells in zip(uncut, draws, strict=True)]
-        groups, keys = map(np.concatenate, zip(*places, strict=True))
-        ranked, n_draws = np.lexsort([keys, groups]), [cells.size for cells in draws]
-        stands_for = np.repeat(np.divide([summary.size for summary in summaries], n_draws), n_draws)
-        reached = np.cumsum(stands_for[ranked])
-        chosen = ranked[np.searchsorted(reached, np.arange(n_ranges) * (reached[-1] / n_ranges))]
-        firsts = np.unique(np.column_stack([groups[chosen], keys[chosen]]), axis=0)[1:].T
+        firsts = first_places(places, [summary.size for summary in summaries], n_ranges)[:, 1:]
         cutters = [cutter._replace(first_groups=firsts[0], first_keys=firsts[1]) for cutter in uncut]
         return cls(order, max(cells.unit for cells in draws), cutters)
 
@@ -102,6 +109,10 @@ class Plan(NamedTuple):
     def n_ranges(self) -> int:
         """The number of ranges."""
         return len(self.cutters[0].first_keys) + 1
+
+    def merged(self, parts: list[Cells]) -> "Range":
+        """Merges the runs' parts of a range, emptying the list."""
+        return Range.of(parts, self.order, self.unit)
 
 
 class RangeSummary(NamedTuple):

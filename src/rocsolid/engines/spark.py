@@ -1,32 +1,37 @@
 """Spark DataFrames are counted by `mapInArrow`, which keeps the runs and the ranges as pickles in cached rows."""
 
 import pickle
+import re
+import secrets
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import polars as pl
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
-from pyspark.sql.functions import col, lit
 from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
 
 from rocsolid.counting.cells import Cells
 from rocsolid.engines.budget import budget
 from rocsolid.engines.checksums import REBUILT_FROM_OTHER_ROWS, require_unchanged
-from rocsolid.engines.driver import Driver, refuse_cluster
+from rocsolid.engines.dealing import Deal
+from rocsolid.engines.driver import Driver
 from rocsolid.engines.engine import RowEngine
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.ranges import Cutter, Plan, Range, RangeSummary
-from rocsolid.engines.runs import Reading, Run, RunSummary, rebatched
+from rocsolid.engines.ranges import Plan
+from rocsolid.engines.reading import Reading
+from rocsolid.engines.runs import Run, RunSummary, rebatched
 from rocsolid.errors import InputError, quoted
 from rocsolid.inputs.batch_stats import BatchStats
+from rocsolid.runtime.progress import waiting
 
 R = TypeVar("R")
 
@@ -48,10 +53,40 @@ class _Record(NamedTuple):
     """Numbers the run that a part was cut from."""
 
 
-def count(job: Job) -> Counted:
-    """Counts a job whose data is a Spark DataFrame."""
-    refuse_cluster(job, "these are on Spark")
-    return Driver(partial(_SparkEngine, job.data, budget(job.max_memory)), Reading.of(job)).count()
+def count(jobs: Sequence[Job]) -> list[Counted]:
+    """Counts the jobs of some models whose data is a Spark DataFrame."""
+    return driver(jobs).count(jobs)
+
+
+def driver(jobs: Sequence[Job]) -> Driver:
+    """Returns the driver of such jobs."""
+    return Driver(partial(_SparkEngine, jobs[0].data, budget(jobs[0].max_memory)), Reading.of(jobs))
+
+
+class _Held(NamedTuple):
+    """Some records that stay on the executors, or are made again for each pass where nothing may be cached."""
+
+    records: DataFrame
+    view: str | None
+
+    @classmethod
+    def of(cls, records: DataFrame) -> "_Held":
+        view = None
+        if ".connect." in type(records).__module__:
+            # Spark Connect analyses a query anew for each pass, and so seeds `rand()` anew, unless it is a view.
+            records.createTempView(view := f"rocsolid_{secrets.token_hex(16)}")
+            records = records.sparkSession.table(view)
+        with suppress(PySparkException):  # Databricks serverless refuses. Any other fault comes back in the next pass.
+            records.persist(StorageLevel.MEMORY_AND_DISK)
+        return cls(records, view)
+
+    def release(self) -> None:
+        # The session may have stopped, and its cache with it.
+        with suppress(Exception):
+            self.records.unpersist()
+        if self.view is not None:
+            with suppress(Exception):
+                self.records.sparkSession.catalog.dropTempView(self.view)
 
 
 class _SparkEngine(RowEngine):
@@ -61,57 +96,83 @@ class _SparkEngine(RowEngine):
         self._frame, self.budget = frame, allowed
         self._checksums: dict[int, int] = {}
         """Maps the number of each run that has cells to its checksum."""
-        self._cached: list[DataFrame] = []
+        self._numbers: list[int] = []
+        """Holds the record's number of each such run, and later of each range."""
+        self._held: list[_Held] = []
         """Holds the runs, and later the ranges in their place."""
-        weakref.finalize(self, _uncache, self._cached).atexit = False
+        weakref.finalize(self, _release, self._held).atexit = False
 
     def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
         names = reading.columns(self._frame.columns)
         rows = _plain_columns(self._frame, names)
-        runs = self._cache(rows.mapInArrow(lambda batches: _written(_runs(reading, names, batches)), _DDL))
-        if reading.by:
-            summaries = runs.withColumn("large", lit(None).cast("binary"))
-            self.check_keys(sum(_collected(_mapped(summaries, _n_keys)).values()))
-        found = _collected(runs)
+        runs = self._hold(rows.mapInArrow(lambda batches: _written(_runs(reading, names, batches)), _DDL))
+        if reading.by and not reading.by_id:
+            small = runs.drop("large").selectExpr("*", "cast(null as binary) as large")
+            self.check_keys(sum(_collected(_mapped(small, _n_keys), "Reading").values()))
+        summaries = self._summaries(runs)
+        return summaries, BatchStats.total(summary.stats for summary in summaries), reading.positive
+
+    def _summaries(self, runs: DataFrame) -> list[RunSummary]:
+        found = _collected(runs, "Reading")
         self._checksums = {number: summary.checksum for number, summary in found.items() if summary.size}
-        return list(found.values()), BatchStats.total(summary.stats for summary in found.values()), reading.positive
+        self._numbers = list(self._checksums)
+        return list(found.values())
+
+    def sibling(self) -> Self:
+        return type(self)(self._frame, self.budget)
+
+    def derive(self, other: Self, tasks: Mapping[int, Callable[[Any], Run]]) -> list[RunSummary]:
+        summaries = self._summaries(self._hold(other.mapped(_derived, tasks)))
+        require_unchanged(len(summaries) == len(tasks))
+        return summaries
 
     def gather(self) -> list[Cells]:
-        found = _collected(_mapped(self._cached[0], partial(_cells, self._checksums)))
+        found = _collected(_mapped(self._held[0].records, partial(_cells, self._checksums)), "Sorting")
         require_unchanged(found.keys() == self._checksums.keys())
         return list(found.values())
 
-    def sort(self, plan: Plan) -> list[RangeSummary]:
+    def sort(self, plan: Plan | Deal) -> list[Any]:
         cutters = dict(zip(self._checksums, plan.cutters, strict=True))
-        parts = _mapped(self._cached[0], partial(_cut, self._checksums, cutters))
-        # Before Spark 4.1 ranges are placed by hash, and some partitions then have several.
-        place = parts.repartitionById if hasattr(DataFrame, "repartitionById") else parts.repartition
-        moved = place(plan.n_ranges, col("number").cast("int"))
-        found = _collected(self._cache(_mapped(moved, partial(_merge, plan._replace(cutters=[])))))
-        _uncache([self._cached.pop(0)])
+        parts = _mapped(self._held[0].records, partial(_cut, self._checksums, cutters))
+        # Otherwise ranges are placed by hash, and some partitions then have several.
+        place = parts.repartitionById if _places_by_id(parts) else parts.repartition
+        moved = place(plan.n_ranges, parts["number"].cast("int"))
+        found = _collected(self._hold(_mapped(moved, partial(_merge, plan._replace(cutters=[])))), "Sorting")
+        self._held.pop(0).release()
+        self._numbers = list(found)
         return list(found.values())
 
-    def apply(self, tasks: Mapping[int, Callable[[Range], R]]) -> list[R]:
-        ranges = self._cached[0].where(col("number").isin(list(tasks)))
-        found = _collected(_mapped(ranges, partial(_apply, tasks)))
-        require_unchanged(found.keys() == tasks.keys())
+    def apply(self, tasks: Mapping[int, Callable[[Any], R]]) -> list[R]:
+        found = _collected(self.mapped(_apply, tasks), "Measuring")
+        require_unchanged(len(found) == len(tasks))
         for result in found.values():
             if isinstance(result, InputError):
                 raise result
-        return [found[number] for number in tasks]
+        return [found[self._numbers[index]] for index in tasks]
+
+    def mapped(self, work: Callable[..., Iterable[_Record]], tasks: Mapping[int, Any]) -> DataFrame:
+        """Returns the query that calls `work` with some tasks, by their record's number, and with those records."""
+        by_number = {self._numbers[index]: task for index, task in tasks.items()}
+        records = self._held[0].records.where(f"number in ({', '.join(map(str, by_number))})")
+        return _mapped(records, partial(work, by_number))
 
     def release(self) -> None:
-        _uncache(self._cached)
+        _release(self._held)
 
-    def _cache(self, records: DataFrame) -> DataFrame:
-        self._cached.append(records.persist(StorageLevel.MEMORY_AND_DISK))
-        return records
+    def _hold(self, records: DataFrame) -> DataFrame:
+        self._held.append(_Held.of(records))
+        return self._held[-1].records
 
 
-def _uncache(cached: list[DataFrame]) -> None:
-    while cached:
-        with suppress(Exception):  # The session may have stopped, and its cache with it.
-            cached.pop().unpersist()
+def _release(held: list[_Held]) -> None:
+    while held:
+        held.pop().release()
+
+
+def _places_by_id(frame: DataFrame) -> bool:
+    """Tells whether the client and the server, which under Spark Connect may be older, are both 4.1 or later."""
+    version = tuple(map(int, re.findall(r"\d+", frame.sparkSession.version)[:2]))
+    return hasattr(type(frame), "repartitionById") and version >= (4, 1)
 
 
 def _plain_columns(frame: DataFrame, names: list[Any]) -> DataFrame:
@@ -126,10 +187,11 @@ def _plain_columns(frame: DataFrame, names: list[Any]) -> DataFrame:
     return numbered.select(*(f"c{frame.columns.index(name)}" for name in names))
 
 
-def _collected(records: DataFrame) -> dict[int, Any]:
+def _collected(records: DataFrame, description: str) -> dict[int, Any]:
     """Returns the small part of each record, in order of number."""
     try:
-        rows = records.where(col("small").isNotNull()).select("number", "chunk", "small").collect()
+        with waiting(description):
+            rows = records.where("small is not null").select("number", "chunk", "small").collect()
     except Exception as error:  # Spark keeps only the text of a worker's error.
         require_unchanged(REBUILT_FROM_OTHER_ROWS not in str(error))
         raise
@@ -148,12 +210,12 @@ def _unpickled(chunks: Iterable[bytes | None]) -> Any:
 
 def _read(batches: Iterable[pa.RecordBatch]) -> Iterator[_Record]:
     """Yields each record once all of its rows have come, which after a shuffle may be in any order."""
-    waiting: dict[tuple[int, int], list[dict[str, Any]]] = defaultdict(list)
+    begun: dict[tuple[int, int], list[dict[str, Any]]] = defaultdict(list)
     for row in (row for batch in batches for row in batch.to_pylist()):
         key = number, run = row["number"], row["run"]
-        waiting[key].append(row)
-        if len(waiting[key]) == row["n_chunks"]:
-            rows = sorted(waiting.pop(key), key=itemgetter("chunk"))
+        begun[key].append(row)
+        if len(begun[key]) == row["n_chunks"]:
+            rows = sorted(begun.pop(key), key=itemgetter("chunk"))
             small, large = (_unpickled(map(itemgetter(name), rows)) for name in ("small", "large"))
             yield _Record(number, small, large, run)
 
@@ -176,7 +238,7 @@ def _runs(reading: Reading, names: list[Any], batches: Iterable[pa.RecordBatch])
     tables = (pl.DataFrame(batch.rename_columns(names)) for batch in batches)
     for number, table in enumerate(rebatched(tables, _ROWS_PER_RUN), first):
         run = reading.run(table, number)
-        yield _Record(number, run.summary, run.cells)
+        yield _Record(number, run.summary, run)
 
 
 def _n_keys(runs: Iterator[_Record]) -> Iterator[_Record]:
@@ -185,29 +247,35 @@ def _n_keys(runs: Iterator[_Record]) -> Iterator[_Record]:
 
 def _cells(checksums: Mapping[int, int], runs: Iterator[_Record]) -> Iterator[_Record]:
     """Yields the cells of each run that had any when the driver read its summary."""
-    for number, summary, cells, _ in runs:
+    for number, _, run, _ in runs:
         if number in checksums:
-            yield _Record(number, Run(summary, cells).cells_with(checksums[number]))
+            yield _Record(number, run.cells_with(checksums[number]))
 
 
-def _cut(checksums: Mapping[int, int], cutters: Mapping[int, Cutter], runs: Iterator[_Record]) -> Iterator[_Record]:
+def _cut(checksums: Mapping[int, int], cutters: Mapping[int, Any], runs: Iterator[_Record]) -> Iterator[_Record]:
     for run in _cells(checksums, runs):
         parts = cutters[run.number].cut(run.small)
         yield from (_Record(index, None, part, run.number) for index, part in enumerate(parts) if part.size)
 
 
-def _merge(plan: Plan, parts: Iterator[_Record]) -> Iterator[_Record]:
-    arrived: dict[int, dict[int, Cells]] = defaultdict(dict)
+def _merge(plan: Plan | Deal, parts: Iterator[_Record]) -> Iterator[_Record]:
+    arrived: dict[int, dict[int, Any]] = defaultdict(dict)
     for part in parts:
         arrived[part.number][part.run] = part.large
     while arrived:
         index, of_runs = arrived.popitem()
         # In the order of the runs, so that weights add up to the same last bit every time.
-        merged = Range.of([of_runs.pop(run) for run in sorted(of_runs)], plan.order, plan.unit)
+        merged = plan.merged([of_runs.pop(run) for run in sorted(of_runs)])
         yield _Record(index, merged.summary, merged)
 
 
-def _apply(tasks: Mapping[int, Callable[[Range], Any]], ranges: Iterator[_Record]) -> Iterator[_Record]:
+def _derived(tasks: Mapping[int, Callable[[Any], Run]], kept: Iterator[_Record]) -> Iterator[_Record]:
+    for own in kept:
+        run = tasks[own.number](own.large)
+        yield _Record(own.number, run.summary, run)
+
+
+def _apply(tasks: Mapping[int, Callable[[Any], Any]], ranges: Iterator[_Record]) -> Iterator[_Record]:
     for own in ranges:
         try:
             result = tasks[own.number](own.large)

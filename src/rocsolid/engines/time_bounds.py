@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocsolid.engines.runs import Reading, Run, RunSummary, stacked
+from rocsolid.engines.reading import Reading
+from rocsolid.engines.runs import Run, RunSummary, stacked
 from rocsolid.errors import position, rows_named_by
 from rocsolid.inputs.batch_stats import BatchStats, Refusal, or_refusal
 from rocsolid.inputs.dates import spelling_of
@@ -35,7 +36,7 @@ class BoundsReading(Reading):
         series = as_series(table[self.by[0]], self.by[0])[1]
         if isinstance(times := or_refusal(lambda: self._read_part(series)), Refusal):
             return Run(RunSummary(BatchStats(len(series), refusal=times)))
-        stats, sample = self._batch(table, [times.column])
+        stats, sample, *_ = self.checked(table, [times.column])
         kept = False if sample is None else sample.rows.kept
         rows = series.to_frame("time").with_columns(row=pl.int_range(pl.len()), in_use=True if kept is None else kept)
         return Run(RunSummary(stats, keys=_time_bounds(rows, times)))

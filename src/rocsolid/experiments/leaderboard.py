@@ -9,8 +9,10 @@ from rocsolid.differences.result import Compared
 from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Chart
 from rocsolid.display.findings import Findings
 from rocsolid.display.result import Result
+from rocsolid.engines import in_memory_if_it_fits
 from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, option
+from rocsolid.experiments.kept import kept_entrants
 from rocsolid.experiments.means import Means, means_of
 from rocsolid.experiments.reading import Reader
 from rocsolid.experiments.result import LeaderboardSummary
@@ -18,6 +20,7 @@ from rocsolid.experiments.standings import summary_of
 from rocsolid.inference.options import IntervalOptions, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import models
+from rocsolid.inputs.frames import lazy_library
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.measures.metric import Metric, checked_margin
@@ -58,6 +61,7 @@ def leaderboard(
     average: Average = "macro",
     confidence_level: float = 0.95,
     rng: Seed = None,
+    max_memory: int | str | None = None,
 ) -> "Leaderboard":
     """Ranks models by a metric, with intervals that allow for folds, for seeds and for picking the winner.
 
@@ -67,7 +71,7 @@ def leaderboard(
         labels: The true class of each row, or with `data` a column's name.
         scores: One long column, with a row for each model, run and case; or each model's scores, as `compare` takes
             them. For more than two classes, each of those has a column a class, as for `evaluate_multiclass`.
-        data: A pandas, Polars or Arrow table, or a dict of columns.
+        data: A table or a stream, as for `evaluate`. Rows that are not in memory need a column for each model.
         model: The model that each row of a long column is from. By default it is the column `"model"`, if any.
         id: The case that each row is of. Beside a long column it is by default the column `"id"`, if any. Like the
             other keys, it may be a list of columns.
@@ -93,15 +97,18 @@ def leaderboard(
         average: Whether the classes have a `"macro"`, a `"weighted"` or a `"micro"` average.
         confidence_level: The level of the intervals, and the chance that the tied models include the best.
         rng: The seed of the draws behind the ties and the correction. Without one, every call is the same too.
+        max_memory: For a LazyFrame or an Arrow stream, the memory to stay within, as for `evaluate`.
 
     Raises:
         InputError: The input cannot be evaluated. The message names the cause and the fix.
     """
     chosen, asked = metric_named(metric), IntervalOptions(confidence_level, rng=rng)
     of_rows = {"weight": weight, "count": count, "cluster": cluster, "amount": amount}
-    job = Job(labels, scores, data, positive, missing=missing, ignore=ignore, **of_rows)
+    keys = {"model": model, "dataset": dataset, "run": run, "fold": fold, "id": id}
+    job = Job(labels, scores, data, positive, missing=missing, max_memory=max_memory, ignore=ignore, **of_rows)
+    job = in_memory_if_it_fits(job, [predicted, *keys.values(), "model", "id", "fold"])
     reader = Reader(job, direction, predicted, prevalence, classes, softmax, strategy, average)
-    entrants = reader.entrants({"model": model, "dataset": dataset, "run": run, "fold": fold, "id": id})
+    entrants = kept_entrants(reader, keys) if lazy_library(job.data) else reader.entrants(keys)
     means = means_of(entrants.by_name, chosen)
     return Leaderboard(means, summary_of(means, entrants, asked))
 

@@ -14,18 +14,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.parts import sum_parts
 from rocsolid.differences.contrasts import Estimator, covariance_of_differences, naming_model
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.errors import InputError
 from rocsolid.experiments.layout import Layout, paired
-from rocsolid.experiments.predictions import Entrant, FoldFits
+from rocsolid.experiments.predictions import Entrant, FoldFits, KeptBinary
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import by_method
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.tails import Parts
-from rocsolid.inference.variance import bessel
+from rocsolid.inference.variance import bessel, unit_products
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property
@@ -42,7 +43,7 @@ class Mean(NamedTuple):
     value: float
     fits: FoldFits
     influence: Floats
-    """The influence of each of its rows."""
+    """The influence of each of its rows or, where those are not in memory, the factor on it by fold and class."""
     between_runs: float
     """The variance of the mean as the spread of the runs shows it."""
     beyond_rows: float
@@ -130,13 +131,24 @@ def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> Means:
         for name, entrant in entrants.items():
             with naming_model(name):
                 means.append(_mean(entrant, metric))
-        by_unit = np.empty((len(means), int(layouts[0].unit.max()) + 1))
-        for sums, own, layout in zip(by_unit, means, layouts, strict=True):
-            sums[:] = np.bincount(layout.unit, own.influence)
-        of_rows, of_training = by_unit @ by_unit.T, np.zeros((len(means), len(means)))
+        of_rows, of_training = _of_rows(entrants, means), np.zeros((len(means), len(means)))
         if layouts[0].fold.names is not None:
-            of_training = (1 - _GAIN_OF_REPEATS) * _of_one_repeat(means, layouts) + _GAIN_OF_REPEATS * of_rows
+            # Rows that are not in memory are those of one repeat.
+            of_one = _of_one_repeat(means, layouts) if means[0].fits.fit is None else of_rows
+            of_training = (1 - _GAIN_OF_REPEATS) * of_one + _GAIN_OF_REPEATS * of_rows
         return Means(entrants, means, metric, of_rows + np.diag([own.beyond_rows for own in means]), of_training)
+
+
+def _of_rows(entrants: Mapping[Any, Entrant], means: list[Mean]) -> Floats:
+    """Sums the products of each two models' influences over the cases or clusters."""
+    if fits := [own.fits.fit for own in means if own.fits.fit is not None]:
+        rankings = [next(own.predictions.rankings(own.layout))[0] for own in entrants.values()]
+        return sum_parts(rankings, fits, partial(unit_products, means[0].influence))[0]
+    layouts = [own.layout for own in entrants.values()]
+    by_unit = np.empty((len(means), int(layouts[0].unit.max()) + 1))
+    for sums, own, layout in zip(by_unit, means, layouts, strict=True):
+        sums[:] = np.bincount(layout.unit, own.influence)
+    return by_unit @ by_unit.T
 
 
 def _mean(entrant: Entrant, metric: Metric) -> Mean:
@@ -146,6 +158,10 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
         where = layout.where(int(np.isnan(fits.values).argmax()))
         raise InputError(f"{metric.title} is not defined in {where}, since {metric.why_undefined}.")
     of_runs = np.bincount(layout.run_of_fold, fits.values / layout.n_folds).astype(np.float64)
+    value = float(np.clip(fits.values @ layout.share, metric.least, metric.most))
+    if isinstance(own := entrant.predictions, KeptBinary):
+        n_units = np.inf if own.n_clusters is None else min(fits.fewest.sum(), own.n_clusters)
+        return Mean(value, fits, fits.gradient * layout.share[:, None], 0.0, 0.0, 1, n_units)
     influence = fits.gradient
     influence *= layout.share[layout.fold_of_row]
     if rows.weight is not None:
@@ -154,20 +170,20 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
         # The copies of a row are independent of each other, unless they share a cluster.
         influence *= np.sqrt(rows.count) if rows.cluster is None else rows.count
     if (is_whole := fits.fewest < 2).any():
-        _as_single_units(entrant, fits, of_runs, is_whole, influence)
+        _as_single_units(layout, own.labels, fits, of_runs, is_whole, influence)
     n_units = np.inf
     if rows.cluster is not None or is_whole.any():
         n_units = min(float(np.sum(fits.fewest / layout.n_runs[layout.run_of_fold])), float(layout.unit.max() + 1))
-    value = float(np.clip(fits.values @ layout.share, metric.least, metric.most))
     return Mean(value, fits, influence, *_between_runs(layout, of_runs, influence), int(layout.n_runs.max()), n_units)
 
 
-def _as_single_units(entrant: Entrant, fits: FoldFits, of_runs: Floats, is_whole: Flags, influence: Floats) -> None:
+def _as_single_units(
+    layout: Layout, labels: Ints, fits: FoldFits, of_runs: Floats, is_whole: Flags, influence: Floats
+) -> None:
     """Sets the influences in folds that have one row or cluster of some class, and so show no variance of their own.
 
     Such a fold's influence is its distance from the mean of its run. It is put on a row of its rarest class.
     """
-    layout, labels = entrant.layout, entrant.predictions.labels
     distances = (
         (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(layout.n_folds.astype(np.float64)))
     )

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import SIDES, Floats, Ints
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.regroup import LEFT_OUT, regrouped
 from rocsolid.experiments.layout import Layout
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import remarks_on
@@ -20,6 +21,7 @@ from rocsolid.inputs.matrix import Positives
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample, SampleNames
 from rocsolid.inputs.tensors import fetched
+from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Context, Metric
 from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.averaging import Averaging
@@ -38,6 +40,21 @@ class FoldFits(NamedTuple):
     tails: Tails
     """What the default interval of each fold rests on."""
     remarks: list[str]
+    fit: Fit | None = None
+    """Is given where the rows are not in memory. `gradient` then holds only the correction, by fold and class."""
+
+
+def _fold_fits(ranking: Ranking, layout: Layout, metric: Metric) -> FoldFits:
+    """Fits a metric within the folds that are a ranking's groups, and leaves the gradient to be found."""
+    fit, clusters = metric.fit(ranking), Clusters.of(ranking)
+    units = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
+    tails = tails_of(ranking, metric, fit.basis())
+    if metric.optimism is not None and layout.n_folds.max() > 1:
+        # Averaging the folds narrows the noise, but leaves the bias of each, so both ends move down by that.
+        of_unit = ranking.tally.totals / effective_sizes(ranking, clusters)
+        tails = tails._replace(optimism=metric.optimism(ranking.tally, Context.of(ranking), of_unit) * -SIDES)
+    correction, remarks = np.sqrt(bessel(units)), remarks_on(ranking, metric)
+    return FoldFits(metric.title, fit.value, correction, units.min(axis=1), tails, remarks, fit)
 
 
 @dataclass(frozen=True)
@@ -90,16 +107,60 @@ class Binary:
     def fit(self, layout: Layout, metric: Metric) -> FoldFits:
         """Fits a metric within each fold."""
         ranking = self._ranking(layout)
-        fit, clusters = metric.fit(ranking), Clusters.of(ranking)
-        units = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
-        tails = tails_of(ranking, metric, fit.basis())
-        if metric.optimism is not None and layout.n_folds.max() > 1:
-            # Averaging the folds narrows the noise, but leaves the bias of each, so both ends move down by that.
-            of_unit = ranking.tally.totals / effective_sizes(ranking, clusters)
-            tails = tails._replace(optimism=metric.optimism(ranking.tally, Context.of(ranking), of_unit) * -SIDES)
-        gradient = fit.gradient_by_row(ranking)
-        gradient *= np.sqrt(bessel(units)).ravel().take(2 * layout.fold_of_row + self.labels)
-        return FoldFits(metric.title, fit.value, gradient, units.min(axis=1), tails, remarks_on(ranking, metric))
+        fits = _fold_fits(ranking, layout, metric)
+        assert fits.fit is not None
+        gradient = fits.fit.gradient_by_row(ranking)
+        gradient *= fits.gradient.ravel().take(2 * layout.fold_of_row + self.labels)
+        return fits._replace(gradient=gradient, fit=None)
+
+
+@dataclass(frozen=True)
+class KeptBinary:
+    """A model's scores for the positive class, in rows that an engine keeps. Here each fold stands for one row."""
+
+    ranking: Ranking
+    naming: SampleNames
+    n_clusters: int | None
+
+    @property
+    def rows(self) -> Rows:
+        """The rows of each fold as its count, with their mean weight if they have any."""
+        tally = self.ranking.tally
+        count = tally.rows.sum(axis=1)
+        return Rows(count.shape, None, tally.totals.sum(axis=1) / count if self.ranking.is_weighted else None, count)
+
+    @property
+    def classes(self) -> list[object]:
+        """The negative class and the positive one."""
+        return [self.naming.classes.negative, self.naming.classes.positive]
+
+    @property
+    def direction(self) -> str:
+        """Whether `"higher"` or `"lower"` scores mean positive."""
+        return self.ranking.tally.order.direction
+
+    @property
+    def prevalence(self) -> Any:
+        """The stated share of positives, if any."""
+        return self.ranking.prevalence
+
+    def as_drawn(self) -> Self:
+        """Returns the predictions whose areas are those of the mean curves."""
+        return self
+
+    def take(self, at: Ints) -> Self:
+        """Returns the predictions for some folds."""
+        new_groups = np.full(self.ranking.tally.n_groups, LEFT_OUT)
+        new_groups[at] = np.arange(len(at))
+        return replace(self, ranking=regrouped(self.ranking, new_groups))
+
+    def rankings(self, layout: Layout) -> Iterator[tuple[Ranking, Floats]]:
+        """Gives the ranking, which has a group for each curve, and the weights of those in the mean curve."""
+        yield self.ranking, layout.share
+
+    def fit(self, layout: Layout, metric: Metric) -> FoldFits:
+        """Fits a metric within each fold."""
+        return _fold_fits(self.ranking, layout, metric)
 
 
 @dataclass(frozen=True)
@@ -180,7 +241,7 @@ Predictions: TypeAlias = Binary | Multiclass
 class Entrant(NamedTuple):
     """A model on a leaderboard."""
 
-    predictions: Predictions
+    predictions: Predictions | KeptBinary
     layout: Layout
 
     def take(self, at: Ints) -> "Entrant":

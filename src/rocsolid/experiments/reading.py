@@ -52,9 +52,8 @@ class Reader:
     def entrants(self, keys: dict[str, Any]) -> Entrants:
         """Reads the models. `keys` has the column, if any, for each field of `Keys`."""
         job = self.job
-        for table in (job.scores, job.data):
-            require_in_memory(table, "A leaderboard", "a sample of their rows")
-        by_name = None if keys["model"] is not None else self._by_name()
+        require_in_memory(job.scores, "A table of scores", "pass it as data=, with a list of their names")
+        by_name = None if keys["model"] is not None else self.by_name()
         columns = [] if job.data is None else column_names(job.data)
         if by_name is None:
             # These columns are not passed over in silence, since all the rows would then be taken for one model's.
@@ -76,7 +75,7 @@ class Reader:
         remarks += self._on_confidence(found)
         return Entrants(self._directed(found), n_dropped, why_dropped(job.missing, job.ignore), remarks)
 
-    def _by_name(self) -> dict[Any, Any] | None:
+    def by_name(self) -> dict[Any, Any] | None:
         """Returns each model's scores, or None if the scores are those of one model or one long column."""
         scores, data = self.job.scores, self.job.data
         is_list = isinstance(scores, list | tuple) and len(scores) and (data is not None or np.ndim(scores[0]))

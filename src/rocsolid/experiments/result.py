@@ -11,7 +11,7 @@ from rocsolid.display.document import Bold, Document, Facts, Heading, Table, mid
 from rocsolid.display.keys import SEGMENTS_SHOWN
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import listed, quoted
-from rocsolid.experiments.predictions import Binary
+from rocsolid.experiments.predictions import KeptBinary, Multiclass
 from rocsolid.experiments.reading import Entrants
 from rocsolid.inference.result import Estimate, methods_on, with_interval
 from rocsolid.inference.wording import in_words
@@ -73,6 +73,7 @@ class Experiment(Result):
         layouts, rows = [own.layout for own in entrants.values()], first.rows
         runs, folds = ([getattr(own, name) for own in layouts] for name in ("n_runs", "n_folds"))
         n_runs, n_folds = ((int(min(map(min, own))), int(max(map(max, own)))) for own in (runs, folds))
+        n_clusters = None if rows.cluster is None else int(rows.cluster.max()) + 1
         return cls(
             n_models=len(entrants),
             n_datasets=int(layout.dataset_of_run[-1]) + 1,
@@ -80,11 +81,11 @@ class Experiment(Result):
             n_folds=None if layout.fold.names is None else n_folds,
             n_cases=layout.n_cases(rows.count),
             classes=tuple(first.classes),
-            positive=first.classes[1] if isinstance(first, Binary) else None,
+            positive=None if isinstance(first, Multiclass) else first.classes[1],
             lower=tuple(name for name, own in entrants.items() if own.predictions.direction == "lower"),
             is_weighted=rows.weight is not None,
             is_prevalence_stated=first.prevalence is not None,
-            n_clusters=None if rows.cluster is None else int(rows.cluster.max()) + 1,
+            n_clusters=first.n_clusters if isinstance(first, KeptBinary) else n_clusters,
             n_dropped=read.n_dropped,
             dropped_for=read.dropped_for,
         )

@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from rocsolid.counting.clusters import Clusters
+from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.regroup import regrouped
 from rocsolid.errors import listed, quoted
 from rocsolid.experiments import selection
 from rocsolid.experiments.layout import paired
 from rocsolid.experiments.means import Means, means_of
+from rocsolid.experiments.predictions import KeptBinary
 from rocsolid.experiments.reading import Entrants
 from rocsolid.experiments.result import Experiment, LeaderboardSummary, Standings
 from rocsolid.inference.intervals import FEW
@@ -70,6 +74,10 @@ def summary_of(means: Means, entrants: Entrants, asked: IntervalOptions) -> Lead
     )
 
 
+def _n_units(ranking: Ranking) -> int:
+    return int(Clusters(ranking).counts[:, -1].sum())
+
+
 def _remarks(means: Means, experiment: Experiment, standings: Standings) -> Iterator[str]:
     """Says what the reader should know before trusting the intervals."""
     of_models, layout, metric = dict(zip(means.entrants, means.of_models, strict=True)), means.layouts[0], means.metric
@@ -86,6 +94,8 @@ def _remarks(means: Means, experiment: Experiment, standings: Standings) -> Iter
         return
     if experiment.n_clusters is not None:
         in_folds, in_runs = (len(paired(own, layout.unit)[1]) for own in (layout.fold_of_row, layout.run_of_row))
+        if isinstance(first := next(iter(means.entrants.values())).predictions, KeptBinary):
+            in_folds, in_runs = _n_units(first.ranking), _n_units(regrouped(first.ranking, layout.run_of_row))
         if in_folds > in_runs:
             yield (
                 "Some clusters have rows in several folds, so the models were tested on clusters that they were "

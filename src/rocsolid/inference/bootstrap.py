@@ -115,7 +115,7 @@ def distinct_rows(rankings: Sequence[Ranking]) -> tuple[Ints, Rows]:
 
     They are in order of place, so no redraw depends on the order of the rows or models, or on the use of `count`.
     """
-    rows = rankings[0].require_sample("A paired bootstrap").rows
+    rows = rankings[0].require_sample("A bootstrap of pairs or clusters").rows
     traits: list[Array] = [trait for trait in (rows.weight, rows.cluster) if trait is not None]
     traits += sorted(
         (each.inverse_index for each in rankings), key=lambda at: np.bincount(at, rows.count).astype(float).tobytes()
@@ -158,7 +158,7 @@ def _redraw_rows(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
 def _redraw(rankings: Sequence[Ranking]) -> tuple[Draw[list[Tally]], int]:
     """The way to redraw these rankings, and the cells that one replicate takes."""
     first = rankings[0]
-    if len(rankings) == 1 and first.cluster is None:
+    if len(rankings) == 1 and not first.is_clustered:
         return _redraw_entries(first), 2 * int(first.tally.entry_starts[-1])
     return _redraw_rows(rankings)
 
@@ -194,7 +194,7 @@ def shortened(ranking: Ranking, classes: tuple[int, ...]) -> Ranking:
 
     Runs of scores of one of `classes` become ties. Rows of unequal weight, or in clusters, are left as they are.
     """
-    if not classes or ranking.is_weighted or ranking.cluster is not None:
+    if not classes or ranking.is_weighted or ranking.is_clustered:
         return ranking
     tally = ranking.tally
     # The second round joins runs that the blocks had cut.

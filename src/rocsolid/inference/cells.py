@@ -1,7 +1,5 @@
 """Estimates of a rate from confusion matrices that no threshold of the ranking gives, such as corrected ones."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from rocsolid.arrays import Floats
@@ -35,7 +33,7 @@ def ranking_of_cells(ranking: Ranking, cells: Floats, squares: Floats) -> Rankin
 
 def design_effect(ranking: Ranking, metric: Metric) -> float:
     """Returns the factor, of at least 1, by which clusters raise the squared width of a metric's interval."""
-    if ranking.cluster is None:
+    if not ranking.is_clustered:
         return 1.0
-    clustered, plain = (estimates(own, metric, IntervalOptions()) for own in (ranking, replace(ranking, sample=None)))
+    clustered, plain = (estimates(own, metric, IntervalOptions()) for own in (ranking, ranking.without_rows()))
     return float(np.maximum(ratio(clustered.high - clustered.low, plain.high - plain.low)[0] ** 2, 1))

@@ -1,6 +1,5 @@
 """What the default interval of any fit rests on: its added row, its clusters, and the choice of its threshold."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +99,7 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, ranking: Ranking, metric: Metric, fit: Fit) -> "Parts":
         """Returns the groups of a ranking as parts. The mean's own variance allows for the choice of a threshold."""
-        return cls.of_tails(tails_of(replace(ranking, sample=None), metric, fit.basis()._replace(rule=None)))
+        return cls.of_tails(tails_of(ranking.without_rows(), metric, fit.basis()._replace(rule=None)))
 
     @classmethod
     def of_tails(cls, tails: Tails) -> "Parts":

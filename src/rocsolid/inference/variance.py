@@ -1,13 +1,16 @@
 """Variances from influence: DeLong (1988) for rows and Obuchowski (1997) for clusters. Nothing here knows a metric."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.clusters import Clusters as Clusters
 from rocsolid.counting.inverse_index import sum_by_index
+from rocsolid.counting.parts import Part, sum_parts
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.units import Units
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import fit as fits
 from rocsolid.measures.fit import Fit, ratio
@@ -38,17 +41,24 @@ def has_spread(ranking: Ranking, clusters: Clusters | None) -> Flags:
     return (units[:, NEGATIVE] > 1) & (units[:, POSITIVE] > 1)
 
 
-def _combined(within: Floats, counts: Floats, across: Floats | float = 0.0) -> Floats:
-    """Returns a covariance from the sums of products of the units' influences: within each class, and across them."""
+def _combined(products: Floats, counts: Floats) -> Floats:
+    """Returns a covariance from the sums of products of the units' influences: in each class, and any across them."""
     factor = bessel(counts)
-    of_classes = factor[..., NEGATIVE] * within[..., NEGATIVE] + factor[..., POSITIVE] * within[..., POSITIVE]
-    return np.asarray(of_classes + factor[..., -1] * across)
+    of_classes = factor[..., NEGATIVE] * products[..., NEGATIVE] + factor[..., POSITIVE] * products[..., POSITIVE]
+    return np.asarray(of_classes if products.shape[-1] == 2 else of_classes + factor[..., -1] * products[..., -1])
 
 
-def _between_clusters(clusters: Clusters, first: Floats, second: Floats, counts: Floats) -> Floats:
-    """Returns the covariance in each group, from two influences by unit and class."""
+def _products(units: Units, first: Floats, second: Floats) -> Floats:
+    """Sums the products of two influences by unit and class in each group: within each class, and across them."""
     across = first[:, NEGATIVE] * second[:, POSITIVE] + first[:, POSITIVE] * second[:, NEGATIVE]
-    return _combined(clusters.by_group(first * second), counts, clusters.by_group(across))
+    return np.column_stack([units.by_group(first * second), units.by_group(across)])
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _between_clusters(part: Part) -> list[Floats]:
+    """Returns the `_products` of the first and the last figure."""
+    influences = part.influences()
+    return [_products(part.units, influences[0], influences[-1])]
 
 
 def row_variance(ranking: Ranking, fit: Fit) -> Floats:
@@ -67,47 +77,98 @@ def variance(ranking: Ranking, fit: Fit, clusters: Clusters | None, matters: Fla
         counts[:, :2][(counts[:, :2] == 1) & (~matters | (clusters is None))] = 2
     if clusters is None:
         return _combined(fit.sum_of_squares, counts)
-    influence = fit.influence_by_cluster(ranking, clusters)
-    return np.maximum(_between_clusters(clusters, influence, influence, counts), 0)
+    if fit.between_clusters is None:
+        (fit.between_clusters,) = sum_parts([ranking], [fit], _between_clusters)
+    return np.maximum(_combined(fit.between_clusters, counts), 0)
 
 
 def covariance_by_group(ranking: Ranking, first: Fit, second: Fit, clusters: Clusters | None) -> Floats:
     """Returns the covariance of two measures of one ranking in each group."""
     if clusters is None:
         return _combined(first.sum_of_products(second), ranking.tally.rows)
-    of_first, of_second = (fit.influence_by_cluster(ranking, clusters) for fit in (first, second))
-    return _between_clusters(clusters, of_first, of_second, clusters.counts)
+    return _combined(*sum_parts([ranking, ranking], [first, second], _between_clusters), clusters.counts)
 
 
-def variance_of_rows(ranking: Ranking, gradient: Floats, clusters: Clusters | None) -> Floats:
-    """Returns the variance of any figure in each group, such as a difference, given its gradient by row."""
-    if clusters is not None:
-        influence = clusters.sums(gradient)
-        return np.maximum(_between_clusters(clusters, influence, influence, clusters.counts), 0)
-    sample, groups = ranking.require_sample("A paired comparison"), ranking.groups
-    classes = sample.is_positive + (0 if groups is None else 2 * groups)
-    squares = sum_by_index(classes, gradient**2 * squared_weights(sample), ranking.tally.n_groups)
-    return _combined(squares, ranking.tally.rows)
+def gap_variances(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:
+    """Returns the variance, in each group, of each later fit less the first. The rankings share their rows."""
+    if (clusters := Clusters.of(rankings[0])) is None:
+        return [_combined(own, rankings[0].tally.rows) for own in sum_parts(rankings, fits, _gap_squares_of_rows)]
+    found = _with_own_products(rankings, fits, _gap_squares_of_clusters)
+    return [np.maximum(_combined(own, clusters.counts), 0) for own in found]
 
 
-def covariance(ranking: Ranking, gradients: Sequence[Floats], clusters: Clusters | None) -> Floats:
-    """Returns the covariance matrix of some figures on one ungrouped ranking, given each one's gradient by row."""
-    if clusters is not None:
-        b, a = np.stack([clusters.sums(of_rows) for of_rows in gradients]).T
-        return _combined(np.dstack([b.T @ b, a.T @ a]), clusters.counts[0], a.T @ b + b.T @ a)
-    sample = ranking.require_sample("A paired comparison")
-    by_class, squares = np.sqrt(bessel(ranking.tally.rows[0])), sample.rows.squares
+def gap_covariance(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> Floats:
+    """Returns the covariance matrix of each later fit less the first. The rankings share their rows, in one group."""
+    if (clusters := Clusters.of(rankings[0])) is None:
+        return sum_parts(rankings, fits, partial(_gap_products_of_rows, bessel(rankings[0].tally.rows[0])))[0]
+    return _combined(*_with_own_products(rankings, fits, _gap_products_of_clusters), clusters.counts[0])
+
+
+def _gap_gradients(part: Part) -> list[Floats]:
+    """Subtracts the first figure's gradient from the others. Subtracting covariances would lose a small gap."""
+    first, *others = part.gradients()
+    for gradient in others:
+        gradient -= first
+    return others
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _gap_squares_of_rows(part: Part) -> list[Floats]:
+    classes, squares = part.is_positive + (0 if part.groups is None else 2 * part.groups), squared_weights(part)
+    return [sum_by_index(classes, gap**2 * squares, part.n_groups) for gap in _gap_gradients(part)]
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _gap_products_of_rows(factors: Floats, part: Part) -> list[Floats]:
+    gaps, by_class, squares = _gap_gradients(part), np.sqrt(factors), part.rows.squares
 
     def products(own: slice) -> Floats:
-        scaled = np.stack([of_rows[own] for of_rows in gradients])
-        scaled *= by_class.take(sample.is_positive[own]) * (1.0 if squares is None else np.sqrt(squares[own]))
+        scaled = np.stack([of_rows[own] for of_rows in gaps])
+        scaled *= by_class.take(part.is_positive[own]) * (1.0 if squares is None else np.sqrt(squares[own]))
         return scaled @ scaled.T
 
-    total: Floats = np.sum(threads.parallel_map(products, threads.stretches(len(sample.scores))), axis=0)
-    return total
+    return [np.sum(threads.parallel_map(products, threads.stretches(len(part.is_positive))), axis=0)]
 
 
-def squared_weights(sample: Sample) -> Numbers:
+def _gap_squares_of_clusters(units: Units, gaps: list[Floats]) -> list[Floats]:
+    return [_products(units, gap, gap) for gap in gaps]
+
+
+def _gap_products_of_clusters(_: Units, gaps: list[Floats]) -> list[Floats]:
+    b, a = np.stack(gaps).T
+    return [np.dstack([b.T @ b, a.T @ a, a.T @ b + b.T @ a])]
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _own_and_gaps(of_gaps: Callable[[Units, list[Floats]], list[Floats]], part: Part) -> list[Floats]:
+    first, *others = influences = part.influences()
+    own = [_products(part.units, influence, influence) for influence in influences]
+    return own + of_gaps(part.units, [influence - first for influence in others])
+
+
+def _with_own_products(
+    rankings: Sequence[Ranking], fits: Sequence[Fit], of_gaps: Callable[[Units, list[Floats]], list[Floats]]
+) -> list[Floats]:
+    """Sums some work on the gaps between the clusters' influences, in a pass that serves each fit's variance too."""
+    found = sum_parts(rankings, fits, partial(_own_and_gaps, of_gaps))
+    for fit in fits:
+        fit.between_clusters = found.pop(0)
+    return found
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def unit_products(factors: Floats, part: Part) -> list[Floats]:
+    """Sums each two figures' products over the rows or clusters, given a factor on the gradient by group and class."""
+    scaled = np.stack(part.gradients()) * factors[0 if part.groups is None else part.groups, part.is_positive * 1]
+    if (cluster := part.rows.cluster) is None:
+        scaled *= np.sqrt(squared_weights(part))
+    else:
+        mass = 1.0 if part.rows.mass is None else part.rows.mass
+        scaled = np.array([np.bincount(cluster, gradient * mass) for gradient in scaled])
+    return [scaled @ scaled.T]
+
+
+def squared_weights(sample: Sample | Part) -> Numbers:
     """For each row, the sum of the squared weights of the rows that it stands for."""
     rows = sample.rows
     return 1.0 if rows.mass is None else rows.squares

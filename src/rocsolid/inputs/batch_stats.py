@@ -1,5 +1,6 @@
 """Describes rows that come in batches. The statistics of batches add up, and their sum is judged as one input is."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -91,6 +92,8 @@ class BatchStats:
     """Where each label first stands, as far as that is known."""
     grades: tuple[Any, ...] | None = None
     """The ordered categories whose positions the scores are, if they came as such."""
+    dropped_by: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """The rows dropped for a gap in each column that has any, by the column's title."""
 
     def __add__(self, later: "BatchStats") -> "BatchStats":
         labels, gaps = dict(self.labels), dict(self.gaps)
@@ -118,6 +121,7 @@ class BatchStats:
             {label: self.n_read + row for label, row in later.first_rows.items() if label in labels}
             | {**self.first_rows},
             self.grades or later.grades,
+            Counter(self.dropped_by) + Counter(later.dropped_by) if later.dropped_by else self.dropped_by,
         )
 
     @classmethod

@@ -74,7 +74,7 @@ def read_batch(
 
 
 def _batch_of(column: Column, scores: Column, rows: Rows, positive: Any) -> Batch:
-    stats = BatchStats(len(column.values), n_dropped=rows.n_dropped)
+    stats = BatchStats(len(column.values), n_dropped=rows.n_dropped, dropped_by=rows.gaps)
     if not len((column := column.where(rows.kept)).values):
         return Batch(stats)
     labels = find_labels(column)

@@ -31,6 +31,11 @@ class Cells(NamedTuple):
 
 def from_anything(given: Any, title: str) -> Cells:
     """Reads a list, a tensor, a masked array or anything else that NumPy can convert."""
+    if is_instance(given, "dask.dataframe", "Series", "DataFrame"):
+        raise InputError(
+            f"Reading {title} would bring a whole Dask column into this process. Pass the frame as data= and the "
+            "columns by name or, if the rows fit in memory, call compute() first."
+        )
     if shapes := differing_shapes(given, title):
         return _end_to_end(given, title)._replace(image_shapes=shapes)
     if is_instance(given, "scipy.sparse", "sparray", "spmatrix"):

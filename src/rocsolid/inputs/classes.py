@@ -26,8 +26,6 @@ from rocsolid.inputs.wide import Wide, of_each_output, read_wide
 
 # Shares that were rounded to two decimals may miss a sum of 1 by this much.
 _ROUNDING = 0.0101
-_AVERAGES = "An average over classes or labels"
-_AVERAGES_ADVICE = "pass each class against the rest to evaluate"
 
 
 @dataclass(frozen=True)
@@ -239,7 +237,6 @@ def read_multiclass(
 
     `scores` has what a message calls each model's scores, and those. The result shares no memory with the arguments.
     """
-    require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
     if not isinstance(softmax, bool | np.bool_):
         raise InputError(f"{option('softmax', softmax)} is neither True nor False. Pass one of them.")
     if options.direction(direction) == "lower" and softmax:
@@ -323,7 +320,7 @@ def read_multilabel(
     of_rows: dict[str, Any],
 ) -> list[Tasks]:
     """Checks the arguments of `evaluate_multilabel` for one or more models, as `read_multiclass` does."""
-    require_in_memory(data, _AVERAGES, _AVERAGES_ADVICE)
+    require_in_memory(data, "An average over labels", "pass each label to evaluate")
     options.direction(direction)
     given = read_wide(labels, "labels", data)
     wides = _read_scores([(role, of_each_output(own, given, positive)) for role, own in scores], data)

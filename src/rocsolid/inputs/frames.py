@@ -9,14 +9,19 @@ import numpy as np
 
 from rocsolid.errors import InputError, did_you_mean, listed, quoted
 from rocsolid.inputs.columns import Column, to_column
-from rocsolid.inputs.libraries import is_instance
+from rocsolid.inputs.libraries import is_frame, is_instance, is_series
 
 NAMES_SHOWN = 20
-_LAZY_TABLES = {
-    "polars": ("polars", "LazyFrame"),
-    "dask": ("dask.dataframe", "DataFrame"),
-    "spark": ("pyspark.sql", "DataFrame"),
-}
+_LAZY_TABLES = (
+    ("lazy", "polars", "LazyFrame"),
+    ("dask", "dask.dataframe", "DataFrame"),
+    ("spark", "pyspark.sql", "DataFrame"),
+    ("spark", "pyspark.sql.connect.dataframe", "DataFrame"),
+)
+
+
+class Batched:
+    """This marks a table that is read in batches, as a `Source` of `engines.out_of_core`."""
 
 
 class Unpickled(dict[Any, Any]):
@@ -24,8 +29,13 @@ class Unpickled(dict[Any, Any]):
 
 
 def lazy_library(data: Any) -> str | None:
-    """Names the library of a table whose rows are not in this process's memory, or gives None for any other."""
-    return next((name for name, kind in _LAZY_TABLES.items() if is_instance(data, *kind)), None)
+    """Names the engine for a table whose rows are not in this process's memory, or gives None for any other."""
+    if data is None or is_frame(data):
+        return None
+    if isinstance(data, Batched):
+        return "out_of_core"
+    found = next((engine for engine, *kind in _LAZY_TABLES if is_instance(data, *kind)), None)
+    return found or ("stream" if hasattr(type(data), "__arrow_c_stream__") and not is_series(data) else None)
 
 
 def require_in_memory(data: Any, purpose: str, alternative: str) -> None:

@@ -14,11 +14,15 @@ MOST_MODELS = 1000
 
 def read_models(scores: Any, data: Any) -> dict[Any, Column]:
     """Reads each model's scores from a dict, a table, or a list of columns or of their names in `data`."""
-    for table in (scores, data):
-        require_in_memory(table, "A paired comparison", "a sample of their rows")
+    return {name: titled(given, name, data) for name, given in columns_named(scores, data).items()}
+
+
+def columns_named(scores: Any, data: Any) -> dict[Any, Any]:
+    """Gives each model's scores, or the name of their column, as they were given."""
+    require_in_memory(scores, "A table of scores", "pass it as data=, with a list of their names")
     models = named(scores, data)
     check_names([name for name, _ in models])
-    return {name: titled(given, name, data) for name, given in models}
+    return dict(models)
 
 
 def named(scores: Any, data: Any) -> list[tuple[Any, Any]]:

@@ -13,12 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Array, Floats, Ints, Numbers
-from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order
+from rocsolid.counting.knots import Lookup
 from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Block, OfBlock, Tally
+from rocsolid.counting.units import Units
+from rocsolid.inputs.sample import Sample
 from rocsolid.measures import added_row
 from rocsolid.measures.curves import Point, at_key
 from rocsolid.measures.fit import Basis, Constrained, Fit, Measure, ratio
@@ -219,19 +221,16 @@ class CutFit(Fit):
         block = Block(cut.key, weights, squares, np.arange(0, len(weights) + 1, 2), 0)
         return added_row.moments(sum_pulls(block, gradient, added), added)
 
-    def influence_by_cluster(self, ranking: Ranking, clusters: Clusters) -> Floats:
+    def influence_by_cluster(self, ranking: Ranking, units: Units) -> Floats:
         """Returns the influence of each unit and class, from its weight on each side of the cut."""
 
         def around(cuts: Ints) -> Floats:
-            keys, own = (
-                self.tally.order.keys(clusters.sample.scores),
-                cuts[0 if ranking.groups is None else ranking.groups],
-            )
-            places = 3 * clusters.inverse_index + _side(keys, own)
-            return sum_by_index(places, clusters.sample.rows.mass, 3 * len(clusters.group)).reshape(-1, 2, 3)
+            keys = self.tally.order.keys(ranking.require_sample("This").scores)
+            places = 3 * units.inverse_index + _side(keys, cuts[0 if ranking.groups is None else ranking.groups])
+            return sum_by_index(places, units.rows.mass, 3 * len(units.group)).reshape(-1, 2, 3)
 
-        weights = clusters.around_cuts.get(self.cut.key, around)
-        return np.asarray(np.einsum("ucs,usc->uc", weights, self._by_side[clusters.group]))
+        weights = units.around_cuts.get(self.cut.key, around)
+        return np.asarray(np.einsum("ucs,usc->uc", weights, self._by_side[units.group]))
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the gradient at each entry and class, which is looked up by the entry's side of the cut."""
@@ -241,9 +240,16 @@ class CutFit(Fit):
 
     def gradient_by_row(self, ranking: Ranking) -> Floats:
         """Returns the gradient at each row, without the sort that would find the rows' entries."""
-        sample, groups = ranking.require_sample("This"), 0 if ranking.groups is None else ranking.groups
-        sides = _sides(self.tally.order.keys(sample.scores), groups, self.cut.key)
-        return np.asarray(self._by_side.take(2 * sides + sample.is_positive))
+        return self.lookup()(ranking.require_sample("This"), ranking.groups)
+
+    def lookup(self) -> Lookup:
+        """Returns the function that finds the gradient at a row from its side of the cut."""
+        return partial(_at_sides, self.tally.order, self.cut.key, self._by_side)
+
+
+def _at_sides(order: Order, cuts: Ints, by_side: Floats, sample: Sample, groups: Ints | None) -> Floats:
+    sides = _sides(order.keys(sample.scores), 0 if groups is None else groups, cuts)
+    return np.asarray(by_side.take(2 * sides + sample.is_positive))
 
 
 def _linearized(rate: Rate, cut: Cut, context: Context) -> tuple[Cut, Floats]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting import folds
+from rocsolid.counting.knots import Knots, Lookup
 from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
@@ -20,8 +21,8 @@ from rocsolid.measures import added_row
 from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
-    from rocsolid.counting.clusters import Clusters
     from rocsolid.counting.ranking import Ranking
+    from rocsolid.counting.units import Units
 
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
@@ -80,6 +81,8 @@ class Fit(ABC):
     tally: Tally
     value: Floats
     """The measure in each group."""
+    between_clusters: Floats | None = None
+    """The sums of products of the clusters' influences in each group, once a pass has found them."""
     _by_cluster: Floats | None = None
 
     @abstractmethod
@@ -132,10 +135,10 @@ class Fit(ABC):
         """Returns what the bootstrap takes on each replicate, given the measure that made this fit."""
         return measure
 
-    def influence_by_cluster(self, ranking: "Ranking", clusters: "Clusters") -> Floats:
+    def influence_by_cluster(self, ranking: "Ranking", units: "Units") -> Floats:
         """Returns the influence of each unit and class of the ranking that the tally belongs to."""
         if self._by_cluster is None:
-            self._by_cluster = clusters.sums(self.gradient_by_row(ranking))
+            self._by_cluster = units.sums(self.gradient_by_row(ranking))
         return self._by_cluster
 
     def gradient_by_row(self, ranking: "Ranking") -> Floats:
@@ -151,6 +154,14 @@ class Fit(ABC):
             return np.fmax.reduceat(np.stack([of_entries, -of_entries], axis=1), block.starts[:-1])
 
         return np.asarray(np.fmax.reduceat(np.concatenate(self.tally.map(extremes)), self.tally.group_starts[:-1]))
+
+    def lookup(self) -> Lookup:
+        """Returns the function that gives the gradient at any rows, in any process."""
+        return self._knots
+
+    @cached_property
+    def _knots(self) -> Knots:
+        return Knots.of(self.tally, self.gradient())
 
     def value_alone(self) -> Floats:
         """Returns `value`, and sooner if it helps to know that the gradient will not be asked for."""

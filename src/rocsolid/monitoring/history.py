@@ -1,18 +1,19 @@
 """Gathers the evidence of each period, from which the level of any window of periods follows by sums."""
 
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.parts import Part, sum_parts
 from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.variance import Clusters, effective_sizes, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.monitoring.levels import Level, distances, unit_of, unit_variance
-from rocsolid.segments.design import cluster_of_each
 
 # The largest variance that a value can have counts as this many observations of its variance.
 _PRIOR = 1
@@ -51,14 +52,29 @@ class Influences(NamedTuple):
     influence: Floats
 
     def shared(self, window: int, n_periods: int) -> Floats:
-        """Returns, for the window that ends at each period, the variance due to clusters that last several periods."""
+        """Returns, for the window that ends at each period, twice the products of a cluster's influences in it."""
         keys, sums = self.cluster * (n_periods + window) + self.period, np.append(0, np.cumsum(self.influence))
         earlier = sums[:-1] - sums[np.searchsorted(keys, keys - window, side="right")]
         later = sums[np.searchsorted(keys, keys + window)] - sums[1:]
         entering = np.bincount(self.period, self.influence * earlier, n_periods)
         leaving = np.bincount(self.period + window, self.influence * later, n_periods + window)[:n_periods]
-        shared: Floats = np.maximum(2 * np.cumsum(entering - leaving), 0)
+        shared: Floats = 2 * np.cumsum(entering - leaving)
         return shared
+
+
+def _shared_in(weight: Floats, chosen: Flags, windows: Ints, part: Part) -> list[Floats]:
+    """Returns `Influences.shared` among the chosen groups, with a column for each window."""
+    units, periods = part.units, np.cumsum(chosen) - 1
+    ranked = np.argsort(units.cluster, kind="stable")
+    own = ranked[chosen[units.group[ranked]]]
+    with np.errstate(invalid="ignore", over="ignore"):
+        of_units = part.influences()[0].sum(axis=1) * weight[units.group]
+    influences = Influences(units.cluster[own], periods[units.group[own]], of_units[own])
+    return [np.column_stack([influences.shared(window, periods[-1] + 1) for window in windows])]
+
+
+def _shared(ranking: Ranking, fit: Fit, weight: Floats, chosen: Flags, windows: Ints) -> Floats:
+    return np.maximum(sum_parts([ranking], [fit], partial(_shared_in, weight, chosen, windows))[0], 0)
 
 
 class History(NamedTuple):
@@ -66,7 +82,8 @@ class History(NamedTuple):
 
     metric: Metric
     sums: Sums
-    influences: Influences | None
+    shared: Callable[[Ints], Floats] | None
+    """Gives, for each period and each window that ends there, the variance due to clusters that span periods."""
 
     @classmethod
     def of(cls, ranking: Ranking, metric: Metric, fit: Fit, *stretches: Flags) -> list["History"]:
@@ -74,18 +91,14 @@ class History(NamedTuple):
         clusters = Clusters.of(ranking)
         with np.errstate(invalid="ignore", over="ignore"):
             sums = _sums(ranking, metric, fit, clusters)
-            of_stretches = [Sums(*(terms[chosen] for terms in sums)) for chosen in stretches]
-            if clusters is None:
-                return [cls(metric, own, None) for own in of_stretches]
-            of_units = fit.influence_by_cluster(ranking, clusters).sum(axis=1) * sums.weight[clusters.group]
-        cluster = cluster_of_each(clusters)
-        ranked = np.argsort(cluster, kind="stable")
-
-        def influences(chosen: Flags) -> Influences:
-            units = ranked[chosen[clusters.group[ranked]]]
-            return Influences(cluster[units], (np.cumsum(chosen) - 1)[clusters.group[units]], of_units[units])
-
-        return [cls(metric, own, influences(chosen)) for own, chosen in zip(of_stretches, stretches, strict=True)]
+        return [
+            cls(
+                metric,
+                Sums(*(terms[chosen] for terms in sums)),
+                None if clusters is None else partial(_shared, ranking, fit, sums.weight, chosen),
+            )
+            for chosen in stretches
+        ]
 
     @classmethod
     def of_shares(cls, metric: Metric, shares: Floats, sizes: Floats) -> "History":
@@ -103,9 +116,8 @@ class History(NamedTuple):
         table = np.pad(self.sums, [(0, 0), (windows.max(), 0)])
         latest = sliding_window_view(table, windows.max(), axis=1)[:, 1:, ::-1]
         sums = Sums(*np.stack([latest[..., :window].sum(axis=2) for window in windows], axis=2))
-        if self.influences is not None:
-            shared = np.column_stack([self.influences.shared(window, self.n_periods) for window in windows])
-            sums = sums._replace(observed=sums.observed + shared)
+        if self.shared is not None:
+            sums = sums._replace(observed=sums.observed + self.shared(windows))
         return sums.level(self.metric)
 
     def each(self) -> Level:
@@ -115,7 +127,7 @@ class History(NamedTuple):
     def overall(self) -> Level:
         """Returns the level of all the periods together."""
         sums = Sums(*np.sum(self.sums, axis=1))
-        shared = 0.0 if self.influences is None else self.influences.shared(self.n_periods, self.n_periods)[-1]
+        shared = 0.0 if self.shared is None else self.shared(np.array([self.n_periods]))[-1, 0]
         return sums._replace(observed=sums.observed + shared).level(self.metric)
 
 

@@ -20,6 +20,7 @@ from rocsolid.inference.tails import Parts
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.cuts import CutFit
 from rocsolid.measures.metric import Metric
+from rocsolid.multiclass.kept_matrix import Gradient, KeptMatrix, RowGradient
 from rocsolid.multiclass.mix import Mix, cell_mix, class_mix
 from rocsolid.runtime.caching import cached_property
 
@@ -92,7 +93,9 @@ class Sum:
 
         def of_batch(columns: slice) -> Floats:
             batch = self.counted.within(columns)
-            if not may_reduce:
+            if isinstance(batch, KeptMatrix):
+                tally = batch.ranking().tally
+            elif not may_reduce:
                 tally = tally_of(*batch.sample())
             else:
                 tally = tally_by_column(batch) if self.kept is None else self._reduced(columns).tally
@@ -140,6 +143,21 @@ class Sum:
         gradient = reduce(np.add, in_shares(self.counted, gradient_of))
         with np.errstate(invalid="ignore"):
             return values, self._through_weights(gradient, values), Parts.joined([parts[at] for at in sorted(parts)])
+
+    def fit_kept(self, metric: Metric) -> tuple[Floats, RowGradient, Parts]:
+        """Does as `fit` where the rows are kept. What a row does through the weights depends only on its label."""
+        matrix, counted = self.matrix, self.counted
+        assert isinstance(matrix, KeptMatrix)
+        assert isinstance(counted, KeptMatrix)
+        fit = metric.fit(ranking := self._ranking(counted.ranking().tally, slice(None)))
+        none = np.zeros(n_labels := len(matrix.cells.owners))
+        direct = RowGradient(counted.cells, fit.lookup(), self.weights, none + 1, none)
+        means, n_copies = none if self.mix is None else matrix.label_means(direct), matrix.n_rows // n_labels
+        scale = none + 1 if self._factors is None else self._factors[:n_labels]
+        with np.errstate(invalid="ignore"):
+            at_means = self._through_weights(np.tile(means / n_copies, n_copies), fit.value)
+            offset = at_means.reshape(-1, n_labels).sum(axis=0) - means * scale
+        return fit.value, direct._replace(scale=scale, offset=offset), Parts.of(ranking, metric, fit)
 
     def _through_weights(self, gradient: Floats, values: Floats) -> Floats:
         """Adds what a row does through the mix and through the weights of the columns."""
@@ -204,13 +222,14 @@ class Fitted(NamedTuple):
     """The average of a metric, and what its uncertainty rests on."""
 
     mean: Mean
-    gradient: Floats
+    gradient: Gradient
     """The derivative of the average in the weight of each row."""
     parts: Parts
 
 
 def fitted(sums: list[Sum], metric: Metric, n_rows: int) -> Fitted:
     """Fits an average. The gradients of a row's cells are added up if they were pooled."""
-    values, gradients, parts = zip(*(part.fit(metric) for part in sums), strict=True)
-    gradient = reduce(np.add, reduce(np.add, gradients).reshape(-1, n_rows))
+    is_kept = isinstance(sums[0].matrix, KeptMatrix)
+    values, gradients, parts = zip(*((part.fit_kept if is_kept else part.fit)(metric) for part in sums), strict=True)
+    gradient = list(gradients) if is_kept else reduce(np.add, reduce(np.add, gradients).reshape(-1, n_rows))
     return Fitted(Mean(np.concatenate(values), weights_of(sums)), gradient, Parts.joined(list(parts)))

@@ -17,6 +17,7 @@ from rocsolid.inputs.tensors import fetched
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass import averages
 from rocsolid.multiclass.averages import Average, Fitted, Strategy, Sum
+from rocsolid.multiclass.kept_matrix import KeptMatrix
 from rocsolid.multiclass.units import Units
 from rocsolid.runtime.caching import cached_property
 
@@ -25,7 +26,14 @@ def matrix_for(tasks: Tasks, metric: Metric) -> Matrix:
     """Returns the scores as a metric reads them. A softmax is held as log-odds, which serve only for ranking."""
     if not tasks.is_log_odds or metric.needs == "ranks":
         return tasks.matrix
-    return replace(tasks.matrix, scores=probabilities(fetched(tasks.matrix.scores)))
+    return as_probabilities(tasks.matrix)
+
+
+def as_probabilities(matrix: Matrix) -> Matrix:
+    """Returns the probabilities of a softmax, given their log-odds."""
+    if isinstance(matrix, KeptMatrix):
+        return matrix.as_probabilities()
+    return replace(matrix, scores=probabilities(fetched(matrix.scores)))
 
 
 def narrow_type_of(tasks: Tasks) -> str | None:
@@ -93,6 +101,8 @@ def replicates(of_models: list[Averaging], metric: Metric, asked: IntervalOption
     The result has a column for each model, and a row for each redraw on which all the averages are finite.
     """
     units = of_models[0].units
+    if isinstance(units.matrix, KeptMatrix):
+        raise InputError(f"A bootstrap of an average needs the rows in memory. Leave out {option('method')}.")
     batches = bootstrap.multiplicities(units.matrix.rows, units.rarest_sides, asked)
     with np.errstate(invalid="ignore"):
         found = np.array([[own.value_with(metric, count) for own in of_models] for batch in batches for count in batch])

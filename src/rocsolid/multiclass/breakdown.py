@@ -19,6 +19,7 @@ from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.segments import read_segments
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
+from rocsolid.multiclass.kept_matrix import KeptMatrix
 from rocsolid.multiclass.segments import Weighting, Within, mean_over, with_fixed_factors, within_each
 from rocsolid.segments.result import GroupedEstimate
 from rocsolid.segments.tables import keyed
@@ -36,7 +37,8 @@ def break_down(
     averaging: Averaging, metric: Metric, segment: Any, data: Any, asked: IntervalOptions
 ) -> "MulticlassBreakdown":
     """Averages a metric within each segment."""
-    matrix = averaging.matrix
+    if isinstance(matrix := averaging.matrix, KeptMatrix):
+        raise InputError("An average over classes within segments needs the rows in memory. Evaluate each segment.")
     segments = read_segments(segment, matrix.rows, data)
     if len(segments.keys) > MOST_SEGMENTS:
         raise InputError(

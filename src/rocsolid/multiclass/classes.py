@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
-from rocsolid.counting.ranking import Ranking
 from rocsolid.inference.estimates import estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import matrix_for, narrow_type_of
+from rocsolid.multiclass.kept_matrix import ranking_of
 from rocsolid.multiclass.mix import class_mix
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def class_table(tasks: Tasks, metrics: Sequence[Metric], asked: IntervalOptions)
 
     def figures(columns: Matrix) -> Floats:
         ranking = replace(
-            Ranking.of(*columns.sample()),
+            ranking_of(columns),
             weight_unit=matrix.rows.weight_unit,
             prevalence=columns.prevalence,
             narrow_type=narrow_type_of(tasks),

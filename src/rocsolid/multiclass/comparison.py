@@ -10,10 +10,11 @@ from rocsolid.display.chart_data import Chart
 from rocsolid.display.document import Document
 from rocsolid.display.findings import Findings
 from rocsolid.display.result import Result
+from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models, options
-from rocsolid.inputs.classes import Tasks, read_multiclass, read_multilabel
+from rocsolid.inputs.classes import Tasks, read_multilabel
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.inputs.snapshots import snapshot
@@ -26,6 +27,7 @@ from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.classes import class_table
 from rocsolid.multiclass.differences import compare_averages
 from rocsolid.multiclass.evaluation import MulticlassEvaluation, Shares
+from rocsolid.multiclass.reading import read_models
 from rocsolid.multiclass.subject import MulticlassSubject
 from rocsolid.runtime.caching import cached_property
 
@@ -51,6 +53,7 @@ def compare_multiclass(
     prevalence: Shares = None,
     missing: Missing = "raise",
     ignore: Any = None,
+    max_memory: int | str | None = None,
 ) -> "MulticlassComparison":
     """Checks the rows of several models that score the same exclusive classes. The result tests them on any average.
 
@@ -58,10 +61,9 @@ def compare_multiclass(
     same order. `baseline` names the model that the others are compared with, which is by default the first.
     `missing="drop"` leaves a row out for all models. The other keywords are those of `evaluate_multiclass`.
     """
-    names, by_role = _read_models(scores, baseline)
-    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
-    tasks = read_multiclass(labels, by_role, classes, softmax, data, direction, prevalence, missing, shared)
-    table = snapshot(data, labels, *scores.values(), weight, count, cluster)
+    names, by_role = _named_models(scores, baseline)
+    job = Job(labels, scores, data, None, direction, weight, count, cluster, missing, max_memory, ignore=ignore)
+    tasks, table = read_models(job, by_role, classes, softmax, prevalence)
     return MulticlassComparison(dict(zip(names, tasks, strict=True)), table)
 
 
@@ -85,14 +87,14 @@ def compare_multilabel(
 
     `missing="drop"` leaves a cell out for all models. The other keywords are those of `evaluate_multilabel`.
     """
-    of_models, by_role = _read_models(scores, baseline)
+    of_models, by_role = _named_models(scores, baseline)
     shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
     tasks = read_multilabel(labels, by_role, names, positive, data, direction, prevalence, missing, shared)
     table = snapshot(data, labels, *scores.values(), weight, count, cluster)
     return MulticlassComparison(dict(zip(of_models, tasks, strict=True)), table)
 
 
-def _read_models(scores: Any, baseline: Any) -> tuple[list[Any], list[tuple[str, Any]]]:
+def _named_models(scores: Any, baseline: Any) -> tuple[list[Any], list[tuple[str, Any]]]:
     """Returns the models' names with the baseline first, and what a message calls their scores, with those."""
     if not isinstance(scores, Mapping):
         raise InputError(

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from rocsolid.differences.contrasts import Estimator, covariance_of_replicates, naming_model
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
@@ -37,9 +35,7 @@ def compare_averages(
     if drawn is not None and len(drawn) > 1:
         covariance = covariance_of_replicates(drawn)
     else:
-        # Subtracting the models' covariances instead would lose a small difference to rounding.
-        influences = np.array([first.units.influences(own.gradient - fits[0].gradient) for own in fits[1:]])
-        covariance = influences @ influences.T
+        covariance = first.units.gap_covariance([own.gradient for own in fits])
     estimators = {
         name: Estimator(
             partial(

@@ -2,31 +2,31 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, get_args
 
-from rocsolid.counting.ranking import Ranking
 from rocsolid.curves.readings import figure_in
 from rocsolid.display.result import Result
-from rocsolid.engines.job import Counted
+from rocsolid.engines.job import Counted, Job
 from rocsolid.errors import InputError, listed, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
-from rocsolid.inputs.classes import Tasks, read_multiclass, read_multilabel
+from rocsolid.inputs.classes import Tasks, read_multilabel
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
 from rocsolid.inputs.snapshots import snapshot
-from rocsolid.inputs.softmax import probabilities
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_named, metrics_named
 from rocsolid.multiclass import remarks
 from rocsolid.multiclass.averages import Average, Strategy
-from rocsolid.multiclass.averaging import Averaging
+from rocsolid.multiclass.averaging import Averaging, as_probabilities
 from rocsolid.multiclass.classes import against_the_rest, class_table
 from rocsolid.multiclass.estimates import estimate
+from rocsolid.multiclass.kept_matrix import ranking_of
+from rocsolid.multiclass.reading import read_models
 from rocsolid.multiclass.result import Averaged, ByClass, MulticlassSummary, weakest
 from rocsolid.multiclass.subject import MulticlassSubject
 from rocsolid.runtime.caching import cached_property
@@ -60,6 +60,7 @@ def evaluate_multiclass(
     prevalence: Shares = None,
     missing: Missing = "raise",
     ignore: Any = None,
+    max_memory: int | str | None = None,
 ) -> "MulticlassEvaluation":
     """Checks the rows of a model that scores each of several exclusive classes. The result gives every figure.
 
@@ -70,7 +71,7 @@ def evaluate_multiclass(
         classes: The class of each column, in column order. It may be left out only where the columns are named after
             the classes or the labels are 0 to k - 1.
         softmax: Ranks the softmax of each row, where the scores are logits. Otherwise columns are ranked as given.
-        data: A pandas, Polars or Arrow table, or a dict of columns.
+        data: A table or a stream, in memory or not, as for `evaluate`.
         direction: Whether `"higher"` or `"lower"` scores favour a class.
         weight: Each row's sampling or importance weight.
         count: The number of identical rows that each row stands for.
@@ -78,15 +79,14 @@ def evaluate_multiclass(
         prevalence: Each class's share of the population, by class or in column order. The classes are reweighted to it.
         missing: `"raise"` refuses missing values, and `"drop"` leaves their rows out of every column.
         ignore: A label, or a list of them, whose rows are left out and counted, such as the void of a mask.
+        max_memory: For a LazyFrame or an Arrow stream, the memory to stay within, as for `evaluate`.
 
     Raises:
         InputError: The input cannot be evaluated, as when all rows are of one class.
     """
-    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
-    (tasks,) = read_multiclass(
-        labels, [("scores", scores)], classes, softmax, data, direction, prevalence, missing, shared
-    )
-    return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
+    job = Job(labels, scores, data, None, direction, weight, count, cluster, missing, max_memory, ignore=ignore)
+    (tasks,), table = read_models(job, [("scores", scores)], classes, softmax, prevalence)
+    return MulticlassEvaluation(tasks, table)
 
 
 def evaluate_multilabel(
@@ -177,13 +177,12 @@ class MulticlassEvaluation(Result):
             )
         index = tasks.names.index(name)
         column = against_the_rest(tasks.matrix, index)
-        sample, _ = column.sample()
         if tasks.is_log_odds:
-            found += remarks.on_rounding(sample.scores)
-            sample = replace(sample, scores=probabilities(sample.scores))
+            found += remarks.on_rounding(column)
+            column = as_probabilities(column)
         n_dropped = self.n_dropped + self.n_rows - int(column.totals(column.rows.count).sum())
         naming = tasks.namings[index]
-        counted = Counted(Ranking.of(sample), naming, n_dropped, tuple(found), self._data, may_be_confidence=False)
+        counted = Counted(ranking_of(column), naming, n_dropped, tuple(found), self._data, may_be_confidence=False)
         return Evaluation(counted, None if column.prevalence is None else float(column.prevalence[0]))
 
     def estimate(

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocsolid.arrays import Floats
 from rocsolid.errors import listed, option, quoted
 from rocsolid.inference.estimates import Estimates, remarks_on
 from rocsolid.inference.intervals import FEW
 from rocsolid.inputs.classes import Tasks
+from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.softmax import probabilities
 from rocsolid.inputs.tensors import fetched
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
+from rocsolid.multiclass.kept_matrix import map_scores
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,17 +23,20 @@ if TYPE_CHECKING:
 _ROUNDING = 0.021
 
 
+@np.errstate(invalid="ignore", over="ignore")
+def _are_shares(scores: Any) -> bool:
+    return bool((abs(scores.sum(0) - 1) <= _ROUNDING).all())
+
+
 def on_sums(tasks: Tasks) -> Iterator[str]:
     """Says so if the scores of exclusive classes are no probabilities, and so may be logits."""
     matrix = tasks.matrix
-    if matrix.is_exclusive and not tasks.is_log_odds and matrix.direction == "higher":
-        with np.errstate(invalid="ignore", over="ignore"):
-            are_shares = bool((abs(matrix.scores.sum(0) - 1) <= _ROUNDING).all())
-        if not are_shares:
-            yield (
-                "The scores of a row do not sum to 1, and were ranked as given. Logits and their softmax rank "
-                f"differently: for the softmax, pass {option('softmax', True)}."
-            )
+    may_be_logits = matrix.is_exclusive and not tasks.is_log_odds and matrix.direction == "higher"
+    if may_be_logits and not all(map_scores(matrix, _are_shares)):
+        yield (
+            "The scores of a row do not sum to 1, and were ranked as given. Logits and their softmax rank "
+            f"differently: for the softmax, pass {option('softmax', True)}."
+        )
 
 
 def on_backward_classes(table: "pl.DataFrame") -> Iterator[str]:
@@ -46,16 +50,18 @@ def on_backward_classes(table: "pl.DataFrame") -> Iterator[str]:
         )
 
 
-def on_rounding(log_odds: Floats) -> Iterator[str]:
+def _has_rounded_ties(log_odds: Any) -> bool:
+    columns = zip(log_odds := fetched(log_odds), probabilities(log_odds), strict=True)
+    return any(len(np.unique(odds[own == end])) > 1 for odds, own in columns for end in (0, 1))
+
+
+def on_rounding(log_odds: Matrix) -> Iterator[str]:
     """Says so if a softmax gives different rows of a column the same probability of 0 or 1."""
-    rounded = probabilities(log_odds)
-    for odds, own in zip(np.atleast_2d(log_odds), np.atleast_2d(rounded), strict=True):
-        if any(len(np.unique(odds[own == end])) > 1 for end in (0, 1)):
-            yield (
-                "Some probabilities round to exactly 0 or 1, and tie here. The areas in the averages and the table of "
-                "classes rank their log-odds, which do not."
-            )
-            return
+    if any(map_scores(log_odds, _has_rounded_ties)):
+        yield (
+            "Some probabilities round to exactly 0 or 1, and tie here. The areas in the averages and the table of "
+            "classes rank their log-odds, which do not."
+        )
 
 
 def named(names: list[Any], is_chosen: Any) -> str:
@@ -97,4 +103,4 @@ def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estim
             "judged nearer to the limit."
         )
     if tasks.is_log_odds and metric.needs != "ranks":
-        yield from on_rounding(fetched(tasks.matrix.scores))
+        yield from on_rounding(tasks.matrix)

@@ -1,16 +1,21 @@
 """The independent units of a matrix, which are its rows or its clusters, and the influence of each on an average."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.inverse_index import sum_by_index
-from rocsolid.inference.variance import bessel
+from rocsolid.counting.shards import Shard
+from rocsolid.inference.variance import bessel, effective_sizes, unit_products
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import ratio
+from rocsolid.multiclass.kept_matrix import Gradient, KeptMatrix, RowGradient
 from rocsolid.runtime.caching import cached_property
 
 
@@ -25,6 +30,10 @@ class Sizes(NamedTuple):
 def sizes_of(matrix: Matrix) -> Sizes:
     """Counts the units on each side of each column."""
     rows = matrix.rows
+    if isinstance(matrix, KeptMatrix):
+        clusters = Clusters.of(ranking := matrix.ranking())
+        counts = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
+        return Sizes(counts, np.fmin(effective_sizes(ranking, clusters), counts))
     if rows.cluster is None:
         counts = matrix.totals(rows.count)
         if rows.weight is None:
@@ -110,6 +119,28 @@ class Units:
         """Returns the influence of each unit, given a gradient by row. The sum of their squares is the variance."""
         return by_unit(self.matrix.rows, self.corrected(gradient))
 
-    def variance(self, gradient: Floats) -> float:
+    def variance(self, gradient: Gradient) -> float:
         """Returns the variance of an average, given its gradient by row."""
+        if isinstance(gradient, list):
+            return float(self._of_shards([partial(_added, gradient, [])])[0, 0])
         return float(np.sum(self.influences(gradient) ** 2))
+
+    def gap_covariance(self, gradients: Sequence[Any]) -> Floats:
+        """Returns the covariance of each later average less the first. Subtracting theirs would lose a small gap."""
+        first, *others = gradients
+        if isinstance(first, list):
+            return self._of_shards([partial(_added, own, first) for own in others])
+        influences = np.array([self.influences(own - first) for own in others])
+        return influences @ influences.T
+
+    def _of_shards(self, gradients: Sequence[Callable[[Shard], Floats]]) -> Floats:
+        matrix = self.matrix
+        assert isinstance(matrix, KeptMatrix)
+        shards = matrix.shards.without_clusters() if matrix.rows.cluster is None else matrix.shards
+        factors = self.corrected(np.ones(matrix.n_rows))[:, None].repeat(2, axis=1)
+        return np.asarray(np.sum(shards.map_parts(gradients, partial(unit_products, factors)), axis=0)[0])
+
+
+@np.errstate(invalid="ignore")
+def _added(plus: list[RowGradient], minus: list[RowGradient], shard: Shard) -> Floats:
+    return np.asarray(sum(own(shard) for own in plus) - sum(own(shard) for own in minus))

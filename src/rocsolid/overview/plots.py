@@ -29,7 +29,7 @@ from rocsolid.thresholds.result import OperatingPoint
 def thinned_ranking(counted: Counted) -> Ranking:
     """Returns a small ranking with the same curves, class sizes and band, if the rows are plain."""
     ranking = counted.ranking
-    if ranking.is_weighted or ranking.cluster is not None or ranking.error_bound is not None:
+    if ranking.is_weighted or ranking.is_clustered or ranking.error_bound is not None:
         return ranking
     recalls = np.union1d(outlines.columns(PRINT_PIXELS), outlines.columns(PAGE_PIXELS))
     return Ranking(coarsened(ranking.tally, Marks(tp=recalls * counted.n_positive, keeps_precision=True)))

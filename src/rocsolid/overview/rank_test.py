@@ -16,7 +16,7 @@ _FEW = 8
 
 def mann_whitney(ranking: Ranking) -> Significance:
     """Returns the test on a ranking of one group."""
-    if ranking.is_weighted or ranking.cluster is not None:
+    if ranking.is_weighted or ranking.is_clustered:
         raise InputError(
             f"The Mann-Whitney test takes rows as independent and equal, so it is wrong with {option('weight')} or "
             f"{option('cluster')}. Use roc_auc(), and see whether its interval holds 0.5."

@@ -1,6 +1,7 @@
 """A progress bar is shown on standard error, but only in a terminal and only once a job has proved long."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,11 +29,35 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
 
 
 @contextmanager
+def waiting(description: str) -> Iterator[None]:
+    """Shows a moving bar and the time, while work that reports no amounts goes on elsewhere."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield
+        return
+    with progress(description) as advance:
+        timer = threading.Timer(_PATIENCE_SECONDS, advance, [0])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
+
+@contextmanager
 def _bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeElapsedColumn,
+        TimeRemainingColumn,
+    )
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    clock = TimeElapsedColumn() if total is None else TimeRemainingColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), clock
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda done: bar.update(task, completed=done)

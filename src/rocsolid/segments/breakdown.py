@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 
 import numpy as np
 
-from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Floats, Ints
+from rocsolid.arrays import Array, Ints
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.regroup import LEFT_OUT, regrouped
+from rocsolid.counting.regroup import regrouped
 from rocsolid.curves.readings import figure_in, note_on
 from rocsolid.differences.result import Compared
 from rocsolid.display.document import Document
@@ -23,7 +23,8 @@ from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
 from rocsolid.inputs.sample import Sample
-from rocsolid.inputs.segments import column_names_in, look_alikes, read_segments
+from rocsolid.inputs.segments import look_alikes, read_segments
+from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.fit import has_both_classes
 from rocsolid.measures.metric import Context, Metric, checked_margin
 from rocsolid.measures.names import metric_named
@@ -33,11 +34,13 @@ from rocsolid.segments.columns import metric_columns, size_columns, threshold_co
 from rocsolid.segments.cross import Cross, cross
 from rocsolid.segments.design import Weighting
 from rocsolid.segments.gaps import gaps
-from rocsolid.segments.grouping import n_left_out, with_context_of
-from rocsolid.segments.means import estimate_of, group_means
+from rocsolid.segments.grouping import with_context_of
+from rocsolid.segments.means import Means, Totals
 from rocsolid.segments.parts import MOST_APART, Parts
 from rocsolid.segments.result import BreakdownSummary, GroupedEstimate, largest, segment_forest
+from rocsolid.segments.segmented import Segmented, Tabled, counted_again
 from rocsolid.segments.tables import in_order, keyed, named, rows_at
+from rocsolid.segments.whole_groups import Groups
 from rocsolid.segments.wording import noun, requirement
 from rocsolid.subject import Subject, general_methods
 
@@ -75,12 +78,12 @@ def break_down(
     whole, at_horizon = counted.ranking, None
     keys: Callable[[], pl.DataFrame]
     metric.measure_for(whole)  # Scores that do not suit the metric are refused before the rows are read again.
-    if whole.sample is None and counted.regroup is not None:
-        groups = counted.regroup.by_segment(column_names_in(segment, method_name("by")))
-        grouped, keys = groups.ranking, partial(getattr, groups, "keys")
-        if bins is not None:
-            merged, keys = _binned(groups.keys, grouped.tally.rows.sum(axis=1), bins)
-            grouped = regrouped(grouped, merged)
+    if (found := counted_again([counted], segment, may_be_apart=bins is None)) is not None:
+        if bins is None:
+            return Breakdown(counted, found, metric, asked, evaluation_of)
+        (grouped,) = found.tabled.rankings
+        merged, keys = _binned(found.tabled.keys(), grouped.tally.rows.sum(axis=1), bins)
+        grouped = regrouped(grouped, merged)
     else:
         sample = counted.sample_to_split(method_name("by"))
         segments = read_segments(segment, sample.rows, counted.data)
@@ -94,7 +97,7 @@ def break_down(
             at_horizon = _AtHorizon(sample, of_rows, known.kept_groups, known.n_short, segments.n_dropped)
             sample, of_rows = known.sample, known.groups
         grouped = Ranking.of(sample, of_rows)
-    return Breakdown(counted, with_context_of(whole, grouped), keys, metric, asked, evaluation_of, at_horizon)
+    return Breakdown(counted, Tabled([with_context_of(whole, grouped)], keys), metric, asked, evaluation_of, at_horizon)
 
 
 def _binned(keys: "pl.DataFrame", sizes: Array, bins: "Bins") -> "tuple[Ints, partial[pl.DataFrame]]":
@@ -115,25 +118,36 @@ class Breakdown(Result, Generic[E]):
     plot_kinds: ClassVar = ("roc", "pr", "det", "gains", "forest")
 
     _counted: Counted
-    _ranking: Ranking
-    """The ranking that has a group for each segment."""
-    _keys: Callable[[], "pl.DataFrame"]
-    """Gives the key of each group. The keys are made on demand, since a mean has no use for them."""
+    _segmented: Segmented
     _metric: Metric
     _asked: IntervalOptions
     _evaluation_of: Callable[[Counted, float | None], E]
     """Makes an evaluation of some counted rows at a prevalence."""
     _at_horizon: _AtHorizon | None = None
 
+    @property
+    def _ranking(self) -> Ranking:
+        """The ranking that has a group for each segment."""
+        return self._segmented.tabled.rankings[0]
+
+    def _keys(self) -> "pl.DataFrame":
+        return self._segmented.tabled.keys()
+
+    @property
+    def _against_all(self) -> bool:
+        return isinstance(self._segmented, Tabled) and self._parts.against_all
+
     @cached_property
     def _parts(self) -> Parts:
         return Parts.of(self._counted.ranking, self._ranking, self._metric)
 
     @cached_property
-    def _values(self) -> Floats:
-        """The values of the metric in the segments where it is defined on their own rows."""
-        values = self._metric.fit(self._ranking).value_alone()
-        return values[self._metric.is_defined(self._ranking.tally, values)]
+    def _fitted(self) -> Groups:
+        return self._segmented.groups(self._metric)
+
+    @cached_property
+    def _totals(self) -> Totals:
+        return Totals.of(self._fitted)
 
     @cached_property
     def _groups(self) -> dict[Any, int]:
@@ -181,19 +195,19 @@ class Breakdown(Result, Generic[E]):
     @property
     def n_groups(self) -> int:
         """The number of segments."""
-        return self._ranking.tally.n_groups
+        return self._ranking.tally.n_groups if isinstance(self._segmented, Tabled) else self._totals.n_groups
 
     @property
     def n_groups_used(self) -> int:
         """The number of segments in which the metric is defined. For the AUC, those are the ones with both classes."""
-        return len(self._values)
+        return self._totals.n_groups_used
 
     @property
     def n_dropped(self) -> int:
         """The number of the evaluation's rows that have no segment, and were left out under `missing="drop"`."""
         if self._at_horizon is not None:
             return self._at_horizon.n_dropped
-        return n_left_out(self._counted.ranking, self._ranking)
+        return self._counted.n_positive + self._counted.n_negative - self._segmented.n_rows
 
     @property
     def table(self) -> "pl.DataFrame":
@@ -230,16 +244,14 @@ class Breakdown(Result, Generic[E]):
         count as `"equal"`. `confidence_level` is that of `by` unless it is given.
         """
         level = self._asked.confidence_level if confidence_level is None else confidence_level
-        asked, rows = IntervalOptions(level, method, n_resamples, rng), self._ranking.tally.rows
-        means = group_means([self._ranking], self._metric, weighting)
-        is_used = means.design.is_defined
+        asked, means = IntervalOptions(level, method, n_resamples, rng), Means.of(self._fitted, weighting)
         return GroupedEstimate(
-            **vars(replace(estimate_of(means, asked), name=f"Grouped {noun(self._metric)}")),
+            **vars(replace(means.estimate(0, asked), name=f"Grouped {noun(self._metric)}")),
             weighting=weighting,
-            n_groups=self.n_groups,
-            n_groups_used=int(np.count_nonzero(is_used)),
-            n_rows=int(rows.sum()),
-            n_rows_used=int((rows[:, NEGATIVE] + rows[:, POSITIVE]).sum(where=is_used)),
+            n_groups=means.totals.n_groups,
+            n_groups_used=means.totals.n_groups_used,
+            n_rows=means.totals.n_rows,
+            n_rows_used=means.totals.n_rows_used,
             requirement=requirement(self._metric),
         )
 
@@ -279,23 +291,23 @@ class Breakdown(Result, Generic[E]):
 
     def summary(self, *, most_segments: int | None = None) -> BreakdownSummary:
         """Returns the table beside the pooled value and the mean. `most_segments` keeps only so many of the largest."""
-        values = self._values
+        totals, is_tabled = self._totals, isinstance(self._segmented, Tabled)
         return BreakdownSummary(
-            by=tuple(self._keys().columns),
+            by=self._segmented.by,
             metric=self.metric,
             definition=self._metric,
             segments=self.table if most_segments is None else self._largest_rows(most_segments),
             n_groups=self.n_groups,
             n_groups_used=self.n_groups_used,
             n_dropped=self.n_dropped,
-            against_all=self._parts.against_all,
+            against_all=self._against_all,
             pooled=self._pooled(),
-            mean=self.mean() if len(values) else None,
-            lowest=float(values.min()) if len(values) else None,
-            highest=float(values.max()) if len(values) else None,
+            mean=self.mean() if totals.n_groups_used else None,
+            lowest=totals.lowest if totals.n_groups_used else None,
+            highest=totals.highest if totals.n_groups_used else None,
             confidence_level=self._asked.confidence_level,
             stated_prevalence=self._counted.ranking.prevalence,
-            look_alikes=look_alikes(self._keys()),
+            look_alikes=look_alikes(self._keys()) if is_tabled else [],
             n_short=0 if self._at_horizon is None else self._at_horizon.n_short,
         )
 
@@ -343,7 +355,7 @@ class Breakdown(Result, Generic[E]):
         """Estimates the metric on the rows of all segments together, if it is defined there."""
         pooled = self._counted.ranking
         if self.n_dropped:
-            pooled = regrouped(self._ranking, np.zeros(self.n_groups, np.int64))
+            pooled = self._segmented.pooled()
         fit = self._metric.fit(pooled)
         is_defined = self._metric.is_defined(pooled.tally, fit.value)[0]
         return estimate(pooled, self._metric, self._asked, fit) if is_defined else None
@@ -351,28 +363,18 @@ class Breakdown(Result, Generic[E]):
     def _largest_rows(self, number: int) -> "pl.DataFrame":
         """Returns the table of the largest segments, without computing that of the others unless it rests on them."""
         number = options.whole_number("most_segments", number, 1, 2**53)
-        return largest(self._table, number) if self._parts.against_all else self._largest(number).table
+        return largest(self._table, number) if self._against_all else self._largest(number).table
 
     def _largest(self, number: int) -> "Breakdown[E]":
         """Keeps the segments with the most rows and, among equals, the first keys."""
-        import polars as pl
-
-        if number >= self.n_groups:
-            return self
-        keys, rows = self._keys(), self._ranking.tally.rows
-        sizes = rows[:, NEGATIVE] + rows[:, POSITIVE]
-        candidates = np.flatnonzero(sizes >= np.partition(sizes, -number)[-number])
-        first = in_order(pl.Series(-sizes[candidates]), *rows_at(keys, candidates), first=number)
-        new_groups = np.full(self.n_groups, LEFT_OUT)
-        new_groups[candidates[first]] = np.arange(number)
-        kept_keys = partial(pl.DataFrame.clone, rows_at(keys, candidates[first]))
-        return replace(self, _ranking=regrouped(self._ranking, new_groups), _keys=kept_keys)
+        found = self._segmented.largest(number)
+        return self if found is self._segmented else replace(self, _segmented=found)
 
     def _sources(self) -> "tuple[list[Source], str | None]":
         """Returns the curves' sources for the largest segments that have both classes, and a note if there are more."""
         from rocsolid.curves.charts import MOST_CURVES, Source
 
-        against_all = self._parts.against_all
+        against_all = self._against_all
         shown = self if against_all else self._largest(SEGMENTS_SHOWN)
         is_restated = self._counted.ranking.prevalence is not None
         table = shown.table.with_columns(group=in_order(*shown._keys())).drop_nulls("roc_auc")
@@ -384,7 +386,7 @@ class Breakdown(Result, Generic[E]):
             sources.append(Source(str(row["segment"]), ranking, prevalence, is_restated, figure, group))
         if against_all:
             return sources, note_on("The largest {} segments", len(sources), self.n_groups)
-        n_curves = int(np.count_nonzero(has_both_classes(self._ranking.tally)))
+        n_curves = Totals.of(self._segmented.groups(ROC_AUC)).n_groups_used
         return sources, note_on("The largest {} segments with both classes", len(sources), n_curves)
 
     def _report(self, baseline: Any, margin: float) -> "Report":

@@ -6,20 +6,17 @@ whichever is more numerous: it is one *whole* unit if the groups outnumber the r
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
-from rocsolid.errors import InputError, option
 from rocsolid.inference.variance import Clusters, bessel
-from rocsolid.inputs import options
 from rocsolid.measures.fit import class_weights, ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property
-from rocsolid.segments.wording import requirement
 
 Weighting: TypeAlias = Literal["rows", "equal", "pairs", "positives"]
 
@@ -32,6 +29,11 @@ class GroupWeights(NamedTuple):
 
     weighting: Weighting
     per_negative: float
+
+    @classmethod
+    def for_metric(cls, weighting: Weighting, metric: Metric, ranking: Ranking) -> "GroupWeights":
+        """Returns a rule. A mean loss equals the pooled one only if the rows count as they do in it."""
+        return cls(weighting, 1.0 if metric.needs == "ranks" else ranking.per_negative)
 
     def of(self, tally: Tally, is_defined: Flags) -> Floats:
         """Returns the weight of each group, which is 0 where the metric is not defined."""
@@ -53,50 +55,31 @@ class GroupWeights(NamedTuple):
         return np.asarray(of_rows * factors / (totals * factors).sum(axis=1, keepdims=True) + of_classes)
 
 
-@dataclass(frozen=True)
-class Crossings:
-    """How clusters meet groups. A *unit* is the rows of one cluster in one group."""
+class Sizes(NamedTuple):
+    """The sums over the groups and the clusters of a mean that say how much it is worth."""
 
-    units: Clusters
-    cluster: Ints
-    """The cluster of each unit."""
-    parts: Floats
-    """For each class and unit, its part of that class in its group."""
-    of_groups: Floats
-    """The share of each group in the mean."""
-
-    @classmethod
-    def of(cls, ranking: Ranking, units: Clusters, share: Floats) -> "Crossings":
-        """Returns the crossings of a ranking whose groups have these shares."""
-        parts = np.nan_to_num(ratio(units.weights, ranking.tally.totals[units.group])).T
-        return cls(units, cluster_of_each(units), parts, share)
-
-    def by_cluster(self, of_units: Floats) -> Floats:
-        """Sums each row of a table that has a column for each unit within clusters."""
-        return np.array([np.bincount(self.cluster, row) for row in of_units], np.float64)
-
-    @cached_property
-    def shares(self) -> Floats:
-        """For each class and cluster, its share in the mean."""
-        return self.by_cluster(self.parts * self.of_groups[self.units.group])
+    expected: Floats
+    """The variance that the groups' sizes lead one to expect, and Satterthwaite's sum of squares of its parts."""
+    of_rows: Floats
+    """For each class, the sum of the rows' squared shares in the mean."""
+    of_clusters: Floats
+    """The same for the clusters, and then their number. All are 0 without clusters."""
 
     @property
     def n_clusters(self) -> int:
         """The number of clusters that have a row in the mean."""
-        return int(np.count_nonzero(self.shares.sum(axis=0)))
+        return int(self.of_clusters[-1])
 
-    @cached_property
-    def touched(self) -> Floats:
-        """For each unit, the part of its group's pairs that have a row in it."""
-        touched: Floats = 1 - (1 - self.parts[NEGATIVE]) * (1 - self.parts[POSITIVE])
-        return touched
+    @property
+    def degrees_of_freedom(self) -> float:
+        """Satterthwaite's (1946) degrees of freedom."""
+        found = float(ratio(self.expected[0] ** 2, self.expected[1]))
+        return max(min(found, self.n_clusters - 1) if self.n_clusters else found, 1.0)
 
-
-def cluster_of_each(units: Clusters) -> Ints:
-    """Returns the cluster of each unit of a grouped ranking."""
-    cluster = np.empty(len(units.group), np.int64)
-    cluster.put(units.unit, np.asarray(units.sample.rows.cluster))
-    return cluster
+    @property
+    def rows_per_cluster(self) -> float:
+        """How many times more the rarer class is worth in the mean if each row counts than if each cluster does."""
+        return max(float(self.of_clusters[:-1].max() / self.of_rows.max()), 1.0)
 
 
 def hc2_factor(share: Floats) -> Floats:
@@ -113,32 +96,13 @@ class Design:
     is_defined: Flags
     """The groups in which the metric is defined."""
     share: Floats
-    """The share of each group in the mean."""
-    crossings: Crossings | None
-
-    @classmethod
-    def of(cls, ranking: Ranking, metric: Metric, weighting: Weighting, is_defined: Flags) -> "Design":
-        """Returns the design of a mean over the groups in which a metric is defined, and refuses a mean of nothing."""
-        options.one_of("weighting", weighting, get_args(Weighting))
-        # A mean loss equals the pooled one only if the rows count as they do in it, at any stated prevalence.
-        weights = GroupWeights(weighting, 1.0 if metric.needs == "ranks" else ranking.per_negative)
-        share = weights.of(ranking.tally, is_defined)
-        if not is_defined.any():
-            raise InputError(
-                f"None of the {len(share):,} segments has {requirement(metric)}, so there is nothing to average. "
-                "Pass coarser segments, which do not follow from the label, or another metric."
-            )
-        if not (total := share.sum()):
-            raise InputError(f"The segments that have a value hold no {weighting}. Pass {option('weighting', 'rows')}.")
-        share /= total
-        clusters = Clusters.of(ranking)
-        crossings = None if clusters is None else Crossings.of(ranking, clusters, share)
-        return cls(ranking, weights, is_defined, share, crossings)
+    """The share of each group in the mean, of which these groups may be only some."""
 
     @cached_property
     def units(self) -> Floats:
         """For each group and class, the number of rows or clusters."""
-        return self.ranking.tally.rows if self.crossings is None else self.crossings.units.counts[:, :2]
+        clusters = Clusters.of(self.ranking)
+        return self.ranking.tally.rows if clusters is None else clusters.counts[:, :2]
 
     @cached_property
     def split(self) -> Ints:
@@ -166,22 +130,21 @@ class Design:
         """For each split group and class, Bessel's correction for its number of units."""
         return bessel(self.units[self.split])
 
-    @cached_property
-    def degrees_of_freedom(self) -> float:
-        """Satterthwaite's (1946) degrees of freedom, from the variances that the groups' sizes lead one to expect."""
+    def on_split(self, of_split: Floats) -> Floats:
+        """Widens a table about the split groups and the classes with a row of 0 for each other group."""
+        table = np.zeros((len(self.share), 2))
+        table[self.split] = of_split
+        return table
+
+    def sizes(self, of_clusters: Floats | None) -> Sizes:
+        """Returns what these groups add to the sizes of the mean, given what their clusters do if they have any."""
         per_unit = np.divide(1, self.units, out=np.zeros(self.units.shape), where=self.units > 0)
         expected = self.share**2 * (per_unit[:, NEGATIVE] + per_unit[:, POSITIVE])
         total = expected.sum()
         expected[self.split] = 0
-        found = float(ratio(total**2, (expected**2 / np.maximum(1 - self.share, 1e-9)).sum()))
-        return max(found if self.crossings is None else min(found, self.crossings.n_clusters - 1), 1.0)
-
-    @cached_property
-    def rows_per_cluster(self) -> float:
-        """How many times more the rarer class is worth in the mean if each row counts than if each cluster does."""
-        if self.crossings is None:
-            return 1.0
+        sums = np.array([total, (expected**2 / np.maximum(1 - self.share, 1e-9)).sum()])
+        if of_clusters is None:
+            return Sizes(sums, np.zeros(2), np.zeros(3))
         tally, totals = self.ranking.tally, self.ranking.tally.totals
         per_weight = np.divide(self.share[:, None], totals, out=np.zeros(totals.shape), where=totals > 0)
-        of_rows = np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight).max()
-        return max(float((self.crossings.shares**2).sum(axis=1).max() / of_rows), 1.0)
+        return Sizes(sums, np.einsum("gc,gc,gc->c", per_weight, tally.squares, per_weight), of_clusters)

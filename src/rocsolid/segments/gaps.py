@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Floats, Ints
+from rocsolid.counting.parts import Part, sum_parts
 from rocsolid.counting.ranking import Ranking
 from rocsolid.differences.contrasts import Estimator, covariance_of_differences
 from rocsolid.differences.result import Compared
@@ -40,19 +41,34 @@ def gaps(parts: Parts, groups: Mapping[Any, int], metric: Metric, margin: float,
         for key in used
     }
     shared = None
-    if parts.against_all or parts.whole.cluster is not None:
-        shared = _covariance(parts, [(groups[key], rankings[key], fits[key]) for key in used])
+    if parts.against_all or parts.whole.is_clustered:
+        segments = [(groups[key], rankings[key], fits[key]) for key in used]
+        products = _of_shared_rows(parts, segments) if parts.against_all else _of_clusters(parts, metric, segments)
+        shared = _covariance(products, segments)
     unused = [key for key in groups if key not in used]
     remarks = [f"Left out for having no {noun(metric)}: {listed(unused)}."] * bool(unused)
     remarks += ["Each segment has one class, and is set against all rows of the other."] * parts.against_all
     return replace(compare_estimates(metric, estimators, shared, margin, asked, remarks), noun="segment")
 
 
-def _covariance(parts: Parts, segments: list[tuple[int, Ranking, Fit]]) -> Floats | None:
-    """Returns the covariance of the gaps from the first segment, or None if no two segments share a cluster or a row.
+def _of_clusters(parts: Parts, metric: Metric, segments: list[tuple[int, Ranking, Fit]]) -> Floats:
+    """Sums, over the clusters, the products of their influences on each two segments."""
+    chosen = [group for group, _, _ in segments]
+    return sum_parts([parts.grouped], [metric.fit(parts.grouped)], _cluster_products)[0][np.ix_(chosen, chosen)]
 
-    Two segments are correlated as their influences are over the independent units, and each keeps its own variance.
-    """
+
+def _cluster_products(part: Part) -> list[Floats]:
+    from scipy.sparse import coo_array
+
+    units = part.units
+    with np.errstate(invalid="ignore"):
+        influences = np.nan_to_num(part.influences()[0].sum(axis=1), posinf=0, neginf=0)
+    table = coo_array((influences, (units.group, units.cluster)), (part.n_groups, units.cluster.max() + 1)).tocsr()
+    return [(table @ table.T).toarray()]
+
+
+def _of_shared_rows(parts: Parts, segments: list[tuple[int, Ranking, Fit]]) -> Floats:
+    """Does as `_of_clusters` for segments that are each set against all rows of the other class."""
     from scipy.sparse import coo_array, vstack
 
     sample = parts.whole.require_sample("A comparison of segments that share rows")
@@ -60,17 +76,25 @@ def _covariance(parts: Parts, segments: list[tuple[int, Ranking, Fit]]) -> Float
     units: Ints = np.arange(len(sample.scores)) if cluster is None else cluster
     # A row with a count is that many units, unless it is in a cluster.
     weights = np.broadcast_to(np.sqrt(squared_weights(sample)) if cluster is None else mass, units.shape)
-    influences, variances = [], []
+    influences = []
     for group, ranking, fit in segments:
         rows = parts.rows(group)
         places = np.zeros(np.count_nonzero(rows), np.int64), units[rows]
         with np.errstate(invalid="ignore"):
             of_rows = np.nan_to_num(fit.gradient_by_row(ranking) * weights[rows], posinf=0, neginf=0)
-            variances.append(variance(ranking, fit, Clusters.of(ranking))[0])
         influences.append(coo_array((of_rows, places), (1, units.max() + 1)).tocsr())
     table = vstack(influences)
-    products = (table @ table.T).toarray()
+    return np.asarray((table @ table.T).toarray())
+
+
+def _covariance(products: Floats, segments: list[tuple[int, Ranking, Fit]]) -> Floats | None:
+    """Returns the covariance of the gaps from the first segment, or None if no two segments share a cluster or a row.
+
+    Two segments are correlated as their influences are over the independent units, and each keeps its own variance.
+    """
     if not (products - np.diag(np.diag(products))).any():
         return None
+    with np.errstate(invalid="ignore"):
+        variances = [variance(ranking, fit, Clusters.of(ranking))[0] for _, ranking, fit in segments]
     scale = np.nan_to_num(np.sqrt(ratio(np.array(variances), np.diag(products))), posinf=0)
     return covariance_of_differences(products * np.outer(scale, scale))

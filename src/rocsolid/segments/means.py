@@ -1,15 +1,17 @@
 """Averages a metric over the groups in which it is defined, and gives that mean its covariance and its interval."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats, Numbers
+from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.tally import Tally
+from rocsolid.errors import InputError, option
 from rocsolid.inference import bootstrap
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import by_method, remarks_on
@@ -17,184 +19,188 @@ from rocsolid.inference.intervals import FEW
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.tails import Clustering, Parts
-from rocsolid.inference.variance import row_variance, squared_weights
+from rocsolid.inference.variance import row_variance
+from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
-from rocsolid.segments.design import Design, Weighting, hc2_factor
+from rocsolid.segments.design import Design, GroupWeights, Sizes, Weighting
+from rocsolid.segments.mean_terms import Terms, terms_of, whole_influences
+from rocsolid.segments.whole_groups import Groups, WholeGroups
+from rocsolid.segments.wording import requirement
 
 
-class Means(NamedTuple):
-    """The mean of a metric for each of some rankings, and what their uncertainty rests on."""
+class Totals(NamedTuple):
+    """The groups of a mean, counted and summed."""
 
-    rankings: Sequence[Ranking]
-    fits: Sequence[Fit]
-    metric: Metric
-    design: Design
-    values: Floats
-    covariance: Floats
-    """The covariance matrix of the means, with NaN where it cannot be estimated."""
-    of_whole: Floats
-    """For each ranking, the influence that each independent group or cluster has through the whole groups."""
+    n_groups: int
+    n_groups_used: int
+    n_rows: int
+    n_rows_used: int
+    weight: float
+    sums: Floats
+    """For each model, the sum of the groups' weights times their values."""
+    lowest: float
+    highest: float
+    """`lowest` and this are the extremes of the last model's values."""
 
-    @property
-    def degrees_of_freedom(self) -> Numbers:
-        """The degrees of freedom of Student's quantile, or None where the normal one serves."""
-        found = self.design.degrees_of_freedom
-        return None if math.isinf(found) else found
+    @classmethod
+    def of(cls, groups: Groups, weighting: Weighting = "rows") -> "Totals":
+        """Counts some groups, in one pass."""
+        options.one_of("weighting", weighting, get_args(Weighting))
+        *sums, lowest, highest = zip(*groups.map(partial(_totals, weighting)), strict=True)
+        with np.errstate(invalid="ignore"):
+            return cls._make([*map(sum, sums), min(lowest), max(highest)])
 
 
-def group_means(
-    rankings: Sequence[Ranking],
-    metric: Metric,
-    weighting: Weighting = "rows",
-    among: Flags | None = None,
-    fits: Sequence[Fit] | None = None,
-) -> Means:
-    """Averages a metric over the groups where it is defined for all of some rankings of the same rows and groups.
+@np.errstate(invalid="ignore", over="ignore")
+def _totals(weighting: Weighting, groups: WholeGroups) -> Totals:
+    first, is_used = groups.rankings[0], groups.is_defined
+    weights = GroupWeights.for_metric(weighting, groups.metric, first).of(first.tally, is_used)
+    rows, last = first.tally.rows[:, NEGATIVE] + first.tally.rows[:, POSITIVE], groups.values[-1][is_used]
+    sizes = len(rows), len(last), int(rows.sum()), int(rows[is_used].sum())
+    sums = (np.where(weights > 0, groups.values, 0.0) * weights).sum(axis=1)
+    return Totals(*sizes, weights.sum(), sums, float(last.min(initial=np.inf)), float(last.max(initial=-np.inf)))
 
-    `among` leaves out further groups, and a caller that has the `fits` already passes them.
-    One ranking without clusters needs only its tally.
-    """
-    first, fits = rankings[0], [metric.fit(ranking) for ranking in rankings] if fits is None else fits
-    values = np.stack([fit.value for fit in fits])
-    is_defined = _is_defined_for_all(metric, first.tally, values)
-    design = Design.of(first, metric, weighting, is_defined if among is None else is_defined & among)
-    values = np.where(design.share > 0, values, 0.0)
-    find = _between_rows if design.crossings is None else _between_clusters
+
+class _Centre(NamedTuple):
+    """What any of the groups need to know of all of them."""
+
+    weighting: Weighting
+    weight: float
+    means: Floats
+
+    def design(self, groups: WholeGroups) -> Design:
+        first = groups.rankings[0]
+        weights = GroupWeights.for_metric(self.weighting, groups.metric, first)
+        return Design(first, weights, groups.is_defined, weights.of(first.tally, groups.is_defined) / self.weight)
+
+    def distances(self, groups: WholeGroups, design: Design) -> Floats:
+        return np.where(design.share > 0, groups.values, 0.0) - self.means[:, None]
+
     # A mean that is infinite has no variance.
-    with np.errstate(invalid="ignore", over="ignore"):
-        means = np.clip((values * design.share).sum(axis=1), metric.least, metric.most)
-        values -= means[:, None]
-        return Means(rankings, fits, metric, design, means, *find(design, rankings, fits, values))
+    @np.errstate(invalid="ignore", over="ignore")
+    def terms(self, groups: WholeGroups) -> tuple[Terms, list[tuple[Parts, float]], list[list[str]]]:
+        """Returns the terms of some groups, each model's `_added_row`, and the metric's remarks on each model."""
+        design, metric = self.design(groups), groups.metric
+        added = [_added_row(design, *own, metric) for own in zip(groups.rankings, groups.fits, strict=True)]
+        remarks = [remarks_on(ranking, metric) for ranking in groups.rankings]
+        return terms_of(groups, design, self.distances(groups, design)), added, remarks
 
 
-def _is_defined_for_all(metric: Metric, tally: Tally, values: Floats) -> Flags:
-    """Tells in which groups a metric is defined for every ranking. `values` has a row for each ranking."""
-    return np.asarray(metric.is_defined(tally, values).all(axis=0))
-
-
-def _products(influences: Floats) -> Floats:
-    """Returns the sums of the products of each two rows of influences."""
-    # After a call, BLAS's threads spin for a tenth of a second on the cores that the next count needs.
-    return (influences**2).sum(keepdims=True) if len(influences) == 1 else influences @ influences.T
-
-
-def _on_split(design: Design, of_split: Floats) -> Floats:
-    """Widens a table about the split groups and the classes with a row of 0 for each other group."""
-    table = np.zeros((len(design.share), 2))
-    table[design.split] = of_split
-    return table
-
-
-def _gradients(ranking: Ranking, fit: Fit) -> Floats:
-    """Returns the gradient at each row, with 0 in the groups that have none."""
-    return np.nan_to_num(fit.gradient_by_row(ranking), copy=False, posinf=0, neginf=0)
-
-
-def _between_rows(
-    design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
-) -> tuple[Floats, Floats]:
-    """Sums the covariance from the whole groups, from the sizes of the split ones, and from the rows within those."""
-    whole, split = distances * design.whole_factor, design.split
-    if not len(split):
-        return _products(whole), whole
-    share, squares = design.share[split], design.ranking.tally.squares[split]
-    of_sizes = distances[:, split] * share * np.sqrt((squares * design.log_gradient**2).sum(axis=1))
-    covariance = _products(whole) + _products(of_sizes)
-    if len(fits) == 1:
-        return covariance + float((share**2 * row_variance(design.ranking, fits[0])[split]).sum()), whole
-    sample = design.ranking.require_sample("A paired comparison")
-    factors = share[:, None] ** 2 * design.bessel
-    of_rows = _on_split(design, factors)[design.ranking.groups, sample.is_positive.view(np.uint8)]
-    of_rows *= squared_weights(sample)
-    return covariance + _products(np.stack(list(map(_gradients, rankings, fits))) * np.sqrt(of_rows)), whole
-
-
-def _between_clusters(
-    design: Design, rankings: Sequence[Ranking], fits: Sequence[Fit], distances: Floats
-) -> tuple[Floats, Floats]:
-    """Gives the covariance from each cluster's influence, summed over all the groups that it has rows in.
-
-    In a whole group, a cluster answers for how far the pairs that it touches are from the mean. That gives the
-    covariance between groups, and each group's own variance is then put back as that of one unit: the two-way
-    clustering of Cameron, Gelbach and Miller (2011).
-    """
-    crossings, share = design.crossings, design.share[design.split, None]
-    assert crossings is not None
-    units, group = crossings.units, crossings.units.group
-    influences = np.stack([units.sums(_gradients(ranking, fit)) for ranking, fit in zip(rankings, fits, strict=True)])
-    in_split = (influences * _on_split(design, share * np.sqrt(design.bessel))[group]).sum(axis=2)
-    in_split += distances[:, group] * (units.weights * _on_split(design, share * design.log_gradient)[group]).sum(
-        axis=1
-    )
-    gaps = influences.sum(axis=2) + distances[:, group] * crossings.touched
-    in_whole = crossings.by_cluster(gaps * np.where(design.whole_factor != 0, design.share, 0)[group])
-    in_whole *= hc2_factor(crossings.shares.mean(axis=0))
-    by_cluster, own = _products(in_whole + crossings.by_cluster(in_split)), distances * design.whole_factor
-    covariance = by_cluster + _products(own) - _products(gaps * design.whole_factor[group])
-    # With few clusters, the subtraction can take most of it by chance. Without that, it errs on the large side.
-    if np.isfinite(covariance).all() and np.linalg.eigvalsh(covariance - by_cluster / 4)[0] < -1e-9 * by_cluster.max():
-        covariance = by_cluster
-    untouched = np.sqrt(np.maximum(1 - units.by_group(crossings.touched**2), 0))
-    return covariance, np.hstack([in_whole, own * untouched])
-
-
-def estimate_of(means: Means, asked: IntervalOptions) -> Estimate:
-    """Gives the mean of a single ranking its interval and its remarks."""
-    metric, redraw = means.metric, partial(mean_replicates, means, asked)
-    tails = tails_of_mean(means) if asked.method == "auto" else None
-    found = by_method(metric, asked, means.values, means.covariance[0], means.degrees_of_freedom, tails, redraw)
-    remarks = (*remarks_on(means.rankings[0], metric), *_doubts(means))
-    return Estimate.of(metric.title, *found.figures(asked.confidence_level), remarks=remarks, **metric.scale)
-
-
-def tails_of_mean(means: Means) -> Tails:
-    """Returns what the default interval of the mean of a single ranking rests on."""
-    design, ranking, fit, clustering = means.design, means.rankings[0], means.fits[0], None
-    parts = Parts.of(ranking, means.metric, fit)
+def _added_row(design: Design, ranking: Ranking, fit: Fit, metric: Metric) -> tuple[Parts, float]:
+    """Returns some groups as one part of the mean, and the variance that they would add if rows were independent."""
+    parts = Parts.of(ranking, metric, fit)
     # A whole group stands for groups of its size, whose values flatter the model as its own does.
     parts.optimism[:, design.whole_factor != 0] = 0
-    if design.crossings is not None:
-        with np.errstate(invalid="ignore"):
-            clustering = Clustering(design.rows_per_cluster, np.nansum(design.share**2 * row_variance(ranking, fit)))
-    value, found = means.values[0], means.covariance[0, 0]
-    return parts.averaged(design.share).tails(means.metric, value, found, means.degrees_of_freedom, clustering)
+    of_rows = np.nansum(design.share**2 * row_variance(ranking, fit)) if ranking.is_clustered else 0.0
+    return parts.averaged(design.share), of_rows
 
 
-def _doubts(means: Means) -> Iterator[str]:
-    """Says why a mean or its interval is not to be trusted fully."""
-    crossings = means.design.crossings
-    if np.isinf(means.values[0]):
-        yield "The mean is infinite because the value in at least one segment is."
-    elif crossings is not None and 1 < crossings.n_clusters < FEW:
-        yield f"The mean rests on {crossings.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide."
+@dataclass(frozen=True)
+class Means:
+    """The mean of a metric for each of some models, and what their uncertainty rests on."""
+
+    groups: Groups
+    totals: Totals
+    _centre: _Centre
+    _terms: Terms
+    _added: list[tuple[Parts, float]]
+    _remarks: list[list[str]]
+
+    @classmethod
+    def of(cls, groups: Groups, weighting: Weighting = "rows") -> "Means":
+        """Averages a metric over the groups where it is defined for every model, and refuses a mean of nothing."""
+        totals, metric = Totals.of(groups, weighting), groups.metric
+        if not totals.n_groups_used:
+            raise InputError(
+                f"None of the {totals.n_groups:,} segments has {requirement(metric)}, so there is nothing to average. "
+                "Pass coarser segments, which do not follow from the label, or another metric."
+            )
+        if not totals.weight:
+            raise InputError(f"The segments that have a value hold no {weighting}. Pass {option('weighting', 'rows')}.")
+        centre = _Centre(weighting, totals.weight, np.clip(totals.sums / totals.weight, metric.least, metric.most))
+        terms, added, remarks = zip(*groups.map(centre.terms), strict=True)
+        covariance, by_cluster, sizes = zip(*terms, strict=True)
+        total = Terms(sum(covariance), sum(by_cluster), Sizes._make(map(sum, zip(*sizes, strict=True))))
+        of_models = [
+            (Parts.joined([part for part, _ in own]).averaged(np.ones(len(own))), sum(of_rows for _, of_rows in own))
+            for own in zip(*added, strict=True)
+        ]
+        said = [list(dict.fromkeys(chain(*own))) for own in zip(*remarks, strict=True)]
+        return cls(groups, totals, centre, total, of_models, said)
+
+    @property
+    def values(self) -> Floats:
+        """The mean of each model."""
+        return self._centre.means
+
+    def covariance(self, models: slice = slice(None)) -> Floats:
+        """Returns the covariance matrix of the means of some models, with NaN where it cannot be estimated."""
+        found, by_cluster = self._terms.covariance[models, models], self._terms.by_cluster[models, models]
+        # With few clusters, the subtraction can take most of it by chance. Without that, it errs on the large side.
+        is_lost = np.isfinite(found).all() and np.linalg.eigvalsh(found - by_cluster / 4)[0] < -1e-9 * by_cluster.max()
+        return by_cluster if is_lost else found
+
+    @property
+    def _degrees_of_freedom(self) -> float | None:
+        """The degrees of freedom of Student's quantile, or None where the normal one serves."""
+        found = self._terms.sizes.degrees_of_freedom
+        return None if math.isinf(found) else found
+
+    def tails(self, model: int) -> Tails:
+        """Returns what the default interval of one model's mean rests on."""
+        (part, of_rows), sizes = self._added[model], self._terms.sizes
+        clustering = Clustering(sizes.rows_per_cluster, of_rows) if sizes.n_clusters else None
+        found = self.covariance(slice(model, model + 1))[0, 0]
+        return part.tails(self.groups.metric, self.values[model], found, self._degrees_of_freedom, clustering)
+
+    def estimate(self, model: int, asked: IntervalOptions) -> Estimate:
+        """Gives one model's mean its interval and its remarks."""
+        metric, own = self.groups.metric, slice(model, model + 1)
+        tails, redraw = self.tails(model) if asked.method == "auto" else None, partial(self.replicates, asked, own)
+        variance = self.covariance(own)[0]
+        found = by_method(metric, asked, self.values[own], variance, self._degrees_of_freedom, tails, redraw)
+        remarks = (*self._remarks[model], *self._doubts(model))
+        return Estimate.of(metric.title, *found.figures(asked.confidence_level), remarks=remarks, **metric.scale)
+
+    def _doubts(self, model: int) -> Iterator[str]:
+        """Says why a mean or its interval is not to be trusted fully."""
+        if np.isinf(self.values[model]):
+            yield "The mean is infinite because the value in at least one segment is."
+        elif 1 < (n_clusters := self._terms.sizes.n_clusters) < FEW:
+            yield f"The mean rests on {n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide."
+
+    def replicates(self, asked: IntervalOptions, models: slice = slice(None)) -> Floats:
+        """Redraws the whole groups, and the rows of the others, and returns a row of the means for each replicate."""
+        if not isinstance(self.groups, WholeGroups):
+            raise InputError(f"A bootstrap of so many segments needs the rows in memory. Leave out {option('method')}.")
+        design, values = self._centre.design(self.groups), self.values[models]
+        groups = WholeGroups(self.groups.rankings[models], self.groups.fits[models], self.groups.metric)
+        with np.errstate(invalid="ignore", over="ignore"):
+            of_whole = whole_influences(groups, design, self._centre.distances(self.groups, design)[models])
+        moves = np.zeros((asked.n_resamples, len(values)))
+        if len(design.split):
+            moves += _split_means(groups, design, asked) - values
+        if len(influences := of_whole.T[of_whole.any(axis=0)]):
+            # The groups take another stream of random numbers than the rows get from the same seed.
+            own = IntervalOptions(n_resamples=asked.n_resamples, rng=asked.generator().integers(2**63))
+            batches = bootstrap.multiplicities(Rows((len(influences),)), np.zeros(len(influences), np.int64), own)
+            moves += np.concatenate([(drawn - 1) @ influences for drawn in batches])
+        return values + moves
 
 
-def mean_replicates(means: Means, asked: IntervalOptions) -> Floats:
-    """Redraws the whole groups, and the rows of the others, and returns a row of the means for each replicate."""
-    moves = np.zeros((asked.n_resamples, len(means.rankings)))
-    if len(means.design.split):
-        moves += _split_moves(means, asked)
-    if len(influences := means.of_whole.T[means.of_whole.any(axis=0)]):
-        # The groups take another stream of random numbers than the rows get from the same seed.
-        own = IntervalOptions(n_resamples=asked.n_resamples, rng=asked.generator().integers(2**63))
-        batches = bootstrap.multiplicities(Rows((len(influences),)), np.zeros(len(influences), np.int64), own)
-        moves += np.concatenate([(drawn - 1) @ influences for drawn in batches])
-    return means.values + moves
-
-
-def _split_moves(means: Means, asked: IntervalOptions) -> Floats:
-    """Returns how far each mean moves when the rows of the split groups are redrawn."""
-    design, metric, parts = means.design, means.metric, []
-    measure, shape = metric.measure_for(design.ranking), (len(means.rankings), -1, len(design.share))
+def _split_means(groups: WholeGroups, design: Design, asked: IntervalOptions) -> Floats:
+    """Returns each mean when the rows of the split groups are redrawn."""
+    metric, parts = groups.metric, []
+    measure, shape = metric.measure_for(design.ranking), (len(groups.rankings), -1, len(design.share))
     of_whole = design.weights.of(design.ranking.tally, design.is_defined)
     of_whole[design.split] = 0
-    kept = np.where(of_whole > 0, [fit.value for fit in means.fits], 0) @ of_whole
-    for tallies in bootstrap.redrawn(means.rankings, asked):
+    kept = np.where(of_whole > 0, groups.values, 0) @ of_whole
+    for tallies in bootstrap.redrawn(groups.rankings, asked):
         values = np.stack([measure(tally).value for tally in tallies])
-        weights = design.weights.of(tallies[0], _is_defined_for_all(metric, tallies[0], values))
+        weights = design.weights.of(tallies[0], metric.is_defined(tallies[0], values).all(axis=0))
         weights, values = weights.reshape(shape[1:])[:, design.split], values.reshape(shape)[..., design.split]
         sums = (weights * np.where(weights > 0, values, 0)).sum(axis=2).T
-        parts.append(ratio(sums + kept, weights.sum(axis=1, keepdims=True) + of_whole.sum()) - means.values)
+        parts.append(ratio(sums + kept, weights.sum(axis=1, keepdims=True) + of_whole.sum()))
     return np.concatenate(parts)

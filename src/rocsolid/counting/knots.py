@@ -1,0 +1,118 @@
+"""A table about a tally's entries, such as a gradient, is sent to the rows as *knots* between which it is a line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.dispatch import with_kernel
+from rocsolid.counting.keys import Order
+from rocsolid.counting.tally import Block, OfBlock, Tally, offsets
+from rocsolid.inputs.sample import Sample
+from rocsolid.runtime import threads
+
+Lookup: TypeAlias = Callable[[Sample, Ints | None], Floats]
+"""Gives a value for each row of a sample, given the rows' groups."""
+
+# Up to this many entries, each is a knot. A larger tally has about half as many knots, and each piece at least so many.
+_ALL_ENTRIES, _LEAST_STEPS = 1 << 18, 96
+
+
+class Knots(NamedTuple):
+    """Some entries of each group, its first and its last among them, with a value for each class."""
+
+    order: Order
+    starts: Ints
+    """Holds the first knot of each group, then the number of knots."""
+    keys: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, tally: Tally, of_block: OfBlock) -> "Knots":
+        """Returns the knots of a table. Half the steps go to the groups alike, and half by their entries."""
+        entries = tally.pieces.entries
+        steps = np.full(len(entries), np.inf)
+        if entries.sum() > _ALL_ENTRIES:
+            shares = entries / entries.sum() + entries / tally.for_each_piece(tally.by_group(entries)) / tally.n_groups
+            steps = np.maximum(shares * (_ALL_ENTRIES / 4), _LEAST_STEPS)
+        tally.require_room(int(np.minimum(entries, 2 * steps).sum()))
+        found = tally.map(partial(_thinned, of_block, steps))
+        sizes, keys, values = map(
+            np.concatenate, zip(*((own.sizes, own.keys, own.values) for own in found), strict=True)
+        )
+        return cls(tally.order, offsets(tally.by_group(sizes)), keys, values)
+
+    def __call__(self, sample: Sample, groups: Ints | None) -> Floats:
+        """Returns the value at each row."""
+        found = np.empty(len(sample.scores))
+
+        def fill(own: slice) -> None:
+            keys = self.order.keys(sample.scores[own])
+            of_rows = np.zeros(len(keys), np.int64) if groups is None else groups[own]
+            interpolate(self, keys, sample.is_positive[own], of_rows, found[own])
+
+        threads.parallel_map(fill, threads.stretches(len(found)))
+        return found
+
+
+@dataclass(frozen=True)
+class _OfBlock:
+    sizes: Ints
+    """Holds the number of each piece's knots."""
+    keys: Ints
+    values: Floats
+
+
+def _thinned(of_block: OfBlock, steps: Floats, block: Block) -> _OfBlock:
+    """Returns the knots of a block.
+
+    Knots lie at even steps along the entries' weight and the two classes' changes of value together. Both sides of
+    a jump are knots, and so is an entry that has much weight.
+    """
+    values, firsts, lengths = of_block(block), block.starts[:-1], np.diff(block.starts)
+    is_knot = np.repeat(lengths <= 2 * steps[block.pieces], lengths)
+    if not is_knot.all():
+        progress, change = np.zeros(len(values)), np.zeros(len(values))
+        with np.errstate(invalid="ignore", over="ignore"):
+            for column in (*values.T, None):
+                if column is None:
+                    np.add(*block.squares.T, out=change)
+                else:
+                    np.abs(np.subtract(column[1:], column[:-1], out=change[1:]), out=change[1:])
+                    change[firsts] = 0
+                totals = np.add.reduceat(change, firsts)
+                is_used = np.isfinite(totals) & (totals > 0)
+                factor = np.divide(steps[block.pieces] / 3, totals, out=np.zeros(len(totals)), where=is_used)
+                if not is_used.all():
+                    change[np.repeat(~is_used, lengths)] = 0
+                progress += change * (factor if len(factor) == 1 else np.repeat(factor, lengths))
+        passed = np.cumsum(progress).astype(np.int64)
+        is_knot[1:] |= passed[1:] != passed[:-1]
+        is_knot[:-1] |= progress[1:] >= 0.5
+        is_knot[1:] |= progress[1:] >= 0.5
+        is_knot[firsts] = is_knot[block.starts[1:] - 1] = True
+    chosen = np.flatnonzero(is_knot)
+    return _OfBlock(np.diff(chosen.searchsorted(block.starts)), block.keys[chosen], values[chosen])
+
+
+@with_kernel("knots", lambda _, keys, *__: (len(keys),), saves_ns=100, compiles_in=0.7)
+def interpolate(knots: Knots, keys: Ints, is_positive: Flags, groups: Ints, found: Floats) -> None:
+    """Writes the value at each row, whose key lies between the first and the last knot of its group."""
+    if len(knots.starts) == 2:
+        below = knots.keys.searchsorted(keys, "right") - 1
+    else:
+        below, last = knots.starts[groups], knots.starts[groups + 1] - 1
+        for power in reversed(range(int(np.diff(knots.starts).max()).bit_length())):
+            tried = np.minimum(below + (1 << power), last)
+            below = np.where(knots.keys[tried] <= keys, tried, below)
+    start, values = knots.keys[below], knots.values.ravel()
+    found[:] = values[2 * below + is_positive]
+    between = np.flatnonzero(start != keys)
+    above, start = below[between] + 1, start[between]
+    # Two keys may differ by more than int64 holds.
+    share = (keys[between] - start).view(np.uint64) / (knots.keys[above] - start).view(np.uint64)
+    with np.errstate(invalid="ignore"):
+        found[between] += share * (values[2 * above + is_positive[between]] - found[between])

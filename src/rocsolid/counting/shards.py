@@ -1,0 +1,151 @@
+"""Rows that do not fit in this process are kept where an engine put them, in *shards* that hold whole clusters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from rocsolid.arrays import Array, Flags, Floats, Ints
+from rocsolid.inputs.distinct import numbered
+from rocsolid.inputs.rows import Rows
+from rocsolid.inputs.sample import Direction, Sample
+
+if TYPE_CHECKING:
+    from rocsolid.counting.parts import Part
+    from rocsolid.counting.ranking import Ranking
+
+R = TypeVar("R")
+
+LEFT_OUT = -1
+
+
+class Shard(NamedTuple):
+    """Some checked rows, with the scores of every model."""
+
+    is_positive: Flags
+    weight: Floats | None = None
+    count: Floats | None = None
+    groups: Array | None = None
+    cluster: Array | None = None
+    """Holds each row's index in `ids` or, while there are no `ids`, the id itself."""
+    scores: tuple[Array, ...] = ()
+    ids: Array | None = None
+    """Holds the 64-bit id of each cluster, which is the same in every shard."""
+    unit: float = 1.0
+    """Multiplying `weight` by this power of two gives it in the caller's units."""
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.is_positive)
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of memory that the rows take."""
+        return sum(column.nbytes for column in (*self[:5], *self.scores) if column is not None)
+
+    @property
+    def rows(self) -> Rows:
+        """What each row stands for."""
+        cluster = None if self.cluster is None else self.cluster.astype(np.int64)
+        return Rows((self.size,), None, self.weight, self.count, cluster, self.unit)
+
+    def each(self, change: Callable[[Array], Array]) -> "Shard":
+        """Returns the shard with the same change made to every column."""
+        columns = (None if column is None else change(column) for column in self[:5])
+        return Shard._make([*columns, tuple(map(change, self.scores)), self.ids, self.unit])
+
+    def where(self, chosen: Flags) -> "Shard":
+        """Keeps only the chosen rows."""
+        found = self.each(lambda column: column[chosen])
+        if found.cluster is None or found.ids is None or not found.size:
+            return found
+        cluster, occurring = numbered(found.cluster)
+        return found._replace(cluster=cluster, ids=found.ids[occurring])
+
+    def regrouped(self, new_groups: Ints) -> "Shard":
+        """Returns the rows with a new number for each group, less those of the groups that are `LEFT_OUT`."""
+        groups = new_groups.take(np.zeros(self.size, np.uint8) if len(new_groups) == 1 else np.asarray(self.groups))
+        return self._replace(groups=groups).where(groups != LEFT_OUT)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Shard"]) -> "Shard":
+        """Concatenates rows of the same types that hold their clusters' ids, and numbers the clusters."""
+        columns = [_concatenated(own) for own in zip(*(part[:5] for part in parts), strict=True)]
+        scores = tuple(map(_concatenated, zip(*(part.scores for part in parts), strict=True)))
+        found = cls._make([*columns, scores, None, parts[0].unit])
+        if found.cluster is None:
+            return found
+        cluster, ids = numbered(found.cluster, rising=False)
+        return found._replace(cluster=cluster.astype(np.min_scalar_type(len(ids))), ids=ids)
+
+
+def _concatenated(columns: Sequence[Any]) -> Any:
+    return columns[0] if columns[0] is None or len(columns) == 1 else np.concatenate(columns)
+
+
+class View(Protocol):
+    """The sample that a ranking counts, as a function of a shard."""
+
+    @property
+    def direction(self) -> Direction:
+        """The direction of the sample's scores."""
+
+    def __call__(self, shard: Shard) -> tuple[Sample, Ints | None]:
+        """Returns the sample, and the group of each of its rows."""
+
+
+class Model(NamedTuple):
+    """The view of one model's scores."""
+
+    number: int
+    direction: Direction
+
+    def __call__(self, shard: Shard) -> tuple[Sample, Ints | None]:
+        """Returns the model's sample, which has no clusters since they do not bear on a tally."""
+        sample = Sample(shard.is_positive, shard.scores[self.number], shard._replace(cluster=None).rows, self.direction)
+        return sample, None if shard.groups is None else shard.groups.astype(np.int64)
+
+
+class Shards(ABC):
+    """The rows that an engine keeps. Work that is sent to them must not refer to a tally or to a ranking."""
+
+    is_clustered: bool
+    n_groups: int
+
+    @abstractmethod
+    def cluster_sizes(self) -> Floats:
+        """Returns the `Units.sizes` of all the rows. Any pass finds them, and they are kept."""
+
+    @abstractmethod
+    def map(self, work: Callable[[Shard], R]) -> list[R]:
+        """Returns `work` of each shard that has rows, which is done where the shard is."""
+
+    @abstractmethod
+    def map_parts(self, gradients: Sequence[Callable[[Shard], Floats]], work: Callable[["Part"], R]) -> list[R]:
+        """Returns `work` of each part of the rows, given the functions that find some figures' gradients by row."""
+
+    @abstractmethod
+    def count(self, view: View) -> "Ranking":
+        """Counts a view of the rows into a ranking that keeps them."""
+
+    @abstractmethod
+    def changed(self, change: Callable[[Shard], Shard], n_groups: int) -> "Shards":
+        """Returns the shards that a change makes of these as they are read. It must leave the clusters' ids alone."""
+
+    @abstractmethod
+    def without_clusters(self) -> "Shards":
+        """Returns the same rows as if they were independent."""
+
+    def regrouped(self, new_groups: Ints) -> "Shards":
+        """Returns the same rows with a new number for each group, or `LEFT_OUT`."""
+        return self.changed(methodcaller("regrouped", new_groups), int(new_groups.max()) + 1)
+
+
+class Kept(NamedTuple):
+    """The rows behind a ranking, where those are not in memory."""
+
+    shards: Shards
+    view: View
