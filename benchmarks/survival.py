@@ -43,22 +43,21 @@ def speed():
 
     cindex(*cohort(np.random.default_rng(0), 100, 0.4, 1.0)[::2], np.ones(100, np.bool_))  # This compiles it.
     race_header()
-    for size in (1000, 1_000_000):
-        time, event, scores = cohort(np.random.default_rng(2), size, 0.4, 1.0)
-        outcome, horizon = Surv.from_arrays(event, time), np.median(time)
-        race_row(
-            f"Harrell's C with its interval, {size:,} rows",
-            3 if size > 1000 else 2,
-            lambda own=(time, event, scores): evaluate_survival(*own).concordance().value,
-            {"fast-cindex": lambda own=(time, -scores, event): cindex(*own)},
-        )
-        race_row(
-            f"AUC at a horizon with its interval, {size:,} rows",
-            10 if size > 1000 else 2,
-            lambda own=(time, event, scores), at=horizon: evaluate_survival(*own).at_horizon(at).roc_auc().value,
-            {"scikit-survival": lambda own=(outcome, outcome, scores, [horizon]): cumulative_dynamic_auc(*own)[0][0]},
-            1e-6,
-        )
+    time, event, scores = cohort(np.random.default_rng(2), 1_000_000, 0.4, 1.0)
+    outcome, horizon, predicted_times = Surv.from_arrays(event, time), np.median(time), -scores
+    race_row(
+        "Harrell's C with its interval, 1M rows",
+        3,
+        lambda: evaluate_survival(time, event, scores).concordance().value,
+        {"fast-cindex": lambda: cindex(time, predicted_times, event)},
+    )
+    race_row(
+        "AUC at a horizon with its interval, 1M rows",
+        10,
+        lambda: evaluate_survival(time, event, scores).at_horizon(horizon).roc_auc().value,
+        {"scikit-survival": lambda: cumulative_dynamic_auc(outcome, outcome, scores, [horizon])[0][0]},
+        1e-6,
+    )
 
 
 def _measured(rng, samples, n_events, time, event, scores):
