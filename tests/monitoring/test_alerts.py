@@ -82,3 +82,11 @@ def test_drift_is_marked_before_the_labels_come_and_is_no_alert(change):
     assert "There is drift in the scores" in said(found)
     legend = found.plot(ax=Figure().subplots(), metric="flagged_share").get_legend()
     assert "Drift" in [text.get_text() for text in legend.get_texts()]
+
+
+def test_scores_that_come_in_bunches_are_seldom_marked_as_drifting():
+    rng, day, n_marked = np.random.default_rng(0), np.arange(210).repeat(40), 0
+    for _ in range(20):
+        evaluation = evaluate(rng.random(len(day)) < 0.3, rng.standard_normal(210)[day] + rng.normal(0, 0.3, len(day)))
+        n_marked += evaluation.monitor(day // 7, every="1i", reference=8).table["scores_drifted"].any()
+    assert n_marked <= 3

@@ -106,7 +106,7 @@ class Drift(NamedTuple):
             table.cumsum(axis=-1) / table.sum(axis=-1, keepdims=True) for table in (weights, of_reference, pooled)
         )
         tested = np.unique(abs(overall[:-1, None] - _TESTED).argmin(axis=0))
-        has_drifted = np.any([self._has_changed(own[:, cut], theirs[:, cut]) for cut in tested], axis=0)
+        has_drifted = np.any([self._has_changed(own[:, cut], theirs[:, cut], len(tested)) for cut in tested], axis=0)
         return ((shares - usual) * np.log(shares / usual)).sum(axis=-1), has_drifted
 
     def of_flagged(self, threshold: float) -> tuple[Floats, Flags]:
@@ -115,13 +115,22 @@ class Drift(NamedTuple):
         own = metric.fit(self.ranking).value
         return own, self._has_changed(own, own if self.reference is self.ranking else metric.fit(self.reference).value)
 
-    def _has_changed(self, own: Floats, theirs: Floats) -> Flags:
+    def _has_changed(self, own: Floats, theirs: Floats, n_tests: int = 1) -> Flags:
         """Tests a share in each later group against the reference's as a metric is tested, in both directions."""
-        early = History.of_shares(_SHARE, theirs[self.is_early], _effective_rows(self.reference)[self.is_early])
-        later = History.of_shares(_SHARE, own[self.is_later], _effective_rows(self.ranking)[self.is_later])
+        usual, rows = theirs[self.is_early], _effective_rows(self.reference)[self.is_early]
+        dispersion = _dispersion(usual, rows)
+        early = History.of_shares(_SHARE, usual, rows / dispersion)
+        later = History.of_shares(_SHARE, own[self.is_later], _effective_rows(self.ranking)[self.is_later] / dispersion)
         found = np.zeros(len(own), np.bool_)
-        found[self.is_later] = Alerts.of(early, later, 0.0, self.confidence_level).windows > 0
+        found[self.is_later] = Alerts.of(early, later, 0.0, 1 - (1 - self.confidence_level) / n_tests).windows > 0
         return found
+
+
+def _dispersion(shares: Floats, rows: Floats) -> float:
+    """Returns Pearson's estimate of how many rows go together, from how far some groups' shares differ."""
+    mean = np.average(shares, weights=rows)
+    expected = (len(rows) - 1) * mean * (1 - mean)
+    return max(float(rows @ (shares - mean) ** 2 / expected), 1.0) if expected > 0 else 1.0
 
 
 def median_scores(ranking: Ranking) -> Array:
