@@ -238,7 +238,7 @@ def _false_alerts(summary: MonitorSummary) -> str:
     if summary.confidence_level < 0.95:
         return "The rate of false alerts has been measured only at a confidence level of 95%, and is higher here."
     return (
-        f"In tests on real and simulated years with such a reference, an unchanged model's AUC alerted in at most "
+        f"In tests on 52 real or simulated weeks with such a reference, an unchanged model's AUC alerted in at most "
         f"{rate} of runs. It does so more often where good or bad periods come in spells, as with seasons."
     )
 
