@@ -13,7 +13,6 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting import folds
-from rocsolid.counting.knots import Knots, Lookup
 from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
@@ -21,6 +20,7 @@ from rocsolid.measures import added_row
 from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
+    from rocsolid.counting.knots import Knots, Lookup
     from rocsolid.counting.ranking import Ranking
     from rocsolid.counting.units import Units
 
@@ -155,12 +155,14 @@ class Fit(ABC):
 
         return np.asarray(np.fmax.reduceat(np.concatenate(self.tally.map(extremes)), self.tally.group_starts[:-1]))
 
-    def lookup(self) -> Lookup:
+    def lookup(self) -> "Lookup":
         """Returns the function that gives the gradient at any rows, in any process."""
         return self._knots
 
     @cached_property
-    def _knots(self) -> Knots:
+    def _knots(self) -> "Knots":
+        from rocsolid.counting.knots import Knots
+
         return Knots.of(self.tally, self.gradient())
 
     def value_alone(self) -> Floats:
