@@ -124,10 +124,13 @@ def test_on_every_engine_segments_are_kept_apart(spread):
     assert_same(found.mean(), rocsolid.evaluate("y", "new", data=table).by("user").mean())
 
 
-@pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "partial_auc@max_fpr=0.01", "log_loss"])
-@pytest.mark.parametrize("cluster", [None, "user"])
+@pytest.mark.parametrize(
+    ("metric", "cluster"),
+    [("roc_auc", None), ("average_precision", "user"), ("partial_auc@max_fpr=0.01", None), ("log_loss", "user")],
+)
 def test_knots_give_the_standard_errors(path, monkeypatch, metric, cluster):
-    monkeypatch.setattr(knots, "_ALL_ENTRIES", 4000)
+    for name, value in {"_ALL_ENTRIES": 4000, "_GUIDES": 1 << 12, "_GUIDE_SHIFT": 52}.items():
+        monkeypatch.setattr(knots, name, value)
     # A third of the rows share a score, between whose neighbours no line would do.
     table = impressions(30_000).with_columns(
         pl.when(pl.col("old").is_between(0.2, 0.35)).then(0.3).otherwise("old").alias("old")

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.comparison.crossing import Outline, crossing_remarks
 from rocsolid.comparison.result import Models
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import Tally
 from rocsolid.differences.contrasts import Estimator, fit_each, paired_covariance
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
@@ -27,6 +29,11 @@ from rocsolid.runtime.caching import cached_property
 from rocsolid.subject import Subject
 
 _CHANGES_THAT_IDENTIFY = 10
+
+
+def _least_auc(tally: Tally) -> float:
+    """Returns the share of the pairs that are won from piece to piece, for which no block is read."""
+    return float(tally.above[:, POSITIVE] @ tally.pieces.weights[:, NEGATIVE] / tally.totals.prod())
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +95,7 @@ class ModelSet:
     def _backwards(self) -> Iterator[str]:
         """Names the models that seem to be read the wrong way round, since any model beats such a baseline."""
         for name, ranking in zip(self.names, self.rankings, strict=True):
-            if ROC_AUC.value(ranking) < 0.5:
+            if _least_auc(ranking.tally) < 0.5 and ROC_AUC.value(ranking) < 0.5:
                 high = estimate(ranking, ROC_AUC, IntervalOptions()).high
                 if high is not None and high < 0.5:
                     yield (

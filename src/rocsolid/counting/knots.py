@@ -9,7 +9,7 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
-from rocsolid.counting.keys import Order
+from rocsolid.counting.keys import LAST_KEY, Order
 from rocsolid.counting.tally import Block, OfBlock, Tally, offsets
 from rocsolid.inputs.sample import Sample
 from rocsolid.runtime import threads
@@ -19,6 +19,7 @@ Lookup: TypeAlias = Callable[[Sample, Ints | None], Floats]
 
 # Up to this many entries, each is a knot. A larger tally has about half as many knots, and each piece at least so many.
 _ALL_ENTRIES, _LEAST_STEPS = 1 << 18, 96
+_GUIDES, _GUIDE_SHIFT = 1 << 19, 45
 
 
 class Knots(NamedTuple):
@@ -47,14 +48,20 @@ class Knots(NamedTuple):
 
     def __call__(self, sample: Sample, groups: Ints | None) -> Floats:
         """Returns the value at each row."""
-        found = np.empty(len(sample.scores))
+        found, first, last = np.empty(len(sample.scores)), self.starts[:-1], self.starts[1:] - 1
+        if is_guided := len(first) == 1 and len(found) > _GUIDES:
+            # The leading bits of a key say between which knots to search, as its group otherwise does.
+            bounds = np.append(np.arange(-_GUIDES // 2, _GUIDES // 2) << _GUIDE_SHIFT, LAST_KEY)
+            below = np.maximum(self.keys.searchsorted(bounds, "right") - 1, 0)
+            first, last = below[:-1], below[1:]
 
         def fill(own: slice) -> None:
             keys = self.order.keys(sample.scores[own])
             of_rows = np.zeros(len(keys), np.int64) if groups is None else groups[own]
-            interpolate(self, keys, sample.is_positive[own], of_rows, found[own])
+            of_rows = (keys >> _GUIDE_SHIFT) + _GUIDES // 2 if is_guided else of_rows
+            interpolate(self, keys, sample.is_positive[own], first.take(of_rows), last.take(of_rows), found[own])
 
-        threads.parallel_map(fill, threads.stretches(len(found)))
+        threads.parallel_map(fill, threads.stretches(len(found), 1 << 15))
         return found
 
 
@@ -98,16 +105,12 @@ def _thinned(of_block: OfBlock, steps: Floats, block: Block) -> _OfBlock:
     return _OfBlock(np.diff(chosen.searchsorted(block.starts)), block.keys[chosen], values[chosen])
 
 
-@with_kernel("knots", lambda _, keys, *__: (len(keys),), saves_ns=100, compiles_in=0.7)
-def interpolate(knots: Knots, keys: Ints, is_positive: Flags, groups: Ints, found: Floats) -> None:
-    """Writes the value at each row, whose key lies between the first and the last knot of its group."""
-    if len(knots.starts) == 2:
-        below = knots.keys.searchsorted(keys, "right") - 1
-    else:
-        below, last = knots.starts[groups], knots.starts[groups + 1] - 1
-        for power in reversed(range(int(np.diff(knots.starts).max()).bit_length())):
-            tried = np.minimum(below + (1 << power), last)
-            below = np.where(knots.keys[tried] <= keys, tried, below)
+@with_kernel("knots", lambda _, keys, *__: (len(keys),), saves_ns=50, compiles_in=0.7)
+def interpolate(knots: Knots, keys: Ints, is_positive: Flags, below: Ints, last: Ints, found: Floats) -> None:
+    """Writes the value at each row, given the first and the last knot that may be the nearest one up to its key."""
+    for power in reversed(range(int((last - below).max()).bit_length())):
+        tried = np.minimum(below + (1 << power), last)
+        below = np.where(knots.keys[tried] <= keys, tried, below)
     start, values = knots.keys[below], knots.values.ravel()
     found[:] = values[2 * below + is_positive]
     between = np.flatnonzero(start != keys)

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints
-from rocsolid.inputs.distinct import numbered
+from rocsolid.counting.dispatch import with_kernel
+from rocsolid.inputs.distinct import numbered, numbered_by_first_row
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Direction, Sample
+from rocsolid.runtime import threads
 
 if TYPE_CHECKING:
     from rocsolid.counting.parts import Part
@@ -19,6 +21,19 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 LEFT_OUT = -1
+
+
+@with_kernel("ids", lambda ids: (len(ids),), saves_ns=25, compiles_in=0.5)
+def numbered_ids(ids: Array) -> tuple[Array, Array]:
+    """Numbers some ids from 0 in the order in which they first appear, and gives the id of each number."""
+    numbers, rows = numbered_by_first_row(ids)
+    return numbers, ids[rows]
+
+
+@with_kernel("ids", lambda buckets: (len(buckets),), saves_ns=4, compiles_in=0.3)
+def bucket_order(buckets: Array) -> Array:
+    """Returns the rows in the order of their 16-bit buckets."""
+    return np.argsort(buckets, kind="stable")
 
 
 class Shard(NamedTuple):
@@ -54,8 +69,9 @@ class Shard(NamedTuple):
 
     def each(self, change: Callable[[Array], Array]) -> "Shard":
         """Returns the shard with the same change made to every column."""
-        columns = (None if column is None else change(column) for column in self[:5])
-        return Shard._make([*columns, tuple(map(change, self.scores)), self.ids, self.unit])
+        columns = [*self[:5], *self.scores]
+        found = threads.parallel_map(lambda own: None if own is None else change(own), columns, rows=self.size)
+        return Shard._make([*found[:5], tuple(found[5:]), self.ids, self.unit])
 
     def where(self, chosen: Flags) -> "Shard":
         """Keeps only the chosen rows."""
@@ -78,7 +94,7 @@ class Shard(NamedTuple):
         found = cls._make([*columns, scores, None, parts[0].unit])
         if found.cluster is None:
             return found
-        cluster, ids = numbered(found.cluster, rising=False)
+        cluster, ids = numbered_ids(found.cluster)
         return found._replace(cluster=cluster.astype(np.min_scalar_type(len(ids))), ids=ids)
 
 

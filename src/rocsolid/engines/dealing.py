@@ -36,11 +36,14 @@ class Dealer(NamedTuple):
         return np.concatenate([[0], np.where(self.firsts > _LAST_BUCKET, rows.size, found), [rows.size]])
 
     def part(self, rows: Shard, start: int, stop: int) -> Shard:
-        """Returns some of the run's rows."""
-        part = rows.each(lambda column: column[start:stop].copy())
+        """Returns a copy of some of the run's rows."""
+        return self.typed(rows.each(lambda column: column[start:stop].copy()))
+
+    def typed(self, part: Shard) -> Shard:
+        """Returns some of the run's rows with the types, the unit and the groups' numbers of all the runs."""
         return part._replace(
             scores=tuple(own.astype(dtype, copy=False) for own, dtype in zip(part.scores, self.dtypes, strict=True)),
-            weight=part.weight if part.unit == self.unit else np.multiply(part.weight, part.unit / self.unit),  # type: ignore[arg-type]
+            weight=part.weight if part.unit == self.unit else np.asarray(part.weight) * (part.unit / self.unit),
             groups=part.groups if self.numbers is None else narrowed(self.numbers[part.groups]),
             unit=self.unit,
         )

@@ -46,4 +46,4 @@ def _of_levels(column: Column) -> tuple[str, Array | None]:
 
 def buckets_of(ids: Array) -> Array:
     """Returns the bucket of each id."""
-    return np.asarray((ids >> BUCKET_SHIFT).astype(np.uint16))
+    return np.asarray(np.right_shift(ids, BUCKET_SHIFT, out=np.empty(len(ids), np.uint16), casting="unsafe"))

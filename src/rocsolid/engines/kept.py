@@ -123,8 +123,7 @@ class KeptShards(Shards):
 
 
 def _of_run(dealer: Dealer, checksum: int, run: Run) -> Shard:
-    rows = run.cells_with(checksum)
-    return dealer.part(rows, 0, rows.size)
+    return dealer.typed(run.cells_with(checksum))
 
 
 def _of_range(size: int, own: Dealt) -> Shard:

@@ -10,7 +10,7 @@ import polars as pl
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.cells import Cells, compacted
 from rocsolid.counting.inverse_index import sum_by_index
-from rocsolid.counting.shards import Shard
+from rocsolid.counting.shards import Shard, bucket_order
 from rocsolid.engines.checksums import require_unchanged
 from rocsolid.engines.ids import buckets_of
 from rocsolid.errors import InputError, quoted
@@ -82,9 +82,12 @@ class Run:
         """Returns the run of some rows, in the order of the buckets of these ids if they are to be dealt by any."""
         if ids is None:
             return cls(RunSummary(stats, rows.size, unit=rows.unit), rows.each(np.array))
-        order = np.argsort(buckets := buckets_of(ids), kind="stable")
+        order = bucket_order(buckets := buckets_of(ids))
         drawn = buckets[order[_drawn(rows.size, seed)]]
-        return cls(RunSummary(stats, rows.size, buckets=drawn, unit=rows.unit), rows.each(lambda own: own.take(order)))
+        return cls(
+            RunSummary(stats, rows.size, buckets=drawn, unit=rows.unit),
+            rows.each(lambda own: own.take(order, mode="clip")),
+        )
 
     def noting(self, **fields: Any) -> "Run":
         """Returns this run with some fields of its summary set."""

@@ -77,7 +77,8 @@ class _Held(NamedTuple):
             records.createTempView(view := f"rocsolid_{secrets.token_hex(16)}")
             records = records.sparkSession.table(view)
         with suppress(PySparkException):  # Databricks serverless refuses. Any other fault comes back in the next pass.
-            records.persist(StorageLevel.MEMORY_AND_DISK)
+            # Reading a cached block takes up to its own size in heap, which a full cache would not leave.
+            records.persist(StorageLevel.DISK_ONLY)
         return cls(records, view)
 
     def release(self) -> None:

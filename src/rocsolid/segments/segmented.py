@@ -11,11 +11,10 @@ from rocsolid.arrays import Array
 from rocsolid.counting.clusters import n_clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
-from rocsolid.counting.shards import Kept, Shard
+from rocsolid.counting.shards import Kept, Shard, numbered_ids
 from rocsolid.differences.contrasts import fit_each
 from rocsolid.engines.job import Counted, Groups, Regrouper, TooManySegmentsError
 from rocsolid.errors import method_name
-from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.segments import column_names_in
 from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property
@@ -147,7 +146,7 @@ def _largest(number: int, sizes: Array, ids: Array) -> tuple[Array, Array]:
 
 
 def _largest_in(number: int, shard: Shard) -> tuple[Array, Array]:
-    groups, ids = numbered(np.asarray(shard.groups), rising=False)
+    groups, ids = numbered_ids(np.asarray(shard.groups))
     return _largest(number, np.bincount(groups, shard.count), ids)
 
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.shards import Shard, Shards, View
-from rocsolid.inputs.distinct import numbered
+from rocsolid.counting.shards import Shard, Shards, View, numbered_ids
 from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property
@@ -69,7 +68,7 @@ Groups: TypeAlias = WholeGroups | GroupsApart
 
 
 def _in_memory(models: Sequence[_Model], metric: Metric, work: Callable[[WholeGroups], R], shard: Shard) -> R:
-    groups, rows = numbered(np.asarray(shard.groups), rising=False)[0], shard.rows
+    groups, rows = numbered_ids(np.asarray(shard.groups))[0].astype(np.int64), shard.rows
     rankings = [
         with_context(context, Ranking.of(replace(view(shard)[0], rows=rows), groups, by_row=len(models) > 1))
         for view, context in models

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats, Ints, read_only
+from rocsolid.arrays import Array, Flags, Floats, Ints, read_only
 from rocsolid.counting.knots import Knots
-from rocsolid.counting.packed import u64
+from rocsolid.counting.packed import ONE, u64
 from rocsolid.runtime import jit
 
 # The searches of this many rows take their steps in turn, so that none waits for its own load.
@@ -13,29 +13,29 @@ _TOGETHER = 256
 
 @jit.kernel
 def _interpolate(
-    starts: Ints, knots: Ints, values: Floats, depth: int, keys: Ints, is_positive: Flags, groups: Ints, found: Floats
+    knots: Ints, values: Floats, keys: Ints, is_positive: Flags, below: Array, last: Array, found: Floats
 ) -> None:
-    below, last = np.empty(_TOGETHER, np.int64), np.empty(_TOGETHER, np.int64)
     for first in range(0, len(keys), _TOGETHER):
-        own = keys[first : first + _TOGETHER]
-        for i in range(len(own)):
-            below[i], last[i] = starts[groups[first + i]], starts[groups[first + i] + 1] - 1
-        for power in range(depth - 1, -1, -1):
-            for i in range(len(own)):
-                tried = min(below[i] + (1 << power), last[i])
-                below[i] += (tried - below[i]) & -np.int64(knots[u64(tried)] <= own[i])
-        for i in range(len(own)):
-            at, side = below[i], np.int64(is_positive[first + i])
-            value = values[2 * at + side]
-            if knots[at] != own[i] and at < last[i]:
-                share = u64(own[i] - knots[at]) / u64(knots[at + 1] - knots[at])
-                value += share * (values[2 * at + 2 + side] - value)
-            found[first + i] = value
+        start, stop, widest, step = u64(first), u64(min(first + _TOGETHER, len(keys))), u64(0), ONE
+        for i in range(start, stop):
+            widest |= last[i] - below[i]
+        while step + step <= widest:
+            step += step
+        while step:
+            for i in range(start, stop):
+                tried = min(below[i] + step, last[i])
+                below[i] += (tried - below[i]) * u64(knots[tried] <= keys[i])
+            step >>= ONE
+        for i in range(start, stop):
+            at = below[i]
+            cell = at + at + u64(is_positive[i])
+            found[i] = values[cell]
+            if knots[at] != keys[i] and at + ONE < len(knots):
+                share = float(u64(keys[i] - knots[at])) / float(u64(knots[at + ONE] - knots[at]))
+                found[i] += share * (values[cell + ONE + ONE] - values[cell])
 
 
-def interpolate(knots: Knots, keys: Ints, is_positive: Flags, groups: Ints, found: Floats) -> None:
+def interpolate(knots: Knots, keys: Ints, is_positive: Flags, below: Ints, last: Ints, found: Floats) -> None:
     """Does `knots.interpolate` with no temporary array."""
-    depth = int(np.diff(knots.starts).max()).bit_length()
-    keys_of_knots, values = read_only(knots.keys.view()), read_only(knots.values.ravel())
-    rows = keys, read_only(is_positive.view()), read_only(groups.view())
-    _interpolate(read_only(knots.starts.view()), keys_of_knots, values, depth, *rows, found)
+    table = read_only(knots.keys.view()), read_only(knots.values.ravel())
+    _interpolate(*table, keys, read_only(is_positive.view()), below.view(np.uint64), last.view(np.uint64), found)
