@@ -334,7 +334,7 @@ def standard_errors(rows):
         "a millionth of the way to it": old + (new - old) / 1e6,
     }
     for name, scores in candidates.items():
-        data, gaps = table.with_columns(old=old, new=scores), []
+        data, gaps, of_ends = table.with_columns(old=old, new=scores), [], []
         for cluster in (None, "user"):
             both = [
                 rocsolid.compare("y", MODELS, data=own, cluster=cluster, max_memory="200MB")
@@ -344,8 +344,10 @@ def standard_errors(rows):
                 found, expected = (own.estimate(metric).differences["new"] for own in both)
                 if expected.standard_error:
                     gaps.append((require_agreement(found, expected), metric))
+                    of_ends.append(abs((found.high - found.low) / (expected.high - expected.low) - 1))
         worst, metric = max(gaps)
-        measured = f"values equal; standard errors off by at most {worst:.3%} ({metric})"
+        measured = f"values equal; standard errors off by at most {worst:.3%} ({metric}), "
+        measured += f"and the intervals' widths by {max(of_ends):.3%}"
         row(f"{len(table):,} rows out of core, against {name}", measured, verdict("0.5%", worst <= 0.005))
 
 

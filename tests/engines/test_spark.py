@@ -123,7 +123,7 @@ def test_spark_connect_with_an_older_server_that_refuses_to_cache(connect, small
     frame = connect.createDataFrame(table.to_pandas())
     for name in ("persist", "unpersist", "repartitionById"):
         monkeypatch.setattr(type(frame), name, refuse)
-    monkeypatch.setattr(type(connect), "version", "4.0.1")
+    monkeypatch.setitem(vars(connect), "version", "4.0.1")
     assert rocsolid.score("roc_auc", "y", "s", data=frame) == rocsolid.score("roc_auc", "y", "s", data=table)
 
 

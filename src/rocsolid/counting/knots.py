@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from rocsolid.runtime import threads
 Lookup: TypeAlias = Callable[[Sample, Ints | None], Floats]
 """Gives a value for each row of a sample, given the rows' groups."""
 
-# Up to this many entries, each is a knot. A larger tally has about half as many knots, and each piece at least so many.
+# Up to this many entries, each is a knot. A larger tally has about as many knots, and each piece at least so many.
 _ALL_ENTRIES, _LEAST_STEPS = 1 << 18, 96
 _GUIDES, _GUIDE_SHIFT = 1 << 19, 45
 
 
-class Knots(NamedTuple):
+@dataclass(frozen=True)
+class Knots:
     """Some entries of each group, its first and its last among them, with a value for each class."""
 
     order: Order
@@ -37,8 +38,11 @@ class Knots(NamedTuple):
         entries = tally.pieces.entries
         steps = np.full(len(entries), np.inf)
         if entries.sum() > _ALL_ENTRIES:
-            shares = entries / entries.sum() + entries / tally.for_each_piece(tally.by_group(entries)) / tally.n_groups
-            steps = np.maximum(shares * (_ALL_ENTRIES / 4), _LEAST_STEPS)
+            shares = (
+                entries / entries.sum()
+                + entries / tally.for_each_piece(tally.by_group(entries.astype(np.float64))) / tally.n_groups
+            )
+            steps = np.maximum(shares * (_ALL_ENTRIES / 2), _LEAST_STEPS)
         tally.require_room(int(np.minimum(entries, 2 * steps).sum()))
         found = tally.map(partial(_thinned, of_block, steps))
         sizes, keys, values = map(
@@ -86,7 +90,7 @@ def _thinned(of_block: OfBlock, steps: Floats, block: Block) -> _OfBlock:
         with np.errstate(invalid="ignore", over="ignore"):
             for column in (*values.T, None):
                 if column is None:
-                    np.add(*block.squares.T, out=change)
+                    np.add(block.squares[:, 0], block.squares[:, 1], out=change)
                 else:
                     np.abs(np.subtract(column[1:], column[:-1], out=change[1:]), out=change[1:])
                     change[firsts] = 0

@@ -41,7 +41,7 @@ class Shard(NamedTuple):
 
     is_positive: Flags
     weight: Floats | None = None
-    count: Floats | None = None
+    count: Floats | None = None  # type: ignore[assignment]
     groups: Array | None = None
     cluster: Array | None = None
     """Holds each row's index in `ids` or, while there are no `ids`, the id itself."""

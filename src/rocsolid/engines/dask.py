@@ -6,6 +6,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, Self, TypeVar
 
+import dask
 from dask.base import compute, persist
 from dask.delayed import delayed
 
@@ -22,6 +23,9 @@ from rocsolid.inputs.batch_stats import BatchStats
 from rocsolid.runtime.progress import waiting
 
 R = TypeVar("R")
+
+# The knots of each model take 6 MB, and are part of the graph so that they outlive any worker.
+_LARGE_GRAPHS = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 
 
 def count(jobs: Sequence[Job]) -> list[Counted]:
@@ -115,10 +119,10 @@ def _each(field: str, tasks: list[Any], description: str) -> list[Any]:
 
 
 def _computed(tasks: list[Any], description: str) -> list[Any]:
-    with waiting(description):
+    with waiting(description), dask.config.set(_LARGE_GRAPHS):
         return list(compute(*tasks))  # type: ignore[no-untyped-call]
 
 
 def _persisted(tasks: list[Any]) -> list[Any]:
-    with waiting("Counting"):
+    with waiting("Counting"), dask.config.set(_LARGE_GRAPHS):
         return list(persist(*tasks))  # type: ignore[no-untyped-call]

@@ -159,7 +159,7 @@ def _evaluated_checksum(summaries: Sequence[RunSummary]) -> int:
 
 
 def _n_clusters(shard: Shard) -> int:
-    return np.size(shard.ids)
+    return len(np.asarray(shard.ids))
 
 
 def _of_models(summaries: Sequence[RunSummary], stats: BatchStats) -> list[BatchStats]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from operator import methodcaller
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
@@ -87,7 +87,7 @@ class KeptShards(Shards):
             rows = Shard.joined(summed)
             found.append(of_part(rows, [own.copy for own in rows.scores]))
         if found[0][1] is not None:
-            self._sizes[:] = [sum(sizes for _, sizes in found)]
+            self._sizes[:] = [reduce(np.add, (sizes for _, sizes in found))]
         return [result for result, _ in found]
 
     def cluster_sizes(self) -> Floats:

@@ -226,7 +226,7 @@ class Multiclass:
         for at, tasks in self._folds(layout):
             averaging = Averaging.of(tasks, metric, self.strategy, self.average)
             fitted = averaging.fit(metric)
-            gradient[at] = averaging.units.corrected(fitted.gradient)
+            gradient[at] = averaging.units.corrected(np.asarray(fitted.gradient))
             values.append(fitted.mean.value)
             fewest.append(averaging.units.fewest)
             tails.append(tails_of_average(averaging, metric, fitted))

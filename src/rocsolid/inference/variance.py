@@ -86,7 +86,7 @@ def covariance_by_group(ranking: Ranking, first: Fit, second: Fit, clusters: Clu
     """Returns the covariance of two measures of one ranking in each group."""
     if clusters is None:
         return _combined(first.sum_of_products(second), ranking.tally.rows)
-    return _combined(*sum_parts([ranking, ranking], [first, second], _between_clusters), clusters.counts)
+    return _combined(sum_parts([ranking, ranking], [first, second], _between_clusters)[0], clusters.counts)
 
 
 def gap_variances(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:
@@ -101,7 +101,7 @@ def gap_covariance(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> Floats:
     """Returns the covariance matrix of each later fit less the first. The rankings share their rows, in one group."""
     if (clusters := Clusters.of(rankings[0])) is None:
         return sum_parts(rankings, fits, partial(_gap_products_of_rows, bessel(rankings[0].tally.rows[0])))[0]
-    return _combined(*_with_own_products(rankings, fits, _gap_products_of_clusters), clusters.counts[0])
+    return _combined(_with_own_products(rankings, fits, _gap_products_of_clusters)[0], clusters.counts[0])
 
 
 def _gap_gradients(part: Part) -> list[Floats]:

@@ -41,7 +41,7 @@ class Cells(NamedTuple):
         odds = softmax_log_odds(np.stack(own))[list(self.columns)]
         return np.asarray(probabilities(odds) if self.as_probabilities else odds)
 
-    def __call__(self, shard: Shard) -> Shard:
+    def of(self, shard: Shard) -> Shard:
         """Returns the cells, column after column."""
         labels, width = np.asarray(shard.groups), len(self.columns)
         if self.factors is not None:
@@ -70,7 +70,7 @@ class RowGradient(NamedTuple):
 
     def __call__(self, shard: Shard) -> Floats:
         """Returns the gradient at each row."""
-        of_cells = self.lookup(*Model(0, "higher")(self.cells(shard._replace(cluster=None)))).reshape(-1, shard.size)
+        of_cells = self.lookup(*Model(0, "higher")(self.cells.of(shard._replace(cluster=None)))).reshape(-1, shard.size)
         with np.errstate(invalid="ignore"):
             sums = (of_cells * self.weights[:, None]).sum(axis=0)
             return np.asarray(sums * self.scale[shard.groups] + self.offset[shard.groups])
@@ -95,7 +95,7 @@ class KeptMatrix(Matrix):
     def ranking(self) -> Ranking:
         """Returns the ranking of the cells, with a group for each column."""
         if (key := self.cells[1:]) not in self.counted:
-            self.counted[key] = self.shards.changed(self.cells, self.n_columns).count(Model(0, self.direction))
+            self.counted[key] = self.shards.changed(self.cells.of, self.n_columns).count(Model(0, self.direction))
         return self.counted[key] if self.rows.cluster is not None else self.counted[key].without_rows()
 
     def _like(self, matrix: Matrix, **changes: Any) -> "KeptMatrix":

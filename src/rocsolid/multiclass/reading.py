@@ -69,7 +69,9 @@ def _kept(tasks: Tasks, found: ByLabel, rows: Rows, model: int) -> Tasks:
     if not stats.score_types:
         raise InputError("No one type holds all the columns of scores exactly. Cast them to one type.")
     cells = Cells(own, stats.dtype, tuple(range(width)), tuple(given.matrix.codes.tolist()), tasks.is_log_odds)
-    fields = {name: getattr(given.matrix, name) for name in Matrix.__dataclass_fields__} | {"rows": rows}
+    fields: dict[str, Any] = {name: getattr(given.matrix, name) for name in Matrix.__dataclass_fields__} | {
+        "rows": rows
+    }
     matrix = KeptMatrix(**fields, shards=found.shards, cells=cells)
     if tasks.is_log_odds and any(map_scores(matrix, has_nan)):
         raise InputError("The softmax of some rows is not defined, since their largest logits are infinite and equal.")

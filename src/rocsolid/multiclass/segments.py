@@ -80,7 +80,8 @@ def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, 
     fitted, gradient = own.fit(metric), np.zeros(len(at))
     if np.isnan(fitted.mean.value):
         return undefined
-    gradient[has_cell] = own.units.corrected(fitted.gradient) if own.units.fewest > 1 else fitted.gradient
+    of_rows = np.asarray(fitted.gradient)
+    gradient[has_cell] = own.units.corrected(of_rows) if own.units.fewest > 1 else of_rows
     found = with_interval(own, metric, fitted, asked)
     return Within(at, undefined.n_classes, found, gradient, own.units.fewest, as_one_part(own, metric, fitted))
 

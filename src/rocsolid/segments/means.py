@@ -122,7 +122,9 @@ class Means:
         centre = _Centre(weighting, totals.weight, np.clip(totals.sums / totals.weight, metric.least, metric.most))
         terms, added, remarks = zip(*groups.map(centre.terms), strict=True)
         covariance, by_cluster, sizes = zip(*terms, strict=True)
-        total = Terms(sum(covariance), sum(by_cluster), Sizes._make(map(sum, zip(*sizes, strict=True))))
+        total = Terms(
+            np.sum(covariance, axis=0), np.sum(by_cluster, axis=0), Sizes._make(map(sum, zip(*sizes, strict=True)))
+        )
         of_models = [
             (Parts.joined([part for part, _ in own]).averaged(np.ones(len(own))), sum(of_rows for _, of_rows in own))
             for own in zip(*added, strict=True)
@@ -199,7 +201,7 @@ def _split_means(groups: WholeGroups, design: Design, asked: IntervalOptions) ->
     kept = np.where(of_whole > 0, groups.values, 0) @ of_whole
     for tallies in bootstrap.redrawn(groups.rankings, asked):
         values = np.stack([measure(tally).value for tally in tallies])
-        weights = design.weights.of(tallies[0], metric.is_defined(tallies[0], values).all(axis=0))
+        weights = design.weights.of(tallies[0], np.asarray(metric.is_defined(tallies[0], values).all(axis=0)))
         weights, values = weights.reshape(shape[1:])[:, design.split], values.reshape(shape)[..., design.split]
         sums = (weights * np.where(weights > 0, values, 0)).sum(axis=2).T
         parts.append(ratio(sums + kept, weights.sum(axis=1, keepdims=True) + of_whole.sum()))
