@@ -14,9 +14,10 @@ from sklearn.metrics import brier_score_loss, log_loss
 from rocsolid import Accumulator, InputError, evaluate
 from rocsolid.counting import tally as tallies
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.tally import score_range
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
-from rocsolid.measures import curves, losses
+from rocsolid.measures import losses
 from rocsolid.measures.metric import Context
 from tests.oracles import binormal, samples
 
@@ -133,7 +134,7 @@ def test_the_mean_losses_of_each_group_are_those_of_its_rows(path):
     brier, forecast = losses.mean_losses(tally, Context(), [losses.brier, losses.forecast])
     assert brier.value == approx(np.bincount(groups, (labels - scores) ** 2) / np.bincount(groups))
     assert forecast.value == approx(np.bincount(groups, scores) / np.bincount(groups))
-    assert curves.score_range(tally) == (scores.min(), scores.max())
+    assert score_range(tally) == (scores.min(), scores.max())
 
 
 def test_a_step_of_plain_rows_has_the_interval_of_a_share_and_one_cluster_gives_none():

@@ -41,11 +41,8 @@ def test_a_plain_area_imports_no_reader_of_other_input():
         assert roc_auc_score(np.arange(1_000_000) % 2, np.arange(1_000_000.0)) == 0.500001
         print(*set(sys.modules) - before)
     """).split()
-    assert {name for name in loaded if name.startswith("rocsolid.inputs.")} <= {
-        "rocsolid.inputs.distinct",
-        "rocsolid.inputs.options",
-    }
-    assert not {"rocsolid.counting.knots", "numba", "numpy.ma", "decimal", "logging", "pathlib", "json"} & set(loaded)
+    assert {name for name in loaded if name.startswith("rocsolid.inputs.")} == {"rocsolid.inputs.distinct"}
+    assert not {"numba", "numpy.ma", "dataclasses", "logging", "pathlib", "json"} & set(loaded)
 
 
 RUNNING_TOTALS = """

@@ -24,7 +24,7 @@ from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rules import rule_of
 from tests.oracles import binormal, samples
 
-AT_A_PREVALENCE = replace(AVERAGE_PRECISION, measure=lambda tally, _: AVERAGE_PRECISION.measure(tally, Context(0.1)))
+AT_A_PREVALENCE = AVERAGE_PRECISION._replace(measure=lambda tally, _: AVERAGE_PRECISION.measure(tally, Context(0.1)))
 QUANTITIES = [
     *(ROC_AUC, GINI, KS, EER, rate_at("recall", rule_of("max_fpr", 0.2))),
     *(AVERAGE_PRECISION, AT_A_PREVALENCE),

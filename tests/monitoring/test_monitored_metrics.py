@@ -1,7 +1,6 @@
 import json
 import math
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,7 @@ from tests.every_metric import CALIBRATING, METRICS, by_definition, two_models
 
 labels, good, poor = two_models(6000)
 week = np.arange(6000) // 1000
-UNBOUNDED = replace(LOG_LOSS, least=-math.inf)
+UNBOUNDED = LOG_LOSS._replace(least=-math.inf)
 
 
 def monitored(scores, metric, reference=4, **options):

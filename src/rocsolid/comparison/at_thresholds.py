@@ -107,7 +107,7 @@ def compare_points(models: ModelSet, threshold: Any, margin: float, asked: Inter
         models, counted={name: _as_yes_or_no(models.counted[name], own) for name, own in thresholds.items()}
     )
     recall, specificity = (
-        tests.compare_on(replace(rate_at(name, FLAGGING_ONES), name=name, title=RATES[name].title), margin, asked)
+        tests.compare_on(rate_at(name, FLAGGING_ONES)._replace(name=name, title=RATES[name].title), margin, asked)
         for name in ("recall", "specificity")
     )
     return ComparedPoints(models.subject, thresholds, recall, specificity)

@@ -127,7 +127,7 @@ class SegmentComparison(Result):
         level = self._confidence_level if confidence_level is None else confidence_level
         asked, margin = IntervalOptions(level, method, n_resamples, rng), checked_margin(margin, self._metric)
         name = f"Mean {mid_sentence(self._metric.title)} within segments, weighting {quoted(weighting)}"
-        metric = replace(self._metric, title=name)
+        metric = self._metric._replace(title=name)
         means = Means.of(replace(self._fitted, metric=metric), weighting)
         models = {
             name: contrasts.Estimator(partial(means.estimate, at), partial(means.tails, at))

@@ -257,6 +257,13 @@ class Tally(ABC):
         return Block(keys, weights, squares, self.entry_starts, 0)
 
 
+def score_range(tally: Tally) -> tuple[float, float]:
+    """Returns the least and the largest score of all groups."""
+    last_keys = tally.map(lambda block: block.keys.max(), tally.blocks_of(tally.group_starts[1:] - 1))
+    least, largest = sorted(tally.order.scores(np.array([tally.pieces.first_key.min(), max(last_keys)])).tolist())
+    return least, largest
+
+
 class LocalTally(Tally):
     """A tally whose blocks this process can make at will."""
 

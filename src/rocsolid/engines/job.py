@@ -9,13 +9,13 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Ints
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.shards import Kept, Shards
+from rocsolid.counting.tally import score_range
 from rocsolid.errors import InputError
 from rocsolid.inputs import predicted
 from rocsolid.inputs.batch_stats import BatchStats
 from rocsolid.inputs.labels import Classes
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction, Sample, SampleNames
-from rocsolid.measures.curves import score_range
 from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:

@@ -45,13 +45,6 @@ def along_curve(tally: Tally, columns_of: Callable[[Array, Floats, Floats], Sequ
     return tally.tables(of_block, spare_rows=1)
 
 
-def score_range(tally: Tally) -> tuple[float, float]:
-    """Returns the least and the largest score of all groups."""
-    last_keys = tally.map(lambda block: block.keys.max(), tally.blocks_of(tally.group_starts[1:] - 1))
-    least, largest = sorted(tally.order.scores(np.array([tally.pieces.first_key.min(), max(last_keys)])).tolist())
-    return least, largest
-
-
 def curve(tally: Tally) -> Curve:
     """Returns every point of the curve of a tally of one group."""
     scores, tp, fp = along_curve(tally, lambda *columns: columns)

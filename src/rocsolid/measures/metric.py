@@ -1,18 +1,15 @@
 """The `Metric`, which every analysis takes. An analysis reads its fields and knows no particular metric."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Numbers
-from rocsolid.counting.tally import Tally
+from rocsolid.counting.tally import Tally, score_range
 from rocsolid.counting.unobserved import Unobserved
 from rocsolid.errors import InputError, option
-from rocsolid.inputs import options
-from rocsolid.measures.curves import score_range
 from rocsolid.measures.fit import Fit, Measure, class_weights, has_both_classes, ratio
 
 if TYPE_CHECKING:
@@ -74,8 +71,7 @@ class Part(NamedTuple):
     share: float
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(NamedTuple):
     """A figure that judges a model: how to measure it on a tally, and how to read its value.
 
     Results hold their metric and are pickled, so its functions are those of a module, or partials of them.
@@ -133,7 +129,7 @@ class Metric:
     @property
     def sides(self) -> list["Metric"]:
         """The metric once for each direction in which it can get worse, which is both if neither is the better."""
-        return [self] if self.better else [replace(self, better="higher"), replace(self, better="lower")]
+        return [self] if self.better else [self._replace(better="higher"), self._replace(better="lower")]
 
     @property
     def width(self) -> float:
@@ -187,6 +183,8 @@ def _measured(metric: Metric, context: Context, tally: Tally) -> Fit:
 
 def checked_margin(margin: Any, metric: Metric) -> float:
     """Returns a margin that a model could miss, on a metric that has a better direction."""
+    from rocsolid.inputs import options
+
     _ = metric.sign
     checked = float(options.at_least("margin", margin, 0))
     if checked >= metric.width:

@@ -4,7 +4,6 @@ A metric becomes known by name, and so on the command line, through one line in 
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -91,7 +90,8 @@ def metric_named(metric: Any) -> Metric:
 
 def metrics_named(metrics: Any) -> list[Metric]:
     """Returns the metrics of one name, of a list of names, or of None."""
-    return list(map(metric_named, metrics if isinstance(metrics, list | tuple) else [metrics] * (metrics is not None)))
+    are_several = isinstance(metrics, list | tuple) and not isinstance(metrics, Metric)
+    return list(map(metric_named, metrics if are_several else [metrics] * (metrics is not None)))
 
 
 def metric_with_options(metric: Any = "roc_auc", max_fpr: float | None = None, standardize: bool = False) -> Metric:
@@ -113,10 +113,10 @@ def metric_with_options(metric: Any = "roc_auc", max_fpr: float | None = None, s
         )
     limit = options.share("max_fpr", max_fpr, ends=True)
     if metric == "recall":
-        return replace(rate_at(metric, rule_of("max_fpr", limit)), name=metric)
+        return rate_at(metric, rule_of("max_fpr", limit))._replace(name=metric)
     if limit == 0:
         raise InputError(f"{option('max_fpr', 0)} leaves no area. Pass a rate above 0.")
-    return replace(partial_auc(Range("fpr", 0.0, limit), standardize), name=metric)
+    return partial_auc(Range("fpr", 0.0, limit), standardize)._replace(name=metric)
 
 
 @lru_cache(256)
@@ -125,7 +125,7 @@ def _parsed(written: str) -> Metric:
     if name in PLAIN:
         if has_settings:
             raise InputError(f"{option('metric', written)} has a setting, but {name} takes none. Pass {quoted(name)}.")
-        return replace(PLAIN[name], name=written)
+        return PLAIN[name]._replace(name=written)
     if name not in FAMILIES:
         raise InputError(
             f"{option('metric', written)} is not known. Choose from "
@@ -140,6 +140,6 @@ def _parsed(written: str) -> Metric:
             f"It takes {' or '.join(family.keywords)}, and a number with no commas."
         )
     try:
-        return replace(family.build(settings), name=written)
+        return family.build(settings)._replace(name=written)
     except InputError as error:
         raise InputError(f"In {option('metric', written)}: {error}") from None

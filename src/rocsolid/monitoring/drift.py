@@ -1,6 +1,5 @@
 """Measures how the scores of both classes together are distributed in each group, against a reference."""
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from rocsolid.monitoring.history import History
 _DECILES = np.arange(1, 10) / 10
 # The shares of rows beyond the reference's first decile, its median and its last decile are tested for drift.
 _TESTED = np.array([0.1, 0.5, 0.9])
-_SHARE = replace(rate_at("flagged_share", rule_of("threshold", None)), better=None)
+_SHARE = rate_at("flagged_share", rule_of("threshold", None))._replace(better=None)
 
 
 def _of_both_classes(ranking: Ranking, weights: Floats) -> Floats:

@@ -57,14 +57,14 @@ class PointEstimates:
         # The counts are exact even where the scores were binned. A copy of the ranking would find its clusters again.
         exact = self.ranking if self.ranking.error_bound is None else replace(self.ranking, error_bound=None)
         # The point makes its own remarks on ties.
-        metric, which = replace(rate_at(name, self.rule, rate), remarks=None), int(isinstance(fit, RateFit))
+        metric, which = rate_at(name, self.rule, rate)._replace(remarks=None), int(isinstance(fit, RateFit))
         found = estimate(exact, metric, self.asked, fit, lambda: rate.of(self._redrawn_cells[which], context)[:, None])
         return replace(found, name=rate.title, metric=found.metric if name in RATES else None)
 
     def of_rows(self, metric: Metric, fit: Fit) -> Estimate:
         """Estimates a figure of amounts. The bootstrap has no amounts, so the default interval stands in for it."""
         asked = replace(self.asked, method="auto") if self.asked.method == "bootstrap" else self.asked
-        return estimate(self.ranking, replace(metric, remarks=None), asked, fit)
+        return estimate(self.ranking, metric._replace(remarks=None), asked, fit)
 
     @cached_property
     def _of_amounts(self) -> AmountRecall | None:
@@ -75,7 +75,7 @@ class PointEstimates:
         """Returns the fields of `Rates` that apply, with None for a rate of no rows."""
         found = {name: self._estimate(name, rate) for name, rate in {**RATES, **further}.items()}
         if (fit := self._of_amounts) is not None:
-            metric = replace(amount_recall_at(self.rule), title="Amount recall")
+            metric = amount_recall_at(self.rule)._replace(title="Amount recall")
             found["amount_recall"] = None if np.isnan(fit.value[0]) else self.of_rows(metric, fit)
         return found
 
