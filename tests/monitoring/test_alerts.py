@@ -90,3 +90,17 @@ def test_scores_that_come_in_bunches_are_seldom_marked_as_drifting():
         evaluation = evaluate(rng.random(len(day)) < 0.3, rng.standard_normal(210)[day] + rng.normal(0, 0.3, len(day)))
         n_marked += evaluation.monitor(day // 7, every="1i", reference=8).table["scores_drifted"].any()
     assert n_marked <= 3
+
+
+def test_a_period_that_has_just_begun_does_not_end_an_alert_but_a_whole_one_does():
+    rng, week = np.random.default_rng(0), np.arange(11).repeat(500)
+    labels = np.arange(len(week)) % 4 == 0
+    scores = rng.standard_normal(len(week)) + labels * np.select([week < 8, week < 10], [1.5, 0], 9)
+    found = [evaluate(labels[:n], scores[:n]).monitor(week[:n], every="1i", reference=8) for n in (5008, 5500)]
+    assert [(own.table["roc_auc"][-1], own.is_alerting) for own in found] == [(1, True), (1, False)]
+
+
+def test_a_reference_with_empty_periods_says_how_many_were_used():
+    week = np.repeat([0, 3, 4], 4)
+    found = evaluate([0, 1] * 6, np.arange(12)).monitor(week, every="1i", reference=4)
+    assert "in the first 4 periods, of which 2 could be used" in said(found)

@@ -23,6 +23,8 @@ _HALF_SPENT = 8
 _RECOVERED = 2.5
 # An alert is open for this many periods after it, unless there is such a recovery.
 _OPEN = 2
+# A period with less than this share of the weight of the one before, as one that has just begun, cannot end an alert.
+_SLIGHT = 0.25
 # The periods to come are taken to be like this many latest ones.
 _RECENT = 8
 
@@ -77,7 +79,7 @@ class Alerts(NamedTuple):
             # Long windows remember a drop that is over, so none reaches back past a recovery.
             if dropped and 2 * loss < dropped.loss_against(limit) and shortfall(dropped, latest) > _RECOVERED:
                 start, dropped = turn, None
-            if loss <= 0:
+            if loss <= 0 and not (dropped and found[turn - 1] and latest.weight < _SLIGHT * own.weight[turn - 1]):
                 continue
             pvalues = (evidence.posteriors(turn, lengths) * variation.pvalues_by_deviation(windows, limit)).sum(axis=1)
             # To go on with an alert is no further false alert, so it needs less evidence and does not flicker.

@@ -146,6 +146,9 @@ def _facts(summary: MonitorSummary) -> Facts:
     of = "" if summary.time is None else f" in {quoted(summary.time)}"
     clock = "" if summary.clock is None else f", by the clock of {summary.clock}"
     source = f"the first {numbers.counted(summary.n_reference, 'period')}" if summary.n_reference else "another sample"
+    source += f", of which {summary.n_reference_used:,} could be used" * (
+        summary.n_reference_used < summary.n_reference
+    )
     items = [
         ("Periods", f"{len(summary.periods):,} of {summary.every}{of}{clock}"),
         ("Reference", f"{noun(summary.definition)} {with_interval(summary.reference)} in {source}"),
@@ -289,7 +292,7 @@ def _cautions(summary: MonitorSummary) -> Document:
     found, untested = [], len(summary.periods) - summary.n_reference - summary.n_tested
     if untested and summary.n_tested:
         lack = "one class" if summary.definition.needs == "ranks" else "no finite value"
-        found.append(f"Not tested, for having no labels or {lack}: {numbers.counted(untested, 'period')}.")
+        found.append(f"Not tested, for having no labelled rows or {lack}: {numbers.counted(untested, 'period')}.")
     if summary.n_unlabelled:
         rows = numbers.counted(summary.n_unlabelled, "row")
         found.append(f"In the median score and the drift alone, for having no label: {rows}.")
