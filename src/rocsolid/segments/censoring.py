@@ -11,6 +11,7 @@ from rocsolid.display import numbers
 from rocsolid.errors import InputError
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.sample import Sample
+from rocsolid.measures.kaplan_meier import chance_uncensored
 
 
 class Known(NamedTuple):
@@ -28,19 +29,16 @@ class Known(NamedTuple):
 
 
 def _chance_observed(stages: Ints, groups: Ints, mass: Floats | None) -> Floats:
-    """Returns each row's Kaplan-Meier chance, within its group, of staying uncensored until its stage.
+    """Returns each row's Kaplan-Meier chance, within its group, of staying uncensored through its stage.
 
     It is 0 throughout a group whose last row is censored.
     """
     width = int(stages.max()) + 1
     run_of_row, runs = numbered(groups.astype(np.int64) * width + stages)
     group, is_censored, size = runs // width, runs % width % 2 == 1, np.bincount(run_of_row, mass)
-    first, last = np.searchsorted(group, group), np.searchsorted(group, group, "right") - 1
-    so_far = np.cumsum(size)
-    later = so_far[last] - so_far
-    steps = np.log1p(np.divide(size, later, out=np.zeros(len(runs)), where=is_censored & (later > 0)))
-    hazard = np.cumulative_sum(steps, include_initial=True)
-    return np.asarray(np.exp(hazard[first] - hazard[:-1]) * ~is_censored[last])[run_of_row]
+    first, stop = np.searchsorted(group, group), np.searchsorted(group, group, "right")
+    chance = chance_uncensored(size, size * is_censored, first, stop)
+    return np.asarray(chance * ~is_censored[stop - 1])[run_of_row]
 
 
 def known_within(followed: Sample, groups: Ints) -> Known:

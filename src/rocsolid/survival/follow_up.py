@@ -9,6 +9,7 @@ from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
 from rocsolid.errors import InputError, option
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
+from rocsolid.measures.kaplan_meier import chance_uncensored
 from rocsolid.runtime.caching import cached_property
 
 
@@ -77,15 +78,9 @@ class FollowUp:
 
     @cached_property
     def observed(self) -> Floats:
-        """The Kaplan-Meier chance of staying uncensored until just before each time, and then past the last.
-
-        Events come first at a shared time, so their rows are not at risk of being censored then.
-        """
-        mass, size = self.mass, len(self.times)
-        censored = np.bincount(self.rank, mass * self.is_censored, size)
-        later = np.append(np.cumsum(np.bincount(self.rank, mass, size)[:0:-1])[::-1], 0.0)
-        stays = np.divide(later, later + censored, out=np.ones(size), where=censored > 0)
-        return np.append(1.0, np.cumprod(stays))
+        """The Kaplan-Meier chance of staying uncensored until just before each time, and then past the last."""
+        ended, censored = (np.bincount(self.rank, mass) for mass in (self.mass, self.mass * self.is_censored))
+        return np.append(1.0, chance_uncensored(ended, censored))
 
     def n_times_by(self, horizon: Any) -> int:
         """Counts the distinct times up to and including a horizon, and refuses one that shows nothing."""
