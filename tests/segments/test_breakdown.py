@@ -249,3 +249,17 @@ def test_the_bootstrap_of_small_groups_takes_a_legacy_generator():
     users = evaluate(*binormal(800)).by(np.arange(800) % 100)
     redrawn = users.mean(method="bootstrap", rng=np.random.RandomState(0))
     assert redrawn.standard_error == approx(users.mean().standard_error, rel=0.1)
+
+
+def test_the_largest_segments_are_shown_as_in_the_table_though_each_has_one_class():
+    user = np.append(np.arange(40).repeat(3), [40, 40])
+    labels = np.append(user[:-2] % 2, [0, 1])
+    found = evaluate(labels, np.arange(len(user))).by(user)
+    assert_frame_equal(found.summary(most_segments=30).segments, found.table.head(30))
+
+
+def test_gaps_between_segments_do_not_speak_of_models():
+    labels, rows = np.arange(900) % 2, np.arange(900)
+    scores = np.random.default_rng(0).standard_normal(900) + labels * (3 - rows % 3)
+    gaps = evaluate(labels, scores, cluster=rows // 9).by(rows % 3).compare(0)
+    assert "model" not in " ".join([str(gaps), *gaps.methods(), gaps.overall.name])

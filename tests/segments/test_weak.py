@@ -107,3 +107,15 @@ def test_a_search_that_finds_nothing_says_so_and_what_it_left_out():
     assert "Only the 100 commonest" in str(found)
     with pytest.raises(InputError, match="at most 50 columns"):
         evaluate([0, 1], [0, 1]).weak_segments({str(name): [0, 1] for name in range(51)})
+
+
+def test_a_number_of_top_rows_is_refused_since_it_makes_every_small_segment_weak():
+    with pytest.raises(InputError, match="top=10%"):
+        evaluate(labels, scores).weak_segments(table, metric="precision@top=100")
+
+
+@pytest.mark.parametrize(("n_positive", "finding"), [(19, "There are too few rows"), (20, "No segment has a worse")])
+def test_too_few_rows_are_not_taken_for_a_model_without_a_weak_segment(n_positive, finding):
+    rng = np.random.default_rng(0)
+    found = evaluate(np.arange(500) < n_positive, rng.random(500)).weak_segments({"x": rng.random(500)})
+    assert found.lead().startswith(finding)

@@ -33,7 +33,7 @@ _VARIANCES = {
     "bootstrap": "The variance of a difference came from {:,} bootstrap replicates.",
 }
 PAIRED = (
-    "The interval of a paired difference combines the two models' beta intervals with their correlation (Zou and "
+    "The interval of a paired difference combines the two beta intervals with their correlation (Zou and "
     "Donner, 2008). The p-value, and whether the interval leaves out 0, allow for an ordinary observation of half the "
     "weight, and the ends otherwise move toward allowing for a whole one; that use is rocsolid's own."
 )
@@ -138,8 +138,8 @@ class Compared(Result):
         margin = f" The non-inferiority margin was {self.margin:g}." * (self.margin > 0)
         name, variance = mid_sentence(self.name), _VARIANCES[self.method].format(self.interval_options.n_resamples)
         return [
-            *methods_on(self.estimates.values(), f"each model's {name}"),
-            f"Each {'candidate' if self.noun == 'model' else self.noun} was compared with the baseline on {name} "
+            *methods_on(self.estimates.values(), f"each {self.noun}'s {name}"),
+            f"Each {_candidate(self)} was compared with the baseline on {name} "
             f"by a two-sided {design}{several}.{margin}",
             variance,
             *[PAIRED if self.paired else _INDEPENDENT] * (self.method != "delong"),
@@ -181,6 +181,10 @@ def _verdicts(compared: Compared) -> str:
     return " ".join(sentences)
 
 
+def _candidate(compared: Compared) -> str:
+    return "candidate" if compared.noun == "model" else compared.noun
+
+
 def _is_of_all_pairs(compared: Compared) -> bool:
     return compared.n_tests > len(compared.differences)
 
@@ -220,7 +224,7 @@ def metric_section(compared: Compared) -> Document:
 def model_forest(compared: Compared) -> Forest:
     """Returns the forest plot of the differences from the baseline."""
     rows = [reading(difference, name) for name, difference in compared.differences.items()][:SEGMENTS_SHOWN]
-    note = note_on("The first {} candidates", len(rows), len(compared.differences))
+    note = note_on(f"The first {{}} {_candidate(compared)}s", len(rows), len(compared.differences))
     level, baseline = compared.confidence_level, str(compared.baseline)
     return Forest(compared.name, rows, level, None, baseline, note, compared.margin, compared.better)
 
@@ -231,4 +235,4 @@ def opening_on(compared: Compared, metric: str, evaluated: Document, rest: Docum
     best = (max if compared.better == "higher" else min)(compared.differences, key=lambda name: estimates[name].value)
     values = (f"{with_interval(estimates[name])} for {quoted(name)}" for name in (best, compared.baseline))
     support = f"That is by {metric}: {', and '.join(values)}."
-    return Opening.of("Model comparison", _verdicts(compared), support, evaluated, rest)
+    return Opening.of(f"{compared.noun.capitalize()} comparison", _verdicts(compared), support, evaluated, rest)

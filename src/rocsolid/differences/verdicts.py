@@ -38,6 +38,7 @@ def compare_estimates(
     remarks: Sequence[str] = (),
     *,
     all_pairs: bool = False,
+    noun: str = "model",
 ) -> Compared:
     """Compares some models with the first of them, whatever their estimates are made from.
 
@@ -50,6 +51,7 @@ def compare_estimates(
         asked: The level and the method of the intervals.
         remarks: What the reader should know about the rows.
         all_pairs: Whether to allow for every pair of models, so that the baseline may have been picked on these rows.
+        noun: What is compared: a model or a segment.
     """
     own, differences, of_differences = contrasts(models, covariance, asked)
     (baseline, *candidates), title, level = models, own[0].name, asked.confidence_level
@@ -77,7 +79,7 @@ def compare_estimates(
         for at, name in enumerate(candidates)
     }
     gains = [metric.sign * one.value for one in of_candidates.values()]
-    if covariance is not None and n_tests == len(gains) > 1 and max(gains) < 0:
+    if noun == "model" and covariance is not None and n_tests == len(gains) > 1 and max(gains) < 0:
         remarks = [
             *remarks,
             _PICKED.format(baseline=quoted(baseline), size=len(models), leaderboard=method_name("leaderboard")),
@@ -95,8 +97,9 @@ def compare_estimates(
         estimates=estimates,
         differences=of_candidates,
         n_tests=n_tests,
-        overall=Significance("All models equal", *map(known, overall)),
+        overall=Significance(f"All {noun}s equal", *map(known, overall)),
         remarks=tuple(dict.fromkeys([*remarks, *(text for one in of_candidates.values() for text in one.remarks)])),
+        noun=noun,
     )
 
 

@@ -101,6 +101,8 @@ class Metric(NamedTuple):
     """Gives its least value over all orders within the flagged bins, if ranking their positives last does not."""
     depends_on_prevalence: bool = False
     """Whether the same model has another value where the share of positives is different."""
+    depends_on_size: bool = False
+    """Whether the same model has another value on more rows, as at a fixed number of top rows."""
     is_unbiased: bool = False
     """Whether small samples give its true value on average, so that samples of unlike size can be compared."""
     optimism: Callable[[Tally, Context, Floats], Floats] | None = None

@@ -127,5 +127,6 @@ def rate_at(name: str, rule: Rule, rate: Rate | None = None) -> Metric:
         BOTH_CLASSES if is_height else (),
         rule.remarks,
         depends_on_prevalence=rate.mixes_classes or rule.depends_on_prevalence,
+        depends_on_size=rule.depends_on_size,
         is_unbiased=is_plain_share and not isinstance(rule, Constraint),
     )

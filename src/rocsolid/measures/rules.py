@@ -60,6 +60,11 @@ class Rule(ABC):
         return False
 
     @property
+    def depends_on_size(self) -> bool:
+        """Whether the rule sets another threshold where there are more rows."""
+        return False
+
+    @property
     def rests_on(self) -> Part | None:
         """The rows that place the threshold, where they may be few of many."""
         return None
@@ -291,6 +296,11 @@ class Top(Constraint):
     def words(self) -> str:
         """The budget."""
         return f"in the top {self.written}"
+
+    @property
+    def depends_on_size(self) -> bool:
+        """Whether the budget is a number of rows."""
+        return not self.is_share
 
     def bound(self, tally: Tally, context: Context) -> Numbers:
         """Returns the budget as a share of each group."""

@@ -124,6 +124,8 @@ class Breakdown(Result, Generic[E]):
     _evaluation_of: Callable[[Counted, float | None], E]
     """Makes an evaluation of some counted rows at a prevalence."""
     _at_horizon: _AtHorizon | None = None
+    _has_all_segments: bool = True
+    """False for the largest segments alone, which are not set against the other class for what the rest may hold."""
 
     @property
     def _ranking(self) -> Ranking:
@@ -139,7 +141,8 @@ class Breakdown(Result, Generic[E]):
 
     @cached_property
     def _parts(self) -> Parts:
-        return Parts.of(self._counted.ranking, self._ranking, self._metric)
+        whole = self._counted.ranking
+        return Parts.of(whole, self._ranking, self._metric) if self._has_all_segments else Parts(whole, self._ranking)
 
     @cached_property
     def _fitted(self) -> Groups:
@@ -368,7 +371,7 @@ class Breakdown(Result, Generic[E]):
     def _largest(self, number: int) -> "Breakdown[E]":
         """Keeps the segments with the most rows and, among equals, the first keys."""
         found = self._segmented.largest(number)
-        return self if found is self._segmented else replace(self, _segmented=found)
+        return self if found is self._segmented else replace(self, _segmented=found, _has_all_segments=False)
 
     def _sources(self) -> "tuple[list[Source], str | None]":
         """Returns the curves' sources for the largest segments that have both classes, and a note if there are more."""

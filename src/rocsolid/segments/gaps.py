@@ -1,7 +1,6 @@
 """Compares segments with one of them, allowing for the clusters or rows that they share."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -48,7 +47,7 @@ def gaps(parts: Parts, groups: Mapping[Any, int], metric: Metric, margin: float,
     unused = [key for key in groups if key not in used]
     remarks = [f"Left out for having no {noun(metric)}: {listed(unused)}."] * bool(unused)
     remarks += ["Each segment has one class, and is set against all rows of the other."] * parts.against_all
-    return replace(compare_estimates(metric, estimators, shared, margin, asked, remarks), noun="segment")
+    return compare_estimates(metric, estimators, shared, margin, asked, remarks, noun="segment")
 
 
 def _of_clusters(parts: Parts, metric: Metric, segments: list[tuple[int, Ranking, Fit]]) -> Floats:

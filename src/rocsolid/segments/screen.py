@@ -53,6 +53,8 @@ class Screen:
         loss *= totals[self._strata]
         spread = ratio(np.bincount(self._strata, squares * loss**2, 2), np.bincount(self._strata, squares, 2))
         self._spread, self._matters = spread[spread > 0], spread > 0
+        sizes = ratio(totals**2, np.bincount(self._strata, squares, 2))
+        self.has_enough_rows = bool((sizes[self._matters] >= 2 * LEAST_ROWS).all())
         self._terms = [mass * loss, rows.mass, *[squares] * (rows.weight is not None)]
         self._tables = self._summed(slice(None))
 

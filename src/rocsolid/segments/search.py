@@ -55,6 +55,11 @@ def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: Interva
     sample, fit = whole.require_sample(method_name("weak_segments")), metric.fit(whole)
     if not np.isfinite(metric.require_defined(fit.value[0])):
         raise InputError(f"The {noun(metric)} is infinite, so no segment can be worse. Search by a bounded metric.")
+    if metric.depends_on_size:
+        raise InputError(
+            f"The {noun(metric)} changes with the number of rows, so any small segment would look weak. Search by a "
+            "share of the rows, such as top=10%, or at a threshold."
+        )
     if counted.followed is not None and (metric.depends_on_prevalence or metric.needs == "probabilities"):
         raise InputError(
             f"A search cannot weight each segment for its own censoring, on which the {noun(metric)} depends. Search "
@@ -77,6 +82,7 @@ def weak_segments(counted: Counted, columns: Any, metric: Metric, asked: Interva
         segments=tuple(rows),
         overall=estimate(whole, metric, asked, fit),
         n_searched=screen.n_segments,
+        has_enough_rows=screen.has_enough_rows,
         cut_short=tuple(own.name for own in conditions if own.is_cut_short),
         is_complete=len(findings) < MOST_FINDINGS,
         confidence_level=asked.confidence_level,

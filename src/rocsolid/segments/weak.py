@@ -17,6 +17,7 @@ from rocsolid.errors import listed
 from rocsolid.inference.result import Estimate, with_interval
 from rocsolid.measures.metric import Metric
 from rocsolid.segments.conditions import MOST_CATEGORIES
+from rocsolid.segments.screen import LEAST_ROWS
 from rocsolid.segments.wording import noun
 from rocsolid.subject import Subject, general_methods
 
@@ -57,6 +58,8 @@ class WeakSegments(Result):
     """The metric on all rows."""
     n_searched: int
     """The number of segments that the search allows for."""
+    has_enough_rows: bool
+    """Whether the rows are enough for any segment to be tested against the rest."""
     cut_short: tuple[str, ...]
     """The columns of which only the commonest categories were searched."""
     is_complete: bool
@@ -103,10 +106,14 @@ class WeakSegments(Result):
     def lead(self) -> str:
         """Says what the search found, and among how many segments."""
         name, pairs = noun(self.definition), ", singly and in pairs" * (len(self.columns) > 1)
-        searched = (
-            f"The search covered {numbers.counted(self.n_searched, 'segment')} of {listed(self.columns)}{pairs}. "
-            f"Over all rows the {name} is {with_interval(self.overall)}."
-        )
+        overall = f"Over all rows the {name} is {with_interval(self.overall)}."
+        if not self.has_enough_rows:
+            return (
+                f"There are too few rows to search. A segment and the rest must each be worth {LEAST_ROWS} rows of "
+                f"each class that the {name} compares. {overall}"
+            )
+        n_searched = numbers.counted(self.n_searched, "segment")
+        searched = f"The search covered {n_searched} of {listed(self.columns)}{pairs}. {overall}"
         if not self.segments:
             return f"No segment has a worse {name} than the rest, beyond the luck of the search. {searched}"
         found = numbers.counted(len(self.segments), "segment")
