@@ -1,4 +1,4 @@
-"""The error for bad input, and the words in which each door names an option, a method or a row."""
+"""The error for bad input, and the words in which each interface names an option, a method or a row."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 _LONGEST_QUOTE = 80
 # In Python, and in a shell.
-_VERBS = {
+_METHODS = {
     "marker_table": ("marker_table()", "rocsolid table"),
     "at": ("at()", "--threshold"),
     "by": ("by()", "--by"),
@@ -73,7 +73,7 @@ def option(name: str, value: object = ...) -> str:
 
 def method_name(name: str) -> str:
     """A method as the caller would ask for it: `cross()` in Python, `--cross` in a shell."""
-    return _VERBS[name][_on_command_line.get()]
+    return _METHODS[name][_on_command_line.get()]
 
 
 def position(row: int) -> str:
@@ -92,7 +92,7 @@ def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
 
 @contextmanager
 def command_line() -> Iterator[None]:
-    """Within this context, messages spell options and verbs as a shell does."""
+    """Within this context, messages spell options and methods as a shell does."""
     with _setting(_on_command_line, True):
         yield
 

@@ -105,19 +105,19 @@ def test_the_methods_say_how_each_threshold_was_chosen(answer):
 
 
 @pytest.mark.parametrize(
-    ("name", "flags", "verbs"),
+    ("name", "flags", "calls"),
     [
         ("eval", "--calibration --by site", ["Evaluation.summary", "Evaluation.calibration", "Breakdown.summary"]),
         ("classes", "", ["MulticlassEvaluation.summary"]),
         ("compare", "--by site", ["Comparison.roc_auc", "Comparison.average_precision"]),
     ],
 )
-def test_pictures_show_what_the_run_found_and_do_not_find_it_again(answer, monkeypatch, name, flags, verbs):
-    spies = [create_autospec(real := attrgetter(verb)(library), side_effect=real) for verb in verbs]
-    for verb, spy in zip(verbs, spies, strict=True):
-        monkeypatch.setattr(f"rocsolid.{verb}", spy)
+def test_pictures_show_what_the_run_found_and_do_not_find_it_again(answer, monkeypatch, name, flags, calls):
+    spies = [create_autospec(real := attrgetter(call)(library), side_effect=real) for call in calls]
+    for call, spy in zip(calls, spies, strict=True):
+        monkeypatch.setattr(f"rocsolid.{call}", spy)
     answer(*COMMANDS[name], *flags.split(), "--report", "r.html", "--plot", "p.svg", "--plot-kind", "forest")
-    assert [spy.call_count for spy in spies] == [1] * len(verbs)
+    assert [spy.call_count for spy in spies] == [1] * len(calls)
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_every_share_may_be_a_percentage(answer, refusal, command):
     assert re.match(r"Error: --[a-z-]+ five is not a number", refusal(*command.format("five", 0.9).split()))
 
 
-def test_messages_name_verbs_as_a_shell_does(rocsolid, refusal):
+def test_messages_name_calls_as_a_shell_does(rocsolid, refusal):
     assert "--classes" in refusal("eval", "data.csv", "--label", "site", "--score", "new")
     assert re.match(r"Error: --cross takes .* --weighting pairs", refusal(*COMMANDS["eval"], "--by", "id", "--cross"))
     assert "--json has" in rocsolid(*COMMANDS["eval"], "--by", "day")[1]

@@ -14,7 +14,7 @@ from scipy import stats
 from rocsolid import Accumulator, InputError, compare, compare_independent, evaluate
 from tests.oracles import binormal, samples
 
-VERBS = {
+CALLS = {
     "roc_auc": {},
     "average_precision": {},
     "partial_auc": {"fpr": (0, 0.3)},
@@ -58,11 +58,11 @@ def test_textbook_tests_equal_those_from_every_pair(path):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("verb", VERBS)
-def test_swapping_the_baseline_mirrors_the_difference(verb, method):
+@pytest.mark.parametrize("call", CALLS)
+def test_swapping_the_baseline_mirrors_the_difference(call, method):
     labels, scores = models(noises=(1.0, 0.5))
     there, back = (
-        getattr(compare(labels, scores, baseline=name), verb)(**VERBS[verb], method=method, n_resamples=200)
+        getattr(compare(labels, scores, baseline=name), call)(**CALLS[call], method=method, n_resamples=200)
         for name in "ab"
     )
     up, down = there.differences["b"], back.differences["a"]
@@ -81,21 +81,21 @@ def test_each_model_has_the_estimate_that_it_has_alone(method):
     assert comparison["b"].average_precision(method=method) == alone
 
 
-@pytest.mark.parametrize("verb", ["roc_auc", "average_precision", "partial_auc"])
+@pytest.mark.parametrize("call", ["roc_auc", "average_precision", "partial_auc"])
 @pytest.mark.parametrize("options", [{}, {"cluster": np.arange(600) // 6}, {"weight": np.linspace(1, 5, 600)}])
-def test_the_bootstrap_agrees_with_the_influence(verb, options):
-    comparison = getattr(compare(*models(600), **options), verb)
-    redrawn, analytic = (comparison(**VERBS[verb], method=method).differences["b"] for method in ("bootstrap", "auto"))
+def test_the_bootstrap_agrees_with_the_influence(call, options):
+    comparison = getattr(compare(*models(600), **options), call)
+    redrawn, analytic = (comparison(**CALLS[call], method=method).differences["b"] for method in ("bootstrap", "auto"))
     assert redrawn.standard_error == approx(analytic.standard_error, rel=0.12)
 
 
-@pytest.mark.parametrize("verb", VERBS)
-def test_counts_are_repeated_rows_and_the_unit_of_weight_is_nothing(verb):
+@pytest.mark.parametrize("call", CALLS)
+def test_counts_are_repeated_rows_and_the_unit_of_weight_is_nothing(call):
     labels, scores = models()
     count = np.arange(150) % 4
 
     def found(labels, scores, **options):
-        return figures(getattr(compare(labels, scores, **options), verb)(**VERBS[verb]))
+        return figures(getattr(compare(labels, scores, **options), call)(**CALLS[call]))
 
     repeated = {name: np.repeat(own, count) for name, own in scores.items()}
     assert found(labels, scores, count=count) == approx(found(np.repeat(labels, count), repeated))
@@ -111,12 +111,12 @@ def test_copies_of_a_row_in_one_cluster_add_no_evidence():
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("verb", VERBS)
-def test_models_that_rank_alike_differ_by_nothing(verb, method, path):
+@pytest.mark.parametrize("call", CALLS)
+def test_models_that_rank_alike_differ_by_nothing(call, method, path):
     labels, scores = binormal(200)
     alike = {"raw": scores, "exp": np.exp(scores), "negated": -scores}
     comparison = compare(labels, alike, direction={"negated": "lower"}, weight=np.linspace(0.1, 3, 200))
-    result = getattr(comparison, verb)(**VERBS[verb], method=method, n_resamples=50)
+    result = getattr(comparison, call)(**CALLS[call], method=method, n_resamples=50)
     for found in result.differences.values():
         assert (found.value, found.pvalue, found.adjusted_pvalue) == (0, 1, 1)
         assert found.low < 0 < found.high
@@ -131,13 +131,13 @@ def test_rounding_in_large_weighted_samples_is_no_difference(path):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize("shift", [0.0, 1.0, 100.0])
-def test_agreement_is_evidence_only_in_a_large_sample(shift, verb, method):
+def test_agreement_is_evidence_only_in_a_large_sample(shift, call, method):
     def verdict(rows):
         labels, scores = binormal(rows, shift=shift)
-        comparison = getattr(compare(labels, {"old": scores, "new": scores + 1}), verb)
-        return comparison(**VERBS[verb], margin=0.01, method=method, n_resamples=20).differences["new"].verdict
+        comparison = getattr(compare(labels, {"old": scores, "new": scores + 1}), call)
+        return comparison(**CALLS[call], margin=0.01, method=method, n_resamples=20).differences["new"].verdict
 
     assert (verdict(12), verdict(5000)) == ("inconclusive", "not worse")
 
@@ -181,16 +181,16 @@ def test_more_models_than_rows_have_no_overall_test(method):
 @given(
     samples(),
     st.integers(0, 99),
-    st.sampled_from(list(VERBS)),
+    st.sampled_from(list(CALLS)),
     st.sampled_from(["auto", "delong"]),
     st.floats(0.5, 0.99),
 )
-def test_intervals_pvalues_and_verdicts_agree(sample, seed, verb, method, level):
+def test_intervals_pvalues_and_verdicts_agree(sample, seed, call, method, level):
     labels, scores = sample
     rng = np.random.default_rng(seed)
     others = [shift * labels + rng.standard_normal(len(labels)) for shift in (-1, 1, 3)]
-    result = getattr(compare(labels, [scores, *others]), verb)(
-        **VERBS[verb], method=method, confidence_level=level, margin=0.1
+    result = getattr(compare(labels, [scores, *others]), call)(
+        **CALLS[call], method=method, confidence_level=level, margin=0.1
     )
     for found in result.differences.values():
         if found.low is None:
@@ -312,10 +312,10 @@ def test_independent_samples_add_their_variances_and_get_cochrans_test():
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("verb", VERBS)
-def test_independent_samples_have_every_verb(verb, method):
-    comparison = getattr(compare_independent(sites(), baseline="site 1"), verb)
-    result = comparison(**VERBS[verb], method=method, n_resamples=200)
+@pytest.mark.parametrize("call", CALLS)
+def test_independent_samples_have_every_call(call, method):
+    comparison = getattr(compare_independent(sites(), baseline="site 1"), call)
+    result = comparison(**CALLS[call], method=method, n_resamples=200)
     own, base, found = result.estimates["site 2"], result.estimates["site 1"], result.differences["site 2"]
     assert found.standard_error == approx(np.hypot(own.standard_error, base.standard_error))
     assert found.low < own.value - base.value < found.high

@@ -14,7 +14,7 @@ def all_results(names):
     evaluation, comparison, breakdown = (result(kind, names) for kind in ("evaluation", "comparison", "breakdown"))
     return [
         *(result(kind, names) for kind in KINDS),
-        *(getattr(evaluation, verb)() for verb in ("roc_auc", "pairs", "mann_whitney", "best", "calibration")),
+        *(getattr(evaluation, call)() for call in ("roc_auc", "pairs", "mann_whitney", "best", "calibration")),
         *(breakdown.mean(), breakdown.cross(), comparison.roc_auc(), comparison.by(np.arange(600) % 2)),
         *(rocsolid.gate(comparison.roc_auc()), rocsolid.sample_size(0.75)),
     ]

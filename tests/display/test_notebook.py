@@ -7,7 +7,7 @@ import pytest
 import rocsolid
 from tests.display.results import AWKWARD, KINDS, result
 
-VERBS = {
+CALLS = {
     "evaluation": ["roc_auc", "pairs", "mann_whitney", "best", "calibration"],
     "comparison": ["roc_auc"],
     "multiclass": ["roc_auc"],
@@ -30,9 +30,9 @@ class Page(HTMLParser):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_a_result_and_those_of_its_verbs_are_tables_and_paragraphs(name):
+def test_a_result_and_those_of_its_calls_are_tables_and_paragraphs(name):
     found = result(name, AWKWARD)
-    for shown in (found, *(getattr(found, verb)() for verb in VERBS[name]), rocsolid.sample_size(auc=0.75, power=0.9)):
+    for shown in (found, *(getattr(found, call)() for call in CALLS[name]), rocsolid.sample_size(auc=0.75, power=0.9)):
         page = Page(shown._repr_html_())
         assert page.tags <= {"div", "p", "strong", "em", "table", "thead", "tbody", "tr", "th", "td"}
         assert any(map(str.isdigit, page.text))

@@ -184,12 +184,12 @@ def test_binned_counts_are_reported_with_their_bound(written):
     assert "Calibration" not in page
 
 
-@pytest.mark.parametrize("verb", ["report", "explain"])
-def test_a_bad_path_is_refused_before_any_work(tmp_path, monkeypatch, verb):
+@pytest.mark.parametrize("call", ["report", "explain"])
+def test_a_bad_path_is_refused_before_any_work(tmp_path, monkeypatch, call):
     evaluation = result("evaluation")
     monkeypatch.setattr(evaluation.counted.ranking.tally, "map", pytest.fail)
     with pytest.raises(rocsolid.InputError, match="folder does not exist"):
-        getattr(evaluation, verb)(tmp_path / "missing" / "page.html")
+        getattr(evaluation, call)(tmp_path / "missing" / "page.html")
 
 
 @pytest.mark.parametrize("option", ["breakdown", "monitor", "point"])

@@ -63,10 +63,10 @@ def test_paired_replicates_are_the_measure_of_the_redrawn_rows(path, roles):
 
 
 @pytest.mark.parametrize("roles", COMBINATIONS, ids=str)
-@pytest.mark.parametrize("verb", ["roc_auc", "average_precision"])
+@pytest.mark.parametrize("call", ["roc_auc", "average_precision"])
 @pytest.mark.parametrize("decimals", [9, 0])
-def test_the_standard_error_is_near_the_analytic_one(roles, verb, decimals):
-    ask = getattr(rocsolid.evaluate(LABELS, SCORES.round(decimals), **{role: COLUMNS[role] for role in roles}), verb)
+def test_the_standard_error_is_near_the_analytic_one(roles, call, decimals):
+    ask = getattr(rocsolid.evaluate(LABELS, SCORES.round(decimals), **{role: COLUMNS[role] for role in roles}), call)
     assert ask(method="bootstrap").standard_error == pytest.approx(ask().standard_error, rel=0.1)
 
 

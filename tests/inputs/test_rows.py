@@ -1,4 +1,4 @@
-"""Weights of any size work, or are refused with the true cause, at every door."""
+"""Weights of any size work, or are refused with the true cause, at every interface."""
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ def in_batches(weight):
     return accumulator.evaluate()
 
 
-DOORS = {
+INTERFACES = {
     "evaluate": lambda weight: evaluate(LABELS, SCORES, weight=weight),
     "lazy": lambda weight: evaluate("y", "s", weight="w", data=pl.LazyFrame({"y": LABELS, "s": SCORES, "w": weight})),
     "batches": in_batches,
@@ -26,24 +26,29 @@ DOORS = {
 }
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("interface", INTERFACES)
 @pytest.mark.parametrize("scales", [(1e300, 1e300), (1e-300, 1e-300), (5e-324, 5e-324), (1e300, 1e250), (1e-80, 1)])
-def test_the_scale_of_a_class_changes_neither_the_auc_nor_its_interval(door, scales):
-    found, usual = DOORS[door](WEIGHT * np.take(scales, LABELS)).roc_auc(), DOORS[door](WEIGHT).roc_auc()
+def test_the_scale_of_a_class_changes_neither_the_auc_nor_its_interval(interface, scales):
+    found, usual = (
+        INTERFACES[interface](WEIGHT * np.take(scales, LABELS)).roc_auc(),
+        INTERFACES[interface](WEIGHT).roc_auc(),
+    )
     assert (found.value, found.low, found.high) == pytest.approx((AUC, usual.low, usual.high))
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("interface", INTERFACES)
 @pytest.mark.parametrize("scales", [(1e-300, 1e300), (1e300, 1e-300), (1e-300, 1), (1, 1e300)])
-def test_classes_whose_weights_are_too_far_apart_are_refused_for_that(door, scales):
+def test_classes_whose_weights_are_too_far_apart_are_refused_for_that(interface, scales):
     with pytest.raises(InputError, match=r"too far apart|times smaller than the others"):
-        DOORS[door](WEIGHT * np.take(scales, LABELS))
+        INTERFACES[interface](WEIGHT * np.take(scales, LABELS))
 
 
-@pytest.mark.parametrize("door", [DOORS["evaluate"], lambda w: metrics.roc_auc_score(LABELS, SCORES, sample_weight=w)])
-def test_no_row_is_lost_when_the_weights_are_brought_near_1(door):
+@pytest.mark.parametrize(
+    "interface", [INTERFACES["evaluate"], lambda w: metrics.roc_auc_score(LABELS, SCORES, sample_weight=w)]
+)
+def test_no_row_is_lost_when_the_weights_are_brought_near_1(interface):
     with pytest.raises(InputError, match=r"1e-300 in the weights at position 2, and 1e\+300"):
-        door(np.array([1e300, 1e300, 1e-300, 1, 1, 1]))
+        interface(np.array([1e300, 1e300, 1e-300, 1, 1, 1]))
 
 
 def twice(light):
@@ -52,21 +57,21 @@ def twice(light):
     return pl.concat(pl.DataFrame(columns | {"w": WEIGHT * scale, "g": g}) for g, scale in enumerate([1, light]))
 
 
-SEGMENT_DOORS = {
+SEGMENT_INTERFACES = {
     "by": lambda data: evaluate("y", "s", weight="w", data=data).by("g"),
     "lazy": lambda data: evaluate("y", "s", weight="w", data=data.lazy()).by("g"),
     "compare": lambda data: compare("y", {"a": "s", "b": -data["s"]}, weight="w", data=data).by("g"),
 }
 
 
-@pytest.mark.parametrize("door", SEGMENT_DOORS)
+@pytest.mark.parametrize("interface", SEGMENT_INTERFACES)
 @pytest.mark.parametrize("light", [1e-300, 1e-160])
-def test_a_segment_that_is_too_light_is_refused_for_that(door, light):
+def test_a_segment_that_is_too_light_is_refused_for_that(interface, light):
     with pytest.raises(InputError, match=r"In one segment .* times smaller"):
-        SEGMENT_DOORS[door](twice(light))
+        SEGMENT_INTERFACES[interface](twice(light))
 
 
-@pytest.mark.parametrize("door", ["by", "lazy"])
-def test_the_lightest_segment_allowed_has_the_figures_of_any_other(door):
-    heavy, light = SEGMENT_DOORS[door](twice(1e-90)).table.drop("segment").rows()
+@pytest.mark.parametrize("interface", ["by", "lazy"])
+def test_the_lightest_segment_allowed_has_the_figures_of_any_other(interface):
+    heavy, light = SEGMENT_INTERFACES[interface](twice(1e-90)).table.drop("segment").rows()
     assert light == pytest.approx(heavy)

@@ -1,4 +1,4 @@
-"""A column that a later verb names is the one that was evaluated, though its frame shares memory with an array."""
+"""A column that a later call names is the one that was evaluated, though its frame shares memory with an array."""
 
 import copy
 import os

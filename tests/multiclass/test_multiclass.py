@@ -86,17 +86,17 @@ def by_definition(labels, scores, weight):
 
 
 KINDS = pytest.mark.parametrize(
-    ("door", "data"),
+    ("interface", "data"),
     [(evaluate_multiclass, multiclass), (evaluate_multilabel, multilabel), (dropping_cells, with_gaps)],
 )
 
 
 @KINDS
 @pytest.mark.parametrize("weighted", [False, True])
-def test_every_average_equals_its_definition(path, door, data, weighted):
+def test_every_average_equals_its_definition(path, interface, data, weighted):
     labels, scores = data()
     weight = np.random.default_rng(1).exponential(size=60) if weighted else np.ones(60)
-    found = door(labels, scores, weight=weight if weighted else None)
+    found = interface(labels, scores, weight=weight if weighted else None)
     assert values(found) == approx(by_definition(labels, scores, weight), abs=1e-12)
 
 
@@ -126,12 +126,12 @@ def test_extreme_scores_tie_only_when_equal(path, dtype, direction):
 
 @KINDS
 @pytest.mark.parametrize("prevalence", [None, MIX])
-def test_the_standard_error_is_that_of_finite_differences(door, data, prevalence):
+def test_the_standard_error_is_that_of_finite_differences(interface, data, prevalence):
     labels, scores = data(24, seed=3)
     weight = np.random.default_rng(1).uniform(0.5, 2, 24)
 
     def at(factors):
-        return values(door(labels, scores, weight=weight * factors, prevalence=prevalence))
+        return values(interface(labels, scores, weight=weight * factors, prevalence=prevalence))
 
     psi = np.array([(at(1 + 1e-5 * step) - at(1 - 1e-5 * step)) / 2e-5 for step in np.eye(24)])
     if labels.ndim == 1:
@@ -140,7 +140,7 @@ def test_the_standard_error_is_that_of_finite_differences(door, data, prevalence
         sides = [(labels == side) & ~np.isnan(scores) for side in (0, 1)]
         sizes = np.min([np.where(side, side.sum(axis=0), 24) for side in sides], axis=(0, 2))
     for found, own in zip(
-        every_average(door(labels, scores, weight=weight, prevalence=prevalence)), psi.T, strict=True
+        every_average(interface(labels, scores, weight=weight, prevalence=prevalence)), psi.T, strict=True
     ):
         units = 24 if found.average == "micro" and prevalence is None else sizes
         assert found.standard_error == approx(np.sqrt(np.sum(own**2 * units / (units - 1))), rel=1e-6), found.name
@@ -157,26 +157,28 @@ def test_two_mirrored_classes_have_the_standard_error_of_one_not_of_two_independ
 
 @KINDS
 @pytest.mark.parametrize("prevalence", [None, MIX])
-def test_counts_equal_repeated_rows_and_the_scale_of_weights_changes_nothing(door, data, prevalence):
+def test_counts_equal_repeated_rows_and_the_scale_of_weights_changes_nothing(interface, data, prevalence):
     labels, scores = data()
     rng = np.random.default_rng(2)
     count, weight, cluster = rng.integers(0, 4, 60), rng.exponential(size=60), rng.integers(0, 30, 60)
     for given in ({}, {"weight": weight}, {"weight": weight, "cluster": cluster}):
         repeated = {role: np.repeat(column, count) for role, column in given.items()}
-        expanded = door(np.repeat(labels, count, 0), np.repeat(scores, count, 0), prevalence=prevalence, **repeated)
+        expanded = interface(
+            np.repeat(labels, count, 0), np.repeat(scores, count, 0), prevalence=prevalence, **repeated
+        )
         scaled = given | {"weight": weight * 1e200} if given else given
-        found = door(labels, scores, count=count, prevalence=prevalence, **scaled)
+        found = interface(labels, scores, count=count, prevalence=prevalence, **scaled)
         assert figures(found) == approx(figures(expanded))
         assert found.table.to_numpy() == approx(expanded.table.to_numpy())
         assert found.n_rows == count.sum()
 
 
 @KINDS
-def test_copies_within_a_cluster_add_no_information(door, data):
+def test_copies_within_a_cluster_add_no_information(interface, data):
     labels, scores = data()
-    copied = door(np.repeat(labels, 5, 0), np.repeat(scores, 5, 0), cluster=np.repeat(np.arange(60), 5))
-    assert figures(copied)[:, [0, 3]] == approx(figures(door(labels, scores))[:, [0, 3]])
-    found, once = figures(copied), np.array(figures(door(labels, scores, cluster=np.arange(60))))
+    copied = interface(np.repeat(labels, 5, 0), np.repeat(scores, 5, 0), cluster=np.repeat(np.arange(60), 5))
+    assert figures(copied)[:, [0, 3]] == approx(figures(interface(labels, scores))[:, [0, 3]])
+    found, once = figures(copied), np.array(figures(interface(labels, scores, cluster=np.arange(60))))
     assert found[:, [0, 3]] == approx(once[:, [0, 3]])
     # Bessel's correction counts the copies, so the design effect falls just short of their number.
     assert found == approx(once, abs=5e-4)
@@ -210,8 +212,8 @@ def test_a_stated_prevalence_of_each_label_reweights_its_own_column(data):
 
 @KINDS
 @pytest.mark.parametrize("given", [{}, {"prevalence": MIX}, {"cluster": np.arange(60) // 2}])
-def test_the_table_holds_each_class_against_the_rest(door, data, given):
-    found = door(*data(), **given)
+def test_the_table_holds_each_class_against_the_rest(interface, data, given):
+    found = interface(*data(), **given)
     for name, row in zip(found, found.table.iter_rows(named=True), strict=True):
         alone = found[name]
         area, precision = alone.roc_auc(), alone.average_precision()
@@ -224,8 +226,8 @@ def test_the_table_holds_each_class_against_the_rest(door, data, given):
 
 
 @KINDS
-def test_the_bootstrap_is_repeatable_and_agrees_with_the_formula(door, data):
-    found = door(*data(300))
+def test_the_bootstrap_is_repeatable_and_agrees_with_the_formula(interface, data):
+    found = interface(*data(300))
     redrawn = found.roc_auc(method="bootstrap", n_resamples=300)
     assert redrawn == found.roc_auc(method="bootstrap", n_resamples=300)
     assert redrawn.standard_error == approx(found.roc_auc().standard_error, rel=0.15)
@@ -311,16 +313,17 @@ def test_pixel_maps_are_flattened_with_the_image_as_the_cluster():
 
 
 @pytest.mark.parametrize(
-    ("door", "data", "columns"), [(evaluate_multiclass, multiclass, 2), (evaluate_multilabel, multilabel, slice(None))]
+    ("interface", "data", "columns"),
+    [(evaluate_multiclass, multiclass, 2), (evaluate_multilabel, multilabel, slice(None))],
 )
-def test_a_row_that_lacks_a_class_or_all_its_labels_is_refused_or_dropped(door, data, columns):
+def test_a_row_that_lacks_a_class_or_all_its_labels_is_refused_or_dropped(interface, data, columns):
     labels, scores = data()
     scores[7, columns] = np.nan
     with pytest.raises(InputError, match=r"1 missing value in the scores, at position 7"):
-        door(labels, scores)
-    found = door(labels, scores, missing="drop")
+        interface(labels, scores)
+    found = interface(labels, scores, missing="drop")
     assert (found.n_dropped, found[0].n_dropped, found.n_rows) == (1, 1, 59)
-    assert figures(found) == approx(figures(door(np.delete(labels, 7, 0), np.delete(scores, 7, 0))))
+    assert figures(found) == approx(figures(interface(np.delete(labels, 7, 0), np.delete(scores, 7, 0))))
 
 
 @pytest.mark.parametrize("roles", [(), ("weight", "count", "cluster")])
@@ -385,10 +388,10 @@ def test_dropping_cells_hides_no_other_fault():
 
 @KINDS
 @pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
-def test_the_result_is_its_own_and_survives_pickle_and_json(door, data, layout):
+def test_the_result_is_its_own_and_survives_pickle_and_json(interface, data, layout):
     labels, scores = map(layout, data())
-    found = door(labels, scores)
-    expected = door(*data()).to_dict()
+    found = interface(labels, scores)
+    expected = interface(*data()).to_dict()
     labels[:], scores[:] = 0, 0
     assert json.loads(json.dumps(pickle.loads(pickle.dumps(found)).to_dict(), allow_nan=False)) == expected
     assert expected["roc_auc"]["average"] == "macro"

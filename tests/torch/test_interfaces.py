@@ -1,4 +1,4 @@
-"""A tensor gives the answer of the same numbers in an array, through every door."""
+"""A tensor gives the answer of the same numbers in an array, through every interface."""
 
 import pickle
 import subprocess
@@ -68,7 +68,7 @@ def test_awkward_scores_tie_only_when_equal(on_device, sample):
     assert found.sweep().equals(evaluate(*sample).sweep())
 
 
-VERBS = {
+CALLS = {
     "summary": lambda ev: ev.summary(),
     "partial": lambda ev: [ev.partial_auc(fpr=(0.1, 0.3)), ev.partial_auc(tpr=(0.7, 1))],
     "points": lambda ev: [ev.at(threshold=0.6), ev.at(max_fpr=0.1), ev.best(n_resamples=50)],
@@ -79,9 +79,9 @@ VERBS = {
 }
 
 
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize("roles", [(), ("weight",), ("count",), ("weight", "count")])
-def test_every_verb_agrees_with_arrays(on_device, verb, roles):
+def test_every_call_agrees_with_arrays(on_device, call, roles):
     labels, scores = binormal(400)
     scores, given = (1 / (1 + np.exp(-scores))).round(3), {role: extras()[role] for role in roles}
     scores[5] = np.nan
@@ -89,7 +89,7 @@ def test_every_verb_agrees_with_arrays(on_device, verb, roles):
     found = evaluate(*tensors[:2], missing="drop", **dict(zip(roles, tensors[2:], strict=True)))
     for tensor in tensors:
         tensor.zero_()
-    assert_same(VERBS[verb](found), VERBS[verb](evaluate(labels, scores, missing="drop", **given)))
+    assert_same(CALLS[call](found), CALLS[call](evaluate(labels, scores, missing="drop", **given)))
 
 
 def test_an_area_brings_only_sums_to_the_host_and_its_pickle_no_tensor(on_device):
