@@ -42,12 +42,24 @@ def test_a_long_file_gives_the_board_of_python(answer, long):
     assert found["compared"]["differences"]["new"]["verdict"] == "better"
 
 
-@pytest.mark.parametrize("name", ["{model}/{seed}.csv", "{model}_seed{seed}.csv"])
+@pytest.mark.parametrize(
+    "name", ["{model}/{seed}.csv", "{model}_seed{seed}.csv", "seed{seed}/{model}.csv", "{model}/run_{seed}/test.csv"]
+)
 def test_the_files_of_a_folder_are_models_and_runs(answer, long, name):
     write_folder(long, name)
     expected = leaderboard("y", "p", data=long, run="seed", fold="fold", metric="eer").to_dict()
     found = answer("leaderboard", "runs", *COLUMNS, "--fold", "fold", "--metric", "eer")
     assert figures(found) == pytest.approx(figures(expected))
+
+
+@pytest.mark.parametrize("name", ["{model}/seed{seed}/fold{fold}.csv", "{model}_Fold-{fold}_seed{seed}.csv"])
+def test_a_file_for_each_fold_is_a_cross_validation(answer, long, name):
+    rows = long.with_columns(fold=pl.col("id") % 2)
+    for (model, seed, fold), own in rows.group_by("model", "seed", "fold"):
+        (path := Path("runs", name.format(model=model, seed=seed, fold=fold))).parent.mkdir(parents=True, exist_ok=True)
+        own.select("id", "y", "p").write_csv(path)
+    expected = leaderboard("y", "p", data=rows, run="seed", fold="fold").to_dict()
+    assert figures(answer("leaderboard", "runs", *COLUMNS)) == pytest.approx(figures(expected))
 
 
 def test_submissions_take_their_labels_from_another_file(answer, long, table):

@@ -3,11 +3,11 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from cyclopts import Parameter
 
@@ -30,7 +30,19 @@ if TYPE_CHECKING:
     import polars as pl
 
 _COLUMN = Parameter(metavar="COL")
-_NUMBERED_RUN = re.compile(r"(.+)[-_. ]((?:seed|run|repeat)[-_= ]?\d+)", re.IGNORECASE)
+# A path that starts with run1 names a model, since trackers call every experiment a run.
+_RUN, _FOLD = (
+    re.compile(rf"(?:^(?!run)|[-_. /])(?:{words})[-_= ]?(\d+)(?![^-_. /])", re.IGNORECASE)
+    for words in ("seed|run|repeat", "fold")
+)
+
+
+class _Place(NamedTuple):
+    """What the name of a file says of its rows. What it does not say is empty."""
+
+    model: str
+    run: str
+    fold: str
 
 
 @Parameter(name="*", group=COLUMNS)
@@ -69,7 +81,7 @@ def command(
 ) -> None:
     """Which model is the best? A ranking that allows for folds, seeds and picking the winner.
 
-    In a folder, a file is named MODEL.csv, MODEL_seed1.csv or MODEL/RUN.csv.
+    In a folder, a file is named MODEL.csv, MODEL/RUN.csv or like MODEL_seed1_fold0.csv.
 
     ```
     rocsolid leaderboard long.csv --label y --score score --model model --id id --run seed
@@ -98,10 +110,8 @@ def command(
     (rows, data), starts = tables[0], [0, *accumulate(len(frame) for _, frame in tables[:-1])]
     keywords: dict[str, Any] = dict(zip(given(design), rows.predictions.columns[Role.SEGMENT], strict=True))
     if of_files:
-        data, keywords = (
-            _stacked([frame for _, frame in tables]),
-            keywords | _keys_of(of_files, [len(frame) for _, frame in tables], design),
-        )
+        frames = [frame for _, frame in tables]
+        data, keywords = _stacked(frames), _keys_of(of_files.values(), list(map(len, frames))) | keywords
     keywords |= _meaning(rows, data, classes, is_wide=is_wide)
     keywords |= {"id": rows.predictions.columns[Role.ID] or None, "confidence_level": confidence_level, "rng": rng}
 
@@ -113,7 +123,7 @@ def command(
     with rows_named_by(position):
         board = rocsolid.leaderboard(scores=scores, metric=metric.chosen, max_memory=options.max_memory, **keywords)
     findings = board.findings({str(name): name for name in board}.get(baseline or "", baseline), margin or 0.0)
-    if "fold" in columns and design.fold is None and "fold" not in getattr(data, "columns", ()):
+    if "fold" in columns and "fold" not in (*keywords, *getattr(data, "columns", ())):
         tell(on_unused_folds())
     pictures.write(board, findings)
     form.show({"": findings})
@@ -135,8 +145,8 @@ def _usual_columns(file: str, options: InputOptions) -> list[str]:
     return [name for name in ("model", "id", "fold") if matches(name, names)]
 
 
-def _named_files(files: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Maps each of several files to the model and the run that its name stands for. A single table has no entry."""
+def _named_files(files: Sequence[str]) -> dict[str, _Place]:
+    """Maps each of several files to the place that its name stands for. A single table has no entry."""
     from rocsolid.files.sources import sources
 
     listed = [file for file in files if not _is_pipe(file)]
@@ -144,13 +154,15 @@ def _named_files(files: Sequence[str]) -> dict[str, tuple[str, str]]:
     if len(paths) < 2 or len(listed) < len(files):
         return {}
     folders = [*(Path(path).parent for path in paths), *filter(Path.is_dir, map(Path, files))]
-    root, named = os.path.commonpath([folder.absolute() for folder in folders]), {}
-    for path in paths:
-        whole = Path(path.removesuffix(".gz").removesuffix(".zst")).absolute().relative_to(root).with_suffix("")
-        model, *run = whole.parts
-        numbered = _NUMBERED_RUN.fullmatch(model)
-        named[path] = (numbered[1], numbered[2]) if numbered else (model, "/".join(run))
-    return named
+    root = Path(os.path.commonpath([folder.absolute() for folder in folders]))
+    return {path: _place(path, root) for path in paths}
+
+
+def _place(path: str, root: Path) -> _Place:
+    """Reads the name of a file within a folder. Files that are named only by numbers are of the folder's one model."""
+    name = Path(path.removesuffix(".gz").removesuffix(".zst")).absolute().relative_to(root).with_suffix("").as_posix()
+    model, *run = _RUN.sub("", _FOLD.sub("", name)).lstrip("-_. /").split("/")
+    return _Place(model or root.name, "/".join([*_RUN.findall(name), *run]), "/".join(_FOLD.findall(name)))
 
 
 def _stacked(frames: list["pl.DataFrame"]) -> "pl.DataFrame":
@@ -162,15 +174,14 @@ def _stacked(frames: list["pl.DataFrame"]) -> "pl.DataFrame":
     return pl.concat(alike, how="vertical_relaxed")
 
 
-def _keys_of(of_files: dict[str, tuple[str, str]], sizes: list[int], design: Design) -> dict[str, Any]:
-    """Returns the model and, if no column but the files' names give one, the run of each row."""
+def _keys_of(places: Iterable[_Place], sizes: list[int]) -> dict[str, Any]:
+    """Returns the model of each row, and any run and fold, as the files' names give them."""
     import numpy as np
     import polars as pl
 
-    file_of_row = np.repeat(np.arange(len(of_files)), sizes)
-    models, runs = zip(*of_files.values(), strict=True)
-    names = {"model": models, "run": runs} if any(runs) and design.run is None else {"model": models}
-    return {role: pl.Series(own).gather(file_of_row) for role, own in names.items()}
+    file_of_row = np.repeat(np.arange(len(sizes)), sizes)
+    names = zip(_Place._fields, zip(*places, strict=True), strict=True)
+    return {role: pl.Series(own).gather(file_of_row) for role, own in names if any(own)}
 
 
 def _meaning(rows: Rows, data: "pl.DataFrame", classes: Classes, *, is_wide: bool) -> dict[str, Any]:
