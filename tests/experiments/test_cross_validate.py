@@ -26,6 +26,8 @@ class Unfittable(GaussianNB):
         (splitters.RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0), None, 2),
         (splitters.ShuffleSplit(3, test_size=0.3, random_state=0), None, 3),
         (splitters.TimeSeriesSplit(3), None, 1),
+        (splitters.GroupShuffleSplit(6, test_size=2, random_state=0), GROUPS // 3, 6),
+        (splitters.GroupShuffleSplit(8, test_size=1, random_state=0), GROUPS // 3, 8),
         (splitters.GroupKFold(3), GROUPS, 1),
         (splitters.LeaveOneGroupOut(), GROUPS // 3, 1),
     ],
@@ -134,3 +136,21 @@ def test_predictions_are_probabilities_unless_those_lose_the_order():
 def test_a_regressor_is_refused_by_its_name():
     with pytest.raises(InputError, match='For "line": LinearRegression has no classes_'):
         cross_validate({"line": LinearRegression()}, X, Y)
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups"),
+    [
+        (splitters.StratifiedShuffleSplit(20, test_size=0.2, random_state=0), None),
+        (splitters.LeavePGroupsOut(2), GROUPS // 2),
+    ],
+)
+def test_many_small_splits_are_about_as_sure_as_folds_of_the_same_rows(cv, groups):
+    splits, folds = (cross_validate(GaussianNB(), X, Y, cv=own, groups=groups).on_new_data for own in (cv, 4))
+    assert 0.7 < (splits.high - splits.low) / (folds.high - folds.low) < 1.3
+
+
+def test_decision_values_are_not_held_to_the_threshold_of_probabilities():
+    with pytest.raises(InputError, match=r'decision values of "svm".*CalibratedClassifierCV'):
+        cross_validate({"svm": SVC(), "nb": Unfittable()}, X, Y, metric="f1@threshold=0.5")
+    assert len(cross_validate({"svm": SVC(), "nb": GaussianNB()}, X, Y, cv=2, metric="precision@top=10%")) == 2

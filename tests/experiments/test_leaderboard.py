@@ -367,3 +367,17 @@ IS_LAST = (pl.col("model") == "b") & (pl.col("run") == 1) & (pl.col("id") == 7)
 def test_bad_input_is_refused_with_its_cause(data, keywords, message):
     with pytest.raises(InputError, match=message):
         leaderboard("y", "score", data=data, **{"run": "run"} | keywords)
+
+
+def test_runs_that_share_no_case_may_be_folds():
+    ids = np.arange(60)
+    board = leaderboard(ids % 2, ids % 7, id=ids, run=ids % 3)
+    assert "name them with fold=" in " ".join(board.summary().remarks)
+    assert not leaderboard(ids % 2, ids % 7, id=ids % 20, run=ids // 20).summary().remarks
+
+
+def test_columns_of_classes_that_have_no_rows_are_not_passed_over_in_silence():
+    labels, scores = np.arange(60) % 2, np.random.default_rng(0).dirichlet([1, 1, 1], 60)
+    with pytest.raises(InputError, match="If each column is a model"):
+        leaderboard(labels, scores)
+    assert "leaves out the class 2" in leaderboard(labels, scores, classes=[0, 1, 2]).summary().remarks[0]

@@ -81,13 +81,14 @@ def cross_validate(
         raise ImportError('cross_validate needs scikit-learn. Install it with pip install "rocsolid[sklearn]".')
     if not isinstance(estimators, Mapping):
         estimators = {type(estimators).__name__: estimators}
-    if not all(hasattr(own, "fit") and not isinstance(own, type) for own in estimators.values()):
+    if not estimators or not all(hasattr(own, "fit") and not isinstance(own, type) for own in estimators.values()):
         raise InputError('Expected estimators. Pass a dict such as {"lr": LogisticRegression(), "forest": ...}.')
     models.check_names(list(estimators), may_be_one=True)
     of_rows = {"weight": weight, "count": count, "amount": amount}
     of_rows["cluster"] = _checked_clusters(X, y, groups if cluster is None else cluster, **of_rows)
     # The scorer only picks the scores, so its sign does not matter.
     labels, judge = np.ravel(y), Scorer(metric_named(metric), 1, options.positive(positive))
+    _require_one_scale(estimators, judge.metric)
     classes, splits = _classes(labels), _splits(cv, X, labels, groups)
     keys = _keys(splits, len(labels))
     keywords: dict[str, Any] = {name: np.ravel(own)[keys["id"]] for name, own in of_rows.items() if own is not None}
@@ -100,6 +101,16 @@ def cross_validate(
     scores = _out_of_fold(estimators, X, labels, splits, judge, n_jobs)
     board = leaderboard(labels[keys["id"]], scores, metric=metric, **keywords)
     return replace(board, _predictions=_as_frame(scores, keys, labels, classes))
+
+
+def _require_one_scale(estimators: Mapping[Any, Any], metric: Metric) -> None:
+    """Refuses to hold some models' probabilities and others' decision values to the same threshold."""
+    without = [name for name, own in estimators.items() if not hasattr(own, "predict_proba")]
+    if "@threshold=" in metric.name and 0 < len(without) < len(estimators):
+        raise InputError(
+            f"{metric.title} would hold the decision values of {listed(without)} to the threshold of the other "
+            "models' probabilities. Wrap those in CalibratedClassifierCV, or use a rule such as max_fpr or top."
+        )
 
 
 def _checked_clusters(features: Any, labels: Any, cluster: Any, weight: Any, count: Any, amount: Any) -> Ints | None:
@@ -146,7 +157,10 @@ def _splits(cv: Any, features: Any, labels: Array, groups: Any) -> list[Split]:
 
 
 def _keys(splits: list[Split], n_rows: int) -> dict[str, Any]:
-    """Returns the run, the fold and the id of each prediction. A new run starts where a row is tested again."""
+    """Returns the run, the fold and the id of each prediction. A new run starts where a row is tested again.
+
+    Random splits miss each other only by chance, which gives runs of unequal lengths. Then each is a run of its own.
+    """
     places, is_tested, run, fold = [], np.zeros(n_rows, np.bool_), 0, 0
     for split in splits:
         if is_tested[split.test].any():
@@ -154,6 +168,8 @@ def _keys(splits: list[Split], n_rows: int) -> dict[str, Any]:
         is_tested[split.test] = True
         places.append((run, fold))
         fold += 1
+    if np.ptp(np.bincount([run for run, _ in places])):
+        places = [(run, 0) for run in range(len(splits))]
     runs, folds = np.repeat(places, [len(split.test) for split in splits], axis=0).T
     return {"run": runs, "fold": folds, "id": np.concatenate([split.test for split in splits])}
 

@@ -132,10 +132,16 @@ class Layout:
         return int(of_cases.sum())
 
     @cached_property
-    def tested(self) -> Floats:
-        """For each run, the share of its data set's cases that it scored. Random splits each score only some."""
+    def repeats(self) -> Floats:
+        """For each run, how often its data set's runs would score a case if all were of its size.
+
+        That is their number, unless each scores only some of the cases, as random splits do.
+        """
+        if self.n_runs.max() == 1:
+            return np.ones(len(self.n_runs))
         _, dataset_of_case = paired(self.dataset_of_run[self.run_of_row], self.case)
-        return np.asarray(np.bincount(self.run_of_row) / np.bincount(dataset_of_case)[self.dataset_of_run])
+        n_cases = np.bincount(dataset_of_case)[self.dataset_of_run]
+        return np.asarray(self.n_runs * np.bincount(self.run_of_row) / n_cases)
 
     def where(self, fold: int) -> str:
         """Names a fold for a message, as in `fold 3 of run "b"`."""

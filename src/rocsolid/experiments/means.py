@@ -50,7 +50,7 @@ class Mean(NamedTuple):
     """As much of that as the rows do not explain."""
     n_runs: int
     n_units: float
-    """The clusters of the rarest class in one run of every data set. Independent rows count as infinitely many."""
+    """The clusters of the rarest class in all the data sets together. Independent rows count as infinitely many."""
 
 
 @dataclass(frozen=True)
@@ -115,11 +115,11 @@ class Means:
 
 
 def _tails(metric: Metric, own: Mean, layout: Layout, variance: float, freedom: float) -> Tails:
-    """Returns the tails of a mean. The row that they allow for lands in one fold of every run."""
+    """Returns the tails of a mean. The row that they allow for lands in one fold of each run that scores it."""
     folds = own.fits.tails
     if len(layout.share) == 1 and layout.fold.names is None:
         return folds
-    part = Parts.of_tails(folds).averaged(layout.share, layout.n_runs[layout.run_of_fold])
+    part = Parts.of_tails(folds).averaged(layout.share, layout.repeats[layout.run_of_fold])
     return part.tails(metric, own.value, variance, freedom, None)._replace(allows_for=folds.allows_for | {"mean"})
 
 
@@ -173,7 +173,7 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
         _as_single_units(layout, own.labels, fits, of_runs, is_whole, influence)
     n_units = np.inf
     if rows.cluster is not None or is_whole.any():
-        n_units = min(float(np.sum(fits.fewest / layout.n_runs[layout.run_of_fold])), float(layout.unit.max() + 1))
+        n_units = min(float(np.sum(fits.fewest / layout.repeats[layout.run_of_fold])), float(layout.unit.max() + 1))
     return Mean(value, fits, influence, *_between_runs(layout, of_runs, influence), int(layout.n_runs.max()), n_units)
 
 
@@ -182,11 +182,14 @@ def _as_single_units(
 ) -> None:
     """Sets the influences in folds that have one row or cluster of some class, and so show no variance of their own.
 
-    Such a fold's influence is its distance from the mean of its run. It is put on a row of its rarest class.
+    Such a fold's influence is its distance from the mean of its run or, if it is a random split, of its data set. It
+    is put on a row of its rarest class.
     """
-    distances = (
-        (fits.values - of_runs[layout.run_of_fold]) * layout.share * np.sqrt(bessel(layout.n_folds.astype(np.float64)))
-    )
+    run, dataset = layout.run_of_fold, layout.dataset_of_run
+    is_split = (layout.n_folds == 1) & (layout.repeats < layout.n_runs)[run]
+    of_datasets = np.bincount(dataset, of_runs / layout.n_runs)[dataset]
+    centres, sizes = np.where(is_split, [of_datasets[run], layout.n_runs[run]], [of_runs[run], layout.n_folds])
+    distances = (fits.values - centres) * layout.share * np.sqrt(bessel(sizes))
     cells, _ = paired(layout.fold_of_row, labels)
     order = np.lexsort((layout.unit, np.bincount(cells)[cells], layout.fold_of_row))
     rarest = order[np.searchsorted(layout.fold_of_row[order], np.flatnonzero(is_whole))]
@@ -225,7 +228,7 @@ def _of_one_repeat(means: list[Mean], layouts: list[Layout]) -> Floats:
         by_unit = np.zeros((len(means), n_units))
         for sums, own, layout, rows in zip(by_unit, means, layouts, of_turns, strict=True):
             for at in rows[turn : turn + 1]:
-                factor = np.sqrt(layout.n_runs * layout.tested)[layout.run_of_row[at]]
+                factor = np.sqrt(layout.repeats)[layout.run_of_row[at]]
                 sums[:] = np.bincount(layout.unit[at], own.influence[at] * factor, n_units)
         covariance += by_unit @ by_unit.T
     return covariance

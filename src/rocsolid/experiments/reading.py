@@ -23,6 +23,7 @@ from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.keys import combined, listed_columns
 from rocsolid.inputs.predicted import range_remark, require_higher
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows, require_rows
+from rocsolid.multiclass.remarks import on_left_out
 
 
 class Entrants(NamedTuple):
@@ -72,7 +73,7 @@ class Reader:
         for name, entrant in found.items():
             checks.require_every_class(entrant, name if keys["model"] is not None else None)
         remarks = [checks.on_unused_folds()] * (keys["fold"] is None and "fold" in columns)
-        remarks += self._on_confidence(found)
+        remarks += self._on_scores(found)
         return Entrants(self._directed(found), n_dropped, why_dropped(job.missing, job.ignore), remarks)
 
     def by_name(self) -> dict[Any, Any] | None:
@@ -121,6 +122,11 @@ class Reader:
         of_rows = {name: getattr(job, name) for name in ("weight", "count", "cluster", "ignore")}
         meaning = self.classes, self.softmax, job.data, self.direction, self.prevalence, job.missing
         tasks = read_multiclass(job.labels, roles or [("scores", job.scores)], *meaning, of_rows)
+        if self.classes is None and len(tasks[0].names) == 2 and tasks[0].left_out:
+            raise InputError(
+                "The labels have two classes, and the scores have more columns than that. If each column is a model, "
+                f"pass them as a dict by name. If each is a class, name those with {option('classes')}."
+            )
         return [Multiclass.of(own, self.strategy, self.average) for own in tasks]
 
     def _job_of(self, name: Any) -> Job:
@@ -128,9 +134,11 @@ class Reader:
         said = self.predicted.get(name) if isinstance(self.predicted, Mapping) else self.predicted
         return replace(self.job, predicted=said)
 
-    def _on_confidence(self, entrants: dict[Any, Entrant]) -> Iterator[str]:
+    def _on_scores(self, entrants: dict[Any, Entrant]) -> Iterator[str]:
         for name, (own, _) in entrants.items():
-            if isinstance(own, Binary) and confidence_scale(self._job_of(name), own.sample) == 1:
+            if isinstance(own, Multiclass):
+                yield from on_left_out(own.tasks, own.average)
+            elif isinstance(own, Binary) and confidence_scale(self._job_of(name), own.sample) == 1:
                 yield f"{quoted(name)}: {range_remark()}"
 
     def _directed(self, entrants: dict[Any, Entrant]) -> dict[Any, Entrant]:

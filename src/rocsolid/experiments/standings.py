@@ -9,7 +9,7 @@ import numpy as np
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import regrouped
-from rocsolid.errors import listed, quoted
+from rocsolid.errors import listed, option, quoted
 from rocsolid.experiments import selection
 from rocsolid.experiments.layout import paired
 from rocsolid.experiments.means import Means, means_of
@@ -91,6 +91,11 @@ def _remarks(means: Means, experiment: Experiment, standings: Standings) -> Iter
     if experiment.n_clusters is not None and experiment.n_clusters < FEW:
         yield f"There are {experiment.n_clusters} clusters. With fewer than {FEW}, an interval is a rough guide."
     if experiment.n_folds is None:
+        if experiment.n_runs[0] > 1 and layout.n_cases(None) == len(layout.case):
+            yield (
+                "No case is in two runs. If they are the folds of a cross-validation, name them with "
+                f"{option('fold')}, since the intervals are otherwise too narrow."
+            )
         return
     if experiment.n_clusters is not None:
         in_folds, in_runs = (len(paired(own, layout.unit)[1]) for own in (layout.fold_of_row, layout.run_of_row))

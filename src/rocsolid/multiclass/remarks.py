@@ -75,13 +75,18 @@ def _is_held_by_ties(averaging: Averaging, metric: Metric) -> bool:
     return bool(found.any())
 
 
+def on_left_out(tasks: Tasks, average: str) -> Iterator[str]:
+    """Names the classes or labels that an average has to do without."""
+    if left_out := tasks.for_average(average).left_out:
+        noun = (("label", "labels"), ("class", "classes"))[tasks.matrix.is_exclusive][len(left_out) > 1]
+        yield f"The average leaves out the {noun} {listed(left_out)}, for having no positive or no negative rows."
+
+
 def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estimates) -> Iterator[str]:
     """Says why there is no interval, or why the estimate is not to be trusted fully."""
     units, names, unit = averaging.units, tasks.names, "row" if tasks.matrix.rows.cluster is None else "cluster"
     fewest = units.sizes.counts.min(axis=1)
-    if left_out := tasks.for_average(averaging.average).left_out:
-        noun = (("label", "labels"), ("class", "classes"))[tasks.matrix.is_exclusive][len(left_out) > 1]
-        yield f"The average leaves out the {noun} {listed(left_out)}, for having no positive or no negative rows."
+    yield from on_left_out(tasks, averaging.average)
     if np.isinf(found.value[0]):
         yield "There is no interval, since the value is infinite."
     elif units.fewest < 2:
