@@ -352,7 +352,7 @@ class Evaluation(Result):
         """
         from rocsolid.gains import gains
 
-        return gains(self.counted.ranking, bins).table
+        return gains(self.counted, bins).table
 
     def by(
         self,

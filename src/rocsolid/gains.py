@@ -1,16 +1,16 @@
 """The gains table: what each decile or rating grade of the scores holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocsolid.arrays import POSITIVE, Floats, Ints
-from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table, remarks
-from rocsolid.display.result import Result
+from rocsolid.display.result import UNEXPORTED, Result
+from rocsolid.engines.job import Counted
 from rocsolid.inputs import options
 from rocsolid.measures.amounts import known_amounts, on_missing_amounts, valued_tally
 from rocsolid.measures.bins import bins_between
@@ -47,10 +47,16 @@ class Gains(Result):
     table: "pl.DataFrame"
     """The table that `gains` gives."""
     remarks: tuple[str, ...]
+    grades: tuple[Any, ...] | None = field(metadata=UNEXPORTED)
+    """The ordered categories that the scores stand for, which the text has in their place."""
 
     def describe(self) -> Document:
         """Returns a row for each bin."""
         shown = {name: own for name, own in _COLUMNS.items() if name in self.table.columns}
+        if grades := self.grades:
+            del shown["mean_score"]
+            titles = {"most": "Highest grade", "least": "Lowest"}
+            shown |= {name: (title, lambda score: str(grades[int(score)])) for name, title in titles.items()}
         rows = [
             [numbers.UNKNOWN if row[name] is None else form(row[name]) for name, (_, form) in shown.items()]
             for row in self.table.to_dicts()
@@ -72,9 +78,10 @@ def _cuts(tally: Tally, factors: Floats, n_bins: int) -> Ints:
     return np.unique(step.key - (ends_before & (step.end > step.start).any(axis=-1)))
 
 
-def gains(ranking: Ranking, n_bins: Any) -> Gains:
-    """Tabulates a ranking of one group in bins of equal weight, as nearly as ties allow."""
-    tally, context = ranking.require_exact("A gains table").tally, Context.of(ranking)
+def gains(counted: Counted, n_bins: Any) -> Gains:
+    """Tabulates the rows in bins of equal weight, as nearly as ties allow."""
+    ranking = counted.ranking.require_exact("A gains table")
+    tally, context = ranking.tally, Context.of(ranking)
     factors = np.array([context.negative_weight(*tally.totals[0, ::-1]), 1.0])
     cuts = _cuts(tally, factors, options.whole_number("bins", n_bins, 1, MOST_BINS))
     bins = bins_between(tally, cuts)
@@ -95,7 +102,7 @@ def gains(ranking: Ranking, n_bins: Any) -> Gains:
     if ranking.amount_by_row is not None:
         amounts = bins_between(valued_tally(ranking, known_amounts(ranking)), cuts).weights
         columns["amount_recall"] = _running_share(amounts)
-    return Gains(as_table(columns), tuple(on_missing_amounts(ranking)))
+    return Gains(as_table(columns), tuple(on_missing_amounts(ranking)), counted.naming.grades)
 
 
 def _running_share(sums: Floats) -> Floats:

@@ -12,6 +12,8 @@ from rocsolid.engines.job import Counted
 from rocsolid.errors import quoted
 from rocsolid.inputs.ignored import MISSING_VALUE
 
+_GRADES_SHOWN = 30
+
 AREAS = (
     "We measured discrimination by the area under the empirical receiver operating characteristic curve (ROC AUC), "
     "counting tied pairs as one half, and by average precision, summed over steps without interpolation."
@@ -43,6 +45,8 @@ class Subject(Result):
     """What each dropped row has, in words."""
     origin: str | None = field(metadata=UNEXPORTED)
     """How the classes and the weights were made, where they were not given."""
+    grades: tuple[Any, ...] | None = field(metadata=UNEXPORTED)
+    """The ordered categories that the scores stand for, from 0 up."""
 
     @classmethod
     def of(cls, counted: Counted) -> "Subject":
@@ -62,6 +66,7 @@ class Subject(Result):
             counted.sample_prevalence,
             naming.dropped_for,
             naming.origin,
+            naming.grades,
         )
 
     def describe(self) -> Document:
@@ -82,6 +87,9 @@ def facts(subject: Subject) -> Facts:
         ("Prevalence", prevalence + ", weighted" * subject.is_weighted),
         ("Direction", f"{subject.direction} {scores} mean positive"),
     ]
+    if subject.grades is not None:
+        shown = ", ".join(f"{score} is {quoted(grade)}" for score, grade in enumerate(subject.grades[:_GRADES_SHOWN]))
+        items.append(("Grades", shown + ", and so on" * (len(subject.grades) > _GRADES_SHOWN)))
     return Facts([*items, *row_facts(subject.n_clusters, subject.n_dropped, subject.dropped_for)])
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rocsolid import compare, evaluate, leaderboard, marker_table, sample_size
+from rocsolid import InputError, compare, evaluate, leaderboard, marker_table, sample_size
 
 ONE = ("data.csv", "--label", "y", "--score", "new")
 TWO = ("data.csv", "--label", "y", "--score", "old", "--score", "new")
@@ -68,3 +68,32 @@ def test_a_paired_sample_size_is_that_of_python(answer):
 )
 def test_options_that_do_not_go_together_are_refused(refusal, table, arguments, words):
     assert words in " ".join(refusal(*arguments).split())
+
+
+def test_rating_grades_are_named_in_the_gains_the_cut_off_and_the_report(rocsolid):
+    Path("loans.csv").write_text(
+        "y,grade\n" + "0,AA\n" * 9 + "1,AA\n" + "0,B\n" * 4 + "1,B\n" * 5 + "1,C\n" * 2 + "0,\n"
+    )
+    graded = ["loans.csv", "--label", "y", "--score", "grade", "--grades", "AA,A,B,C", "--drop-missing"]
+    text = rocsolid("eval", *graded, "--gains", "10", "--report", "pack.html")[1]
+    assert '0 is "AA", 1 is "A", 2 is "B", 3 is "C"' in text
+    assert [line.split()[:3] for line in text.splitlines()[-3:]] == [
+        ["C", "C", "2"],
+        ["B", "B", "5"],
+        ["AA", "AA", "1"],
+    ]
+    assert "Highest grade" in Path("pack.html").read_text("utf-8")
+    assert ">= B " in rocsolid("table", *graded)[1]
+
+
+def test_a_loss_may_be_blank_where_there_was_none(answer, refusal):
+    Path("loans.csv").write_text("y,p,loss\n0,0.1,\n1,0.2,50\n0,0.3,\n0,0.4,\n1,0.5,9\n")
+    least_cost = ["eval", "loans.csv", "--label", "y", "--score", "p", "--best", "cost"]
+    assert answer(*least_cost, "--fp-cost", "2", "--fn-cost", "loss")["operating_points"][0]["threshold"] == 0.2
+    message = refusal(*least_cost, "--fp-cost", "loss", "--fn-cost", "2")
+    assert all(words in message for words in ("in 3 of the rows", "line 2", "--fp-cost loss"))
+
+
+def test_a_table_of_markers_offers_only_the_criteria_that_it_can_set(table):
+    with pytest.raises(InputError, match="closest"):
+        marker_table(evaluate("y", "new", data=table), best="f_beta")

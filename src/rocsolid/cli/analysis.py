@@ -119,7 +119,7 @@ class Analysis:
                 evaluation.counted, self.decisions.chosen, intervals.confidence_level
             )
         if self.gains is not None:
-            found["gains"] = gains(evaluation.counted.ranking, self.gains)
+            found["gains"] = gains(evaluation.counted, self.gains)
         remarks = intervals.remarks(
             self.calibration and "the reliability curve",
             self.decisions.decision_curve and "the decision curve",

@@ -1,7 +1,7 @@
 """The options that give each of several models a cut-off, and those that ask for a decision curve."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -10,6 +10,7 @@ from rocsolid.cli.parameters import ANALYSIS, CUT_OFFS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import options
+from rocsolid.thresholds.criteria import WithoutSettings
 
 
 @Parameter(name="*", group=CUT_OFFS)
@@ -19,7 +20,7 @@ class CutOffs:
 
     threshold: Annotated[tuple[str, ...], REPEATED, Parameter(metavar="[COL=]T", allow_leading_hyphen=True)] = ()
     """The cut-off of every score column, or of one; repeat it for each."""
-    best: Annotated[Literal["youden", "closest", "f1", "mcc"] | None, Parameter(metavar="BY")] = None
+    best: Annotated[WithoutSettings | None, Parameter(metavar="BY")] = None
     """Choose each cut-off by this criterion, and give the rates to expect on new data."""
     min_recall: Annotated[float | None, SHARE, Parameter(metavar="RATE")] = None
     """Take the strictest cut-off that has this sensitivity."""

@@ -69,7 +69,7 @@ class Rows(Batched):
 
     def batches(self) -> Iterator["pl.DataFrame"]:
         """Reads the rows a few at a time."""
-        return self.predictions.batches()
+        return map(self.predictions.with_grades, self.predictions.batches())
 
     def keywords(self, **more: Any) -> dict[str, Any]:
         """Gives the keywords that `evaluate` and its kin share, once the labels have been read, and some more."""
@@ -94,7 +94,7 @@ class Rows(Batched):
         # The estimate goes by the first rows, which may be longer than the rest, so the rows are also counted as read.
         check_rows = partial(self._require_room, stretch)
         check_rows(self.estimated_rows())
-        return self.predictions.frame(check_rows)
+        return self.predictions.with_grades(self.predictions.frame(check_rows))
 
     def refuse_several(self, **outputs: str | None) -> None:
         """Refuses outputs that hold one model, if there are several."""

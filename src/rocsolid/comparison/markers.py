@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from rocsolid.comparison.comparison import Comparison
 from rocsolid.differences.contrasts import naming_model
@@ -17,6 +17,7 @@ from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs import options
 from rocsolid.subject import Subject
+from rocsolid.thresholds.criteria import WithoutSettings
 from rocsolid.thresholds.result import BestPoint, OperatingPoint, flagging
 
 if TYPE_CHECKING:
@@ -46,6 +47,12 @@ class Marker(Result):
         """The figures of the row. Those of a best cut-off are the ones to expect on new data."""
         rates = self.point.on_new_data if isinstance(self.point, BestPoint) else self.point
         return {name: getattr(self if name == "roc_auc" else rates, name) for name in _TITLES}
+
+    @property
+    def cut_off(self) -> str:
+        """What is flagged, in the marker's grades if it has any."""
+        threshold, grades = self.point.threshold, dict[Any, Any](enumerate(self.subject.grades or ()))
+        return flagging(grades.get(threshold, threshold), self.point.direction)
 
     def describe(self) -> Document:
         """Returns the marker's operating point in full."""
@@ -95,7 +102,7 @@ class MarkerTable(Result):
         rows = [
             [
                 str(name),
-                flagging(own.point.threshold, own.point.direction),
+                own.cut_off,
                 f"{own.subject.n_positive:,}/{own.subject.n_negative:,}",
             ]
             + [_cell(found) for found in own.estimates.values()]
@@ -157,7 +164,7 @@ def marker_table(
     markers: Evaluation | Comparison | Mapping[Any, Evaluation],
     *,
     threshold: float | Mapping[Any, float] | None = None,
-    best: str | None = None,
+    best: WithoutSettings | None = None,
     min_recall: float | None = None,
     min_specificity: float | None = None,
     confidence_level: float = 0.95,
@@ -170,7 +177,7 @@ def marker_table(
     Args:
         markers: A result of `evaluate` or of `compare`, or a dict of evaluations by name.
         threshold: The cut-off of all markers, or a dict of each one's.
-        best: The criterion that chooses each cut-off, as for `Evaluation.best`. With no rule given, it is `"youden"`.
+        best: Chooses each cut-off by `"youden"`, as is done with no rule given, or by `"closest"`, `"f1"` or `"mcc"`.
         min_recall: Takes the strictest cut-off that has this sensitivity.
         min_specificity: Takes the most sensitive cut-off that has this specificity.
         confidence_level: The level of the intervals.
@@ -181,6 +188,8 @@ def marker_table(
     asked, evaluations = IntervalOptions(confidence_level, method, n_resamples, rng), _evaluations(markers)
     rules = {"threshold": threshold, "best": best, "min_recall": min_recall, "min_specificity": min_specificity}
     rule, value = ("best", "youden") if all(own is None for own in rules.values()) else options.exactly_one(**rules)
+    if rule == "best":
+        options.one_of("best", value, get_args(WithoutSettings))
     found, keywords = {}, vars(asked)
     for name, own in cut_offs(value, list(evaluations)).items():
         one = evaluations[name]

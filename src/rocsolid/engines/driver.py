@@ -60,7 +60,9 @@ class Driver:
         return [
             Counted(
                 ranking,
-                SampleNames(classes, str(reading.labels), str(job.scores), own.narrow_type, dropped_for),
+                SampleNames(
+                    classes, str(reading.labels), str(job.scores), own.narrow_type, dropped_for, grades=own.grades
+                ),
                 stats.n_dropped,
                 regroup=replace(again, model=model),
                 gaps_elsewhere=stats.dropped_by,

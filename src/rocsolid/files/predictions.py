@@ -92,6 +92,12 @@ class Predictions:
         """Gives a whole column of keys as numbers, if that is what its text stands for."""
         return typed(keys, self._models[0].decimal, self._request.decimal)
 
+    def with_grades(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Turns the numbers of any grades into an Enum, which ranks alike and lets a result name them."""
+        graded = [own.name for fields in self._fields.values() for own in fields if isinstance(own.reader, Grades)]
+        grades = list(self._request.grades or ())
+        return frame.with_columns(pl.Series(name, grades, pl.Enum(grades)).gather(frame[name]) for name in graded)
+
     def estimated_rows(self) -> int:
         """Estimates the number of rows without reading them."""
         return self._models[0].estimated_rows()

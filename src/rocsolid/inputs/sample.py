@@ -16,7 +16,7 @@ from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.ignored import MISSING_VALUE, why_dropped
 from rocsolid.inputs.images import Images
 from rocsolid.inputs.labels import Classes, read_labels
-from rocsolid.inputs.numeric import as_scores
+from rocsolid.inputs.numeric import as_scores, grades_of
 from rocsolid.inputs.rows import Missing, Rows, check_rows, flattened, require_sample_weights
 from rocsolid.runtime import threads
 
@@ -59,6 +59,8 @@ class SampleNames:
     """What each row that was left out has."""
     origin: str | None = None
     """How the classes and the weights were made, in the words of a paper, where they were not given."""
+    grades: tuple[Any, ...] | None = None
+    """The ordered categories that the scores stand for, from 0 up."""
 
 
 def countable_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -147,10 +149,10 @@ def read_samples(
     rows = with_amounts(rows, amount, data)
     is_positive, classes = read_labels(given, positive, rows.kept)
     require_sample_weights(is_positive, rows)
-    found = []
-    for column, direction in zip(columns, directions, strict=True):
+    found, dropped_for = [], why_dropped(missing, ignore)
+    for column, direction, grades in zip(columns, directions, map(grades_of, scores), strict=True):
         values = countable(column.where(rows.kept).values, copy=rows.kept is None)
         unlabelled = _unlabelled(given, column, shape, direction, **amounts) if rows.n_dropped else None
-        naming = SampleNames(classes, given.name, column.name, column.narrow_type, why_dropped(missing, ignore))
+        naming = SampleNames(classes, given.name, column.name, column.narrow_type, dropped_for, grades=grades)
         found.append((Sample(is_positive, values, rows, direction, unlabelled), naming))
     return found

@@ -207,8 +207,8 @@ CALIBRATION_SLOPE = _metric(
     "Calibration slope",
     partial(Recalibration, SLOPE),
     remarks=_on_certain_rows,
-    why_undefined="the scores of the two classes do not overlap, or a score of exactly 0 or 1 is wrong, which no "
-    "slope can mend. If the scores were rounded, pass them with all their digits",
+    why_undefined="the scores are all alike, or those of the two classes do not overlap, or a score of exactly 0 or "
+    "1 is wrong, which no slope can mend. If the scores were rounded, pass them with all their digits",
 )
 """It is 1 for a calibrated model, and less for one whose probabilities are too extreme, as when it is overfitted."""
 

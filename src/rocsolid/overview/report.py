@@ -86,7 +86,7 @@ def report(
         "breakdown": [] if breakdown is None else [breakdown.summary(most_segments=SEGMENTS_SHOWN)],
         "weak_segments": [] if weak_segments is None else [weak_segments],
         "monitor": [] if monitor is None else [monitor.summary()],
-        "gains": [] if n_bins is None else [gains(counted.ranking, n_bins)],
+        "gains": [] if n_bins is None else [gains(counted, n_bins)],
         "decision_curve": [] if thresholds is False else [decision_curve(counted, thresholds, asked.confidence_level)],
     }
     return report_on(counted, Findings(summarize(counted, metrics, asked), more))

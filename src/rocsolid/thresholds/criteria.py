@@ -1,17 +1,19 @@
 """The criteria by which a threshold is best, and the checks of their settings."""
 
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from rocsolid.arrays import Floats, Numbers
 from rocsolid.engines.job import Counted
-from rocsolid.errors import InputError, option, quoted
+from rocsolid.errors import InputError, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.amounts import read_amounts
 from rocsolid.measures.rates import DISTANCE, RATES, Rate, cost_per_row, f_beta
 
 Name: TypeAlias = Literal["youden", "f1", "f_beta", "mcc", "closest", "cost"]
+WithoutSettings: TypeAlias = Literal["youden", "closest", "f1", "mcc"]
 
 _SETTINGS = {"fp_cost": "cost", "fn_cost": "cost", "beta": "f_beta"}
 # The square of this setting, in a variance, is still finite.
@@ -50,14 +52,20 @@ def _number(name: str, value: Any, most: float = _MOST) -> float:
 def _row_costs(counted: Counted, fp_cost: Any, fn_cost: Any) -> Floats:
     """Returns the cost of a false positive for each negative, and of a false negative for each positive."""
     sample = counted.ranking.require_sample("A column of costs")
+    # A cost is needed for one class only, and a loss is often blank where there was none.
+    rows = replace(sample.rows, missing="drop")
     of_negatives, of_positives = (
-        read_amounts(cost, "costs", sample.rows, counted.data) if _is_column(cost) else _number(name, cost, _MOST**0.5)
+        read_amounts(cost, "costs", rows, counted.data) if _is_column(cost) else _number(name, cost, _MOST**0.5)
         for name, cost in (("fp_cost", fp_cost), ("fn_cost", fn_cost))
     )
     costs = np.where(sample.is_positive, of_positives, of_negatives)
     if n_missing := np.count_nonzero(np.isnan(costs)):
+        first = int(np.isnan(costs).argmax())
+        name, cost = ("fn_cost", fn_cost) if sample.is_positive[first] else ("fp_cost", fp_cost)
+        row = first if rows.kept is None else int(np.flatnonzero(rows.kept)[first])
         raise InputError(
-            f"The cost of an error is missing in {n_missing:,} of the rows, which a threshold cannot leave out. "
+            f"The cost of an error is missing in {n_missing:,} of the rows, which a threshold cannot leave out. The "
+            f"first is at {position(row)}, in {option(name, cost) if isinstance(cost, str) else option(name)}. "
             "Fill it in, or remove those rows."
         )
     return costs
