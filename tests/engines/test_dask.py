@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -86,3 +88,12 @@ def test_a_column_is_not_gathered_silently(client):
     for call in (rocsolid.evaluate, lambda y, s: rocsolid.compare(y, {"a": s, "b": s})):
         with pytest.raises(rocsolid.InputError, match="Pass the frame as data="):
             call(frame["y"], frame["s"])
+
+
+def test_an_evaluation_may_be_the_first_thing_that_dask_computes():
+    code = """
+import dask.dataframe as dd, rocsolid
+frame = dd.from_dict({"y": [0, 1, 0, 1], "s": [1, 2, 3, 4]}, npartitions=2)
+print(rocsolid.evaluate("y", "s", data=frame).roc_auc().value, len(frame))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0.75", "4"]

@@ -1,6 +1,7 @@
 """Dask DataFrames are counted in persisted tasks, so a run or a range that is lost with its worker is made again."""
 
 import secrets
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
@@ -118,11 +119,16 @@ def _each(field: str, tasks: list[Any], description: str) -> list[Any]:
     return _computed([_task(field, attrgetter(field), task) for task in tasks], description)
 
 
+def _allowing_large_graphs() -> dask.config.set:
+    # Were `distributed` first imported under a setting of its own, undoing that would drop all its defaults too.
+    return dask.config.set(_LARGE_GRAPHS if "distributed" in sys.modules else {})
+
+
 def _computed(tasks: list[Any], description: str) -> list[Any]:
-    with waiting(description), dask.config.set(_LARGE_GRAPHS):
+    with waiting(description), _allowing_large_graphs():
         return list(compute(*tasks))  # type: ignore[no-untyped-call]
 
 
 def _persisted(tasks: list[Any]) -> list[Any]:
-    with waiting("Counting"), dask.config.set(_LARGE_GRAPHS):
+    with waiting("Counting"), _allowing_large_graphs():
         return list(persist(*tasks))  # type: ignore[no-untyped-call]
