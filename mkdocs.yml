@@ -1,6 +1,14 @@
 site_name: rocsolid
 site_description: Exact, fast ROC AUC and precision-recall, with intervals, model comparison and thresholds.
-exclude_docs: "*.py"
+exclude_docs: |
+  *.py
+  __pycache__/
+hooks: [docs/hooks.py]
+validation:
+  anchors: warn
+extra:
+  # docs/hooks.py writes this. The offline plugin would fetch a script from the network, unless one has "iframe-worker" in its name.
+  polyfills: [search/in-place-of-iframe-worker.js]
 theme:
   name: material
   font: false
@@ -10,7 +18,9 @@ markdown_extensions:
   - pymdownx.superfences
   - toc: { permalink: true }
 plugins:
-  - search
+  - offline
+  - search:
+      separator: '[\s\-,:;=@\[\]()"`/]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
