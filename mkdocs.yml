@@ -39,17 +39,15 @@ plugins:
 nav:
   - index.md
   - Guides:
+      - guides/choosing.md
+      - guides/ci.md
       - guides/fraud.md
       - guides/clinical.md
       - guides/ads.md
-      - guides/choosing.md
-      - guides/ci.md
       - guides/tuning.md
       - explainer.md
-      - coming-from.md
   - Topics:
       - evaluating.md
-      - metrics.md
       - comparing.md
       - thresholds.md
       - calibration.md
@@ -63,13 +61,21 @@ nav:
       - scale.md
       - pytorch.md
   - Reference:
-      - api.md
       - commands.md
+      - api.md
+      - metrics.md
+      - coming-from.md
       - files.md
+      - inputs.md
+      - results.md
+      - tensors.md
       - saved-format.md
-      - methods.md
-      - performance.md
       - limits.md
+      - methods.md
+      - analyses.md
+      - measured.md
+      - performance.md
+      - references.md
   - The code:
       - architecture.md
       - contributing.md

@@ -2,7 +2,7 @@
 
 - The rows: the influence within each fold (LeDell, Petersen and van der Laan, 2015), added up by case or cluster.
 - The training rows of a cross-validation, which are those same rows: about the variance of one repeat, once more.
-  Bates, Hastie and Tibshirani (2023) explain why the first part alone is too small.
+  Bates, Hastie and Tibshirani (2024) explain why the first part alone is too small.
 - The runs, as far as they differ by more than their rows explain (Obuchowski and Rockette, 1995).
 """
 

@@ -25,7 +25,7 @@ _METHODS = {
     "rows": "The influences of all the predictions for one case were added up before squaring.",
     "seeds": (
         "Runs were taken as a random sample, as the readers are in the method of Obuchowski and Rockette (1995), with "
-        "degrees of freedom after Hillis (2005)."
+        "degrees of freedom after Hillis (2007)."
     ),
     "folds": (
         "The metric was taken within each fold of the cross-validation (LeDell, Petersen and van der Laan, 2015). To "
