@@ -216,6 +216,11 @@ def test_a_leaderboard_has_the_figures_that_it_has_in_memory(options):
         pickle.dumps(found)
 
 
+def test_a_fold_of_one_class_is_refused_as_it_is_in_memory():
+    with pytest.raises(InputError, match=r"no row labelled .* in fold .* Use stratified folds"):
+        rocsolid.leaderboard("y", MODELS, data=TABLE.with_columns(part="y").lazy(), fold="part", max_memory="1MB")
+
+
 def test_a_long_leaderboard_must_fit_in_memory():
     long = TABLE.with_row_index("id").unpivot(MODELS, index=["id", "y"], variable_name="model")
     assert_same(*(rocsolid.leaderboard("y", "value", data=data) for data in (long.lazy(), long)))

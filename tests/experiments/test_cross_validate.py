@@ -154,3 +154,8 @@ def test_decision_values_are_not_held_to_the_threshold_of_probabilities():
     with pytest.raises(InputError, match=r'decision values of "svm".*CalibratedClassifierCV'):
         cross_validate({"svm": SVC(), "nb": Unfittable()}, X, Y, metric="f1@threshold=0.5")
     assert len(cross_validate({"svm": SVC(), "nb": GaussianNB()}, X, Y, cv=2, metric="precision@top=10%")) == 2
+
+
+def test_an_estimators_own_error_names_the_model():
+    with pytest.raises(AssertionError, match='while cross-validating "second"'):
+        cross_validate({"first": GaussianNB(), "second": Unfittable()}, X, Y, cv=2)

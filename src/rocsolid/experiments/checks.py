@@ -7,7 +7,7 @@ import numpy as np
 from rocsolid.arrays import Ints
 from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.experiments.layout import Keys, place
-from rocsolid.experiments.predictions import Entrant, KeptBinary, Predictions
+from rocsolid.experiments.predictions import Entrant, Predictions
 from rocsolid.inputs.distinct import numbered
 
 
@@ -99,9 +99,7 @@ def on_unused_folds() -> str:
 def require_every_class(entrant: Entrant, model: Any) -> None:
     """Refuses a fold that lacks a class. The message names the `model`, unless that is None."""
     layout, classes = entrant.layout, entrant.predictions.classes
-    assert not isinstance(entrant.predictions, KeptBinary)
-    cells = layout.fold_of_row * len(classes) + entrant.predictions.labels
-    sizes = np.bincount(cells, minlength=len(layout.share) * len(classes)).reshape(-1, len(classes))
+    sizes = entrant.class_sizes()
     if sizes.all():
         return
     if layout.fold.names is not None and sizes.sum(axis=1).max() == 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocsolid.arrays import Array, Ints
 from rocsolid.differences.contrasts import naming_model
-from rocsolid.errors import InputError, listed, option
+from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.experiments.leaderboard import Leaderboard, leaderboard
 from rocsolid.inference.options import Seed
 from rocsolid.inputs import models, options
@@ -208,7 +208,11 @@ def _scores_on(name: Any, estimator: Any, features: Any, labels: Array, split: S
             found.append(_scored(fitted, tested, their_labels, judge))
         return 0.0
 
-    cross_val_score(estimator, features, labels, cv=[split], scoring=keep, error_score="raise")
+    try:
+        cross_val_score(estimator, features, labels, cv=[split], scoring=keep, error_score="raise")
+    except Exception as error:
+        error.add_note(f"This was raised while cross-validating {quoted(name)}.")
+        raise
     return found[0]
 
 

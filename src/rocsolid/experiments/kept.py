@@ -8,10 +8,11 @@ import numpy as np
 from rocsolid.counting.clusters import n_clusters
 from rocsolid.engines import count_elsewhere
 from rocsolid.errors import InputError, option, quoted
+from rocsolid.experiments.checks import require_every_class
 from rocsolid.experiments.layout import Key, Layout
 from rocsolid.experiments.predictions import Entrant, KeptBinary
 from rocsolid.experiments.reading import Entrants, Reader
-from rocsolid.inputs import models, options
+from rocsolid.inputs import models
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.ignored import why_dropped
@@ -29,7 +30,7 @@ def kept_entrants(reader: Reader, keys: dict[str, Any]) -> Entrants:
         )
     if reader.classes is not None or reader.softmax or (reader.strategy, reader.average) != ("ovr", "macro"):
         raise InputError("A leaderboard of several classes needs the rows in memory. Collect them, or a sample.")
-    stated = None if reader.prevalence is None else options.share("prevalence", reader.prevalence)
+    stated = reader.share_of_positives()
     settings = models.directions_of(list(names), reader.direction), models.predicted_of(list(names), reader.predicted)
     jobs = [
         replace(job, stays_elsewhere=True, scores=column, direction=direction, predicted=predicted)
@@ -51,10 +52,7 @@ def kept_entrants(reader: Reader, keys: dict[str, Any]) -> Entrants:
     for name, own, ranking in zip(names, counted, rankings, strict=True):
         restated = replace(ranking, prevalence=stated, per_negative=1.0, narrow_type=own.naming.narrow_type)
         entrants[name] = Entrant(KeptBinary(restated, own.naming, clusters), layout)
-    if len(lacking := np.argwhere(rankings[0].tally.rows == 0)):
-        fold, absent = lacking[0]
-        label = quoted(next(iter(entrants.values())).predictions.classes[absent])
-        raise InputError(f"There is no row labelled {label} in {layout.where(fold)}, which cannot be ranked. Add some.")
+    require_every_class(next(iter(entrants.values())), None)
     remarks = [
         f"{quoted(name)}: {text}" for name, own in zip(names, counted, strict=True) for text in own.range_remarks
     ]

@@ -1,12 +1,13 @@
 """One model's checked predictions, for two classes or for more, and a metric fitted within each of their folds."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import SIDES, Floats, Ints
+from rocsolid.arrays import SIDES, Array, Floats, Ints
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
@@ -243,6 +244,13 @@ class Entrant(NamedTuple):
 
     predictions: Predictions | KeptBinary
     layout: Layout
+
+    def class_sizes(self) -> Array:
+        """Counts the rows of each fold and class."""
+        if isinstance(own := self.predictions, KeptBinary):
+            return own.ranking.tally.rows
+        shape = len(self.layout.share), len(own.classes)
+        return np.bincount(self.layout.fold_of_row * shape[1] + own.labels, minlength=math.prod(shape)).reshape(shape)
 
     def take(self, at: Ints) -> "Entrant":
         """Returns the model on some of its rows."""

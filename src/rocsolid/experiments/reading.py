@@ -89,6 +89,10 @@ class Reader:
         models.check_names([name for name, _ in named], may_be_one=True)
         return dict(named)
 
+    def share_of_positives(self) -> float | None:
+        """Checks the prevalence, if one was stated, as that of two classes."""
+        return None if self.prevalence is None else options.share("prevalence", self.prevalence)
+
     def _predictions(self, by_name: dict[Any, Any] | None) -> Sequence[Predictions]:
         """Checks the scores of some models on the same rows, or else the one column that there is."""
         first = self.job.scores if by_name is None else next(iter(by_name.values()))
@@ -102,7 +106,7 @@ class Reader:
         return self._binary(by_name)
 
     def _binary(self, by_name: dict[Any, Any] | None) -> list[Binary]:
-        job, stated = self.job, None if self.prevalence is None else options.share("prevalence", self.prevalence)
+        job, stated = self.job, self.share_of_positives()
         if by_name is not None:
             columns = [models.titled(own, name, job.data) for name, own in by_name.items()]
             predicted = models.predicted_of(list(by_name), self.predicted)
