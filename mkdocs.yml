@@ -35,7 +35,7 @@ plugins:
             filters:
               - "!^_"
               # These serve the package's own text, reports and commands.
-              - "!^(charts|counted|decisions|describe|how_set|lead|methods|opening|plot_kinds|reliability|findings|report_on|subject|title)$"
+              - "!^(charts|counted|curve_sources|decisions|describe|how_set|lead|methods|opening|plot_kinds|reliability|findings|report_on|subject|title)$"
 nav:
   - index.md
   - Guides:

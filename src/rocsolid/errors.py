@@ -1,5 +1,6 @@
 """The error for bad input, and the words in which each interface names an option, a method or a row."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -7,7 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_LONGEST_QUOTE = 80
+_LONGEST_QUOTE, _START_OF_QUOTE = 200, 70
 # In Python, and in a shell.
 _METHODS = {
     "marker_table": ("marker_table()", "rocsolid table"),
@@ -32,14 +33,23 @@ _on_command_line = ContextVar("on_command_line", default=False)
 _row_namer: ContextVar[Callable[[int], str]] = ContextVar("row_namer", default=lambda row: f"position {row}")
 
 
+def escaped(text: str) -> str:
+    """Returns text in which no character can move a terminal's cursor or reverse the line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
+
+
 def quoted(value: object) -> str:
-    """A user's value as it stands in a message: text in double quotes, with control characters escaped."""
+    """Returns a user's value as it stands in a sentence: text in double quotes, with control characters escaped.
+
+    Text too long for a name is cut, and ends in a checksum so that two such texts still read differently.
+    """
     if not isinstance(value, str):
         return str(value)
-    shown = value if len(value) <= _LONGEST_QUOTE else value[:_LONGEST_QUOTE] + "..."
-    import json
+    if len(value) > _LONGEST_QUOTE:
+        from zlib import crc32
 
-    return json.dumps(shown, ensure_ascii=False)
+        value = f"{value[:_START_OF_QUOTE]}...#{crc32(ascii(value).encode()):08x}"
+    return f'"{escaped(value)}"'
 
 
 def listed(values: Sequence[object], most: int = 6) -> str:
@@ -60,7 +70,8 @@ def did_you_mean(wanted: object, names: Sequence[object], may_suggest: Callable[
 def option(name: str, value: object = ...) -> str:
     """An option as the caller would type it: `positive="Poor"` in Python, `--positive Poor` in a shell."""
     if not _on_command_line.get():
-        return f"{name}=" if value is ... else f"{name}={quoted(value)}"
+        typed = re.sub(r'["\\]', r"\\\g<0>", value) if isinstance(value, str) else value
+        return f"{name}=" if value is ... else f"{name}={quoted(typed)}"
     if (name, value) == ("missing", "drop"):
         return "--drop-missing"
     if name == "predicted" and value is False:

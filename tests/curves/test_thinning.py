@@ -111,7 +111,7 @@ def test_every_stop_has_the_counts_of_its_threshold(sample):
     tally, (labels, scores), weight = sample
     weights = np.ones(ROWS) if weight["sample_weight"] is None else weight["sample_weight"]
     stops = selections.stops(tally, 100)
-    assert 50 < len(stops.scores) <= 100
+    assert 40 < len(stops.scores) <= 100
     assert stops.scores[[0, -1]].tolist() == [scores.max(), scores.min()]
     flagged = scores >= stops.scores[:, None]
     np.testing.assert_allclose(stops.tp[1:] / stops.tp[-1], flagged @ (weights * labels) / weights[labels].sum())
@@ -140,3 +140,22 @@ def test_far_outliers_and_infinities_are_left_off_the_axis_and_counted():
     assert -5 < shown.low < shown.high < 6
     outside = score_axis.share_outside(score_axis.by_score(tally, shown, PIXELS), shown)
     assert outside == pytest.approx(np.mean((scores < shown.low) | (scores > shown.high)))
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+@pytest.mark.parametrize("infinite", [[np.inf], [-np.inf], [np.inf, -np.inf]])
+def test_many_infinite_scores_leave_the_others_on_the_axis(infinite, direction):
+    labels, scores, _ = simulated("smooth")
+    scores[::50] = np.resize(infinite, len(scores[::50]))
+    shown = score_axis.window(rocsolid.evaluate(labels, scores, direction=direction).counted.ranking.tally)
+    assert shown == (scores[np.isfinite(scores)].min(), scores[np.isfinite(scores)].max())
+
+
+def test_the_stops_hold_the_points_of_round_limits(sample):
+    tally, (labels, scores), weight = sample
+    evaluation, stops = rocsolid.evaluate(labels, scores, weight=weight["sample_weight"]), selections.stops(tally, 600)
+    for limit in np.arange(1, 100, 7) / 100:
+        assert {evaluation.at(max_fpr=limit).threshold, evaluation.at(min_recall=limit).threshold} <= {
+            None,
+            *stops.scores,
+        }

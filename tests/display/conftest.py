@@ -5,12 +5,34 @@ import pytest
 from matplotlib.figure import Figure
 
 
+def installed(*names):
+    """Finds a browser under any of its names. Without it, a test is skipped, or fails in CI."""
+    if (found := next(filter(None, map(shutil.which, names)), None)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH.")
+    return found
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """Firefox under Marionette, whose profile turns off updates and background services. It looks up no host."""
+    binary, folder = installed("firefox-esr", "firefox"), tmp_path_factory.mktemp("firefox")
+    from marionette_driver.marionette import Marionette
+
+    prefs = {"toolkit.telemetry.enabled": False, "datareporting.policy.dataSubmissionEnabled": False}
+    prefs |= {"network.dns.disabled": True, "network.proxy.type": 0}
+    # With port 0, Firefox picks a free one.
+    driver = Marionette(bin=binary, app="fxdesktop", port=0, headless=True, workspace=str(folder), prefs=prefs)
+    try:
+        driver.start_session()
+        yield driver
+    finally:
+        driver.cleanup()
+
+
 # Not for the session: while Playwright is open its event loop is running, which other libraries' tests do not expect.
 @pytest.fixture(scope="module")
 def browser():
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
+    chromium = installed("chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

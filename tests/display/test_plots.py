@@ -17,7 +17,7 @@ from sklearn.metrics import det_curve
 
 import rocsolid
 from rocsolid.display.charts.figure import ChartFigure
-from rocsolid.display.charts.labels import shorten
+from rocsolid.display.charts.names import shorten, shorten_apart
 from rocsolid.display.saving import save_plot
 from tests.display.results import AWKWARD, KINDS, result, rows
 
@@ -352,3 +352,19 @@ def test_a_perfect_ranking_is_drawn_without_misleading():
     assert "Threshold 123456" in legend(drawn(perfect, "roc", point=perfect.best()))
     assert "off these axes" not in drawn(rocsolid.evaluate([0, 1, 0], [1, 2, 3]), "det").get_xlabel()
     assert max(drawn(perfect, "scores").get_yticks()) == 1
+
+
+def test_names_that_differ_never_share_a_label():
+    rng, words = np.random.default_rng(0), ["xgboost", "_depth", "4", "10", " / ", "日本", "lr0.05", "a" * 20, " "]
+    for width in rng.integers(8, 45, 200):
+        names = list({"".join(rng.choice(words, rng.integers(1, 9))): 0 for _ in range(12)})
+        labels = shorten_apart(names, width)
+        assert len(set(labels)) == len(names)
+        assert all(len(label) <= width + 1 for label in labels)
+
+
+def test_curves_drawn_one_by_one_are_told_apart(ax):
+    evaluation = result("evaluation")
+    for depth in (4, 6):
+        evaluation.plot(ax=ax, name=f"gradient_boosting_of_many_trees_depth{depth}_learning_rate_0.05_subsample_0.8")
+    assert ["depth4" in legend(ax)[0], "depth6" in legend(ax)[1]] == [True, True]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from matplotlib import style
+from sklearn.metrics import roc_auc_score
 
 import rocsolid
 from rocsolid.display import numbers
@@ -90,7 +91,10 @@ def test_the_slider_starts_at_the_chosen_point(written, threshold):
     (curve,) = stops_in(written(evaluation, point=point))
     texts = {name: column[curve["start"]] for name, column in curve["texts"].items()}
     assert [texts[name] for name in CELLS] == [numbers.amount(getattr(point, name)) for name in CELLS]
-    assert texts["precision"] == numbers.percent(point.precision and point.precision.value)
+    if point.precision is None:
+        assert texts["precision"] == "n/a"
+    else:
+        assert float(texts["precision"][:-1]) == pytest.approx(100 * point.precision.value, abs=0.005)
 
 
 def test_without_scripts_every_section_and_figure_shows(written, open_page):
@@ -120,7 +124,7 @@ def test_awkward_names_stay_text_and_fit_a_phone(written, open_page, name):
     page = open_page(written(result(name, AWKWARD), title), width=360)
     assert page.locator("h1").inner_text() == title
     assert page.locator("script").count() == (0 if name == "monitor" else 2)
-    assert page.locator("svg b, .name b, dd b, .finding b").count() == 0
+    assert page.locator("svg b, th b, dd b, .finding b").count() == 0
     if name != "monitor":
         assert "$x_1$" in "".join(page.locator("svg text").all_text_contents())
     for width in (360, 1100):
@@ -142,7 +146,9 @@ def test_a_comparison_opens_with_each_verdict(written):
     labels, scores = rows()
     models = {"old": scores, "x": scores + labels, "y": scores + labels / 2, "z": -scores}
     page = html.unescape(written(rocsolid.compare(labels, models), margin=0.01).read_text("utf-8"))
-    assert '>"x" and "y" are better than "old". "z" is worse than "old" by more than 0.01.<' in page
+    auc = {name: roc_auc_score(labels, own) for name, own in models.items()}
+    x, y, z = (f"{auc[name] - auc['old']:+.4f}" for name in "xyz")
+    assert f'>"x" ({x}) and "y" ({y}) are better than "old". "z" ({z}) is worse than "old" by more than 0.01.<' in page
 
 
 def test_the_methods_name_what_was_done_to_the_rows(written):
@@ -153,6 +159,26 @@ def test_the_methods_name_what_was_done_to_the_rows(written):
     methods = re.search(r'class="methods">(.*?)</p>', page)[1]
     for words in ("90% confidence", "excluded 1 observation", "weighted", "60 clusters", "prevalence of 5.0%"):
         assert words in methods
+
+
+def test_the_methods_name_every_figure_that_was_asked_for(written):
+    (labels, scores), ids = rows(), np.arange(600)
+    evaluation = rocsolid.evaluate(labels, scores)
+    point, monitor = evaluation.best("cost", fp_cost=1, fn_cost=5), evaluation.monitor(ids % 10, every="1i")
+    page = written(evaluation, metric="recall@max_fpr=0.1", point=point, monitor=monitor).read_text("utf-8")
+    methods = re.search(r'class="methods">(.*?)</p>', page)[1]
+    for words in ("recall at FPR 0.1", f"For {point.cost.name.lower()},", "population stability index"):
+        assert words in methods
+
+
+def test_no_rate_past_a_round_limit_is_shown_as_that_limit(written):
+    labels, scores = (
+        np.repeat([0, 0, 0, 1, 0], [1000, 1, 29, 5, 98_970]),
+        np.repeat([4, 3, 2, 1, 0], [1000, 1, 29, 5, 98_970]),
+    )
+    (curve,) = stops_in(written(rocsolid.evaluate(labels, scores)))
+    assert curve["texts"]["fpr"] == ["0.0%", "1.0%", "1.001%", "1.03%", "1.03%", "100.0%"]
+    assert curve["texts"]["specificity"][:3] == ["100.0%", "99.0%", "98.999%"]
 
 
 def test_a_report_holds_no_ids_and_is_the_same_in_any_row_order_and_style(written):
@@ -211,7 +237,7 @@ def test_no_title_of_a_table_is_cut_on_a_phone(written, open_page):
     evaluation = result("evaluation")
     page = open_page(written(evaluation, point=evaluation.best()), width=360)
     cut = "names => names.filter(name => name.scrollHeight > name.clientHeight + 2).map(name => name.textContent)"
-    assert page.locator(".name").evaluate_all(cut) == []
+    assert page.locator("th").evaluate_all(cut) == []
 
 
 def test_results_of_another_evaluation_are_refused(written):

@@ -233,3 +233,12 @@ def test_rows_that_are_in_no_period_are_counted_aloud():
     table = late_labels().with_columns(s=pl.when(pl.col("week") < 9).then("s"))
     monitor = evaluate("known", "s", data=table, missing="drop").monitor("week", every="1i")
     assert "In no period, for a missing value or an ignored label: 300 rows" in str(monitor)
+
+
+def test_a_run_of_very_many_alerts_is_dated_by_its_ends():
+    rng, periods = np.random.default_rng(0), np.repeat(np.arange(600), 100)
+    labels = rng.random(len(periods)) < 0.5
+    scores = rng.normal(size=len(periods)) + np.where(periods < 30, 2, -2) * (labels - 0.5)
+    monitor = evaluate(labels, scores).monitor(periods, every="1i", reference=20)
+    dated = [int(line.split()[0]) for line in str(monitor).splitlines() if "ALERT" in line]
+    assert dated == [monitor.table["period"].filter(monitor.table["alert"])[0], *range(540, 600)]

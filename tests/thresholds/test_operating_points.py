@@ -407,3 +407,12 @@ def test_numbers_past_the_range_of_floats_are_taken_or_refused():
     for cost in (1e200, 10**400):
         with pytest.raises(InputError, match="larger unit"):
             evaluation.best("cost", fp_cost=cost, fn_cost=1)
+
+
+def test_a_limit_that_is_met_exactly_is_not_said_to_be_missed():
+    labels, scores = [1, 0, 1, 0, 0, 0], [3, 3, 2, 2, 1, 1]
+    point = evaluate(labels, scores).at(max_fpr=0.25)
+    assert point.fpr.value == 0.25
+    assert not any("FPR stays below" in remark for remark in point.remarks)
+    weighted = evaluate(labels, scores, weight=[1.5] * 6)
+    assert ["room for" in " ".join(weighted.at(top=top).remarks) for top in (3, 4)] == [False, True]

@@ -125,7 +125,7 @@ class SegmentAnalyses:
         if self.weak_segments:
             columns = _typed(evaluation, predictions, names[len(segments.by) :])
             more["weak_segments"] = evaluation.weak_segments(columns, **keywords)
-        return replace(findings, more={**findings.more, **more})
+        return replace(findings, more={**findings.more, **more}, breakdown=breakdown)
 
 
 def _typed(evaluation: "Evaluation", predictions: "Predictions", names: list[str]) -> dict[str, Any]:

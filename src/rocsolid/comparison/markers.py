@@ -130,8 +130,9 @@ class MarkerTable(Result):
         )
 
     def methods(self) -> list[str]:
-        """Returns how the cut-offs were set."""
-        return list(dict.fromkeys(text for own in self.markers.values() for text in own.point.methods()))
+        """Names the figures of the table, and says how the cut-offs were set."""
+        named = "We tabulated each marker's AUC, sensitivity, specificity, predictive values and likelihood ratios."
+        return [named, *dict.fromkeys(text for own in self.markers.values() for text in own.point.methods())]
 
 
 def _on_direction(marker: Marker) -> list[str]:

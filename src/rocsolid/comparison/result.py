@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from rocsolid.arrays import Floats, Ints
 from rocsolid.curves.readings import note_on
 from rocsolid.differences.result import PAIRED, Compared, cautions, difference_cells, metric_section, opening_on
 from rocsolid.display import numbers
@@ -11,6 +14,7 @@ from rocsolid.display.document import Document, Facts, Table, mid_sentence
 from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Opening, Result
 from rocsolid.errors import method_name, quoted
+from rocsolid.segments.tables import rows_at
 from rocsolid.subject import AREAS, Subject, facts
 
 if TYPE_CHECKING:
@@ -63,7 +67,7 @@ class ComparisonSummary(Models):
 
     def methods(self) -> list[str]:
         """Says how the models were tested."""
-        return [AREAS, *self.roc_auc.methods()]
+        return [AREAS, *self.roc_auc.methods(), *self.average_precision.methods()]
 
     def opening(self, subject: Result) -> Opening:
         """Returns the first screen of a report on this result."""
@@ -96,12 +100,17 @@ class SegmentComparisonSummary(Result):
         return self.segments.clone()
 
     def describe(self) -> Document:
-        """Returns the first rows of the table, and the comparison of the means."""
-        hidden = len(self.segments) - SEGMENTS_SHOWN
+        """Returns the rows of the table that matter most, and the comparison of the means."""
+        hidden, n_clear = len(self.segments) - SEGMENTS_SHOWN, np.count_nonzero(_clear_gains(self))
         is_whole = len(self.segments) >= self.n_groups
         reading = (
-            f"{method_name('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0 and is_whole)
-            + "These are the largest segments. " * (not is_whole)
+            "These are the largest segments. " * (not is_whole)
+            + (
+                f"Of {len(self.segments):,} rows, {n_clear:,} show a clear difference. Clear losses come first, then "
+                "clear gains, then the largest segments. "
+            )
+            * (hidden > 0)
+            + f"{method_name('table')} has {numbers.counted(hidden, 'more row')}. " * (hidden > 0 and is_whole)
             + f"The metric is the {mid_sentence(self.name)}. "
             + "The intervals and p-values allow for the number of rows in the table. "
             + f"Segments in the mean: {self.n_groups_used:,} of {self.n_groups:,}."
@@ -109,7 +118,7 @@ class SegmentComparisonSummary(Result):
         return [_segment_table(self), reading, *([] if self.mean is None else self.mean.describe())]
 
     def charts(self) -> list[Chart]:
-        """Returns the differences in the first segments."""
+        """Returns the differences in the rows that the text shows."""
         return [] if self.mean is None else [_within_forest(self, self.mean)]
 
     def methods(self) -> list[str]:
@@ -118,6 +127,7 @@ class SegmentComparisonSummary(Result):
             f"The models were also compared on {mid_sentence(self.name)} within segments, by beta intervals and with "
             "Holm's (1979) adjustment over all those tests.",
             PAIRED,
+            *([] if self.mean is None else self.mean.methods()),
         ]
 
 
@@ -141,8 +151,24 @@ def _subjects(summary: Models) -> Facts | Table:
     return Table(header, rows, text_columns=3)
 
 
+def _clear_gains(summary: SegmentComparisonSummary) -> Floats:
+    """Returns each row's gain over the baseline, which is negative for a loss and 0 if it could be luck."""
+    table, sign = summary.segments, -1 if summary.mean is not None and summary.mean.better == "lower" else 1
+    is_clear = table["adjusted_pvalue"].to_numpy() < 1 - summary.confidence_level
+    return np.where(is_clear, sign * table["difference"].to_numpy(), 0.0)
+
+
+def _shown_rows(summary: SegmentComparisonSummary) -> Ints:
+    """Returns the positions of all rows or, of many, the clear losses, the clear gains and the largest segments."""
+    table, gains = summary.segments, _clear_gains(summary)
+    if len(table) <= SEGMENTS_SHOWN:
+        return np.arange(len(table))
+    sizes = table["n_positive"].to_numpy() + table["n_negative"].to_numpy()
+    return np.lexsort([-sizes, -abs(gains), gains >= 0])[:SEGMENTS_SHOWN]
+
+
 def _segment_table(summary: SegmentComparisonSummary) -> Table:
-    interval = numbers.interval(summary.confidence_level)
+    interval, shown = numbers.interval(summary.confidence_level), _shown_rows(summary)
     header = ["Segment", "Model", "Positives", "Negatives", "Baseline", "Candidate", "Difference", interval, "Holm p"]
     rows = [
         [
@@ -151,16 +177,16 @@ def _segment_table(summary: SegmentComparisonSummary) -> Table:
             *(numbers.figure(row[column]) for column in (f"baseline_{summary.metric}", summary.metric)),
             *difference_cells(row["difference"], row["low"], row["high"], row["adjusted_pvalue"]),
         ]
-        for row in summary.segments.head(SEGMENTS_SHOWN).iter_rows(named=True)
+        for row in rows_at(summary.segments, shown).to_dicts()
     ]
-    return Table(header, rows, text_columns=2)
+    return Table(header, rows, text_columns=2, marked=np.flatnonzero(_clear_gains(summary)[shown] < 0).tolist())
 
 
 def _within_forest(summary: SegmentComparisonSummary, mean: Compared) -> Forest:
     names = ["segment", *["model"] * (len(mean.differences) > 1)]
     rows = [
-        Reading(" / ".join(str(row[column]) for column in names), row["difference"], row["low"], row["high"])
-        for row in summary.segments.head(SEGMENTS_SHOWN).to_dicts()
+        Reading(" / ".join(segment_name(row[column]) for column in names), row["difference"], row["low"], row["high"])
+        for row in rows_at(summary.segments, _shown_rows(summary)).to_dicts()
     ]
-    note = note_on("The first {} rows", len(rows), len(summary.segments))
+    note = note_on("The {} rows that matter most", len(rows), len(summary.segments))
     return Forest(summary.name, rows, summary.confidence_level, None, str(mean.baseline), note, better=mean.better)

@@ -8,6 +8,7 @@ import numpy as np
 from rocsolid.arrays import Floats
 from rocsolid.counting.tally import Tally
 from rocsolid.curves.outlines import columns
+from rocsolid.curves.selections import reaching
 from rocsolid.curves.thinning import Marks, thinned
 from rocsolid.measures.curves import Curve
 
@@ -27,17 +28,28 @@ class Window(NamedTuple):
 
 
 def window(tally: Tally) -> Window:
-    """Returns the range of the finite scores or, if a few lie far out, that of the bulk of both classes."""
-    negatives, positives = np.outer(tally.totals[0], [_TAIL, 1 - _TAIL])
-    points = thinned(tally, Marks(positives, negatives, np.array([-_LARGEST, _LARGEST])))
+    """Returns the range of the finite scores or, if a few of them lie far out, that of the bulk of both classes."""
+    points = thinned(tally, Marks(scores=np.array([-_LARGEST, _LARGEST])))
     scores = points.scores.astype(np.float64)
-    ends = np.concatenate([np.searchsorted(points.tp[1:], positives), np.searchsorted(points.fp[1:], negatives)])
-    whole, bulk = (_spanned(chosen[np.abs(chosen) < _LARGEST]) for chosen in (scores, scores[ends]))
+    finite = np.flatnonzero(np.abs(scores) < _LARGEST)
+    whole = _spanned(scores[finite])
+    bulk = _bulk(tally, points, finite[0], finite[-1] + 1) if len(finite) else whole
     low, high = bulk if 0 < (bulk.high - bulk.low) * _STRETCH < whole.high - whole.low else whole
     if high - low > 1e-12 * max(abs(low), abs(high), 1e-250):
         return Window(low, high)
     room = max(0.5, abs(low) / 100)
     return Window(low - room, high + room)
+
+
+def _bulk(tally: Tally, points: Curve, first: int, last: int) -> Window:
+    """Returns the range of all but the tails of the rows that each class has between two points of the curve."""
+    tp, fp = (
+        np.interp([_TAIL, 1 - _TAIL], [0, 1], flagged[[first, last]]) if flagged[last] > flagged[first] else np.empty(0)
+        for flagged in (points.tp, points.fp)
+    )
+    reached, found = reaching(tally, tp, fp)
+    scores = reached.scores[found].astype(np.float64)
+    return _spanned(scores[np.abs(scores) < _LARGEST])
 
 
 def _spanned(scores: Floats) -> Window:

@@ -8,32 +8,51 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.curves.thinning import Marks, thinned
 from rocsolid.measures.curves import Curve, at_key
-from rocsolid.measures.rounding import ROUNDING
+from rocsolid.measures.rounding import ROUNDING, SLACK
 
-# A slider takes this share of its steps for the rates under `_LOW_RATE`.
-_FINE_SHARE, _LOW_RATE = 0.2, 0.05
 # A sample gives the rarer class at least this share of its rows, so that there is a staircase to see.
 _LEAST_SHARE = 0.2
 
 
-def _reaching(tally: Tally, tp: Floats, fp: Floats, group: int = 0) -> tuple[Curve, Array]:
+def reaching(tally: Tally, tp: Floats, fp: Floats, group: int = 0) -> tuple[Curve, Array]:
     """Returns a thinned curve, and for each of these rising amounts the first of its scores that flags as much."""
     points = thinned(tally, Marks(tp, fp), group)
     return points, np.concatenate([np.searchsorted(points.tp[1:], tp), np.searchsorted(points.fp[1:], fp)])
 
 
+def n_thresholds(tally: Tally, group: int = 0) -> int:
+    """Returns the number of distinct scores in a group."""
+    return int(np.ptp(tally.entry_starts[tally.group_starts[group : group + 2]]))
+
+
+def _round_limits(most: int, rows: float) -> Floats:
+    """Returns at most so many rates, of those that a reader is likeliest to ask for. None is under that of one row."""
+    powers = 10.0 ** -np.arange(2, max(np.log10(rows), 2) + 1)
+    tiers = [
+        *(np.arange(11) / 10, powers, np.arange(20) / 20, np.outer([2, 5], powers), np.array([0.98, 0.99, 0.999])),
+        *(np.outer(range(1, 10), powers), np.arange(100) / 100, np.arange(200) / 200, np.arange(50) / 1000),
+    ]
+    limits = np.empty(0)
+    for tier in tiers:
+        more = np.union1d(limits, tier[(tier == 0) | (tier * rows >= 1)].round(15))
+        limits = more if len(more) <= most else limits
+    return np.union1d(limits, [0, 1])
+
+
 def stops(tally: Tally, most: int, group: int = 0) -> Curve:
-    """Returns every threshold or, of more than `most`, those at even steps of each rate and at finer ones near 0."""
-    if np.ptp(tally.entry_starts[tally.group_starts[group : group + 2]]) <= most:
+    """Returns every threshold or, of more than `most`, those that `at` chooses for round recalls and FPRs."""
+    if n_thresholds(tally, group) <= most:
         return thinned(tally, None, group)
-    n_fine = int(_FINE_SHARE * most / 2)
-    even = np.linspace(0, 1, most // 2 - n_fine)
     fp, tp = (
-        total * np.union1d(even, np.geomspace(min(1 / rows, _LOW_RATE), _LOW_RATE, n_fine))
+        total * _round_limits(most // 2 - 1, rows)
         for total, rows in zip(tally.totals[group], tally.rows[group], strict=True)
     )
-    points, found = _reaching(tally, tp, fp, group)
-    kept = np.union1d(found, [len(points.scores) - 1])
+    fp, tp = np.nextafter(fp * SLACK, np.inf), tp / SLACK
+    edges, _ = reaching(tally, np.empty(0), fp, group)
+    within = edges.tp[np.searchsorted(edges.fp, fp) - 1]
+    # Where a looser limit finds no more positives, its stop is the next threshold, so that no stretch is skipped.
+    points, found = reaching(tally, np.union1d(tp, within), fp[1:][np.diff(within) == 0], group)
+    kept = np.union1d(np.minimum(found, len(points.scores) - 1), [len(points.scores) - 1])
     return Curve(points.scores[kept], np.append(0.0, points.tp[1:][kept]), np.append(0.0, points.fp[1:][kept]))
 
 
@@ -66,5 +85,5 @@ def sampled_rows(tally: Tally, size: int) -> tuple[Flags, Array]:
     fp, tp = (
         (np.arange(n) + 0.5) / n * total for n, total in zip((size - n_positive, n_positive), totals, strict=True)
     )
-    points, found = _reaching(tally, tp, fp)
+    points, found = reaching(tally, tp, fp)
     return np.arange(size) < n_positive, points.scores[found]

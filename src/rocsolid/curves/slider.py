@@ -1,9 +1,11 @@
 """The stops of a report's threshold slider, on the curves of one or several rankings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from rocsolid.counting.ranking import Ranking
 from rocsolid.curves import outlines, selections
 from rocsolid.curves.charts import Source, curves
 from rocsolid.display.chart_data import PAGE_PIXELS
@@ -13,7 +15,7 @@ from rocsolid.measures.rates import FN, FP, TN, TP
 from rocsolid.thresholds.result import OperatingPoint
 
 _RATES = ("recall", "fpr", "specificity", "precision", "npv", "f1", "flagged_share")
-# A stop takes about 500 bytes of a report.
+# A stop takes about 550 bytes of a report.
 _STOPS_A_CURVE, _STOPS_IN_ALL = 600, 1000
 _PREVALENCES = (
     *(step / 10**power for power in (5, 4, 3) for step in (1, 2, 3, 5)),
@@ -21,7 +23,7 @@ _PREVALENCES = (
 )
 
 
-def stops(source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | None = None) -> Stops:
+def _stops(source: Source, most: int, point: OperatingPoint | None = None) -> Stops:
     """Returns the stops of a slider, which starts at `point`, or else where `tpr - fpr` is most."""
     ranking = source.ranking
     points = selections.stops(ranking.tally, most, source.group)
@@ -40,6 +42,7 @@ def stops(source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | No
         source.prevalence,
         source.is_restated,
         thresholds,
+        selections.n_thresholds(ranking.tally, source.group),
         start,
         {
             name: list(map(ranking.amount, cells[cell]))
@@ -53,8 +56,26 @@ def stops(source: Source, most: int = _STOPS_A_CURVE, point: OperatingPoint | No
     )
 
 
+def _explorer(noun: str, sources: Sequence[Source], stops: Sequence[Stops], level: float, note: str | None) -> Explorer:
+    roc, pr = (curves(kind, sources, level, note, pixels=PAGE_PIXELS) for kind in ("roc", "pr"))
+    return Explorer(noun, roc, pr, stops, _PREVALENCES)
+
+
 def explorer(noun: str, sources: Sequence[Source], level: float, note: str | None = None) -> Explorer:
     """Returns the ROC and precision-recall curves of each source, with the stops of their sliders."""
-    roc, pr = (curves(kind, sources, level, note, pixels=PAGE_PIXELS) for kind in ("roc", "pr"))
     most = min(_STOPS_A_CURVE, _STOPS_IN_ALL // len(sources))
-    return Explorer(noun, roc, pr, [stops(source, most) for source in sources], _PREVALENCES)
+    return _explorer(noun, sources, [_stops(source, most) for source in sources], level, note)
+
+
+def explorer_of_whole(
+    whole: Source,
+    drawn: Ranking,
+    point: OperatingPoint | None,
+    segments: Sequence[Source],
+    level: float,
+    note: str | None,
+) -> Explorer:
+    """Returns the same for all rows of one model, whose curve `drawn` has too, and then for any of its segments."""
+    whole = replace(whole, name="All rows") if segments else whole
+    stops = [_stops(whole, _STOPS_A_CURVE, point), *(_stops(own, _STOPS_A_CURVE // len(segments)) for own in segments)]
+    return _explorer("segment", [replace(whole, ranking=drawn), *segments], stops, level, note)

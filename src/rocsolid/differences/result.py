@@ -15,6 +15,7 @@ from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import quoted
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, Significance, methods_on, with_interval
+from rocsolid.inference.wording import in_words
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +28,7 @@ _VERDICTS = {
     "worse": "{models} worse than {baseline}{margin}.",
     "inconclusive": "The data cannot tell whether {models} {or_better}worse than {baseline}{margin}.",
 }
+_MOST_NAMED = 4
 _VARIANCES = {
     "auto": "The variance of a difference came from the influence function.",
     "delong": "The variance of a difference came from the influence function, and the test is the normal one.",
@@ -169,14 +171,25 @@ def _model_table(compared: Compared) -> Table:
     return Table(header, [row(name) for name in compared.estimates], text_columns=2)
 
 
-def _verdicts(compared: Compared) -> str:
-    """Returns a sentence for each verdict, on the candidates that have it."""
+def _best_first(compared: Compared) -> list[Any]:
+    """Returns the names of the candidates, from the largest gain to the largest loss."""
+    return sorted(compared.differences, key=lambda name: compared.estimates[name], reverse=compared.better == "higher")
+
+
+def _verdicts(compared: Compared, *, with_differences: bool = False) -> str:
+    """Returns a sentence for each verdict, which names the first candidates that have it."""
     baseline, margin = quoted(compared.baseline), f" by more than {compared.margin:g}" * (compared.margin > 0)
     sentences, or_better = [], "better or " * (compared.margin == 0)
     for verdict, wording in _VERDICTS.items():
-        if names := [quoted(name) for name, own in compared.differences.items() if own.verdict == verdict]:
-            models = " and ".join(names) if len(names) < 3 else f"{len(names)} {compared.noun}s"
-            models += " are" if names[1:] else " is"
+        names = [
+            quoted(name) + f" ({numbers.signed(own.value)})" * with_differences
+            for name in _best_first(compared)[:: -1 if verdict == "worse" else 1]
+            if (own := compared.differences[name]).verdict == verdict
+        ]
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} more {compared.noun}s"]
+        if names:
+            models = in_words(names) + (" are" if names[1:] else " is")
             sentences.append(wording.format(models=models, baseline=baseline, margin=margin, or_better=or_better))
     return " ".join(sentences)
 
@@ -231,8 +244,9 @@ def model_forest(compared: Compared) -> Forest:
 
 def opening_on(compared: Compared, metric: str, evaluated: Document, rest: Document) -> Opening:
     """Returns the first screen of a report, which quotes the best candidate and the baseline."""
-    estimates = compared.estimates
-    best = (max if compared.better == "higher" else min)(compared.differences, key=lambda name: estimates[name].value)
-    values = (f"{with_interval(estimates[name])} for {quoted(name)}" for name in (best, compared.baseline))
-    support = f"That is by {metric}: {', and '.join(values)}."
-    return Opening.of(f"{compared.noun.capitalize()} comparison", _verdicts(compared), support, evaluated, rest)
+    best = _best_first(compared)[0]
+    values = (f"{with_interval(compared.estimates[name])} for {quoted(name)}" for name in (best, compared.baseline))
+    own = compared.differences[best]
+    interval = f"{numbers.interval(own.confidence_level)} {numbers.span(own.low, own.high, numbers.signed)}"
+    support = f"That is by {metric}: {', and '.join(values)}. They differ by {numbers.signed(own.value)} ({interval})."
+    return Opening.of("Model comparison", _verdicts(compared, with_differences=True), support, evaluated, rest)

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
+
+from rocsolid.errors import escaped
 
 
 class Heading(NamedTuple):
@@ -32,13 +34,19 @@ class Table(NamedTuple):
     text_columns: int = 1
     folds_at: int | None = None
     """The column from which a wide table goes on below, in a terminal and in a report."""
+    marked: Collection[int] = ()
+    """The positions of the rows that a report highlights."""
+
+    def of_columns(self, columns: Sequence[int]) -> "Table":
+        """Returns the table of some columns, in rising order."""
+        header, *rows = ([row[column] for column in columns] for row in (self.header, *self.rows))
+        return Table(header, rows, sum(column < self.text_columns for column in columns), marked=self.marked)
 
     def folded(self) -> list["Table"]:
         """Returns the table whole, or in two parts that both have its first column."""
         if (at := self.folds_at) is None:
             return [self]
-        header, *rows = ([row[0], *row[at:]] for row in (self.header, *self.rows))
-        return [Table(self.header[:at], [row[:at] for row in self.rows], self.text_columns), Table(header, rows)]
+        return [self.of_columns(range(at)), self.of_columns([0, *range(at, len(self.header))])]
 
 
 class Remark(NamedTuple):
@@ -53,10 +61,18 @@ Document: TypeAlias = list[Part]
 
 _CLINICAL_NAMES = {"Recall": "sensitivity", "Precision": "positive predictive value"}
 
+LEFT_TO_RIGHT_MARK = "\u200e"
+"""An invisible letter. After Hebrew or Arabic, it keeps the numbers that follow from being set right to left."""
+# A name runs from such a letter to its closing quote, to an operator, or to the end of the text.
+_RIGHT_TO_LEFT_NAME = re.compile(
+    r"[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+    r'.*?(?="(?!\w)| [/<>=]=? |$)'
+)
+
 
 def printable(text: str) -> str:
-    """Returns text in which no character can move a terminal's cursor or reorder the line."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
+    """Returns text in which no character can move a terminal's cursor or reorder what stands beside it."""
+    return _RIGHT_TO_LEFT_NAME.sub(rf"\g<0>{LEFT_TO_RIGHT_MARK}", escaped(text))
 
 
 def mid_sentence(name: str) -> str:
@@ -72,7 +88,8 @@ def with_clinical_name(title: str) -> str:
 
 def cells_wide(text: str) -> int:
     """Returns the columns of a terminal that text takes: two for an ideograph, and none for an accent."""
-    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    spacing = (char for char in text if not unicodedata.combining(char) and char != LEFT_TO_RIGHT_MARK)
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in spacing)
 
 
 def remarks(texts: Iterable[str]) -> Document:

@@ -22,6 +22,8 @@ class Findings(Result, Generic[Main]):
     more: Mapping[str, Result | Sequence[Result]] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     """Remarks on how to read the text. The JSON has no need of them."""
+    breakdown: Any = None
+    """The `Breakdown` whose summary is among the further results. A report draws its segments' curves."""
 
     def records(self, name: str) -> Sequence[Any]:
         """Returns the further results of one name."""

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 from rocsolid.display.document import Bold, Document, Facts, Heading, Part, Remark, Table, cells_wide, printable
+from rocsolid.errors import escaped
 
 _WIDTH = 100
 
@@ -50,8 +51,8 @@ def _text(part: Part) -> str:
 
 def _literal(text: str) -> str:
     """Escapes text so that Markdown shows it as it stands, and it makes no link or mention on a code host."""
-    escaped = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", html.escape(printable(text), quote=False))
-    return re.sub(r"(@|:(?=//)|www(?=\.))", "\\1\u200b", escaped)
+    inert = re.sub(r"[\\`*_\[\]|~#$!]", r"\\\g<0>", html.escape(printable(text), quote=False))
+    return re.sub(r"(@|:(?=//)|www(?=\.))", "\\1\u200b", inert)
 
 
 def _markdown(part: Part) -> str:
@@ -74,9 +75,13 @@ def _markdown(part: Part) -> str:
             return _literal(part)
 
 
+def _in_html(text: str) -> str:
+    return html.escape(printable(text))
+
+
 def _html_row(tag: str, cells: Sequence[str], text_columns: int) -> str:
     sides = ["left" if column < text_columns else "right" for column in range(len(cells))]
-    texts = (_marked(cell, html.escape, "<strong>{}</strong>") for cell in cells)
+    texts = (_marked(cell, _in_html, "<strong>{}</strong>") for cell in cells)
     shown = (f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in zip(sides, texts, strict=True))
     return f"<tr>{''.join(shown)}</tr>"
 
@@ -84,25 +89,25 @@ def _html_row(tag: str, cells: Sequence[str], text_columns: int) -> str:
 def _html(part: Part) -> str:
     match part:
         case Heading(text):
-            return f"<p><strong>{html.escape(text)}</strong></p>"
+            return f"<p><strong>{_in_html(text)}</strong></p>"
         case Facts(items):
             return f"<table>{''.join(_html_row('td', item, 2) for item in items)}</table>"
         case Table(header, rows, text_columns):
             body = "".join(_html_row("td", row, text_columns) for row in rows)
             return f"<table><thead>{_html_row('th', header, text_columns)}</thead><tbody>{body}</tbody></table>"
         case Remark(text):
-            return f"<p><em>Note:</em> {html.escape(text)}</p>"
+            return f"<p><em>Note:</em> {_in_html(text)}</p>"
         case _:
-            return f"<p>{html.escape(part)}</p>"
+            return f"<p>{_in_html(part)}</p>"
 
 
-def _escaped(text: str) -> str:
+def _in_latex(text: str) -> str:
     """Escapes text so that LaTeX sets it as it stands, without joining two hyphens into a dash."""
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_IN_LATEX))
+    return re.sub("-(?=-)", "-{}", escaped(text).translate(_IN_LATEX))
 
 
 def _latex_row(cells: Sequence[str]) -> str:
-    return " & ".join(_marked(cell, _escaped, r"\textbf{{{}}}") for cell in cells) + r" \\"
+    return " & ".join(_marked(cell, _in_latex, r"\textbf{{{}}}") for cell in cells) + r" \\"
 
 
 def _tabular(columns: str, lines: Sequence[str]) -> str:
@@ -112,16 +117,16 @@ def _tabular(columns: str, lines: Sequence[str]) -> str:
 def _latex(part: Part) -> str:
     match part:
         case Heading(text):
-            return rf"\textbf{{{_escaped(text)}}}"
+            return rf"\textbf{{{_in_latex(text)}}}"
         case Facts(items):
             return _tabular("ll", list(map(_latex_row, items)))
         case Table(header, rows, text_columns):
             columns = "".join("l" if column < text_columns else "r" for column in range(len(header)))
             return _tabular(columns, [r"\hline", _latex_row(header), r"\hline", *map(_latex_row, rows), r"\hline"])
         case Remark(text):
-            return rf"\emph{{Note:}} {_escaped(text)}"
+            return rf"\emph{{Note:}} {_in_latex(text)}"
         case _:
-            return _escaped(part)
+            return _in_latex(part)
 
 
 def render(document: Document, form: str) -> str:

@@ -73,6 +73,10 @@ class MeanCurves(Result):
         """Says how the curves were averaged."""
         return "Each curve is a model's mean height over any classes, folds, runs and data sets."
 
+    def methods(self) -> list[str]:
+        """Says how the curves were averaged."""
+        return ["ROC and precision-recall curves were averaged vertically."]
+
     def charts(self) -> list[Chart]:
         """Returns the curves."""
         return self.curves

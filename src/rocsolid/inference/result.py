@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsFloat, cast
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table, mid_sentence, remarks, with_clinical_name
 from rocsolid.display.result import UNEXPORTED, Result
-from rocsolid.inference.wording import on_intervals
+from rocsolid.inference.wording import in_words, on_intervals
 
 if TYPE_CHECKING:
     import polars as pl
@@ -108,12 +108,15 @@ class Estimate(Result):
 def methods_on(estimates: Iterable[Estimate | None], name: str | None = None) -> list[str]:
     """Says how the intervals of some estimates were made. A `name` stands for all of them."""
     by_method: dict[tuple[str, float], dict[str, frozenset[str]]] = {}
-    for own in estimates:
-        if own is not None and own.low is not None:
+    given = [own for own in estimates if own is not None]
+    for own in given:
+        if own.low is not None:
             figures = by_method.setdefault((own.method, own.confidence_level), {})
             called = name or mid_sentence(own.name)
             figures[called] = figures.get(called, frozenset()) | own.allows_for
-    return [text for how, figures in by_method.items() for text in on_intervals(figures, *how)]
+    found = [text for how, figures in by_method.items() for text in on_intervals(figures, *how)]
+    bare = dict.fromkeys(name or mid_sentence(own.name) for own in given if own.low is None and not (name and found))
+    return [*found, f"We give {in_words(list(bare))} without an interval."] if bare else found
 
 
 def methods_by_default(name: str, confidence_level: float) -> list[str]:

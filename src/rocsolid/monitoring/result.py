@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import method_name, option, quoted
 from rocsolid.inference.result import Estimate, methods_by_default, with_interval
 from rocsolid.measures.metric import Metric
+from rocsolid.segments.tables import rows_at
 from rocsolid.segments.wording import metric_cells, metric_header, noun, on_stated_prevalence, requirement
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ _CHANGES = {"higher": ("drop", "dropped"), "lower": ("rise", "risen"), None: ("c
 
 # By the least number of reference periods, the most runs with a false alert in benchmarks/monitoring.py.
 _FALSE_ALERTS = {8: "5%", 4: "8%"}
-_PERIODS_SHOWN = 60
+_PERIODS_SHOWN, _MOST_MARKED = 60, 400
 # The column that marks the drift of each column that needs no labels, and its name in a sentence.
 _DRIFTS = {"score_drift": ("scores_drifted", "scores"), "flagged_share": ("flagged_drifted", "share flagged")}
 _OUTCOMES = {"flagged_share": ("Flagged", numbers.percent), "recall": ("Recall", numbers.percent)}
@@ -109,6 +111,7 @@ class MonitorSummary(Result):
     def methods(self) -> list[str]:
         """Says how the periods were tested."""
         margin = f" with a margin of {self.margin:g}" * (self.margin > 0)
+        threshold = f"a threshold of {self.threshold}"
         sided = "one-sidedly" if self.definition.better else "two-sidedly"
         return [
             *methods_by_default(f"the {noun(self.definition)} of each period", self.confidence_level),
@@ -116,6 +119,9 @@ class MonitorSummary(Result):
             f"reference{margin}, spending a level of {numbers.level(1 - self.confidence_level)} over the whole run. "
             "The test allowed for a random effect of each period on the logit scale, and its p-value was averaged "
             "over the posterior of their variance.",
+            "Drift in the scores was measured by the population stability index (PSI) against the reference.",
+            *[f"The share flagged, the recall, the false positive rate and the precision are at {threshold}."]
+            * (self.threshold is not None),
         ]
 
     def opening(self, subject: Result) -> Opening:
@@ -261,9 +267,22 @@ def _drift_mark(row: dict[str, Any]) -> str:
     return ", ".join(name.removeprefix("share ") for mark, name in _DRIFTS.values() if row.get(mark))
 
 
+def _shown_periods(table: "pl.DataFrame") -> tuple[list[dict[str, Any]], str]:
+    """Returns the latest periods and the earlier ones with an alert or drift, and the words for those earlier ones."""
+    columns = ("alert", *(mark for mark, _ in _DRIFTS.values() if mark in table.columns))
+    marks = np.array([table[column].fill_null(False).to_numpy() for column in columns])
+    is_early, earlier = np.arange(len(table)) < len(table) - _PERIODS_SHOWN, "every earlier one with an alert or drift"
+    if (is_long := (marks & is_early).sum(axis=1) > _MOST_MARKED).any():
+        beside = np.pad(marks, [(0, 0), (1, 1)])
+        marks &= ~(is_long[:, None] & beside[:, :-2] & beside[:, 2:])
+        earlier = "at least the first and last of every earlier unbroken run of alerts or drift"
+    kept = marks.any(axis=0) & is_early
+    return rows_at(table, np.flatnonzero(kept | ~is_early)).to_dicts(), f", and {earlier}" * bool(kept.any())
+
+
 def _period_tables(summary: MonitorSummary) -> Document:
-    """Shows the metric in each period, then its scores and outcomes. Of many periods, it shows the latest."""
-    rows, metric = summary.periods.tail(_PERIODS_SHOWN).to_dicts(), summary.definition
+    """Shows the metric in each period, then its scores and outcomes. Of many, it shows the latest and the marked."""
+    (rows, earlier), metric = _shown_periods(summary.periods), summary.definition
     names = [_period_name(row["period"], summary.every) for row in rows]
     ranking = [[name, _mark(row), *metric_cells(row, metric)] for name, row in zip(names, rows, strict=True)]
     forms: dict[str, Any] = {"n_unlabelled": ("Unlabelled", "{:,}".format)} if summary.n_unlabelled else {}
@@ -276,13 +295,16 @@ def _period_tables(summary: MonitorSummary) -> Document:
         + [numbers.UNKNOWN if row[column] is None else form(row[column]) for column, (_, form) in forms.items()]
         for name, row in zip(names, rows, strict=True)
     ]
+    alerts, drifts = ({at for at, row in enumerate(rows) if has(row)} for has in (itemgetter("alert"), _drift_mark))
+    header = ["Period", *["Drift in"] * has_drift, *(title for title, _ in forms.values())]
     tables: Document = [
-        Table(["Period", "", *metric_header(metric, summary.confidence_level)], ranking, text_columns=2),
-        Table(["Period", *["Drift in"] * has_drift, *(title for title, _ in forms.values())], scores, 1 + has_drift),
+        Table(["Period", "", *metric_header(metric, summary.confidence_level)], ranking, 2, marked=alerts),
+        Table(header, scores, 1 + has_drift, marked=drifts),
     ]
     if len(rows) < len(summary.periods):
         tables.append(
-            f"These are the last {len(rows)} of {len(summary.periods):,} periods. {method_name('table')} has all."
+            f"These are the last {_PERIODS_SHOWN} of {len(summary.periods):,} periods{earlier}. "
+            f"{method_name('table')} has all."
         )
     return tables
 

@@ -14,6 +14,7 @@ from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Result
 from rocsolid.errors import InputError, method_name
 from rocsolid.inference.options import IntervalOptions
+from rocsolid.inference.result import methods_by_default, methods_on
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.segments import read_segments
@@ -113,9 +114,14 @@ class MulticlassBreakdownSummary(Result):
     def charts(self) -> list[Chart]:
         """Returns the largest segments beside their mean."""
         shown, note = self._largest()
-        rows = [Reading(str(row["segment"]), row[self.metric], row["low"], row["high"]) for row in shown]
+        rows = [Reading(segment_name(row["segment"]), row[self.metric], row["low"], row["high"]) for row in shown]
         overall = None if self.mean is None else reading(self.mean, "Mean")
         return [Forest(self.name, rows, self.confidence_level, overall, note=note)]
+
+    def methods(self) -> list[str]:
+        """Names the intervals of the table and of the mean."""
+        of_table = methods_by_default(f"the {mid_sentence(self.name)} of each segment", self.confidence_level)
+        return [*of_table, *methods_on([self.mean], "its mean over the segments")]
 
 
 @dataclass(frozen=True, repr=False, eq=False)

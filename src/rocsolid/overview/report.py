@@ -9,7 +9,7 @@ from rocsolid.counting.ranking import Ranking
 from rocsolid.curves.charts import Source, curves
 from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
-from rocsolid.curves.slider import explorer, stops
+from rocsolid.curves.slider import explorer_of_whole
 from rocsolid.decisions.curve import decision_curve
 from rocsolid.display.chart_data import PAGE_PIXELS, Chart, Curves
 from rocsolid.display.findings import Findings
@@ -89,7 +89,7 @@ def report(
         "gains": [] if n_bins is None else [gains(counted, n_bins)],
         "decision_curve": [] if thresholds is False else [decision_curve(counted, thresholds, asked.confidence_level)],
     }
-    return report_on(counted, Findings(summarize(counted, metrics, asked), more))
+    return report_on(counted, Findings(summarize(counted, metrics, asked), more, breakdown=breakdown))
 
 
 def report_on(counted: Counted, findings: Findings[Summary]) -> Report:
@@ -97,12 +97,9 @@ def report_on(counted: Counted, findings: Findings[Summary]) -> Report:
     summary, level, point = findings.main, findings.main.roc_auc.confidence_level, findings.first("operating_points")
     source = Source.of(counted, None, lambda name: reading(summary.estimates[name]))
     thinned = replace(source, ranking=thinned_ranking(counted))
-    explored = explorer("model", [thinned], level)
-    explored = replace(
-        explored,
-        roc=replace(explored.roc, band=band_of(thinned.ranking, level)),
-        stops=[stops(source, point=point)],
-    )
+    segments, note = ([], None) if findings.breakdown is None else findings.breakdown.curve_sources(n_others=1)
+    explored = explorer_of_whole(source, thinned.ranking, point, segments, level, note)
+    explored = replace(explored, roc=replace(explored.roc, band=band_of(thinned.ranking, level)))
     return Report(
         Section(summary, findings.records("partial_auc")),
         summary,

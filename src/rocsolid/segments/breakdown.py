@@ -14,7 +14,7 @@ from rocsolid.counting.regroup import regrouped
 from rocsolid.curves.readings import figure_in, note_on
 from rocsolid.differences.result import Compared
 from rocsolid.display.document import Document
-from rocsolid.display.keys import SEGMENTS_SHOWN
+from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, did_you_mean, listed, method_name, option, quoted
@@ -339,7 +339,7 @@ class Breakdown(Result, Generic[E]):
         shown = self if metric is None else replace(self, _metric=metric_named(metric))
         if kind == "forest":
             return show.plot(segment_forest(shown.summary(most_segments=SEGMENTS_SHOWN)), ax, title)
-        sources, note = self._sources()
+        sources, note = self.curve_sources()
         if not sources:
             raise InputError(
                 "None of the largest segments has both classes, so there is no curve. Pass coarser segments."
@@ -373,8 +373,8 @@ class Breakdown(Result, Generic[E]):
         found = self._segmented.largest(number)
         return self if found is self._segmented else replace(self, _segmented=found, _has_all_segments=False)
 
-    def _sources(self) -> "tuple[list[Source], str | None]":
-        """Returns the curves' sources for the largest segments that have both classes, and a note if there are more."""
+    def curve_sources(self, n_others: int = 0) -> "tuple[list[Source], str | None]":
+        """Returns the largest segments that have both classes, for a chart of so many other curves, and its note."""
         from rocsolid.curves.charts import MOST_CURVES, Source
 
         against_all = self._against_all
@@ -382,11 +382,11 @@ class Breakdown(Result, Generic[E]):
         is_restated = self._counted.ranking.prevalence is not None
         table = shown.table.with_columns(group=in_order(*shown._keys())).drop_nulls("roc_auc")
         sources = []
-        for row in largest(table, MOST_CURVES).to_dicts():
+        for row in largest(table, MOST_CURVES - n_others).to_dicts():
             ranking, group = (self._parts.ranking(row["group"]), 0) if against_all else (shown._ranking, row["group"])
             prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[group])
             figure = partial(figure_in, row, main=self.metric)
-            sources.append(Source(str(row["segment"]), ranking, prevalence, is_restated, figure, group))
+            sources.append(Source(segment_name(row["segment"]), ranking, prevalence, is_restated, figure, group))
         if against_all:
             return sources, note_on("The largest {} segments", len(sources), self.n_groups)
         n_curves = Totals.of(self._segmented.groups(ROC_AUC)).n_groups_used
@@ -396,7 +396,7 @@ class Breakdown(Result, Generic[E]):
         from rocsolid.curves.slider import explorer
         from rocsolid.display.report.contents import Report, Section
 
-        summary, (sources, note) = self.summary(most_segments=SEGMENTS_SHOWN), self._sources()
+        summary, (sources, note) = self.summary(most_segments=SEGMENTS_SHOWN), self.curve_sources()
         subject, level = self.subject, summary.confidence_level
         explored = explorer("segment", sources, level, note) if sources else None
         more = [] if baseline is None else [Section(self.compare(baseline, margin=margin))]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats
-from rocsolid.errors import quoted
+from rocsolid.display.keys import segment_name
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.key_columns import key_series
 from rocsolid.segments.bins import Axis
@@ -61,8 +61,8 @@ def _categories(name: str, column: Column) -> Conditions:
     common = np.argsort(-np.bincount(ids), kind="stable")[:MOST_CATEGORIES]
     levels = np.full(len(values), len(common), np.uint8)
     levels[common] = np.arange(len(common))
-    keys = map(str, key_series(column.with_values(values[common])))
-    texts = [f"{name} = {key if key and key == key.strip() else quoted(key)}" for key in keys]
+    keys = key_series(column.with_values(values[common]))
+    texts = [f"{name} = {segment_name(key)}" for key in keys]
     holds, shares = np.eye(len(common), len(common) + 1, dtype=np.bool_), np.full(len(common), 1 / len(common))
     return Conditions(name, levels[ids], holds, texts, shares, len(values) > len(common))
 

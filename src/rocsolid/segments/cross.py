@@ -56,6 +56,10 @@ class Cross(Result):
         rows = [[name, *map(numbers.figure, areas.slice(row * size, size))] for row, name in enumerate(names)]
         return [split, "The AUC of each row's positives against each column's negatives:", Table(["", *names], rows)]
 
+    def methods(self) -> list[str]:
+        """Says how the AUC was split."""
+        return ["The pooled AUC was split into that of the pairs within one segment and that of the pairs between two."]
+
 
 def _crossed(ranking: Ranking, asked: IntervalOptions) -> Floats:
     """Returns the AUC and its two ends, each with a row for the positives' group and a column for the negatives'.

@@ -143,6 +143,10 @@ class SegmentOutcomes(Result):
         which = "each segment" if len(rows) == len(self.segments) else f"the {len(rows)} largest segments"
         return [Heading(f"{rule} in {which}"), Table([segment_name(" / ".join(self.by)), *header], rows)]
 
+    def methods(self) -> list[str]:
+        """Names the intervals of the table."""
+        return methods_by_default("the recall of each segment at the threshold", self.confidence_level)
+
 
 def _finding(summary: BreakdownSummary, mean: GroupedEstimate) -> str:
     """States the mean and the range of the segments. The AUC has a reading that needs no knowledge of metrics."""
@@ -223,7 +227,9 @@ def _outcome_cells(row: dict[str, Any]) -> list[str]:
 def segment_forest(summary: BreakdownSummary) -> Forest:
     """Returns the chart of the largest segments, beside the pooled value."""
     metric = summary.metric
-    rows = [reading_in(row, metric, row["segment"], metric) for row in largest(summary.segments).to_dicts()]
+    rows = [
+        reading_in(row, metric, segment_name(row["segment"]), metric) for row in largest(summary.segments).to_dicts()
+    ]
     pooled = None if summary.pooled is None else reading(summary.pooled, "Pooled")
     note = note_on("The largest {} segments", len(rows), summary.n_groups)
     return Forest(summary.definition.title, rows, summary.confidence_level, pooled, note=note)

@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
+_BY_HORIZON = (
+    "The AUC for having the event by each horizon weights observations by the inverse probability of not being "
+    "censored, and has pointwise intervals."
+)
+
 
 def evaluate_survival(
     time: Any,
@@ -156,4 +161,5 @@ class SurvivalEvaluation(Result):
     def report_on(self, findings: Findings[SurvivalSummary]) -> Report:
         """Returns the contents of the report on what a command has found already."""
         chart = self._chart(None, "roc_auc", findings.main.concordance.confidence_level)
-        return Report(Section(findings.main), self.subject, self.subject.general_methods(), score_charts=[chart])
+        methods = [*self.subject.general_methods(), _BY_HORIZON]
+        return Report(Section(findings.main), self.subject, methods, score_charts=[chart])

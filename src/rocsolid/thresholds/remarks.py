@@ -46,7 +46,8 @@ def _blocking_tie(ranking: Ranking, per_tp: float, most: float, outcome: str) ->
     step = step_past(ranking.tally, per_tp, 1.0, most * SLACK)
     (fp, tp), (negatives, positives) = step.start[0], (step.end - step.start)[0]
     is_tie = min(negatives, positives) > 0 or (per_tp * (negatives + positives) > 1 and not ranking.is_weighted)
-    has_room = (most - per_tp * tp - fp) * SLACK >= (0 if ranking.is_weighted else per_tp)
+    room = most - per_tp * tp - fp
+    has_room = not per_tp or (room > most * (SLACK - 1) if ranking.is_weighted else room * SLACK >= per_tp)
     if is_tie and has_room:
         yield _tie(ranking, step, outcome)
 

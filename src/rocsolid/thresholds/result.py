@@ -88,9 +88,11 @@ class Rates(Result):
     def methods(self) -> list[str]:
         """Says how the intervals of the rates were made."""
         rates = [own for name in RATES if (own := getattr(self, name)) is not None]
+        asked = [own for name, own in _rates(self).items() if name not in (*RATES, *_UNPRINTED)]
         ratios = [own for own in rates if "odds" in own.allows_for]
         others = [own for own in rates if "odds" not in own.allows_for]
-        return [*methods_on(others, "the rates at the threshold"), *methods_on(ratios, "the ratios of those rates")]
+        usual = [*methods_on(others, "the rates at the threshold"), *methods_on(ratios, "the ratios of those rates")]
+        return [*usual, *methods_on(asked)]
 
     def _figures(self) -> Table:
         return Table(["", "Value", numbers.interval(self.recall.confidence_level)], list(_rows(self)))

@@ -7,7 +7,8 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Benefits
 from rocsolid.display.charts import style
 from rocsolid.display.charts.figure import SQUARE, resize_figure
-from rocsolid.display.charts.labels import characters_across, font_size, set_xlabel, shorten
+from rocsolid.display.charts.labels import characters_across, font_size, set_xlabel
+from rocsolid.display.charts.names import shorten_apart
 
 # More bands than these would hide one another.
 _MOST_BANDS = 3
@@ -24,11 +25,11 @@ def draw_benefits(chart: Benefits, ax: Axes) -> None:
     resize_figure(ax, *SQUARE)
     style.style_axes(ax)
     entries: list[style.LegendEntry] = []
-    width, marker = characters_across(ax, font_size(ax, 0.85)) // 2, "o" if len(chart.thresholds) < 10 else "none"
-    for index, name in enumerate(chart.names):
+    width, marker = characters_across(ax, font_size(ax, 0.85)) * 2 // 3, "o" if len(chart.thresholds) < 10 else "none"
+    for index, name in enumerate(shorten_apart(["Model" if own is None else own for own in chart.names], width)):
         properties = style.line_style(index)
         (line,) = ax.plot(chart.thresholds, chart.values[index], marker=marker, markersize=4, zorder=2.5, **properties)
-        entries.append((line, "Model" if name is None else shorten(name, width)))
+        entries.append((line, name))
         if len(chart.names) <= _MOST_BANDS:
             ends = chart.low[index], chart.high[index]
             band = ax.fill_between(chart.thresholds, *ends, color=properties["color"], alpha=0.16, linewidth=0)

@@ -1,5 +1,6 @@
 """Charts of one rate against another."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Curves, Reliability, Spot, Trace
 from rocsolid.display.charts import style
 from rocsolid.display.charts.figure import SQUARE, can_resize, resize_figure
-from rocsolid.display.charts.labels import characters_across, font_size, set_xlabel, shorten
+from rocsolid.display.charts.labels import characters_across, font_size, set_xlabel
+from rocsolid.display.charts.names import shorten_apart
+from rocsolid.display.document import cells_wide
 from rocsolid.display.palette import COLOURS
 
 
@@ -29,26 +32,38 @@ _LABELS = {
 }
 # Beyond this many, a legend gives each curve's metric without its interval.
 _MAX_CURVES_WITH_INTERVALS = 3
+# The characters that a label has in a legend inside a square figure, and in one of so many columns below it.
+_INSIDE, _BELOW = 42, {1: 48, 2: 22}
 _DET_END = 0.8
-_LINE_INCHES = 0.18
+_LINE_INCHES = 0.17
 # The ids of curves start with this, so that a later call on the same axes can tell which styles are taken.
 _CURVE_ID = "rocsolid-curve"
 
 
-def _legend_label(trace: Trace, width: int, *, with_interval: bool) -> str:
+def _label(trace: Trace, *, with_interval: bool) -> str:
     value = style.format_estimate(trace.figure if with_interval else trace.figure._replace(low=None))
-    return value if trace.name is None else f"{shorten(trace.name, max(width - len(value), 12))}: {value}"
+    return value if trace.name is None else f"{trace.name}: {value}"
 
 
-def _draw_lines(chart: Curves, ax: Axes, width: int, *, with_interval: bool) -> list[Line2D]:
+def _draw_lines(chart: Curves, labels: list[str], ax: Axes) -> list[Line2D]:
     """Draws the curves, and returns them after those that rocsolid drew on these axes before."""
     lines = [line for line in ax.get_lines() if str(line.get_gid()).startswith(_CURVE_ID)]
     properties: dict[str, Any] = {"drawstyle": "steps-pre" if chart.kind == "pr" else "default", "marker": "none"}
-    for trace in chart.traces:
-        label, index = _legend_label(trace, width, with_interval=with_interval), len(lines)
-        properties |= style.line_style(index)
-        lines += ax.plot(trace.x, trace.y, label=label, gid=f"{_CURVE_ID}-{index}", zorder=2.5, **properties)
+    for trace, label in zip(chart.traces, labels, strict=True):
+        properties |= style.line_style(len(lines))
+        lines += ax.plot(trace.x, trace.y, label=label, gid=f"{_CURVE_ID}-{len(lines)}", zorder=2.5, **properties)
     return lines
+
+
+def _entries(lines: list[Line2D], width: int) -> list[style.LegendEntry]:
+    """Labels the curves within a width. Their names are shortened together, so that no two read alike."""
+    labels = [str(line.get_label()).rpartition(": ") for line in lines]
+    room = max(width - max(len(value) for _, _, value in labels), 12)
+    names = iter(shorten_apart([name for name, colon, _ in labels if colon], room))
+    return [
+        (line, f"{next(names)}: {value}" if colon else value)
+        for line, (_, colon, value) in zip(lines, labels, strict=True)
+    ]
 
 
 def _draw_reference_lines(chart: Curves, ax: Axes) -> list[style.LegendEntry]:
@@ -150,18 +165,23 @@ def draw_curves(chart: Curves, ax: Axes) -> None:
     """Draws ROC, precision-recall, DET or gains curves."""
     kind, metric, n_curves = _LABELS[chart.kind], chart.traces[0].figure, len(chart.traces)
     is_crowded = n_curves > (1 if chart.kind == "det" else _MAX_CURVES_WITH_INTERVALS)
-    has_legend_below, has_note = is_crowded and can_resize(ax), chart.note is not None
-    _set_square_axes(ax, _LINE_INCHES * (has_note + has_legend_below * (2.8 + n_curves // 2)))
+    labels = [_label(trace, with_interval=not is_crowded) for trace in chart.traces]
+    widest, has_note = max(map(cells_wide, labels)), chart.note is not None
+    has_legend_below = can_resize(ax) and (is_crowded or (n_curves > 1 and widest > _INSIDE))
+    n_columns = 2 if widest <= _BELOW[2] else 1
+    n_guides = (chart.kind != "pr") + (chart.kind in ("pr", "gains") and chart.prevalence is not None)
+    n_lines = 1.8 + math.ceil((n_curves + n_guides + (chart.band is not None)) / n_columns)
+    _set_square_axes(ax, _LINE_INCHES * (has_note + has_legend_below * n_lines))
     _set_scales(chart, ax)
-    width = characters_across(ax, font_size(ax, 0.85))
-    lines = _draw_lines(chart, ax, width // 2 - 1 if has_legend_below else width - 4, with_interval=not is_crowded)
-    entries: list[style.LegendEntry] = [(line, str(line.get_label())) for line in lines]
-    entries += [*_draw_band_and_point(chart, ax, lines[-1].get_color()), *_draw_reference_lines(chart, ax)]
+    lines = _draw_lines(chart, labels, ax)
+    width = _BELOW[n_columns] if has_legend_below else characters_across(ax, font_size(ax, 0.85)) - 4
+    entries = _entries(lines, width)
+    entries += [*_draw_band_and_point(chart, ax, lines[-n_curves].get_color()), *_draw_reference_lines(chart, ax)]
     heading = metric.name
     if not is_crowded and metric.low is not None:
         heading += f" ({numbers.interval(chart.confidence_level)})"
     if has_legend_below:
-        style.legend_below(ax, entries, heading, 1 + has_note)
+        style.legend_below(ax, entries, heading, 1 + has_note, n_columns)
     else:
         is_corner_free = chart.least_rates is None and all((trace.figure.value or 0) > 0.45 for trace in chart.traces)
         style.legend_inside(ax, entries, kind.legend_location if is_corner_free else "best", heading)

@@ -14,23 +14,23 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import ByHorizon, Forest, Reading, Timeline
 from rocsolid.display.charts import style
 from rocsolid.display.charts.figure import WIDE, resize_figure
-from rocsolid.display.charts.labels import characters_across, font_size, literal_text, set_xlabel, shorten, text_colour
+from rocsolid.display.charts.labels import characters_across, font_size, literal_text, set_xlabel, text_colour
+from rocsolid.display.charts.names import shorten, shorten_apart
 from rocsolid.display.palette import COLOURS, SERIES
 
 _ROW_INCHES = 0.27
 # Axes narrower than this many characters leave no room for a column of values beside them.
 _MIN_WIDTH_FOR_VALUES = 60
-# A metric with a longer name than this gets its own line of the label.
+# A metric and a baseline with longer names than this get a line of the label each.
 _SHORT_NAME = 20
 _MAX_DOTS = 80
 _dates: Any = dates  # It has no type annotations.
 
 
-def _label_rows(rows: list[Reading], ax: Axes, width: int) -> None:
-    names = [shorten(row.name, width) for row in rows]
-    ax.set_yticks(range(len(rows)), names, **literal_text(*names))
+def _label_rows(names: list[str], ax: Axes) -> None:
+    ax.set_yticks(range(len(names)), names, **literal_text(*names))
     ax.tick_params(axis="y", length=0, labelcolor=text_colour(ax), labelsize=font_size(ax, 0.9))
-    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.set_ylim(len(names) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
 
 
@@ -53,7 +53,8 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     resize_figure(ax, *WIDE)
     width = characters_across(ax, font_size(ax, 0.9))
     is_wide = width >= _MIN_WIDTH_FOR_VALUES
-    is_long = chart.baseline is not None and (len(chart.name) > _SHORT_NAME or not is_wide)
+    baseline = [] if chart.baseline is None else [chart.baseline]
+    is_long = any(len(chart.name + name) > _SHORT_NAME or not is_wide for name in baseline)
     resize_figure(ax, WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + is_long + (chart.note is not None)))
     style.style_axes(ax, "x")
     positions, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
@@ -66,12 +67,13 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if chart.margin:
         loss = -chart.margin if chart.better == "higher" else chart.margin
         ax.axvline(loss, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
-    _label_rows(rows, ax, min(width // 2, 40) if is_wide else width // 3 + 2)
+    names = shorten_apart([*(row.name for row in rows), *baseline], min(width // 2, 40) if is_wide else width // 3 + 4)
+    _label_rows(names[: len(rows)], ax)
     if is_wide:
         _write_values(rows, ax, signed=chart.baseline is not None)
     ax.xaxis.set_major_locator(MaxNLocator(6 if is_wide else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
     gap = "\n" if is_long else " "
-    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {shorten(chart.baseline, width // 4)}")
+    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {names[-1]}")
     intervals = f", with {numbers.level(chart.confidence_level)} intervals"
     set_xlabel(ax, name + intervals * (is_wide and bool(np.isfinite(low).any())), chart.note)
 

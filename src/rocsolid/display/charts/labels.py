@@ -1,16 +1,16 @@
-"""The text of a chart. Users' names are shortened to fit and are never read as mathematics.
+"""The text of a chart. Users' names are never read as mathematics.
 
 Widths are in characters, of which an ideograph counts as two.
 """
 
 import textwrap
-from itertools import accumulate
 from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 
-from rocsolid.display.document import cells_wide, printable
+from rocsolid.display.charts.names import shorten
+from rocsolid.display.document import cells_wide
 
 # The usual width of a character, as a share of the font size.
 _CHARACTER_WIDTH = 0.6
@@ -21,18 +21,6 @@ _FALLBACK_FONTS = (
     *(f"Noto Sans {script}" for script in ("JP", "SC", "KR", "Devanagari", "Bengali", "Tamil", "Telugu", "Thai")),
     *("Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
 )
-
-
-def shorten(text: object, width: int) -> str:
-    """Fits text on one line of this width. It cuts the middle, since names often differ only at one end."""
-    escaped = printable(str(text)).encode(errors="backslashreplace").decode()
-    if cells_wide(escaped) <= width:
-        return escaped
-    head, tail = (
-        sum(used <= room for used in accumulate(map(cells_wide, side)))
-        for side, room in ((escaped, (width - 1) * 2 // 3), (escaped[::-1], (width - 1) // 3))
-    )
-    return f"{escaped[:head]}…{escaped[len(escaped) - tail :]}"
 
 
 def _wrap(text: str, width: int) -> str:

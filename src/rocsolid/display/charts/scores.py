@@ -11,7 +11,8 @@ from rocsolid.display import numbers
 from rocsolid.display.chart_data import Distributions, RatesByThreshold, ScoreAxis
 from rocsolid.display.charts import style
 from rocsolid.display.charts.figure import SQUARE, resize_figure
-from rocsolid.display.charts.labels import characters_across, font_size, set_xlabel, shorten
+from rocsolid.display.charts.labels import characters_across, font_size, set_xlabel
+from rocsolid.display.charts.names import shorten, shorten_apart
 from rocsolid.display.palette import COLOURS
 
 _SIZE = (SQUARE[0], 3.2)
@@ -49,7 +50,7 @@ def draw_distributions(chart: Distributions, ax: Axes) -> None:
     """Draws a histogram of each class, in shares of that class so that a rare one shows."""
     _set_up_axes(ax)
     entries: list[style.LegendEntry] = []
-    width = max(characters_across(ax, font_size(ax, 0.85)) - 18, 12)
+    names = shorten_apart(chart.classes, max(characters_across(ax, font_size(ax, 0.85)) - 18, 12))
     for side, role, dashes in ((NEGATIVE, "negative", (0, (3, 1))), (POSITIVE, "positive", "solid")):
         properties: dict[str, Any] = {
             "facecolor": to_rgba(COLOURS[role], 0.2),
@@ -57,7 +58,7 @@ def draw_distributions(chart: Distributions, ax: Axes) -> None:
             "linestyle": dashes,
         }
         bars = ax.stairs(chart.shares[:, side], chart.edges, fill=True, linewidth=1.2, **properties)
-        entries.append((bars, f"{role.title()}: {shorten(chart.classes[side], width)}"))
+        entries.append((bars, f"{role.title()}: {names[side]}"))
     style.legend_inside(ax, [*entries, *_mark_threshold(chart.axis, ax)], "best")
     label = "Score" if chart.axis.name is None else f"Score: {_score_name(chart.axis, ax)}"
     _set_score_axis(chart.axis, ax, label, *chart.edges[[0, -1]])

@@ -70,15 +70,15 @@ def legend_inside(ax: Axes, entries: Sequence[LegendEntry], location: str, title
     ax.get_legend().set_in_layout(False)  # type: ignore[union-attr]
 
 
-def legend_below(ax: Axes, entries: Sequence[LegendEntry], title: str, label_lines: int) -> None:
-    """Adds a legend in two columns below the label of the horizontal axis. The figure must have room for it."""
+def legend_below(ax: Axes, entries: Sequence[LegendEntry], title: str, label_lines: int, n_columns: int) -> None:
+    """Adds a legend below the label of the horizontal axis. The figure must have room for it."""
     offset = font_size(ax, 2.5 + 1.5 * label_lines)
     anchor = {
         "bbox_to_anchor": (0.5, 0),
         "bbox_transform": offset_copy(ax.transAxes, ax.get_figure(root=True), 0, -offset, "points"),
     }
     spacing = {"borderpad": 0, "borderaxespad": 0, "columnspacing": 1.2, "labelspacing": 0.35, "handlelength": 2.2}
-    _legend(ax, entries, loc="upper center", title=title, ncols=2, frameon=False, **anchor, **spacing)
+    _legend(ax, entries, loc="upper center", title=title, ncols=n_columns, frameon=False, **anchor, **spacing)
 
 
 def legend_above(ax: Axes, entries: Sequence[LegendEntry]) -> None:

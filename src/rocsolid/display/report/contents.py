@@ -20,6 +20,8 @@ class Stops:
     is_restated: bool
     thresholds: Sequence[str | None]
     """Each with the digits that give the same counts when it is passed back."""
+    n_thresholds: int
+    """The number of distinct scores, of which the stops may be only some."""
     start: int
     counts: dict[str, list[float]]
     """`tp`, `fp`, `fn` and `tn` at each stop: whole numbers, or sums of weight."""

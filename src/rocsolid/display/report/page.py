@@ -8,11 +8,10 @@ from rocsolid.display.chart_data import Chart, Forest, Timeline
 from rocsolid.display.charts.inline import InlineSvg, inline_svg
 from rocsolid.display.document import Document, Heading, Table
 from rocsolid.display.pages import write_page
-from rocsolid.display.report import slider
+from rocsolid.display.report import slider, typesetting
 from rocsolid.display.report.contents import Report, Section
 
 _PAGE_INCHES, _PHONE_INCHES = 8.2, 4.2
-_COLUMNS_BESIDE = 4
 
 
 class Picture(NamedTuple):
@@ -35,7 +34,7 @@ class Part(NamedTuple):
     @property
     def fits_beside(self) -> bool:
         """Whether there is a text that has room beside the pictures."""
-        is_narrow = all(len(own.header) <= _COLUMNS_BESIDE for own in self.document if isinstance(own, Table))
+        is_narrow = all(typesetting.fits_beside_a_picture(own) for own in self.document if isinstance(own, Table))
         return bool(self.document and self.pictures and not self.pictures[0].narrow and is_narrow)
 
 
@@ -59,7 +58,8 @@ def _part(section: Section) -> Part:
 
 def _methods(report: Report) -> str:
     """Returns the paragraph that says how the report's figures were made."""
-    particular = dict.fromkeys(text for section in (report.main, *report.more) for text in section.record.methods())
+    records = (record for section in (report.main, *report.more) for record in (section.record, *section.details))
+    particular = dict.fromkeys(text for record in records for text in record.methods())
     return " ".join([*report.methods, *particular, f"Analyses used rocsolid {version('rocsolid')}."])
 
 
@@ -80,5 +80,7 @@ def write_report(path: str | os.PathLike[str], report: Report, title: str | None
         slider=explorer and slider.contents(explorer, curves[0].drawn, curves[1].drawn),
         parts=[*parts, *map(_part, report.more)],
         methods=_methods(report),
+        prose=typesetting.prose,
+        typesetting=typesetting,
         kind_of=lambda part: type(part).__name__,
     )
