@@ -106,7 +106,7 @@ def test_without_scripts_every_section_and_figure_shows(written, open_page):
         *("What was evaluated", "The figures", "Choosing a threshold", "The scores", "Operating point"),
         *("Calibration", "By segment", "Over time", "Methods"),
     ]
-    assert page.locator("svg:visible").count() == 7
+    assert page.locator("svg:visible").count() == 8
     assert not page.get_by_role("slider").is_visible()
     assert shown(page, "tp") == str(evaluation.best().tp)
     assert with_interval(evaluation.roc_auc()) in page.locator("header").inner_text()
@@ -157,7 +157,7 @@ def test_the_methods_name_what_was_done_to_the_rows(written):
     options = {"cluster": np.arange(600) // 10, "weight": 1 + labels, "prevalence": 0.05, "missing": "drop"}
     page = written(rocsolid.evaluate(labels, scores, **options), confidence_level=0.9).read_text("utf-8")
     methods = re.search(r'class="methods">(.*?)</p>', page)[1]
-    for words in ("90% confidence", "excluded 1 observation", "weighted", "60 clusters", "prevalence of 5.0%"):
+    for words in ("90% beta intervals", "excluded 1 observation", "weighted", "60 clusters", "prevalence of 5.0%"):
         assert words in methods
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def ratio(numerator: Numbers, denominator: Numbers) -> Floats:
     """Returns the quotient, which is NaN for 0 / 0, without a warning."""
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         quotient: Floats = np.divide(numerator, denominator)
     return quotient
 
