@@ -36,3 +36,8 @@ def test_the_terminal_and_the_report_give_the_same_share_of_pairs(tmp_path):
 def test_a_stray_tie_among_many_pairs_is_put_in_words():
     evaluation = rocsolid.evaluate([0] * 1000 + [1] * 1000, [*range(1000), *range(999, 1999)])
     assert "of pairs, and almost never ties." in " ".join(str(evaluation).split())
+
+
+@pytest.mark.parametrize("halfway", [0.41875, 0.78125, 0.08125])
+def test_the_last_bit_of_a_sum_does_not_decide_a_figure(halfway):
+    assert {numbers.figure(halfway + noise) for noise in (-2e-16, 0, 2e-16)} == {f"{halfway:.4f}"}

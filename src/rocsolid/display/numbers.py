@@ -8,10 +8,15 @@ UNKNOWN = "n/a"
 _NOISE = 2e-15
 # From here on, a float's last whole digits mean nothing.
 _HUGE = 1e15
+# Rounding first to this many more decimals keeps the order of a sum from deciding a figure that lies halfway.
+_GUARD_DIGITS = 8
 
 
 def figure(value: float | None, decimals: int = 4) -> str:
-    """Returns a figure to some decimals, or to as many as show that it is not 0 or 1."""
+    """Returns a figure to some decimals, or to as many as show that it is not 0 or 1.
+
+    The explainer's numbers.js has the same rule, for the figures that it computes in the browser.
+    """
     if value is None or math.isnan(value):
         return UNKNOWN
     if 0 < abs(value) < 10**-decimals * 10:
@@ -20,7 +25,7 @@ def figure(value: float | None, decimals: int = 4) -> str:
         return f"{value:.{decimals + 1}g}"
     if _NOISE < 1 - abs(value) < 10**-decimals:
         decimals = math.ceil(-math.log10(1 - abs(value)))
-    return f"{value:,.{decimals}f}"
+    return f"{round(float(value), decimals + _GUARD_DIGITS):,.{decimals}f}"
 
 
 def signed(value: float | None, decimals: int = 4) -> str:
