@@ -66,7 +66,7 @@ def screenshots(evaluation):
         for _ in range(5):
             page.get_by_role("button", name="Step", exact=True).click()
         store(
-            page.screenshot(animations="disabled", clip={"x": 0, "y": 0, "width": 1280, "height": 960}), "explainer.png"
+            page.screenshot(animations="disabled", clip={"x": 0, "y": 0, "width": 1280, "height": 690}), "explainer.png"
         )
 
 

@@ -1,7 +1,10 @@
 # ruff: noqa: RUF001
+import json
 import math
 import random
 import re
+import time
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -10,9 +13,17 @@ from sklearn.metrics import average_precision_score
 import rocsolid
 from rocsolid import InputError
 from rocsolid.display.explainer import MAX_ROWS, FullData, Lesson, write_explainer
+from rocsolid.display.numbers import figure
 
 EIGHT_LABELS = [True, True, False, True, False, True, False, False]
 EIGHT_SCORES = [0.92, 0.85, 0.78, 0.66, 0.55, 0.43, 0.30, 0.12]
+PHONE = {"width": 360, "height": 640, "has_touch": True, "is_mobile": True}
+LAPTOP = {"width": 1366, "height": 650, "has_touch": True}
+IS_IN_SIGHT = """selector => {
+    const element = document.querySelector(selector);
+    const {x, width, top, bottom} = element.getBoundingClientRect();
+    return [top + 3, bottom - 3].every(y => element.contains(document.elementFromPoint(x + width / 2, y)));
+}"""
 
 
 @pytest.fixture
@@ -66,6 +77,37 @@ def drag(page, start, end):
     page.mouse.down()
     page.mouse.move(*end, steps=3)
     page.mouse.up()
+
+
+def touch(page, *fingers):
+    """Each finger is a list of points, one for each moment, with None until it lands. All lift at the end."""
+    screen = page.context.new_cdp_session(page)
+    down = 0
+    for places in zip(*fingers, strict=True):
+        points = [{"id": finger, "x": at[0], "y": at[1]} for finger, at in enumerate(places) if at]
+        kind, down = "touchStart" if len(points) > down else "touchMove", len(points)
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    # The fingers rest before they lift, since Chromium keeps scrolling after a flick.
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": [], "timestamp": time.time() + 0.2})
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def stroke(start, dx, dy):
+    return [(start[0] + dx * share, start[1] + dy * share) for share in (0, 0.1, 0.4, 0.7, 1)]
+
+
+def show_line(page):
+    page.evaluate("line.scrollIntoView({block: 'end'})")
+
+
+def on_line(page, score):
+    """A point of the axis, under the dot with this score and on no dot."""
+    return centre(dot(page, score))[0], page.locator("#line .rule").first.bounding_box()["y"] + 9
+
+
+def drawn(page):
+    """All that an edit can change."""
+    return dots_on_page(page), page.get_attribute("#threshold", "aria-valuetext"), page.inner_text("#auc")
 
 
 def lit_pairs(page):
@@ -123,7 +165,7 @@ def test_dragging_the_threshold_moves_the_four_counts(explain):
     x, y = centre(page.locator("#threshold rect"))
     drag(page, (x, y), (centre(dot(page, "0.55"))[0] + 40, y))
     assert [page.inner_text(f"#{name}") for name in ["tp", "fn", "fp", "tn"]] == ["3", "1", "1", "3"]
-    assert (page.inner_text("#tpr"), page.inner_text("#fpr")) == ("3/4 = 0.750", "1/4 = 0.250")
+    assert (page.inner_text("#tpr"), page.inner_text("#fpr")) == ("3/4 = 0.7500", "1/4 = 0.2500")
 
 
 def test_a_dot_dragged_into_a_tie_makes_a_diagonal_and_half_a_cell(explain):
@@ -176,15 +218,15 @@ def test_the_count_of_edited_dots_is_pythons(explain):
 def test_presets_give_their_worked_answers(explain):
     page = explain()
     expected = {
-        "tie": {"#auc": "AUC = 6½/9 = 0.7222", "#tpr": "2/3 = 0.667", "#fpr": "1/3 = 0.333"},
+        "tie": {"#auc": "AUC = 6½/9 = 0.7222", "#tpr": "2/3 = 0.6667", "#fpr": "1/3 = 0.3333"},
         "six": {"#auc": "AUC = 8/9 = 0.8889"},
         "perfect": {"#area": "1.0000"},
         "random": {"#area": "0.5000"},
         "inverted": {"#area": "0.0000", "#auc": "AUC = 0/16 = 0.0000"},
         "tied": {"#area": "0.5000"},
         "one-class": {"#auc": "AUC undefined", "#area": "undefined", "#fpr": "undefined"},
-        "useless": {"#accuracy": "99/100 = 0.990", "#auc": "AUC = 49½/99 = 0.5000"},
-        "rare": {"#tpr": "9/10 = 0.900", "#fpr": "90/990 = 0.091", "#precision": "9/99 = 0.091"},
+        "useless": {"#accuracy": "99/100 = 0.9900", "#auc": "AUC = 49½/99 = 0.5000"},
+        "rare": {"#tpr": "9/10 = 0.9000", "#fpr": "90/990 = 0.0909", "#precision": "9/99 = 0.0909"},
     }
     for name, figures in expected.items():
         page.click(f"[data-example={name}]")
@@ -195,7 +237,7 @@ def test_every_dot_can_be_removed_and_the_page_built_up_again(explain):
     page = explain()
     for _ in EIGHT_LABELS:
         page.locator(".dot").first.press("Delete")
-    for button in page.locator("button[id]:not([id^=add])").all():
+    for button in page.locator("button[id]:not([id^=add], #undo)").all():
         button.click(force=True)
     assert not re.search("NaN|Infinity", page.inner_text("main"))
     page.click("#add-positive")
@@ -213,10 +255,10 @@ def test_squashing_moves_the_scores_and_not_the_auc(explain):
 def test_multiplying_the_negatives_keeps_the_auc_and_lowers_precision(explain):
     page = explain()
     page.click("#sweep tr:has-text('0.66')")
-    assert page.inner_text("#precision") == "3/4 = 0.750"
+    assert page.inner_text("#precision") == "3/4 = 0.7500"
     page.fill("#copies", "4")
     assert page.inner_text("#copies-shown") == "×10"
-    assert page.inner_text("#precision") == "3/13 = 0.231"
+    assert page.inner_text("#precision") == "3/13 = 0.2308"
     assert page.inner_text("#auc") == "AUC = 130/160 = 0.8125"
     assert read(page, "#rank-u")[-1] == 130
     expected = average_precision_score(EIGHT_LABELS, EIGHT_SCORES, sample_weight=np.where(EIGHT_LABELS, 1, 10))
@@ -253,21 +295,157 @@ def test_it_works_by_keyboard(explain):
     assert "The positive at 0.85 outranks the negative at 0.78" in page.inner_text("#pointed")
 
 
-def test_it_works_by_touch_on_a_phone(explain):
-    page = explain(width=340, height=700, has_touch=True, is_mobile=True)
-    (x, y), (tie, _) = centre(dot(page, "0.43")), centre(dot(page, "0.55"))
-    screen = page.context.new_cdp_session(page)
-    for event, touches in [("touchStart", [x]), ("touchMove", [(x + tie) / 2]), ("touchMove", [tie]), ("touchEnd", [])]:
-        screen.send("Input.dispatchTouchEvent", {"type": event, "touchPoints": [{"x": at, "y": y} for at in touches]})
-        page.wait_for_timeout(150)  # Any faster is a flick, and Chromium spends the next tap on stopping it.
-    assert pairs_on_page(page) == (13, 1, 2)
+def test_tabbing_to_a_dot_selects_it(explain):
+    page = explain(**PHONE)
+    page.focus("#pairs")
+    page.locator("[data-example]").last.press("Tab")
+    for score in ["0.92", "0.85"]:
+        page.keyboard.press("Tab")
+        assert page.inner_text("#hint") == f"Selected: the positive at {score}."
+    assert page.evaluate(IS_IN_SIGHT, ".dot.selected")
+    page.click("#remove")
+    assert 0.85 not in dots_on_page(page)[1]
+
+
+def test_undo_takes_back_each_edit_in_turn_and_a_drag_as_one(explain):
+    page = explain()
+    edits = [
+        lambda: drag(page, centre(dot(page, "0.43")), centre(dot(page, "0.12"))),
+        lambda: page.keyboard.press("ArrowUp"),
+        lambda: page.keyboard.press("Delete"),
+        lambda: drag(page, on_line(page, "0.92"), on_line(page, "0.55")),
+        lambda: page.click("#add-negative"),
+        lambda: [page.fill("#squash", power) for power in "23"],
+        lambda: page.click("[data-example=rare]"),
+        lambda: page.click("#shuffle"),
+    ]
+    past = []
+    for edit in edits:
+        past.append(drawn(page))
+        edit()
+        assert drawn(page) != past[-1]
+    while past:
+        page.click("#undo") if len(past) % 2 else page.keyboard.press("Control+z")
+        assert drawn(page) == past.pop()
+    assert page.is_disabled("#undo")
+    assert page.get_attribute("[data-example=eight]", "aria-pressed") == "true"
+
+
+@pytest.mark.parametrize("screen", [PHONE, LAPTOP], ids=["phone", "laptop"])
+class TestTouch:
+    def test_a_finger_drags_dots_and_the_threshold_and_the_page_holds_still(self, explain, screen):
+        page = explain(**screen)
+        show_line(page)
+        top = page.evaluate("scrollY")
+        for score, dy, positive in [("0.43", 50, False), ("0.78", -50, True)]:
+            x, y = centre(dot(page, score))
+            touch(page, stroke((x + 7, y), 3, dy))
+            assert (positive, float(score)) in zip(*dots_on_page(page), strict=True)
+        start = centre(dot(page, "0.66"))
+        touch(page, stroke(start, centre(dot(page, "0.55"))[0] - start[0], 0))
+        assert pairs_on_page(page) == (15, 1, 0)
+        start = centre(page.locator("#threshold rect"))
+        touch(page, stroke(start, centre(dot(page, "0.30"))[0] - start[0], 10))
+        assert page.get_attribute("#threshold", "aria-valuetext") == "Flag ≥ 0.30"
+        assert page.evaluate("scrollY") == top
+
+    def test_a_scroll_changes_nothing(self, explain, screen):
+        page = explain(**screen)
+        before = drawn(page)
+        for start, dx in [("#line", 0), ("#line", -60), ("#threshold rect", -20), ("#pairs", 0), ("#squash", 0)]:
+            page.eval_on_selector(start, "part => (scrollTo(0, 0), part.scrollIntoView({block: 'end'}))")
+            top = page.evaluate("scrollY")
+            touch(page, stroke(centre(page.locator(start)), dx, -100))
+            assert page.evaluate("scrollY") > top + 30
+            assert drawn(page) == before
+        assert page.is_disabled("#undo")
+        assert page.locator("#roc .cell").count() == 0
+
+    def test_a_pinch_zooms_and_changes_nothing(self, explain, screen):
+        page = explain(**screen)
+        before = drawn(page)
+        show_line(page)
+        # The first finger has dragged its dot across the line before the second lands, outside the picture.
+        first = stroke(centre(dot(page, "0.43")), 0, 45)
+        touch(page, [*first, first[-1], first[-1]], [*[None] * len(first), (30, 100), (30, 101)])
+        assert drawn(page) == before
+        touch(page, stroke(centre(dot(page, "0.30")), -40, -60), stroke(centre(dot(page, "0.66")), 60, 50))
+        assert page.evaluate("visualViewport.scale") > 1.2
+        assert drawn(page) == before
+        assert page.is_disabled("#undo")
+
+
+def test_taps_work_and_every_example_fits_a_phone(explain):
+    page = explain(**PHONE | {"width": 340})
+    dot(page, "0.43").tap()
     page.tap("#relabel")
-    page.wait_for_selector("#auc:has-text('14/15')")
+    assert pairs_on_page(page) == (14, 0, 1)
+    show_line(page)
+    page.touchscreen.tap(*on_line(page, "0.12"))
+    assert page.get_attribute("#threshold", "aria-valuetext") == "Flag ≥ 0.12"
     page.tap('.pair[data-row="0"][data-column="0"]')
     assert "positive at 0.92" in page.inner_text("#pointed")
+    assert page.evaluate(IS_IN_SIGHT, "#pointed")
+    heights = set()
     for preset in page.locator("[data-example]").all():
-        preset.tap()
+        preset.dispatch_event("click")
         assert fits_the_screen(page), preset.inner_text()
+        heights.add(page.locator(".panel").bounding_box()["height"])
+    page.fill("#copies", "6")
+    page.tap("#finish")
+    assert page.eval_on_selector(".panel", "panel => panel.scrollWidth <= panel.clientWidth")
+    assert len(heights) == 1  # Or else the line would shift under a dragged dot.
+
+
+@pytest.mark.parametrize(
+    "screen", [PHONE, PHONE | {"width": 740, "height": 360}, LAPTOP], ids=["phone", "on its side", "laptop"]
+)
+def test_the_curve_and_the_totals_are_in_sight_wherever_a_dot_is(explain, screen):
+    page = explain(Lesson(EIGHT_LABELS, EIGHT_SCORES, full=FullData(900, 900, 0.7, 0.6)), **screen)
+    sights = page.evaluate(
+        f"""() => Array.from({{length: 100}}, (_, at) => {{
+            scrollTo(0, 10 * at);
+            return [".dot", "#roc", "#pairs", "#area", "#won", "#auc"].map({IS_IN_SIGHT});
+        }})"""
+    )
+    with_dot = [rest for has_dot, *rest in sights if has_dot]
+    assert len(with_dot) > 15
+    assert all(map(all, with_dot))
+
+
+def test_the_script_writes_figures_as_python_does(explain):
+    script = files("rocsolid.display").joinpath("templates/explainer/numbers.js").read_text("utf-8")
+    values = [part / whole for whole in [*range(1, 130), 160, 800, 4096, 20_000] for part in range(whole + 1)]
+    values += [share for whole in range(1000, 720_000, 997) for share in (1 / whole, 1 - 1 / whole)]
+    values += [
+        share
+        for power in range(1, 22)
+        for share in (2.0**-power, 1 - 2.0**-power, 10.0 ** -(power // 3), 1 - 10.0 ** -(power // 3))
+    ]
+    values += [0.41875, math.nextafter(0.41875, 0), math.nextafter(0.78125, 1)]
+    written = explain().evaluate(
+        f"text => {{ {script}; return JSON.parse(text).map(figure).join(); }}", json.dumps(values)
+    )
+    assert written.split(",") == list(map(figure, values))
+
+
+def test_figures_read_as_in_the_summary(explain):
+    labels, scores = [bool(int(label)) for label in "110010001000"], list(range(12, 0, -1))
+    page = explain(Lesson(labels, scores, full=FullData(900, 900, 0.999993, 0.000032)))
+    page.click("#finish")
+    assert "ROC AUC            0.7812" in str(rocsolid.evaluate(labels, scores).summary())
+    for selector in ["#area", "#won", "#auc", "#rank-auc", "#shown", "#narration", "#copied"]:
+        assert "0.7812" in page.inner_text(selector)
+    assert page.locator("#full b").all_inner_texts() == ["0.999993", "3.2e-05"]
+
+
+def test_a_sum_shows_all_its_terms_or_none(explain):
+    page = explain()
+    page.click("[data-example=random]")
+    assert "The strips hold 0 + 1 + 3 + 3 + 5 + 5 + 7 + 8 = 32 of 64" in page.inner_text("#narration")
+    page.click("#add-positive")
+    page.click("#add-negative")
+    assert [len(read(page, selector)) for selector in ["#narration b", "#rank-sum", "#ap"]] == [2, 1, 2]
 
 
 @pytest.mark.parametrize(

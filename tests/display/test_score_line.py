@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 from itertools import combinations, pairwise
 
@@ -41,6 +42,7 @@ def test_stops_keep_the_order_and_ties_of_the_scores(scores, descending):
     positions = [stop.position for stop in line.stops]
     assert all(0 <= position <= 1 for position in positions)
     assert all(left < right for left, right in pairwise(positions))
+    assert all(len(re.sub(r"e.*|^\D*[0.]*|\D", "", stop.tick)) <= 8 and len(stop.tick) <= 13 for stop in line.stops)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,9 @@ def test_stops_keep_the_order_and_ties_of_the_scores(scores, descending):
         ([0.123456, 0.5, 0.9], ["0.123", "0.5", "0.9"], True),
         ([0.12341, 0.12342, 0.5, 0.9], ["0.12341", "0.12342", "0.5", "0.9"], True),
         (np.float32([0.1, 0.7]), ["0.1", "0.7"], True),
-        ([300, 12341], ["300", "12340"], True),
+        ([300, 12341], ["300", "12341"], True),
+        ([0.1, 0.5, 0.999993], ["0.1", "0.5", "0.99999"], True),
+        ([0.123456, 0.7000000000001, 0.7000000000002], ["0.123", "0.7000000000001", "0.7000000000002"], False),
         ([-np.inf, -0.0, np.inf], ["-inf", "0", "inf"], False),
         ([2**53, 2**53 + 1], ["9007199254740992", "9007199254740993"], False),
         ([1, 2, 3, 1e30], ["1", "2", "3", "1e+30"], False),
@@ -73,3 +77,20 @@ def test_a_scale_reads_in_strictly_rising_order(scores):
 def test_zero_on_a_scale_of_tiny_scores_is_short():
     line, _ = make_score_line([2e-31, 5e-30, 9e-30], descending=False)
     assert line.stops[0].text == "0"
+
+
+@pytest.mark.parametrize(
+    ("scores", "ticks"),
+    [
+        (
+            [1e-9, 0.123456789, 1 - 3e-13, 1 - 2e-14, 1.0],
+            ["1e-9", "0.123", "1 \u2212 3.0e-13", "1 \u2212 2.0e-14", "1.0"],
+        ),
+        ([0.1, 0.7000000000001, 0.7000000000002], ["0.1", "≈0.7"]),
+        ([17_000_000_000_001, 17_000_000_000_005], ["≈1.7e+13"]),
+        ([10**11, 3 * 10**11], ["1e+11", "1.5e+11", "2e+11", "2.5e+11", "3e+11"]),
+    ],
+)
+def test_the_axis_has_short_labels_whatever_the_scores(scores, ticks):
+    line, _ = make_score_line(scores, descending=False)
+    assert [stop.tick for stop in line.stops if stop.tick] == ticks

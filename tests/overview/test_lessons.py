@@ -61,3 +61,12 @@ def test_the_page_opens_on_the_sample_and_says_so(tmp_path, open_page):
     about = open_page(tmp_path / "lesson.html").locator("[data-about=own]").inner_text()
     assert "A sample: 40 of your 1,000 rows" in about
     assert f"{evaluation.roc_auc().value:.2f}"[:3] in about
+
+
+@pytest.mark.parametrize(("n_rows", "shown"), [(30, "28 of your 30 rows."), (1000, "A sample: 40 of your 1,000 rows.")])
+def test_the_page_mentions_dropped_rows(tmp_path, n_rows, shown):
+    scores = np.r_[np.nan, np.nan, np.arange(n_rows - 2)]
+    rocsolid.evaluate(np.arange(n_rows) % 2, scores, missing="drop").explain(tmp_path / "lesson.html")
+    page = (tmp_path / "lesson.html").read_text("utf-8")
+    assert f"<b>{shown}</b>" in page
+    assert "Dropped: 2 rows with a missing value." in page

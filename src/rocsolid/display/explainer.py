@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass
 from importlib.resources import files
 from typing import Any, Literal
 
+from rocsolid.display.numbers import counted, figure
 from rocsolid.display.pages import write_page
 from rocsolid.display.score_line import Score, hundredths_line, make_score_line
+from rocsolid.inputs.ignored import MISSING_VALUE
 
 MAX_ROWS = 60
 """A lesson has at most this many rows. With more, dots and pairs are too small to point at."""
@@ -38,11 +40,18 @@ class Lesson:
     negative_name: str = "negative"
     score_name: str = "score"
     full: FullData | None = None
+    n_dropped: int = 0
+    dropped_for: str = MISSING_VALUE
+
+    @property
+    def n_rows(self) -> int:
+        """Returns the number of rows in the data, dropped ones included."""
+        return (self.full.n_positive + self.full.n_negative if self.full else len(self.scores)) + self.n_dropped
 
     @property
     def is_sample(self) -> bool:
-        """Tells whether the data has rows that are not shown."""
-        return self.full is not None and self.full.n_positive + self.full.n_negative > len(self.scores)
+        """Tells whether the data has evaluated rows that are not shown."""
+        return self.n_rows - self.n_dropped > len(self.scores)
 
 
 def write_explainer(path: str | os.PathLike[str], lesson: Lesson | None = None) -> None:
@@ -53,7 +62,9 @@ def write_explainer(path: str | os.PathLike[str], lesson: Lesson | None = None) 
         line, stops = make_score_line(lesson.scores, descending=lesson.direction == "lower")
         lines["own"] = asdict(line)
         examples = {"own": _own_example(lesson, stops), **examples}
-    write_page(path, "explainer/page.html", lesson=lesson, examples=examples, lines=lines)
+    write_page(
+        path, "explainer/page.html", lesson=lesson, examples=examples, lines=lines, figure=figure, counted=counted
+    )
 
 
 def _own_example(lesson: Lesson, stops: Sequence[int]) -> dict[str, Any]:

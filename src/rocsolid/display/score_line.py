@@ -21,16 +21,24 @@ Score: TypeAlias = float | np.integer[Any] | np.floating[Any] | np.bool_
 _MIN_MEDIAN_GAP = Decimal("0.002")
 _MIN_GAP = Decimal("1e-6")
 _MAX_TICKS = 11
+_TICK_DIGITS = 6
+_TICK_CHARACTERS = 8
+# A scale's range is at least this share of its scores, or its ticks would need more digits.
+_MIN_SPAN = Decimal(10) ** (2 - _TICK_DIGITS)
 
 
 @dataclass(frozen=True)
 class Stop:
-    """A position from 0 to 1 along the line, and its score. `text` fits in a picture, and `whole` has every digit."""
+    """A position from 0 to 1 along the line, and its score.
+
+    `text` has the digits that tell it from its neighbours, and `whole` has every digit. `tick` is its short label on
+    the axis, if it has one.
+    """
 
     position: float
     text: str
     whole: str
-    tick: bool = False
+    tick: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,8 @@ class ScoreLine:
 def hundredths_line() -> ScoreLine:
     """Makes the line from 0.00 to 1.00, on which the index of a stop is its score in hundredths."""
     texts = [f"{index / 100:.2f}" for index in range(101)]
-    return ScoreLine([Stop(index / 100, text, text, index % 10 == 0) for index, text in enumerate(texts)], True)
+    stops = [Stop(index / 100, text, text, "" if index % 10 else text) for index, text in enumerate(texts)]
+    return ScoreLine(stops, True)
 
 
 def make_score_line(scores: Iterable[Score], *, descending: bool) -> tuple[ScoreLine, list[int]]:
@@ -77,7 +86,7 @@ def _fits_a_scale(values: Sequence[Decimal]) -> bool:
     if len(values) < 2 or not all(value.is_finite() for value in values):
         return False
     span, gaps = values[-1] - values[0], [high - low for low, high in pairwise(values)]
-    far_from_zero = span < _MIN_GAP * abs(values[0])
+    far_from_zero = span < _MIN_SPAN * abs(values[0])
     return not far_from_zero and min(gaps) > _MIN_GAP * span and median(gaps) > _MIN_MEDIAN_GAP * span
 
 
@@ -94,10 +103,8 @@ def _stops_to_scale(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
     labels = {value: (_format(value),) * 2 for value in free}
     labels |= {value: (text, _format(value)) for value, text in zip(values, texts, strict=True)}
     order = sorted(labels)
-    stops = [
-        Stop(float((value - low) / (high - low)), *labels[value], Decimal(labels[value][0]) % tick == 0)
-        for value in order
-    ]
+    ticks = {value: _tick(shown) for value in order if (shown := Decimal(labels[value][0])) % tick == 0}
+    stops = [Stop(float((value - low) / (high - low)), *labels[value], ticks.get(value, "")) for value in order]
     return stops, [order.index(value) for value in values]
 
 
@@ -111,16 +118,45 @@ def _stops_by_rank(values: Sequence[Decimal]) -> tuple[list[Stop], list[int]]:
         labels.append((text, _format(value)))
     if values[-1] < math.inf:
         labels.append((f"just over {text}" if values[-1].is_finite() else "very small",) * 2)
-    return [Stop(index / (len(labels) - 1), *names, index in indexes) for index, names in enumerate(labels)], indexes
+    ticks = dict(zip(indexes, _rank_ticks(values), strict=True))
+    last = len(labels) - 1
+    return [Stop(index / last, *names, ticks.get(index, "")) for index, names in enumerate(labels)], indexes
+
+
+def _rank_ticks(values: Sequence[Decimal]) -> list[str]:
+    """Labels each value briefly. Values too close for that share one rough label, at the first of them."""
+    ticks = [
+        f"1 \N{MINUS SIGN} {1 - value:.1e}" if 0 < 1 - value < _MIN_SPAN else _tick(Decimal(text))
+        for value, text in zip(values, _shortest_texts(values, 3), strict=True)
+    ]
+    return ["" if tick == before else tick for before, tick in pairwise(["", *ticks])]
+
+
+def _tick(value: Decimal) -> str:
+    """Writes a value in few characters, and marks it as rough if that loses digits."""
+    if not value.is_finite():
+        return _format(value)
+    if len(value.normalize().as_tuple().digits) > _TICK_DIGITS:
+        return "≈" + _tick(Decimal(f"{value:.3g}").normalize())
+    plain = _format(value)
+    return plain if len(plain) <= _TICK_CHARACTERS else f"{value.normalize():e}"
 
 
 def _shortest_texts(values: Sequence[Decimal], min_digits: int) -> list[str]:
-    """Writes the values in as few digits as keep them apart."""
+    """Writes each of the sorted values in as few digits as keep it apart from its neighbours."""
+    return [_shortest_text(value, values[max(at - 1, 0) : at + 2], min_digits) for at, value in enumerate(values)]
+
+
+def _shortest_text(value: Decimal, neighbours: Sequence[Decimal], min_digits: int) -> str:
+    others = set(neighbours) - {value}
     for digits in count(min_digits):
-        texts = [_format(value, digits) for value in values]
-        if len(set(map(Decimal, texts))) == len(set(values)):
+        text = _format(value, digits)
+        shown = Decimal(text)
+        # As in numbers.threshold, a score never looks like a whole number that it is not.
+        falsely_whole = "e" not in text and shown != value and shown == shown.to_integral_value()
+        if not falsely_whole and all(Decimal(_format(other, digits)) != shown for other in others):
             break
-    return texts
+    return text
 
 
 def _format(value: Decimal, digits: int | None = None) -> str:

@@ -25,7 +25,8 @@ def _lesson(counted: Counted) -> Lesson:
         fits = ROC_AUC.fit(ranking), AVERAGE_PRECISION.fit(ranking)
         full = FullData(subject.n_positive, subject.n_negative, *(float(fit.value[0]) for fit in fits))
     names = str(subject.positive), str(subject.negative), subject.scores or "score"
-    return Lesson(is_positive.tolist(), list(scores), ranking.tally.order.direction, *names, full)
+    direction = ranking.tally.order.direction
+    return Lesson(is_positive.tolist(), list(scores), direction, *names, full, subject.n_dropped, subject.dropped_for)
 
 
 def explain(counted: Counted, path: str | os.PathLike[str]) -> None:

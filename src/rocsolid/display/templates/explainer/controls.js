@@ -1,7 +1,5 @@
-// The buttons, sliders, pointer and keyboard each turn an event into a change of state.
+// The buttons, sliders, squares and keyboard each turn an event into a change of state.
 
-const SNAP_PIXELS = 6;
-const DRAG_PIXELS = 3;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const always = () => true;
@@ -20,8 +18,9 @@ const BUTTONS = {
   finish: [always, () => update({ threshold: ALL_FLAGGED })],
   "add-positive": [roomForMore, () => addDot(true)],
   "add-negative": [roomForMore, () => addDot(false)],
-  relabel: [hasSelection, () => editDot(state.selected, { positive: !state.selected.positive })],
-  remove: [hasSelection, () => removeDot(state.selected)],
+  relabel: [hasSelection, () => editDot(view.selected, { positive: !view.selected.positive })],
+  remove: [hasSelection, () => removeDot(view.selected)],
+  undo: [({ past }) => past.length > 0, undo],
   shuffle: [always, shuffleLabels],
   "draw-one": [canThrow, () => throwDarts(1)],
   "draw-many": [canThrow, () => throwDarts(100)],
@@ -43,69 +42,47 @@ function drawControls(view) {
   byId("copies").setAttribute("aria-valuetext", `times ${view.copies}`);
 }
 
+/** A slider jumps to a finger as it lands, so a touch that turns into a scroll is undone. */
+function wireSlider(input, changesAt) {
+  let run = {};
+  input.addEventListener("pointerdown", () => (run = {}));
+  input.addEventListener("input", () => edit(changesAt(input.valueAsNumber), run));
+  input.addEventListener("pointercancel", () => abandon(run));
+}
+
 function wireButtonsAndSliders() {
   for (const [id, [enabled, act]] of Object.entries(BUTTONS)) {
     byId(id).addEventListener("click", () => enabled(view) && act());
   }
   for (const button of document.querySelectorAll("[data-example]")) {
-    button.addEventListener("click", () => openExample(button.dataset.example));
+    button.addEventListener("click", () => edit(opening(button.dataset.example)));
   }
-  byId("squash").addEventListener("input", ({ target }) => update({ power: target.valueAsNumber }));
   byId("copies").max = COPIES.length - 1;
-  byId("copies").addEventListener("input", ({ target }) => update({ copies: COPIES[target.value] }));
+  wireSlider(byId("copies"), (index) => ({ copies: COPIES[index] }));
+  wireSlider(byId("squash"), (power) => ({ power }));
   byId("sweep").addEventListener("click", ({ target }) => {
     const row = target.closest("tr");
     if (row) update({ threshold: Number(row.dataset.stop) });
   });
 }
 
-/** Finds where an event happened, in the units of the picture that handles it. */
-const pointOf = (event) =>
-  new DOMPoint(event.clientX, event.clientY).matrixTransform(event.currentTarget.getScreenCTM().inverse());
-const dotOf = ({ target }) => state.dots.find((dot) => dot.id === target.closest(".dot")?.id);
-
-/** Finds the stop that is nearest `x`. The stops of `magnets` pull a little, so that a tie is easy to make. */
-function stopNear(x, stops, magnets) {
-  const distance = (stop) => Math.abs(view.layout.x(stop) - x);
-  const close = magnets.map((dot) => dot.stop).filter((stop) => distance(stop) <= SNAP_PIXELS);
-  return least(close.length ? close : stops, distance);
-}
-
-function dragTo({ x, y }, dot) {
-  const stops = [...view.line.stops.keys()];
-  if (!dot) return update({ threshold: stopNear(x, [...stops, nothingFlagged()], state.dots), selected: null });
-  editDot(dot, { stop: stopNear(x, stops, state.dots.filter((other) => other !== dot)), positive: y < LINE.axis });
-}
-
-function wireLine() {
-  const line = byId("line");
-  let drag = null;
-  line.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0) return;
-    event.preventDefault();
-    drag = { dot: dotOf(event), onPart: event.target.closest("[role=slider]"), start: pointOf(event), moved: false };
-    // The picture holds the pointer, since its parts are replaced at each change.
-    line.setPointerCapture(event.pointerId);
-    update({ selected: drag.dot ?? null });
-    byId(drag.dot?.id ?? "threshold").focus({ preventScroll: true, focusVisible: false });
+function wireKeys() {
+  // With this listener of its own, the picture would be a stop for the Tab key.
+  byId("line").parentElement.addEventListener("focusin", ({ target }) => {
+    if (target.id === state.selectedId) return;
+    // Drawing replaces the target, and so keeps the browser from scrolling to it.
+    if (target.matches(":focus-visible")) byId("line").scrollIntoView({ block: "nearest" });
+    update({ selectedId: target.id });
   });
-  line.addEventListener("pointermove", (event) => {
-    if (!drag) return;
-    const point = pointOf(event);
-    drag.moved ||= Math.hypot(point.x - drag.start.x, point.y - drag.start.y) > DRAG_PIXELS;
-    if (drag.moved) dragTo(point, drag.dot);
-  });
-  line.addEventListener("pointerup", (event) => {
-    if (drag && !drag.onPart) dragTo(pointOf(event));
-    drag = null;
-  });
-  line.addEventListener("pointercancel", () => (drag = null));
-  line.addEventListener("keydown", (event) => {
-    const dot = dotOf(event);
+  byId("line").addEventListener("keydown", (event) => {
+    const dot = dotWithId(event.target.id);
     const act = (dot ? dotKeys(dot) : THRESHOLD_KEYS)[event.key];
     if (!act) return;
     event.preventDefault();
     act();
+  });
+  document.addEventListener("keydown", ({ key, ctrlKey, metaKey, shiftKey }) => {
+    if (key === "z" && (ctrlKey || metaKey) && !shiftKey) byId("undo").click();
   });
 }
 
@@ -129,7 +106,6 @@ function dotKeys(dot) {
     PageUp: () => nudge(10),
     ArrowUp: () => editDot(dot, { positive: true }),
     ArrowDown: () => editDot(dot, { positive: false }),
-    Enter: () => update({ selected: dot }),
     Delete: remove,
     Backspace: remove,
   };
@@ -153,9 +129,9 @@ function pointWithKeys(event) {
 
 function wireSquares() {
   for (const picture of [byId("roc"), byId("pairs")]) {
-    picture.addEventListener("pointermove", pointWithPointer);
-    picture.addEventListener("pointerdown", pointWithPointer);
-    // A finger leaves as soon as it lifts, and its pair should stay.
+    // A finger points by tapping, since one that moves is scrolling. Its pair stays after it lifts.
+    picture.addEventListener("click", pointWithPointer);
+    picture.addEventListener("pointermove", (event) => event.pointerType === "touch" || pointWithPointer(event));
     picture.addEventListener("pointerleave", (event) => event.pointerType === "touch" || pointAt(null));
   }
   byId("pairs").addEventListener("keydown", pointWithKeys);
@@ -163,7 +139,8 @@ function wireSquares() {
 }
 
 wireButtonsAndSliders();
-wireLine();
+wireGestures();
+wireKeys();
 wireSquares();
-openExample(document.querySelector("[data-example]").dataset.example);
-window.addEventListener("resize", () => widthOf("line") !== view.layout.width && draw());
+update(opening(document.querySelector("[data-example]").dataset.example));
+window.addEventListener("resize", draw);

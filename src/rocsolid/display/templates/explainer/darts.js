@@ -28,5 +28,5 @@ function dartPictures(s, { darts, tally }) {
 function drawDartScore({ darts, tally }) {
   if (!darts.length || !tally.pairs.length) return fill("darts", "A random pair is a dart thrown at the square.");
   const won = darts.filter((dart) => wins(dart, tally)).length;
-  fill("darts", "Won, and so under the curve: ", bold(share(won, darts.length, 3)));
+  fill("darts", "Won, and so under the curve: ", bold(share(won, darts.length)));
 }

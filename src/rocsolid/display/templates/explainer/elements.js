@@ -1,4 +1,4 @@
-// These helpers make elements and write numbers. Text only ever enters the page as text nodes.
+// These helpers make elements. Text only ever enters the page as text nodes.
 
 const byId = (id) => document.getElementById(id);
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
@@ -32,7 +32,7 @@ function glyph(dot, x, y, radius) {
 }
 
 /** Returns the width to draw a picture at. A page in a hidden frame has none of its own. */
-const widthOf = (id) => Math.max(byId(id).clientWidth, 160);
+const widthOf = (id) => Math.max(byId(id).clientWidth, 120);
 
 /** Replaces a picture. One unit is one pixel, so that text is the same size on any screen. */
 function paint(id, width, height, ...children) {
@@ -41,19 +41,5 @@ function paint(id, width, height, ...children) {
 }
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const least = (items, cost) => items.reduce((best, item) => (cost(item) < cost(best) ? item : best));
 const sum = (items, amount) => items.reduce((total, item) => total + amount(item), 0);
-
-/** Writes a count, which may end in a half. */
-function count(value) {
-  const whole = Math.floor(value).toLocaleString("en");
-  return Number.isInteger(value) ? whole : `${value < 1 ? "" : whole}½`;
-}
-
-const counted = (value, noun) => `${count(value)} ${noun}${value > 0 && value <= 1 ? "" : "s"}`;
-const decimal = (value, places = 4) => (Number.isNaN(value) ? "undefined" : value.toFixed(places));
-const fraction = (part, whole) => `${count(part)}/${count(whole)}`;
-const share = (part, whole, places) =>
-  whole ? `${fraction(part, whole)} = ${decimal(part / whole, places)}` : "undefined";
-
-/** Writes the terms of a sum, leaving out the middle of a long one. */
-const addition = (terms) => (terms.length > 6 ? [...terms.slice(0, 3), "…", terms.at(-1)] : terms).join(" + ");

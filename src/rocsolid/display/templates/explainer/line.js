@@ -1,6 +1,7 @@
 // The score line has positives above it, negatives below, and the threshold across both.
 
 const LINE = { height: 172, axis: 97, handle: 22, firstRow: 23, stack: 36, ring: 5, left: 16, right: 40 };
+const MAX_CAPTION = 8;
 
 /** Returns the line's stops after squashing. Squashing moves and renames them, and never changes their order. */
 function squashed(line, power, dots) {
@@ -58,7 +59,7 @@ function uncrowded(labels, width) {
 function axis({ line, layout }) {
   const ticks = (line.ticks ?? line.stops.filter((stop) => stop.tick)).map((stop) => ({
     x: layout.along(stop.position),
-    text: stop.text,
+    text: stop.tick,
   }));
   return [
     [-9, 9].map((offset) => segment(0, LINE.axis + offset, layout.width, LINE.axis + offset, "rule")),
@@ -74,14 +75,15 @@ function dotLabels(lane, { line, layout }) {
     const pile = lane.filter((dot) => dot.stop === stop);
     const text = (pile.length > 1 ? `${pile.length} at ` : "") + line.stops[stop].text;
     const x = layout.x(stop);
-    const near = lane.map((dot) => places.get(dot)).filter((place) => Math.abs(place.x - x) < labelWidth(text) / 2);
+    const reach = labelWidth(text) / 2 + radius;
+    const near = lane.map((dot) => places.get(dot)).filter((place) => Math.abs(place.x - x) < reach);
     const offset = Math.max(...near.map((place) => Math.abs(place.y - LINE.axis))) + radius + 12;
     const away = pile[0].positive ? -1 : 1;
-    if (offset <= LINE.firstRow + LINE.stack + 4) return { x, text, y: LINE.axis + away * offset };
+    if (offset <= LINE.firstRow + LINE.stack + 4) return { stop, x, text, y: LINE.axis + away * offset };
     const aside = (x < width / 2 ? 1 : -1) * (radius + LINE.ring + labelWidth(text) / 2);
-    return { x: x + aside, text, y: LINE.axis + away * (LINE.firstRow + LINE.stack * 0.7) };
+    return { stop, x: x + aside, text, y: LINE.axis + away * (LINE.firstRow + LINE.stack * 0.7) };
   });
-  const fitting = uncrowded(labels, width);
+  const fitting = uncrowded(labels.filter(({ stop }) => line.stops[stop].text.length <= MAX_CAPTION), width);
   if (fitting.length < 0.75 * labels.length) return [];
   return fitting.map(({ x, y, text }) => label(x, y, text, `haloed ${classOf(lane[0])}`));
 }

@@ -21,10 +21,9 @@ function narration({ tally, line }) {
 
 function conclusion({ steps, won, P, N, auc }) {
   const terms = steps.filter((step) => step.negatives).map((step) => count(step.won));
-  const working = terms.length > 1 ? `${addition(terms)} = ` : "";
   return [
-    bold(`The strips hold ${working}${count(won)} of ${counted(P * N, "pair")}. `),
-    `So the area, ${decimal(auc)}, is the chance that a random positive outranks a random negative`,
+    bold(`The strips hold ${terms.length > 1 ? working(terms) : ""}${count(won)} of ${counted(P * N, "pair")}. `),
+    `So the area, ${figure(auc)}, is the chance that a random positive outranks a random negative`,
     steps.some((step) => step.positives && step.negatives) ? " (a coin settles ties)." : ".",
   ];
 }
@@ -67,7 +66,7 @@ function aboutPair({ tally, line }, pair) {
 
 function hint({ power, tally, selected, line }) {
   if (power > 1) {
-    return `Scores (0 to 1) to the power ${power}: the same order, so the AUC stays ${decimal(tally.auc)}.`;
+    return `Scores (0 to 1) to the power ${power}: the same order, so the AUC stays ${figure(tally.auc)}.`;
   }
   if (selected) return `Selected: the ${classOf(selected)} at ${line.stops[selected.stop].whole}.`;
   return "Drag a dot along the line to change its score, or across it to change its class.";

@@ -1,23 +1,27 @@
 // The three unit squares show the ROC curve, the grid of pairs that matches it cell for cell, and precision-recall.
 
-const MARGIN = { left: 64, right: 8, top: 24, bottom: 54 };
+/** A picture narrower than this is small: it has slim margins, short titles and fewer labels. */
+const SMALL_WIDTH = 240;
+const MARGINS = { full: { left: 64, right: 8, top: 24, bottom: 48 }, small: { left: 28, right: 4, top: 20, bottom: 28 } };
 
 /** Computes the geometry of the picture `id`, whose square is `across` units wide and `up` units tall. */
 function square(id, across = 1, up = 1) {
   const width = widthOf(id);
-  const side = width - MARGIN.left - MARGIN.right;
-  const x = (value) => MARGIN.left + (side * value) / across;
-  const y = (value) => MARGIN.top + side * (1 - value / up);
+  const small = width < SMALL_WIDTH;
+  const margin = small ? MARGINS.small : MARGINS.full;
+  const side = width - margin.left - margin.right;
+  const x = (value) => margin.left + (side * value) / across;
+  const y = (value) => margin.top + side * (1 - value / up);
   const points = (corners) => corners.map(([u, v]) => `${x(u)},${y(v)}`).join(" ");
   const box = (u, v, wide, tall, style) =>
     svg("rect", { x: x(u), y: y(v + tall), width: x(u + wide) - x(u), height: y(v) - y(v + tall), class: style });
   return {
-    across, up, side, x, y, box,
+    across, up, side, small, margin, x, y, box,
     cell: { wide: side / across, tall: side / up },
     shape: (corners, style) => svg("polygon", { points: points(corners), class: style }),
     path: (corners, style) => svg("polyline", { points: points(corners), class: style }),
     point: (u, v) => svg("circle", { cx: x(u), cy: y(v), r: 6, class: "point" }),
-    paint: (...children) => paint(id, width, MARGIN.top + side + MARGIN.bottom, children),
+    paint: (...children) => paint(id, width, margin.top + side + margin.bottom, children),
   };
 }
 
@@ -26,11 +30,11 @@ const frame = (s) => s.box(0, 0, s.across, s.up, "frame");
 function titles(s, [below, belowStyle], [beside, besideStyle]) {
   const turned = label(0, 0, beside, classes("title", besideStyle));
   turned.setAttribute("transform", `translate(7 ${s.y(s.up / 2)}) rotate(-90)`);
-  return [label(s.x(s.across / 2), s.y(0) + 39, below, classes("title", belowStyle)), turned];
+  return [label(s.x(s.across / 2), s.y(0) + s.margin.bottom - 9, below, classes("title", belowStyle)), turned];
 }
 
 const rateTicks = (s) =>
-  [0, 0.25, 0.5, 0.75, 1].map((rate) => [
+  (s.small ? [0, 1] : [0, 0.25, 0.5, 0.75, 1]).map((rate) => [
     label(s.x(rate * s.across), s.y(0) + 15, String(rate)),
     label(s.x(0) - 9, s.y(rate * s.up), String(rate), "end"),
   ]);
@@ -58,13 +62,13 @@ function stripLabels(s, tally, text) {
   if (strips.some((step) => 1.3 * labelWidth(text(step)) > step.negatives * unit)) return [];
   return strips
     .filter((step) => step.taken)
-    .map((step) => label(s.x(0) + unit * (step.fp - step.negatives / 2), MARGIN.top - 13, text(step), "strong"));
+    .map((step) => label(s.x(0) + unit * (step.fp - step.negatives / 2), s.y(s.up) - 12, text(step), "strong"));
 }
 
 function drawRoc(view) {
   const { tally } = view;
   const { P, N, steps, taken, lit } = tally;
-  if (!(P && N)) return drawUndefined("roc", P ? "No negatives, so no FPR" : "No positives, so no TPR");
+  if (!(P && N)) return drawUndefined("roc", P ? "No negatives" : "No positives");
   const s = square("roc", N, P);
   const corner = ({ fp, tp }) => [fp, tp];
   const curve = (some) => [[0, 0], ...some.map(corner)];
@@ -83,7 +87,7 @@ function drawRoc(view) {
     s.point(tally.fp, tally.tp),
     stripLabels(s, tally, (step) => fraction(step.strip, P * N)),
     rateTicks(s),
-    titles(s, ["False positive rate", "negative"], ["True positive rate", "positive"]),
+    titles(s, [s.small ? "FPR" : "False positive rate", "negative"], [s.small ? "TPR" : "True positive rate", "positive"]),
   );
 }
 
@@ -109,7 +113,7 @@ function pairPicture(s, { row, column, credit, negative }, tally) {
 /** Draws the dots along two edges of the grid, with their scores where these fit. */
 function gridEdges(s, { tally, line }) {
   const score = (dot) => line.stops[dot.stop].text;
-  const fit = (dots, room) => dots.every((dot) => labelWidth(score(dot)) <= room);
+  const fit = (dots, room) => !s.small && dots.every((dot) => labelWidth(score(dot)) <= room);
   const radius = (room) => Math.min(4, room / 2.4);
   const named = { rows: s.cell.tall >= 13 && fit(tally.rows, 36), columns: fit(tally.columns, s.cell.wide + 4) };
   return [
@@ -126,16 +130,17 @@ function gridEdges(s, { tally, line }) {
 
 function drawPairs(view) {
   const { tally } = view;
-  if (!tally.pairs.length) return drawUndefined("pairs", "A pair needs both classes");
+  if (!tally.pairs.length) return drawUndefined("pairs", "No pairs");
   const s = square("pairs", tally.columns.length, tally.P);
-  const below = tally.copies > 1 ? `Negatives, ${tally.copies} to a column` : "Negatives, in sweep order →";
+  const order = s.small ? " →" : ", in sweep order →";
+  const copies = s.small ? ` ×${tally.copies}` : `, ${tally.copies} to a column`;
   s.paint(
     tally.pairs.map((pair) => pairPicture(s, pair, tally)),
     mesh(s, s.across, s.up),
     frame(s),
     stripLabels(s, tally, (step) => count(step.won)),
     gridEdges(s, view),
-    titles(s, [below, "negative"], ["Positives, in sweep order →", "positive"]),
+    titles(s, [`Negatives${tally.copies > 1 ? copies : order}`, "negative"], [`Positives${order}`, "positive"]),
   );
 }
 

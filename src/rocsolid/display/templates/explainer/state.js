@@ -6,22 +6,35 @@ const ALL_FLAGGED = 0;
 const MAX_DOTS = 120;
 const PLAY_MILLISECONDS = { whole: 16000, shortestStep: 400, longestStep: 2000 };
 
-const state = {};
+/** Dots are never changed in place, so the earlier states in `past` stay as they were. */
+const state = { past: [] };
 /** This is the state as last drawn, with all that follows from it. */
 let view;
 let dotsMade = 0;
 
 const newDot = (positive, stop) => ({ id: `dot-${dotsMade++}`, positive, stop });
+const dotWithId = (id) => state.dots.find((dot) => dot.id === id);
 const nothingFlagged = () => state.plainLine.stops.length;
 
 /** Applies `changes` and draws. Any change ends play and pointing, unless it says otherwise. */
 function update(changes) {
   clearTimeout(state.timer);
-  Object.assign(state, { timer: null, pointed: null, stepped: false }, changes);
+  Object.assign(state, { timer: null, pointed: null, stepped: false, run: null }, changes);
   draw();
 }
 
-function openExample(key) {
+/** Makes a change that can be undone. Changes in a row that name one `run`, such as a drag, are undone together. */
+function edit(changes, run = null) {
+  const { key, plainLine, dots, threshold, copies, power, darts, edited } = state;
+  if (!run || run !== state.run) state.past.push({ key, plainLine, dots, threshold, copies, power, darts, edited });
+  update({ ...changes, run });
+}
+
+const undo = () => update(state.past.pop());
+const abandon = (run) => run && run === state.run && undo();
+
+/** Returns the state in which an example opens. */
+function opening(key) {
   const example = MATERIAL.examples[key];
   const plainLine = MATERIAL.lines[example.line ?? "hundredths"];
   const dots = [
@@ -30,12 +43,12 @@ function openExample(key) {
   ];
   const threshold = example.threshold ?? plainLine.stops.length;
   const copies = example.copies ?? 1;
-  update({ key, plainLine, dots, threshold, copies, power: 1, darts: [], selected: null, edited: false });
+  return { key, plainLine, dots, threshold, copies, power: 1, darts: [], edited: false };
 }
 
-function editDot(dot, changes) {
+function editDot(dot, changes, run) {
   if (Object.entries(changes).every(([name, value]) => dot[name] === value)) return;
-  update({ selected: Object.assign(dot, changes), edited: true });
+  edit({ dots: state.dots.map((other) => (other === dot ? { ...dot, ...changes } : other)), edited: true }, run);
 }
 
 /** Adds a dot at the free stop nearest the middle, so that it makes no tie by accident. */
@@ -43,16 +56,15 @@ function addDot(positive) {
   const taken = new Set(state.dots.map((dot) => dot.stop));
   const awkwardness = (stop) => Math.abs(view.line.stops[stop].position - 0.5) + (taken.has(stop) ? 1 : 0);
   const dot = newDot(positive, least([...view.line.stops.keys()], awkwardness));
-  update({ dots: [...state.dots, dot], selected: dot, edited: true });
+  edit({ dots: [...state.dots, dot], selectedId: dot.id, edited: true });
 }
 
-const least = (items, cost) => items.reduce((best, item) => (cost(item) < cost(best) ? item : best));
-const removeDot = (gone) => update({ dots: state.dots.filter((dot) => dot !== gone), selected: null, edited: true });
+const removeDot = (gone) => edit({ dots: state.dots.filter((dot) => dot !== gone), edited: true });
 
 function shuffleLabels() {
   const labels = state.dots.map((dot) => dot.positive);
-  for (const dot of state.dots) [dot.positive] = labels.splice(Math.floor(Math.random() * labels.length), 1);
-  update({ edited: true });
+  const deal = () => labels.splice(Math.floor(Math.random() * labels.length), 1)[0];
+  edit({ dots: state.dots.map((dot) => ({ ...dot, positive: deal() })), edited: true });
 }
 
 /** Throws darts at the whole curve. A single dart also points at its pair. */
@@ -77,7 +89,8 @@ function playFrom(threshold) {
 function draw() {
   const line = squashed(state.plainLine, state.power, state.dots);
   const tally = analyse(state.dots, state.copies, state.threshold);
-  view = { ...state, line, tally, layout: lineLayout(line, state.dots) };
+  const selected = dotWithId(state.selectedId);
+  view = { ...state, line, tally, selected, layout: lineLayout(line, state.dots) };
   document.body.classList.toggle("stepped", state.stepped);
   const views = [
     drawLine, drawRoc, drawPairs, drawDartScore, drawPrecisionRecall,

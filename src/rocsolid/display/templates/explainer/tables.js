@@ -10,23 +10,23 @@ function marks(style, many) {
 function drawCounts({ tally }) {
   const { P, N, tp, fp } = tally;
   for (const [id, value] of Object.entries({ tp, fp, fn: P - tp, tn: N - fp })) fill(id, count(value));
-  fill("tpr", share(tp, P, 3));
-  fill("fpr", share(fp, N, 3));
-  fill("precision", share(tp, tp + fp, 3));
-  fill("accuracy", share(tp + N - fp, P + N, 3));
+  fill("tpr", share(tp, P));
+  fill("fpr", share(fp, N));
+  fill("precision", share(tp, tp + fp));
+  fill("accuracy", share(tp + N - fp, P + N));
 }
 
 function drawTotals({ tally }) {
   const { P, N } = tally;
-  fill("area", decimal(tally.area));
+  fill("area", figure(tally.area));
   fill("won", share(tally.wonSoFar, P * N));
   fill(
     "verdict",
     html("b", { id: "auc" }, `AUC ${P && N ? "= " : ""}${share(tally.won, P * N)}`),
-    html("span", { class: "aside" }, html("br", {}), outcomes(tally)),
+    html("span", { class: "aside" }, outcomes(tally)),
   );
   if (byId("shown")) {
-    fill("shown", tableRow("These dots", [count(P), count(N), decimal(tally.auc), decimal(tally.averagePrecision)]));
+    fill("shown", tableRow("These dots", [count(P), count(N), figure(tally.auc), figure(tally.averagePrecision)]));
   }
 }
 
@@ -37,15 +37,15 @@ function outcomes({ pairs, copies }) {
 
 function drawSweep({ tally, line }) {
   const { P, N } = tally;
-  const rate = (part, whole, places) => (whole ? decimal(part / whole, places) : "–");
+  const rate = (part, whole) => (whole ? figure(part / whole) : "–");
   const row = (step, name, current) => {
     const cells = [
       name,
       [marks("positive", step.positives), marks("negative", step.negatives)],
       count(step.tp),
       count(step.fp),
-      rate(step.tp, P, 2),
-      rate(step.fp, N, 2),
+      rate(step.tp, P),
+      rate(step.fp, N),
       step.negatives > 0 && rate(step.strip, P * N),
       step.negatives > 0 && `+${count(step.won)}`,
     ];
@@ -78,7 +78,7 @@ function drawRanks({ tally }) {
     .filter((step) => step.positives)
     .map((step) => (step.positives > 1 ? `${step.positives} × ` : "") + count(step.rank));
   const own = (P * (P + 1)) / 2;
-  fill("rank-sum", P > 1 && `${addition(terms)} = `, bold(count(rankSum)));
+  fill("rank-sum", P > 1 && working(terms), bold(count(rankSum)));
   fill("rank-floor", `${P} × ${P + 1} / 2 = `, bold(count(own)));
   fill("rank-u", `${count(rankSum)} − ${count(own)} = `, bold(count(rankSum - own)));
   fill("rank-auc", bold(share(rankSum - own, P * N)));
@@ -88,9 +88,8 @@ function drawAveragePrecision({ tally }) {
   const terms = tally.taken
     .filter((step) => step.positives)
     .map((step) => `${fraction(step.positives, tally.P)}\u00a0×\u00a0${fraction(step.tp, step.tp + step.fp)}`);
-  const total = bold(decimal(tally.averagePrecision));
-  const working = terms.length ? `${addition(terms)} = ` : "";
-  const soFar = tally.P > 0 && `Strips so far: ${working}${decimal(tally.averagePrecisionSoFar)}`;
+  const total = bold(figure(tally.averagePrecision));
+  const soFar = tally.P > 0 && `Strips so far: ${working(terms)}${figure(tally.averagePrecisionSoFar)}`;
   fill("ap", html("p", {}, soFar), html("p", {}, "Average precision, the sum of all the strips: ", total));
 }
 
@@ -98,15 +97,15 @@ function drawAveragePrecision({ tally }) {
 function drawCopied({ dots, copies }) {
   const threshold = Math.min(...dots.filter((dot) => dot.positive).map((dot) => dot.stop));
   const tallies = [1, copies].map((times) => analyse(dots, times, threshold));
-  const row = (name, figure) => html("tr", {}, tableRow(name, tallies.map(figure)));
+  const row = (name, cell) => html("tr", {}, tableRow(name, tallies.map(cell)));
   fill(
     "copied",
     html("tr", {}, html("td", {}), ["As drawn", `Negatives ×${copies}`].map((name) => html("th", {}, name))),
     row("Negatives", ({ N }) => count(N)),
     row("Pairs won", ({ won, P, N }) => `${count(won)} of ${count(P * N)}`),
-    row("AUC", ({ auc }) => bold(decimal(auc))),
+    row("AUC", ({ auc }) => bold(figure(auc))),
     row("False alarms, to catch every positive", ({ fp }) => count(fp)),
-    row("Precision there", ({ tp, fp }) => decimal(tp / (tp + fp))),
-    row("Average precision", ({ averagePrecision }) => bold(decimal(averagePrecision))),
+    row("Precision there", ({ tp, fp }) => figure(tp / (tp + fp))),
+    row("Average precision", ({ averagePrecision }) => bold(figure(averagePrecision))),
   );
 }
