@@ -522,3 +522,20 @@ def test_the_sweep_table_shows_its_last_column_at_any_width(explain):
     for width in (360, 768, 965, 1024):
         page.set_viewport_size({"width": width, "height": 900})
         assert page.locator("#sweep-frame").evaluate("frame => frame.scrollWidth <= frame.clientWidth"), width
+
+
+def test_dragging_tabbing_and_undo_work_in_firefox(firefox, tmp_path):
+    def find(selector):
+        return firefox.find_element("css selector", selector)
+
+    write_explainer(tmp_path / "explainer.html")
+    firefox.navigate((tmp_path / "explainer.html").as_uri())
+    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+    mouse.pointer_move(0, 0, origin=find('.dot[aria-valuetext="0.43"]')).pointer_down()
+    mouse.pointer_move(0, 50, origin="pointer").pointer_up().perform()
+    assert find("#auc").text == "AUC = 14/15 = 0.9333"
+    firefox.actions.sequence("key", "keyboard").send_keys("\ue004").perform()  # This is WebDriver's Tab key.
+    assert find("#hint").text == "Selected: the negative at 0.78."
+    assert all(firefox.execute_script(f"return ['#roc', '#pairs', '#area', '#won', '#auc'].map({IS_IN_SIGHT})"))
+    find("#undo").click()
+    assert find("#auc").text == "AUC = 13/16 = 0.8125"
