@@ -13,6 +13,7 @@ theme:
   name: material
   font: false
   features: [navigation.sections, content.code.copy]
+extra_css: [style.css]
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
@@ -20,7 +21,8 @@ markdown_extensions:
 plugins:
   - offline
   - search:
-      separator: '[\s\-,:;=@\[\]()"`/]+|\.(?!\d)'
+      # A name such as max-fpr or min_recall stays one word.
+      separator: '[\s,:;=@\[\]()"`/]+|--+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
@@ -29,6 +31,7 @@ plugins:
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false
+            separate_signature: true
             show_source: false
             show_bases: false
             members_order: source
@@ -37,7 +40,7 @@ plugins:
               # These serve the package's own text, reports and commands.
               - "!^(charts|counted|curve_sources|decisions|describe|how_set|lead|methods|opening|plot_kinds|reliability|findings|report_on|subject|title)$"
 nav:
-  - index.md
+  - Start here: index.md
   - Guides:
       - guides/choosing.md
       - guides/ci.md

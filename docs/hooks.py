@@ -4,15 +4,17 @@ import json
 from pathlib import Path
 
 # A browser starts no worker from a file:// address, but does from a blob.
-# The search reads a leading dash as "without this word", so those are taken off each query.
-SCRIPT = """
+# The search reads a leading dash as "without this word" and splits at any other. So a query loses the first kind,
+# and the second becomes a wildcard, with which max-fpr also finds max_fpr.
+SCRIPT = r"""
 window.Worker = class extends Worker {
   constructor() {
     super(URL.createObjectURL(new Blob([SOURCE], { type: "text/javascript" })));
   }
   postMessage(message) {
     const { data } = message;
-    super.postMessage(typeof data === "string" ? { ...message, data: data.replace(/(^|\\s)-+/g, "$1") } : message);
+    const whole = (query) => query.replace(/(^|\s)-+/g, "$1").replaceAll("-", "*");
+    super.postMessage(typeof data === "string" ? { ...message, data: whole(data) } : message);
   }
 };
 """

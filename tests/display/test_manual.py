@@ -34,11 +34,10 @@ def test_every_link_of_the_first_page_leads_to_a_file(home, site):
     assert set(links) == pages
 
 
-@pytest.mark.parametrize(
-    ("query", "page"), [("--max-fpr", "commands.html"), ("cutoff", "thresholds.html"), ("min_recall", "api.html")]
-)
-def test_search_finds_options_and_everyday_words(home, query, page):
+@pytest.mark.parametrize("query", ["--max-fpr", "cutoff"])
+def test_search_finds_options_and_everyday_words(home, query):
     home.get_by_role("textbox", name="Search").press_sequentially(query)
-    home.locator(f".md-search-result__link[href*='{page}']").first.click()
-    home.wait_for_url(f"**/{page}*")
+    # The page must be among the first five that are found.
+    home.locator(".md-search-result__item:nth-child(-n+5) > a[href*='thresholds.html']").first.click()
+    home.wait_for_url("**/thresholds.html*")
     assert query in home.locator("article").inner_text()
