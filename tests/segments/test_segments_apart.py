@@ -55,6 +55,16 @@ def test_given_edges_leave_no_row_out_and_go_with_other_columns():
         assert list(ev.by(column, bins=[edge])) == ["< 1970-02-01", ">= 1970-02-01"]
 
 
+def test_an_edge_without_an_offset_follows_the_clock_of_the_column_s_zone():
+    hours = (data["age"] * 3_600_000).cast(pl.Datetime("ms")).dt.replace_time_zone("America/New_York")
+    assert sizes(ev.by(hours, bins=["1970-01-03"])) == sizes(ev.by("age", bins=[48]))
+    assert sizes(ev.by(hours, bins=["1970-01-03T00:00Z"])) == sizes(ev.by("age", bins=[43]))
+    with pytest.raises(InputError, match="skip"):
+        ev.by(hours, bins=["2025-03-09 02:30"])
+    with pytest.raises(InputError, match="Pass durations"):
+        ev.by(data["age"].cast(pl.Duration("ms")), bins=["1970-01-03"])
+
+
 @pytest.mark.parametrize(
     ("column", "bins"), [("country", 3), ("age", 1), ("age", [3, 2]), ("age", []), ("age", "5"), ("age", {"x": 2})]
 )

@@ -22,6 +22,8 @@ Bins: TypeAlias = int | Iterable[Any] | Mapping[str, int | Iterable[Any]]
 MOST_BINS = 10_000
 # Text of this form is a date or a time. Any other text is a name.
 _ISO_TIME = r"^\d{4}-\d\d-\d\d([T ][\d:.]+ ?(Z|[+-][\d:]+)?)?$"
+_DATES = "dates or times, such as 2025-01-31"
+_KINDS = {pl.Date: _DATES, pl.Datetime: _DATES, pl.Duration: "durations", pl.Time: "times of day"}
 _PER_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
@@ -117,10 +119,7 @@ def _quantile_edges(axis: Axis, sizes: Floats, bins: Any) -> Array:
 def _checked_edges(axis: Axis, given: Sequence[Any]) -> Array:
     """Returns edges that the caller gave, on the scale of an axis."""
     if axis.dtype.is_temporal():
-        times = _as_times(pl.Series(given, strict=False))
-        if times.has_nulls() or not times.dtype.is_temporal():
-            raise InputError(f"The edges in {option('bins')} cut a column of times. Pass ones such as 2025-01-31.")
-        edges = times.cast(axis.dtype).to_physical().to_numpy()
+        edges = _time_edges(axis.dtype, _as_times(pl.Series(given, strict=False)))
     else:
         # An edge is read in the column's own float type, as a comparison with that column would read it.
         kind = axis.values.dtype if axis.dtype.is_float() else None
@@ -131,3 +130,14 @@ def _checked_edges(axis: Axis, given: Sequence[Any]) -> Array:
             "edges, or a number of bins."
         )
     return np.asarray(edges)
+
+
+def _time_edges(dtype: pl.DataType, times: pl.Series) -> Array:
+    """Returns edges as a column of times holds them. One without an offset follows the clock of the column's zone."""
+    if times.has_nulls() or _KINDS.get(type(times.dtype)) != _KINDS[type(dtype)]:
+        raise InputError(f"The edges in {option('bins')} must be of the column's kind. Pass {_KINDS[type(dtype)]}.")
+    if (zone := getattr(dtype, "time_zone", None)) and not getattr(times.dtype, "time_zone", None):
+        times = times.cast(pl.Datetime).dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        if times.has_nulls():
+            raise InputError(f"An edge in {option('bins')} is a time that the clocks of {zone} skip. Pass another.")
+    return times.cast(dtype).to_physical().to_numpy()
