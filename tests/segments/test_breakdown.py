@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from rocsolid import Accumulator, InputError, evaluate
-from rocsolid.segments.parts import MOST_APART
+from rocsolid.segments.rankings import MOST_APART
 from tests.engines.conftest import small_parts  # noqa: F401
 from tests.oracles import binormal, samples, share_of_pairs_won
 

@@ -11,6 +11,7 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.comparison.crossing import Outline, crossing_remarks
 from rocsolid.comparison.result import Models
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
 from rocsolid.differences.contrasts import Estimator, fit_each, paired_covariance
@@ -22,7 +23,7 @@ from rocsolid.errors import option, quoted
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import tails_of
-from rocsolid.inference.variance import Clusters, effective_sizes
+from rocsolid.inference.variance import effective_sizes
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.metric import Metric, checked_margin
 from rocsolid.runtime.caching import cached_property

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsolid.arrays import Floats
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.differences.intervals import Differences, Side
 from rocsolid.errors import InputError, quoted
@@ -15,7 +16,7 @@ from rocsolid.inference.beta import Tails
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inference.tails import tails_of
-from rocsolid.inference.variance import Clusters, gap_covariance, gap_variances, variance
+from rocsolid.inference.variance import gap_covariance, gap_variances, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
-from rocsolid.counting.clusters import Clusters as Clusters
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.parts import Part, sum_parts
 from rocsolid.counting.ranking import Ranking

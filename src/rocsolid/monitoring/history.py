@@ -8,9 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.parts import Part, sum_parts
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference.variance import Clusters, effective_sizes, variance
+from rocsolid.inference.variance import effective_sizes, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.monitoring.levels import Level, distances, unit_of, unit_variance

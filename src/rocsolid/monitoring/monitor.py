@@ -24,7 +24,7 @@ from rocsolid.monitoring.result import LASTING, MonitorSummary, chart_titles, ti
 from rocsolid.monitoring.table import calibration_columns, score_columns, with_every_period
 from rocsolid.monitoring.timeline import count_by_period
 from rocsolid.segments.columns import metric_columns, size_columns, threshold_columns
-from rocsolid.segments.grouping import n_left_out, with_context_of
+from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.tables import rows_at
 from rocsolid.segments.wording import noun, requirement
 from rocsolid.subject import Subject, general_methods
@@ -165,6 +165,7 @@ def monitor(
     of_scores, with_scores = score_columns(timeline, scored, other, n_reference, threshold, asked.confidence_level)
     further = calibration_columns(ranking) | ({} if threshold is None else threshold_columns(ranking, threshold, asked))
     parts = (of_metric, timeline.periods), (of_scores, with_scores), (further, timeline.periods)
+    n_without_time = int(counted.ranking.tally.rows.sum() - ranking.tally.rows.sum())
     summary = MonitorSummary(
         time=timeline.times.column.name,
         every=str(length),
@@ -184,7 +185,7 @@ def monitor(
         smallest_drop=alerts.smallest_drop(latest, LASTING),
         smallest_sudden_drop=alerts.smallest_drop(latest, 1),
         threshold=threshold,
-        n_dropped=counted.n_dropped + counted.n_censored + n_left_out(counted.ranking, ranking),
+        n_dropped=counted.n_dropped + counted.n_censored + n_without_time,
         n_unlabelled=int(of_scores["n_unlabelled"].sum()),
         confidence_level=asked.confidence_level,
         stated_prevalence=counted.ranking.prevalence,

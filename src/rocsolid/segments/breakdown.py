@@ -36,7 +36,7 @@ from rocsolid.segments.design import Weighting
 from rocsolid.segments.gaps import gaps
 from rocsolid.segments.grouping import with_context_of
 from rocsolid.segments.means import Means, Totals
-from rocsolid.segments.parts import MOST_APART, Parts
+from rocsolid.segments.rankings import MOST_APART, SegmentRankings
 from rocsolid.segments.result import BreakdownSummary, GroupedEstimate, largest, segment_forest
 from rocsolid.segments.segmented import Segmented, Tabled, counted_again
 from rocsolid.segments.tables import in_order, keyed, named, rows_at
@@ -137,12 +137,16 @@ class Breakdown(Result, Generic[E]):
 
     @property
     def _against_all(self) -> bool:
-        return isinstance(self._segmented, Tabled) and self._parts.against_all
+        return isinstance(self._segmented, Tabled) and self._rankings.against_all
 
     @cached_property
-    def _parts(self) -> Parts:
+    def _rankings(self) -> SegmentRankings:
         whole = self._counted.ranking
-        return Parts.of(whole, self._ranking, self._metric) if self._has_all_segments else Parts(whole, self._ranking)
+        return (
+            SegmentRankings.of(whole, self._ranking, self._metric)
+            if self._has_all_segments
+            else SegmentRankings(whole, self._ranking)
+        )
 
     @cached_property
     def _fitted(self) -> Groups:
@@ -174,14 +178,14 @@ class Breakdown(Result, Generic[E]):
 
     def __getitem__(self, key: Any) -> E:
         """Returns the evaluation of one segment. A stated prevalence becomes the segment's own, as in `table`."""
-        ranking = self._parts.ranking(group := self._groups[self._key(key)])
+        ranking = self._rankings.ranking(group := self._groups[self._key(key)])
         if not has_both_classes(ranking.tally)[0]:
             raise InputError(f"The segment {quoted(key)} has only one class, so it has no evaluation. Pass another.")
         is_stated = self._counted.ranking.prevalence is not None
         prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[0]) if is_stated else None
         counted = replace(self._counted, ranking=replace(ranking, per_negative=1.0), n_dropped=0, regroup=None)
         if (own := self._at_horizon) is not None:
-            followed = None if self._parts.against_all else own.followed.where(own.groups == own.kept_groups[group])
+            followed = None if self._rankings.against_all else own.followed.where(own.groups == own.kept_groups[group])
             counted = replace(counted, followed=followed, remarks=())
         return self._evaluation_of(counted, prevalence)
 
@@ -227,8 +231,10 @@ class Breakdown(Result, Generic[E]):
     def _table(self) -> "pl.DataFrame":
         ranking = self._ranking
         columns = size_columns(ranking) | metric_columns(ranking, self._metric, self._asked)
-        if self._parts.against_all:
-            each = [metric_columns(self._parts.ranking(at), self._metric, self._asked) for at in range(self.n_groups)]
+        if self._rankings.against_all:
+            each = [
+                metric_columns(self._rankings.ranking(at), self._metric, self._asked) for at in range(self.n_groups)
+            ]
             columns |= {name: np.concatenate([own[name] for own in each]) for name in each[0] if name != "prevalence"}
         return keyed(self._keys(), columns)
 
@@ -280,12 +286,13 @@ class Breakdown(Result, Generic[E]):
             )
         asked, groups = self._asked if confidence_level is None else IntervalOptions(confidence_level), self._groups
         if baseline is None:
-            table = self._table
-            sizes = table["n_positive"].to_numpy() + table["n_negative"].to_numpy()
-            baseline = table["segment"][int(np.where(np.isnan(table[self.metric].to_numpy()), 0, sizes).argmax())]
+            fit = self._metric.fit(self._ranking)
+            has_value = self._metric.is_defined(fit.tally, fit.value) | self._against_all
+            sizes = self._ranking.tally.rows.sum(axis=1) * has_value
+            baseline = max(groups, key=lambda key: sizes[groups[key]])
         first = self._key(baseline)
         return gaps(
-            self._parts, {first: groups[first]} | groups, self._metric, checked_margin(margin, self._metric), asked
+            self._rankings, {first: groups[first]} | groups, self._metric, checked_margin(margin, self._metric), asked
         )
 
     def cross(self) -> Cross:
@@ -383,7 +390,9 @@ class Breakdown(Result, Generic[E]):
         table = shown.table.with_columns(group=in_order(*shown._keys())).drop_nulls("roc_auc")
         sources = []
         for row in largest(table, MOST_CURVES - n_others).to_dicts():
-            ranking, group = (self._parts.ranking(row["group"]), 0) if against_all else (shown._ranking, row["group"])
+            ranking, group = (
+                (self._rankings.ranking(row["group"]), 0) if against_all else (shown._ranking, row["group"])
+            )
             prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[group])
             figure = partial(figure_in, row, main=self.metric)
             sources.append(Source(segment_name(row["segment"]), ranking, prevalence, is_restated, figure, group))

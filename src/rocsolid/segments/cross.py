@@ -17,7 +17,7 @@ from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs.distinct import numbered
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.runtime.progress import progress
-from rocsolid.segments.parts import MOST_APART
+from rocsolid.segments.rankings import MOST_APART
 from rocsolid.segments.tables import as_table, in_order, named
 
 if TYPE_CHECKING:

@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Ints
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.tally import Tally
-from rocsolid.inference.variance import Clusters, bessel
+from rocsolid.inference.variance import bessel
 from rocsolid.measures.fit import class_weights, ratio
 from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Floats, Ints
+from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.parts import Part, sum_parts
 from rocsolid.counting.ranking import Ranking
 from rocsolid.differences.contrasts import Estimator, covariance_of_differences
@@ -16,16 +17,18 @@ from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import tails_of
-from rocsolid.inference.variance import Clusters, squared_weights, variance
+from rocsolid.inference.variance import squared_weights, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric
-from rocsolid.segments.parts import Parts
+from rocsolid.segments.rankings import SegmentRankings
 from rocsolid.segments.wording import noun
 
 
-def gaps(parts: Parts, groups: Mapping[Any, int], metric: Metric, margin: float, asked: IntervalOptions) -> Compared:
+def gaps(
+    each: SegmentRankings, groups: Mapping[Any, int], metric: Metric, margin: float, asked: IntervalOptions
+) -> Compared:
     """Compares some segments, given by key with the baseline first, with that baseline."""
-    rankings = {key: parts.ranking(group) for key, group in groups.items()}
+    rankings = {key: each.ranking(group) for key, group in groups.items()}
     fits = {key: metric.fit(ranking) for key, ranking in rankings.items()}
     used = [key for key, fit in fits.items() if metric.is_defined(fit.tally, fit.value)[0]]
     if (baseline := next(iter(groups))) not in used:
@@ -40,20 +43,20 @@ def gaps(parts: Parts, groups: Mapping[Any, int], metric: Metric, margin: float,
         for key in used
     }
     shared = None
-    if parts.against_all or parts.whole.is_clustered:
+    if each.against_all or each.whole.is_clustered:
         segments = [(groups[key], rankings[key], fits[key]) for key in used]
-        products = _of_shared_rows(parts, segments) if parts.against_all else _of_clusters(parts, metric, segments)
+        products = _of_shared_rows(each, segments) if each.against_all else _of_clusters(each, metric, segments)
         shared = _covariance(products, segments)
     unused = [key for key in groups if key not in used]
     remarks = [f"Left out for having no {noun(metric)}: {listed(unused)}."] * bool(unused)
-    remarks += ["Each segment has one class, and is set against all rows of the other."] * parts.against_all
+    remarks += ["Each segment has one class, and is set against all rows of the other."] * each.against_all
     return compare_estimates(metric, estimators, shared, margin, asked, remarks, noun="segment")
 
 
-def _of_clusters(parts: Parts, metric: Metric, segments: list[tuple[int, Ranking, Fit]]) -> Floats:
+def _of_clusters(each: SegmentRankings, metric: Metric, segments: list[tuple[int, Ranking, Fit]]) -> Floats:
     """Sums, over the clusters, the products of their influences on each two segments."""
     chosen = [group for group, _, _ in segments]
-    return sum_parts([parts.grouped], [metric.fit(parts.grouped)], _cluster_products)[0][np.ix_(chosen, chosen)]
+    return sum_parts([each.grouped], [metric.fit(each.grouped)], _cluster_products)[0][np.ix_(chosen, chosen)]
 
 
 def _cluster_products(part: Part) -> list[Floats]:
@@ -66,18 +69,18 @@ def _cluster_products(part: Part) -> list[Floats]:
     return [(table @ table.T).toarray()]
 
 
-def _of_shared_rows(parts: Parts, segments: list[tuple[int, Ranking, Fit]]) -> Floats:
+def _of_shared_rows(each: SegmentRankings, segments: list[tuple[int, Ranking, Fit]]) -> Floats:
     """Does as `_of_clusters` for segments that are each set against all rows of the other class."""
     from scipy.sparse import coo_array, vstack
 
-    sample = parts.whole.require_sample("A comparison of segments that share rows")
+    sample = each.whole.require_sample("A comparison of segments that share rows")
     cluster, mass = sample.rows.cluster, 1.0 if sample.rows.mass is None else sample.rows.mass
     units: Ints = np.arange(len(sample.scores)) if cluster is None else cluster
     # A row with a count is that many units, unless it is in a cluster.
     weights = np.broadcast_to(np.sqrt(squared_weights(sample)) if cluster is None else mass, units.shape)
     influences = []
     for group, ranking, fit in segments:
-        rows = parts.rows(group)
+        rows = each.rows(group)
         places = np.zeros(np.count_nonzero(rows), np.int64), units[rows]
         with np.errstate(invalid="ignore"):
             of_rows = np.nan_to_num(fit.gradient_by_row(ranking) * weights[rows], posinf=0, neginf=0)

@@ -31,8 +31,3 @@ def with_context(context: dict[str, Any], grouped: Ranking) -> Ranking:
 def with_context_of(whole: Ranking, grouped: Ranking) -> Ranking:
     """Does as `with_context`, given the ranking of the whole sample."""
     return with_context(context_of(whole), grouped)
-
-
-def n_left_out(whole: Ranking, grouped: Ranking) -> int:
-    """Counts the rows of a sample that are in none of its groups."""
-    return int(whole.tally.rows.sum()) - int(grouped.tally.rows.sum())

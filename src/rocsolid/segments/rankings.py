@@ -16,7 +16,7 @@ MOST_APART = 300
 
 
 @dataclass(frozen=True)
-class Parts:
+class SegmentRankings:
     """The ranking of all rows, and that of the rows in segments."""
 
     whole: Ranking
@@ -25,7 +25,7 @@ class Parts:
     """Whether each segment has one class, and is set against all rows of the other."""
 
     @classmethod
-    def of(cls, whole: Ranking, grouped: Ranking, metric: Metric) -> "Parts":
+    def of(cls, whole: Ranking, grouped: Ranking, metric: Metric) -> "SegmentRankings":
         """Sets each segment against the other class if none has both, and the metric compares the classes."""
         tally = grouped.tally
         has_others = whole.sample is not None or bool(tally.totals.sum(axis=0).all())
