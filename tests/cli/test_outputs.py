@@ -171,7 +171,7 @@ def test_explain_writes_a_page_and_replaces_one_only_by_name(rocsolid, refusal):
 
 
 def test_the_reference_has_every_flag_and_no_other(capsys):
-    for command in "eval", "compare", "gate", "monitor", "merge", "explain", "sample-size":
+    for command in "eval", "compare", "leaderboard", "table", "gate", "monitor", "merge", "explain", "sample-size":
         run([command, "--help"])
     flag = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
     reference = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
