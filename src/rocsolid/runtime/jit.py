@@ -2,7 +2,7 @@
 
 import os
 import sys
-import threading
+from _thread import allocate_lock
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
@@ -14,7 +14,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _unregistered: list[Callable[..., Any]] = []
 _loops: set[Callable[..., Any]] = set()
-_lock = threading.Lock()
+_lock = allocate_lock()
 
 
 class NotCachedError(Exception):

@@ -1,11 +1,12 @@
 """One pool of threads runs the work that releases the GIL. It survives a fork, and may be used from any thread."""
 
 import os
-import threading
+from _thread import LockType, allocate_lock
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -18,12 +19,12 @@ R = TypeVar("R")
 _LEAST_SHARE = 100_000
 _STRETCH = 1 << 17
 
-_this_thread = threading.local()
+_is_busy = ContextVar("is_busy", default=False)
 
 
 def available() -> int:
     """Returns how many threads a job may use: the processors of this process, capped by `OMP_NUM_THREADS`."""
-    if getattr(_this_thread, "busy", False):
+    if _is_busy.get():
         return 1
     cpus = limits.processors()
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
@@ -47,8 +48,11 @@ class _Pool:
     """Threads that wait for tasks. `concurrent.futures` takes as long to import as a million rows take to sort."""
 
     def __init__(self) -> None:
+        import threading
+
         self._tasks: deque[Callable[[], None]] = deque()
         self._waiting, self._n_threads = threading.Semaphore(0), 0
+        self._new_thread = partial(threading.Thread, target=self._serve, name="rocsolid", daemon=True)
 
     def run(self, task: Callable[[], None], times: int) -> None:
         """Has this many threads start a task, which must not raise, as soon as they are free."""
@@ -57,7 +61,7 @@ class _Pool:
         # A process that is ending, or at its limit, gets no more threads. The caller then does the work itself.
         with suppress(RuntimeError):
             while self._n_threads < times:
-                threading.Thread(target=self._serve, name="rocsolid", daemon=True).start()
+                self._new_thread().start()
                 self._n_threads += 1
 
     def _serve(self) -> None:
@@ -81,19 +85,19 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], *, rows: int | None
     if (helpers := min(available() if rows is None else len(shares(rows)), len(items)) - 1) <= 0:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
-    waiting, errors, busy = iter(range(len(items))), list[BaseException](), list[threading.Lock]()
+    waiting, errors, busy = iter(range(len(items))), list[BaseException](), list[LockType]()
 
     def drain() -> None:
-        with (lock := threading.Lock()):
+        with (lock := allocate_lock()):
             busy.append(lock)
-            _this_thread.busy = True
+            was_busy = _is_busy.set(True)
             try:
                 for index in waiting:
                     results[index] = work(items[index])
             except BaseException as error:
                 errors.append(error)
             finally:
-                _this_thread.busy = False
+                _is_busy.reset(was_busy)
                 for _ in waiting:  # After an error or Ctrl-C, the others find nothing left to start.
                     pass
 
