@@ -61,7 +61,7 @@ def tally_of_rows(rows: Unsorted, merges: tuple[int, ...] = ()) -> Tally:
             found = tally_of_few_scores(rows)
         elif NEGATIVE in merges and rows.carries == "nothing" and _are_rare(rows):
             found = tally_among_positives(rows)
-    return found or SortedRows(rows)
+    return found or SortedRows(rows._replace(keeps_scores=False) if merges and rows.carried is not None else rows)
 
 
 def _are_rare(rows: Unsorted) -> bool:

@@ -28,6 +28,8 @@ class Unsorted(NamedTuple):
     carries: Literal["nothing", "numbers", "counts", "weights"] = "nothing"
     carried: Floats | None = None
     """Holds the counts or the weights, if the rows carry either."""
+    keeps_scores: bool = True
+    """Is false if only the order and the ties will be read, so that a key need not be that of its score."""
 
     @property
     def job(self) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """NumPy sorts packed keys on all cores, to the same result as the kernels' own sort."""
 
-import threading
+from _thread import allocate_lock
 from collections.abc import Callable
 from itertools import pairwise
 from typing import TypeAlias
@@ -21,8 +21,13 @@ Sorted: TypeAlias = tuple[Packed, Ints, Ints, Floats]
 The sums are of the rows and, where those carry counts or weights, of these and of their squares.
 """
 
+# Threads that pass over fewer rows at a time spend much of it in handing each other the GIL.
+_AT_ONCE = 2 * BLOCK_SIZE
+
 # Until it has freed a large block, glibc returns each temporary array to the system, and faults in the next anew.
-np.empty(8 << 20, np.uint8)
+# The second block then comes from the heap, for which NumPy thereby asks for huge pages. Neither is ever touched.
+np.empty(31 << 20, np.uint8)
+np.empty(30 << 20, np.uint8)
 
 
 @with_kernel("buckets", lambda rows: rows.job, saves_ns=5, compiles_in=4)
@@ -39,7 +44,7 @@ def sort_rows(rows: Unsorted) -> Sorted:
     return packed, group, entries, sums
 
 
-def _packed(keys: Array, is_positive: Flags) -> Array:
+def _packed(keys: Array, is_positive: Array) -> Array:
     """Turns keys into packed keys, in place."""
     keys += keys
     keys |= is_positive
@@ -64,7 +69,7 @@ def _sort_in_place(parts: list[Array]) -> None:
 
 def _sorted_alone(rows: Unsorted) -> Packed:
     """Sorts rows that carry nothing. The two buckets fill from the two ends, in whatever order the threads come."""
-    packed_keys, lock = rows.room()[0], threading.Lock()
+    packed_keys, lock = rows.room()[0], allocate_lock()
     start, stop = 0, len(packed_keys)
 
     def pack(own: slice) -> None:
@@ -81,25 +86,31 @@ def _sorted_alone(rows: Unsorted) -> Packed:
         else:
             (low if n_low else high)[:] = packed
 
-    threads.parallel_map(pack, threads.stretches(len(packed_keys), BLOCK_SIZE), rows=len(packed_keys))
+    threads.parallel_map(pack, threads.stretches(len(packed_keys)), rows=len(packed_keys))
     _sort_in_place([packed_keys[:start], packed_keys[start:]])
     return Packed(packed_keys, None, np.array([0, start, len(packed_keys)]))
 
 
-def _ranked(size: int, value_bits: int, values: Callable[[slice], Array]) -> tuple[Array, int]:
+def _ranked(
+    size: int, value_bits: int, values: Callable[[slice], Array], is_positive: Flags | None = None
+) -> tuple[Array, int]:
     """Sorts the rows' numbers under the leading bits of their `values`, which is several times faster than `argsort`.
 
-    Returns the sorted integers, and how many of their low bits hold the number.
+    Returns the sorted integers, and how many of their low bits hold the number. Any class goes along, below that.
     """
-    ranked, number_bits = np.empty(size, np.uint64), size.bit_length()
+    step = 1 if is_positive is None else 2
+    ranked, number_bits = np.empty(size, np.uint64), (step * size).bit_length()
     lost = max(0, value_bits + number_bits - 64)
 
     def pack(own: slice) -> None:
         found = values(own).view(np.uint64) >> lost
         found <<= number_bits
-        np.bitwise_or(found, np.arange(own.start, own.start + len(found), dtype=np.uint64), out=ranked[own])
+        if is_positive is not None:
+            found |= is_positive[own]
+        numbers = np.arange(step * own.start, step * (own.start + len(found)), step, dtype=np.uint64)
+        np.bitwise_or(found, numbers, out=ranked[own])
 
-    threads.parallel_map(pack, threads.stretches(size, BLOCK_SIZE), rows=size)
+    threads.parallel_map(pack, threads.stretches(size), rows=size)
     _sort_in_place([ranked])
     return ranked, number_bits
 
@@ -108,23 +119,35 @@ def _sorted_by_number(rows: Unsorted) -> Packed:
     """Sorts the rows' numbers, and then gathers the rows."""
     order, size = rows.order, len(rows.scores)
     first, last = sorted(order.keys(np.array(extremes(rows.scores))).tolist())
-    ranked, number_bits = _ranked(size, (last - first).bit_length(), lambda own: order.keys(rows.scores[own]) - first)
+    key_bits = (last - first).bit_length()
+    ranked, number_bits = _ranked(size, key_bits, lambda own: order.keys(rows.scores[own]) - first, rows.is_positive)
+    lost = max(0, key_bits + number_bits - 64)
     # Each stretch of the sorted numbers is read before it is overwritten.
     packed_keys, payload = rows.room()[0], ranked.view(np.float64)
+
+    def keys_of(own: Array, numbers: Ints) -> Array:
+        """Reads a score again only where its leading bits will not do, since each such read waits for memory."""
+        if lost and rows.keeps_scores:
+            return order.narrow_keys(rows.scores.take(numbers >> 1))
+        keys: Array = (own >> number_bits << lost).view(np.int64) + first
+        if lost:
+            as_before = np.concatenate([[False], keys[1:] == keys[:-1], [False]])
+            unsure = (as_before[1:] | as_before[:-1]).nonzero()[0]
+            keys[unsure] = order.keys(rows.scores.take(numbers.take(unsure) >> 1))
+        return keys.astype(f"i{rows.scores.itemsize}", copy=False)
 
     def gather(ends: tuple[int, int]) -> int:
         own = slice(*ends)
         numbers = ranked[own].view(np.int64) & ((1 << number_bits) - 1)
-        keys = order.narrow_keys(rows.scores.take(numbers, mode="wrap"))
+        keys = keys_of(ranked[own], numbers)
         if (keys[1:] < keys[:-1]).any():
             # Only rows that share their leading bits are out of order, and a merge sort passes quickly over the rest.
             by_key = keys.argsort(kind="stable")
             numbers, keys = numbers.take(by_key), keys.take(by_key)
         n_low = int(keys.searchsorted(0))
-        packed_keys[own] = _packed(keys, rows.is_positive.take(numbers, mode="wrap"))
-        payload[own] = (
-            numbers if rows.carried is None or rows.groups is not None else rows.carried.take(numbers, mode="wrap")
-        )
+        packed_keys[own] = _packed(keys, numbers & 1)
+        numbers >>= 1
+        payload[own] = numbers if rows.carried is None or rows.groups is not None else rows.carried.take(numbers)
         return n_low
 
     starts = distinct(np.append(_cuts(ranked, number_bits), size)).tolist()
@@ -148,17 +171,17 @@ def _by_group(packed: Packed, rows: Unsorted, groups: Ints) -> Packed:
             found = numbers.take(positions)
             payload[own] = found if rows.carried is None else rows.carried.take(found.astype(np.int64))
 
-    threads.parallel_map(gather, threads.stretches(size, BLOCK_SIZE), rows=size)
+    threads.parallel_map(gather, threads.stretches(size), rows=size)
     return Packed(packed_keys, payload, edges)
 
 
 def _cuts(values: Array, low_bits: int) -> Ints:
-    """Returns a cut about once a block among sorted integers, never between two that differ only in their low bits."""
-    return values.searchsorted(values[::BLOCK_SIZE] >> low_bits << low_bits)
+    """Returns evenly spread cuts among sorted integers, never between two that differ only in their low bits."""
+    return values.searchsorted(values[::_AT_ONCE] >> low_bits << low_bits)
 
 
 def _piece_starts(packed: Packed) -> Ints:
     edges = packed.edges
-    long = np.flatnonzero(edges[1:] - edges[:-1] > BLOCK_SIZE)
+    long = np.flatnonzero(edges[1:] - edges[:-1] > _AT_ONCE)
     cuts = [edges[bucket] + _cuts(packed.packed_keys[edges[bucket] : edges[bucket + 1]], 1) for bucket in long]
     return distinct(np.concatenate([edges[::2], *cuts]))
