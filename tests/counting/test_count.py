@@ -14,6 +14,7 @@ from rocsolid.counting import dispatch, folds
 from rocsolid.counting.count import tally_of
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.running import flagged_in
+from rocsolid.counting.second_pass import sum_of_squares
 from rocsolid.counting.tally import Entries, HeldTally
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Sample
@@ -107,6 +108,19 @@ def test_sorted_rows_fold_as_their_entries_do(path, kind, term):
     first_pass = partial(folds.sum_terms, term=term, given=given)
     found, expected = np.concatenate(tally.fold(first_pass)), np.concatenate(tally.map(first_pass))
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-6)
+    frame = np.tile([0.3, -0.2, 1.0], (len(given), 1))
+    for added in None, np.tile([1.0, 0.0, 1e-9], (len(given), 2, 1)):
+        second_pass = partial(sum_of_squares, term=term, given=given, frame=frame, added=added)
+        found, expected = np.concatenate(tally.fold(second_pass)), np.concatenate(tally.map(second_pass))
+        np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_weighted_rows_keep_their_order_and_ties_without_their_scores(monkeypatch, kind):
+    monkeypatch.setattr(dispatch, "mode", "never")
+    sample = Sample(LABELS, SCORES[kind], Rows((ROWS,), weight=WEIGHT))
+    found, expected = tally_of(sample, merges=(NEGATIVE,)).whole(), tally_of(sample).whole()
+    np.testing.assert_allclose(found.weights, expected.weights, rtol=1e-12)
 
 
 @pytest.mark.parametrize(("size", "n_groups"), [(300, 1), (5000, 1), (ROWS, 1), (60, 2), (5000, 200), (ROWS, 4)])

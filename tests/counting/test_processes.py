@@ -42,6 +42,7 @@ def test_a_plain_area_imports_no_reader_of_other_input():
         print(*set(sys.modules) - before)
     """).split()
     assert {name for name in loaded if name.startswith("rocsolid.inputs.")} == {"rocsolid.inputs.distinct"}
+    assert not {f"rocsolid.counting.{name}" for name in ("knots", "pulls", "second_pass")} & set(loaded)
     assert not {"numba", "numpy.ma", "dataclasses", "logging", "pathlib", "json"} & set(loaded)
 
 

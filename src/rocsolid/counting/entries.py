@@ -76,7 +76,8 @@ def totals_of(rows: Packed) -> tuple[Ints, Floats]:
 
 def _rows_before(rows: Packed, firsts: Ints) -> tuple[Floats, Floats]:
     """Counts the positives and the negatives before some rows. Integers are summed ten times as fast as floats."""
-    tp = offsets((rows.packed_keys & 1).view(f"i{rows.packed_keys.itemsize}")).take(firsts).astype(np.float64)
+    counts = offsets((rows.packed_keys & 1).view(f"i{rows.packed_keys.itemsize}"))
+    tp = (counts if len(firsts) == len(counts) else counts.take(firsts)).astype(np.float64)
     return tp, firsts - tp
 
 
@@ -123,7 +124,7 @@ def merge_ties(rows: Packed, n_entries: Ints, is_weighted: bool) -> tuple[Ints, 
 
 
 def merge_runs(rows: Packed, n_entries: Ints, merges: tuple[int, ...]) -> tuple[Entry, Ints]:
-    """Returns entries for the first pass alone, in the form of `entries_of`, and the first entry of each piece.
+    """Returns entries without their keys, in the form of `entries_of`, and the first entry of each piece.
 
     Neighbours of a class in `merges` may share an entry.
     """

@@ -1,7 +1,7 @@
 """Every metric makes two passes over a tally, on whole arrays or in a compiled loop.
 
 A metric is one elementwise *term*: a function of an entry and of some parameters of its group. The first pass sums the
-terms. The second gives each entry's gradients, the derivatives of the metric in the weight of a row there.
+terms. The second, in `second_pass`, gives each entry's gradients.
 """
 
 from typing import Protocol
@@ -10,9 +10,8 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
-from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.tally import Block, for_each_entry, sums_before
-from rocsolid.counting.terms import Entry, Share, Term, gradient, summands
+from rocsolid.counting.terms import Entry, Share, Term, summands
 
 GAIN, OUT_OF, PER_ROW_ABOVE, WEIGHTED_GRADIENTS = 0, 1, slice(2, 4), slice(4, 6)
 """These name the columns of the first pass's sums."""
@@ -25,7 +24,7 @@ class Foldable(Protocol):
         """Makes the first pass, as the function `sum_terms` does."""
 
     def sum_of_squares(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
-        """Makes the second pass, as the function `sum_of_squares` does."""
+        """Makes the second pass, as `second_pass.sum_of_squares` does."""
 
     def meetings(self) -> Floats:
         """Sums the ratio of the classes' weights where they meet, as `counting.meetings` does for a `Block`."""
@@ -37,7 +36,8 @@ def entries_of(weights: Floats, starts: Ints) -> Entry:
     return Entry(before[:, POSITIVE], before[:, NEGATIVE], here[POSITIVE], here[NEGATIVE])
 
 
-def _shares(within: Entry, starts: Ints, term: Term, given: Floats) -> tuple[Entry, Share]:
+def shares_of(within: Entry, starts: Ints, term: Term, given: Floats) -> tuple[Entry, Share]:
+    """Applies a term to entries in the form of `entries_of`. Also returns them with the weight above their pieces."""
     columns = for_each_entry(given, starts)
     entry = Entry(within.tp + columns[:, POSITIVE], within.fp + columns[:, NEGATIVE], *within[2:])
     return entry, term(entry, *columns.T[2:])
@@ -46,7 +46,7 @@ def _shares(within: Entry, starts: Ints, term: Term, given: Floats) -> tuple[Ent
 def sum_columns(within: Entry, starts: Ints, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over entries in the form of `entries_of`. `given` has the rows of their pieces alone."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        entry, share = _shares(within, starts, term, given)
+        entry, share = shares_of(within, starts, term, given)
         columns = share[:n_sums] if n_sums <= PER_ROW_ABOVE.stop else summands(entry, share)
         return np.array([np.add.reduceat(column, starts[:-1]) for column in columns]).T
 
@@ -63,36 +63,3 @@ def sum_terms(block: Block | Foldable, term: Term, given: Floats, n_sums: int = 
 def sum_entries(block: Block, term: Term, given: Floats, n_sums: int) -> Floats:
     """Makes the first pass over a block of entries."""
     return sum_columns(entries_of(block.weights, block.starts), block.starts, term, given[block.pieces], n_sums)
-
-
-@with_kernel("folds", lambda block, term, *_: (len(block.weights), term), saves_ns=12, compiles_in=1)
-def gradients(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
-    """Makes the second pass.
-
-    Returns the gradients by entry and class, and the sums of `(weight * gradient) ** 2` by piece and class.
-
-    `frame` has a row for every piece of the tally: for each class, the sum of `per_..._above` from that piece to the
-    end of its group, less the class's centre; then the factor that turns gains into the metric.
-    """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        share = _shares(entries_of(block.weights, block.starts), block.starts, term, given[block.pieces])[1]
-        columns = block.for_each_entry(frame)
-        found, squares = sums_before(np.column_stack(share[4:]), block.starts), np.empty((len(block.starts) - 1, 2))
-        for side in (NEGATIVE, POSITIVE):
-            own = gradient(share[2 + side], share[4 + side], columns[:, side] - found[:, side], columns[:, 2])
-            found[:, side], squares[:, side] = (
-                own,
-                np.add.reduceat(block.squares[:, side] * own * own, block.starts[:-1]),
-            )
-        return found, squares
-
-
-def sum_of_squares(block: Block | Foldable, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
-    """Makes the second pass, and returns only its sums, by piece and class.
-
-    The first is the sum of squares. Given the `added` row of `pulls.sum_pulls`, the columns of that follow.
-    """
-    if not isinstance(block, Block):
-        return block.sum_of_squares(term, given, frame, added)
-    found, squares = gradients(block, term, given, frame)
-    return np.concatenate([squares[..., None], *([] if added is None else [sum_pulls(block, found, added)])], axis=2)

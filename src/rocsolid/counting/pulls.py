@@ -4,51 +4,54 @@ An interval allows for such a row of each class, placed like a row of the other 
 pull follows are made here, by piece, for any gradient.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import BOTH_CLASSES, Floats
+from rocsolid.arrays import BOTH_CLASSES, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
-from rocsolid.counting.tally import Block
-from rocsolid.counting.terms import pull_summands, row_weight
+from rocsolid.counting.tally import Block, for_each_entry
+from rocsolid.counting.terms import row_weight, ways_of
+
+Columns: TypeAlias = Any
+"""A column about some entries for each class."""
 
 WEIGHT, PULL, SQUARED_PULL, AT_ENDS = slice(0, 6, 3), slice(1, 6, 3), slice(2, 6, 3), slice(6, 8)
 """These name the columns of the sums: three for downward pulls, three for upward ones, and then two gradients."""
-# Among more entries than this, it pays to leave out those at which the other class has no weight.
-_FEW_ENTRIES = 2048
 
 
-def summands_of_class(gradient: Any, weight: Any, square: Any, added: Any, is_even: bool) -> tuple[Any, ...]:
-    """Returns the `pull_summands` of arrays or tensors, given the other class's sums at each entry."""
-    least, factor, noise = added
-    pull = gradient * (least if is_even else row_weight(least, factor, weight, square))
-    return pull_summands(gradient, pull, weight, noise)
+def pull_of(gradient: Any, weight: Any, square: Any, added: Any, is_even: bool) -> Any:
+    """Returns the pull of a row at each entry, as an array or a tensor, given the other class's sums there."""
+    return gradient * (added[0] if is_even else row_weight(added[0], added[1], weight, square))
 
 
+def sum_columns(gradients: Columns, weights: Columns, squares: Columns, starts: Ints, added: Floats) -> Floats:
+    """Does as `sum_pulls` on a column for each class. `added` has the rows of these pieces alone.
+
+    A gradient seldom changes its sign, so the entries are first summed over each stretch that pulls one way.
+    """
+    sums, firsts = np.empty((len(starts) - 1, 2, 8)), starts[:-1]
+    is_even, of_entries = not added[..., 1].any(), for_each_entry(added, starts)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for side in BOTH_CLASSES:
+            gradient, weight, own = gradients[side], weights[1 - side], of_entries[:, side].T
+            pull, ways = pull_of(gradient, weight, squares[1 - side], own, is_even), ways_of(gradient, own[2])
+            turns, moved = np.empty(len(gradient), np.bool_), weight * pull
+            turns[1:], turns[firsts] = (ways[0][1:] != ways[0][:-1]) | (ways[1][1:] != ways[1][:-1]), True
+            cuts = turns.nonzero()[0]
+            of_stretches = np.array([np.add.reduceat(column, cuts) for column in (weight, moved, moved * pull)])
+            both_ways = np.concatenate([of_stretches * way[cuts] for way in ways])
+            both_ways[1] *= -1
+            sums[:, side, :6] = np.add.reduceat(both_ways, cuts.searchsorted(firsts), axis=1).T
+            sums[:, side, 6], sums[:, side, 7] = gradient[firsts], gradient[starts[1:] - 1]
+    return sums
+
+
+@with_kernel("pulls", lambda block, *_: (len(block.weights),), saves_ns=8, compiles_in=1)
 def sum_pulls(block: Block, gradient: Floats, added: Floats) -> Floats:
     """Returns, for each piece and class, the sums of the `pull_summands`, and the first and the last gradient.
 
     `added` has a row for every piece of the tally and each class: the `least` and the `factor` of `row_weight`, and
     the `noise`. The factor is 0 where the rows of each class weigh the same.
     """
-    sums = np.empty((len(block.starts) - 1, 2, 8))
-    write_pulls(block, gradient, added, sums)
-    sums[..., 6], sums[..., 7] = gradient[block.starts[:-1]], gradient[block.starts[1:] - 1]
-    return sums
-
-
-@with_kernel("pulls", lambda block, *_: (len(block.weights),), saves_ns=8, compiles_in=1)
-def write_pulls(block: Block, gradient: Floats, added: Floats, sums: Floats) -> None:
-    """Writes the sums of the `pull_summands` in the first six columns."""
-    is_even, of_entries = not added[block.pieces, :, 1].any(), block.for_each_entry(added)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for side in BOTH_CLASSES:
-            weights, starts = block.weights[:, 1 - side], block.starts[:-1]
-            own: Any = slice(None)
-            if len(starts) == 1 and len(weights) > _FEW_ENTRIES and len(held := (weights > 0).nonzero()[0]):
-                own = held
-            squares = None if is_even else block.squares[:, 1 - side][own]
-            found = summands_of_class(gradient[:, side][own], weights[own], squares, of_entries[:, side].T, is_even)
-            for column, summand in enumerate(found):
-                np.add.reduceat(summand, starts, out=sums[:, side, column])
+    return sum_columns(gradient.T, block.weights.T, block.squares.T, block.starts, added[block.pieces])

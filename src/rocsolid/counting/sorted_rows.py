@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
-from rocsolid.counting import entries, folds, meetings
+from rocsolid.counting import entries, folds
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.packed import Packed, Unsorted, key_of
 from rocsolid.counting.sort import sort_rows
@@ -81,11 +81,17 @@ class UnmergedBlock:
         return sum_unmerged(self, term, given, n_sums)
 
     def sum_of_squares(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
-        """Makes the second pass, as `folds.sum_of_squares` does."""
-        return folds.sum_of_squares(self.tally.block(self.index), term, given, frame, added)
+        """Makes the second pass, as `second_pass.sum_of_squares` does."""
+        from rocsolid.counting import second_pass
+
+        if self.rows.payload is None:
+            return square_unmerged(self, term, given, frame, added)
+        return second_pass.sum_of_squares(self.tally.block(self.index), term, given, frame, added)
 
     def meetings(self) -> Floats:
         """Does as `meetings.of_block`."""
+        from rocsolid.counting import meetings
+
         return meetings.of_block(self.tally.block(self.index))
 
 
@@ -96,3 +102,13 @@ def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -
     return folds.sum_columns(
         *entries.merge_runs(block.rows, n_entries, block.merges), term, given[block.pieces], n_sums
     )
+
+
+@with_kernel("folds", lambda block, term, *_: (*block.rows.job, term), saves_ns=10, compiles_in=2)
+def square_unmerged(block: UnmergedBlock, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
+    """Makes the second pass over rows that carry nothing, with no table of their entries."""
+    from rocsolid.counting.second_pass import sum_counts
+
+    own = block.pieces
+    within, starts = entries.merge_runs(block.rows, block.tally.pieces.entries[own], ())
+    return sum_counts(within, starts, term, given[own], frame[own], None if added is None else added[own])

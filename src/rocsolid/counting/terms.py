@@ -60,9 +60,16 @@ def row_weight(least: Numbers, factor: Numbers, weight: Numbers, square: Numbers
 
 
 @jit.portable
+def ways_of(gradient: Numbers, noise: Numbers) -> tuple[Numbers, Numbers]:
+    """Says whether a gradient pulls down, and whether up. One that is within `noise` of 0 pulls neither way."""
+    return gradient < -noise, gradient > noise
+
+
+@jit.portable
 def pull_summands(gradient: Numbers, pull: Numbers, other_weight: Numbers, noise: Numbers) -> tuple[Numbers, ...]:
-    """Returns what `counting.pulls` sums. A gradient that is within `noise` of 0 pulls neither way."""
-    down, up = other_weight * (gradient < -noise), other_weight * (gradient > noise)
+    """Returns what `counting.pulls` sums: the weight, the pull and the squared pull, downward and then upward."""
+    is_down, is_up = ways_of(gradient, noise)
+    down, up = other_weight * is_down, other_weight * is_up
     moved_down, moved_up = -down * pull, up * pull
     return down, moved_down, -moved_down * pull, up, moved_up, moved_up * pull
 

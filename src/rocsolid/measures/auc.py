@@ -12,9 +12,9 @@ from rocsolid.runtime.jit import portable
 def pairs_won(entry: Entry) -> Share:
     """Counts the pairs that this entry's negatives lose, out of those and the pairs that its positives lose."""
     tp, fp, positives, negatives = entry
-    won = negatives * (tp + positives / 2)
-    lost = positives * (fp + negatives / 2)
-    return Share(won, won + lost, -positives / 2, negatives / 2, -positives, negatives)
+    half_positives, half_negatives = 0.5 * positives, 0.5 * negatives
+    won, lost = negatives * (tp + half_positives), positives * (fp + half_negatives)
+    return Share(won, won + lost, -half_positives, half_negatives, -positives, negatives)
 
 
 def _auc(tally: Tally, _: Context) -> Fit:

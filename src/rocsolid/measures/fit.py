@@ -2,6 +2,7 @@
 
 The *gradient* is the derivative of the value in the weight of a row, and depends only on the row's class and score.
 A row's *influence* is its weight times that. Every standard error, interval and test is made from influences.
+What only those need is imported on use, so that a bare value does not wait for it.
 """
 
 from abc import ABC, abstractmethod
@@ -13,10 +14,8 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting import folds
-from rocsolid.counting.pulls import sum_pulls
 from rocsolid.counting.tally import Block, OfBlock, Tally
 from rocsolid.counting.terms import Term
-from rocsolid.measures import added_row
 from rocsolid.runtime.caching import cached_property
 
 if TYPE_CHECKING:
@@ -105,6 +104,8 @@ class Fit(ABC):
     @cached_property
     def pulls(self) -> Floats:
         """How far one more row would move the measure, as `added_row.moments` gives that."""
+        from rocsolid.measures import added_row
+
         added = added_row.row_weights(self.tally)
         of_pieces = self._sum_pulls(self.tally.for_each_piece(added))
         return added_row.moments(added_row.sums_by_group(self.tally, of_pieces), added)
@@ -116,6 +117,8 @@ class Fit(ABC):
 
     def _second_pass(self, added: Floats) -> Floats:
         """Sums, for each piece and class, the squared influences and then what `sum_pulls` does."""
+        from rocsolid.counting.pulls import sum_pulls
+
         gradient = self.gradient()
 
         def sums(block: Block) -> Floats:
@@ -244,13 +247,17 @@ class TermFit(Fit):
         return self.tally.by_group(self._second_pass(None)[..., 0])
 
     def _second_pass(self, added: Floats | None) -> Floats:
-        work = partial(folds.sum_of_squares, term=self._term, given=self._given, frame=self._frame, added=added)
+        from rocsolid.counting.second_pass import sum_of_squares
+
+        work = partial(sum_of_squares, term=self._term, given=self._given, frame=self._frame, added=added)
         return self._of_pieces(work, reads_all=added is not None and bool(added[..., 1].any()))
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
         """Returns the second pass, which gives the gradient of any block."""
+        from rocsolid.counting.second_pass import gradients
+
         term, given, frame = self._term, self._given, self._frame * self.tally.table_of((1.0, 1.0, factor))
-        return lambda block: folds.gradients(block, term, given, frame)[0]
+        return lambda block: gradients(block, term, given, frame)[0]
 
 
 class Rescaled(Fit):
@@ -276,6 +283,8 @@ class Rescaled(Fit):
     @cached_property
     def pulls(self) -> Floats:
         """The other measure's pulls on this scale."""
+        from rocsolid.measures import added_row
+
         return added_row.scaled(self._fit.pulls, self._factor, self._factor)
 
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:

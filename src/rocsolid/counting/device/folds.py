@@ -9,9 +9,9 @@ from rocsolid.counting.device.runs import Merged, rising
 from rocsolid.counting.folds import PER_ROW_ABOVE
 from rocsolid.counting.keys import Order
 from rocsolid.counting.meetings import between
-from rocsolid.counting.pulls import summands_of_class
+from rocsolid.counting.pulls import pull_of
 from rocsolid.counting.tally import Block
-from rocsolid.counting.terms import Entry, Share, Term, gradient, kind_and_ratio, summands
+from rocsolid.counting.terms import Entry, Share, Term, gradient, kind_and_ratio, pull_summands, summands
 from rocsolid.inputs.tensors import fetched
 
 
@@ -46,7 +46,7 @@ class DeviceBlock:
         return torch.stack([column.sum() for column in columns]).numpy(force=True)[None]
 
     def sum_of_squares(self, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
-        """Makes the second pass, as `folds.sum_of_squares` does."""
+        """Makes the second pass, as `second_pass.sum_of_squares` does."""
         share, (*from_here_on, scale) = self._shares(term, given)[1], frame[self._piece].tolist()
         gradients = [
             gradient(here, above, -_before(above, -rest), scale)
@@ -57,7 +57,8 @@ class DeviceBlock:
             sums.append(squares[side] @ of_class**2)
             if added is not None:
                 own = torch.as_tensor(added[self._piece, side], device="cpu").unbind()
-                found = summands_of_class(of_class, weights[1 - side], squares[1 - side], own, not own[1])
+                pull = pull_of(of_class, weights[1 - side], squares[1 - side], own, not own[1])
+                found = pull_summands(of_class, pull, weights[1 - side], own[2])
                 sums += [*(summand.sum() for summand in found), of_class[0], of_class[-1]]
         return torch.stack(sums).numpy(force=True).reshape(1, 2, -1)
 

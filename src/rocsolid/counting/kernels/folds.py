@@ -9,6 +9,7 @@ from numba import njit
 from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.kernels.intrinsics import as_tuple
 from rocsolid.counting.packed import ONE, class_of, differ, u64
+from rocsolid.counting.second_pass import sum_of_squares
 from rocsolid.counting.sorted_rows import UnmergedBlock
 from rocsolid.counting.tally import Block
 from rocsolid.counting.terms import Entry, Term, gradient, summands
@@ -156,7 +157,7 @@ def sum_entries(block: Block, term: Term, given: Floats, n_sums: int) -> Floats:
 
 
 def gradients(block: Block, term: Term, given: Floats, frame: Floats) -> tuple[Floats, Floats]:
-    """Does `folds.gradients` with no temporary array."""
+    """Does `second_pass.gradients` with no temporary array."""
     found, sums = np.empty(block.weights.shape), np.empty((len(block.starts) - 1, 2))
     entries = (block.weights.ravel(), block.squares.ravel(), block.starts)
     _gradient_loop(term)(*entries, given[block.pieces], frame[block.pieces], found.ravel(), sums)
@@ -171,3 +172,8 @@ def sum_unmerged(block: UnmergedBlock, term: Term, given: Floats, n_sums: int) -
     sums = np.empty((len(edges) // 2, n_sums))
     _packed_summing_loop(term, n_sums)(packed_keys, edges, given[block.pieces], sums)
     return sums
+
+
+def square_unmerged(block: UnmergedBlock, term: Term, given: Floats, frame: Floats, added: Floats | None) -> Floats:
+    """Does `sorted_rows.square_unmerged`."""
+    return sum_of_squares(block.tally.block(block.index), term, given, frame, added)

@@ -17,7 +17,7 @@ _LARGE = 1e50
 def _sum_by_piece(
     gradient: Floats, weights: Floats, squares: Floats, starts: Ints, added: Floats, sums: Floats
 ) -> None:
-    """Fills the first six columns of `sums`. The tables about entries are flat, with the two classes in turn."""
+    """Fills `sums`. The tables about entries are flat, with the two classes in turn."""
     for piece in range(len(starts) - 1):
         least0, factor0, noise = added[piece, 0, 0], added[piece, 0, 1], added[piece, 0, 2]
         least1, factor1 = added[piece, 1, 0], added[piece, 1, 1]
@@ -32,12 +32,19 @@ def _sum_by_piece(
             totals1 = plus_each(totals1, pull_summands(gradient1, gradient1 * size1, weights[negative], noise))
         for column in range(6):
             sums[piece, 0, column], sums[piece, 1, column] = totals0[column], totals1[column]
+        for side in range(2):
+            sums[piece, side, 6] = gradient[2 * starts[piece] + side]
+            sums[piece, side, 7] = gradient[2 * starts[piece + 1] - 2 + side]
 
 
-def write_pulls(block: Block, gradient: Floats, added: Floats, sums: Floats) -> None:
-    """Does `pulls.write_pulls` with no temporary array."""
-    entries = block.weights.ravel(), block.squares.ravel(), block.starts
+def sum_pulls(block: Block, gradient: Floats, added: Floats) -> Floats:
+    """Does `pulls.sum_pulls` with no temporary array."""
+    entries, sums = (
+        (block.weights.ravel(), block.squares.ravel(), block.starts),
+        np.empty((len(block.starts) - 1, 2, 8)),
+    )
     _sum_by_piece(gradient.ravel(), *entries, added[block.pieces], sums)
+    return sums
 
 
 @jit.kernel
