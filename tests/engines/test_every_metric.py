@@ -21,9 +21,9 @@ def columns(table, weight):
     return [None if name is None else table[name].to_numpy(writable=True) for name in ("y", "s", weight)]
 
 
-def assert_every_metric_agrees(found, weight):
+def assert_every_metric_agrees(found, weight, metrics=METRICS + CALIBRATING):
     expected = rocsolid.evaluate("y", "s", data=TABLE, weight=weight)
-    for metric in METRICS + CALIBRATING:
+    for metric in metrics:
         estimate = found.estimate(metric)
         assert estimate.value == pytest.approx(by_definition(metric, *columns(TABLE, weight)), rel=1e-9), metric
         assert figures(estimate) == pytest.approx(figures(expected.estimate(metric)), rel=1e-8), metric
@@ -60,5 +60,7 @@ def test_on_dask(client, small_parts):
 
 
 def test_on_spark(spark, small_parts):
+    # A pass takes Spark a second, so it has one metric of each kind.
+    metrics = ["average_precision", "recall@max_fpr=0.2", "brier", "calibration_intercept"]
     frame = spark.createDataFrame(TABLE.to_arrow())
-    assert_every_metric_agrees(rocsolid.evaluate("y", "s", data=frame, weight="w"), "w")
+    assert_every_metric_agrees(rocsolid.evaluate("y", "s", data=frame, weight="w"), "w", metrics)

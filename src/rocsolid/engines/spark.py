@@ -144,7 +144,7 @@ class _SparkEngine(RowEngine):
         return list(found.values())
 
     def apply(self, tasks: Mapping[int, Callable[[Any], R]]) -> list[R]:
-        found = _collected(self.mapped(_apply, tasks), "Measuring")
+        found = _collected(self.mapped(_apply, tasks), "Measuring") if tasks else {}
         require_unchanged(len(found) == len(tasks))
         for result in found.values():
             if isinstance(result, InputError):

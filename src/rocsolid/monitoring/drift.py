@@ -23,17 +23,17 @@ _TESTED = np.array([0.1, 0.5, 0.9])
 _SHARE = rate_at("flagged_share", rule_of("threshold", None))._replace(better=None)
 
 
-def _of_both_classes(ranking: Ranking, weights: Floats) -> Floats:
-    return weights[:, POSITIVE] + ranking.per_negative * weights[:, NEGATIVE]
+def _of_both_classes(per_negative: float, weights: Floats) -> Floats:
+    return weights[:, POSITIVE] + per_negative * weights[:, NEGATIVE]
 
 
-def _cells(block: Block, cuts: Ints, ranking: Ranking) -> tuple[Ints, Floats]:
+def _cells(block: Block, cuts: Ints, per_negative: float) -> tuple[Ints, Floats]:
     """Returns, for each entry, the number of cuts before its key, and its weight."""
-    return np.searchsorted(cuts, block.keys), _of_both_classes(ranking, block.weights)
+    return np.searchsorted(cuts, block.keys), _of_both_classes(per_negative, block.weights)
 
 
-def _pooled_weights(block: Block, cuts: Ints, ranking: Ranking, is_pooled: Flags) -> Floats:
-    cells, weights = _cells(block, cuts, ranking)
+def _pooled_weights(block: Block, cuts: Ints, per_negative: float, is_pooled: Flags) -> Floats:
+    cells, weights = _cells(block, cuts, per_negative)
     return np.asarray(np.bincount(cells, weights * block.for_each_entry(is_pooled), len(cuts) + 1), np.float64)
 
 
@@ -45,7 +45,7 @@ def _deciles(ranking: Ranking, pooled: Flags) -> Ints:
     found = np.full(len(_DECILES), FIRST_KEY)
     for shift in range(56, -1, -8):
         cuts = (np.unique(found)[:, None] + (np.arange(256) << shift) + ((1 << shift) - 1)).ravel()
-        count = partial(_pooled_weights, cuts=cuts, ranking=ranking, is_pooled=is_pooled)
+        count = partial(_pooled_weights, cuts=cuts, per_negative=ranking.per_negative, is_pooled=is_pooled)
         flagged = np.cumsum(np.sum(tally.map(count, blocks), axis=0))
         found = cuts[np.searchsorted(flagged * SLACK, _DECILES * flagged[-1])] - ((1 << shift) - 1)
     return np.unique(found)
@@ -53,9 +53,10 @@ def _deciles(ranking: Ranking, pooled: Flags) -> Ints:
 
 def _weights_between(ranking: Ranking, cuts: Ints) -> Floats:
     """Returns each group's weight down to the first cut, from there to the second, and so on to the end."""
+    per_negative = ranking.per_negative  # The work may be sent to other machines, and the ranking cannot be.
 
     def count(block: Block) -> Floats:
-        cells, weights = _cells(block, cuts, ranking)
+        cells, weights = _cells(block, cuts, per_negative)
         n_pieces, width = len(block.starts) - 1, len(cuts) + 1
         cells += np.repeat(np.arange(n_pieces) * width, np.diff(block.starts))
         return np.asarray(np.bincount(cells, weights, n_pieces * width), np.float64).reshape(n_pieces, width)
@@ -78,7 +79,7 @@ def _translated(keys: Ints, order: Order, other: Order) -> Ints:
 def _effective_rows(ranking: Ranking) -> Floats:
     """Returns Kish's effective number of rows in each group, of both classes together."""
     squares = ranking.tally.squares @ np.array([ranking.per_negative**2, 1])
-    return ratio(_of_both_classes(ranking, ranking.tally.totals) ** 2, squares)
+    return ratio(_of_both_classes(ranking.per_negative, ranking.tally.totals) ** 2, squares)
 
 
 class Drift(NamedTuple):
@@ -134,5 +135,5 @@ def _dispersion(shares: Floats, rows: Floats) -> float:
 
 def median_scores(ranking: Ranking) -> Array:
     """Returns, for each group, the score that first flags half of the weight."""
-    half = _of_both_classes(ranking, ranking.tally.totals) / 2
+    half = _of_both_classes(ranking.per_negative, ranking.tally.totals) / 2
     return ranking.tally.order.scores(step_past(ranking.tally, 1.0, ranking.per_negative, half / SLACK).key)
