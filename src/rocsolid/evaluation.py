@@ -10,7 +10,7 @@ from rocsolid import engines
 from rocsolid.arrays import Floats
 from rocsolid.display.result import Result
 from rocsolid.engines.job import Counted, Job
-from rocsolid.inference.estimates import estimate
+from rocsolid.inference.estimates import abridged, estimate
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inference.result import Estimate, Significance, with_remarks
 from rocsolid.inputs import options
@@ -168,7 +168,9 @@ class Evaluation(Result):
     ) -> Estimate:
         """Any metric with its interval, by its name, such as `"eer"`, `"brier"` or `"recall@max_fpr=1%"`."""
         asked = IntervalOptions(confidence_level, method, n_resamples, rng)
-        return with_remarks(estimate(self.counted.ranking, metric_named(metric), asked), self.counted.range_remarks)
+        named = metric_named(metric)
+        found = estimate(abridged(self.counted.ranking, named, asked), named, asked)
+        return with_remarks(found, self.counted.range_remarks)
 
     def roc_auc(
         self, *, confidence_level: float = 0.95, method: Method = "auto", n_resamples: int = 2000, rng: Seed = None

@@ -64,6 +64,11 @@ def tally_of_rows(rows: Unsorted, merges: tuple[int, ...] = ()) -> Tally:
     return found or SortedRows(rows._replace(keeps_scores=False) if merges and rows.carried is not None else rows)
 
 
+def reduced_tally_of(rows: Unsorted) -> Tally | None:
+    """Returns the reduced tally of one group of rows that carry nothing, if that is quicker than to sort them."""
+    return tally_among_positives(rows) if _are_rare(rows) and not _look_few(rows) else None
+
+
 def _are_rare(rows: Unsorted) -> bool:
     most = min(len(rows.scores) // _ROWS_PER_POSITIVE, _MOST_POSITIVES)
     return bool(0 < np.count_nonzero(rows.is_positive) <= most)

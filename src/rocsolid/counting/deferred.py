@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Ints
-from rocsolid.counting.count import tally_of_rows
+from rocsolid.counting.count import reduced_tally_of, tally_of_rows
+from rocsolid.counting.head import head_tally
 from rocsolid.counting.packed import Unsorted
 from rocsolid.counting.tally import Block, Pieces, Tally
 from rocsolid.runtime.caching import cached_property
@@ -26,6 +27,16 @@ class DeferredTally(Tally):
     def counted(self) -> Tally:
         """The tally itself."""
         return tally_of_rows(self._unsorted)
+
+    @cached_property
+    def _reduced(self) -> Tally | None:
+        return reduced_tally_of(self._unsorted)
+
+    def abridged(self, last_fpr: float | None) -> Tally | None:
+        """Does as `Ranking.abridged`, but returns None where nothing would be saved."""
+        if "counted" in vars(self):
+            return None
+        return self._reduced if last_fpr is None else head_tally(self._unsorted, last_fpr)
 
     @cached_property
     def pieces(self) -> Pieces:  # type: ignore[override]

@@ -71,6 +71,13 @@ class Ranking:
         """Returns the counts alone, by which all rows are independent."""
         return replace(self, sample=None, kept=None)
 
+    def abridged(self, last_fpr: float | None) -> "Ranking":
+        """Returns counts that are exact until well past an FPR or, given None, reduced ones, if that spares a sort."""
+        if not isinstance(self.tally, DeferredTally) or self.amount_by_row is not None:
+            return self
+        tally = self.tally.abridged(last_fpr)
+        return self if tally is None else replace(self, tally=tally, sample=None)
+
     @property
     def amount_by_row(self) -> Floats | None:
         """What each row is worth, where the caller said so."""

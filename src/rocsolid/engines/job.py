@@ -136,7 +136,10 @@ class Counted:
     @cached_property
     def confidence_scale(self) -> int | None:
         """The top of the range of a confidence, 1 or 100, if enough scores that differ all lie within that range."""
-        tally = self.ranking.tally
+        tally, sample = self.ranking.tally, self.ranking.sample
+        # A few rows mostly settle it before any are sorted.
+        if sample is not None and not predicted.confidence_scale(sample.scores[: predicted.LEAST_ROWS]):
+            return None
         if not self.may_be_confidence or tally.rows.sum() < predicted.LEAST_ROWS or tally.entry_starts[-1] == 1:
             return None
         # The first score of each piece is at hand, and mostly settles it before any block is read.

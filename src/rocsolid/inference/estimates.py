@@ -149,6 +149,17 @@ def remarks_on(ranking: Ranking, metric: Metric) -> list[str]:
     return [] if metric.remarks is None else list(metric.remarks(ranking.tally, Context.of(ranking)))
 
 
+def abridged(ranking: Ranking, metric: Metric, asked: IntervalOptions) -> Ranking:
+    """Returns a ranking that gives the same estimate of this one metric, from fewer sorted rows if it can.
+
+    The bootstrap redraws every entry. The default interval adds a positive where any negative lies, and so reads
+    which negatives tie, which a reduced tally does not know.
+    """
+    if metric.last_fpr is not None and asked.method != "bootstrap":
+        return ranking.abridged(metric.last_fpr)
+    return ranking.abridged(None) if metric.is_even_in_runs and asked.method == "delong" else ranking
+
+
 def estimate(
     ranking: Ranking,
     metric: Metric,

@@ -25,10 +25,17 @@ def _gini(tally: Tally, context: Context) -> Fit:
     return Rescaled(_auc(tally, context), 2.0, -1.0)
 
 
-ROC_AUC = Metric("roc_auc", "ROC AUC", _auc, chance=0.5, merges=BOTH_CLASSES, is_unbiased=True, is_mean_over_pairs=True)
+ROC_AUC = Metric(
+    "roc_auc",
+    "ROC AUC",
+    _auc,
+    chance=0.5,
+    merges=BOTH_CLASSES,
+    is_unbiased=True,
+    is_mean_over_pairs=True,
+    is_even_in_runs=True,
+)
 """The share of positive-negative pairs that are in the right order, where a tie counts one half (Bamber, 1975)."""
 
-GINI = Metric(
-    "gini", "Gini", _gini, least=-1.0, chance=0.0, merges=BOTH_CLASSES, is_unbiased=True, is_mean_over_pairs=True
-)
+GINI = ROC_AUC._replace(name="gini", title="Gini", measure=_gini, least=-1.0, chance=0.0)
 """Twice the AUC less 1, which is also called the accuracy ratio and Somers' D."""

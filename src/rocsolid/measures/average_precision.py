@@ -69,5 +69,6 @@ AVERAGE_PRECISION = Metric(
     optimism=_optimism,
     least_in_bins=_least_in_bins,
     depends_on_prevalence=True,
+    is_even_in_runs=True,
 )
 """The mean, over the positives, of the precision at each one's score."""

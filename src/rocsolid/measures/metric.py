@@ -112,6 +112,10 @@ class Metric(NamedTuple):
     """
     is_mean_over_pairs: bool = False
     """Whether it is a mean over the pairs of a positive and a negative, which gives it a one-vs-one average."""
+    last_fpr: float | None = None
+    """The false positive rate beyond which it reads only the totals, if there is one."""
+    is_even_in_runs: bool = False
+    """Whether all negatives between two positives share one gradient, so that a reduced tally gives its variance."""
     why_undefined: str = (
         "it is a rate of no rows: nothing is flagged, or everything is. Choose another threshold or limit, or another "
         "metric"

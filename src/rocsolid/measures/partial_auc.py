@@ -114,4 +114,5 @@ def partial_auc(within: Range, standardize: bool = False) -> Metric:
         chance=factor * within.chance + offset,
         rests_on=Part(NEGATIVE, within.high) if within.axis == "fpr" else Part(POSITIVE, 1 - within.low),
         merges=BOTH_CLASSES,
+        last_fpr=within.high if within.axis == "fpr" else None,
     )

@@ -129,4 +129,5 @@ def rate_at(name: str, rule: Rule, rate: Rate | None = None) -> Metric:
         depends_on_prevalence=rate.mixes_classes or rule.depends_on_prevalence,
         depends_on_size=rule.depends_on_size,
         is_unbiased=is_plain_share and not isinstance(rule, Constraint),
+        last_fpr=rule.fpr if isinstance(rule, MaxFpr) else None,
     )

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Array
-from rocsolid.counting.count import tally_of_rows
+from rocsolid.counting.count import MANY_ROWS, tally_of_rows
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.keys import Order
 from rocsolid.counting.packed import ORDINARY_WEIGHTS, Unsorted
@@ -154,8 +154,14 @@ def _tally(metric: Metric, labels: Array, scores: Array, weight: Array | None) -
     if is_short and (loop := _loops.get(kind) or _loop(len(labels), *kind)):
         keys, weights, flagged = _call(loop, labels, scores, weight, 0.0)
         return CurveTally(_BY_FLOATS, keys, weights.reshape(-1, 2), flagged.T) if len(keys) else None
-    rows = _rows(labels, scores, weight)
-    return None if rows is None else tally_of_rows(rows, metric.merges)
+    if (rows := _rows(labels, scores, weight)) is None:
+        return None
+    if metric.last_fpr is not None and weight is None and len(labels) >= MANY_ROWS:
+        from rocsolid.counting.head import head_tally
+
+        if head := head_tally(rows, metric.last_fpr):
+            return head
+    return tally_of_rows(rows, metric.merges)
 
 
 def quick_value(

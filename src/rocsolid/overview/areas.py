@@ -2,7 +2,7 @@
 
 from rocsolid.arrays import Floats
 from rocsolid.counting.ranking import Ranking
-from rocsolid.inference.estimates import estimate, rescaled
+from rocsolid.inference.estimates import abridged, estimate, rescaled
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate, with_remarks
 from rocsolid.measures.auc import ROC_AUC
@@ -12,7 +12,7 @@ from rocsolid.measures.partial_auc import Range, partial_auc
 def partial_area(ranking: Ranking, within: Range, standardize: bool, asked: IntervalOptions) -> Estimate:
     """Returns the area over a range, with a remark that gives it both plain and standardized."""
     metric, other = (partial_auc(within, scale) for scale in (standardize, not standardize))
-    found = estimate(ranking, metric, asked)
+    found = estimate(abridged(ranking, metric, asked), metric, asked)
     converted = rescaled(found, other).value
     area, index = (converted, found.value) if standardize else (found.value, converted)
     both_scales = (

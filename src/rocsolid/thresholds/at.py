@@ -5,6 +5,7 @@ from typing import Any
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.errors import InputError, option
+from rocsolid.inference.estimates import abridged
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inputs import options
 from rocsolid.measures.amounts import on_missing_amounts
@@ -12,6 +13,7 @@ from rocsolid.measures.cuts import threshold_of
 from rocsolid.measures.metric import Context, are_probabilities
 from rocsolid.measures.net_benefit import net_benefit
 from rocsolid.measures.peaks import best_cut
+from rocsolid.measures.rate_at import rate_at
 from rocsolid.measures.rates import RATES
 from rocsolid.measures.rules import MinPrecision, Top, rule_of
 from rocsolid.thresholds import remarks
@@ -53,6 +55,7 @@ def at(
             limit=None,
             remarks=tuple(on_missing_amounts(ranking)),
         )
+    ranking = abridged(ranking, rate_at("recall", rule), asked)
     point = PointEstimates(ranking, rule, asked)
     if isinstance(rule, MinPrecision) and point.threshold is None:
         raise _unreachable(ranking, rule.limit)
