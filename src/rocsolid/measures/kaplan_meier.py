@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rocsolid.arrays import Floats, Ints
+from rocsolid.arrays import Array, Floats, Ints
 
 
-def chance_uncensored(ended: Floats, censored: Floats, first: Ints | int = 0, stop: Ints | int = -1) -> Floats:
+def chance_uncensored(ended: Array, censored: Array, first: Ints | int = 0, stop: Ints | int = -1) -> Floats:
     """Returns the chance of staying uncensored past each time.
 
     Events come first at a shared time, so their rows are not at risk of being censored then.
