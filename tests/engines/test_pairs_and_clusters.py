@@ -43,7 +43,8 @@ def test_every_metric_is_compared(options):
         assert_same(found["new"].estimate(metric), expected["new"].estimate(metric))
 
 
-def test_on_every_engine(spread):
+@pytest.mark.parametrize("spread", ["lazy", "dask"], indirect=True)
+def test_text_keys_and_missing_scores_in_uneven_parts(spread):
     options = {"cluster": "name", "weight": "w", "missing": "drop", "max_memory": "1MB"}
     table = TABLE.with_columns(pl.when(pl.col("user") != 7).then("new"))
     found, expected = (rocsolid.compare("y", MODELS, data=data, **options) for data in (spread(table), table))
