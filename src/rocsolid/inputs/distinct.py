@@ -46,7 +46,13 @@ def split_in_two(values: Array) -> tuple[list[Any], Flags] | None:
         low, high = extremes(values)
     is_high = np.empty(len(values), np.bool_)
 
+    are_bits = values.dtype.kind in "iu" and values.dtype.isnative and (low, high) == (0, 1)
+
     def are_known(own: slice) -> bool:
+        if are_bits:
+            largest = values[own].view(f"u{values.itemsize}").max()
+            np.copyto(is_high[own].view(np.uint8), values[own], casting="unsafe")
+            return bool(largest <= 1)
         return bool((np.equal(values[own], high, out=is_high[own]) | (values[own] == low)).all())
 
     return ([low] if low == high else [low, high], is_high) if all(threads.parallel_map(are_known, stretches)) else None

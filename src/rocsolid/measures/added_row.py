@@ -62,7 +62,7 @@ def moments(sums: Floats, added: Floats) -> Floats:
 
     An ordinary row never takes the extreme score by choice. The other axes are the class, the end and the group.
     """
-    sums, (least, _, noise) = sums.transpose(1, 2, 0), added.T[:, :, None]
+    sums, (least, _, noise) = np.ascontiguousarray(sums.transpose(1, 2, 0)), np.ascontiguousarray(added.T)[:, :, None]
     at_ends, weight = sums[:, pulls.AT_ENDS], sums[:, pulls.WEIGHT]
     extreme = np.maximum(SIDES * at_ends[:, :1], SIDES * at_ends[:, 1:])
     extreme *= least * (extreme > noise)

@@ -82,7 +82,7 @@ def _first_largest(values: Floats, starts: Ints) -> Ints:
 def _rate(objective: Objective, flagged: Floats, *parameters: Numbers) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         values = objective(flagged[:, POSITIVE], flagged[:, NEGATIVE], *parameters)
-    return np.asarray(np.fmax(values, -np.inf))
+    return np.asarray(np.fmax(values, -np.inf) if np.count_nonzero(np.isnan(values)) else values)
 
 
 def _of_entries(block: Block, given: Floats) -> Floats:

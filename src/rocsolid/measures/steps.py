@@ -59,8 +59,8 @@ def _steps_in(
     heights = _height(flagged, *(factors if is_one_curve else block.for_each_entry(factors)).T)
     runs = pieces[own] - block.first_piece
     entries = _first_past(heights, block.starts, runs, levels[own], is_one_curve)
-    start = np.where((entries == block.starts[runs])[:, None], above.take(pieces[own], 0), flagged.take(entries - 1, 0))
-    return block.keys[entries], start, flagged.take(entries, 0)
+    start = np.where((entries == block.starts[runs])[:, None], above.take(pieces[own], 0), flagged[entries - 1])
+    return block.keys[entries], start, flagged[entries]
 
 
 def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *, squares: bool = False) -> Step:
@@ -72,8 +72,8 @@ def step_past(tally: Tally, per_tp: Numbers, per_fp: Numbers, level: Numbers, *,
     if not squares and (found := whole_curve(tally)):
         keys, flagged = found
         passed = _height(flagged[1:], per_tp, per_fp).searchsorted(level + _NO_LEVEL, "right")
-        ends = flagged.take(passed + 1, 0, mode="clip")
-        return Step(keys.take(passed, mode="clip"), flagged.take(passed, 0), ends)
+        # `take` would copy the whole table, which lies by column.
+        return Step(keys.take(passed, mode="clip"), flagged[passed], flagged[np.minimum(passed + 1, len(keys))])
     above, ends, is_one_curve = tally.above, tally.ends, tally.n_groups == 1
     if squares:
         before = tally.before(tally.pieces.squares)

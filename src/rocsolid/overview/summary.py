@@ -95,12 +95,14 @@ def summarize(counted: Counted, metrics: Sequence[Metric], asked: IntervalOption
     main = {metric.name: estimate(ranking, metric, asked) for metric in _MAIN if metric is not GINI}
     main[GINI.name] = rescaled(main[ROC_AUC.name], GINI)
     further = {metric.name: estimate(ranking, metric, asked) for metric in metrics if metric.name not in main}
-    pairs = count_pairs(ranking.tally, whole=False)
+    n_distinct = int(ranking.tally.entry_starts[-1])
+    may_tie = ranking.sample is None or n_distinct < len(ranking.sample.scores)
+    pairs = count_pairs(ranking.tally, whole=False) if may_tie else None
     return Summary(
         **vars(Subject.of(counted)),
         **main,  # type: ignore[arg-type]
-        tied_share=pairs[1] / sum(pairs),
-        n_distinct_scores=int(ranking.tally.entry_starts[-1]),
+        tied_share=0.0 if pairs is None else pairs[1] / sum(pairs),
+        n_distinct_scores=n_distinct,
         remarks=(*counted.range_remarks, *counted.remarks),
         further=further,
         by_chance={metric.name: metric.by_chance(counted.prevalence) for metric in (*_MAIN, *metrics)},
