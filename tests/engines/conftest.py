@@ -6,7 +6,7 @@ from itertools import pairwise
 import polars as pl
 import pytest
 
-from rocsolid.engines import engine, out_of_core
+from rocsolid.engines import engine
 from tests.engines.clusters import connect_session, dask_client, spark_session
 
 
@@ -34,9 +34,9 @@ def spark():
 def small_parts(monkeypatch):
     """Makes a few thousand rows take the way of many: several runs and ranges, and nothing gathered."""
     monkeypatch.setattr(engine, "_FEW_CELLS", 100)
-    monkeypatch.setattr(out_of_core, "_LEAST_ROWS", 1)
-    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW", 2000)
-    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW_WITH_SUMS", 2000)
+    monkeypatch.setattr("rocsolid.engines.budget._LEAST_ROWS", 1)
+    monkeypatch.setattr("rocsolid.engines.budget._BYTES_PER_ROW", 2000)
+    monkeypatch.setattr("rocsolid.engines.budget._BYTES_PER_ROW_WITH_SUMS", 2000)
 
 
 @pytest.fixture(params=["lazy", "dask", "spark"])

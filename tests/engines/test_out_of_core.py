@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 import rocsolid
 from rocsolid import InputError
 from rocsolid.cli import run
-from rocsolid.engines import engine, out_of_core
+from rocsolid.engines import engine
 from rocsolid.engines.budget import budget
 from rocsolid.engines.spill import Spill
 from rocsolid.inputs.frames import Batched
@@ -210,7 +210,7 @@ def test_more_times_and_scores_than_fit_are_monitored(every):
 
 def test_a_summary_of_a_short_block_is_not_taken_for_its_entries(small_parts, monkeypatch):
     monkeypatch.setattr(engine, "_ALWAYS_GATHERED", 0)
-    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW_WITH_SUMS", 200)
+    monkeypatch.setattr("rocsolid.engines.budget._BYTES_PER_ROW_WITH_SUMS", 200)
     labels, scores = binormal(17_000)
     table = pl.DataFrame({"y": labels, "s": scores, "t": 1})
     found, expected = evaluated(table), rocsolid.evaluate("y", "s", data=table)

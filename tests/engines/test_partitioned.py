@@ -11,7 +11,7 @@ import rocsolid
 from rocsolid import InputError
 from rocsolid.accumulator import save_counts
 from rocsolid.curves.selections import stops
-from rocsolid.engines import driver, engine, out_of_core
+from rocsolid.engines import driver, engine
 from rocsolid.engines.partitioned import PartitionedTally
 from tests.engines.agreement import assert_agree, assert_segments_agree, awkward_table, figures
 from tests.oracles import binormal, pair_counts
@@ -118,7 +118,7 @@ def test_the_largest_of_many_segments_need_no_room_for_their_scores(spread, monk
     table = pl.DataFrame({"y": labels, "s": scores, "g": segments})
     monkeypatch.setattr(engine, "_ALWAYS_GATHERED", 0)
     monkeypatch.setattr(engine, "_FEW_CELLS", 20_000)
-    monkeypatch.setattr(out_of_core, "_BYTES_PER_ROW_WITH_SUMS", 100)
+    monkeypatch.setattr("rocsolid.engines.budget._BYTES_PER_ROW_WITH_SUMS", 100)
     found, expected = (ev.by("g").summary(most_segments=30) for ev in both_ways(spread, table, missing="drop"))
     assert_frame_equal(found.segments, expected.segments, rel_tol=1e-9)
     assert figures(found.pooled) == pytest.approx(figures(expected.pooled))

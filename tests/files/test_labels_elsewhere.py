@@ -89,8 +89,8 @@ def test_each_class_may_have_a_list(saved, command):
 def test_a_third_label_is_left_out_and_counted_on_request(
     saved, command, small_blocks, monkeypatch, third, typed, memory
 ):
-    monkeypatch.setattr("rocsolid.engines.out_of_core._LEAST_ROWS", 10)
-    monkeypatch.setattr("rocsolid.engines.out_of_core._BYTES_PER_ROW", 10**6)
+    monkeypatch.setattr("rocsolid.engines.budget._LEAST_ROWS", 10)
+    monkeypatch.setattr("rocsolid.engines.budget._BYTES_PER_ROW", 10**6)
     path = saved(ROWS["y", "new"].write_csv().replace("y,", "won,") + f"{third},0.3\n{third.upper()},\n")
     found = command("eval", path, "--ignore", typed, *memory)
     assert (found["roc_auc"]["value"], found["n_dropped"]) == (AUC, 2)

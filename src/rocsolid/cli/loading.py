@@ -140,7 +140,7 @@ class Rows(Batched):
 
     @cached_property
     def _rows_that_fit(self) -> int:
+        from rocsolid.engines.budget import rows_that_fit
         from rocsolid.engines.job import Job
-        from rocsolid.engines.out_of_core import rows_that_fit
 
         return rows_that_fit(Job(self.labels, self.scores[0], **self.keywords(max_memory=self.options.max_memory)))

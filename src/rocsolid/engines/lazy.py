@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from rocsolid.engines import out_of_core
+from rocsolid.engines.budget import rows_that_fit
 from rocsolid.engines.driver import Driver
 from rocsolid.engines.job import Counted, Job
-from rocsolid.engines.out_of_core import count_sources, rows_that_fit
+from rocsolid.engines.out_of_core import count_sources
 from rocsolid.engines.reading import Reading
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs import predicted

@@ -12,7 +12,7 @@ import polars as pl
 
 from rocsolid.counting.cells import Cells
 from rocsolid.engines import memory
-from rocsolid.engines.budget import budget
+from rocsolid.engines.budget import budget, rows_that_fit, rows_within
 from rocsolid.engines.dealing import Deal
 from rocsolid.engines.driver import Driver
 from rocsolid.engines.engine import Engine, RowEngine
@@ -31,10 +31,7 @@ from rocsolid.runtime.progress import progress
 
 R = TypeVar("R")
 
-# What a row costs while it is read, sorted and merged, with as much again left to the reader and the interpreter.
-_BYTES_PER_ROW, _BYTES_PER_ROW_WITH_SUMS = 200, 600
-_BYTES_PER_FURTHER_SCORE = 60
-_LEAST_ROWS, _MOST_ROWS_PER_RUN = 1 << 16, 1 << 24
+_MOST_ROWS_PER_RUN = 1 << 24
 
 
 class Source(Protocol):
@@ -62,7 +59,7 @@ class _SpillingEngine(Engine):
 
     @property
     def size(self) -> int:
-        return min(_rows_within(self.budget, self.n_scores, has_sums=self.has_sums), _MOST_ROWS_PER_RUN)
+        return min(rows_within(self.budget, self.n_scores, has_sums=self.has_sums), _MOST_ROWS_PER_RUN)
 
     def keep(self, run: Run) -> RunSummary:
         if run.cells is not None:
@@ -71,7 +68,7 @@ class _SpillingEngine(Engine):
         return run.summary
 
     def n_ranges(self, n_cells: int, n_runs: int) -> int:
-        return math.ceil(n_cells / min(_rows_within(self.budget, 1, has_sums=self.has_sums), _MOST_ROWS_PER_RUN))
+        return math.ceil(n_cells / min(rows_within(self.budget, 1, has_sums=self.has_sums), _MOST_ROWS_PER_RUN))
 
     def sibling(self) -> Any:
         return _SpillingEngine(self.budget)
@@ -160,12 +157,6 @@ def driver(jobs: Sequence[Job], source_for: Callable[[Reading], Source] | None =
     return Driver(start, Reading.of(jobs))
 
 
-def rows_that_fit(job: Job, n_scores: int = 1) -> int:
-    """Returns the most rows that a job evaluates in memory, where every analysis can be served."""
-    has_sums = any(name is not None for name in (job.weight, job.count, job.cluster))
-    return _rows_within(budget(job.max_memory), n_scores, has_sums=has_sums)
-
-
 def count_sources(jobs: Sequence[Job], source_for: Callable[[Reading], Source]) -> list[Counted]:
     """Does as `count`, with a source for each reading that has just the columns of that reading."""
     reading = Reading.of(jobs)
@@ -197,12 +188,6 @@ def count_saved(files: Sequence[SavedFile], metadata: CountsMetadata, max_memory
                 summaries.append(engine.keep(Run.of(bins.cells(), BatchStats(), len(summaries))))
                 advance(len(bins.lows))
         return metadata.counted(ranked(engine, summaries, metadata).ranking)
-
-
-def _rows_within(allowed: int, n_scores: int, *, has_sums: bool) -> int:
-    """Returns how many rows fit in these bytes. A row has sums if it carries a weight, a count or a group."""
-    each = (_BYTES_PER_ROW_WITH_SUMS if has_sums else _BYTES_PER_ROW) + (n_scores - 1) * _BYTES_PER_FURTHER_SCORE
-    return max(allowed // each, _LEAST_ROWS)
 
 
 def _drained(first: deque[pl.DataFrame], rest: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
