@@ -123,9 +123,11 @@ def _count_rows(
             own[i] = key = in_order(np.int64(bits[u64(start) + i]), magnitude) ^ flip
             cells[i], distances[i] = _region_of(key, low, high, shift)
         for i in range(size):
-            cell = _cell_in(cells[i], distances[i], regions)
-            count = of_cells[cell]
-            of_cells[cell], near[n_near] = count + 2, own[i]
+            cells[i] = _cell_in(cells[i], distances[i], regions)
+            prefetch(of_cells, cells[i])
+        for i in range(size):
+            count = of_cells[cells[i]]
+            of_cells[cells[i]], near[n_near] = count + 2, own[i]
             n_near += u64(count & 1)
             prefetch(bits, u64(start + 2 * _ABREAST) + i)
         _find(near[:n_near], keys, guide, cells, entries)
