@@ -173,6 +173,20 @@ def test_rare_positives_may_lie_apart_from_the_negatives(path, shift):
     assert rocsolid.score("roc_auc", RARE, scores) == pytest.approx(roc_auc_score(RARE, scores), rel=1e-12, abs=1e-15)
 
 
+@pytest.mark.parametrize("nan", [np.nan, -np.nan])
+@pytest.mark.parametrize("kind", ["smooth", "float32", "few", "infinite"])
+def test_a_nan_is_found_at_the_ends_of_a_long_tally(path, monkeypatch, nan, kind):
+    monkeypatch.setattr("rocsolid.metrics.shortcut._CACHED_ROWS", 0)
+    for labels in RARE, LABELS:
+        expected = rocsolid.evaluate(labels, SCORES[kind]).roc_auc().value
+        assert rocsolid.score("roc_auc", labels, SCORES[kind]) == pytest.approx(expected, rel=1e-12)
+        for row in labels.argmax(), labels.argmin():
+            scores = SCORES[kind].copy()
+            scores[row] = nan
+            with pytest.raises(rocsolid.InputError, match=f"position {row}"):
+                rocsolid.score("roc_auc", labels, scores)
+
+
 def test_only_a_metric_that_merges_negatives_gets_a_reduced_tally(monkeypatch):
     monkeypatch.setattr(dispatch, "mode", "always")
     sample = Sample(RARE, SMOOTH, Rows((ROWS,)))

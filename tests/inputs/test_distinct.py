@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsolid import InputError, evaluate
+from rocsolid.inputs.distinct import split_in_two
 
 
 def in_chunks(kind):
@@ -98,3 +99,12 @@ def test_long_integer_labels_are_split_unless_a_third_comes_late(dtype):
     labels[-1] = 5
     with pytest.raises(InputError, match="first 5 is at position 299999"):
         evaluate(labels, labels, positive=7)
+
+
+@pytest.mark.parametrize("kind", ["i1", "u2", "i8", ">i8"])
+@pytest.mark.parametrize("third", [2, -1, 256])
+def test_a_third_label_is_found_after_many_of_0_and_1(kind, third):
+    labels = (np.arange(300_000) % 2).astype(kind)
+    np.testing.assert_array_equal(split_in_two(labels)[1], labels == 1)
+    labels[-1] = np.array(third).astype(kind) or 3
+    assert split_in_two(labels) is None

@@ -17,7 +17,7 @@ from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.keys import Order
 from rocsolid.counting.packed import ORDINARY_WEIGHTS, Unsorted
 from rocsolid.counting.running import CurveTally
-from rocsolid.counting.tally import BLOCK_SIZE, Tally
+from rocsolid.counting.tally import BLOCK_SIZE, Tally, score_range
 from rocsolid.counting.terms import Term
 from rocsolid.inputs.distinct import extremes, has_nan, split_in_two
 from rocsolid.measures.auc import GINI, ROC_AUC, pairs_won
@@ -29,6 +29,8 @@ from rocsolid.runtime import jit
 MOST_ROWS = 150_000
 # The steps in Python cost as much as this many rows.
 _OVERHEAD = 8_000
+# More scores than this leave the cache, so that it pays to look for a NaN at the ends of the tally, where it would lie.
+_CACHED_ROWS = 1 << 22
 _INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
 _BY_FLOATS = Order(_FLOAT64, "higher")
 _BITS_OF_ONE = int(np.float64(1).view(np.int64))
@@ -81,10 +83,10 @@ def _call(loop: Callable[..., Any], labels: Array, scores: Array, weight: Array 
 
 
 def _rows(labels: Array, scores: Array, weight: Array | None) -> Unsorted | None:
-    """Returns the rows to be counted, if their values are plain."""
+    """Returns the rows to be counted, if their labels and weights are plain."""
     if scores.dtype.char not in "dfi" or not len(labels) or (found := split_in_two(labels)) is None:
         return None
-    if found[0] != [0, 1] or (scores.dtype.kind == "f" and has_nan(scores)):
+    if found[0] != [0, 1]:
         return None
     rows = Unsorted(Order(scores.dtype, "higher"), scores, found[1])
     if weight is None:
@@ -155,6 +157,11 @@ def _tally(metric: Metric, labels: Array, scores: Array, weight: Array | None) -
         keys, weights, flagged = _call(loop, labels, scores, weight, 0.0)
         return CurveTally(_BY_FLOATS, keys, weights.reshape(-1, 2), flagged.T) if len(keys) else None
     if (rows := _rows(labels, scores, weight)) is None:
+        return None
+    if len(labels) > _CACHED_ROWS and weight is None and metric.last_fpr is None:
+        tally = tally_of_rows(rows, metric.merges)
+        return None if any(map(math.isnan, score_range(tally))) else tally
+    if scores.dtype.kind == "f" and has_nan(scores):
         return None
     if metric.last_fpr is not None and weight is None and len(labels) >= MANY_ROWS:
         from rocsolid.counting.head import head_tally

@@ -10,10 +10,9 @@ import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Flags, Floats, Ints, Numbers
 from rocsolid.counting.kernels.intrinsics import bit_length, prefetch
-from rocsolid.counting.keys import LAST_KEY, Order, draw, in_order
+from rocsolid.counting.keys import FIRST_KEY, LAST_KEY, Order, draw, in_order
 from rocsolid.counting.packed import ONE, Unsorted, u64
-from rocsolid.counting.positive_keys import reduced_tally
-from rocsolid.counting.tally import Tally
+from rocsolid.counting.tally import Entries, HeldTally, Tally
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.sample import countable
 from rocsolid.runtime import jit, threads
@@ -109,12 +108,14 @@ def _find(own: Ints, keys: Ints, guide: _Guide, cells: Array, entries: Array) ->
 @jit.kernel
 def _count_rows(
     bits: Array, magnitude: int, flip: int, keys: Ints, guide: _Guide, of_cells: Array, of_entries: Array
-) -> None:
+) -> tuple[int, int]:
     """Adds each row to the count of its cell. A row whose cell holds a positive is also added to that of its entry.
 
     A cell's count is shifted past one bit, which is set if it holds a positive. Most do not, and need no search.
+    Returns the first and the last key of these rows.
     """
     low, high, shift, regions, _ = guide
+    first, last = LAST_KEY, FIRST_KEY
     own, distances = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint64)
     near, cells, entries = np.empty(_ABREAST, np.int64), np.empty(_ABREAST, np.uint32), np.empty(_ABREAST, np.uint32)
     for start in range(0, len(bits), _ABREAST):
@@ -122,6 +123,7 @@ def _count_rows(
         for i in range(size):
             own[i] = key = in_order(np.int64(bits[u64(start) + i]), magnitude) ^ flip
             cells[i], distances[i] = _region_of(key, low, high, shift)
+            first, last = min(first, key), max(last, key)
         for i in range(size):
             cells[i] = _cell_in(cells[i], distances[i], regions)
             prefetch(of_cells, cells[i])
@@ -133,6 +135,7 @@ def _count_rows(
         _find(near[:n_near], keys, guide, cells, entries)
         for i in range(n_near):
             of_entries[entries[i]] += 1
+    return first, last
 
 
 @jit.kernel
@@ -166,19 +169,24 @@ def tally_among_positives(rows: Unsorted) -> Tally | None:
     if is_crowded or positives[-1] == LAST_KEY or size > _MOST_ROWS:
         return None
 
+    ends: list[int] = []
+
     def count(share: slice) -> Array:
         of_cells = (guide.first_keys[1:] > guide.first_keys[:-1]).astype(np.uint32)
         of_entries = np.zeros(2 * len(keys), np.uint32)
         for own in threads.stretches(share.stop - share.start):
             bits = order.bits(countable(scores[share][own]))
-            _count_rows(bits, order.magnitude, order.flip, keys, guide, of_cells, of_entries)
+            ends.extend(_count_rows(bits, order.magnitude, order.flip, keys, guide, of_cells, of_entries))
         _add_cells_without_positives(guide.first_keys, of_cells, of_entries)
         return of_entries
 
     counts, weights = threads.parallel_map(count, shares), np.zeros((2 * len(keys), 2))
     weights[1:-1:2, POSITIVE] = np.diff(firsts, append=len(positives))
     np.subtract(sum(counts[1:], counts[0]), weights[:, POSITIVE], out=weights[:, NEGATIVE])
-    return reduced_tally(order, keys, np.array([0, len(keys)]), weights)
+    # The entries before and after all positives take the extreme keys, so that the tally has its true range.
+    keys = keys.repeat(2)
+    keys[0], keys[-2:] = min(ends), max(ends)
+    return HeldTally(order, Entries(keys, weights, weights))
 
 
 @jit.kernel
