@@ -26,6 +26,8 @@ _PARTITIONS, _WITHIN_PARTITION_BITS = 256, 16
 _MOST_BUCKETS, _MOST_COUNTED = 4 * MOST_PIECES, 1 << 15
 # A piece this far above its share, and above the cache, is split again.
 _OVERFULL, _FITS_CACHE = 8, 1 << 17
+# So many tasks keep the threads evenly busy. Each costs a call and its working arrays.
+_TASKS_PER_THREAD = 16
 
 
 def sort_rows(rows: Unsorted) -> Sorted:
@@ -37,7 +39,9 @@ def sort_rows(rows: Unsorted) -> Sorted:
         own = slice(*ends)
         sort_pieces(*packed.of(own), n_entries[own], sums[own])
 
-    threads.parallel_map(sort, list(pairwise(cut_into_blocks(packed.edges[::2]).tolist())))
+    *starts, end = cut_into_blocks(packed.edges[::2]).tolist()
+    step = max(len(starts) // (_TASKS_PER_THREAD * threads.available()), 1)
+    threads.parallel_map(sort, list(pairwise([*starts[::step], end])))
     return packed, group, n_entries, sums
 
 
