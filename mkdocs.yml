@@ -71,6 +71,7 @@ nav:
       - files.md
       - inputs.md
       - results.md
+      - engines.md
       - tensors.md
       - saved-format.md
       - limits.md

@@ -56,3 +56,8 @@ def test_commands_succeed_and_print_what_the_page_shows(page, capsys):
             assert status in ((0, 1, 3) if is_a_check else (0,)), f"{command}\n{errors}"
             printed = errors + output
             assert not shown.strip() or doctest.OutputChecker().check_output(shown, printed, FLAGS), printed
+
+
+def test_examples_show_real_output_and_leave_out_only_whole_lines():
+    shown = "".join(fence for page in PAGES for language in ("pycon", "console") for fence in fences(page, language))
+    assert not re.findall(r"^.*<BLANKLINE>.*|^(?!>>> |\.\.\. ).+\.\.\..*", shown, re.MULTILINE)
