@@ -73,7 +73,8 @@ def at_key(tally: Tally, key: int) -> Floats:
 def _first_largest(values: Floats, starts: Ints) -> Ints:
     """Where each run first takes its largest value, but for rounding."""
     if len(starts) == 2:
-        return np.array([(values >= values[values.argmax()] - ROUNDING).argmax()])
+        top = values.argmax()
+        return np.array([(values[: top + 1] >= values[top] - ROUNDING).argmax()])
     is_largest = values >= np.repeat(np.maximum.reduceat(values, starts[:-1]) - ROUNDING, np.diff(starts))
     found = np.flatnonzero(is_largest)
     return found[np.searchsorted(found, starts[:-1])]

@@ -102,7 +102,8 @@ def _measure_loop(term: Term, parameters: Callable[..., tuple[float, ...]], is_w
 @jit.portable
 def _with_flagged(keys: Ints, weights: Floats, totals: Floats) -> tuple[Ints, Floats, Floats]:
     """Returns the keys and the weights with a row for each class: what is flagged before the first and with each."""
-    flagged = np.zeros((2, len(keys) + 1))
+    flagged = np.empty((2, len(keys) + 1))
+    flagged[:, 0] = 0
     if len(keys):
         starts = np.array([0, len(keys)])
         accumulate(weights, starts, np.zeros((1, 2)), totals.copy(), flagged[NEGATIVE, 1:], flagged[POSITIVE, 1:])
