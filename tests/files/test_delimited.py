@@ -327,7 +327,7 @@ def test_limits_on_lines_and_columns(saved, monkeypatch):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_estimate_of_rows_is_close(saved, command, pack):
     path = saved(pack(b"y,s,t\n" + b"1,0.2,0.1\n" * 100_000))
-    message = command("compare", path, "--label", "y", "--score", "s", "--score", "t", "--max-memory", "1MB")
+    message = command("eval", path, "--label", "y", "--score", "s", "--weak-segments", "t", "--max-memory", "1MB")
     assert int(re.search(r"about ([\d,]+)", message)[1].replace(",", "")) == pytest.approx(100_000, rel=0.01)
 
 

@@ -99,7 +99,6 @@ def test_runs_are_single_entries_beside_the_threshold_and_lie_on_the_curve(path,
     runs = neighbourhood.runs_around(tally, key_of(tally.order, thresholds[at]))
     centre, distances = at % len(thresholds) + 1, neighbourhood.DISTANCES
     ends = np.unique(np.clip([*(centre - distances), *(centre + distances)], 0, len(thresholds)))
-    expected = [fp[ends], tp[ends], fp[-1] - fp[ends], tp[-1] - tp[ends]]
-    np.testing.assert_array_equal(neighbourhood.cells_by_run(runs.weights), expected)
+    np.testing.assert_array_equal(runs.weights.cumsum(axis=0).T, [fp[ends[1:]], tp[ends[1:]]])
     assert ends[runs.n_flagged] == centre
     np.testing.assert_array_equal(runs.squares.sum(axis=0), tally.squares[0])

@@ -373,15 +373,15 @@ def test_dropping_cells_hides_no_other_fault():
     labels, scores = with_gaps()
     of_last = np.arange(4) == 3
     for message, given in {
-        "label 3 has no positive rows once": (np.where(of_last & (labels == 1), np.nan, labels), scores),
-        "label 3 has no negative rows once": (labels, np.where(of_last & (labels == 0), np.nan, scores)),
-        'No row has both a label in column "3"': (pd.DataFrame(labels), np.where(of_last, np.nan, scores)),
         "No rows are left": (labels * np.nan, scores),
         "exactly two": (labels * [1, 1, 1, 2], scores),
         "different order": (pd.DataFrame(labels), pd.DataFrame(scores)[::-1]),
     }.items():
         with pytest.raises(InputError, match=message):
             dropping_cells(*given)
+    assert dropping_cells(np.where(of_last & (labels == 1), np.nan, labels), scores).summary().left_out == (3,)
+    assert dropping_cells(labels, np.where(of_last, np.nan, scores)).summary().left_out == (3,)
+    assert dropping_cells(labels, np.where(of_last & (labels == 0), np.nan, scores)).summary().left_out == (3,)
     with pytest.raises(InputError, match="missing values in the labels"):
         evaluate_multilabel(labels, scores)
 
@@ -406,8 +406,6 @@ ABC = {"labels": ["a", "b", "c"], "scores": np.eye(3), "classes": ["a", "b", "c"
     [
         ({"classes": None}, "nothing says which"),
         ({"classes": None, "labels": [1, 2, 3]}, "nothing says which"),
-        ({"labels": ["a", "b", "b"]}, 'class "c" has no rows'),
-        ({"weight": [1, 0, 1]}, 'class "b" has no rows once'),
         ({"labels": ["a", "b", "x"]}, 'Found "x"'),
         ({"labels": ["a", "b"]}, "2 rows in the labels but 3"),
         ({"labels": np.eye(3)}, "evaluate_multilabel"),
@@ -431,16 +429,20 @@ def test_bad_input_is_refused_with_its_cause(change, message):
         evaluate_multiclass(**ABC | change)
 
 
+def test_a_class_or_label_that_cannot_be_ranked_is_left_out():
+    assert evaluate_multiclass(**ABC | {"labels": ["a", "b", "b"]}).summary().left_out == ("c",)
+    assert evaluate_multiclass(**ABC | {"weight": [1, 0, 1]}).summary().left_out == ("b",)
+    assert evaluate_multilabel([[0, 1], [1, 1]], np.eye(2), names=["cat", "dog"]).summary().left_out == ("dog",)
+
+
 def test_what_has_no_meaning_is_refused():
-    with pytest.raises(InputError, match='label "dog" has no negative rows'):
-        evaluate_multilabel([[0, 1], [1, 1]], np.eye(2), names=["cat", "dog"])
     with pytest.raises(InputError, match="same order"):
         evaluate_multilabel({"a": [0, 1], "b": [1, 0]}, {"b": [0, 1], "a": [1, 0]})
     with pytest.raises(InputError, match="no one-vs-one"):
         evaluate_multilabel(*multilabel()).roc_auc(strategy="ovo")
     with pytest.raises(InputError, match="no micro"):
         evaluate_multiclass(**ABC).roc_auc(strategy="ovo", average="micro")
-    with pytest.raises(InputError, match='no column for "d"'):
+    with pytest.raises(InputError, match='no column with both classes for "d"'):
         evaluate_multiclass(**ABC)["d"]
 
 
@@ -475,7 +477,7 @@ def test_options_and_data_of_the_wrong_kind_are_refused():
         "needs the rows": lambda: evaluate_multilabel(["y"], ["a"], data=table.lazy()),
         "neither True nor False": lambda: evaluate_multiclass("y", ["a", "b"], data=table, softmax="no"),
         "must be a list": lambda: evaluate_multiclass("y", ["a", "b"], data=table, classes=np.array(2)),
-        "no column for": lambda: evaluate_multiclass("y", ["a", "b"], data=table)[np.arange(2)],
+        "no column with both classes for": lambda: evaluate_multiclass("y", ["a", "b"], data=table)[np.arange(2)],
     }
     for message, call in calls.items():
         with pytest.raises(InputError, match=message):

@@ -270,7 +270,7 @@ def _drift_mark(row: dict[str, Any]) -> str:
 def _shown_periods(table: "pl.DataFrame") -> tuple[list[dict[str, Any]], str]:
     """Returns the latest periods and the earlier ones with an alert or drift, and the words for those earlier ones."""
     columns = ("alert", *(mark for mark, _ in _DRIFTS.values() if mark in table.columns))
-    marks = np.array([table[column].fill_null(False).to_numpy() for column in columns])
+    marks = np.array([table[column].to_list() for column in columns], np.bool_)
     is_early, earlier = np.arange(len(table)) < len(table) - _PERIODS_SHOWN, "every earlier one with an alert or drift"
     if (is_long := (marks & is_early).sum(axis=1) > _MOST_MARKED).any():
         beside = np.pad(marks, [(0, 0), (1, 1)])

@@ -84,7 +84,11 @@ def on_left_out(tasks: Tasks, average: str) -> Iterator[str]:
 
 def on_estimate(tasks: Tasks, averaging: Averaging, metric: Metric, found: Estimates) -> Iterator[str]:
     """Says why there is no interval, or why the estimate is not to be trusted fully."""
-    units, names, unit = averaging.units, tasks.names, "row" if tasks.matrix.rows.cluster is None else "cluster"
+    units, names, unit = (
+        averaging.units,
+        tasks.for_average(averaging.average).names,
+        "row" if tasks.matrix.rows.cluster is None else "cluster",
+    )
     fewest = units.sizes.counts.min(axis=1)
     yield from on_left_out(tasks, averaging.average)
     if np.isinf(found.value[0]):
