@@ -197,7 +197,9 @@ def test_a_report_has_the_one_grouped_auc_that_was_asked_for(answer):
 def test_the_report_of_a_comparison_opens_with_the_verdict_on_its_metric(answer):
     flags = ["--metric", "recall", "--max-fpr", "0", "--margin", "0.9", "--report", "r.html"]
     assert answer("compare", *FILE, "--score", "old", *flags)["recall"]["differences"]["old"]["verdict"] == "not worse"
-    assert '"old" is not worse than "new" by more than 0.9' in words("r.html").partition("What was evaluated")[0]
+    assert re.search(
+        r'"old" \(-0\.\d+\) is not worse than "new" by more than 0.9', words("r.html").partition("What was")[0]
+    )
     assert "margin was 0.9" in words("r.html")
     assert "dashed margin" in words("r.html")
 

@@ -8,6 +8,7 @@ from matplotlib import style
 from sklearn.metrics import roc_auc_score
 
 import rocsolid
+from rocsolid import cli
 from rocsolid.display import numbers
 from rocsolid.inference.result import with_interval
 from tests.display.results import AWKWARD, KINDS, result, rows
@@ -270,3 +271,11 @@ def test_a_breakdown_that_dropped_rows_is_still_the_evaluations(written):
     evaluation = rocsolid.evaluate(labels, scores, weight=1 + scores, missing="drop")
     page = written(evaluation, point=evaluation.best(), breakdown=evaluation.by(["a", "b", None] * 200))
     assert "no segment: 200 rows" in page.read_text("utf-8")
+
+
+def test_the_commands_slider_has_the_segments(tmp_path):
+    command = "eval examples/breast_cancer.csv --label diagnosis --positive malignant --score weak --by fold --report"
+    assert cli.run([*command.split(), str(tmp_path / "report.html")]) == 0
+    whole, *folds = stops_in(tmp_path / "report.html")
+    assert whole["name"] == "All rows"
+    assert sum(int(fold["texts"]["tp"][-1]) for fold in folds) == int(whole["texts"]["tp"][-1])

@@ -77,5 +77,6 @@ def explorer_of_whole(
 ) -> Explorer:
     """Returns the same for all rows of one model, whose curve `drawn` has too, and then for any of its segments."""
     whole = replace(whole, name="All rows") if segments else whole
-    stops = [_stops(whole, _STOPS_A_CURVE, point), *(_stops(own, _STOPS_A_CURVE // len(segments)) for own in segments)]
+    stops = [_stops(whole, _STOPS_A_CURVE, point)]
+    stops += [_stops(own, (_STOPS_IN_ALL - _STOPS_A_CURVE) // len(segments)) for own in segments]
     return _explorer("segment", [replace(whole, ranking=drawn), *segments], stops, level, note)

@@ -19,6 +19,8 @@ from rocsolid.display.charts.figure import ChartFigure, temporary_settings
 _DPI = 72
 # These are the ids of groups, which every chart would repeat, digits past a hundredth of a point, and line breaks.
 _UNNEEDED = re.compile(r'(?<=<g) id="[^"]*"|(?<=\.\d\d)\d+|\n *')
+_PATH = re.compile(r'<path d="[^"]*"')
+_MARKERS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
 
 
 class InlineSvg(NamedTuple):
@@ -35,10 +37,22 @@ class InlineSvg(NamedTuple):
         return points
 
 
+def _compact(path: re.Match[str]) -> str:
+    """Writes a path to a tenth of a point, and without the commands that SVG implies."""
+    rounded = re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}".removesuffix(".0"), path[0])
+    return rounded if "C" in rounded or "Q" in rounded else rounded.replace(" L ", " ")
+
+
+def _styled_once(markers: re.Match[str]) -> str:
+    """Moves the style that a run of markers shares to a group around them."""
+    return f"<g{markers[1]}>{markers[0].replace(markers[1], '').replace('xlink:', '')}</g>"
+
+
 def _contents(document: str) -> str:
     """Takes the drawing out of an SVG document. Only tags are trimmed, so users' text stays as it is."""
     drawing = document[document.index("<g ") : document.rindex("</svg>")]
-    return re.sub(r"<[^>]*>(\n *)?", lambda tag: _UNNEEDED.sub("", tag[0]), drawing)
+    drawing = re.sub(r"<[^>]*>(\n *)?", lambda tag: _UNNEEDED.sub("", tag[0]), drawing)
+    return _MARKERS.sub(_styled_once, _PATH.sub(_compact, drawing))
 
 
 def inline_svg(chart: Chart, width: float | None = None) -> InlineSvg:

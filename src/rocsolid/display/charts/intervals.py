@@ -13,24 +13,28 @@ from rocsolid.arrays import Floats
 from rocsolid.display import numbers
 from rocsolid.display.chart_data import ByHorizon, Forest, Reading, Timeline
 from rocsolid.display.charts import style
-from rocsolid.display.charts.figure import WIDE, resize_figure
+from rocsolid.display.charts.figure import WIDE, can_resize, resize_figure
 from rocsolid.display.charts.labels import characters_across, font_size, literal_text, set_xlabel, text_colour
 from rocsolid.display.charts.names import shorten, shorten_apart
+from rocsolid.display.document import cells_wide
 from rocsolid.display.palette import COLOURS, SERIES
 
 _ROW_INCHES = 0.27
 # Axes narrower than this many characters leave no room for a column of values beside them.
 _MIN_WIDTH_FOR_VALUES = 60
+# The characters that this column takes from the axes, less what the axes gain from having no names beside them.
+_VALUES_WIDTH = 14
 # A metric and a baseline with longer names than this get a line of the label each.
 _SHORT_NAME = 20
 _MAX_DOTS = 80
 _dates: Any = dates  # It has no type annotations.
 
 
-def _label_rows(names: list[str], ax: Axes) -> None:
-    ax.set_yticks(range(len(names)), names, **literal_text(*names))
+def _label_rows(names: list[str], ax: Axes, *, above: bool) -> None:
+    placing = {"horizontalalignment": "left", "verticalalignment": "bottom"} if above else {}
+    ax.set_yticks(np.arange(len(names)) - 0.14 * above, names, **placing, **literal_text(*names))
     ax.tick_params(axis="y", length=0, labelcolor=text_colour(ax), labelsize=font_size(ax, 0.9))
-    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.set_ylim(len(names) - 0.4, -0.6 - 0.2 * above)
     ax.spines["left"].set_visible(False)
 
 
@@ -53,9 +57,17 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     resize_figure(ax, *WIDE)
     width = characters_across(ax, font_size(ax, 0.9))
     is_wide = width >= _MIN_WIDTH_FOR_VALUES
-    baseline = [] if chart.baseline is None else [chart.baseline]
+    baseline, room = (
+        [] if chart.baseline is None else [chart.baseline],
+        min(width // 2, 34) if is_wide else width // 3 + 2,
+    )
+    # Names that have no room beside their bars go above them, if the figure can grow for that.
+    are_above = can_resize(ax) and any(cells_wide(row.name) > room for row in rows)
+    room = width - _VALUES_WIDTH * is_wide if are_above else room
+    names = [*(row.name for row in rows), *baseline]
     is_long = any(len(chart.name + name) > _SHORT_NAME or not is_wide for name in baseline)
-    resize_figure(ax, WIDE[0], 0.85 + _ROW_INCHES * (len(rows) + is_long + (chart.note is not None)))
+    lines = len(rows) * (1.4 if are_above else 1) + is_long + (chart.note is not None)
+    resize_figure(ax, WIDE[0], 0.85 + _ROW_INCHES * lines)
     style.style_axes(ax, "x")
     positions, (value, low, high) = np.arange(len(rows)), np.array([row[1:] for row in rows], np.float64).T
     for part, colour, marker in ((slice(n_rows), SERIES[0], "o"), (slice(n_rows, None), text_colour(ax), "D")):
@@ -67,13 +79,12 @@ def draw_forest(chart: Forest, ax: Axes) -> None:
     if chart.margin:
         loss = -chart.margin if chart.better == "higher" else chart.margin
         ax.axvline(loss, color=COLOURS["positive"], linewidth=0.9, linestyle=(0, (4, 2)))
-    names = shorten_apart([*(row.name for row in rows), *baseline], min(width // 2, 40) if is_wide else width // 3 + 4)
-    _label_rows(names[: len(rows)], ax)
+    _label_rows(shorten_apart(names, room)[: len(rows)], ax, above=are_above)
     if is_wide:
         _write_values(rows, ax, signed=chart.baseline is not None)
     ax.xaxis.set_major_locator(MaxNLocator(6 if is_wide else 4, steps=[1, 2, 5, 10], min_n_ticks=3))
     gap = "\n" if is_long else " "
-    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {names[-1]}")
+    name = chart.name + ("" if chart.baseline is None else f"{gap}less that of {shorten_apart(names, width // 2)[-1]}")
     intervals = f", with {numbers.level(chart.confidence_level)} intervals"
     set_xlabel(ax, name + intervals * (is_wide and bool(np.isfinite(low).any())), chart.note)
 

@@ -69,7 +69,8 @@ def set_title(ax: Axes, title: str) -> None:
     size, legend = font_size(ax, 1.1), ax.get_legend()
     is_legend_above = legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
     # The layout has yet to move the axes over for their tick labels, which in a forest plot are names.
-    indent = max((cells_wide(label.get_text()) for label in ax.get_yticklabels()), default=0)
+    beside = (label for label in ax.get_yticklabels() if label.get_horizontalalignment() == "right")
+    indent = max((cells_wide(label.get_text()) for label in beside), default=0)
     text = _wrap(title, max(characters_across(ax, size) + 6 - max(indent, 3), 8))
     ax.set_title(
         text,
