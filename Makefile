@@ -9,7 +9,7 @@ demo: .venv/.core
 	$(BIN)/rocsolid eval examples/breast_cancer.csv --label diagnosis --positive malignant --score strong
 
 test: .venv/.test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses=2 --dist=loadfile
 
 # The core's quick tests, on the lowest releases that pyproject.toml allows and on the newest Python that they all support.
 NEWEST_PYTHON := 3.15
