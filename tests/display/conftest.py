@@ -21,7 +21,8 @@ def firefox(tmp_path_factory):
     prefs = {"toolkit.telemetry.enabled": False, "datareporting.policy.dataSubmissionEnabled": False}
     prefs |= {"network.dns.disabled": True, "network.proxy.type": 0}
     # With port 0, Firefox picks a free one.
-    driver = Marionette(bin=binary, app="fxdesktop", port=0, headless=True, workspace=str(folder), prefs=prefs)
+    files = {"workspace": str(folder), "gecko_log": str(folder / "gecko.log")}
+    driver = Marionette(bin=binary, app="fxdesktop", port=0, headless=True, prefs=prefs, **files)
     try:
         driver.start_session()
         yield driver
