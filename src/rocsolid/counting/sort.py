@@ -25,9 +25,10 @@ The sums are of the rows and, where those carry counts or weights, of these and 
 _AT_ONCE = 2 * BLOCK_SIZE
 
 # Until it has freed a large block, glibc returns each temporary array to the system, and faults in the next anew.
-# The second block then comes from the heap, for which NumPy thereby asks for huge pages. Neither is ever touched.
+# The second block comes from the heap, and is the least for which NumPy asks for huge pages. A virtual machine can be
+# slow to supply more of them. Neither block is ever touched.
 np.empty(31 << 20, np.uint8)
-np.empty(30 << 20, np.uint8)
+np.empty(4 << 20, np.uint8)
 
 
 @with_kernel("buckets", lambda rows: rows.job, saves_ns=5, compiles_in=4)
