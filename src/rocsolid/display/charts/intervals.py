@@ -31,7 +31,7 @@ _dates: Any = dates  # It has no type annotations.
 
 
 def _label_rows(names: list[str], ax: Axes, *, above: bool) -> None:
-    placing = {"horizontalalignment": "left", "verticalalignment": "bottom"} if above else {}
+    placing: dict[str, Any] = {"horizontalalignment": "left", "verticalalignment": "bottom"} if above else {}
     ax.set_yticks(np.arange(len(names)) - 0.14 * above, names, **placing, **literal_text(*names))
     ax.tick_params(axis="y", length=0, labelcolor=text_colour(ax), labelsize=font_size(ax, 0.9))
     ax.set_ylim(len(names) - 0.4, -0.6 - 0.2 * above)
