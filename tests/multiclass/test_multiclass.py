@@ -474,7 +474,6 @@ def test_a_class_that_outweighs_the_rest_keeps_its_own_figures(heavy):
 def test_options_and_data_of_the_wrong_kind_are_refused():
     table = pl.DataFrame({"y": [0, 1], "a": [0.9, 0.2], "b": [0.1, 0.8]})
     calls = {
-        "needs the rows": lambda: evaluate_multilabel(["y"], ["a"], data=table.lazy()),
         "neither True nor False": lambda: evaluate_multiclass("y", ["a", "b"], data=table, softmax="no"),
         "must be a list": lambda: evaluate_multiclass("y", ["a", "b"], data=table, classes=np.array(2)),
         "no column with both classes for": lambda: evaluate_multiclass("y", ["a", "b"], data=table)[np.arange(2)],

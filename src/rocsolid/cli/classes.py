@@ -87,7 +87,7 @@ class Classes:
         direction, *others = set(options.directions(rows.predictions).values())
         if others:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
-        found = rows.data("An average over labels" if self.labels else None) if data is None else data
+        found = rows.data() if data is None else data
         keywords = rows.keywords(data=found, direction=direction)
         if isinstance(found, Rows):
             # The first rows show how the file spells its classes, and whether a score is only a decision.

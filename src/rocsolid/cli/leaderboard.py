@@ -105,7 +105,8 @@ def command(
         with options.open(parts, by=list(given(design).values())) as predictions:
             check_outputs(pictures.paths, files, predictions.paths)
             rows = Rows(predictions, options)
-            is_by_column = is_wide and not options.id and design.run is None
+            is_one_of_classes = classes.classes is not None and not (of_files or design.model)
+            is_by_column = (is_wide or is_one_of_classes) and not options.id and design.run is None
             tables.append((rows, rows.data(None if is_by_column else "Matching the models' rows by id")))
     (rows, data), starts = tables[0], [0, *accumulate(len(frame) for _, frame in tables[:-1])]
     keywords: dict[str, Any] = dict(zip(given(design), rows.predictions.columns[Role.SEGMENT], strict=True))
@@ -114,6 +115,7 @@ def command(
         data, keywords = _stacked(frames), _keys_of(of_files.values(), list(map(len, frames))) | keywords
     keywords |= _meaning(rows, data, classes, is_wide=is_wide)
     keywords |= {"id": rows.predictions.columns[Role.ID] or None, "confidence_level": confidence_level, "rng": rng}
+    keywords["max_memory"] = options.max_memory
 
     def position(row: int) -> str:
         part = bisect_right(starts, row) - 1
@@ -121,7 +123,7 @@ def command(
 
     scores = rows.scores if is_wide or classes.classes is not None else rows.scores[0]
     with rows_named_by(position):
-        board = rocsolid.leaderboard(scores=scores, metric=metric.chosen, max_memory=options.max_memory, **keywords)
+        board = rocsolid.leaderboard(scores=scores, metric=metric.chosen, **keywords)
     findings = board.findings({str(name): name for name in board}.get(baseline or "", baseline), margin or 0.0)
     if "fold" in columns and "fold" not in (*keywords, *getattr(data, "columns", ())):
         tell(on_unused_folds())

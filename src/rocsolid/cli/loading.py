@@ -143,4 +143,5 @@ class Rows(Batched):
         from rocsolid.engines.budget import rows_that_fit
         from rocsolid.engines.job import Job
 
-        return rows_that_fit(Job(self.labels, self.scores[0], **self.keywords(max_memory=self.options.max_memory)))
+        labels = self.predictions.columns[Role.LABELS][0]
+        return rows_that_fit(Job(labels, self.scores[0], **self.keywords(max_memory=self.options.max_memory)))

@@ -41,19 +41,27 @@ def count_elsewhere(jobs: Sequence[Job]) -> list[Counted]:
     return list(map(_settled, jobs, import_module(f"{__name__}.{engine}").count(jobs)))
 
 
-def by_label(jobs: Sequence[Job]) -> ByLabel:
-    """Keeps the rows of some columns of scores whose labels are of any number of classes, and are not in memory."""
-    found: ByLabel = import_module(f"{__name__}.{lazy_library(jobs[0].data)}").driver(jobs).by_label()
+def by_label(jobs: Sequence[Job], overlapping: Sequence[Any]) -> ByLabel:
+    """Keeps the rows of some columns of scores that are not in memory, by their class or their overlapping labels."""
+    found: ByLabel = import_module(f"{__name__}.{lazy_library(jobs[0].data)}").driver(jobs).by_label(overlapping)
     return found
 
 
 def in_memory_if_it_fits(job: Job, more: Sequence[Any]) -> Job:
     """Puts a table in place of a LazyFrame or a stream that fits. It has the columns named in the job or in `more`."""
+    return collected_with_later_columns(job, more)[0]
+
+
+def collected_with_later_columns(job: Job, more: Sequence[Any] = ()) -> tuple[Job, Any]:
+    """Does as `in_memory_if_it_fits`. If that makes a table, this also gives all the columns, to be read when named."""
     if (engine := lazy_library(job.data)) not in ("lazy", "stream"):
-        return job
+        return job, None
     if engine == "stream":
         job = replace(job, data=import_module(f"{__name__}.stream").replayed(job))
-    return replace(job, data=import_module(f"{__name__}.lazy").collected_if_it_fits(job, more))
+    lazy = import_module(f"{__name__}.lazy")
+    if (table := lazy.collected_if_it_fits(job, more)) is job.data:
+        return job, None
+    return replace(job, data=table), lazy.later_columns(job.data, table)
 
 
 def _settled(job: Job, counted: Counted) -> Counted:

@@ -73,7 +73,7 @@ class _DaskEngine(RowEngine):
     def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
         parts = self._frame[reading.columns(self._frame.columns)].to_delayed()
         runs = _persisted([_task("run", partial(reading.run, seed=seed), part) for seed, part in enumerate(parts)])
-        if reading.by:
+        if reading.lists_segments:
             self.check_keys(sum(_each("summary.n_keys", runs, "Reading")))
         summaries = self._keep(runs)
         return summaries, BatchStats.total(summary.stats for summary in summaries), reading.positive

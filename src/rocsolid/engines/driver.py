@@ -15,6 +15,7 @@ from rocsolid.engines import checksums
 from rocsolid.engines.engine import Engine, RowEngine, too_many_segments
 from rocsolid.engines.job import ByLabel, Counted, Groups, Job, Scored, Timeline
 from rocsolid.engines.kept import KeptShards
+from rocsolid.engines.label_reading import LabelReading
 from rocsolid.engines.metadata import CountsMetadata
 from rocsolid.engines.partitioned import ranked
 from rocsolid.engines.ranges import Segmentation
@@ -70,16 +71,19 @@ class Driver:
             for job, model, ranking, own in zip(jobs, models, rankings, _of_models(summaries, stats), strict=True)
         ]
 
-    def by_label(self) -> ByLabel:
-        """Keeps the rows, in place of a count, with their labels as segments."""
-        reading = replace(self.reading, by=(self.reading.labels,), presence_as=_ANY_LABEL, must_keep=True)
+    def by_label(self, overlapping: Sequence[Any], by: Sequence[str] = ()) -> ByLabel:
+        """Keeps the rows, in place of a count, with their labels or their sets of overlapping ones as segments."""
+        given = replace(self.reading, by=tuple(by), presence_as=_ANY_LABEL, must_keep=True)
+        reading = LabelReading(**vars(given), overlapping=tuple(overlapping))
         with self.start() as engine:
-            summaries, metadata = self._read(engine, reading)
+            summaries, metadata = (self._read_again if by else self._read)(engine, reading)
             if not (with_rows := [summary for summary in summaries if summary.size]):
                 metadata.stats.classes(reading.titles, None)
             segments = Segmentation.of(with_rows)
             shards = _kept(engine, reading, summaries, metadata, segments)
-        return ByLabel(shards, segments.keys.to_series(), _of_models(summaries, metadata.stats))
+        again = replace(self, n_read=metadata.stats.n_read, checksum=_evaluated_checksum(summaries))
+        stats = _of_models(summaries, metadata.stats)
+        return ByLabel(shards, segments.keys, stats, partial(again.by_label, overlapping))
 
     def by_segment(self, by: Sequence[str], *, among: Array | None = None, if_few: bool = False) -> Groups:
         """Counts the job again, within the segments of these columns or within those that have some ids."""

@@ -1,6 +1,6 @@
 """A `Job` is what an engine is asked to count, and a `Counted` is what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -76,12 +76,21 @@ class Scored(NamedTuple):
 
 
 class ByLabel(NamedTuple):
-    """Some kept rows that have any number of labels, with a group for each."""
+    """Some kept rows that have any number of labels, with a group for each label or set of them."""
 
     shards: Shards
-    labels: "pl.Series"
+    keys: "pl.DataFrame"
+    """Holds the label of each group, then its value in any columns that the rows were divided by."""
     stats: list[BatchStats]
     """Holds the statistics of each column of scores."""
+    divided_by: "Callable[[Sequence[str]], ByLabel]"
+    """Reads the rows again, with a group for each label within each segment of some columns."""
+
+    def kinds_in(self, undivided: "ByLabel") -> Ints:
+        """Returns the group that each group's label has among the rows that these were divided from."""
+        from rocsolid.engines.reading import Regrouping
+
+        return Regrouping(undivided.keys, np.arange(len(undivided.keys))).numbers_for(self.keys[:, :1])
 
 
 class TooManySegmentsError(InputError):

@@ -62,6 +62,12 @@ def collected_if_it_fits(job: Job, more: Sequence[Any]) -> pl.DataFrame | pl.Laz
     return rows if len(rows) <= room else job.data
 
 
+def later_columns(frame: pl.LazyFrame, collected: pl.DataFrame) -> Mapping[str, pl.Series]:
+    """Returns all the columns of a LazyFrame of which some were collected."""
+    reading = Reading(None, None, None, None, None, "higher", "raise", others=tuple(collected.columns))
+    return _LaterColumns(_Query(frame, reading), {column.name: column for column in collected})
+
+
 def _names_in(given: Any) -> list[str]:
     """Lists the texts in an argument that may hold names of columns, in lists or dicts at any depth."""
     if isinstance(given, Mapping | list | tuple):

@@ -131,7 +131,8 @@ class _SpillingRows(_SpillingEngine, RowEngine):
 
     def read(self, reading: Reading) -> tuple[list[RunSummary], BatchStats, Any]:
         source, stats, summaries = self._source_for(reading), BatchStats(), list[RunSummary]()
-        self.has_sums = any(name is not None for name in (reading.weight, reading.count, *reading.by, *reading.cluster))
+        of_rows = reading.weight, reading.count, reading.presence_as, *reading.by, *reading.cluster
+        self.has_sums = any(own is not None for own in of_rows)
         self.n_scores = 1 + len(reading.others)
         for table in rebatched(self._begun or source.batches(), self.size):
             reading = replace(reading, positive=source.positive)

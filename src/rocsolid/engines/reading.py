@@ -135,6 +135,11 @@ class Reading:
         return bool(self.others or self.cluster or self.by_id or self.must_keep)
 
     @property
+    def lists_segments(self) -> bool:
+        """Whether each run has a list of its segments, for which the driver must have room."""
+        return (bool(self.by) or self.presence_as is not None) and not self.by_id
+
+    @property
     def deals_by_group(self) -> bool:
         """Whether the rows are dealt by segment. Dealing by cluster keeps the segments within clusters whole too."""
         return self.by_id and not (self.cluster and set(self.cluster) <= set(self.by))

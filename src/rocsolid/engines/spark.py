@@ -107,7 +107,7 @@ class _SparkEngine(RowEngine):
         names = reading.columns(self._frame.columns)
         rows = _plain_columns(self._frame, names)
         runs = self._hold(rows.mapInArrow(lambda batches: _written(_runs(reading, names, batches)), _DDL))
-        if reading.by and not reading.by_id:
+        if reading.lists_segments:
             small = runs.drop("large").selectExpr("*", "cast(null as binary) as large")
             self.check_keys(sum(_collected(_mapped(small, _n_keys), "Reading").values()))
         summaries = self._summaries(runs)

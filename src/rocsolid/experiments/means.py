@@ -20,7 +20,7 @@ from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.errors import InputError
 from rocsolid.experiments.layout import Layout, paired
-from rocsolid.experiments.predictions import Entrant, FoldFits, KeptBinary
+from rocsolid.experiments.predictions import Entrant, FoldFits, KeptBinary, Multiclass
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import by_method
 from rocsolid.inference.options import IntervalOptions
@@ -29,6 +29,7 @@ from rocsolid.inference.tails import Parts
 from rocsolid.inference.variance import bessel, unit_products
 from rocsolid.measures.fit import ratio
 from rocsolid.measures.metric import Metric
+from rocsolid.multiclass.kept_matrix import added, products
 from rocsolid.runtime.caching import cached_property
 
 # Repeating a cross-validation takes away this share of the training part's excess over the rows' part.
@@ -134,7 +135,8 @@ def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> Means:
         of_rows, of_training = _of_rows(entrants, means), np.zeros((len(means), len(means)))
         if layouts[0].fold.names is not None:
             # Rows that are not in memory are those of one repeat.
-            of_one = _of_one_repeat(means, layouts) if means[0].fits.fit is None else of_rows
+            is_kept = means[0].fits.fit is not None or means[0].fits.of_kinds
+            of_one = of_rows if is_kept else _of_one_repeat(means, layouts)
             of_training = (1 - _GAIN_OF_REPEATS) * of_one + _GAIN_OF_REPEATS * of_rows
         return Means(entrants, means, metric, of_rows + np.diag([own.beyond_rows for own in means]), of_training)
 
@@ -144,6 +146,8 @@ def _of_rows(entrants: Mapping[Any, Entrant], means: list[Mean]) -> Floats:
     if fits := [own.fits.fit for own in means if own.fits.fit is not None]:
         rankings = [next(own.predictions.rankings(own.layout))[0] for own in entrants.values()]
         return sum_parts(rankings, fits, partial(unit_products, means[0].influence))[0]
+    if isinstance(first := next(iter(entrants.values())).predictions, Multiclass) and first.shards is not None:
+        return products(first.shards, [partial(added, own.fits.of_kinds, []) for own in means], means[0].influence)
     layouts = [own.layout for own in entrants.values()]
     by_unit = np.empty((len(means), int(layouts[0].unit.max()) + 1))
     for sums, own, layout in zip(by_unit, means, layouts, strict=True):
@@ -159,9 +163,11 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
         raise InputError(f"{metric.title} is not defined in {where}, since {metric.why_undefined}.")
     of_runs = np.bincount(layout.run_of_fold, fits.values / layout.n_folds).astype(np.float64)
     value = float(np.clip(fits.values @ layout.share, metric.least, metric.most))
-    if isinstance(own := entrant.predictions, KeptBinary):
+    own = entrant.predictions
+    if isinstance(own, KeptBinary) or (isinstance(own, Multiclass) and own.shards is not None):
         n_units = np.inf if own.n_clusters is None else min(fits.fewest.sum(), own.n_clusters)
-        return Mean(value, fits, fits.gradient * layout.share[:, None], 0.0, 0.0, 1, n_units)
+        factors = layout.share[layout.fold_of_row] if fits.of_kinds else fits.gradient * layout.share[:, None]
+        return Mean(value, fits, factors, 0.0, 0.0, 1, n_units)
     influence = fits.gradient
     influence *= layout.share[layout.fold_of_row]
     if rows.weight is not None:

@@ -1,7 +1,7 @@
 """One model's checked predictions, for two classes or for more, and a metric fitted within each of their folds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -11,6 +11,7 @@ from rocsolid.arrays import SIDES, Array, Floats, Ints
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
+from rocsolid.counting.shards import Shards
 from rocsolid.experiments.layout import Layout
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import remarks_on
@@ -27,6 +28,7 @@ from rocsolid.measures.metric import Context, Metric
 from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.interval import tails_of_average
+from rocsolid.multiclass.kept_matrix import KeptMatrix, OfKinds, ranking_of
 
 
 class FoldFits(NamedTuple):
@@ -43,6 +45,8 @@ class FoldFits(NamedTuple):
     remarks: list[str]
     fit: Fit | None = None
     """Is given where the rows are not in memory. `gradient` then holds only the correction, by fold and class."""
+    of_kinds: Sequence[OfKinds] = ()
+    """Takes the place of `gradient` for several classes whose rows are not in memory. It has an item for each fold."""
 
 
 def _fold_fits(ranking: Ranking, layout: Layout, metric: Metric) -> FoldFits:
@@ -183,6 +187,16 @@ class Multiclass:
         return self.tasks.matrix.rows
 
     @property
+    def shards(self) -> Shards | None:
+        """The rows, if they are not in memory. Each row here then stands for those of a class and a fold."""
+        return self.tasks.matrix.shards if isinstance(self.tasks.matrix, KeptMatrix) else None
+
+    @property
+    def n_clusters(self) -> int | None:
+        """The number of clusters, if there are any."""
+        return None if self.rows.cluster is None else int(self.rows.cluster.max()) + 1
+
+    @property
     def classes(self) -> list[object]:
         """The classes, in the order in which `labels` numbers them."""
         return self.tasks.names
@@ -209,8 +223,9 @@ class Multiclass:
     def take(self, at: Ints) -> Self:
         """Returns the predictions for some rows."""
         matrix, positives = self.tasks.matrix, Positives.of_classes(self.labels[at], len(self.classes))
-        matrix = replace(matrix, scores=matrix.scores.take(at, axis=1), positives=positives, rows=self.rows.at(at))
-        return replace(self, tasks=replace(self.tasks, matrix=matrix))
+        some = replace(matrix, scores=matrix.scores.take(at, axis=1), positives=positives, rows=self.rows.at(at))
+        some = matrix.some_of(some, at) if isinstance(matrix, KeptMatrix) else some
+        return replace(self, tasks=replace(self.tasks, matrix=some))
 
     def _folds(self, layout: Layout) -> Iterator[tuple[Ints, Tasks]]:
         return ((at, self.take(at).tasks) for at in rows_of_each(layout.fold_of_row))
@@ -219,20 +234,32 @@ class Multiclass:
         """Gives rankings with a group for each curve, and the weights of those in the mean curve."""
         for (_, tasks), share in zip(self._folds(layout), layout.share, strict=True):
             (columns,) = Averaging(tasks.matrix, "ovr", "macro").sums
-            yield Ranking.of(*columns.counted.sample()), share * columns.weights
+            yield ranking_of(columns.counted), share * columns.weights
 
     def fit(self, layout: Layout, metric: Metric) -> FoldFits:
         """Fits the average of a metric within each fold."""
         gradient, values, fewest, tails = np.empty(len(layout.unit)), [], [], []
+        matrix, of_kinds = self.tasks.matrix, []
         for at, tasks in self._folds(layout):
             averaging = Averaging.of(tasks, metric, self.strategy, self.average)
             fitted = averaging.fit(metric)
-            gradient[at] = averaging.units.corrected(np.asarray(fitted.gradient))
+            if isinstance(matrix, KeptMatrix):
+                correction = averaging.units.corrected(np.ones(len(at)))
+                of_kinds.append(OfKinds(matrix.new_kinds(at), list(fitted.gradient), correction))
+            else:
+                gradient[at] = averaging.units.corrected(np.asarray(fitted.gradient))
             values.append(fitted.mean.value)
             fewest.append(averaging.units.fewest)
             tails.append(tails_of_average(averaging, metric, fitted))
         return FoldFits(
-            averaging.title_of(metric), np.array(values), gradient, np.array(fewest), Tails.joined(tails), []
+            averaging.title_of(metric),
+            np.array(values),
+            gradient,
+            np.array(fewest),
+            Tails.joined(tails),
+            [],
+            None,
+            of_kinds,
         )
 
 
@@ -250,7 +277,8 @@ class Entrant(NamedTuple):
         if isinstance(own := self.predictions, KeptBinary):
             return own.ranking.tally.rows
         shape = len(self.layout.share), len(own.classes)
-        return np.bincount(self.layout.fold_of_row * shape[1] + own.labels, minlength=math.prod(shape)).reshape(shape)
+        count = own.rows.count if isinstance(own, Multiclass) and own.shards is not None else None
+        return np.bincount(self.layout.fold_of_row * shape[1] + own.labels, count, math.prod(shape)).reshape(shape)
 
     def take(self, at: Ints) -> "Entrant":
         """Returns the model on some of its rows."""

@@ -15,7 +15,6 @@ from rocsolid.experiments import checks
 from rocsolid.experiments.layout import Key, Keys, Layout, paired
 from rocsolid.experiments.predictions import Binary, Entrant, Multiclass, Predictions
 from rocsolid.inputs import models, options
-from rocsolid.inputs.classes import read_multiclass
 from rocsolid.inputs.columns import Column, to_column
 from rocsolid.inputs.distinct import rows_of_each
 from rocsolid.inputs.frames import column_names, column_of, is_table, require_in_memory
@@ -23,6 +22,7 @@ from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.keys import combined, listed_columns
 from rocsolid.inputs.predicted import range_remark, require_higher
 from rocsolid.inputs.rows import Rows, aligned_index, flattened, missing_rows, require_rows
+from rocsolid.multiclass.reading import read_models
 from rocsolid.multiclass.remarks import on_left_out
 
 
@@ -93,17 +93,21 @@ class Reader:
         """Checks the prevalence, if one was stated, as that of two classes."""
         return None if self.prevalence is None else options.share("prevalence", self.prevalence)
 
-    def _predictions(self, by_name: dict[Any, Any] | None) -> Sequence[Predictions]:
-        """Checks the scores of some models on the same rows, or else the one column that there is."""
+    def is_multiclass(self, by_name: dict[Any, Any] | None) -> bool:
+        """Tells whether each model has a column for each class, and refuses the options for that if not."""
         first = self.job.scores if by_name is None else next(iter(by_name.values()))
         if self.classes is not None or self.softmax or _has_a_column_a_class(first, self.job.data):
-            return self._multiclass(by_name)
+            return True
         if (self.strategy, self.average) != ("ovr", "macro"):
             raise InputError(
                 f"{option('strategy')} and {option('average')} are for a column of scores for each class. "
                 "Leave them out."
             )
-        return self._binary(by_name)
+        return False
+
+    def _predictions(self, by_name: dict[Any, Any] | None) -> Sequence[Predictions]:
+        """Checks the scores of some models on the same rows, or else the one column that there is."""
+        return self.multiclass(by_name) if self.is_multiclass(by_name) else self._binary(by_name)
 
     def _binary(self, by_name: dict[Any, Any] | None) -> list[Binary]:
         job, stated = self.job, self.share_of_positives()
@@ -117,15 +121,15 @@ class Reader:
         samples = read_together([replace(job, predicted=own) for own in predicted], columns)
         return [Binary(replace(sample, unlabelled=None), naming, stated) for sample, naming in samples]
 
-    def _multiclass(self, by_name: dict[Any, Any] | None) -> list[Multiclass]:
+    def multiclass(self, by_name: dict[Any, Any] | None) -> list[Multiclass]:
+        """Checks the scores of some models, or of the only one, that have a column for each class."""
         job = self.job
         for name, given in (("positive", job.positive), ("amount", job.amount), ("predicted", self.predicted)):
             if given is not None:
                 raise InputError(f"{option(name)} is for two classes, and one column of scores. Leave it out.")
         roles = [(f"scores of {quoted(name)}", own) for name, own in (by_name or {}).items()]
-        of_rows = {name: getattr(job, name) for name in ("weight", "count", "cluster", "ignore")}
-        meaning = self.classes, self.softmax, job.data, self.direction, self.prevalence, job.missing
-        tasks = read_multiclass(job.labels, roles or [("scores", job.scores)], *meaning, of_rows)
+        meaning = self.classes, self.softmax, self.prevalence
+        tasks, _ = read_models(replace(job, direction=self.direction), roles or [("scores", job.scores)], *meaning)
         if self.classes is None and len(tasks[0].names) == 2 and tasks[0].left_out:
             raise InputError(
                 "The labels have two classes, and the scores have more columns than that. If each column is a model, "

@@ -85,7 +85,7 @@ class Experiment(Result):
             lower=tuple(name for name, own in entrants.items() if own.predictions.direction == "lower"),
             is_weighted=rows.weight is not None,
             is_prevalence_stated=first.prevalence is not None,
-            n_clusters=first.n_clusters if isinstance(first, KeptBinary) else n_clusters,
+            n_clusters=first.n_clusters if isinstance(first, KeptBinary | Multiclass) else n_clusters,
             n_dropped=read.n_dropped,
             dropped_for=read.dropped_for,
         )

@@ -13,13 +13,14 @@ from rocsolid.errors import listed, option, quoted
 from rocsolid.experiments import selection
 from rocsolid.experiments.layout import paired
 from rocsolid.experiments.means import Means, means_of
-from rocsolid.experiments.predictions import KeptBinary
+from rocsolid.experiments.predictions import KeptBinary, Multiclass
 from rocsolid.experiments.reading import Entrants
 from rocsolid.experiments.result import Experiment, LeaderboardSummary, Standings
 from rocsolid.inference.intervals import FEW
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.inputs.distinct import numbered, rows_of_each
+from rocsolid.multiclass.kept_matrix import n_units_by_group
 
 
 def _standings(means: Means, asked: IntervalOptions) -> Standings:
@@ -101,6 +102,8 @@ def _remarks(means: Means, experiment: Experiment, standings: Standings) -> Iter
         in_folds, in_runs = (len(paired(own, layout.unit)[1]) for own in (layout.fold_of_row, layout.run_of_row))
         if isinstance(first := next(iter(means.entrants.values())).predictions, KeptBinary):
             in_folds, in_runs = _n_units(first.ranking), _n_units(regrouped(first.ranking, layout.run_of_row))
+        elif isinstance(first, Multiclass) and first.shards is not None:
+            in_folds, in_runs = (n_units_by_group(first.shards, own) for own in (layout.fold_of_row, layout.run_of_row))
         if in_folds > in_runs:
             yield (
                 "Some clusters have rows in several folds, so the models were tested on clusters that they were "

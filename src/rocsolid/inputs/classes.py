@@ -13,7 +13,7 @@ from rocsolid.errors import InputError, listed, option, position, quoted
 from rocsolid.inputs import options
 from rocsolid.inputs.columns import Column
 from rocsolid.inputs.distinct import numbered
-from rocsolid.inputs.frames import column_of, require_in_memory
+from rocsolid.inputs.frames import column_of
 from rocsolid.inputs.ignored import ignored_cells, why_dropped
 from rocsolid.inputs.images import Images, require_same_shapes
 from rocsolid.inputs.labels import LEFT_OUT, Classes, read_labels
@@ -320,7 +320,6 @@ def read_multilabel(
     of_rows: dict[str, Any],
 ) -> list[Tasks]:
     """Checks the arguments of `evaluate_multilabel` for one or more models, as `read_multiclass` does."""
-    require_in_memory(data, "An average over labels", "pass each label to evaluate")
     options.direction(direction)
     given = read_wide(labels, "labels", data)
     wides = _read_scores([(role, of_each_output(own, given, positive)) for role, own in scores], data)

@@ -145,18 +145,18 @@ class Sum:
             return values, self._through_weights(gradient, values), Parts.joined([parts[at] for at in sorted(parts)])
 
     def fit_kept(self, metric: Metric) -> tuple[Floats, RowGradient, Parts]:
-        """Does as `fit` where the rows are kept. What a row does through the weights depends only on its label."""
+        """Does as `fit` where the rows are kept. What a row does through the weights depends only on its kind."""
         matrix, counted = self.matrix, self.counted
         assert isinstance(matrix, KeptMatrix)
         assert isinstance(counted, KeptMatrix)
         fit = metric.fit(ranking := self._ranking(counted.ranking().tally, slice(None)))
-        none = np.zeros(n_labels := len(matrix.cells.owners))
-        direct = RowGradient(counted.cells, fit.lookup(), self.weights, none + 1, none)
-        means, n_copies = none if self.mix is None else matrix.label_means(direct), matrix.n_rows // n_labels
-        scale = none + 1 if self._factors is None else self._factors[:n_labels]
+        none = np.zeros(matrix.n_rows).reshape(-1, matrix.cells.n_kinds)
+        direct = RowGradient(counted.cells, fit.lookup(), self.weights, none + 1, none[0])
+        means = none if self.mix is None else matrix.kind_means(direct)
+        scale = none + 1 if self._factors is None else self._factors.reshape(none.shape)
         with np.errstate(invalid="ignore"):
-            at_means = self._through_weights(np.tile(means / n_copies, n_copies), fit.value)
-            offset = at_means.reshape(-1, n_labels).sum(axis=0) - means * scale
+            at_means = self._through_weights(means.flatten(), fit.value).reshape(none.shape)
+            offset = (at_means - means * scale).sum(axis=0)
         return fit.value, direct._replace(scale=scale, offset=offset), Parts.of(ranking, metric, fit)
 
     def _through_weights(self, gradient: Floats, values: Floats) -> Floats:

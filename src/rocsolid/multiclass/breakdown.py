@@ -1,7 +1,7 @@
 """A multiclass or multilabel evaluation by segment, with its record, text and chart."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -16,12 +16,11 @@ from rocsolid.errors import InputError, method_name
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import methods_by_default, methods_on
 from rocsolid.inputs import options
-from rocsolid.inputs.rows import Rows
-from rocsolid.inputs.segments import read_segments
+from rocsolid.inputs.segments import column_names_in, read_segments
 from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.kept_matrix import KeptMatrix
-from rocsolid.multiclass.segments import Weighting, Within, mean_over, with_fixed_factors, within_each
+from rocsolid.multiclass.segments import AllRows, Weighting, Within, mean_over, with_fixed_factors, within_each
 from rocsolid.segments.result import GroupedEstimate
 from rocsolid.segments.tables import keyed
 
@@ -32,21 +31,26 @@ if TYPE_CHECKING:
 
 MOST_SEGMENTS = 20_000
 """The most segments that `by` takes, since each is evaluated on its own in a millisecond or two."""
+MOST_KEPT_SEGMENTS = 200
+"""The same where the rows are not in memory, and each segment takes several passes over them."""
 
 
 def break_down(
     averaging: Averaging, metric: Metric, segment: Any, data: Any, asked: IntervalOptions
 ) -> "MulticlassBreakdown":
     """Averages a metric within each segment."""
-    if isinstance(matrix := averaging.matrix, KeptMatrix):
-        raise InputError("An average over classes within segments needs the rows in memory. Evaluate each segment.")
+    fixed, most, n_dropped, shards = with_fixed_factors(averaging), MOST_SEGMENTS, 0, None
+    if isinstance(matrix := fixed.matrix, KeptMatrix):
+        kinds = matrix.source.divided_by(segment := column_names_in(segment, "by"))
+        n_dropped, matrix = kinds.stats[0].n_dropped - matrix.rows.n_dropped, matrix.divided(kinds)
+        fixed, most, data, shards = replace(fixed, matrix=matrix), MOST_KEPT_SEGMENTS, kinds.keys, matrix.shards
     segments = read_segments(segment, matrix.rows, data)
-    if len(segments.keys) > MOST_SEGMENTS:
+    if len(segments.keys) > most:
+        where = "" if shards is None else " of rows that are not in memory"
         raise InputError(
-            f"An average over classes takes at most {MOST_SEGMENTS:,} segments, and there are {len(segments.keys):,}. "
-            "Pass coarser ones, or break down one class at a time, which has no limit."
+            f"An average over classes takes at most {most:,} segments{where}, and there are {len(segments.keys):,}. "
+            "Pass coarser ones, or evaluate one class at a time and break that down, which has no limit."
         )
-    fixed = with_fixed_factors(averaging)
     found = list(within_each(fixed, segments.groups, segments.chosen, metric, asked))
     count, unknown = matrix.rows.count, (np.nan,) * 4
     n_rows = np.array([len(own.rows) if count is None else count[own.rows].sum() for own in found], np.int64)
@@ -59,7 +63,8 @@ def break_down(
     name, level = averaging.title_of(metric), asked.confidence_level
     is_pooled = averaging.average == "micro"
     n_partial = 0 if is_pooled else sum(own.n_classes < matrix.n_columns for own in used)
-    return MulticlassBreakdown(name, metric, table, used, fixed.matrix.rows, segments.n_dropped, n_partial, level)
+    rows = AllRows(matrix.rows, shards)
+    return MulticlassBreakdown(name, metric, table, used, rows, n_dropped + segments.n_dropped, n_partial, level)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -132,7 +137,7 @@ class MulticlassBreakdown(Result):
     _metric: Metric
     _table: "pl.DataFrame"
     _used: list[Within]
-    _rows: Rows
+    _rows: AllRows
     n_dropped: int
     """The number of rows of the evaluation that have no segment, and were left out under `missing="drop"`."""
     _n_partial: int

@@ -14,10 +14,9 @@ from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, quoted
 from rocsolid.inference.options import IntervalOptions, Method, Seed
 from rocsolid.inputs import models, options
-from rocsolid.inputs.classes import Tasks, read_multilabel
+from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
-from rocsolid.inputs.snapshots import snapshot
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
@@ -27,7 +26,7 @@ from rocsolid.multiclass.averages import Average, Strategy
 from rocsolid.multiclass.classes import class_table
 from rocsolid.multiclass.differences import compare_averages
 from rocsolid.multiclass.evaluation import MulticlassEvaluation, Shares
-from rocsolid.multiclass.reading import read_models
+from rocsolid.multiclass.reading import read_models, read_multilabel_models
 from rocsolid.multiclass.subject import MulticlassSubject
 from rocsolid.runtime.caching import cached_property
 
@@ -82,15 +81,15 @@ def compare_multilabel(
     prevalence: Shares = None,
     missing: Missing = "raise",
     ignore: Any = None,
+    max_memory: int | str | None = None,
 ) -> "MulticlassComparison":
     """Checks the rows of several models that score the same labels, as `compare_multiclass` does for classes.
 
     `missing="drop"` leaves a cell out for all models. The other keywords are those of `evaluate_multilabel`.
     """
     of_models, by_role = _named_models(scores, baseline)
-    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
-    tasks = read_multilabel(labels, by_role, names, positive, data, direction, prevalence, missing, shared)
-    table = snapshot(data, labels, *scores.values(), weight, count, cluster)
+    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory, ignore=ignore)
+    tasks, table = read_multilabel_models(job, by_role, names, prevalence)
     return MulticlassComparison(dict(zip(of_models, tasks, strict=True)), table)
 
 

@@ -12,10 +12,9 @@ from rocsolid.engines.job import Counted, Job
 from rocsolid.errors import InputError, listed, quoted
 from rocsolid.evaluation import Evaluation
 from rocsolid.inference.options import IntervalOptions, Method, Seed
-from rocsolid.inputs.classes import Tasks, read_multilabel
+from rocsolid.inputs.classes import Tasks
 from rocsolid.inputs.rows import Missing
 from rocsolid.inputs.sample import Direction
-from rocsolid.inputs.snapshots import snapshot
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
@@ -26,7 +25,7 @@ from rocsolid.multiclass.averaging import Averaging, as_probabilities
 from rocsolid.multiclass.classes import against_the_rest, class_table
 from rocsolid.multiclass.estimates import estimate
 from rocsolid.multiclass.kept_matrix import ranking_of
-from rocsolid.multiclass.reading import read_models
+from rocsolid.multiclass.reading import read_models, read_multilabel_models
 from rocsolid.multiclass.result import Averaged, ByClass, MulticlassSummary, weakest
 from rocsolid.multiclass.subject import MulticlassSubject
 from rocsolid.runtime.caching import cached_property
@@ -103,6 +102,7 @@ def evaluate_multilabel(
     prevalence: Shares = None,
     missing: Missing = "raise",
     ignore: Any = None,
+    max_memory: int | str | None = None,
 ) -> "MulticlassEvaluation":
     """Checks the rows of a model that scores several labels, of which a row may have any number.
 
@@ -113,11 +113,9 @@ def evaluate_multilabel(
     out each cell with that value. `labels` may be sparse, and `scores` the list that a multi-output `predict_proba`
     gives. The other keywords are those of `evaluate_multiclass`.
     """
-    shared = {"weight": weight, "count": count, "cluster": cluster, "ignore": ignore}
-    (tasks,) = read_multilabel(
-        labels, [("scores", scores)], names, positive, data, direction, prevalence, missing, shared
-    )
-    return MulticlassEvaluation(tasks, snapshot(data, labels, scores, weight, count, cluster))
+    job = Job(labels, scores, data, positive, direction, weight, count, cluster, missing, max_memory, ignore=ignore)
+    (tasks,), table = read_multilabel_models(job, [("scores", scores)], names, prevalence)
+    return MulticlassEvaluation(tasks, table)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -1,12 +1,14 @@
 """An average over classes or labels within each segment, and the mean of those over the segments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.counting.shards import LEFT_OUT, Shard, Shards
 from rocsolid.inference.estimates import Estimates, by_method
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import Clustering, Parts
@@ -19,6 +21,7 @@ from rocsolid.measures.metric import Metric
 from rocsolid.multiclass.averaging import Averaging
 from rocsolid.multiclass.estimates import with_interval
 from rocsolid.multiclass.interval import as_one_part
+from rocsolid.multiclass.kept_matrix import KeptMatrix, OfKinds, n_units_by_group, products
 from rocsolid.multiclass.mix import side_shares
 from rocsolid.multiclass.units import by_unit
 from rocsolid.segments.design import hc2_factor
@@ -35,7 +38,7 @@ class Within(NamedTuple):
     """The columns that have a positive and a negative in the segment."""
     estimate: Estimates | None = None
     """The average with its interval, or None if it is not defined. The remaining fields then mean nothing."""
-    gradient: Floats = np.empty(0)
+    gradient: Floats | OfKinds = np.empty(0)
     """The gradient by row. It has Bessel's correction if the segment has a variance of its own."""
     fewest: float = 0.0
     """The rows or clusters on the side that has the fewest."""
@@ -75,13 +78,20 @@ def _within(averaging: Averaging, is_positive: Flags, at: Ints, metric: Metric, 
         whole.is_exclusive,
         known=None if whole.known is None else known[cells],
     )
+    if isinstance(whole, KeptMatrix):
+        matrix = whole.some_of(matrix, at[has_cell], columns)
     factors = None if averaging.side_factors is None else averaging.side_factors[columns]
     own = replace(averaging, matrix=matrix, side_factors=factors)
-    fitted, gradient = own.fit(metric), np.zeros(len(at))
+    fitted = own.fit(metric)
     if np.isnan(fitted.mean.value):
         return undefined
-    of_rows = np.asarray(fitted.gradient)
-    gradient[has_cell] = own.units.corrected(of_rows) if own.units.fewest > 1 else of_rows
+    correction = own.units.corrected(np.ones(matrix.n_rows)) if own.units.fewest > 1 else np.ones(matrix.n_rows)
+    gradient: Floats | OfKinds
+    if isinstance(whole, KeptMatrix):
+        gradient = OfKinds(whole.new_kinds(at[has_cell]), list(fitted.gradient), correction)
+    else:
+        gradient = np.zeros(len(at))
+        gradient[has_cell] = np.asarray(fitted.gradient) * correction
     found = with_interval(own, metric, fitted, asked)
     return Within(at, undefined.n_classes, found, gradient, own.units.fewest, as_one_part(own, metric, fitted))
 
@@ -97,8 +107,53 @@ def within_each(
         yield _within(on_host, is_positive, rows[at], metric, asked)
 
 
+class _Term(NamedTuple):
+    """A gradient that is `scale * gradient + offset` at some rows, and 0 at the others."""
+
+    rows: Ints
+    gradient: Floats | OfKinds | None
+    scale: float
+    offset: float
+
+
+def _at_rows(terms: Sequence[_Term], n_kinds: int, shard: Shard) -> Floats:
+    offsets = np.zeros(n_kinds)
+    for term in terms:
+        offsets[term.rows] = term.offset
+    with np.errstate(invalid="ignore"):
+        scaled = (term.scale * term.gradient(shard) for term in terms if isinstance(term.gradient, OfKinds))
+        return np.asarray(sum(scaled, offsets[shard.groups]))
+
+
+class AllRows(NamedTuple):
+    """The rows of all the segments or, where those are in `shards`, their kinds."""
+
+    rows: Rows
+    shards: Shards | None
+
+    def squares(self, terms: Sequence[_Term], *, as_independent: bool = False) -> float:
+        """Sums the squared influences of the clusters, or of the rows, given a gradient in several terms."""
+        if self.shards is not None:
+            shards = self.shards.without_clusters() if as_independent else self.shards
+            return float(products(shards, [partial(_at_rows, terms, shards.n_groups)])[0, 0])
+        rows = replace(self.rows, cluster=None) if as_independent else self.rows
+        gradients = [
+            np.full(len(own.rows), own.offset)
+            + (own.scale * own.gradient if isinstance(own.gradient, np.ndarray) else 0)
+            for own in terms
+        ]
+        used = rows.at(np.concatenate([own.rows for own in terms]))
+        return float(np.sum(by_unit(used, np.concatenate(gradients)) ** 2))
+
+    def n_clusters(self, at: Ints) -> int:
+        """Counts the clusters that some rows are in."""
+        if self.shards is None:
+            return int(np.max(np.asarray(self.rows.at(at).cluster))) + 1
+        return n_units_by_group(self.shards, np.where(np.isin(np.arange(self.shards.n_groups), at), 0, LEFT_OUT))
+
+
 def mean_over(
-    segments: list[Within], rows: Rows, metric: Metric, weighting: Weighting, asked: IntervalOptions
+    segments: list[Within], of_all: AllRows, metric: Metric, weighting: Weighting, asked: IntervalOptions
 ) -> Estimates:
     """Estimates the weighted mean over some segments that have an average.
 
@@ -106,30 +161,29 @@ def mean_over(
     variance otherwise comes from its own rows. Clusters that span whole segments are allowed for by two-way clustering
     (Cameron, Gelbach and Miller, 2011).
     """
+    rows = of_all.rows
     values = np.array([own.estimate.value[0] for own in segments if own.estimate is not None])
     sizes = np.array([len(own.rows) if rows.mass is None else rows.mass[own.rows].sum() for own in segments])
     shares = sizes / sizes.sum() if weighting == "rows" else np.full(len(sizes), 1 / len(sizes))
     value = float(values @ shares)
     # With the margin, rounding cannot decide between k equal segments of k units.
     is_whole = np.array([own.fewest for own in segments]) * shares <= 1 + 1e-9
-    gradient, counted_twice = np.zeros(1 + max(own.rows.max() for own in segments)), 0.0
     with np.errstate(invalid="ignore"):
-        for own, share, size, distance, whole in zip(segments, shares, sizes, values - value, is_whole, strict=True):
-            gradient[own.rows] = share * (own.gradient + (whole or weighting == "rows") * distance / size)
-            if whole:
-                counted_twice += np.sum(by_unit(rows.at(own.rows), gradient[own.rows]) ** 2)
-        by_cluster = np.sum(by_unit(rows.at(np.arange(len(gradient))), gradient) ** 2)
+        offsets = shares * (is_whole | (weighting == "rows")) * (values - value) / sizes
+        terms = [_Term(own.rows, own.gradient, *of) for own, *of in zip(segments, shares, offsets, strict=True)]
+        counted_twice = sum(of_all.squares([terms[at]]) for at in np.flatnonzero(is_whole))
+        by_cluster = of_all.squares(terms)
         of_whole = (shares * hc2_factor(shares) * (values - value))[is_whole]
         variance = float(np.sum(of_whole**2) + np.maximum(by_cluster - counted_twice, 0))
     # Satterthwaite's degrees of freedom, if all segments varied alike and only the whole ones were uncertain of that.
     freedom = float(ratio(np.sum(shares**2) ** 2, np.sum((shares**2 * hc2_factor(shares))[is_whole] ** 2)))
     clustering = None
     if rows.cluster is not None:
-        used = rows.at(at := np.concatenate([own.rows for own in segments]))
-        alone, each = replace(used, cluster=None), np.ones(len(at))
-        freedom = min(freedom, len(weights := by_unit(used, each)) - 1)
-        per_cluster = float(np.sum(weights**2) / np.sum(by_unit(alone, each) ** 2))
-        clustering = Clustering(max(per_cluster, 1.0), float(np.sum(by_unit(alone, gradient[at]) ** 2)))
+        ones = [_Term(np.concatenate([own.rows for own in segments]), None, 0.0, 1.0)]
+        freedom = min(freedom, of_all.n_clusters(ones[0].rows) - 1)
+        per_cluster = of_all.squares(ones) / of_all.squares(ones, as_independent=True)
+        with np.errstate(invalid="ignore"):
+            clustering = Clustering(max(per_cluster, 1.0), of_all.squares(terms, as_independent=True))
     degrees_of_freedom = max(freedom, 1) if np.isfinite(freedom) else None
     part = Parts.joined([own.part for own in segments if own.part is not None]).averaged(shares)
     tails = part.tails(metric, value, variance, degrees_of_freedom, clustering)

@@ -11,11 +11,11 @@ from rocsolid.arrays import NEGATIVE, POSITIVE, Floats, Ints
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.shards import Shard
-from rocsolid.inference.variance import bessel, effective_sizes, unit_products
+from rocsolid.inference.variance import bessel, effective_sizes
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.rows import Rows
 from rocsolid.measures.fit import ratio
-from rocsolid.multiclass.kept_matrix import Gradient, KeptMatrix, RowGradient
+from rocsolid.multiclass.kept_matrix import Gradient, KeptMatrix, added, products
 from rocsolid.runtime.caching import cached_property
 
 
@@ -33,7 +33,10 @@ def sizes_of(matrix: Matrix) -> Sizes:
     if isinstance(matrix, KeptMatrix):
         clusters = Clusters.of(ranking := matrix.ranking())
         counts = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
-        return Sizes(counts, np.fmin(effective_sizes(ranking, clusters), counts))
+        # A label that is never known has no group in the ranking.
+        found = np.zeros((2, matrix.n_columns, 2))
+        found[:, matrix.totals(None).any(axis=1)] = counts, np.fmin(effective_sizes(ranking, clusters), counts)
+        return Sizes(*found)
     if rows.cluster is None:
         counts = matrix.totals(rows.count)
         if rows.weight is None:
@@ -122,14 +125,14 @@ class Units:
     def variance(self, gradient: Gradient) -> float:
         """Returns the variance of an average, given its gradient by row."""
         if isinstance(gradient, list):
-            return float(self._of_shards([partial(_added, gradient, [])])[0, 0])
+            return float(self._of_shards([partial(added, gradient, [])])[0, 0])
         return float(np.sum(self.influences(gradient) ** 2))
 
     def gap_covariance(self, gradients: Sequence[Any]) -> Floats:
         """Returns the covariance of each later average less the first. Subtracting theirs would lose a small gap."""
         first, *others = gradients
         if isinstance(first, list):
-            return self._of_shards([partial(_added, own, first) for own in others])
+            return self._of_shards([partial(added, own, first) for own in others])
         influences = np.array([self.influences(own - first) for own in others])
         return influences @ influences.T
 
@@ -137,10 +140,4 @@ class Units:
         matrix = self.matrix
         assert isinstance(matrix, KeptMatrix)
         shards = matrix.shards.without_clusters() if matrix.rows.cluster is None else matrix.shards
-        factors = self.corrected(np.ones(matrix.n_rows))[:, None].repeat(2, axis=1)
-        return np.asarray(np.sum(shards.map_parts(gradients, partial(unit_products, factors)), axis=0)[0])
-
-
-@np.errstate(invalid="ignore")
-def _added(plus: list[RowGradient], minus: list[RowGradient], shard: Shard) -> Floats:
-    return np.asarray(sum(own(shard) for own in plus) - sum(own(shard) for own in minus))
+        return products(shards, gradients, self.corrected(np.ones(matrix.n_rows)))
