@@ -2,11 +2,10 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_args
 
-from rocsolid.comparison.comparison import Comparison
 from rocsolid.differences.contrasts import naming_model
 from rocsolid.display import numbers
 from rocsolid.display.document import Document, Table, remarks
@@ -162,7 +161,7 @@ def cut_offs(threshold: Any, names: list[Any]) -> dict[Any, Any]:
 
 
 def marker_table(
-    markers: Evaluation | Comparison | Mapping[Any, Evaluation],
+    markers: Evaluation | Iterable[Any],
     *,
     threshold: float | Mapping[Any, float] | None = None,
     best: WithoutSettings | None = None,
@@ -203,7 +202,8 @@ def marker_table(
 def _evaluations(markers: Any) -> dict[Any, Evaluation]:
     if isinstance(markers, Evaluation):
         return {markers.subject.scores or "score": markers}
-    found = {name: markers[name] for name in markers} if isinstance(markers, Mapping | Comparison) else {}
+    has_names = isinstance(markers, Mapping | Result) and hasattr(markers, "__iter__")
+    found = {name: markers[name] for name in markers} if has_names else {}
     if not found or not all(isinstance(own, Evaluation) for own in found.values()):
         raise InputError("Expected the result of evaluate or of compare, or a dict of evaluations. Pass one of those.")
     return found

@@ -109,7 +109,7 @@ def numbered_by_first_row(cells: Any) -> tuple[Array, Ints]:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     if two := _two_texts(cells):
         return two
-    if not isinstance(cells, np.ndarray) and len(cells) >= _MANY_ROWS and _has_few_texts(cells):
+    if not isinstance(cells, np.ndarray) and len(cells) >= _MANY_ROWS and _suits_hashing(cells):
         import polars as pl
 
         rows = cells.arg_unique().sort().to_numpy().astype(np.int64)
@@ -125,9 +125,13 @@ def numbered_by_first_row(cells: Any) -> tuple[Array, Ints]:
     return numbers.take(first_rows), rows
 
 
-def _has_few_texts(cells: Any) -> bool:
-    """Tells from a sample whether a hash table of a Series' texts would fit in the cache, and so beat a sort."""
-    return bool(cells.sample(_FIRST_ROWS, with_replacement=True, seed=0).n_unique() <= _FEW_ROWS)
+def _suits_hashing(cells: Any) -> bool:
+    """Tells whether Polars has the threads to hash some texts, and from a sample whether that beats a sort."""
+    from rocsolid.inputs.forks import may_be_forked
+
+    return not may_be_forked() and bool(
+        cells.sample(_FIRST_ROWS, with_replacement=True, seed=0).n_unique() <= _FEW_ROWS
+    )
 
 
 def _two_texts(cells: Any) -> tuple[Array, Ints] | None:

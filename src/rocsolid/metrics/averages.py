@@ -1,18 +1,19 @@
 """scikit-learn's averages over classes, labels and rows."""
 
 import math
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.metric import Metric
-from rocsolid.metrics.scores import Average
 from rocsolid.metrics.shortcut import MOST_ROWS, quick_value
 from rocsolid.metrics.undefined import fill_undefined
 from rocsolid.multiclass import averages
 from rocsolid.multiclass.averages import Mean, Strategy
 
+Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | None
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
 
 

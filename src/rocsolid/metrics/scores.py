@@ -1,14 +1,15 @@
 """`roc_auc_score` and `average_precision_score` try the shortcut, and import the rules for other input only on use."""
 
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import Metric
 from rocsolid.metrics.shortcut import quick_value
 
-Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | None
+if TYPE_CHECKING:
+    from rocsolid.metrics.averages import Average
 
 
 def roc_metric(max_fpr: Any) -> Metric:
@@ -32,7 +33,7 @@ def roc_auc_score(
     y_true: Any,
     y_score: Any,
     *,
-    average: Average = "macro",
+    average: "Average" = "macro",
     sample_weight: Any = None,
     max_fpr: float | None = None,
     multi_class: str = "raise",
@@ -73,7 +74,7 @@ def roc_auc_score(
 
 
 def average_precision_score(
-    y_true: Any, y_score: Any, *, average: Average = "macro", pos_label: Any = 1, sample_weight: Any = None
+    y_true: Any, y_score: Any, *, average: "Average" = "macro", pos_label: Any = 1, sample_weight: Any = None
 ) -> Any:
     """Returns the precision-recall curve's area as a sum of steps: a float, or with `average=None` one for each class.
 

@@ -14,8 +14,7 @@ from rocsolid.inputs.tensors import fetched, widened
 from rocsolid.measures.auc import ROC_AUC
 from rocsolid.measures.average_precision import AVERAGE_PRECISION
 from rocsolid.measures.metric import AS_SAMPLED, Metric
-from rocsolid.metrics.averages import AVERAGES, averaged
-from rocsolid.metrics.scores import Average
+from rocsolid.metrics.averages import AVERAGES, Average, averaged
 from rocsolid.metrics.undefined import fill_undefined
 
 
