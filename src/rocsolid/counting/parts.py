@@ -11,12 +11,11 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.arrays import Floats
 from rocsolid.counting.knots import Lookup
 from rocsolid.counting.ranking import Ranking
 from rocsolid.counting.shards import Shard, View
-from rocsolid.counting.units import Units
-from rocsolid.inputs.rows import Rows
+from rocsolid.counting.units import Part, Units
 from rocsolid.runtime import threads
 from rocsolid.runtime.caching import cached_property
 
@@ -34,32 +33,6 @@ class Figure(Protocol):
 
     def lookup(self) -> Lookup:
         """Returns the function that gives the gradient at any rows, in any process."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """Some rows that hold whole clusters, with the gradients of some figures."""
-
-    is_positive: Flags
-    rows: Rows
-    groups: Ints | None
-    n_groups: int
-    of_figures: Sequence[Callable[[], Floats]]
-    """Each of these finds one figure's gradient at each row, as a new array."""
-
-    def gradients(self) -> list[Floats]:
-        """Returns each figure's gradient at each row."""
-        return threads.parallel_map(lambda find: find(), self.of_figures, rows=len(self.is_positive))
-
-    @cached_property
-    def units(self) -> Units:
-        """The units of rows that have clusters."""
-        return Units.of(self.is_positive, self.rows, self.groups, self.n_groups)
-
-    def influences(self) -> list[Floats]:
-        """Returns each figure's influence by unit and class, which must not be changed."""
-        units = self.units
-        return threads.parallel_map(lambda find: units.sums(find()), self.of_figures, rows=len(self.is_positive))
 
 
 @dataclass(frozen=True)

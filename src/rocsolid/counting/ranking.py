@@ -1,10 +1,11 @@
-"""A `Ranking` is one model's ranking of a sample, from which every analysis starts."""
+"""A `Ranking` is one model's ranking of a sample, from which every analysis starts, with the rows behind it."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from rocsolid.arrays import Array, Floats, Ints
 from rocsolid.counting.count import MANY_ROWS, rows_of, tally_of
 from rocsolid.counting.deferred import DeferredTally
 from rocsolid.counting.inverse_index import inverse_index_of
-from rocsolid.counting.shards import Kept
+from rocsolid.counting.shards import Shard, View
 from rocsolid.counting.sorted_rows import SortedRows
 from rocsolid.counting.tally import OfBlock, Tally
-from rocsolid.counting.units import Units
+from rocsolid.counting.units import Part, Units
 from rocsolid.counting.unobserved import Unobserved
 from rocsolid.errors import InputError
 from rocsolid.inputs.sample import Sample
 from rocsolid.runtime.caching import cached_property
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Ranking:
     narrow_type: str | None = None
     """The type that the scores came in, if it is too narrow for NumPy. A given threshold is rounded to it."""
     unobserved: Unobserved = field(default_factory=Unobserved)
-    kept: Kept | None = None
+    kept: "Kept | None" = None
     """The rows, where an engine keeps them elsewhere."""
 
     @classmethod
@@ -134,3 +137,45 @@ class Ranking:
     def amount(self, weight: float) -> float:
         """Returns one sum of the tally's weights in the caller's units, or as a whole number of rows."""
         return float(weight) * self.weight_unit if self.is_weighted else round(float(weight))
+
+
+class Shards(ABC):
+    """The rows that an engine keeps. Work that is sent to them must not refer to a tally or to a ranking."""
+
+    is_clustered: bool
+    n_groups: int
+
+    @abstractmethod
+    def cluster_sizes(self) -> Floats:
+        """Returns the `Units.sizes` of all the rows. Any pass finds them, and they are kept."""
+
+    @abstractmethod
+    def map(self, work: Callable[[Shard], R]) -> list[R]:
+        """Returns `work` of each shard that has rows, which is done where the shard is."""
+
+    @abstractmethod
+    def map_parts(self, gradients: Sequence[Callable[[Shard], Floats]], work: Callable[[Part], R]) -> list[R]:
+        """Returns `work` of each part of the rows, given the functions that find some figures' gradients by row."""
+
+    @abstractmethod
+    def count(self, view: View) -> Ranking:
+        """Counts a view of the rows into a ranking that keeps them."""
+
+    @abstractmethod
+    def changed(self, change: Callable[[Shard], Shard], n_groups: int) -> "Shards":
+        """Returns the shards that a change makes of these as they are read. It must leave the clusters' ids alone."""
+
+    @abstractmethod
+    def without_clusters(self) -> "Shards":
+        """Returns the same rows as if they were independent."""
+
+    def regrouped(self, new_groups: Ints) -> "Shards":
+        """Returns the same rows with a new number for each group, or `LEFT_OUT`."""
+        return self.changed(methodcaller("regrouped", new_groups), int(new_groups.max()) + 1)
+
+
+class Kept(NamedTuple):
+    """The rows behind a ranking, where those are not in memory."""
+
+    shards: Shards
+    view: View

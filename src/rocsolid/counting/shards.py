@@ -1,9 +1,7 @@
 """Rows that do not fit in this process are kept where an engine put them, in *shards* that hold whole clusters."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from operator import methodcaller
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,12 +11,6 @@ from rocsolid.inputs.distinct import numbered, numbered_by_first_row
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.sample import Direction, Sample
 from rocsolid.runtime import threads
-
-if TYPE_CHECKING:
-    from rocsolid.counting.parts import Part
-    from rocsolid.counting.ranking import Ranking
-
-R = TypeVar("R")
 
 LEFT_OUT = -1
 
@@ -123,45 +115,3 @@ class Model(NamedTuple):
         """Returns the model's sample, which has no clusters since they do not bear on a tally."""
         sample = Sample(shard.is_positive, shard.scores[self.number], shard._replace(cluster=None).rows, self.direction)
         return sample, None if shard.groups is None else shard.groups.astype(np.int64)
-
-
-class Shards(ABC):
-    """The rows that an engine keeps. Work that is sent to them must not refer to a tally or to a ranking."""
-
-    is_clustered: bool
-    n_groups: int
-
-    @abstractmethod
-    def cluster_sizes(self) -> Floats:
-        """Returns the `Units.sizes` of all the rows. Any pass finds them, and they are kept."""
-
-    @abstractmethod
-    def map(self, work: Callable[[Shard], R]) -> list[R]:
-        """Returns `work` of each shard that has rows, which is done where the shard is."""
-
-    @abstractmethod
-    def map_parts(self, gradients: Sequence[Callable[[Shard], Floats]], work: Callable[["Part"], R]) -> list[R]:
-        """Returns `work` of each part of the rows, given the functions that find some figures' gradients by row."""
-
-    @abstractmethod
-    def count(self, view: View) -> "Ranking":
-        """Counts a view of the rows into a ranking that keeps them."""
-
-    @abstractmethod
-    def changed(self, change: Callable[[Shard], Shard], n_groups: int) -> "Shards":
-        """Returns the shards that a change makes of these as they are read. It must leave the clusters' ids alone."""
-
-    @abstractmethod
-    def without_clusters(self) -> "Shards":
-        """Returns the same rows as if they were independent."""
-
-    def regrouped(self, new_groups: Ints) -> "Shards":
-        """Returns the same rows with a new number for each group, or `LEFT_OUT`."""
-        return self.changed(methodcaller("regrouped", new_groups), int(new_groups.max()) + 1)
-
-
-class Kept(NamedTuple):
-    """The rows behind a ranking, where those are not in memory."""
-
-    shards: Shards
-    view: View

@@ -1,5 +1,6 @@
 """The independent units of some clustered rows that are in memory, and sums over their rows."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,7 @@ from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.inputs.distinct import numbered
 from rocsolid.inputs.rows import Rows
+from rocsolid.runtime import threads
 from rocsolid.runtime.caching import Recent, cached_property
 
 
@@ -67,3 +69,29 @@ class Units:
     def sizes(self) -> Floats:
         """For each group: the units that have each class, all the units, and each class's sum of squared weights."""
         return np.column_stack([self.by_group(self.weights > 0), np.diff(self._starts), self.by_group(self.weights**2)])
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows that hold whole clusters, with the gradients of some figures."""
+
+    is_positive: Flags
+    rows: Rows
+    groups: Ints | None
+    n_groups: int
+    of_figures: Sequence[Callable[[], Floats]]
+    """Each of these finds one figure's gradient at each row, as a new array."""
+
+    def gradients(self) -> list[Floats]:
+        """Returns each figure's gradient at each row."""
+        return threads.parallel_map(lambda find: find(), self.of_figures, rows=len(self.is_positive))
+
+    @cached_property
+    def units(self) -> Units:
+        """The units of rows that have clusters."""
+        return Units.of(self.is_positive, self.rows, self.groups, self.n_groups)
+
+    def influences(self) -> list[Floats]:
+        """Returns each figure's influence by unit and class, which must not be changed."""
+        units = self.units
+        return threads.parallel_map(lambda find: units.sums(find()), self.of_figures, rows=len(self.is_positive))

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from rocsolid.arrays import Array, Ints
-from rocsolid.counting.shards import Kept, Model, Shard
+from rocsolid.counting.ranking import Kept
+from rocsolid.counting.shards import Model, Shard
 from rocsolid.counting.tally import Tally
 from rocsolid.engines import checksums
 from rocsolid.engines.engine import Engine, RowEngine, too_many_segments
@@ -19,7 +20,8 @@ from rocsolid.engines.label_reading import LabelReading
 from rocsolid.engines.metadata import CountsMetadata
 from rocsolid.engines.partitioned import ranked
 from rocsolid.engines.ranges import Segmentation
-from rocsolid.engines.reading import MANY_SEGMENTS, Reading, Regrouping
+from rocsolid.engines.reading import MANY_SEGMENTS, Reading
+from rocsolid.engines.regrouping import Regrouping
 from rocsolid.engines.runs import RunSummary, mixed_types
 from rocsolid.engines.time_bounds import BoundsReading
 from rocsolid.errors import InputError

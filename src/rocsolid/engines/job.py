@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Array, Ints
-from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.shards import Kept, Shards
+from rocsolid.counting.ranking import Kept, Ranking, Shards
 from rocsolid.counting.tally import score_range
 from rocsolid.errors import InputError
 from rocsolid.inputs import predicted
@@ -88,7 +87,7 @@ class ByLabel(NamedTuple):
 
     def kinds_in(self, undivided: "ByLabel") -> Ints:
         """Returns the group that each group's label has among the rows that these were divided from."""
-        from rocsolid.engines.reading import Regrouping
+        from rocsolid.engines.regrouping import Regrouping
 
         return Regrouping(undivided.keys, np.arange(len(undivided.keys))).numbers_for(self.keys[:, :1])
 

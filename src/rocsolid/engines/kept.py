@@ -9,9 +9,9 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Array, Floats
-from rocsolid.counting.parts import Part
-from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.shards import Kept, Shard, Shards, View
+from rocsolid.counting.ranking import Kept, Ranking, Shards
+from rocsolid.counting.shards import Shard, View
+from rocsolid.counting.units import Part
 from rocsolid.engines.checksums import require_unchanged
 from rocsolid.engines.dealing import Deal, Dealer, Dealt
 from rocsolid.engines.engine import Engine

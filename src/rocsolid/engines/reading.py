@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from rocsolid.arrays import Array, Flags, Ints
+from rocsolid.arrays import Array, Flags
 from rocsolid.counting.cells import Cells, compacted, narrowed
 from rocsolid.counting.inverse_index import sum_by_index
 from rocsolid.counting.regroup import LEFT_OUT
@@ -16,7 +16,8 @@ from rocsolid.counting.shards import Shard
 from rocsolid.engines.checksums import checksum
 from rocsolid.engines.ids import ids_of
 from rocsolid.engines.job import Job
-from rocsolid.engines.runs import Run, RunSummary, comparable, sorted_keys, stacked
+from rocsolid.engines.regrouping import Regrouping
+from rocsolid.engines.runs import Run, RunSummary, comparable, sorted_keys
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.inputs.batch_stats import BatchStats, Refusal, Titles, exact_types, or_refusal
 from rocsolid.inputs.batches import Batch, check_options, read_batch
@@ -35,25 +36,6 @@ from rocsolid.inputs.segments import Segments
 MANY_SEGMENTS = "There are many segments."
 """The refusal of a reading that was only for few segments."""
 _FEW_SEGMENTS = 1 << 14
-
-
-class Regrouping(NamedTuple):
-    """The segments to keep, and the new group of each."""
-
-    keys: pl.DataFrame
-    groups: Ints
-
-    def then(self, new_groups: Ints) -> "Regrouping":
-        """Returns the regrouping that also gives each of these groups a new number, or `LEFT_OUT`."""
-        kept = np.flatnonzero(new_groups[self.groups] != LEFT_OUT)
-        return Regrouping(self.keys[kept], new_groups[self.groups[kept]])
-
-    def numbers_for(self, keys: pl.DataFrame) -> Ints:
-        """Returns the new group of each of these segments, or `LEFT_OUT`."""
-        _, numbers = sorted_keys(stacked([self.keys, keys], keys.columns))
-        by_number = np.full(len(numbers), LEFT_OUT)
-        by_number[numbers[: len(self.keys)]] = self.groups
-        return by_number[numbers[len(self.keys) :]]
 
 
 class Checked(NamedTuple):

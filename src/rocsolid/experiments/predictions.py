@@ -9,9 +9,8 @@ import numpy as np
 
 from rocsolid.arrays import SIDES, Array, Floats, Ints
 from rocsolid.counting.clusters import Clusters
-from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.ranking import Ranking, Shards
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
-from rocsolid.counting.shards import Shards
 from rocsolid.experiments.layout import Layout
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import remarks_on

@@ -8,9 +8,9 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Flags, Floats, Numbers
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.inverse_index import sum_by_index
-from rocsolid.counting.parts import Part, sum_parts
+from rocsolid.counting.parts import sum_parts
 from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.units import Units
+from rocsolid.counting.units import Part, Units
 from rocsolid.inputs.sample import Sample
 from rocsolid.measures import fit as fits
 from rocsolid.measures.fit import Fit, ratio

@@ -9,8 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.clusters import Clusters
-from rocsolid.counting.parts import Part, sum_parts
+from rocsolid.counting.parts import sum_parts
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.units import Part
 from rocsolid.inference.variance import effective_sizes, variance
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.measures.metric import Metric

@@ -12,8 +12,8 @@ import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
 from rocsolid.counting.knots import Lookup
-from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.shards import LEFT_OUT, Model, Shard, Shards
+from rocsolid.counting.ranking import Ranking, Shards
+from rocsolid.counting.shards import LEFT_OUT, Model, Shard
 from rocsolid.engines.job import ByLabel
 from rocsolid.inference.variance import unit_products
 from rocsolid.inputs.matrix import Matrix, Positives

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats, Ints
-from rocsolid.counting.shards import LEFT_OUT, Shard, Shards
+from rocsolid.counting.ranking import Shards
+from rocsolid.counting.shards import LEFT_OUT, Shard
 from rocsolid.inference.estimates import Estimates, by_method
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.tails import Clustering, Parts

@@ -8,8 +8,9 @@ import numpy as np
 
 from rocsolid.arrays import Floats, Ints
 from rocsolid.counting.clusters import Clusters
-from rocsolid.counting.parts import Part, sum_parts
+from rocsolid.counting.parts import sum_parts
 from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.units import Part
 from rocsolid.differences.contrasts import Estimator, covariance_of_differences
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates

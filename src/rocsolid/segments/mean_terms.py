@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
-from rocsolid.counting.parts import Part, map_parts, sum_parts
+from rocsolid.counting.parts import map_parts, sum_parts
+from rocsolid.counting.units import Part
 from rocsolid.inference.variance import row_variance, squared_weights
 from rocsolid.measures.fit import ratio
 from rocsolid.segments.design import Design, Sizes, hc2_factor

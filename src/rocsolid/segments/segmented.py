@@ -9,9 +9,9 @@ import numpy as np
 
 from rocsolid.arrays import Array
 from rocsolid.counting.clusters import n_clusters
-from rocsolid.counting.ranking import Ranking
+from rocsolid.counting.ranking import Kept, Ranking
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
-from rocsolid.counting.shards import Kept, Shard, numbered_ids
+from rocsolid.counting.shards import Shard, numbered_ids
 from rocsolid.differences.contrasts import fit_each
 from rocsolid.engines.job import Counted, Groups, Regrouper, TooManySegmentsError
 from rocsolid.errors import method_name

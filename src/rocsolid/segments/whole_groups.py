@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from rocsolid.arrays import Flags, Floats
-from rocsolid.counting.ranking import Ranking
-from rocsolid.counting.shards import Shard, Shards, View, numbered_ids
+from rocsolid.counting.ranking import Ranking, Shards
+from rocsolid.counting.shards import Shard, View, numbered_ids
 from rocsolid.measures.fit import Fit
 from rocsolid.measures.metric import Metric
 from rocsolid.runtime.caching import cached_property
