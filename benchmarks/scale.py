@@ -333,11 +333,12 @@ def standard_errors(rows):
         "the same in float16": old.astype(np.float16).astype(np.float64).clip(1e-7, 1 - 1e-7),
         "a millionth of the way to it": old + (new - old) / 1e6,
     }
-    for name, scores in candidates.items():
+    cases = [(name, scores, "200MB") for name, scores in candidates.items()]
+    for name, scores, limit in [*cases, (*cases[-1][:2], "100MB")]:
         data, gaps, of_ends = table.with_columns(old=old, new=scores), [], []
         for cluster in (None, "user"):
             both = [
-                rocsolid.compare("y", MODELS, data=own, cluster=cluster, max_memory="200MB")
+                rocsolid.compare("y", MODELS, data=own, cluster=cluster, max_memory=limit)
                 for own in (data.lazy(), data)
             ]
             for metric in metrics:
@@ -348,7 +349,7 @@ def standard_errors(rows):
         worst, metric = max(gaps)
         measured = f"values equal; standard errors off by at most {worst:.3%} ({metric}), "
         measured += f"and the intervals' widths by {max(of_ends):.3%}"
-        row(f"{len(table):,} rows out of core, against {name}", measured, verdict("0.5%", worst <= 0.005))
+        row(f"{len(table):,} rows within {limit}, against {name}", measured, verdict("0.5%", worst <= 0.005))
 
 
 PAIRS = (standard_errors, pairs_out_of_core, pairs_on_dask, pairs_on_spark, pairs_against_spark, pairs_memory)

@@ -146,6 +146,17 @@ def test_knots_give_the_standard_errors(path, monkeypatch, metric, cluster):
         assert ours.standard_error == pytest.approx(theirs.standard_error, rel=0.005)
 
 
+@pytest.mark.parametrize("cluster", [None, "user"])
+def test_models_that_rank_almost_alike_get_a_knot_at_every_score(monkeypatch, cluster):
+    monkeypatch.setattr(knots, "_ALL_ENTRIES", 500)
+    table = impressions(10_000).with_columns(new=pl.col("old") + (pl.col("new") - pl.col("old")) / 1e4)
+    found, expected = (
+        rocsolid.compare("y", MODELS, data=data, cluster=cluster, max_memory="5MB").roc_auc().differences["new"]
+        for data in (table.lazy(), table)
+    )
+    assert found.standard_error == pytest.approx(expected.standard_error, rel=1e-6, abs=0)
+
+
 def test_parts_may_differ_in_their_types_and_in_the_scale_of_their_weights():
     table = TABLE.with_columns(
         pl.col("new").mul(100).round(), pl.col("w") * 2.0 ** (99 + 3 * (pl.int_range(3000) > 1500))

@@ -33,17 +33,20 @@ class Knots:
     values: Floats
 
     @classmethod
-    def of(cls, tally: Tally, of_block: OfBlock) -> "Knots":
-        """Returns the knots of a table. Half the steps go to the groups alike, and half by their entries."""
+    def of(cls, tally: Tally, of_block: OfBlock, room: int = 0) -> "Knots":
+        """Returns the knots of a table. Half the steps go to the groups alike, and half by their entries.
+
+        Given `room` for more knots than usual, there are up to as many or, if that is enough, one at each entry.
+        """
         entries = tally.pieces.entries
         steps = np.full(len(entries), np.inf)
-        if entries.sum() > _ALL_ENTRIES:
+        if entries.sum() > (most := max(room, _ALL_ENTRIES)):
             shares = (
                 entries / entries.sum()
                 + entries / tally.for_each_piece(tally.by_group(entries.astype(np.float64))) / tally.n_groups
             )
-            steps = np.maximum(shares * (_ALL_ENTRIES / 2), _LEAST_STEPS)
-        tally.require_room(int(np.minimum(entries, 2 * steps).sum()))
+            steps = np.maximum(shares * (max(most // 2, _ALL_ENTRIES) / 2), _LEAST_STEPS)
+        tally.require_room(int(np.minimum(entries, 2 * steps).sum()) - room)
         found = tally.map(partial(_thinned, of_block, steps))
         sizes, keys, values = map(
             np.concatenate, zip(*((own.sizes, own.keys, own.values) for own in found), strict=True)

@@ -148,6 +148,10 @@ class Tally(ABC):
     def require_room(self, n_entries: int) -> None:  # noqa: B027
         """Refuses to bring so many entries into this process, if the tally is elsewhere and they would not fit."""
 
+    def room_for_knots(self) -> int:
+        """Returns how many entries this process may hold as knots, of this tally and any others together."""
+        return int(self.entry_starts[-1])
+
     def listed(self, blocks: Sequence[int] | None) -> Sequence[int]:
         """Returns the numbers of these blocks or, given None, of all blocks."""
         return range(len(self.block_starts) - 1) if blocks is None else blocks

@@ -27,6 +27,8 @@ R = TypeVar("R")
 # Work gathers entries if its result for a block is larger than a summary of it may be.
 _SUMMARY_BYTES, _BYTES_PER_PIECE, _BYTES_PER_ENTRY = 1 << 15, 128, 4
 _BYTES_PER_KNOT = 64
+# Only one of several tables of knots is being joined at a time. Each worker gets them all.
+_BYTES_PER_SHARED_KNOT, _MOST_KNOTS = 32, 1 << 24
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ class PartitionedTally(Tally):
         """Refuses to bring so many entries into this process, if they would not fit."""
         if not self._engine.may_gather(n_entries, _BYTES_PER_KNOT):
             raise too_many_segments(f"{self.n_groups:,}, with {self.entry_starts[-1]:,} distinct scores")
+
+    def room_for_knots(self) -> int:
+        """Returns how many entries this process may hold as knots, of this tally and any others together."""
+        return min(self._engine.budget // _BYTES_PER_SHARED_KNOT, _MOST_KNOTS)
 
     def _refusal(self, blocks: list[int]) -> str | None:
         n_entries = int(np.diff(self.entry_starts[self.block_starts])[blocks].sum())

@@ -16,6 +16,9 @@ from rocsolid.measures import fit as fits
 from rocsolid.measures.fit import Fit, ratio
 from rocsolid.runtime import threads
 
+# A gap's variance that is below this share of a model's own may be off by more than a thousandth with the usual knots.
+_BLURRED_BY_KNOTS = 1e-4
+
 
 def bessel(units: Floats) -> Floats:
     """Returns `I / (I - 1)`, and NaN for a single unit, which can show no variation."""
@@ -92,16 +95,29 @@ def covariance_by_group(ranking: Ranking, first: Fit, second: Fit, clusters: Clu
 def gap_variances(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> list[Floats]:
     """Returns the variance, in each group, of each later fit less the first. The rankings share their rows."""
     if (clusters := Clusters.of(rankings[0])) is None:
-        return [_combined(own, rankings[0].tally.rows) for own in sum_parts(rankings, fits, _gap_squares_of_rows)]
-    found = _with_own_products(rankings, fits, _gap_squares_of_clusters)
-    return [np.maximum(_combined(own, clusters.counts), 0) for own in found]
+        found = [_combined(own, rankings[0].tally.rows) for own in sum_parts(rankings, fits, _gap_squares_of_rows)]
+    else:
+        products = _with_own_products(rankings, fits, _gap_squares_of_clusters)
+        found = [np.maximum(_combined(own, clusters.counts), 0) for own in products]
+    return gap_variances(rankings, fits) if _sharpened(rankings, fits, np.array(found)) else found
 
 
 def gap_covariance(rankings: Sequence[Ranking], fits: Sequence[Fit]) -> Floats:
     """Returns the covariance matrix of each later fit less the first. The rankings share their rows, in one group."""
     if (clusters := Clusters.of(rankings[0])) is None:
-        return sum_parts(rankings, fits, partial(_gap_products_of_rows, bessel(rankings[0].tally.rows[0])))[0]
-    return _combined(_with_own_products(rankings, fits, _gap_products_of_clusters)[0], clusters.counts[0])
+        found = sum_parts(rankings, fits, partial(_gap_products_of_rows, bessel(rankings[0].tally.rows[0])))[0]
+    else:
+        found = _combined(_with_own_products(rankings, fits, _gap_products_of_clusters)[0], clusters.counts[0])
+    return gap_covariance(rankings, fits) if _sharpened(rankings, fits, np.diag(found)[:, None]) else found
+
+
+def _sharpened(rankings: Sequence[Ranking], fits: Sequence[Fit], of_gaps: Floats) -> bool:
+    """Gives the fits of kept rows more knots if a gap is so small that those may blur it. Says whether any has more."""
+    if rankings[0].kept is None:
+        return False
+    if not ((of_gaps > 0) & (of_gaps < _BLURRED_BY_KNOTS * row_variance(rankings[0], fits[0]))).any():
+        return False
+    return sum(fit.sharpen_lookup(len(fits)) for fit in fits) > 0
 
 
 def _gap_gradients(part: Part) -> list[Floats]:

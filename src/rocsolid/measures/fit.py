@@ -83,6 +83,7 @@ class Fit(ABC):
     between_clusters: Floats | None = None
     """The sums of products of the clusters' influences in each group, once a pass has found them."""
     _by_cluster: Floats | None = None
+    _is_sharp = False
 
     @abstractmethod
     def gradient(self, factor: Numbers = 1.0) -> OfBlock:
@@ -167,6 +168,19 @@ class Fit(ABC):
         from rocsolid.counting.knots import Knots
 
         return Knots.of(self.tally, self.gradient())
+
+    def sharpen_lookup(self, n_sharing: int) -> bool:
+        """Gives `lookup` as many knots as each of so many fits has room for. Says whether it has more than before."""
+        from rocsolid.counting.knots import Knots
+
+        if self._is_sharp or not isinstance(before := self.lookup(), Knots):
+            return False
+        self._is_sharp, n_entries = True, int(self.tally.entry_starts[-1])
+        room = self.tally.room_for_knots() // n_sharing
+        if len(before.keys) == n_entries or room < min(4 * len(before.keys), n_entries):
+            return False
+        self._knots = Knots.of(self.tally, self.gradient(), room)
+        return True
 
     def value_alone(self) -> Floats:
         """Returns `value`, and sooner if it helps to know that the gradient will not be asked for."""
