@@ -130,7 +130,7 @@ def test_on_every_engine_segments_are_kept_apart(spread):
     [("roc_auc", None), ("average_precision", "user"), ("partial_auc@max_fpr=0.01", None), ("log_loss", "user")],
 )
 def test_knots_give_the_standard_errors(path, monkeypatch, metric, cluster):
-    for name, value in {"_ALL_ENTRIES": 2000, "_GUIDES": 1 << 12, "_GUIDE_SHIFT": 52}.items():
+    for name, value in {"_ALL_ENTRIES": 2000, "_GUIDED_ROWS": 1 << 12}.items():
         monkeypatch.setattr(knots, name, value)
     # A third of the rows share a score, between whose neighbours no line would do.
     table = impressions(30_000).with_columns(

@@ -3,23 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from rocsolid.arrays import Flags, Floats, Ints
+from rocsolid.arrays import Array, Flags, Floats, Ints
 from rocsolid.counting.dispatch import with_kernel
 from rocsolid.counting.keys import LAST_KEY, Order
 from rocsolid.counting.tally import Block, OfBlock, Tally, offsets
 from rocsolid.inputs.sample import Sample
 from rocsolid.runtime import threads
+from rocsolid.runtime.caching import cached_property
 
 Lookup: TypeAlias = Callable[[Sample, Ints | None], Floats]
 """Gives a value for each row of a sample, given the rows' groups."""
 
 # Up to this many entries, each is a knot. A larger tally has about as many knots, and each piece at least so many.
 _ALL_ENTRIES, _LEAST_STEPS = 1 << 18, 96
-_GUIDES, _GUIDE_SHIFT = 1 << 19, 45
+# From so many rows on, a guide saves more time than it takes to make.
+_GUIDED_ROWS = 1 << 19
+# A key's bits above these are a float's sign and exponent.
+_FRACTION_BITS, _N_LEADS = 52, 1 << 12
 
 
 @dataclass(frozen=True)
@@ -53,23 +57,53 @@ class Knots:
         )
         return cls(tally.order, offsets(tally.by_group(sizes)), keys, values)
 
+    @cached_property
+    def _guide(self) -> "_Guide":
+        return _Guide.of(self.keys)
+
     def __call__(self, sample: Sample, groups: Ints | None) -> Floats:
         """Returns the value at each row."""
-        found, first, last = np.empty(len(sample.scores)), self.starts[:-1], self.starts[1:] - 1
-        if is_guided := len(first) == 1 and len(found) > _GUIDES:
-            # The leading bits of a key say between which knots to search, as its group otherwise does.
-            bounds = np.append(np.arange(-_GUIDES // 2, _GUIDES // 2) << _GUIDE_SHIFT, LAST_KEY)
-            below = np.maximum(self.keys.searchsorted(bounds, "right") - 1, 0)
-            first, last = below[:-1], below[1:]
+        found = np.empty(len(sample.scores))
+        guide = self._guide if len(self.starts) == 2 and len(found) > _GUIDED_ROWS else None
 
         def fill(own: slice) -> None:
             keys = self.order.keys(sample.scores[own])
-            of_rows = np.zeros(len(keys), np.int64) if groups is None else groups[own]
-            of_rows = (keys >> _GUIDE_SHIFT) + _GUIDES // 2 if is_guided else of_rows
-            interpolate(self, keys, sample.is_positive[own], first.take(of_rows), last.take(of_rows), found[own])
+            if guide is None:
+                of_rows = np.zeros(len(keys), np.int64) if groups is None else groups[own]
+                first, last = self.starts.take(of_rows), self.starts.take(of_rows + 1) - 1
+            else:
+                first, last = guide.around(keys)
+            interpolate(self, keys, sample.is_positive[own], first, last, found[own])
 
         threads.parallel_map(fill, threads.stretches(len(found), 1 << 15))
         return found
+
+
+class _Guide(NamedTuple):
+    """Says between which knots of one group to search. The keys of each *lead*, or leading bits, lie in equal cells."""
+
+    shifts: Ints
+    bases: Ints
+    """A key's cell is the key shifted by its lead's shift, plus its lead's base."""
+    below: Array
+    """Holds the last knot up to the start of each cell, then the last knot."""
+
+    @classmethod
+    def of(cls, knots: Ints) -> "_Guide":
+        """Returns a guide in which each lead has about a cell for every two of its knots."""
+        leads = np.arange(-_N_LEADS // 2, _N_LEADS // 2)
+        sizes = np.bincount((knots >> _FRACTION_BITS) + _N_LEADS // 2, minlength=_N_LEADS)
+        bits = np.log2(np.maximum(sizes, 1)).astype(np.int64)
+        shifts, bases = _FRACTION_BITS - bits, offsets(1 << bits)[:-1] - (leads << bits)
+        cells = np.arange((1 << bits).sum())
+        bounds = np.append((cells - np.repeat(bases, 1 << bits)) << np.repeat(shifts, 1 << bits), LAST_KEY)
+        return cls(shifts, bases, np.maximum(knots.searchsorted(bounds, "right") - 1, 0).astype(np.int32))
+
+    def around(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Returns the first and the last knot that may be the nearest one up to each key."""
+        leads = (keys >> _FRACTION_BITS) + _N_LEADS // 2
+        cells = (keys >> self.shifts.take(leads)) + self.bases.take(leads)
+        return self.below.take(cells).astype(np.int64), self.below[1:].take(cells).astype(np.int64)
 
 
 @dataclass(frozen=True)
