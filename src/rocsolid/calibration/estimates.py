@@ -16,7 +16,7 @@ from rocsolid.inference.estimates import Estimates, estimate, estimates
 from rocsolid.inference.options import IntervalOptions
 from rocsolid.inference.result import Estimate
 from rocsolid.measures import losses
-from rocsolid.measures.bins import Bins
+from rocsolid.measures.bins import BinSums
 from rocsolid.measures.losses import probabilities
 from rocsolid.measures.metric import AS_SAMPLED, Context, require_probabilities
 from rocsolid.measures.rate_at import rate_at
@@ -46,7 +46,7 @@ def _recalibration(ranking: Ranking, asked: IntervalOptions) -> Iterator[Estimat
             yield estimate(ranking, metric, asked, fit)
 
 
-def _observed(ranking: Ranking, steps: Bins, clustering: float, asked: IntervalOptions) -> Estimates:
+def _observed(ranking: Ranking, steps: BinSums, clustering: float, asked: IntervalOptions) -> Estimates:
     """Estimates each step's share of positives as the precision of flagging it alone.
 
     Clusters widen these intervals as they do that of the bias.
@@ -56,7 +56,7 @@ def _observed(ranking: Ranking, steps: Bins, clustering: float, asked: IntervalO
     return estimates(of_steps, rate_at("precision", FLAGGING_ONES), IntervalOptions(asked.confidence_level))
 
 
-def _curve(ranking: Ranking, steps: Bins, per_weight: Floats, observed: Estimates) -> "pl.DataFrame":
+def _curve(ranking: Ranking, steps: BinSums, per_weight: Floats, observed: Estimates) -> "pl.DataFrame":
     import polars as pl
 
     least, most = (probabilities(ranking.tally.order, keys)[POSITIVE] for keys in (steps.last_key, steps.first_key))

@@ -7,12 +7,12 @@ import numpy as np
 from rocsolid.arrays import NEGATIVE, POSITIVE, Floats
 from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Tally
-from rocsolid.measures.bins import Bins
+from rocsolid.measures.bins import BinSums
 from rocsolid.measures.losses import probabilities
 from rocsolid.measures.rounding import SLACK
 
 
-def _pooled(steps: Bins) -> Bins:
+def _pooled(steps: BinSums) -> BinSums:
     """Pools runs until their share of positives falls strictly (Ayer and others, 1955)."""
     from scipy.optimize import isotonic_regression
 
@@ -26,17 +26,17 @@ def _pooled(steps: Bins) -> Bins:
     return pooled.joined(np.flatnonzero(np.concatenate([[True], falls, [True]])))
 
 
-def _steps_of(block: Block, order: Order) -> Bins:
-    return _pooled(Bins.of_entries(block, probabilities(order, block.keys)[POSITIVE]))
+def _steps_of(block: Block, order: Order) -> BinSums:
+    return _pooled(BinSums.of_entries(block, probabilities(order, block.keys)[POSITIVE]))
 
 
-def isotonic_steps(tally: Tally) -> Bins:
+def isotonic_steps(tally: Tally) -> BinSums:
     """Returns the steps of the isotonic regression of the labels on the scores. They are the same at any prevalence.
 
     What is pooled within a block is pooled in the whole, so only each block's few steps are gathered. Their
     `scores` are those of the probability of a positive.
     """
-    return _pooled(Bins.in_turn(tally.map(partial(_steps_of, order=tally.order))))
+    return _pooled(BinSums.in_turn(tally.map(partial(_steps_of, order=tally.order))))
 
 
 def recalibrated_brier(shares: Floats) -> float:

@@ -8,10 +8,10 @@ from cyclopts import Parameter
 
 import rocsolid
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.loading import Rows, as_in
+from rocsolid.cli.loading import LoadedRows, as_in
 from rocsolid.cli.options import InputOptions, items_of
 from rocsolid.cli.parameters import CLASSES, SWITCH
-from rocsolid.cli.segments import Segments
+from rocsolid.cli.segments import SegmentOptions
 from rocsolid.cli.values import given, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError, quoted
@@ -30,7 +30,7 @@ FOR_TWO_CLASSES = "is for two classes, and does not go with --classes or several
 
 @Parameter(name="*", group=CLASSES)
 @dataclass(frozen=True, kw_only=True)
-class Classes:
+class ClassOptions:
     """These options say which class each score column is for, and how the classes are averaged."""
 
     classes: Annotated[str | None, Parameter(metavar="A,B,C", allow_leading_hyphen=True)] = None
@@ -44,7 +44,7 @@ class Classes:
     labels: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
     """The columns of --label, if there are several."""
 
-    def beside(self, options: InputOptions) -> "Classes":
+    def beside(self, options: InputOptions) -> "ClassOptions":
         """Notes whether the model is multilabel, which it is if --label is repeated."""
         return replace(self, labels=options.label if len(options.label) > 1 else ())
 
@@ -61,7 +61,7 @@ class Classes:
         elif self.classes is None:
             refuse("is for a multiclass model. Name the class of each --score with --classes.", **given(self))
 
-    def check_comparison(self, segments: Segments) -> None:
+    def check_comparison(self, segments: SegmentOptions) -> None:
         """Refuses what a comparison of multiclass models does not take."""
         if self.are_several:
             refuse("does not go with a comparison of averages. Pass it to eval for each model.", by=segments.by)
@@ -79,7 +79,7 @@ class Classes:
     def _flag(self) -> str:
         return "--label" if self.labels else "--classes"
 
-    def arguments(self, rows: Rows, data: "pl.DataFrame | None" = None) -> dict[str, Any]:
+    def arguments(self, rows: LoadedRows, data: "pl.DataFrame | None" = None) -> dict[str, Any]:
         """Reads the rows unless they are given, and returns the keywords that all multiclass analyses share."""
         options = rows.options
         positive = None if self.labels else options.positive
@@ -89,7 +89,7 @@ class Classes:
             raise InputError("The scores of multiclass models have one direction. Pass --direction with no column.")
         found = rows.data() if data is None else data
         keywords = rows.keywords(data=found, direction=direction)
-        if isinstance(found, Rows):
+        if isinstance(found, LoadedRows):
             # The first rows show how the file spells its classes, and whether a score is only a decision.
             keywords["max_memory"], data = options.max_memory, next(rows.batches())
         else:
@@ -103,7 +103,7 @@ class Classes:
         _refuse_decision(rows, data, classes, direction)
         return keywords | {"labels": rows.labels, "classes": classes, "softmax": self.softmax}
 
-    def evaluation(self, rows: Rows) -> "MulticlassEvaluation":
+    def evaluation(self, rows: LoadedRows) -> "MulticlassEvaluation":
         """Evaluates the score columns as one model."""
         if len(self._names) != len(rows.scores):
             raise InputError(
@@ -113,7 +113,7 @@ class Classes:
         evaluate = rocsolid.evaluate_multilabel if self.labels else rocsolid.evaluate_multiclass
         return evaluate(scores=rows.scores, **self.arguments(rows))
 
-    def comparison(self, rows: Rows, files: Sequence[str], baseline: str | None) -> "MulticlassComparison":
+    def comparison(self, rows: LoadedRows, files: Sequence[str], baseline: str | None) -> "MulticlassComparison":
         """Compares a model in each file or, in one file, each run of a score column for every class.
 
         A model goes by its file, or else by its first column.
@@ -145,9 +145,9 @@ class Classes:
     def findings(
         self,
         model: "MulticlassEvaluation",
-        rows: Rows,
+        rows: LoadedRows,
         metrics: Sequence[str],
-        segments: Segments,
+        segments: SegmentOptions,
         intervals: Intervals,
     ) -> "Findings[MulticlassSummary]":
         """Gathers the main figures, each further metric by class, and the first metric by segment."""
@@ -160,7 +160,7 @@ class Classes:
         return Findings(self.summary(model, intervals), more, remarks)
 
 
-def _refuse_decision(rows: Rows, data: "pl.DataFrame", classes: list[object], direction: str) -> None:
+def _refuse_decision(rows: LoadedRows, data: "pl.DataFrame", classes: list[object], direction: str) -> None:
     """Refuses labels that the user did not name, if they are just the class that some model scores best."""
     if not rows.predictions.are_labels_guessed or len(classes) < 2:
         return

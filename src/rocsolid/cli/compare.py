@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import rocsolid
-from rocsolid.cli.classes import FOR_TWO_CLASSES, Classes
+from rocsolid.cli.classes import FOR_TWO_CLASSES, ClassOptions
 from rocsolid.cli.cut_offs import CutOffs, Decisions
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
@@ -12,7 +12,7 @@ from rocsolid.cli.models import Baseline, Margin, MetricOptions, opened
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
-from rocsolid.cli.segments import Segments
+from rocsolid.cli.segments import SegmentOptions
 from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
@@ -26,8 +26,8 @@ def command(
     metric: MetricOptions = MetricOptions(),
     cut_offs: CutOffs = CutOffs(),
     decisions: Decisions = Decisions(),
-    segments: Segments = Segments(),
-    classes: Classes = Classes(),
+    segments: SegmentOptions = SegmentOptions(),
+    classes: ClassOptions = ClassOptions(),
     survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.parameters import ANALYSIS, CUT_OFFS, REPEATED, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse
 from rocsolid.errors import InputError, option, quoted
@@ -32,7 +32,7 @@ class CutOffs:
         if rules := given(self):
             options.exactly_one(**rules)
 
-    def keywords(self, rows: Rows) -> dict[str, Any]:
+    def keywords(self, rows: LoadedRows) -> dict[str, Any]:
         """Returns the keywords of `marker_table` for the score columns of some rows."""
         scores = rows.scores
         chosen: dict[str | None, float] = {}

@@ -5,14 +5,14 @@ from typing import Any
 
 import rocsolid
 from rocsolid.cli.analysis import Analysis
-from rocsolid.cli.classes import FOR_TWO_CLASSES, Classes
+from rocsolid.cli.classes import FOR_TWO_CLASSES, ClassOptions
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
-from rocsolid.cli.segments import SegmentAnalyses, Segments
+from rocsolid.cli.segments import SegmentAnalyses, SegmentOptions
 from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
@@ -23,9 +23,9 @@ def command(
     *files: Files,
     options: InputOptions = InputOptions(),
     analysis: Analysis = Analysis(),
-    segments: Segments = Segments(),
+    segments: SegmentOptions = SegmentOptions(),
     of_segments: SegmentAnalyses = SegmentAnalyses(),
-    classes: Classes = Classes(),
+    classes: ClassOptions = ClassOptions(),
     survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
@@ -63,7 +63,7 @@ def command(
     level = intervals.confidence_level
     by, costs = segments.by + of_segments.weak_segments, list(analysis.cost_columns.values())
     with options.open(files, by=by, costs=costs, event_time=survival.event_time) as predictions:
-        rows, outputs = Rows(predictions, options), pictures.paths | {"save": save}
+        rows, outputs = LoadedRows(predictions, options), pictures.paths | {"save": save}
         check_outputs(outputs, files, predictions.paths)
         if classes.are_several:
             model = classes.evaluation(rows)

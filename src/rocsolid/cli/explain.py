@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.parameters import OUTPUT
@@ -36,7 +36,7 @@ def command(*files: Files, options: InputOptions = InputOptions(), out: Out = No
     if files:
         with options.open(files) as predictions:
             check_outputs({"out": out}, files, predictions.paths)
-            rows = Rows(predictions, options)
+            rows = LoadedRows(predictions, options)
             if len(rows.scores) > 1:
                 raise InputError("The page shows one model. Give one file and one --score.")
             ((_, evaluation),) = rows.evaluations()

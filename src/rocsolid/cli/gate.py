@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import rocsolid
-from rocsolid.cli.classes import Classes
+from rocsolid.cli.classes import ClassOptions
 from rocsolid.cli.exits import Exit
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
 from rocsolid.cli.models import Baseline, Margin, MetricOptions, opened
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE
-from rocsolid.cli.segments import Segments
+from rocsolid.cli.segments import SegmentOptions
 from rocsolid.cli.survival import Survival
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
@@ -41,8 +41,8 @@ def command(
     baseline: Baseline = None,
     margin: Margin = None,
     metric: MetricOptions = MetricOptions(),
-    segments: Segments = Segments(),
-    classes: Classes = Classes(),
+    segments: SegmentOptions = SegmentOptions(),
+    classes: ClassOptions = ClassOptions(),
     survival: Survival = Survival(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),

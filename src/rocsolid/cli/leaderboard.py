@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from cyclopts import Parameter
 
 import rocsolid
-from rocsolid.cli.classes import Classes
+from rocsolid.cli.classes import ClassOptions
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import ConfidenceLevel
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.models import Margin, MetricOptions
 from rocsolid.cli.options import InputOptions
 from rocsolid.cli.outputs import check_outputs
@@ -47,7 +47,7 @@ class _Place(NamedTuple):
 
 @Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class DesignOptions:
     """The columns that say whose each row is."""
 
     model: Annotated[str | None, _COLUMN] = None
@@ -65,13 +65,13 @@ def command(
         str, Parameter(name="FILE", help="One table of all the models, or a folder with a file for each model and run.")
     ],
     options: InputOptions = InputOptions(),
-    design: Design = Design(),
+    design: DesignOptions = DesignOptions(),
     metric: MetricOptions = MetricOptions(),
     baseline: Annotated[
         str | None, Parameter(group=ANALYSIS, metavar="MODEL", help="Also test every model against this one.")
     ] = None,
     margin: Margin = None,
-    classes: Classes = Classes(),
+    classes: ClassOptions = ClassOptions(),
     confidence_level: ConfidenceLevel = 0.95,
     rng: Annotated[
         int | None, Parameter(group=INTERVALS, metavar="SEED", help="The seed of the draws behind the ties.")
@@ -100,11 +100,11 @@ def command(
         design = replace(design, model="model") if not (of_files or design.model) and "model" in columns else design
         needs_ids = of_files or design.model or design.run or "id" in columns
         options = replace(options, id=("id",)) if needs_ids and not options.id else options
-    tables: list[tuple[Rows, Any]] = []
+    tables: list[tuple[LoadedRows, Any]] = []
     for parts in [[file] for file in of_files] or [list(files)]:
         with options.open(parts, by=list(given(design).values())) as predictions:
             check_outputs(pictures.paths, files, predictions.paths)
-            rows = Rows(predictions, options)
+            rows = LoadedRows(predictions, options)
             is_one_of_classes = classes.classes is not None and not (of_files or design.model)
             is_by_column = (is_wide or is_one_of_classes) and not options.id and design.run is None
             tables.append((rows, rows.data(None if is_by_column else "Matching the models' rows by id")))
@@ -186,7 +186,7 @@ def _keys_of(places: Iterable[_Place], sizes: list[int]) -> dict[str, Any]:
     return {role: pl.Series(own).gather(file_of_row) for role, own in names if any(own)}
 
 
-def _meaning(rows: Rows, data: "pl.DataFrame", classes: Classes, *, is_wide: bool) -> dict[str, Any]:
+def _meaning(rows: LoadedRows, data: "pl.DataFrame", classes: ClassOptions, *, is_wide: bool) -> dict[str, Any]:
     """Returns the rows, and the keywords that say what they mean."""
     if classes.classes is not None:
         return classes.arguments(rows, data) | classes.keywords

@@ -40,7 +40,7 @@ def as_in(labels: "pl.Series", names: list[str]) -> list[object]:
 
 
 @dataclass(frozen=True)
-class Rows(Batched):
+class LoadedRows(Batched):
     """These are the rows of some open files, with the options that say what they mean."""
 
     predictions: "Predictions"
@@ -119,7 +119,7 @@ class Rows(Batched):
         keywords = self.keywords(prevalence=prevalence, predicted=settled, max_memory=self.options.max_memory)
         return rocsolid.compare(self.labels, data=data, **keywords, **models)
 
-    def data(self, in_memory_for: str | None = None) -> "pl.DataFrame | Rows":
+    def data(self, in_memory_for: str | None = None) -> "pl.DataFrame | LoadedRows":
         """Reads all the rows if they fit or if something needs them in memory. Otherwise they are read in batches."""
         purpose = in_memory_for or self._needs_rows
         try:

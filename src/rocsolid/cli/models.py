@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.options import InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE, SWITCH
 from rocsolid.cli.values import given, refuse
@@ -54,7 +54,7 @@ class MetricOptions:
 
 
 @contextmanager
-def opened(files: Sequence[str], options: InputOptions, baseline: str | None, **columns: Any) -> Iterator[Rows]:
+def opened(files: Sequence[str], options: InputOptions, baseline: str | None, **columns: Any) -> Iterator[LoadedRows]:
     """The rows to compare. In one file, a baseline that is not among the scores is read with them."""
     if baseline is not None and len(files) == 1 and folded(baseline) not in map(folded, options.score):
         if not options.score:
@@ -62,10 +62,10 @@ def opened(files: Sequence[str], options: InputOptions, baseline: str | None, **
         predicted = (f"{score or ''}={column or 'none'}" for score, column in options.predicted_by_score().items())
         options = replace(options, score=(baseline, *options.score), predicted=tuple(predicted))
     with options.open(files, **columns) as predictions:
-        yield Rows(predictions, options)
+        yield LoadedRows(predictions, options)
 
 
-def compared(rows: Rows, files: Sequence[str], baseline: str | None) -> dict[str, Any]:
+def compared(rows: LoadedRows, files: Sequence[str], baseline: str | None) -> dict[str, Any]:
     """Returns the keywords of a comparison that say which models it is of."""
     options, predictions = rows.options, rows.predictions
     if len(rows.scores) < 2:

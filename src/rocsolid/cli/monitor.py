@@ -10,7 +10,7 @@ import rocsolid
 from rocsolid.cli.exits import Exit
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import ConfidenceLevel
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.parameters import ANALYSIS, REPEATED, SHARE
@@ -96,7 +96,7 @@ def command(
     role = Role.SEGMENT if periods.every.endswith("i") else Role.TIME
     named: dict[str, Any] = {"by": [periods.time]} if role is Role.SEGMENT else {"time": periods.time}
     with options.open(files, **named) as predictions:
-        (time,), rows, results = predictions.columns[role], Rows(predictions, options), {}
+        (time,), rows, results = predictions.columns[role], LoadedRows(predictions, options), {}
         check_outputs(pictures.paths, files, predictions.paths)
         rows.refuse_several(**pictures.paths)
         references = _references(periods, rows, pictures)
@@ -117,7 +117,7 @@ def command(
     return periods.status([findings.main for findings in results.values()])
 
 
-def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int | Evaluation]":
+def _references(periods: Periods, rows: LoadedRows, pictures: Pictures) -> "list[int | Evaluation]":
     """Returns what each model is held to."""
     if periods.reference_from is None:
         return [4 if periods.reference is None else periods.reference] * len(rows.scores)
@@ -125,7 +125,7 @@ def _references(periods: Periods, rows: Rows, pictures: Pictures) -> "list[int |
     options = replace(rows.options, labels_from=None, id=(), labels_id=(), by_order=False, negatives_from=None)
     with options.open(files) as predictions:
         check_outputs(pictures.paths, files, predictions.paths)
-        earlier = Rows(predictions, options)
+        earlier = LoadedRows(predictions, options)
         if len(earlier.scores) != len(rows.scores):
             raise InputError("--reference-from is for one file of predictions. Monitor each file on its own.")
         return [evaluation for _, evaluation in earlier.evaluations()]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @Parameter(name="*", group=SEGMENTS)
 @dataclass(frozen=True, kw_only=True)
-class Segments:
+class SegmentOptions:
     """Which segments, and how their figures are averaged."""
 
     by: Annotated[tuple[str, ...], Parameter(metavar="COL"), REPEATED] = ()
@@ -70,7 +70,7 @@ class SegmentAnalyses:
     weak_segments: Annotated[tuple[str, ...], Parameter(metavar="COL"), REPEATED] = ()
     """Search this column for where the model is weak. Repeat it to search several, singly and in pairs."""
 
-    def check(self, segments: Segments) -> None:
+    def check(self, segments: SegmentOptions) -> None:
         """Refuses what is wrong whatever the data."""
         self._bins()
         if not segments.by:
@@ -102,7 +102,7 @@ class SegmentAnalyses:
         findings: "Findings[Summary]",
         evaluation: "Evaluation",
         predictions: "Predictions",
-        segments: Segments,
+        segments: SegmentOptions,
         metric: str,
         intervals: Intervals,
         *,
@@ -137,7 +137,11 @@ def _typed(evaluation: "Evaluation", predictions: "Predictions", names: list[str
 
 
 def _of_breakdown(
-    findings: "Findings[Summary]", breakdown: "Breakdown[Any]", segments: Segments, intervals: Intervals, whole: bool
+    findings: "Findings[Summary]",
+    breakdown: "Breakdown[Any]",
+    segments: SegmentOptions,
+    intervals: Intervals,
+    whole: bool,
 ) -> dict[str, Any]:
     """Returns the figures of the segments, at each threshold too."""
     summary = breakdown.summary(most_segments=None if whole else SEGMENTS_SHOWN)

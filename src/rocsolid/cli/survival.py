@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import rocsolid
-from rocsolid.cli.loading import Rows, as_in
+from rocsolid.cli.loading import LoadedRows, as_in
 from rocsolid.cli.models import compared
 from rocsolid.cli.parameters import SURVIVAL
 from rocsolid.cli.values import given, refuse
@@ -60,7 +60,7 @@ class Survival:
                 **of_two_classes,
             )
 
-    def _arguments(self, rows: Rows) -> dict[str, Any]:
+    def _arguments(self, rows: LoadedRows) -> dict[str, Any]:
         """Reads the rows, and returns the keywords that `evaluate_survival` and `compare_survival` share."""
         self.check_beside({}, prevalence=rows.options.prevalence, predicted=rows.options.predicted)
         data = rows.whole("--event-time")
@@ -71,7 +71,7 @@ class Survival:
         positive = 1 if rows.positive is None else rows.positive
         return rows.keywords(data=data, positive=positive, censored=censored, **columns)
 
-    def evaluations(self, rows: Rows, **keywords: Any) -> Iterator[tuple[str, "Evaluation | SurvivalEvaluation"]]:
+    def evaluations(self, rows: LoadedRows, **keywords: Any) -> Iterator[tuple[str, "Evaluation | SurvivalEvaluation"]]:
         """Evaluates each score column in turn, at the horizon if there is one. Plain rows take the `keywords`."""
         if self.event_time is None:
             yield from rows.evaluations(**keywords)
@@ -81,7 +81,9 @@ class Survival:
             found = rocsolid.evaluate_survival(scores=score, direction=direction, **arguments)
             yield score, found if self.horizon is None or self.concordance else found.at_horizon(self.horizon)
 
-    def comparison(self, rows: Rows, files: Sequence[str], baseline: str | None) -> "Comparison | SurvivalComparison":
+    def comparison(
+        self, rows: LoadedRows, files: Sequence[str], baseline: str | None
+    ) -> "Comparison | SurvivalComparison":
         """Compares the score columns, at the horizon if there is one."""
         models = compared(rows, files, baseline)
         if self.event_time is None:

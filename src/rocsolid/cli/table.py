@@ -8,7 +8,7 @@ import rocsolid
 from rocsolid.cli.cut_offs import CutOffs
 from rocsolid.cli.form import Form
 from rocsolid.cli.intervals import Intervals
-from rocsolid.cli.loading import Rows
+from rocsolid.cli.loading import LoadedRows
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.parameters import OUTPUT, SWITCH
 from rocsolid.cli.printing import show
@@ -36,7 +36,7 @@ def command(
     if csv:
         refuse("does not go with --csv. Pass one of the two.", **given(form))
     with options.open(files) as predictions:
-        rows = Rows(predictions, options)
+        rows = LoadedRows(predictions, options)
         rules = cut_offs.keywords(rows)
         table = rocsolid.marker_table(dict(rows.evaluations()), **rules, **intervals.keywords)
     if csv:

@@ -16,7 +16,7 @@ _FPR = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
 _Z = 2.576
 
 
-class Outline(NamedTuple):
+class BandedCurve(NamedTuple):
     """A curve's recall at a few false positive rates, and how far below and above that the true curve may run."""
 
     recall: Floats
@@ -24,13 +24,13 @@ class Outline(NamedTuple):
     above: Floats
 
     @classmethod
-    def of(cls, tally: Tally, sizes: Floats) -> "Outline":
+    def of(cls, tally: Tally, sizes: Floats) -> "BandedCurve":
         """Outlines a tally's curve, given the effective size of each class. Noise in either rate moves the curve."""
         at_three = heights(tally, np.concatenate([[_FPR], wilson_limit(_FPR, sizes[NEGATIVE], SIDES * _Z)]))
         recall, moved = at_three[0], at_three[1:]
         return cls(recall, *np.hypot(wilson_limit(recall, sizes[POSITIVE], SIDES * _Z) - recall, moved - recall))
 
-    def lead_over(self, other: "Outline") -> Floats:
+    def lead_over(self, other: "BandedCurve") -> Floats:
         """Returns how far this curve is above another, as a multiple of the noise.
 
         The noise is that of unrelated samples. Models on the same rows have less, so this errs towards silence.
@@ -38,7 +38,7 @@ class Outline(NamedTuple):
         return np.fmax(ratio(self.recall - other.recall, np.hypot(self.below, other.above)), 0)
 
 
-def crossing_remarks(name: object, outline: Outline, baseline_name: object, baseline: Outline) -> list[str]:
+def crossing_remarks(name: object, outline: BandedCurve, baseline_name: object, baseline: BandedCurve) -> list[str]:
     """Says that a model's curve crosses the baseline's, if it does, and where each one's lead is clearest."""
     ahead, behind = outline.lead_over(baseline), baseline.lead_over(outline)
     if min(ahead.max(), behind.max()) <= 1:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import NEGATIVE, POSITIVE
-from rocsolid.comparison.crossing import Outline, crossing_remarks
+from rocsolid.comparison.crossing import BandedCurve, crossing_remarks
 from rocsolid.comparison.result import Models
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking
@@ -108,7 +108,8 @@ class ModelSet:
     def _crossings(self) -> list[str]:
         """The remarks on candidates whose ROC curve crosses the baseline's, which a metric of the whole curve hides."""
         baseline, *others = (
-            Outline.of(ranking.tally, effective_sizes(ranking, Clusters.of(ranking))[0]) for ranking in self.rankings
+            BandedCurve.of(ranking.tally, effective_sizes(ranking, Clusters.of(ranking))[0])
+            for ranking in self.rankings
         )
         candidates = zip(self.names[1:], others, strict=True)
         return [remark for name, own in candidates for remark in crossing_remarks(name, own, self.baseline, baseline)]

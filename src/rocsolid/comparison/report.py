@@ -8,11 +8,11 @@ from rocsolid.comparison.at_thresholds import ComparedPoints, decision_curves
 from rocsolid.comparison.markers import MarkerTable
 from rocsolid.comparison.model_set import ModelSet
 from rocsolid.comparison.result import Models
-from rocsolid.curves.charts import MOST_CURVES, Source
+from rocsolid.curves.charts import MOST_CURVES, CurveSource
 from rocsolid.curves.readings import note_on, reading
 from rocsolid.curves.slider import explorer
 from rocsolid.differences.result import Compared
-from rocsolid.display.chart_data import Reading
+from rocsolid.display.chart_data import LegendFigure
 from rocsolid.display.findings import Findings
 from rocsolid.display.report.contents import Report, Section
 from rocsolid.display.result import Result
@@ -41,16 +41,18 @@ def further_parts(models: ModelSet, markers: Any, point: Any, thresholds: Any, l
 
 def sources_of(
     models: ModelSet, asked: IntervalOptions, known: Sequence[Compared] = ()
-) -> tuple[list[Source], str | None]:
+) -> tuple[list[CurveSource], str | None]:
     """Returns the curves of the first models, and a note if there are more. A legend reuses the `known` estimates."""
     by_metric = {compared.metric: compared.estimates for compared in known}
 
-    def legend(name: Any, metric: str) -> Reading:
+    def legend(name: Any, metric: str) -> LegendFigure:
         if metric in by_metric:
             return reading(by_metric[metric][name])
         return reading(estimate(models.counted[name].ranking, metric_named(metric), asked))
 
-    sources = [Source.of(models.counted[name], str(name), partial(legend, name)) for name in models.names[:MOST_CURVES]]
+    sources = [
+        CurveSource.of(models.counted[name], str(name), partial(legend, name)) for name in models.names[:MOST_CURVES]
+    ]
     return sources, note_on("The first {} models", len(sources), len(models.names))
 
 

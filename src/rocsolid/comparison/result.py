@@ -9,7 +9,7 @@ from rocsolid.arrays import Floats, Ints
 from rocsolid.curves.readings import note_on
 from rocsolid.differences.result import PAIRED, Compared, cautions, difference_cells, metric_section, opening_on
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Chart, Forest, Reading
+from rocsolid.display.chart_data import Chart, Forest, LegendFigure
 from rocsolid.display.document import Document, Facts, Table, mid_sentence
 from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Opening, Result
@@ -185,7 +185,9 @@ def _segment_table(summary: SegmentComparisonSummary) -> Table:
 def _within_forest(summary: SegmentComparisonSummary, mean: Compared) -> Forest:
     names = ["segment", *["model"] * (len(mean.differences) > 1)]
     rows = [
-        Reading(" / ".join(segment_name(row[column]) for column in names), row["difference"], row["low"], row["high"])
+        LegendFigure(
+            " / ".join(segment_name(row[column]) for column in names), row["difference"], row["low"], row["high"]
+        )
         for row in rows_at(summary.segments, _shown_rows(summary)).to_dicts()
     ]
     note = note_on("The {} rows that matter most", len(rows), len(summary.segments))

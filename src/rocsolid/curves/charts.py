@@ -10,7 +10,7 @@ from rocsolid.arrays import NEGATIVE, POSITIVE
 from rocsolid.counting.ranking import Ranking
 from rocsolid.curves import outlines
 from rocsolid.curves.readings import reading
-from rocsolid.display.chart_data import PRINT_PIXELS, CurveKind, Curves, Reading, Trace
+from rocsolid.display.chart_data import PRINT_PIXELS, CurveKind, Curves, LegendFigure, Trace
 from rocsolid.engines.job import Counted
 from rocsolid.inference.estimates import estimate
 from rocsolid.inference.options import IntervalOptions
@@ -27,7 +27,7 @@ _FIGURES = {"roc": "roc_auc", "gains": "roc_auc", "pr": "average_precision", "de
 
 
 @dataclass(frozen=True)
-class Source:
+class CurveSource:
     """What one curve is drawn from."""
 
     name: str | None
@@ -35,12 +35,12 @@ class Source:
     prevalence: float
     is_restated: bool
     """Whether the prevalence is other than the sample's."""
-    figure: Callable[[str], Reading]
+    figure: Callable[[str], LegendFigure]
     """Gives a figure by the name of its metric."""
     group: int = 0
 
     @classmethod
-    def of(cls, counted: Counted, name: object, figure: Callable[[str], Reading]) -> "Source":
+    def of(cls, counted: Counted, name: object, figure: Callable[[str], LegendFigure]) -> "CurveSource":
         """Returns the source of the curve of some counted rows."""
         ranking, name = counted.ranking, None if name is None else str(name)
         return cls(name, ranking, counted.prevalence, ranking.prevalence is not None, figure)
@@ -51,7 +51,7 @@ class Source:
         return self.prevalence if self.is_restated else None
 
 
-def figures_of(ranking: Ranking, level: float, **known: Estimate) -> Callable[[str], Reading]:
+def figures_of(ranking: Ranking, level: float, **known: Estimate) -> Callable[[str], LegendFigure]:
     """Returns a function from a metric's name to its figure, which is computed on demand unless it is `known`."""
     by_method = {
         "roc_auc": ROC_AUC,
@@ -61,7 +61,7 @@ def figures_of(ranking: Ranking, level: float, **known: Estimate) -> Callable[[s
     return lambda method: reading(known.get(method) or estimate(ranking, by_method[method], IntervalOptions(level)))
 
 
-def _trace(source: Source, kind: CurveKind, pixels: int, log_fpr: bool) -> Trace:
+def _trace(source: CurveSource, kind: CurveKind, pixels: int, log_fpr: bool) -> Trace:
     tally, group = source.ranking.tally, source.group
     match kind:
         case "roc":
@@ -77,7 +77,7 @@ def _trace(source: Source, kind: CurveKind, pixels: int, log_fpr: bool) -> Trace
 
 def curves(
     kind: CurveKind,
-    sources: Sequence[Source],
+    sources: Sequence[CurveSource],
     level: float,
     note: str | None = None,
     *,

@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rocsolid.display.chart_data import Reading
+from rocsolid.display.chart_data import LegendFigure
 from rocsolid.inference.result import Estimate
 
 METRICS = {"roc_auc": "ROC AUC", "average_precision": "Average precision"}
 """The titles of the metrics that every such table has, with their intervals."""
 
 
-def reading(estimate: Estimate, name: object = None) -> Reading:
+def reading(estimate: Estimate, name: object = None) -> LegendFigure:
     """Returns an estimate under its own name, or under another."""
-    return Reading(estimate.name if name is None else str(name), estimate.value, estimate.low, estimate.high)
+    return LegendFigure(estimate.name if name is None else str(name), estimate.value, estimate.low, estimate.high)
 
 
-def reading_in(row: Mapping[str, Any], column: str, name: object, main: str = "roc_auc") -> Reading:
+def reading_in(row: Mapping[str, Any], column: str, name: object, main: str = "roc_auc") -> LegendFigure:
     """Returns a row's figure in one column, with any interval. `low` and `high` belong to the `main` column."""
     prefix = "" if column == main else f"{column}_"
-    return Reading(str(name), row[column], row.get(f"{prefix}low"), row.get(f"{prefix}high"))
+    return LegendFigure(str(name), row[column], row.get(f"{prefix}low"), row.get(f"{prefix}high"))
 
 
-def figure_in(row: Mapping[str, Any], metric: str, main: str = "roc_auc") -> Reading:
+def figure_in(row: Mapping[str, Any], metric: str, main: str = "roc_auc") -> LegendFigure:
     """Returns a row's figure for one of `METRICS`, and its AUC for any other metric."""
     column = metric if metric in METRICS else "roc_auc"
     return reading_in(row, column, METRICS[column], main)

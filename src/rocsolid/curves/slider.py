@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsolid.counting.ranking import Ranking
 from rocsolid.curves import outlines, selections
-from rocsolid.curves.charts import Source, curves
+from rocsolid.curves.charts import CurveSource, curves
 from rocsolid.display.chart_data import PAGE_PIXELS
 from rocsolid.display.report.contents import Explorer, Stops
 from rocsolid.measures.cuts import key_of
@@ -23,7 +23,7 @@ _PREVALENCES = (
 )
 
 
-def _stops(source: Source, most: int, point: OperatingPoint | None = None) -> Stops:
+def _stops(source: CurveSource, most: int, point: OperatingPoint | None = None) -> Stops:
     """Returns the stops of a slider, which starts at `point`, or else where `tpr - fpr` is most."""
     ranking = source.ranking
     points = selections.stops(ranking.tally, most, source.group)
@@ -56,22 +56,24 @@ def _stops(source: Source, most: int, point: OperatingPoint | None = None) -> St
     )
 
 
-def _explorer(noun: str, sources: Sequence[Source], stops: Sequence[Stops], level: float, note: str | None) -> Explorer:
+def _explorer(
+    noun: str, sources: Sequence[CurveSource], stops: Sequence[Stops], level: float, note: str | None
+) -> Explorer:
     roc, pr = (curves(kind, sources, level, note, pixels=PAGE_PIXELS) for kind in ("roc", "pr"))
     return Explorer(noun, roc, pr, stops, _PREVALENCES)
 
 
-def explorer(noun: str, sources: Sequence[Source], level: float, note: str | None = None) -> Explorer:
+def explorer(noun: str, sources: Sequence[CurveSource], level: float, note: str | None = None) -> Explorer:
     """Returns the ROC and precision-recall curves of each source, with the stops of their sliders."""
     most = min(_STOPS_A_CURVE, _STOPS_IN_ALL // len(sources))
     return _explorer(noun, sources, [_stops(source, most) for source in sources], level, note)
 
 
 def explorer_of_whole(
-    whole: Source,
+    whole: CurveSource,
     drawn: Ranking,
     point: OperatingPoint | None,
-    segments: Sequence[Source],
+    segments: Sequence[CurveSource],
     level: float,
     note: str | None,
 ) -> Explorer:

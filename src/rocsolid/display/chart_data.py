@@ -19,7 +19,7 @@ _CURVES = {
 }
 
 
-class Reading(NamedTuple):
+class LegendFigure(NamedTuple):
     """A named figure and its interval. What is not known is `None`."""
 
     name: str
@@ -34,7 +34,7 @@ class Trace(NamedTuple):
     name: str | None
     x: Floats
     y: Floats
-    figure: Reading
+    figure: LegendFigure
 
 
 class Band(NamedTuple):
@@ -167,9 +167,9 @@ class Forest:
     """Figures with their intervals, a row each."""
 
     name: str
-    rows: Sequence[Reading]
+    rows: Sequence[LegendFigure]
     confidence_level: float
-    overall: Reading | None = None
+    overall: LegendFigure | None = None
     baseline: str | None = None
     """The name of the baseline, if the figures are differences from one."""
     note: str | None = None
@@ -192,7 +192,7 @@ class Forest:
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class TimelineChart:
     """A figure in each period, with NaN for what is not known."""
 
     name: str
@@ -235,4 +235,6 @@ class ByHorizon:
         return f"{self.name} by horizon", "How well the scores tell which rows have the event by each time."
 
 
-Chart: TypeAlias = ByHorizon | Curves | Distributions | RatesByThreshold | Reliability | Benefits | Forest | Timeline
+Chart: TypeAlias = (
+    ByHorizon | Curves | Distributions | RatesByThreshold | Reliability | Benefits | Forest | TimelineChart
+)

@@ -34,7 +34,7 @@ R = TypeVar("R")
 _MOST_ROWS_PER_RUN = 1 << 24
 
 
-class Source(Protocol):
+class BatchSource(Protocol):
     """A source of rows that can be read more than once."""
 
     @property
@@ -124,7 +124,7 @@ class _SpillingRows(_SpillingEngine, RowEngine):
     """A spilling engine for the rows of a source. `begun` are the source's batches, if some have been read already."""
 
     def __init__(
-        self, allowed: int, source_for: Callable[[Reading], Source], begun: Iterator[pl.DataFrame] | None = None
+        self, allowed: int, source_for: Callable[[Reading], BatchSource], begun: Iterator[pl.DataFrame] | None = None
     ) -> None:
         super().__init__(allowed)
         self._source_for, self._begun = source_for, begun
@@ -148,17 +148,17 @@ class _SpillingRows(_SpillingEngine, RowEngine):
 
 
 def count(jobs: Sequence[Job]) -> list[Counted]:
-    """Counts the jobs of some models whose data is a `Source`, within their `max_memory`."""
+    """Counts the jobs of some models whose data is a `BatchSource`, within their `max_memory`."""
     return count_sources(jobs, lambda _: jobs[0].data)
 
 
-def driver(jobs: Sequence[Job], source_for: Callable[[Reading], Source] | None = None) -> Driver:
+def driver(jobs: Sequence[Job], source_for: Callable[[Reading], BatchSource] | None = None) -> Driver:
     """Returns the driver of such jobs, which spills their rows however few they are."""
     start = partial(_SpillingRows, budget(jobs[0].max_memory), source_for or (lambda _: jobs[0].data))
     return Driver(start, Reading.of(jobs))
 
 
-def count_sources(jobs: Sequence[Job], source_for: Callable[[Reading], Source]) -> list[Counted]:
+def count_sources(jobs: Sequence[Job], source_for: Callable[[Reading], BatchSource]) -> list[Counted]:
     """Does as `count`, with a source for each reading that has just the columns of that reading."""
     reading = Reading.of(jobs)
     source = source_for(reading)
@@ -169,7 +169,7 @@ def count_sources(jobs: Sequence[Job], source_for: Callable[[Reading], Source]) 
     return driver(jobs, source_for).count(jobs, _SpillingRows(budget(jobs[0].max_memory), source_for, rows))
 
 
-def whole_or_batches(source: Source, room: int) -> pl.DataFrame | Iterator[pl.DataFrame]:
+def whole_or_batches(source: BatchSource, room: int) -> pl.DataFrame | Iterator[pl.DataFrame]:
     """Returns the rows of a source as one table if there is room for them, and otherwise its batches."""
     first, batches = deque[pl.DataFrame](), source.batches()
     while room >= 0 and (batch := next(batches, None)) is not None:

@@ -17,7 +17,7 @@ from rocsolid.engines.checksums import require_unchanged
 from rocsolid.engines.engine import BYTES_PER_GATHERED_ENTRY, Engine, too_many_segments
 from rocsolid.engines.job import Groups
 from rocsolid.engines.metadata import CountsMetadata
-from rocsolid.engines.ranges import Plan, Range, RangeSummary, Segmentation, unpacked
+from rocsolid.engines.ranges import KeyRange, Plan, RangeSummary, Segmentation, unpacked
 from rocsolid.engines.runs import RunSummary
 from rocsolid.errors import InputError, method_name, option
 from rocsolid.runtime import threads
@@ -42,7 +42,7 @@ class _Task:
     refusal: str | None
     """This message is raised if the work turns out to gather entries. It is None where they would fit."""
 
-    def __call__(self, own: Range) -> list[Any]:
+    def __call__(self, own: KeyRange) -> list[Any]:
         require_unchanged(own.summary.n_cells == self.n_cells)
         return threads.parallel_map(
             lambda index: self._result(unpacked(own.blocks[index], self.pieces_before)), self.blocks
@@ -85,7 +85,7 @@ class PartitionedTally(Tally):
         listed = np.arange(self._first_blocks[-1]) if blocks is None else np.array(blocks, np.int64)
         wanted, back = np.unique(listed, return_inverse=True)
         edges, refusal = np.searchsorted(wanted, self._first_blocks), self._refusal(wanted.tolist())
-        tasks: dict[int, Callable[[Range], list[Any]]] = {
+        tasks: dict[int, Callable[[KeyRange], list[Any]]] = {
             index: _Task(
                 work,
                 (wanted[edges[index] : edges[index + 1]] - self._first_blocks[index]).tolist(),

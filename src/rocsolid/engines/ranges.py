@@ -110,9 +110,9 @@ class Plan(NamedTuple):
         """The number of ranges."""
         return len(self.cutters[0].first_keys) + 1
 
-    def merged(self, parts: list[Cells]) -> "Range":
+    def merged(self, parts: list[Cells]) -> "KeyRange":
         """Merges the runs' parts of a range, emptying the list."""
-        return Range.of(parts, self.order, self.unit)
+        return KeyRange.of(parts, self.order, self.unit)
 
 
 class RangeSummary(NamedTuple):
@@ -125,14 +125,14 @@ class RangeSummary(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Range:
+class KeyRange:
     """A stretch of a tally. Counts are kept in as few bytes as they need, and `squares` only beside weights."""
 
     summary: RangeSummary
     blocks: Sequence[Block]
 
     @classmethod
-    def of(cls, parts: list[Cells], order: Order, unit: float) -> "Range":
+    def of(cls, parts: list[Cells], order: Order, unit: float) -> "KeyRange":
         """Merges the runs' parts of a range, emptying the list. The blocks are the same in any process."""
         cells = joined([part for part in parts if part.size], order.dtype, unit)
         parts.clear()

@@ -34,7 +34,7 @@ _SCORE_TYPES = {"float32": pl.Float32, "float64": pl.Float64, "int32": pl.Int32,
 _BLOCKS_AT_ONCE, _ROW_GROUP = 16, 4 * BLOCK_SIZE
 
 
-class Header(NamedTuple):
+class SavedHeader(NamedTuple):
     """Everything that a saved file says apart from its table."""
 
     metadata: CountsMetadata
@@ -78,7 +78,7 @@ class Header(NamedTuple):
         )
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Header":
+    def from_json(cls, fields: dict[str, Any]) -> "SavedHeader":
         """Reads a file's header. A wrong one raises a `KeyError`, a `TypeError` or a `ValueError`."""
         totals: dict[str, Any] = {name: _whole(fields[name]) for name in _TOTALS}
         unit, max_bins, shift = fields["weight_unit"], fields["max_bins"], _whole(fields["shift"], most=63)
@@ -128,9 +128,9 @@ def save(path: str | os.PathLike[str], metadata: CountsMetadata, ranking: Rankin
     from polars.io.plugins import register_io_source
 
     require_polars_threads("Saving counts")
-    header, first_scores = Header(metadata), None
+    header, first_scores = SavedHeader(metadata), None
     if ranking is not None:
-        header = Header(metadata, int(ranking.tally.entry_starts[-1]), ranking.weight_unit)
+        header = SavedHeader(metadata, int(ranking.tally.entry_starts[-1]), ranking.weight_unit)
         if isinstance(binned := ranking.error_bound, BinningError):
             header = header._replace(metadata=metadata._replace(max_bins=binned.max_bins), shift=binned.shift)
             first_scores = binned.first_scores
@@ -180,7 +180,7 @@ class _Sink:
         """Leaves the flushing to the owner of the file."""
 
 
-def _tables(header: Header, tally: Tally, first_scores: Array | None) -> Iterator[pl.DataFrame]:
+def _tables(header: SavedHeader, tally: Tally, first_scores: Array | None) -> Iterator[pl.DataFrame]:
     blocks, schema = range(len(tally.block_starts) - 1), header.schema
     for start in blocks[::_BLOCKS_AT_ONCE]:
         for block in tally.map(Block._make, blocks[start : start + _BLOCKS_AT_ONCE]):
@@ -228,7 +228,7 @@ class SavedFile:
             has_checksums = "has_checksums" in fields or _CHECKSUMS in footer
             self._expected = json.loads(footer[_CHECKSUMS]) if has_checksums else None
             _require(self._expected is None or self._expected["header"] == _Checksums(text)["header"])
-            self.header, self._text = Header.from_json(fields), text
+            self.header, self._text = SavedHeader.from_json(fields), text
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -6,12 +6,12 @@ import numpy as np
 
 from rocsolid.arrays import Ints
 from rocsolid.errors import InputError, listed, option, position, quoted
-from rocsolid.experiments.layout import Keys, place
+from rocsolid.experiments.layout import RunKeys, place
 from rocsolid.experiments.predictions import Entrant, Predictions
 from rocsolid.inputs.distinct import numbered
 
 
-def require_same_cases(keys: Keys, of_models: list[Ints]) -> None:
+def require_same_cases(keys: RunKeys, of_models: list[Ints]) -> None:
     """Refuses an id that is twice in a run, and models that were scored on different ids.
 
     Runs may score different cases, as random splits do, if every model has the same runs of the same cases.
@@ -51,11 +51,11 @@ def require_same_cases(keys: Keys, of_models: list[Ints]) -> None:
             raise _other_ids(keys, place(rows[0], run=keys.run, model=keys.model), lacking, n_ids)
 
 
-def _run_at(keys: Keys, row: int) -> str:
+def _run_at(keys: RunKeys, row: int) -> str:
     return place(row, run=keys.run, model=keys.model, dataset=keys.dataset)
 
 
-def _other_ids(keys: Keys, whose: str, lacking: Ints, n_ids: int) -> InputError:
+def _other_ids(keys: RunKeys, whose: str, lacking: Ints, n_ids: int) -> InputError:
     datasets, ids = np.divmod(lacking, n_ids)
     ids = ids[datasets == datasets[0]]
     within = "" if keys.dataset.names is None else f" in data set {quoted(keys.dataset.name(datasets[0]))}"
@@ -66,7 +66,7 @@ def _other_ids(keys: Keys, whose: str, lacking: Ints, n_ids: int) -> InputError:
     )
 
 
-def require_agreement(predictions: Predictions, keys: Keys, case: Ints) -> None:
+def require_agreement(predictions: Predictions, keys: RunKeys, case: Ints) -> None:
     """Refuses rows of one case that differ in anything but their scores and their folds."""
     rows, n_cases = predictions.rows, int(case.max()) + 1
     case = case if rows.kept is None else case[rows.kept]

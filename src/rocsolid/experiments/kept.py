@@ -9,9 +9,9 @@ from rocsolid.counting.clusters import n_clusters
 from rocsolid.engines import count_elsewhere
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.experiments.checks import require_every_class
-from rocsolid.experiments.layout import Key, Layout
+from rocsolid.experiments.layout import FoldLayout, Key
 from rocsolid.experiments.predictions import Entrant, KeptBinary
-from rocsolid.experiments.reading import Entrants, Reader
+from rocsolid.experiments.reading import EntrantReader, Entrants
 from rocsolid.inputs import models
 from rocsolid.inputs.columns import to_column
 from rocsolid.inputs.distinct import numbered
@@ -24,7 +24,7 @@ from rocsolid.multiclass.remarks import on_left_out
 from rocsolid.segments.segmented import counted_again
 
 
-def kept_entrants(reader: Reader, keys: dict[str, Any]) -> Entrants:
+def kept_entrants(reader: EntrantReader, keys: dict[str, Any]) -> Entrants:
     """Counts a column of scores for each model, within any data sets and folds."""
     job, names = reader.job, reader.by_name()
     is_multiclass = reader.is_multiclass(names)
@@ -48,7 +48,7 @@ def kept_entrants(reader: Reader, keys: dict[str, Any]) -> Entrants:
         rankings, table = list(found.tabled.rankings), found.tabled.keys()
         of_roles = {role: _key(table, own) for role, own in columns.items()}
     folds = np.arange(rankings[0].tally.n_groups)
-    layout = Layout(of_roles["dataset"], Key.absent(len(folds)), of_roles["fold"], folds, folds)
+    layout = FoldLayout(of_roles["dataset"], Key.absent(len(folds)), of_roles["fold"], folds, folds)
     entrants, clusters = {}, n_clusters(counted[0].ranking)
     for name, own, ranking in zip(names, counted, rankings, strict=True):
         restated = replace(ranking, prevalence=stated, per_negative=1.0, narrow_type=own.naming.narrow_type)
@@ -60,7 +60,7 @@ def kept_entrants(reader: Reader, keys: dict[str, Any]) -> Entrants:
     return Entrants(entrants, counted[0].n_dropped, why_dropped(job.missing, job.ignore), remarks)
 
 
-def _of_classes(reader: Reader, names: dict[Any, Any] | None, columns: dict[str, list[Any]]) -> Entrants:
+def _of_classes(reader: EntrantReader, names: dict[Any, Any] | None, columns: dict[str, list[Any]]) -> Entrants:
     """Keeps the rows of models that have a column for each class. The layout has a row for each class of each fold."""
     job = reader.job
     # In memory such columns say that the table is a long one. A command has looked for them already.
@@ -78,7 +78,7 @@ def _of_classes(reader: Reader, names: dict[Any, Any] | None, columns: dict[str,
             for own, matrix in zip(read, matrices, strict=True)
         ]
     each = np.arange(len(kinds.keys))
-    layout = Layout(
+    layout = FoldLayout(
         _key(kinds.keys, columns["dataset"]), Key.absent(len(each)), _key(kinds.keys, columns["fold"]), each, each
     )
     entrants = {

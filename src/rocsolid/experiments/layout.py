@@ -35,7 +35,7 @@ class Key(NamedTuple):
         return Key.absent(len(at)) if self.names is None else Key(self.codes[at], self.names)
 
 
-class Keys(NamedTuple):
+class RunKeys(NamedTuple):
     """The columns that say whose each row is, and where it belongs."""
 
     model: Key
@@ -53,7 +53,7 @@ def paired(outer: Ints, inner: Ints) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FoldLayout:
     """The keys of one model's rows. Its runs are numbered across all data sets, and its folds across all runs."""
 
     dataset: Key
@@ -63,10 +63,10 @@ class Layout:
     unit: Ints
     """The cluster of each row or, without clusters, its case. All models number them alike."""
 
-    def take(self, at: Ints) -> "Layout":
+    def take(self, at: Ints) -> "FoldLayout":
         """Returns the layout of some rows."""
         case, unit = self.case[at], numbered(self.unit[at])[0]
-        return Layout(self.dataset.take(at), self.run.take(at), self.fold.take(at), case, unit)
+        return FoldLayout(self.dataset.take(at), self.run.take(at), self.fold.take(at), case, unit)
 
     @cached_property
     def _runs(self) -> tuple[Ints, Ints]:

@@ -13,8 +13,8 @@ from rocsolid.engines import in_memory_if_it_fits
 from rocsolid.engines.job import Job
 from rocsolid.errors import InputError, option
 from rocsolid.experiments.kept import kept_entrants
-from rocsolid.experiments.means import Means, means_of
-from rocsolid.experiments.reading import Reader
+from rocsolid.experiments.means import ModelMeans, means_of
+from rocsolid.experiments.reading import EntrantReader
 from rocsolid.experiments.result import LeaderboardSummary
 from rocsolid.experiments.standings import summary_of
 from rocsolid.inference.options import IntervalOptions, Seed
@@ -107,7 +107,7 @@ def leaderboard(
     keys = {"model": model, "dataset": dataset, "run": run, "fold": fold, "id": id}
     job = Job(labels, scores, data, positive, missing=missing, max_memory=max_memory, ignore=ignore, **of_rows)
     job = in_memory_if_it_fits(job, [predicted, *keys.values(), "model", "id", "fold"])
-    reader = Reader(job, direction, predicted, prevalence, classes, softmax, strategy, average)
+    reader = EntrantReader(job, direction, predicted, prevalence, classes, softmax, strategy, average)
     entrants = kept_entrants(reader, keys) if lazy_library(job.data) else reader.entrants(keys)
     means = means_of(entrants.by_name, chosen)
     return Leaderboard(means, summary_of(means, entrants, asked))
@@ -119,7 +119,7 @@ class Leaderboard(Result):
 
     plot_kinds: ClassVar = ("forest", "roc", "pr")
 
-    _means: Means
+    _means: ModelMeans
     _summary: LeaderboardSummary
     _predictions: "pl.DataFrame | None" = None
 

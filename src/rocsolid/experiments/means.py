@@ -19,7 +19,7 @@ from rocsolid.differences.contrasts import Estimator, covariance_of_differences,
 from rocsolid.differences.result import Compared
 from rocsolid.differences.verdicts import compare_estimates
 from rocsolid.errors import InputError
-from rocsolid.experiments.layout import Layout, paired
+from rocsolid.experiments.layout import FoldLayout, paired
 from rocsolid.experiments.predictions import Entrant, FoldFits, KeptBinary, Multiclass
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import by_method
@@ -38,7 +38,7 @@ _GAIN_OF_REPEATS = 0.5
 _POWER = 1.5
 
 
-class Mean(NamedTuple):
+class RunMean(NamedTuple):
     """One model's mean, and what its uncertainty rests on."""
 
     value: float
@@ -55,11 +55,11 @@ class Mean(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Means:
+class ModelMeans:
     """The means of several models, with NaN for a covariance that cannot be estimated."""
 
     entrants: Mapping[Any, Entrant]
-    of_models: list[Mean]
+    of_models: list[RunMean]
     metric: Metric
     of_testing: Floats
     """The covariance that comes from the rows that were scored, and from the runs."""
@@ -67,7 +67,7 @@ class Means:
     """What a cross-validation adds for its training rows."""
 
     @property
-    def layouts(self) -> list[Layout]:
+    def layouts(self) -> list[FoldLayout]:
         """The layout of each model."""
         return [own.layout for own in self.entrants.values()]
 
@@ -115,7 +115,7 @@ class Means:
         return compare_estimates(self.metric, estimators, covariance, margin, asked, all_pairs=True)
 
 
-def _tails(metric: Metric, own: Mean, layout: Layout, variance: float, freedom: float) -> Tails:
+def _tails(metric: Metric, own: RunMean, layout: FoldLayout, variance: float, freedom: float) -> Tails:
     """Returns the tails of a mean. The row that they allow for lands in one fold of each run that scores it."""
     folds = own.fits.tails
     if len(layout.share) == 1 and layout.fold.names is None:
@@ -124,7 +124,7 @@ def _tails(metric: Metric, own: Mean, layout: Layout, variance: float, freedom: 
     return part.tails(metric, own.value, variance, freedom, None)._replace(allows_for=folds.allows_for | {"mean"})
 
 
-def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> Means:
+def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> ModelMeans:
     """Estimates the mean of a metric for each model, and their covariance."""
     means, layouts = [], [own.layout for own in entrants.values()]
     # A value that is infinite has no gradient, and gets NaN.
@@ -138,10 +138,10 @@ def means_of(entrants: Mapping[Any, Entrant], metric: Metric) -> Means:
             is_kept = means[0].fits.fit is not None or means[0].fits.of_kinds
             of_one = of_rows if is_kept else _of_one_repeat(means, layouts)
             of_training = (1 - _GAIN_OF_REPEATS) * of_one + _GAIN_OF_REPEATS * of_rows
-        return Means(entrants, means, metric, of_rows + np.diag([own.beyond_rows for own in means]), of_training)
+        return ModelMeans(entrants, means, metric, of_rows + np.diag([own.beyond_rows for own in means]), of_training)
 
 
-def _of_rows(entrants: Mapping[Any, Entrant], means: list[Mean]) -> Floats:
+def _of_rows(entrants: Mapping[Any, Entrant], means: list[RunMean]) -> Floats:
     """Sums the products of each two models' influences over the cases or clusters."""
     if fits := [own.fits.fit for own in means if own.fits.fit is not None]:
         rankings = [next(own.predictions.rankings(own.layout))[0] for own in entrants.values()]
@@ -155,7 +155,7 @@ def _of_rows(entrants: Mapping[Any, Entrant], means: list[Mean]) -> Floats:
     return by_unit @ by_unit.T
 
 
-def _mean(entrant: Entrant, metric: Metric) -> Mean:
+def _mean(entrant: Entrant, metric: Metric) -> RunMean:
     layout, rows = entrant.layout, entrant.predictions.rows
     fits = entrant.predictions.fit(layout, metric)
     if np.isnan(fits.values).any():
@@ -167,7 +167,7 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
     if isinstance(own, KeptBinary) or (isinstance(own, Multiclass) and own.shards is not None):
         n_units = np.inf if own.n_clusters is None else min(fits.fewest.sum(), own.n_clusters)
         factors = layout.share[layout.fold_of_row] if fits.of_kinds else fits.gradient * layout.share[:, None]
-        return Mean(value, fits, factors, 0.0, 0.0, 1, n_units)
+        return RunMean(value, fits, factors, 0.0, 0.0, 1, n_units)
     influence = fits.gradient
     influence *= layout.share[layout.fold_of_row]
     if rows.weight is not None:
@@ -180,11 +180,13 @@ def _mean(entrant: Entrant, metric: Metric) -> Mean:
     n_units = np.inf
     if rows.cluster is not None or is_whole.any():
         n_units = min(float(np.sum(fits.fewest / layout.repeats[layout.run_of_fold])), float(layout.unit.max() + 1))
-    return Mean(value, fits, influence, *_between_runs(layout, of_runs, influence), int(layout.n_runs.max()), n_units)
+    return RunMean(
+        value, fits, influence, *_between_runs(layout, of_runs, influence), int(layout.n_runs.max()), n_units
+    )
 
 
 def _as_single_units(
-    layout: Layout, labels: Ints, fits: FoldFits, of_runs: Floats, is_whole: Flags, influence: Floats
+    layout: FoldLayout, labels: Ints, fits: FoldFits, of_runs: Floats, is_whole: Flags, influence: Floats
 ) -> None:
     """Sets the influences in folds that have one row or cluster of some class, and so show no variance of their own.
 
@@ -209,7 +211,7 @@ def _sums_of_squares(groups: Ints, units: Ints, influence: Floats) -> Floats:
     return np.bincount(group_of_pair, np.bincount(pairs, influence) ** 2).astype(np.float64)
 
 
-def _between_runs(layout: Layout, of_runs: Floats, influence: Floats) -> tuple[float, float]:
+def _between_runs(layout: FoldLayout, of_runs: Floats, influence: Floats) -> tuple[float, float]:
     """Returns the variance of a mean as its runs show it, and as much of that as the rows do not explain.
 
     Runs are added up across data sets before squaring, since one fitted model may have been scored on them all.
@@ -226,7 +228,7 @@ def _between_runs(layout: Layout, of_runs: Floats, influence: Floats) -> tuple[f
     return between, float(np.maximum(between - np.sum((n_runs * apart - together) / freedom), 0))
 
 
-def _of_one_repeat(means: list[Mean], layouts: list[Layout]) -> Floats:
+def _of_one_repeat(means: list[RunMean], layouts: list[FoldLayout]) -> Floats:
     """Returns the mean covariance of one repeat of a cross-validation, if it had scored all the cases."""
     n_units, covariance = int(layouts[0].unit.max()) + 1, np.zeros((len(means), len(means)))
     of_turns = [layout.rows_of_turns for layout in layouts]

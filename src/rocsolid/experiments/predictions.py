@@ -11,7 +11,7 @@ from rocsolid.arrays import SIDES, Array, Floats, Ints
 from rocsolid.counting.clusters import Clusters
 from rocsolid.counting.ranking import Ranking, Shards
 from rocsolid.counting.regroup import LEFT_OUT, regrouped
-from rocsolid.experiments.layout import Layout
+from rocsolid.experiments.layout import FoldLayout
 from rocsolid.inference.beta import Tails
 from rocsolid.inference.estimates import remarks_on
 from rocsolid.inference.tails import tails_of
@@ -48,7 +48,7 @@ class FoldFits(NamedTuple):
     """Takes the place of `gradient` for several classes whose rows are not in memory. It has an item for each fold."""
 
 
-def _fold_fits(ranking: Ranking, layout: Layout, metric: Metric) -> FoldFits:
+def _fold_fits(ranking: Ranking, layout: FoldLayout, metric: Metric) -> FoldFits:
     """Fits a metric within the folds that are a ranking's groups, and leaves the gradient to be found."""
     fit, clusters = metric.fit(ranking), Clusters.of(ranking)
     units = ranking.tally.rows if clusters is None else clusters.counts[:, :2]
@@ -100,15 +100,15 @@ class Binary:
             self, sample=Sample(sample.is_positive[at], sample.scores[at], self.rows.at(at), sample.direction)
         )
 
-    def _ranking(self, layout: Layout) -> Ranking:
+    def _ranking(self, layout: FoldLayout) -> Ranking:
         ranking = Ranking.of(self.sample, layout.fold_of_row if len(layout.share) > 1 else None, by_row=True)
         return replace(ranking, prevalence=self.prevalence, narrow_type=self.naming.narrow_type)
 
-    def rankings(self, layout: Layout) -> Iterator[tuple[Ranking, Floats]]:
+    def rankings(self, layout: FoldLayout) -> Iterator[tuple[Ranking, Floats]]:
         """Gives rankings with a group for each curve, and the weights of those in the mean curve."""
         yield self._ranking(layout), layout.share
 
-    def fit(self, layout: Layout, metric: Metric) -> FoldFits:
+    def fit(self, layout: FoldLayout, metric: Metric) -> FoldFits:
         """Fits a metric within each fold."""
         ranking = self._ranking(layout)
         fits = _fold_fits(ranking, layout, metric)
@@ -158,11 +158,11 @@ class KeptBinary:
         new_groups[at] = np.arange(len(at))
         return replace(self, ranking=regrouped(self.ranking, new_groups))
 
-    def rankings(self, layout: Layout) -> Iterator[tuple[Ranking, Floats]]:
+    def rankings(self, layout: FoldLayout) -> Iterator[tuple[Ranking, Floats]]:
         """Gives the ranking, which has a group for each curve, and the weights of those in the mean curve."""
         yield self.ranking, layout.share
 
-    def fit(self, layout: Layout, metric: Metric) -> FoldFits:
+    def fit(self, layout: FoldLayout, metric: Metric) -> FoldFits:
         """Fits a metric within each fold."""
         return _fold_fits(self.ranking, layout, metric)
 
@@ -226,16 +226,16 @@ class Multiclass:
         some = matrix.some_of(some, at) if isinstance(matrix, KeptMatrix) else some
         return replace(self, tasks=replace(self.tasks, matrix=some))
 
-    def _folds(self, layout: Layout) -> Iterator[tuple[Ints, Tasks]]:
+    def _folds(self, layout: FoldLayout) -> Iterator[tuple[Ints, Tasks]]:
         return ((at, self.take(at).tasks) for at in rows_of_each(layout.fold_of_row))
 
-    def rankings(self, layout: Layout) -> Iterator[tuple[Ranking, Floats]]:
+    def rankings(self, layout: FoldLayout) -> Iterator[tuple[Ranking, Floats]]:
         """Gives rankings with a group for each curve, and the weights of those in the mean curve."""
         for (_, tasks), share in zip(self._folds(layout), layout.share, strict=True):
             (columns,) = Averaging(tasks.matrix, "ovr", "macro").sums
             yield ranking_of(columns.counted), share * columns.weights
 
-    def fit(self, layout: Layout, metric: Metric) -> FoldFits:
+    def fit(self, layout: FoldLayout, metric: Metric) -> FoldFits:
         """Fits the average of a metric within each fold."""
         gradient, values, fewest, tails = np.empty(len(layout.unit)), [], [], []
         matrix, of_kinds = self.tasks.matrix, []
@@ -269,7 +269,7 @@ class Entrant(NamedTuple):
     """A model on a leaderboard."""
 
     predictions: Predictions | KeptBinary
-    layout: Layout
+    layout: FoldLayout
 
     def class_sizes(self) -> Array:
         """Counts the rows of each fold and class."""

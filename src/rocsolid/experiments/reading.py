@@ -12,7 +12,7 @@ from rocsolid.engines.job import Job
 from rocsolid.engines.memory import confidence_scale, read_together
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.experiments import checks
-from rocsolid.experiments.layout import Key, Keys, Layout, paired
+from rocsolid.experiments.layout import FoldLayout, Key, RunKeys, paired
 from rocsolid.experiments.predictions import Binary, Entrant, Multiclass, Predictions
 from rocsolid.inputs import models, options
 from rocsolid.inputs.columns import Column, to_column
@@ -37,7 +37,7 @@ class Entrants(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reader:
+class EntrantReader:
     """The arguments of `leaderboard` that say what the labels and the scores mean."""
 
     job: Job
@@ -63,7 +63,9 @@ class Reader:
             raise InputError(f"Models and runs are matched case by case. Name the column of ids with {option('id')}.")
         read = self._predictions(by_name)
         rows = read[0].rows
-        layouts, n_dropped = _layouts(read[0], Keys(**{role: _key(keys[role], role, rows, job.data) for role in keys}))
+        layouts, n_dropped = _layouts(
+            read[0], RunKeys(**{role: _key(keys[role], role, rows, job.data) for role in keys})
+        )
         if keys["model"] is not None:
             found = {name: Entrant(read[0].take(at), layout) for name, (at, layout) in layouts.items()}
         else:
@@ -182,7 +184,7 @@ def _has_a_column_a_class(scores: Any, data: Any) -> bool:
     return len(shape) == 2 and shape[0] > 1 and shape[1] > 2
 
 
-def _layouts(predictions: Predictions, keys: Keys) -> tuple[dict[Any, tuple[Ints, Layout]], int]:
+def _layouts(predictions: Predictions, keys: RunKeys) -> tuple[dict[Any, tuple[Ints, FoldLayout]], int]:
     """Returns each model's rows among those in use with their layout, and the number of rows that were dropped."""
     rows, n_dropped = predictions.rows, predictions.rows.n_dropped
     ids = np.arange(len(keys.id.codes)) if keys.id.names is None else keys.id.codes
@@ -198,7 +200,7 @@ def _layouts(predictions: Predictions, keys: Keys) -> tuple[dict[Any, tuple[Ints
         n_dropped += int((~is_used).sum() if rows.count is None else rows.count[~is_used].sum())
         require_rows(replace(rows, kept=is_used, n_dropped=n_dropped))
         kept = np.flatnonzero(rows.kept)
-        keys, case, ids = Keys(*(key.take(kept) for key in keys)), case[kept], ids[kept]
+        keys, case, ids = RunKeys(*(key.take(kept) for key in keys)), case[kept], ids[kept]
         of_models = [at[is_used[at]] for at in rows_of_each(keys.model.codes)]
-    whole = Layout(keys.dataset, keys.run, keys.fold, case, ids if rows.cluster is None else rows.cluster)
+    whole = FoldLayout(keys.dataset, keys.run, keys.fold, case, ids if rows.cluster is None else rows.cluster)
     return {keys.model.name(code): (at, whole.take(at)) for code, at in enumerate(of_models)}, n_dropped

@@ -12,7 +12,7 @@ from rocsolid.counting.regroup import regrouped
 from rocsolid.errors import listed, option, quoted
 from rocsolid.experiments import selection
 from rocsolid.experiments.layout import paired
-from rocsolid.experiments.means import Means, means_of
+from rocsolid.experiments.means import ModelMeans, means_of
 from rocsolid.experiments.predictions import KeptBinary, Multiclass
 from rocsolid.experiments.reading import Entrants
 from rocsolid.experiments.result import Experiment, LeaderboardSummary, Standings
@@ -23,7 +23,7 @@ from rocsolid.inputs.distinct import numbered, rows_of_each
 from rocsolid.multiclass.kept_matrix import n_units_by_group
 
 
-def _standings(means: Means, asked: IntervalOptions) -> Standings:
+def _standings(means: ModelMeans, asked: IntervalOptions) -> Standings:
     names = list(means.entrants)
     if means.metric.better is None:
         return Standings({name: means.estimate(model, asked) for model, name in enumerate(names)}, None)
@@ -40,7 +40,7 @@ def _standings(means: Means, asked: IntervalOptions) -> Standings:
     )
 
 
-def _by_dataset(means: Means, asked: IntervalOptions) -> Iterator[tuple[Any, Standings]]:
+def _by_dataset(means: ModelMeans, asked: IntervalOptions) -> Iterator[tuple[Any, Standings]]:
     """Gives the standings on each data set alone."""
     dataset, entrants = means.layouts[0].dataset, means.entrants
     rows = {name: rows_of_each(numbered(own.layout.dataset.codes)[0]) for name, own in entrants.items()}
@@ -49,7 +49,7 @@ def _by_dataset(means: Means, asked: IntervalOptions) -> Iterator[tuple[Any, Sta
         yield dataset.name(code), _standings(means_of(within, means.metric), asked)
 
 
-def _on_new_data(means: Means, best: Estimate, asked: IntervalOptions) -> Estimate:
+def _on_new_data(means: ModelMeans, best: Estimate, asked: IntervalOptions) -> Estimate:
     """Moves the winner's figure, and the worse end of its interval, by as much as picking it flatters it."""
     metric = means.metric
     move = -metric.sign * selection.optimism(metric.sign * means.values, means.of_testing, asked.generator())
@@ -58,7 +58,7 @@ def _on_new_data(means: Means, best: Estimate, asked: IntervalOptions) -> Estima
     return replace(best, name=f"{best.name} on new data", **moved)
 
 
-def summary_of(means: Means, entrants: Entrants, asked: IntervalOptions) -> LeaderboardSummary:
+def summary_of(means: ModelMeans, entrants: Entrants, asked: IntervalOptions) -> LeaderboardSummary:
     """Returns all that a leaderboard shows of some models."""
     standings, experiment, is_ranked = _standings(means, asked), Experiment.of(entrants), bool(means.metric.better)
     best, estimate = next(iter(standings.estimates.items()))
@@ -79,7 +79,7 @@ def _n_units(ranking: Ranking) -> int:
     return int(Clusters(ranking).counts[:, -1].sum())
 
 
-def _remarks(means: Means, experiment: Experiment, standings: Standings) -> Iterator[str]:
+def _remarks(means: ModelMeans, experiment: Experiment, standings: Standings) -> Iterator[str]:
     """Says what the reader should know before trusting the intervals."""
     of_models, layout, metric = dict(zip(means.entrants, means.of_models, strict=True)), means.layouts[0], means.metric
     unit = "row" if experiment.n_clusters is None else "cluster"

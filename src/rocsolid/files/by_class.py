@@ -6,12 +6,12 @@ from itertools import count
 
 from rocsolid.errors import InputError, option
 from rocsolid.files.dataset import Dataset
-from rocsolid.files.formats.table import Table
+from rocsolid.files.formats.table import FileTable
 from rocsolid.files.names import matches
 from rocsolid.files.request import Column
 
 
-class ByClass(Dataset):
+class FilesByClass(Dataset):
     """This dataset has the positives' rows and then the negatives', and a last column that says which they are."""
 
     def __init__(self, positives: Dataset, negatives: Dataset, scores: Sequence[tuple[Column, Column]]) -> None:
@@ -36,7 +36,7 @@ class ByClass(Dataset):
             for table in dataset.tables:
                 table.source = replace(table.source, partition=table.source.partition | {self.labels: label})
 
-    def index_in(self, table: Table, index: int) -> int:
+    def index_in(self, table: FileTable, index: int) -> int:
         """Finds a column within a part of either class."""
         if index == len(self.names) - 1:
             return table.columns.index(self.labels)

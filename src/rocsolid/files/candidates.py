@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rocsolid.errors import InputError, listed, option, quoted
-from rocsolid.files.cells.labels import Labels, Meaning, meaning
+from rocsolid.files.cells.labels import LabelReader, Meaning, meaning
 from rocsolid.files.cells.reader import NO_NUMBER, as_text, without
 from rocsolid.files.cells.scores import Grades, Scores
 from rocsolid.files.dataset import Dataset, Field
@@ -179,7 +179,7 @@ def _is_from_pipeline(dataset: Dataset, index: int, score: int) -> bool:
 def _is_cut_of(dataset: Dataset, index: int, score: int) -> bool:
     """Tells whether a column is a score cut at thresholds. The first rows nearly always show that it is not."""
     numbers = Scores(None, partial(dataset.cells, score))
-    fields = [Field(index, "class", Labels()), Field(score, "score", numbers)]
+    fields = [Field(index, "class", LabelReader()), Field(score, "score", numbers)]
     try:
         return _is_cut(dataset.head_then_batches(fields))
     except InputError:

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocsolid.errors import InputError
 from rocsolid.files.candidates import few_values, free_columns
-from rocsolid.files.cells.labels import Labels
+from rocsolid.files.cells.labels import LabelReader
 from rocsolid.files.cells.scores import Scores
 from rocsolid.files.dataset import Dataset, Field
 from rocsolid.files.request import Request
@@ -22,7 +22,7 @@ _ROWS_COMPARED = 200_000
 def refuse_if_confidence(dataset: Dataset, score: int, labels: Collection[int], request: Request) -> None:
     """Refuses scores that seem to be the confidence in a predicted class. `labels` is empty if the file has none."""
     scores = Field(score, "score", Scores(None, partial(dataset.cells, score)))
-    reader, sample = Labels(request.positive), None
+    reader, sample = LabelReader(request.positive), None
     reader.ignore(request.ignore)
     # A fault in a column that is used is reported when it is read, and one in any other is no fault.
     with suppress(InputError):
@@ -31,7 +31,7 @@ def refuse_if_confidence(dataset: Dataset, score: int, labels: Collection[int], 
             values = few_values(dataset, free_columns(dataset, [score, *labels]))
             others = [index for index, found in values.items() if len(found) <= 2]
             truth = [Field(index, f"\0{index}", reader) for index in labels]
-            fields = [scores, *truth, *(Field(index, f"\0{index}", Labels(request.positive)) for index in others)]
+            fields = [scores, *truth, *(Field(index, f"\0{index}", LabelReader(request.positive)) for index in others)]
             step = dataset.estimated_rows() // _ROWS_COMPARED + 1
             parts = (batch.gather_every(step) for batch in dataset.batches(fields))
             sample = pl.concat(parts, how="vertical_relaxed") if others else None

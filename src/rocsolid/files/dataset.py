@@ -13,12 +13,12 @@ import polars as pl
 from rocsolid.errors import InputError, listed, quoted
 from rocsolid.files import names
 from rocsolid.files.cells.integers import has_long, unrounded
-from rocsolid.files.cells.labels import Labels
+from rocsolid.files.cells.labels import LabelReader
 from rocsolid.files.cells.numbers import Numbers
 from rocsolid.files.cells.reader import CellError, Reader
 from rocsolid.files.cells.value_labels import in_words
 from rocsolid.files.formats.detection import open_table
-from rocsolid.files.formats.table import Table
+from rocsolid.files.formats.table import FileTable
 from rocsolid.files.request import Column
 from rocsolid.files.sources import shown, sources
 from rocsolid.files.totals import refuse_totals
@@ -57,7 +57,7 @@ class Dataset:
                 self.names = list(dict.fromkeys(self.names + table.names))
         self.decimal = self._first.decimal
         self._heights: list[int] = []
-        self._same_order: dict[Table, bool] = {}
+        self._same_order: dict[FileTable, bool] = {}
 
     @property
     def notes(self) -> list[str]:
@@ -123,7 +123,7 @@ class Dataset:
                     advance(frame.height)
                     if frame.height:
                         yield frame
-                used = (self.index_in(table, f.index) for f in fields if isinstance(f.reader, Labels | Numbers))
+                used = (self.index_in(table, f.index) for f in fields if isinstance(f.reader, LabelReader | Numbers))
                 refuse_totals(table, [at for at in used if at < len(table.names)], self._heights[-1])
         if not sum(self._heights):
             raise self._no_rows()
@@ -142,11 +142,11 @@ class Dataset:
         part = bisect_right(starts, row) - 1
         return f"{self.tables[part].position(row - starts[part])} of {self.tables[part].source.name}"
 
-    def _head(self, table: Table, index: int) -> pl.Series:
+    def _head(self, table: FileTable, index: int) -> pl.Series:
         at = self.index_in(table, index)
         return table.first_cells(at) if at < len(table.names) else _folder_cells(table, at, len(table.first_cells(0)))
 
-    def _untyped(self, table: Table, fields: Sequence[Field]) -> Iterator[list[pl.Series]]:
+    def _untyped(self, table: FileTable, fields: Sequence[Field]) -> Iterator[list[pl.Series]]:
         """Reads the fields' cells in one part, without their readers."""
         indexes = [self.index_in(table, field.index) for field in fields]
         wanted: dict[int, pl.DataType] = {}
@@ -157,7 +157,7 @@ class Dataset:
         for frame in table.batches(wanted or {0: pl.String()}):
             yield [frame[str(at)] if at in wanted else _folder_cells(table, at, frame.height) for at in indexes]
 
-    def _typed(self, table: Table, field: Field, cells: pl.Series) -> pl.Series:
+    def _typed(self, table: FileTable, field: Field, cells: pl.Series) -> pl.Series:
         with self._locating(field, cells, sum(self._heights)):
             if field.in_words and (words := table.value_labels.get(self.names[field.index])):
                 cells = in_words(cells, words)
@@ -191,7 +191,7 @@ class Dataset:
                 f"{self.position(first_row + error.row)}, {error.problem}"
             ) from None
 
-    def index_in(self, table: Table, index: int) -> int:
+    def index_in(self, table: FileTable, index: int) -> int:
         """Finds a column within one part, since parts may order their columns differently."""
         own = table.columns
         if table not in self._same_order:
@@ -202,7 +202,7 @@ class Dataset:
             return found[0]
         raise self._parts_differ(table)
 
-    def _parts_differ(self, table: Table) -> InputError:
+    def _parts_differ(self, table: FileTable) -> InputError:
         return InputError(
             f"The parts of {self.name} have different columns: {table.source.name} has "
             f"{_described(table.columns)}, where the rest have {_described(self.names)}. "
@@ -221,9 +221,9 @@ def _described(columns: list[str]) -> str:
     return listed(columns, names.NAMES_SHOWN) if any(columns) else f"{len(columns):,} without a header"
 
 
-def _keys(table: Table) -> list[str]:
+def _keys(table: FileTable) -> list[str]:
     return [names.folded(name) for name in table.columns]
 
 
-def _folder_cells(table: Table, index: int, rows: int) -> pl.Series:
+def _folder_cells(table: FileTable, index: int, rows: int) -> pl.Series:
     return pl.repeat(table.source.partition[table.columns[index]], rows, dtype=pl.String, eager=True)

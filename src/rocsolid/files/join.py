@@ -6,7 +6,7 @@ import polars as pl
 
 from rocsolid.errors import InputError, listed, option, quoted
 from rocsolid.files.candidates import is_named_as_id
-from rocsolid.files.cells.keys import Keys
+from rocsolid.files.cells.keys import KeyReader
 from rocsolid.files.cells.reader import as_text
 from rocsolid.files.dataset import Dataset, Field
 from rocsolid.files.names import matches
@@ -61,7 +61,7 @@ def rows_in_order(n_rows: int, dataset: Dataset, n_other_rows: int, other: Datas
     for name in filter(is_named_as_id, dataset.names):
         if len(matches(name, dataset.names)) == len(matches(name, other.names)) == 1:
             ours, theirs = (
-                as_text(each.frame([Field(each.find(name), "id", Keys())])["id"]) for each in (dataset, other)
+                as_text(each.frame([Field(each.find(name), "id", KeyReader())])["id"]) for each in (dataset, other)
             )
             if not ours.equals(theirs) and ours.sort().equals(theirs.sort()):
                 raise InputError(

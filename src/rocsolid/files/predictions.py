@@ -12,16 +12,16 @@ import polars as pl
 
 from rocsolid.errors import InputError, option, quoted
 from rocsolid.files import candidates, join, names
-from rocsolid.files.by_class import ByClass
+from rocsolid.files.by_class import FilesByClass
 from rocsolid.files.cells import value_labels
 from rocsolid.files.cells.integers import as_integers_if_whole
-from rocsolid.files.cells.keys import Keys
-from rocsolid.files.cells.labels import Labels
+from rocsolid.files.cells.keys import KeyReader
+from rocsolid.files.cells.labels import LabelReader
 from rocsolid.files.cells.numbers import Numbers
 from rocsolid.files.cells.reader import MISSING_WORDS, Reader
 from rocsolid.files.cells.roleless import typed
 from rocsolid.files.cells.scores import Grades, Scores
-from rocsolid.files.cells.times import Times
+from rocsolid.files.cells.times import TimeReader
 from rocsolid.files.confidence import refuse_if_confidence
 from rocsolid.files.dataset import Dataset, Field
 from rocsolid.files.request import Column, Request, Role, columns_in
@@ -44,7 +44,7 @@ class Predictions:
         self._fields: dict[Dataset, list[Field]] = defaultdict(list)
         self._ids: dict[Dataset, list[Field]] = defaultdict(list)
         self._rows: dict[Dataset, pl.Series] = {}
-        self._labels = Labels(request.positive)
+        self._labels = LabelReader(request.positive)
         self._grades = None if request.grades is None else Grades(request.grades)
         self._inferred: list[str] = []
         self.are_labels_guessed = False
@@ -168,7 +168,7 @@ class Predictions:
         if not request.is_by_class:
             return dataset
         of_negatives = self._open(request.negatives_from or path, (negatives or scores) + others)
-        return ByClass(dataset, of_negatives, list(zip(scores, negatives, strict=False)))
+        return FilesByClass(dataset, of_negatives, list(zip(scores, negatives, strict=False)))
 
     def _open(self, path: str | os.PathLike[str], named: list[Column]) -> Dataset:
         """Opens a file in which these columns were named, and which may have those of weights and the like."""
@@ -186,8 +186,8 @@ class Predictions:
             name = self._new_column(Role.ID, self._title(self._models[0], column))
             for dataset in self._datasets:
                 index = dataset.find(column if dataset in self._models else among_labels)
-                self._ids[dataset].append(Field(index, name, Keys()))
-        if isinstance(self._truth, ByClass):
+                self._ids[dataset].append(Field(index, name, KeyReader()))
+        if isinstance(self._truth, FilesByClass):
             self._add(Role.LABELS, self._truth, self._truth.labels)
         for column in request.named(Role.LABELS):
             self._truth.find(column, lambda index: not candidates.is_decision(self._truth, self._named_scores(), index))
@@ -246,7 +246,7 @@ class Predictions:
                 self.are_labels_guessed = True
         for model in [] if self.columns[Role.SCORES] else self._models:
             taken = self._taken(model) | set(self._labels_in(model))
-            if 0 not in taken and len(model.names) == 1 + isinstance(model, ByClass):
+            if 0 not in taken and len(model.names) == 1 + isinstance(model, FilesByClass):
                 self._add(Role.SCORES, model, 1)
             else:
                 self._add_inferred(Role.SCORES, model, candidates.only_scores(model, taken, self._grades))
@@ -262,7 +262,7 @@ class Predictions:
     def _add(self, role: Role, dataset: Dataset, column: Column) -> None:
         index, name = dataset.find(column), self._title(dataset, column)
         for field in self._fields[dataset]:
-            if field.index == index and role in (Role.LABELS, Role.SCORES) and not isinstance(field.reader, Keys):
+            if field.index == index and role in (Role.LABELS, Role.SCORES) and not isinstance(field.reader, KeyReader):
                 raise InputError(
                     f"Column {quoted(dataset.title(index))} of {dataset.name} is named twice among the labels and "
                     "scores. Name a different column for each."
@@ -300,7 +300,7 @@ class Predictions:
                 return self._labels
             case Role.PREDICTED:
                 # Unless the positive class is given, the two columns may imply it in different words.
-                return Labels() if self._request.positive is None else self._labels
+                return LabelReader() if self._request.positive is None else self._labels
             case Role.SCORES:
                 has_others = len(self._models) > 1 or len(self._request.named(Role.SCORES)) > 1
                 if self._grades and not (has_others and candidates.has_plain_numbers(dataset, index, self._grades)):
@@ -309,11 +309,11 @@ class Predictions:
             case Role.EVENT_TIME | Role.WEIGHT | Role.COUNT | Role.AMOUNT | Role.COST:
                 return Numbers(self._request.decimal, whole_column)
             case Role.TIME:
-                return Times(self._request.date_order, whole_column)
+                return TimeReader(self._request.date_order, whole_column)
             case Role.CLUSTER:
-                return Keys(MISSING_WORDS)
+                return KeyReader(MISSING_WORDS)
             case Role.SEGMENT | Role.ID:
-                return Keys()
+                return KeyReader()
 
     @property
     def _label_fields(self) -> list[Field]:

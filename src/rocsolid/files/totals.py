@@ -7,7 +7,7 @@ import polars as pl
 
 from rocsolid.errors import InputError, quoted
 from rocsolid.files.cells.reader import as_text, without
-from rocsolid.files.formats.table import Table
+from rocsolid.files.formats.table import FileTable
 
 _TOTAL = r"(?:grand |sub[- ]?)?totals?|totale|totaal|gesamt(?:ergebnis|summe)?|summe|somme|sum|итого|合[计計]|总计"
 _STATISTIC = r"mean|average|avg|median|std|sd|st\.? ?dev|count|overall|(?-i:All)|max(?:imum)?|min(?:imum)?"
@@ -22,7 +22,7 @@ _COLUMNS_SEARCHED = 20
 _MOST_REPEATS = _MOST_GROUPS = 10
 
 
-def refuse_totals(table: Table, used: Collection[int], n_rows: int) -> None:
+def refuse_totals(table: FileTable, used: Collection[int], n_rows: int) -> None:
     """Refuses a table that ends in rows named `Total`, `Max` or the like, unless the rows above have such names too.
 
     A row that lacks one of the `used` cells is never counted, and is left to the rule for missing values.
@@ -53,7 +53,7 @@ def _is_category(cell: str, above: list[str], foot: list[str]) -> bool:
     return above.count(cell) > is_total or foot.count(cell) > _MOST_REPEATS
 
 
-def _is_segment(cell: str, foot: list[str], table: Table) -> bool:
+def _is_segment(cell: str, foot: list[str], table: FileTable) -> bool:
     """Tells whether the rows of the foot that have this word cannot be the totals that it names."""
     ends = map(table.last_cells, range(min(len(table.names), _COLUMNS_SEARCHED)))
     columns = [as_text(cells) for cells in ends if not cells.dtype.is_nested()]

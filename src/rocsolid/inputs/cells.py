@@ -17,7 +17,7 @@ EXACT_IN_FLOAT = 2**53
 """Float64 holds every integer up to this."""
 
 
-class Cells(NamedTuple):
+class Contents(NamedTuple):
     """The contents of a container. These are the fields of a `Column` that follow its title."""
 
     values: Array
@@ -29,7 +29,7 @@ class Cells(NamedTuple):
     image_shapes: Shapes | None = None
 
 
-def from_anything(given: Any, title: str) -> Cells:
+def from_anything(given: Any, title: str) -> Contents:
     """Reads a list, a tensor, a masked array or anything else that NumPy can convert."""
     if is_instance(given, "dask.dataframe", "Series", "DataFrame"):
         raise InputError(
@@ -52,7 +52,7 @@ def from_anything(given: Any, title: str) -> Cells:
     return from_numpy(_as_array(given, title), title)
 
 
-def _end_to_end(images: Any, title: str) -> Cells:
+def _end_to_end(images: Any, title: str) -> Contents:
     if all(is_instance(image, "torch", "Tensor") for image in images):
         return _from_tensor(sys.modules["torch"].cat([image.reshape(-1) for image in images]), title)
     has_masks = any(is_instance(image, "numpy.ma", "MaskedArray") for image in images)
@@ -60,10 +60,10 @@ def _end_to_end(images: Any, title: str) -> Cells:
     return from_anything(join([np.ravel(image) for image in images]), title)
 
 
-def _from_tensor(tensor: Any, title: str) -> Cells:
+def _from_tensor(tensor: Any, title: str) -> Contents:
     tensor = tensor.detach().cpu().to_dense()
     if str(tensor.dtype) == "torch.bfloat16":
-        return Cells(tensor.float().numpy(), narrow_type="bfloat16")
+        return Contents(tensor.float().numpy(), narrow_type="bfloat16")
     is_float8 = tensor.is_floating_point() and tensor.element_size() == 1
     return from_numpy((tensor.float() if is_float8 else tensor).numpy(force=True), title)
 
@@ -94,15 +94,15 @@ def _has_rounded(array: Array) -> bool:
     return bool(((sizes >= EXACT_IN_FLOAT) & (sizes < np.inf)).any())
 
 
-def from_numpy(array: Array, title: str) -> Cells:
+def from_numpy(array: Array, title: str) -> Contents:
     """Reads a NumPy array of any type and shape. Ordinary numbers are not copied."""
     kind = array.dtype.kind
     if array.dtype.name == "bfloat16" if kind == "V" else kind == "f" and array.itemsize == 2:
-        return Cells(array.astype(np.float32), narrow_type=array.dtype.name)
+        return Contents(array.astype(np.float32), narrow_type=array.dtype.name)
     if kind in "biuf" and array.itemsize <= 8:
-        return Cells(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()))
+        return Contents(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()))
     if kind == "O" and array.size and (numbers := _numbers_of_one_type(array)) is not None:
-        return Cells(numbers)
+        return Contents(numbers)
     cells = array.reshape(-1)
     if kind in "USOT":
         try:
@@ -115,7 +115,7 @@ def from_numpy(array: Array, title: str) -> Cells:
         levels, codes = np.unique(cells, return_inverse=True)
         are_missing = levels != levels
     codes = codes.reshape(array.shape)
-    return Cells(codes, levels, are_missing[codes] if are_missing.any() else None, is_numbered=True)
+    return Contents(codes, levels, are_missing[codes] if are_missing.any() else None, is_numbered=True)
 
 
 def _numbers_of_one_type(objects: Array) -> Array | None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Array
-from rocsolid.inputs.cells import Cells, from_anything, from_numpy
+from rocsolid.inputs.cells import Contents, from_anything, from_numpy
 from rocsolid.inputs.distinct import numbered, numbered_by_first_row, split_in_two
 from rocsolid.inputs.libraries import is_instance
 
@@ -20,7 +20,7 @@ _KINDS = {"bool": "b", "boolean": "b", "halffloat": "f", "float": "f", "double":
 }
 
 
-def from_series(given: Any, title: str) -> Cells:
+def from_series(given: Any, title: str) -> Contents:
     """Reads one column of a data frame library."""
     if is_instance(given, "pandas", "Series", "Index"):
         if isinstance(given.dtype, np.dtype):
@@ -31,12 +31,14 @@ def from_series(given: Any, title: str) -> Cells:
     if (numbers := _as_numbers(given)) is not None:
         return from_numpy(numbers, title)
     if is_instance(given, "pandas", "Categorical"):
-        return Cells(given.codes, np.asarray(given.categories, dtype=object), given.codes < 0, is_ordered=given.ordered)
+        return Contents(
+            given.codes, np.asarray(given.categories, dtype=object), given.codes < 0, is_ordered=given.ordered
+        )
     series = _with_polars_methods(given)
     if not series.null_count():
         return _without_nulls(series, title)
     is_null = series.is_null().to_numpy()
-    cells = Cells(np.empty(0)) if is_null.all() else _without_nulls(series.drop_nulls(), title)
+    cells = Contents(np.empty(0)) if is_null.all() else _without_nulls(series.drop_nulls(), title)
     values = np.zeros((len(series), *cells.values.shape[1:]), cells.values.dtype)
     gaps = np.ones(values.shape, np.bool_)
     values[~is_null], gaps[~is_null] = cells.values, False if cells.gaps is None else cells.gaps
@@ -77,7 +79,7 @@ def _with_polars_methods(given: Any) -> Any:
     return narwhals.from_native(given, series_only=True)
 
 
-def _without_nulls(series: Any, title: str) -> Cells:
+def _without_nulls(series: Any, title: str) -> Contents:
     dtype, is_polars = series.dtype, is_instance(series, "polars", "Series")
     name = type(dtype).__name__
     if is_polars and name in ("Categorical", "Enum") and len(series):
@@ -86,7 +88,7 @@ def _without_nulls(series: Any, title: str) -> Cells:
         codes, rows = numbered_by_first_row(series)
         # Labels are faster to get one by one.
         levels = series.gather(rows) if len(rows) > 2 else np.array([series[row] for row in rows.tolist()], object)
-        return Cells(codes, levels, is_numbered=True)
+        return Contents(codes, levels, is_numbered=True)
     is_for_numpy = dtype.is_temporal() or name.lower() in _KINDS
     cells = from_numpy(series.to_numpy(), title) if is_for_numpy else from_anything(series.to_list(), title)
     if cells.levels is None or not (dtype.is_temporal() or name in ("Decimal", "Binary")):
@@ -99,15 +101,15 @@ def _without_nulls(series: Any, title: str) -> Cells:
     return cells._replace(levels=series[rows] if is_polars else pl.Series(series[rows].to_list()))
 
 
-def _from_categories(series: Any) -> Cells:
+def _from_categories(series: Any) -> Contents:
     """Reads only the categories that occur, since those of a Polars Series may be shared with every other column."""
     pl, physical = sys.modules["polars"], series.to_physical()
     if series.dtype == pl.Enum:
-        return Cells(physical.to_numpy(), series.dtype.categories, is_ordered=True)
+        return Contents(physical.to_numpy(), series.dtype.categories, is_ordered=True)
     if (split := split_in_two(physical.to_numpy())) and len(split[0]) == 2:
         levels = np.array([series.dtype.categories[int(code)] for code in split[0]], object)
-        return Cells(split[1].view(np.uint8), levels, is_numbered=True)
+        return Contents(split[1].view(np.uint8), levels, is_numbered=True)
     codes, occurring = numbered(physical.to_numpy())
     rows = np.empty(len(occurring), np.int64)
     rows[codes] = np.arange(len(codes))
-    return Cells(codes, series.gather(rows).cast(pl.String), is_numbered=True)
+    return Contents(codes, series.gather(rows).cast(pl.String), is_numbered=True)

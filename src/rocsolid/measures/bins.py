@@ -10,7 +10,7 @@ from rocsolid.counting.keys import Order
 from rocsolid.counting.tally import Block, Tally
 
 
-class Bins(NamedTuple):
+class BinSums(NamedTuple):
     """Runs of entries, first flagged first. None is empty, and each array of sums has a column for each class."""
 
     first_key: Ints
@@ -21,34 +21,34 @@ class Bins(NamedTuple):
     """The sum of the weights times the scores."""
 
     @classmethod
-    def of_entries(cls, block: Block, scores: Floats) -> "Bins":
+    def of_entries(cls, block: Block, scores: Floats) -> "BinSums":
         """Returns a bin for each entry of a block."""
         return cls(block.keys, block.keys, block.weights, block.squares, block.weights * scores[:, None])
 
     @classmethod
-    def in_turn(cls, parts: "list[Bins]") -> "Bins":
+    def in_turn(cls, parts: "list[BinSums]") -> "BinSums":
         """Returns the bins of all blocks, one after the other."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def joined(self, starts: Ints) -> "Bins":
+    def joined(self, starts: Ints) -> "BinSums":
         """Returns longer runs, given the first of each and then the number of runs."""
         sums = (np.add.reduceat(of_bins, starts[:-1]) for of_bins in self[2:])
-        return Bins(self.first_key[starts[:-1]], self.last_key[starts[1:] - 1], *sums)
+        return BinSums(self.first_key[starts[:-1]], self.last_key[starts[1:] - 1], *sums)
 
-    def between(self, cuts: Ints) -> "Bins":
+    def between(self, cuts: Ints) -> "BinSums":
         """Joins the bins that no cut divides. A cut is the last key that a threshold flags."""
         return self.joined(np.union1d([0, len(self.last_key)], self.last_key.searchsorted(cuts, "right")))
 
 
-def _bins_in(block: Block, order: Order, cuts: Ints) -> Bins:
+def _bins_in(block: Block, order: Order, cuts: Ints) -> BinSums:
     with np.errstate(invalid="ignore", over="ignore"):
-        bins = Bins.of_entries(block, order.scores(block.keys).astype(np.float64))
+        bins = BinSums.of_entries(block, order.scores(block.keys).astype(np.float64))
         if np.isinf(order.scores(block.keys[[0, -1]])).any():
             bins.scores[block.weights == 0] = 0
         return bins.between(cuts)
 
 
-def bins_between(tally: Tally, cuts: Ints) -> Bins:
+def bins_between(tally: Tally, cuts: Ints) -> BinSums:
     """Returns the runs of entries into which some keys cut a tally, in one pass."""
     with np.errstate(invalid="ignore", over="ignore"):
-        return Bins.in_turn(tally.map(partial(_bins_in, order=tally.order, cuts=cuts))).between(cuts)
+        return BinSums.in_turn(tally.map(partial(_bins_in, order=tally.order, cuts=cuts))).between(cuts)

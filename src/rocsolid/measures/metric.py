@@ -64,7 +64,7 @@ AS_SAMPLED = Context()
 """The context of rows that are the population as they stand."""
 
 
-class Part(NamedTuple):
+class ClassShare(NamedTuple):
     """A share of one class, which is `NEGATIVE` or `POSITIVE`."""
 
     of_class: int
@@ -91,7 +91,7 @@ class Metric(NamedTuple):
     """The value of a model that knows nothing but the prevalence: a number, or a function of that prevalence."""
     needs: Literal["ranks", "scores", "probabilities"] = "ranks"
     """What it reads. A metric of ranks compares the two classes, and has a known error when the scores are binned."""
-    rests_on: Part | None = None
+    rests_on: ClassShare | None = None
     """The rows that decide its value, where they may be few of many."""
     merges: tuple[int, ...] = ()
     """The classes in which it cannot tell a run of neighbouring scores from a tie, which shortens a bootstrap."""

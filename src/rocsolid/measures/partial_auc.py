@@ -9,7 +9,7 @@ from rocsolid.counting.terms import Entry, Share
 from rocsolid.errors import InputError, option
 from rocsolid.inputs import options
 from rocsolid.measures.fit import Fit, Rescaled, TermFit
-from rocsolid.measures.metric import Context, Metric, Part
+from rocsolid.measures.metric import ClassShare, Context, Metric
 from rocsolid.measures.rounding import ROUNDING
 from rocsolid.runtime.jit import portable
 
@@ -112,7 +112,7 @@ def partial_auc(within: Range, standardize: bool = False) -> Metric:
         least=offset,
         most=factor + offset,
         chance=factor * within.chance + offset,
-        rests_on=Part(NEGATIVE, within.high) if within.axis == "fpr" else Part(POSITIVE, 1 - within.low),
+        rests_on=ClassShare(NEGATIVE, within.high) if within.axis == "fpr" else ClassShare(POSITIVE, 1 - within.low),
         merges=BOTH_CLASSES,
         last_fpr=within.high if within.axis == "fpr" else None,
     )

@@ -14,7 +14,7 @@ from rocsolid.inputs import options
 from rocsolid.measures.curves import Point, peak
 from rocsolid.measures.cuts import Cut, CutFit, RateFit, key_of
 from rocsolid.measures.fit import class_weights, effective_sizes, ratio
-from rocsolid.measures.metric import Context, Part
+from rocsolid.measures.metric import ClassShare, Context
 from rocsolid.measures.rates import FP, RATES, TP, Proportion, Rate, cells_flagging
 from rocsolid.measures.rounding import SLACK
 from rocsolid.measures.steps import Step, step_past, step_past_fpr
@@ -65,7 +65,7 @@ class Rule(ABC):
         return False
 
     @property
-    def rests_on(self) -> Part | None:
+    def rests_on(self) -> ClassShare | None:
         """The rows that place the threshold, where they may be few of many."""
         return None
 
@@ -186,9 +186,9 @@ class MaxFpr(Constraint):
         return self.fpr
 
     @property
-    def rests_on(self) -> Part:
+    def rests_on(self) -> ClassShare:
         """The negatives that are flagged."""
-        return Part(NEGATIVE, self.fpr)
+        return ClassShare(NEGATIVE, self.fpr)
 
     def remarks(self, tally: Tally, context: Context) -> Iterator[str]:
         """Says where a tie holds the false positive rate well below the limit."""
@@ -220,9 +220,9 @@ class MinRecall(Constraint):
         return float(self.limit)
 
     @property
-    def rests_on(self) -> Part:
+    def rests_on(self) -> ClassShare:
         """The positives that are missed."""
-        return Part(POSITIVE, 1 - self.limit)
+        return ClassShare(POSITIVE, 1 - self.limit)
 
     def remarks(self, tally: Tally, context: Context) -> Iterator[str]:
         """Says where a tie takes the recall well above the limit."""

@@ -11,7 +11,7 @@ from rocsolid.measures.metric import Metric
 from rocsolid.metrics.shortcut import MOST_ROWS, quick_value
 from rocsolid.metrics.undefined import fill_undefined
 from rocsolid.multiclass import averages
-from rocsolid.multiclass.averages import Mean, Strategy
+from rocsolid.multiclass.averages import ClassMean, Strategy
 
 Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"] | None
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
@@ -32,11 +32,11 @@ def mean_of(
     average: averages.Average,
     strategy: Strategy = "ovr",
     narrow_type: str | None = None,
-) -> Mean:
+) -> ClassMean:
     """Returns the metric of each column, with its weight in the average."""
     sums = averages.sums_of(matrix, strategy, average, narrow_type)
     if strategy == "ovr" and (values := _quick_values(metric, sums[0].matrix)) is not None:
-        return Mean(values, sums[0].weights)
+        return ClassMean(values, sums[0].weights)
     return averages.mean(sums, metric)
 
 
@@ -51,4 +51,4 @@ def averaged(metric: Metric, matrix: Matrix, average: Average, strategy: Strateg
     if average == "samples" and matrix.rows.weight is not None:
         weights = matrix.rows.weight
     values = fill_undefined(metric, values)
-    return values if average is None else Mean(values, weights).value
+    return values if average is None else ClassMean(values, weights).value

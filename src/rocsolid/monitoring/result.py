@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsolid.curves.readings import METRICS, note_on, reading_in
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Chart, Timeline
+from rocsolid.display.chart_data import Chart, TimelineChart
 from rocsolid.display.document import Document, Facts, Table, remarks
 from rocsolid.display.result import UNEXPORTED, Opening, Result
 from rocsolid.errors import method_name, option, quoted
@@ -333,7 +333,7 @@ def chart_titles(summary: MonitorSummary) -> dict[str, str]:
     return {column: title for column, title in titles.items() if column in summary.periods.columns}
 
 
-def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
+def timeline_chart(summary: MonitorSummary, column: str) -> TimelineChart:
     """Returns the chart of one column. Alerts, drift and the reference are shown only with their own columns."""
     table, is_metric = summary.periods.tail(_MOST_PERIODS), column == summary.metric
     starts, is_drift = table["period"], column in _DRIFTS and not is_metric
@@ -341,7 +341,7 @@ def timeline_chart(summary: MonitorSummary, column: str) -> Timeline:
     n_waiting = sum(_awaits_labels(row) and row[column] is None for row in rows)
     readings = [reading_in(row, column, "", summary.metric)[1:] for row in rows]
     value, low, high = np.array(readings, np.float64).T
-    return Timeline(
+    return TimelineChart(
         chart_titles(summary)[column],
         summary.clock,
         (starts.dt.replace_time_zone(None) if getattr(starts.dtype, "time_zone", None) else starts).to_numpy(),

@@ -194,7 +194,7 @@ def sums_of(
     return [part(mix, 0.0, 0.5), part(class_mix(matrix), each, -each)]
 
 
-class Mean(NamedTuple):
+class ClassMean(NamedTuple):
     """Values with their weights in an average."""
 
     values: Floats
@@ -213,15 +213,15 @@ def weights_of(sums: list[Sum]) -> Floats:
     return np.concatenate([part.weights for part in sums])
 
 
-def mean(sums: list[Sum], metric: Metric) -> Mean:
+def mean(sums: list[Sum], metric: Metric) -> ClassMean:
     """Returns the average of a metric."""
-    return Mean(np.concatenate([part.values(metric) for part in sums]), weights_of(sums))
+    return ClassMean(np.concatenate([part.values(metric) for part in sums]), weights_of(sums))
 
 
 class Fitted(NamedTuple):
     """The average of a metric, and what its uncertainty rests on."""
 
-    mean: Mean
+    mean: ClassMean
     gradient: Gradient
     """The derivative of the average in the weight of each row."""
     parts: Parts
@@ -232,4 +232,4 @@ def fitted(sums: list[Sum], metric: Metric, n_rows: int) -> Fitted:
     is_kept = isinstance(sums[0].matrix, KeptMatrix)
     values, gradients, parts = zip(*((part.fit_kept if is_kept else part.fit)(metric) for part in sums), strict=True)
     gradient = list(gradients) if is_kept else reduce(np.add, reduce(np.add, gradients).reshape(-1, n_rows))
-    return Fitted(Mean(np.concatenate(values), weights_of(sums)), gradient, Parts.joined(list(parts)))
+    return Fitted(ClassMean(np.concatenate(values), weights_of(sums)), gradient, Parts.joined(list(parts)))

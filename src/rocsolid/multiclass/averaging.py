@@ -18,7 +18,7 @@ from rocsolid.measures.metric import Metric
 from rocsolid.multiclass import averages
 from rocsolid.multiclass.averages import Average, Fitted, Strategy, Sum
 from rocsolid.multiclass.kept_matrix import KeptMatrix
-from rocsolid.multiclass.units import Units
+from rocsolid.multiclass.units import MatrixUnits
 from rocsolid.runtime.caching import cached_property
 
 
@@ -81,9 +81,9 @@ class Averaging:
         return [replace(part, kept={}) for part in sums] if self.is_kept else sums
 
     @cached_property
-    def units(self) -> Units:
+    def units(self) -> MatrixUnits:
         """The rows or clusters that the average rests on."""
-        return Units(self.matrix, self.average == "micro" and self.matrix.prevalence is None)
+        return MatrixUnits(self.matrix, self.average == "micro" and self.matrix.prevalence is None)
 
     def fit(self, metric: Metric) -> Fitted:
         """Returns the average of a metric with its gradient."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Chart, Forest, Reading
+from rocsolid.display.chart_data import Chart, Forest, LegendFigure
 from rocsolid.display.document import Document, Table, mid_sentence, remarks
 from rocsolid.display.keys import SEGMENTS_SHOWN, segment_name
 from rocsolid.display.result import Result
@@ -119,7 +119,7 @@ class MulticlassBreakdownSummary(Result):
     def charts(self) -> list[Chart]:
         """Returns the largest segments beside their mean."""
         shown, note = self._largest()
-        rows = [Reading(segment_name(row["segment"]), row[self.metric], row["low"], row["high"]) for row in shown]
+        rows = [LegendFigure(segment_name(row["segment"]), row[self.metric], row["low"], row["high"]) for row in shown]
         overall = None if self.mean is None else reading(self.mean, "Mean")
         return [Forest(self.name, rows, self.confidence_level, overall, note=note)]
 

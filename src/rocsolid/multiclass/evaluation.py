@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-    from rocsolid.curves.charts import Source
+    from rocsolid.curves.charts import CurveSource
     from rocsolid.display.findings import Findings
     from rocsolid.display.report.contents import Report
     from rocsolid.multiclass.breakdown import MulticlassBreakdown
@@ -362,12 +362,12 @@ class MulticlassEvaluation(Result):
             more=list(map(Section, findings.further)),
         )
 
-    def _sources(self, table: "pl.DataFrame") -> "tuple[list[Source], str | None]":
+    def _sources(self, table: "pl.DataFrame") -> "tuple[list[CurveSource], str | None]":
         """Returns what the curves of the classes with the lowest AUC are drawn from, and a note if there are more."""
-        from rocsolid.curves.charts import MOST_CURVES, Source
+        from rocsolid.curves.charts import MOST_CURVES, CurveSource
 
         rows, note = weakest(table, ROC_AUC.name, ROC_AUC.title, ROC_AUC.better, MOST_CURVES)
         return [
-            Source.of(self[self.classes[row["index"]]].counted, str(row["class"]), partial(figure_in, row))
+            CurveSource.of(self[self.classes[row["index"]]].counted, str(row["class"]), partial(figure_in, row))
             for row in rows
         ], note

@@ -11,9 +11,9 @@ from rocsolid.inference.beta import Tails
 from rocsolid.inference.tails import Clustering, Parts
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.measures.metric import Context, Metric
-from rocsolid.multiclass.averages import Fitted, Mean
+from rocsolid.multiclass.averages import ClassMean, Fitted
 from rocsolid.multiclass.averaging import Averaging
-from rocsolid.multiclass.units import Units, sizes_of
+from rocsolid.multiclass.units import MatrixUnits, sizes_of
 
 
 def _without_clusters(matrix: Matrix) -> Matrix:
@@ -32,7 +32,7 @@ def _leverages(averaging: Averaging, *, of_clusters: bool) -> tuple[float, float
         return own if of_clusters else _without_clusters(own)
 
     of_sums = (part.weights / sizes_of(matrix(part.counted)).effective.min(axis=1) for part in averaging.sums)
-    in_one, units = float(np.max(sum(of_sums))), Units(matrix(averaging.matrix), is_pooled=False).total
+    in_one, units = float(np.max(sum(of_sums))), MatrixUnits(matrix(averaging.matrix), is_pooled=False).total
     # With two classes, a row ranked wrongly in its own column is as wrong in the other.
     return in_one, max(in_one * (1 + (averaging.matrix.n_columns == 2)), 1 / units)
 
@@ -44,7 +44,7 @@ def as_one_part(averaging: Averaging, metric: Metric, fitted: Fitted) -> Parts:
     found = fitted.parts.averaged(weights / weights.sum(), in_all / in_one)
     if metric.optimism is not None:
         biases = [part.of_columns(partial(_optimism, metric), may_reduce=True) for part in averaging.sums]
-        found.optimism[0] += Mean(np.concatenate(biases), weights).value
+        found.optimism[0] += ClassMean(np.concatenate(biases), weights).value
     return found
 
 

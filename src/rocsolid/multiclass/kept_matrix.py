@@ -23,7 +23,7 @@ from rocsolid.inputs.softmax import probabilities, softmax_log_odds
 R = TypeVar("R")
 
 
-class Cells(NamedTuple):
+class CellsOfMatrix(NamedTuple):
     """The rule that turns a shard, whose groups are the kinds, into one with a row for each cell of a matrix."""
 
     of_model: slice
@@ -45,7 +45,7 @@ class Cells(NamedTuple):
         """The number of kinds of row."""
         return int(self.is_positive.shape[1])
 
-    def of_kinds(self, at: Ints) -> "Cells":
+    def of_kinds(self, at: Ints) -> "CellsOfMatrix":
         """Returns the rule for rows whose kinds are these, in a new order."""
         known = None if self.known is None else self.known[:, at]
         factors = None if self.factors is None else self.factors[:, at]
@@ -84,7 +84,7 @@ class Cells(NamedTuple):
 class RowGradient(NamedTuple):
     """The gradient of a weighted sum of some columns' values, as a function of a shard."""
 
-    cells: Cells
+    cells: CellsOfMatrix
     lookup: Lookup
     weights: Floats
     scale: Floats
@@ -138,7 +138,7 @@ class KeptMatrix(Matrix):
     """
 
     shards: Shards
-    cells: Cells
+    cells: CellsOfMatrix
     source: ByLabel
     """The rows as they were first read."""
     counted: dict[Any, Ranking] = field(default_factory=dict)
@@ -275,5 +275,5 @@ def map_scores(matrix: Matrix, work: Callable[[Any], R]) -> list[R]:
     return [work(matrix.scores)]
 
 
-def _of_scores(cells: Cells, work: Callable[[Any], R], shard: Shard) -> R:
+def _of_scores(cells: CellsOfMatrix, work: Callable[[Any], R], shard: Shard) -> R:
     return work(cells.scores(shard))

@@ -18,7 +18,7 @@ from rocsolid.inputs.ignored import why_dropped
 from rocsolid.inputs.matrix import Matrix
 from rocsolid.inputs.rows import Rows
 from rocsolid.inputs.snapshots import snapshot
-from rocsolid.multiclass.kept_matrix import Cells, KeptMatrix, map_scores, rows_of_kinds
+from rocsolid.multiclass.kept_matrix import CellsOfMatrix, KeptMatrix, map_scores, rows_of_kinds
 
 # The sets of labels that occur are held in this process, with this many cells at most.
 _MOST_CELLS_OF_SETS = 1 << 23
@@ -96,7 +96,7 @@ def _kept(tasks: Tasks, job: Job, found: ByLabel, rows: Rows, model: int) -> Tas
     if not stats.score_types:
         raise InputError("No one type holds all the columns of scores exactly. Cast them to one type.")
     is_positive = given.matrix.is_positive().reshape(width, -1)
-    cells = Cells(own, stats.dtype, tuple(range(width)), tasks.is_log_odds, is_positive, given.matrix.known)
+    cells = CellsOfMatrix(own, stats.dtype, tuple(range(width)), tasks.is_log_odds, is_positive, given.matrix.known)
     fields: dict[str, Any] = {name: getattr(given.matrix, name) for name in Matrix.__dataclass_fields__} | {
         "rows": rows
     }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocsolid.curves.readings import note_on, reading
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Chart, Forest, Reading
+from rocsolid.display.chart_data import Chart, Forest, LegendFigure
 from rocsolid.display.document import Document, Heading, Table, mid_sentence, remarks
 from rocsolid.display.result import Opening, Result, plain
 from rocsolid.errors import method_name, quoted
@@ -100,7 +100,7 @@ class ByClass(Result):
     def charts(self) -> list[Chart]:
         """Returns the weakest classes beside their average."""
         (shown, note), mean = self.weakest(_CLASSES_IN_CHART), self.estimate
-        rows = [Reading(str(row["class"]), row[str(mean.metric)], row["low"], row["high"]) for row in shown]
+        rows = [LegendFigure(str(row["class"]), row[str(mean.metric)], row["low"], row["high"]) for row in shown]
         overall = reading(mean, f"{mean.average.title()} average")
         return [Forest(self.name, rows, mean.confidence_level, overall, note=note)]
 

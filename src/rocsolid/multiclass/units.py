@@ -19,7 +19,7 @@ from rocsolid.multiclass.kept_matrix import Gradient, KeptMatrix, added, product
 from rocsolid.runtime.caching import cached_property
 
 
-class Sizes(NamedTuple):
+class ClassSizes(NamedTuple):
     """The units among each column's negatives and among its positives."""
 
     counts: Floats
@@ -27,7 +27,7 @@ class Sizes(NamedTuple):
     """How many units of equal weight would be as informative (Kish, 1965)."""
 
 
-def sizes_of(matrix: Matrix) -> Sizes:
+def sizes_of(matrix: Matrix) -> ClassSizes:
     """Counts the units on each side of each column."""
     rows = matrix.rows
     if isinstance(matrix, KeptMatrix):
@@ -36,12 +36,12 @@ def sizes_of(matrix: Matrix) -> Sizes:
         # A label that is never known has no group in the ranking.
         found = np.zeros((2, matrix.n_columns, 2))
         found[:, matrix.totals(None).any(axis=1)] = counts, np.fmin(effective_sizes(ranking, clusters), counts)
-        return Sizes(*found)
+        return ClassSizes(*found)
     if rows.cluster is None:
         counts = matrix.totals(rows.count)
         if rows.weight is None:
-            return Sizes(counts, counts)
-        return Sizes(counts, np.fmin(ratio(matrix.totals(rows.mass) ** 2, matrix.totals(rows.squares)), counts))
+            return ClassSizes(counts, counts)
+        return ClassSizes(counts, np.fmin(ratio(matrix.totals(rows.mass) ** 2, matrix.totals(rows.squares)), counts))
     places, n_clusters = 2 * rows.cluster, int(rows.cluster.max()) + 1
 
     def of_column(column: int) -> tuple[Floats, Floats]:
@@ -50,7 +50,7 @@ def sizes_of(matrix: Matrix) -> Sizes:
         weights = sum_by_index(cells[known], None if rows.mass is None else rows.mass[known], n_clusters)
         return np.count_nonzero(weights, axis=0), ratio(weights.sum(axis=0) ** 2, (weights**2).sum(axis=0))
 
-    return Sizes(*np.array([of_column(column) for column in range(matrix.n_columns)]).swapaxes(0, 1))
+    return ClassSizes(*np.array([of_column(column) for column in range(matrix.n_columns)]).swapaxes(0, 1))
 
 
 def by_unit(rows: Rows, gradient: Floats) -> Floats:
@@ -62,7 +62,7 @@ def by_unit(rows: Rows, gradient: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Units:
+class MatrixUnits:
     """The units that an average over the columns of a matrix rests on."""
 
     matrix: Matrix
@@ -70,7 +70,7 @@ class Units:
     """Whether all cells are ranked as one sample, whose classes have no stated shares."""
 
     @cached_property
-    def sizes(self) -> Sizes:
+    def sizes(self) -> ClassSizes:
         """The units on each side of each column."""
         return sizes_of(self.matrix)
 

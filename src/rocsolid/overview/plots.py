@@ -10,12 +10,12 @@ from rocsolid.calibration.estimates import calibration
 from rocsolid.counting.ranking import Ranking
 from rocsolid.curves import outlines
 from rocsolid.curves.band import roc_band
-from rocsolid.curves.charts import CURVE_KINDS, Source, curves
+from rocsolid.curves.charts import CURVE_KINDS, CurveSource, curves
 from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
 from rocsolid.curves.thinning import Marks, coarsened
 from rocsolid.decisions.curve import decision_curve
-from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Band, Chart, Reading, Spot
+from rocsolid.display.chart_data import PAGE_PIXELS, PRINT_PIXELS, Band, Chart, LegendFigure, Spot
 from rocsolid.engines.job import Counted
 from rocsolid.errors import InputError, option
 from rocsolid.inference.estimates import estimate
@@ -72,7 +72,7 @@ def spot_of(kind: str, point: OperatingPoint | None) -> Spot | None:
     return None if x is None or y is None else Spot(point.threshold, x.value, y.value)
 
 
-def _figure(ranking: Ranking, asked: IntervalOptions, metric: str) -> Reading:
+def _figure(ranking: Ranking, asked: IntervalOptions, metric: str) -> LegendFigure:
     return reading(estimate(ranking, metric_named(metric), asked))
 
 
@@ -96,7 +96,7 @@ def chart(
     if kind not in CURVE_KINDS:
         axis, rates = along_scores(counted, PRINT_PIXELS, point)
         return rates if kind == "thresholds" else distributions(counted, axis)
-    source = Source.of(
+    source = CurveSource.of(
         counted, counted.naming.scores if name is None else name, partial(_figure, counted.ranking, asked)
     )
     found = curves(kind, [source], level, log_fpr=log_fpr)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rocsolid.calibration.estimates import calibration
 from rocsolid.counting.ranking import Ranking
-from rocsolid.curves.charts import Source, curves
+from rocsolid.curves.charts import CurveSource, curves
 from rocsolid.curves.readings import reading
 from rocsolid.curves.scores import along_scores, distributions
 from rocsolid.curves.slider import explorer_of_whole
@@ -33,7 +33,7 @@ from rocsolid.thresholds.result import OperatingPoint
 _NEGATIVES_FOR_LOG = 1000
 
 
-def _score_charts(counted: Counted, source: Source, roc: Curves, point: OperatingPoint | None) -> list[Chart]:
+def _score_charts(counted: Counted, source: CurveSource, roc: Curves, point: OperatingPoint | None) -> list[Chart]:
     axis, rates = along_scores(counted, PAGE_PIXELS, point)
     charts: list[Chart] = [distributions(counted, axis), rates]
     if counted.n_negative >= _NEGATIVES_FOR_LOG:
@@ -95,7 +95,7 @@ def report(
 def report_on(counted: Counted, findings: Findings[Summary]) -> Report:
     """Gathers the report on a summary and any further results. The charts mark the first operating point."""
     summary, level, point = findings.main, findings.main.roc_auc.confidence_level, findings.first("operating_points")
-    source = Source.of(counted, None, lambda name: reading(summary.estimates[name]))
+    source = CurveSource.of(counted, None, lambda name: reading(summary.estimates[name]))
     thinned = replace(source, ranking=thinned_ranking(counted))
     segments, note = ([], None) if findings.breakdown is None else findings.breakdown.curve_sources(n_others=1)
     explored = explorer_of_whole(source, thinned.ranking, point, segments, level, note)

@@ -50,7 +50,7 @@ def load() -> bool:
     import numba
     from numba.core import event
 
-    class Gate(event.Listener):  # type: ignore[misc]
+    class CompileListener(event.Listener):  # type: ignore[misc]
         """Numba announces a compilation once it has looked in its cache in vain."""
 
         def on_start(self, announced: Any) -> None:
@@ -60,7 +60,7 @@ def load() -> bool:
         def on_end(self, announced: Any) -> None:
             pass
 
-    event.register("numba:compile", Gate())
+    event.register("numba:compile", CompileListener())
     return not numba.config.DISABLE_JIT
 
 

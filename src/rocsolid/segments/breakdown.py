@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-    from rocsolid.curves.charts import Source
+    from rocsolid.curves.charts import CurveSource
     from rocsolid.display.report.contents import Report
     from rocsolid.segments.bins import Bins
 
@@ -380,9 +380,9 @@ class Breakdown(Result, Generic[E]):
         found = self._segmented.largest(number)
         return self if found is self._segmented else replace(self, _segmented=found, _has_all_segments=False)
 
-    def curve_sources(self, n_others: int = 0) -> "tuple[list[Source], str | None]":
+    def curve_sources(self, n_others: int = 0) -> "tuple[list[CurveSource], str | None]":
         """Returns the largest segments that have both classes, for a chart of so many other curves, and its note."""
-        from rocsolid.curves.charts import MOST_CURVES, Source
+        from rocsolid.curves.charts import MOST_CURVES, CurveSource
 
         against_all = self._against_all
         shown = self if against_all else self._largest(SEGMENTS_SHOWN)
@@ -395,7 +395,7 @@ class Breakdown(Result, Generic[E]):
             )
             prevalence = float(Context.of(ranking).prevalence_of(ranking.tally)[group])
             figure = partial(figure_in, row, main=self.metric)
-            sources.append(Source(segment_name(row["segment"]), ranking, prevalence, is_restated, figure, group))
+            sources.append(CurveSource(segment_name(row["segment"]), ranking, prevalence, is_restated, figure, group))
         if against_all:
             return sources, note_on("The largest {} segments", len(sources), self.n_groups)
         n_curves = Totals.of(self._segmented.groups(ROC_AUC)).n_groups_used

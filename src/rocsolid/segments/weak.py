@@ -10,7 +10,7 @@ import polars as pl
 
 from rocsolid.curves.readings import reading
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Chart, Forest, Reading
+from rocsolid.display.chart_data import Chart, Forest, LegendFigure
 from rocsolid.display.document import Document, Table, remarks
 from rocsolid.display.result import UNEXPORTED, Opening, Result, plain
 from rocsolid.errors import listed
@@ -139,7 +139,7 @@ class WeakSegments(Result):
         return [self._forest()] * bool(self.segments)
 
     def _forest(self) -> Forest:
-        rows = [Reading(own.segment, own.value, own.low, own.high) for own in self.segments]
+        rows = [LegendFigure(own.segment, own.value, own.low, own.high) for own in self.segments]
         return Forest(self.definition.title, rows, self.confidence_level, reading(self.overall, "All rows"))
 
     def methods(self) -> list[str]:

@@ -9,7 +9,7 @@ from rocsolid.counting.dispatch import with_kernel
 from rocsolid.runtime import threads
 
 
-class Pairs(NamedTuple):
+class PairWeights(NamedTuple):
     """For each row, the weight of the partners with which it is in order, where a tie counts half, and of them all."""
 
     in_order: Floats
@@ -40,7 +40,9 @@ def weight_outranked(ranks: Ints, weights: Floats, ends: Ints, n_bits: int) -> F
     return np.asarray(found + (stop - start) / 2)
 
 
-def pairs_by_row(ranks: Ints, before: tuple[Floats, Ints], after: tuple[Floats, Ints]) -> tuple[Pairs, Pairs]:
+def pairs_by_row(
+    ranks: Ints, before: tuple[Floats, Ints], after: tuple[Floats, Ints]
+) -> tuple[PairWeights, PairWeights]:
     """Pairs each row with some rows before it, and then with some after it. The earlier should have the lower rank.
 
     `before` holds each row's weight as a partner, and where each row's partners end. `after` holds the same, and where
@@ -48,11 +50,13 @@ def pairs_by_row(ranks: Ints, before: tuple[Floats, Ints], after: tuple[Floats, 
     """
     last = int(ranks.max())
 
-    def sweep(is_forward: bool) -> Pairs:
+    def sweep(is_forward: bool) -> PairWeights:
         step, (weights, ends) = (1, before) if is_forward else (-1, after)
         own, ends = (ranks, ends) if is_forward else (last - ranks[::-1], len(ranks) - ends[::-1])
         weights = np.ascontiguousarray(weights[::step])
-        return Pairs(weight_outranked(own, weights, ends, last.bit_length())[::step], _running(weights)[ends][::step])
+        return PairWeights(
+            weight_outranked(own, weights, ends, last.bit_length())[::step], _running(weights)[ends][::step]
+        )
 
     earlier, later = threads.parallel_map(sweep, [True, False], rows=4 * len(ranks))
     return earlier, later

@@ -21,7 +21,7 @@ Task: TypeAlias = Literal["binary", "multiclass", "multilabel"]
 _LARGE = 1 << 20
 
 
-class Kept(NamedTuple):
+class KeptRows(NamedTuple):
     """The rows of all batches so far. `preds` has a column for each class or label, unless the task is binary."""
 
     preds: Tensor
@@ -35,12 +35,12 @@ class Kept(NamedTuple):
         given = [values for values in (self.preds, self.target, self.weight) if values is not None]
         return torch.stack([values.isnan().reshape(len(values), -1).any(dim=1) for values in given]).any(dim=0)
 
-    def where(self, chosen: Tensor) -> "Kept":
+    def where(self, chosen: Tensor) -> "KeptRows":
         """Returns the chosen rows."""
         if chosen.all():
             return self
         preds, target = self.preds[chosen], self.target[chosen]
-        return Kept(preds, target, *(None if values is None else values[chosen] for values in self[2:]))
+        return KeptRows(preds, target, *(None if values is None else values[chosen] for values in self[2:]))
 
 
 @lru_cache(maxsize=64)
@@ -190,7 +190,7 @@ class Batches(Metric):
         for name, parts in gathered.items():
             setattr(self, name, [part.to(home) for part in parts])
 
-    def _rows(self, *, with_samples: bool = False) -> Kept | None:
+    def _rows(self, *, with_samples: bool = False) -> KeptRows | None:
         """Returns every row so far but those of repeated ids, or None if there are none."""
         preds, target, weight, ids, layouts = (
             _joined(state) for state in (self.preds, self.target, self.weight, self.ids, self.layouts)
@@ -200,7 +200,7 @@ class Batches(Metric):
         for name, values in {"weight": weight, "ids": ids}.items():
             if values is not None and len(values) != (len(preds) if name == "weight" else layouts[:, 0].sum()):
                 raise InputError(f"Some batches came with {name} and others without. Pass {name} with all or none.")
-        rows = Kept(preds, target, weight)
+        rows = KeptRows(preds, target, weight)
         if ids is None and not with_samples:
             return rows
         spans = layouts[:, 1].repeat_interleave(layouts[:, 0])

@@ -22,9 +22,9 @@ from rocsolid.measures.metric import Metric
 from rocsolid.measures.names import metric_named
 from rocsolid.metrics.averages import mean_of
 from rocsolid.metrics.shortcut import quick_value
-from rocsolid.multiclass.averages import Mean
+from rocsolid.multiclass.averages import ClassMean
 from rocsolid.multiclass.evaluation import MulticlassEvaluation, evaluate_multiclass, evaluate_multilabel
-from rocsolid.torch.batches import Batches, Kept, Task
+from rocsolid.torch.batches import Batches, KeptRows, Task
 
 Average: TypeAlias = Literal["macro", "weighted", "micro", "none"] | None
 
@@ -99,14 +99,14 @@ class Score(Batches):
         is_counted: Tensor = widened(target).ne(self.ignore_index)
         return is_counted
 
-    def _not_ignored(self, rows: Kept | None) -> Kept | None:
+    def _not_ignored(self, rows: KeptRows | None) -> KeptRows | None:
         """Returns the rows whose target is not `ignore_index`, if there are any. Multilabel rows are all kept."""
         if rows is None or self.ignore_index is None or rows.target.ndim > 1:
             return rows
         rows = rows.where(self._is_counted(rows.target))
         return rows if len(rows.target) else None
 
-    def _in_use(self, rows: Kept | None) -> Kept | None:
+    def _in_use(self, rows: KeptRows | None) -> KeptRows | None:
         """Returns the rows that are neither ignored nor dropped for a NaN, if any of them has weight."""
         if (rows := self._not_ignored(rows)) is None:
             return None
@@ -114,18 +114,18 @@ class Score(Batches):
             rows = rows.where(~rows.gaps())
         return rows if len(rows.target) and (rows.weight is None or rows.weight.any()) else None
 
-    def _ignores_cells(self, rows: Kept) -> bool:
+    def _ignores_cells(self, rows: KeptRows) -> bool:
         return self.ignore_index is not None and not self._is_counted(rows.target).all()
 
-    def _leaves_out_cells(self, rows: Kept) -> bool:
+    def _leaves_out_cells(self, rows: KeptRows) -> bool:
         return self._ignores_cells(rows) or (self.missing == "drop" and bool(rows.gaps().any()))
 
-    def _pooled(self, rows: Kept) -> Kept:
+    def _pooled(self, rows: KeptRows) -> KeptRows:
         """Returns every cell of a multilabel task as a row."""
         weight = None if rows.weight is None else rows.weight.repeat_interleave(self.n_columns)
-        return Kept(rows.preds.ravel(), rows.target.ravel(), weight)
+        return KeptRows(rows.preds.ravel(), rows.target.ravel(), weight)
 
-    def _checked(self, rows: Kept) -> Target:
+    def _checked(self, rows: KeptRows) -> Target:
         target = read_target(rows.target, rows.preds, rows.weight)
         n_classes = self.n_columns if self.task == "multiclass" else 2
         if target.classes[0] < 0 or target.classes[-1] >= n_classes:
@@ -135,7 +135,7 @@ class Score(Batches):
             )
         return target
 
-    def _value(self, rows: Kept | None) -> tuple[float, float]:
+    def _value(self, rows: KeptRows | None) -> tuple[float, float]:
         """Returns the metric of one column, which is NaN if no row of it counts, and its weight in an average."""
         is_weighted = self.average == "weighted"
         if (rows := self._in_use(rows)) is None:
@@ -148,18 +148,20 @@ class Score(Batches):
         fit = self._metric.fit(Ranking(tally, weight_unit=unit, narrow_type=target.scores.narrow_type))
         return fit.value_alone()[0], tally.totals[0, POSITIVE] * unit if is_weighted else 1.0
 
-    def _one_by_one(self, columns: list[Kept | None]) -> Mean:
+    def _one_by_one(self, columns: list[KeptRows | None]) -> ClassMean:
         """Returns the mean over columns, each of which is taken on its own rows."""
-        return Mean(*np.array(list(map(self._value, columns))).T)
+        return ClassMean(*np.array(list(map(self._value, columns))).T)
 
-    def _mean(self) -> Mean:
+    def _mean(self) -> ClassMean:
         rows = self._rows()
         if (rows := self._in_use(rows)) is None:
             return self._one_by_one([None] * self.n_columns)
         if self.task == "multilabel" and (self.n_columns == 1 or self._leaves_out_cells(rows)):
             if self.average == "micro":
                 return self._one_by_one([self._pooled(rows)])
-            return self._one_by_one([Kept(*own, rows.weight) for own in zip(rows.preds.T, rows.target.T, strict=True)])
+            return self._one_by_one(
+                [KeptRows(*own, rows.weight) for own in zip(rows.preds.T, rows.target.T, strict=True)]
+            )
         target = self._checked(rows)
         matrix = target.multiclass(list(range(self.n_columns))) if self.task == "multiclass" else target.multilabel(1)
         average = "macro" if self.average == "none" else self.average
@@ -185,7 +187,7 @@ class Score(Batches):
         if (is_undefined := np.isnan(values)).any():
             self._warn(everywhere=bool(is_undefined.all()))
         weights = np.where(is_undefined, 0.0, weights)
-        return values if self.average == "none" else Mean(values, weights).value if weights.any() else np.nan
+        return values if self.average == "none" else ClassMean(values, weights).value if weights.any() else np.nan
 
     def _warn(self, *, everywhere: bool) -> None:
         # The text names no class, so that Python shows it once and not for every batch.

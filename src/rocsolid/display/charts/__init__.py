@@ -13,7 +13,7 @@ from rocsolid.display.chart_data import (
     Forest,
     RatesByThreshold,
     Reliability,
-    Timeline,
+    TimelineChart,
 )
 from rocsolid.display.charts import benefits, curves, intervals, scores
 from rocsolid.display.charts.figure import ChartFigure
@@ -27,7 +27,7 @@ _DRAWERS: dict[type, Any] = {
     RatesByThreshold: scores.draw_rates,
     ByHorizon: intervals.draw_by_horizon,
     Forest: intervals.draw_forest,
-    Timeline: intervals.draw_timeline,
+    TimelineChart: intervals.draw_timeline,
 }
 
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rocsolid.arrays import Floats
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import ByHorizon, Forest, Reading, Timeline
+from rocsolid.display.chart_data import ByHorizon, Forest, LegendFigure, TimelineChart
 from rocsolid.display.charts import style
 from rocsolid.display.charts.figure import WIDE, can_resize, resize_figure
 from rocsolid.display.charts.labels import characters_across, font_size, literal_text, set_xlabel, text_colour
@@ -38,7 +38,7 @@ def _label_rows(names: list[str], ax: Axes, *, above: bool) -> None:
     ax.spines["left"].set_visible(False)
 
 
-def _write_values(rows: list[Reading], ax: Axes, *, signed: bool) -> None:
+def _write_values(rows: list[LegendFigure], ax: Axes, *, signed: bool) -> None:
     properties = {
         "va": "center",
         "color": text_colour(ax),
@@ -99,7 +99,7 @@ def draw_by_horizon(chart: ByHorizon, ax: Axes) -> None:
     ax.set_ylabel(f"{chart.name}, {numbers.interval(chart.confidence_level)}")
 
 
-def _set_period_axis(chart: Timeline, ax: Axes) -> Floats:
+def _set_period_axis(chart: TimelineChart, ax: Axes) -> Floats:
     """Sets up an axis of dates or of numbers, and returns each period's position on it."""
     set_xlabel(ax, "Start of the period" + f" ({chart.clock})" * (chart.clock is not None), chart.note)
     max_ticks = max(characters_across(ax, font_size(ax)) // 8, 6)
@@ -114,7 +114,7 @@ def _set_period_axis(chart: Timeline, ax: Axes) -> Floats:
     return np.asarray(_dates.date2num(chart.periods))
 
 
-def _draw_reference(chart: Timeline, starts: Floats, ax: Axes) -> list[style.LegendEntry]:
+def _draw_reference(chart: TimelineChart, starts: Floats, ax: Axes) -> list[style.LegendEntry]:
     """Draws the reference value, and shades the periods that it comes from."""
     drawn: list[Artist] = []
     if 0 < chart.n_reference < len(starts):
@@ -126,7 +126,7 @@ def _draw_reference(chart: Timeline, starts: Floats, ax: Axes) -> list[style.Leg
     return [(tuple(drawn), "Reference")] if drawn else []
 
 
-def draw_timeline(chart: Timeline, ax: Axes) -> None:
+def draw_timeline(chart: TimelineChart, ax: Axes) -> None:
     """Draws each period's value and interval, the reference, and the alerts."""
     resize_figure(ax, *WIDE)
     style.style_axes(ax, "y")

@@ -10,7 +10,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from matplotlib.transforms import offset_copy
 
 from rocsolid.display import numbers
-from rocsolid.display.chart_data import Reading
+from rocsolid.display.chart_data import LegendFigure
 from rocsolid.display.charts.labels import font_size, literal_text, text_colour
 from rocsolid.display.palette import COLOURS, SERIES
 
@@ -47,7 +47,7 @@ def set_percent_ticks(axis: Axis, shares: list[float]) -> None:
     axis.set(major_locator=FixedLocator(shares), minor_locator=NullLocator(), major_formatter=FuncFormatter(_percent))
 
 
-def format_estimate(estimate: Reading, *, signed: bool = False) -> str:
+def format_estimate(estimate: LegendFigure, *, signed: bool = False) -> str:
     """Writes a value and its interval, as in `0.912 (0.880 to 0.940)`."""
     format_number = numbers.signed if signed else numbers.figure
     value, low, high = (format_number(number, 3).replace("-", "\N{MINUS SIGN}") for number in estimate[1:])

@@ -4,7 +4,7 @@ import os
 from importlib.metadata import version
 from typing import NamedTuple
 
-from rocsolid.display.chart_data import Chart, Forest, Timeline
+from rocsolid.display.chart_data import Chart, Forest, TimelineChart
 from rocsolid.display.charts.inline import InlineSvg, inline_svg
 from rocsolid.display.document import Document, Heading, Table
 from rocsolid.display.pages import write_page
@@ -23,7 +23,7 @@ class Picture(NamedTuple):
     narrow: InlineSvg | None
 
 
-class Part(NamedTuple):
+class PageSection(NamedTuple):
     """A section of the page."""
 
     heading: str
@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
 
 def _picture(chart: Chart) -> Picture:
-    if isinstance(chart, Forest | Timeline):
+    if isinstance(chart, Forest | TimelineChart):
         return Picture(*chart.caption(), inline_svg(chart, _PAGE_INCHES), inline_svg(chart, _PHONE_INCHES))
     return Picture(*chart.caption(), inline_svg(chart), None)
 
@@ -48,12 +48,12 @@ def _details(section: Section) -> Document:
     return [part for record in section.details for part in record.titled()]
 
 
-def _part(section: Section) -> Part:
+def _part(section: Section) -> PageSection:
     document = section.record.titled()
     heading = first.text if isinstance(first := document[0], Heading) else "Further results"
     finding = section.record.lead()
     rest: Document = [part for part in document if part not in (Heading(heading), finding)]
-    return Part(heading, list(map(_picture, section.record.charts())), [*rest, *_details(section)], finding)
+    return PageSection(heading, list(map(_picture, section.record.charts())), [*rest, *_details(section)], finding)
 
 
 def _methods(report: Report) -> str:
@@ -67,13 +67,13 @@ def write_report(path: str | os.PathLike[str], report: Report, title: str | None
     """Writes a report as one HTML file."""
     start, explorer = report.main.record.opening(report.subject), report.explorer
     curves = [] if explorer is None else [_picture(explorer.roc), _picture(explorer.pr)]
-    parts = [Part("The scores", list(map(_picture, report.score_charts)), [])] * bool(report.score_charts)
+    parts = [PageSection("The scores", list(map(_picture, report.score_charts)), [])] * bool(report.score_charts)
     write_page(
         path,
         "report/page.html",
         title=start.title if title is None else str(title),
         opening=start,
-        figures=Part(
+        figures=PageSection(
             "The figures", list(map(_picture, report.main.record.charts())), [*start.figures, *_details(report.main)]
         ),
         curves=curves,

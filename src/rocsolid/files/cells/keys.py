@@ -8,7 +8,7 @@ from rocsolid.files.request import DecimalMark
 _UUID_BYTES = 16
 
 
-class Keys(Reader):
+class KeyReader(Reader):
     """This reader keeps text as text, so that `007` is not `7`. Only the `missing` words become nulls."""
 
     def __init__(self, missing: frozenset[str] = frozenset({""})) -> None:

@@ -32,7 +32,7 @@ def meaning(label: object) -> Meaning:
     return _BOOLEANS.get(word, word)
 
 
-class Labels(Reader):
+class LabelReader(Reader):
     """This reader gives booleans or numbers while all labels are such, and else words as they were first spelt."""
 
     def __init__(self, positive: object = None) -> None:

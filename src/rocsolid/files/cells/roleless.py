@@ -4,8 +4,8 @@ from functools import partial
 
 import polars as pl
 
-from rocsolid.files.cells.keys import Keys
-from rocsolid.files.cells.labels import Labels
+from rocsolid.files.cells.keys import KeyReader
+from rocsolid.files.cells.labels import LabelReader
 from rocsolid.files.cells.numbers import Numbers
 from rocsolid.files.cells.reader import NO_NUMBER, CellError, as_text, without
 from rocsolid.files.request import DecimalMark
@@ -24,7 +24,7 @@ def typed(cells: pl.Series, usual: DecimalMark | None, decimal: DecimalMark | No
     for could_be, parsed in (_INTEGER, _integers), (_ANSWER, _answers), (_NUMBER, partial(_floats, usual, decimal)):
         if first.str.contains(could_be).all() and (values := parsed(cells)) is not None and values.count():
             return values
-    return Keys()(cells, usual)
+    return KeyReader()(cells, usual)
 
 
 def _integers(cells: pl.Series) -> pl.Series | None:
@@ -38,7 +38,7 @@ def _integers(cells: pl.Series) -> pl.Series | None:
 def _answers(cells: pl.Series) -> pl.Series | None:
     if not without(as_text(cells.unique())).str.contains(_ANSWER).all():
         return None
-    labels = Labels()(cells, None)
+    labels = LabelReader()(cells, None)
     return labels if labels.dtype == pl.Boolean else labels.cast(pl.String)
 
 

@@ -11,7 +11,7 @@ from rocsolid.inputs.dates import DateParser
 from rocsolid.inputs.options import DateOrder
 
 
-class Times(Reader):
+class TimeReader(Reader):
     """This reader turns times with an offset into UTC, and leaves the others as they are written."""
 
     def __init__(self, order: DateOrder | None, whole_column: Callable[[], Iterable[pl.Series]]) -> None:

@@ -19,7 +19,7 @@ from rocsolid.files.formats.table import (
     FIRST_ROWS,
     LAST_ROWS,
     ColumnTypes,
-    Table,
+    FileTable,
     check_width,
     is_blank,
     parse_exactly,
@@ -38,7 +38,7 @@ class _Block(NamedTuple):
     lines: Lines
 
 
-class Delimited(Table):
+class Delimited(FileTable):
     """This table's cells stand between commas, semicolons, tabs, pipes or spaces."""
 
     def __init__(self, text: Text, expected: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from rocsolid.files.formats.delimited import Delimited
 from rocsolid.files.formats.foreign import refuse_foreign
 from rocsolid.files.formats.records import open_json
 from rocsolid.files.formats.statistical import open_statistical
-from rocsolid.files.formats.table import FrameTable, Table, reading
+from rocsolid.files.formats.table import FileTable, FrameTable, reading
 from rocsolid.files.formats.text import Text
 from rocsolid.files.formats.vectors import with_elements
 from rocsolid.files.sources import Source, opening
@@ -20,13 +20,13 @@ from rocsolid.files.sources import Source, opening
 
 def _by_polars(
     kind: str, read: Callable[[Path], pl.DataFrame | pl.LazyFrame], source: Source, expected: Sequence[str]
-) -> Table:
+) -> FileTable:
     with reading(source, kind):
         return FrameTable(source, kind, read(source.path).lazy())
 
 
 # A format whose columns come typed needs only a row here: a pattern for how its files start, and what opens one.
-_TYPED_FORMATS: dict[bytes, Callable[[Source, Sequence[str]], Table]] = {
+_TYPED_FORMATS: dict[bytes, Callable[[Source, Sequence[str]], FileTable]] = {
     rb"PAR1(?:\x15|PAR1)": partial(
         _by_polars, "Parquet", partial(pl.scan_parquet, glob=False, hive_partitioning=False)
     ),
@@ -44,12 +44,12 @@ _WORKBOOK_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(rb'\s*(?:(?://|#|```).*\s*)*(?:\{\s*["\'}]|\[\s*[{\[\]]|\[[^\[\]]*+(?:\]\s*)?\Z)')
 
 
-def open_table(source: Source, expected: Sequence[str] | None, sheet: str | None) -> Table:
+def open_table(source: Source, expected: Sequence[str] | None, sheet: str | None) -> FileTable:
     """Opens the table in a file. The `expected` column names help to find it, and None means that all are wanted."""
     return with_elements(_table(source, expected, sheet), expected or ())
 
 
-def _table(source: Source, expected: Sequence[str] | None, sheet: str | None) -> Table:
+def _table(source: Source, expected: Sequence[str] | None, sheet: str | None) -> FileTable:
     with opening(source.name), source.path.open("rb") as file:
         start = file.read(512)
     for pattern, open_typed in _TYPED_FORMATS.items():

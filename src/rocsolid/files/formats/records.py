@@ -26,7 +26,7 @@ from rocsolid.files.formats.table import (
     FIRST_ROWS,
     LAST_ROWS,
     ColumnTypes,
-    Table,
+    FileTable,
     check_unpacked_size,
     check_width,
     parse_exactly,
@@ -60,7 +60,7 @@ def _record(pairs: list[tuple[str, Any]]) -> Record:
 _decode = json.JSONDecoder(object_pairs_hook=_record).decode
 
 
-def open_json(text: Text, expected: Sequence[str] | None) -> Table:
+def open_json(text: Text, expected: Sequence[str] | None) -> FileTable:
     """Opens JSON Lines, an array of records or of values, or an object of lists."""
     if _ARRAY_OF_RECORDS.match(text.start):
         return JsonArray(text, expected)
@@ -111,7 +111,7 @@ def _lists(record: Record) -> dict[str, list[Any]]:
     return lists
 
 
-class JsonLists(Table):
+class JsonLists(FileTable):
     """This table has a list of values for each column, and is held in memory."""
 
     def __init__(self, text: Text, lists: Mapping[str, list[Any]]) -> None:
@@ -147,7 +147,7 @@ class _Block(NamedTuple):
     data: bytes
 
 
-class JsonLines(Table):
+class JsonLines(FileTable):
     """This table has an object on each line."""
 
     declares_columns = False

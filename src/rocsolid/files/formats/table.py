@@ -23,7 +23,7 @@ ColumnTypes = Mapping[int, pl.DataType]
 """Maps the index of each column to read to its likely type. A table may give text, or its own type, instead."""
 
 
-class Table(ABC):
+class FileTable(ABC):
     """A table holds one file's cells. Its frames name each column by its index, and have no blank rows."""
 
     decimal: DecimalMark | None = "point"
@@ -72,7 +72,7 @@ class Table(ABC):
         return list(range(len(self.names)))
 
 
-class FrameTable(Table):
+class FrameTable(FileTable):
     """This table's cells are those of a Polars frame, which was read from a file of the format named `kind`."""
 
     decimal: DecimalMark | None = None

@@ -7,7 +7,7 @@ import polars as pl
 
 from rocsolid.errors import InputError, quoted
 from rocsolid.files.cells.reader import without
-from rocsolid.files.formats.table import ColumnTypes, Table
+from rocsolid.files.formats.table import ColumnTypes, FileTable
 from rocsolid.files.names import ELEMENT, behind, matches
 
 _ITEM = r"[^\s,;()\[\]{}]+"
@@ -24,7 +24,7 @@ class _Element(NamedTuple):
     """This is the column in which Spark's JSON says whether a vector is dense."""
 
 
-def with_elements(table: Table, expected: Sequence[str]) -> Table:
+def with_elements(table: FileTable, expected: Sequence[str]) -> FileTable:
     """Adds a column for each expected name that stands for an element of one of the table's columns."""
     elements = {}
     for name in expected:
@@ -35,8 +35,8 @@ def with_elements(table: Table, expected: Sequence[str]) -> Table:
     return _WithElements(table, elements) if elements else table
 
 
-class _WithElements(Table):
-    def __init__(self, table: Table, elements: dict[str, _Element]) -> None:
+class _WithElements(FileTable):
+    def __init__(self, table: FileTable, elements: dict[str, _Element]) -> None:
         super().__init__(table.source, [*table.names, *elements])
         self._table, self._elements = table, dict(enumerate(elements.values(), len(table.names)))
         self.notes, self.decimal, self.declares_columns = table.notes, table.decimal, table.declares_columns
