@@ -27,7 +27,7 @@ class SortedRows(LocalTally):
     def __init__(self, rows: Unsorted) -> None:
         self.carries = rows.carries
         self.packed, group, n_entries, sums = sort_rows(rows)
-        packed_keys, _, edges = self._summed = (
+        packed_keys, _, edges = self.summed = (
             self.packed._replace(payload=None) if rows.carried is None else self.packed
         )
         first_key = key_of(packed_keys.take(edges[:-1:2]), edges[:-1:2] == edges[1::2], packed_keys.itemsize)
@@ -49,7 +49,7 @@ class SortedRows(LocalTally):
     def _merged(self, index: int) -> Block:
         own = self.pieces_of(index)
         starts = self.entry_starts[own.start : own.stop + 1] - self.entry_starts[own.start]
-        found = entries.merge_ties(self._summed.of(own), self.pieces.entries[own], self.carries == "weights")
+        found = entries.merge_ties(self.summed.of(own), self.pieces.entries[own], self.carries == "weights")
         return Block(*found, starts, own.start)
 
     def fold(
@@ -74,7 +74,7 @@ class UnmergedBlock:
     def __init__(self, tally: SortedRows, index: int, merges: tuple[int, ...]) -> None:
         self.tally, self.index, self.merges = tally, index, merges
         self.pieces = tally.pieces_of(index)
-        self.rows: Packed = tally._summed.of(self.pieces)
+        self.rows: Packed = tally.summed.of(self.pieces)
 
     def sum_terms(self, term: Term, given: Floats, n_sums: int) -> Floats:
         """Makes the first pass, as `folds.sum_terms` does."""

@@ -51,7 +51,7 @@ class EntrantReader:
     average: Any
 
     def entrants(self, keys: dict[str, Any]) -> Entrants:
-        """Reads the models. `keys` has the column, if any, for each field of `Keys`."""
+        """Reads the models. `keys` has the column, if any, for each field of `RunKeys`."""
         job = self.job
         require_in_memory(job.scores, "A table of scores", "pass it as data=, with a list of their names")
         by_name = None if keys["model"] is not None else self.by_name()

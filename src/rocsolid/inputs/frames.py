@@ -21,7 +21,7 @@ _LAZY_TABLES = (
 
 
 class Batched:
-    """This marks a table that is read in batches, as a `Source` of `engines.out_of_core`."""
+    """This marks a table that is read in batches, as a `BatchSource` of `engines.out_of_core`."""
 
 
 class Unpickled(dict[Any, Any]):

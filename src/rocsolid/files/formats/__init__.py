@@ -1,1 +1,1 @@
-"""Each format turns one file into a `Table` of cells."""
+"""Each format turns one file into a `FileTable` of cells."""
