@@ -132,7 +132,7 @@ def test_a_first_row_with_text_for_a_score_is_not_taken_for_a_header(saved, star
         ("", "empty"),
         ("y,s,s\n1,0.5,0.2\n", '2 columns named "s": numbers 2, 3'),
         ("y,ss\n1,0.5\n", 'no column "s".*Did you mean "ss"'),
-        (gzip.compress(CLEAN.encode())[:-9], "cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut off"),
         (zstandard.compress(CLEAN.encode() * 9)[:-3], "cut off"),
         (b"\x7fELF\x02\x01\x01\x00", "is not text"),
     ],
