@@ -116,10 +116,20 @@ def _ranked(
     return ranked, number_bits
 
 
+def _key_range(rows: Unsorted) -> tuple[int, int]:
+    """Returns the first key and the last. It compares bits, since a processor may be set to take tiny floats for 0."""
+    bits = rows.order.bits(rows.scores)
+    ends = np.array(extremes(bits))
+    if ends[0] < 0:
+        ends = np.append(ends, np.array(extremes(bits.view(f"u{bits.itemsize}"))).view(bits.dtype))
+    keys = rows.order.keys(ends.view(rows.scores.dtype))
+    return int(keys.min()), int(keys.max())
+
+
 def _sorted_by_number(rows: Unsorted) -> Packed:
     """Sorts the rows' numbers, and then gathers the rows."""
     order, size = rows.order, len(rows.scores)
-    first, last = sorted(order.keys(np.array(extremes(rows.scores))).tolist())
+    first, last = _key_range(rows)
     key_bits = (last - first).bit_length()
     ranked, number_bits = _ranked(size, key_bits, lambda own: order.keys(rows.scores[own]) - first, rows.is_positive)
     lost = max(0, key_bits + number_bits - 64)

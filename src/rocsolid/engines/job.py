@@ -146,7 +146,7 @@ class Counted:
         """The top of the range of a confidence, 1 or 100, if enough scores that differ all lie within that range."""
         tally, sample = self.ranking.tally, self.ranking.sample
         # A few rows mostly settle it before any are sorted.
-        if sample is not None and not predicted.confidence_scale(sample.scores[: predicted.LEAST_ROWS]):
+        if sample is not None and not predicted.confidence_scale(sample.first_scores(predicted.LEAST_ROWS)):
             return None
         if not self.may_be_confidence or tally.rows.sum() < predicted.LEAST_ROWS or tally.entry_starts[-1] == 1:
             return None

@@ -41,6 +41,10 @@ class Sample:
     stages: Ints | None = None
     """Where some rows are censored by a horizon: the order in which the rows left, which is odd for a censored one."""
 
+    def first_scores(self, n_rows: int) -> Array:
+        """Gives the scores of the first few rows."""
+        return self.scores[:n_rows]
+
     def where(self, chosen: Flags) -> "Sample":
         """Keeps only the chosen rows."""
         rows, stages = self.rows.where(chosen), None if self.stages is None else self.stages[chosen]

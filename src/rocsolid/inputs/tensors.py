@@ -125,5 +125,9 @@ class DeviceSample(Sample):
     is_positive: Any = _OnFirstUse()
     scores: Any = _OnFirstUse()
 
+    def first_scores(self, n_rows: int) -> Array:
+        """Gives the scores of the first few rows, and leaves the rest where they are."""
+        return fetched(vars(self)["scores"][:n_rows])
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Sample, tuple(getattr(self, field.name) for field in fields(self))
