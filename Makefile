@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 INSTALL_CORE = $(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-compile --editable ".[readstat]" --group core-test
 
+# The tests start hundreds of processes, each of which would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test compatibility on-floors on-newest lint docs benchmark
 
 demo: .venv/.core
 	$(BIN)/rocsolid eval examples/breast_cancer.csv --label diagnosis --positive malignant --score strong
 
 test: .venv/.test
-	$(BIN)/pytest -q --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
 
 # The core's quick tests, on the lowest releases that pyproject.toml allows and on the newest Python that they all support.
 NEWEST_PYTHON := 3.15

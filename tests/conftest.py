@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -8,6 +10,20 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Gives each file to one process, and all the engines' files to the same one, so that Spark and Dask start once."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            folder = item.path.parent.name
+            item.add_marker(pytest.mark.xdist_group(folder if folder == "engines" else f"{folder}/{item.path.stem}"))
+
+
+def pytest_collection_finish():
+    """Spares the collector of garbage a walk through every test and library each time."""
+    gc.freeze()
 
 
 @pytest.fixture(params=["numpy", "kernels"])

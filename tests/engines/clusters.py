@@ -5,13 +5,25 @@ import socket
 import sys
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 from unittest.mock import patch
 
 LOOPBACK = "127.0.0.1"
+# With many small tasks, the JVM's optimizing compiler and the engines' watch over themselves cost more than the work.
+SPARK_FOR_SMALL_TASKS = {
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.python.daemon.module": "tests.engines.spark_daemon",
+    "spark.executorEnv.PYTHONPATH": str(Path(__file__).parents[2]),
+}
+DASK_FOR_SMALL_TASKS = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+}
 
 
 @contextmanager
-def dask_client():
+def dask_client(more_settings=()):
     import dask
     from distributed import Client, LocalCluster
 
@@ -19,7 +31,7 @@ def dask_client():
     # With no address, the scheduler would serve its status pages on every interface.
     quiet = {"dashboard_address": f"{LOOPBACK}:0", "scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
     # By default the cluster gives up on a worker that takes 15 s to start again, as it may on a busy machine.
-    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "300s"})
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "300s", **dict(more_settings)})
     with patience, LocalCluster(**options, **quiet) as cluster, Client(cluster) as client:
         yield client
 
@@ -30,7 +42,7 @@ def free_port():
 
 
 @contextmanager
-def spark_session(memory="1g"):
+def spark_session(more_settings=(), memory="1g"):
     from pyspark.sql import SparkSession
 
     environment = {"SPARK_LOCAL_IP": LOOPBACK, "PYSPARK_PYTHON": sys.executable}
@@ -45,6 +57,7 @@ def spark_session(memory="1g"):
             "spark.sql.shuffle.partitions": "4",
             "spark.connect.grpc.binding.address": LOOPBACK,
             "spark.connect.grpc.binding.port": str(free_port()),
+            **dict(more_settings),
         }
         session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
         session.sparkContext.setLogLevel("ERROR")

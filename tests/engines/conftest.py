@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from rocsolid.engines import engine
-from tests.engines.clusters import connect_session, dask_client, spark_session
+from tests.engines import clusters
 
 
 def require(what, is_there):
@@ -18,7 +18,7 @@ def require(what, is_there):
 @pytest.fixture(scope="session")
 def client():
     require("distributed", find_spec("distributed"))
-    with dask_client() as started:
+    with clusters.dask_client(clusters.DASK_FOR_SMALL_TASKS) as started:
         yield started
 
 
@@ -26,7 +26,7 @@ def client():
 def spark():
     require("pyspark", find_spec("pyspark"))
     require("Java", shutil.which("java") or os.environ.get("JAVA_HOME"))
-    with spark_session() as started:
+    with clusters.spark_session(clusters.SPARK_FOR_SMALL_TASKS) as started:
         yield started
 
 
@@ -68,5 +68,5 @@ def spread(request, tmp_path):
 @pytest.fixture(scope="session")
 def connect(spark):
     require("grpcio", find_spec("grpc") and find_spec("grpc_status"))
-    with connect_session(spark) as started:
+    with clusters.connect_session(spark) as started:
         yield started

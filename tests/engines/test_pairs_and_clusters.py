@@ -236,5 +236,5 @@ def test_a_fold_of_one_class_is_refused_as_it_is_in_memory():
 def test_a_long_leaderboard_must_fit_in_memory():
     long = TABLE.with_row_index("id").unpivot(MODELS, index=["id", "y"], variable_name="model")
     assert_same(*(rocsolid.leaderboard("y", "value", data=data) for data in (long.lazy(), long)))
-    with pytest.raises(InputError, match="one for each model"):
+    with pytest.raises(InputError, match="Give each model its own columns"):
         rocsolid.leaderboard("y", "value", data=long.lazy(), max_memory="1MB")
