@@ -13,7 +13,7 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import check_outputs
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import SegmentOptions
-from rocsolid.cli.survival import Survival
+from rocsolid.cli.survival import SurvivalOptions
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
 
@@ -28,7 +28,7 @@ def command(
     decisions: Decisions = Decisions(),
     segments: SegmentOptions = SegmentOptions(),
     classes: ClassOptions = ClassOptions(),
-    survival: Survival = Survival(),
+    survival: SurvivalOptions = SurvivalOptions(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
     pictures: Pictures = Pictures(),

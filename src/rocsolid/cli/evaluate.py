@@ -13,7 +13,7 @@ from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.outputs import Save, check_outputs, save_to
 from rocsolid.cli.pictures import Pictures
 from rocsolid.cli.segments import SegmentAnalyses, SegmentOptions
-from rocsolid.cli.survival import Survival
+from rocsolid.cli.survival import SurvivalOptions
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.files.request import Role
@@ -26,7 +26,7 @@ def command(
     segments: SegmentOptions = SegmentOptions(),
     of_segments: SegmentAnalyses = SegmentAnalyses(),
     classes: ClassOptions = ClassOptions(),
-    survival: Survival = Survival(),
+    survival: SurvivalOptions = SurvivalOptions(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
     pictures: Pictures = Pictures(),

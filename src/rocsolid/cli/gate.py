@@ -14,7 +14,7 @@ from rocsolid.cli.models import Baseline, Margin, MetricOptions, opened
 from rocsolid.cli.options import Files, InputOptions
 from rocsolid.cli.parameters import ANALYSIS, SHARE
 from rocsolid.cli.segments import SegmentOptions
-from rocsolid.cli.survival import Survival
+from rocsolid.cli.survival import SurvivalOptions
 from rocsolid.cli.values import check, given, refuse
 from rocsolid.display.findings import Findings
 from rocsolid.errors import InputError
@@ -43,7 +43,7 @@ def command(
     metric: MetricOptions = MetricOptions(),
     segments: SegmentOptions = SegmentOptions(),
     classes: ClassOptions = ClassOptions(),
-    survival: Survival = Survival(),
+    survival: SurvivalOptions = SurvivalOptions(),
     intervals: Intervals = Intervals(),
     form: Form = Form(),
 ) -> Exit:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @Parameter(name="*", group=SURVIVAL)
 @dataclass(frozen=True, kw_only=True)
-class Survival:
+class SurvivalOptions:
     """These options say how long each row was followed, and by when the event counts."""
 
     event_time: Annotated[str | None, Parameter(metavar="COL")] = None
