@@ -5,6 +5,8 @@ INSTALL_CORE = $(BIN)/python -m pip --python $(@D)/bin/python install --quiet --
 
 # The tests start hundreds of processes, each of which would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
+# Two processes of tests run at once, so an idle thread of one must not spin on the other's core.
+SHARING_CORES := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test compatibility on-floors on-newest lint docs benchmark
 
@@ -12,7 +14,7 @@ demo: .venv/.core
 	$(BIN)/rocsolid eval examples/breast_cancer.csv --label diagnosis --positive malignant --score strong
 
 test: .venv/.test
-	$(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
+	$(SHARING_CORES) $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
 
 # The core's quick tests, on the lowest releases that pyproject.toml allows and on the newest Python that they all support.
 NEWEST_PYTHON := 3.15
@@ -23,7 +25,7 @@ compatibility: .venv/.core
 	$(MAKE) --jobs=2 --output-sync on-floors on-newest
 
 on-floors on-newest: on-%: .venv/%/.ready
-	.venv/$*/bin/python -m pytest -q -p no:cacheprovider $(QUICK_TESTS)
+	$(SHARING_CORES) .venv/$*/bin/python -m pytest -q -p no:cacheprovider $(QUICK_TESTS)
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

@@ -52,7 +52,7 @@ RUNNING_TOTALS = """
     weights = np.ones((100_000, 2))
     block = tally.Block(np.arange(100_000), weights, weights, np.array([0, 100_000]), 0)
     def is_compiled():
-        found = running.flagged_in(block, np.zeros((1, 2)), weights.sum(axis=0, keepdims=True))
+        found = running.flagged_in(block, np.zeros((1, 2)), np.full((1, 2), 100_000.0))
         assert found[-1, 0] == 100_000
         return found.flags.f_contiguous
     loaded_at = None
@@ -92,34 +92,6 @@ def test_a_forked_child_counts_with_threads_of_its_own():
     assert int(status) == 0
 
 
-def test_kernels_work_with_no_folder_for_their_cache():
-    found = run(
-        """
-        import sys, rocsolid
-        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, "numba" in sys.modules)
-        """,
-        ROCSOLID_KERNELS="always",
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
-        NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
-    )
-    assert found.split() == ["3", "True"]
-
-
-def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
-    found = run(
-        """
-        import resource, signal
-        import rocsolid
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u)
-        """,
-        ROCSOLID_KERNELS="always",
-        NUMBA_CACHE_DIR=str(tmp_path),
-    )
-    assert found.split() == ["3"]
-
-
 FOLD = """
     import numpy as np
     from rocsolid.counting.reduced import add_cells
@@ -127,6 +99,26 @@ FOLD = """
     add_cells(np.array([[1, 0]]), np.array([5.0, 7.0]), sums)
     print(*sums)
 """
+
+
+def test_kernels_work_with_no_folder_for_their_cache():
+    found = run(
+        FOLD + """    import sys; print("numba" in sys.modules)""",
+        ROCSOLID_KERNELS="always",
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
+        NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
+    )
+    assert found.split() == ["7.0", "5.0", "True"]
+
+
+def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
+    no_room = """
+    import resource, signal, sys
+    sys.dont_write_bytecode = True
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    """
+    assert run(no_room + FOLD, ROCSOLID_KERNELS="always", NUMBA_CACHE_DIR=str(tmp_path)).split() == ["7.0", "5.0"]
 
 
 @pytest.mark.parametrize(("files", "share_left"), [("*.nbi", 0), ("*.nbc", 0.5)])

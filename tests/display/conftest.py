@@ -33,7 +33,7 @@ def firefox(tmp_path_factory):
 # Not for the session: while Playwright is open its event loop is running, which other libraries' tests do not expect.
 @pytest.fixture(scope="module")
 def browser():
-    chromium = installed("chromium", "chromium-browser")
+    chromium = installed("chromium-headless-shell", "chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
