@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from rocsolid.arrays import Array, Flags, Floats, Ints, Numbers
+from rocsolid.counting.keys import Order
+from rocsolid.counting.packed import Unsorted
+from rocsolid.counting.sort import sort_rows
 from rocsolid.errors import InputError, option
 from rocsolid.inputs import options
 from rocsolid.inputs.rows import Rows
@@ -34,7 +37,9 @@ class FollowUp:
     def of(cls, times: Floats, is_event: Flags, is_censored: Flags, rows: Rows) -> "FollowUp":
         """Sorts the outcomes of some rows."""
         # Times are 0 or more, so their bits rise with them, and the sign's bit can make room for another.
-        order = np.argsort(times.astype(np.float64, copy=False).view(np.uint64) << np.uint64(1) | is_censored)
+        stages = times.astype(np.float64, copy=False).view(np.uint64) << np.uint64(1) | is_censored
+        unsorted = Unsorted(Order(stages.dtype, "lower"), stages, is_censored, carries="numbers")
+        order = np.asarray(sort_rows(unsorted)[0].payload, np.int64)
         times = times.take(order)
         is_new = np.append(True, times[1:] != times[:-1])
         return cls(times[is_new], np.cumsum(is_new) - 1, is_event.take(order), is_censored.take(order), order, rows)
