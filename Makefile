@@ -8,13 +8,16 @@ unexport PYTHONDONTWRITEBYTECODE
 # Two processes of tests run at once, so an idle thread of one must not spin on the other's core.
 SHARING_CORES := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test compatibility on-floors on-newest lint docs benchmark
+.PHONY: demo test test-spark compatibility on-floors on-newest lint docs benchmark
 
 demo: .venv/.core
 	$(BIN)/rocsolid eval examples/breast_cancer.csv --label diagnosis --positive malignant --score strong
 
 test: .venv/.test
-	$(SHARING_CORES) $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
+	$(SHARING_CORES) $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup -m "not spark"
+
+test-spark: .venv/.test
+	$(SHARING_CORES) $(BIN)/pytest -q -m spark tests/engines
 
 # The core's quick tests, on the lowest releases that pyproject.toml allows and on the newest Python that they all support.
 NEWEST_PYTHON := 3.15
@@ -25,7 +28,7 @@ compatibility: .venv/.core
 	$(MAKE) --jobs=2 --output-sync on-floors on-newest
 
 on-floors on-newest: on-%: .venv/%/.ready
-	$(SHARING_CORES) .venv/$*/bin/python -m pytest -q -p no:cacheprovider $(QUICK_TESTS)
+	$(SHARING_CORES) NUMBA_CACHE_DIR=$(abspath .venv/$*/kernels) .venv/$*/bin/python -m pytest -q -p no:cacheprovider $(QUICK_TESTS)
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

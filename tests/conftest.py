@@ -14,10 +14,13 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Gives each file to one process, and all the engines' files to the same one, so that Spark and Dask start once."""
-    if config.pluginmanager.hasplugin("xdist"):
-        for item in items:
-            folder = item.path.parent.name
+    """Marks the tests of Spark. Gives each file to one process, and the engines' files to one, so Dask starts once."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        folder, names = item.path.parent.name, [own for own in parameters if isinstance(own, str)]
+        if folder == "engines" and "spark" in [*item.fixturenames, *names]:
+            item.add_marker(pytest.mark.spark)
+        if config.pluginmanager.hasplugin("xdist"):
             item.add_marker(pytest.mark.xdist_group(folder if folder == "engines" else f"{folder}/{item.path.stem}"))
 
 

@@ -4,6 +4,8 @@ import shutil
 import pytest
 from matplotlib.figure import Figure
 
+SEEDED_RANDOM = "{ let state = 12345; Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647; }"
+
 
 def installed(*names):
     """Finds a browser under any of its names. Without it, a test is skipped, or fails in CI."""
@@ -54,6 +56,7 @@ def open_page(browser):
     def opened(path, *, width=1280, height=1100, **options):
         context = browser.new_context(viewport={"width": width, "height": height}, offline=True, **options)
         contexts.append(context)
+        context.add_init_script(SEEDED_RANDOM)
         page = context.new_page()
         page.set_default_timeout(15_000)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
