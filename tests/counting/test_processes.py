@@ -92,6 +92,35 @@ def test_a_forked_child_counts_with_threads_of_its_own():
     assert int(status) == 0
 
 
+def test_kernels_work_with_no_folder_for_their_cache():
+    found = run(
+        """
+        import sys, rocsolid
+        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u, "numba" in sys.modules)
+        """,
+        ROCSOLID_KERNELS="always",
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
+        NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
+    )
+    assert found.split() == ["3", "True"]
+
+
+def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
+    found = run(
+        """
+        import resource, signal
+        import rocsolid
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        print(rocsolid.evaluate([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]).pairs().u)
+        """,
+        ROCSOLID_KERNELS="always",
+        NUMBA_CACHE_DIR=str(tmp_path),
+        PYTHONDONTWRITEBYTECODE="1",  # The limit would cut short the bytecode that other processes read.
+    )
+    assert found.split() == ["3"]
+
+
 FOLD = """
     import numpy as np
     from rocsolid.counting.reduced import add_cells
@@ -99,26 +128,6 @@ FOLD = """
     add_cells(np.array([[1, 0]]), np.array([5.0, 7.0]), sums)
     print(*sums)
 """
-
-
-def test_kernels_work_with_no_folder_for_their_cache():
-    found = run(
-        FOLD + """    import sys; print("numba" in sys.modules)""",
-        ROCSOLID_KERNELS="always",
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
-        NUMBA_CACHE_DIR=os.path.join(os.devnull, "cache"),  # noqa: PTH118
-    )
-    assert found.split() == ["7.0", "5.0", "True"]
-
-
-def test_kernels_work_when_their_cache_cannot_be_written(tmp_path):
-    no_room = """
-    import resource, signal, sys
-    sys.dont_write_bytecode = True
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-    """
-    assert run(no_room + FOLD, ROCSOLID_KERNELS="always", NUMBA_CACHE_DIR=str(tmp_path)).split() == ["7.0", "5.0"]
 
 
 @pytest.mark.parametrize(("files", "share_left"), [("*.nbi", 0), ("*.nbc", 0.5)])

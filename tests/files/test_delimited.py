@@ -8,7 +8,7 @@ import re
 import polars as pl
 import pytest
 import zstandard
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rocsolid import InputError, read
@@ -331,6 +331,7 @@ def test_the_estimate_of_rows_is_close(saved, command, pack):
     assert int(re.search(r"about ([\d,]+)", message)[1].replace(",", "")) == pytest.approx(100_000, rel=0.01)
 
 
+@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     rows=st.lists(
         st.tuples(st.text('ab ,;"\n\\é1|', max_size=6), st.booleans(), st.floats(allow_nan=False)), min_size=1

@@ -53,7 +53,7 @@ def weights(draw, size):
 
 
 @pytest.mark.parametrize("name", CURVES + AREAS)
-@settings(max_examples=100)
+@settings(max_examples=150)
 @given(data=st.data())
 def test_one_column_of_scores(path, name, data):
     draw, size = data.draw, data.draw(st.integers(1, 25))
@@ -71,7 +71,7 @@ def test_one_column_of_scores(path, name, data):
 
 
 @pytest.mark.parametrize("name", AREAS)
-@settings(max_examples=100)
+@settings(max_examples=150)
 @given(data=st.data())
 def test_a_column_for_each_class_or_label(path, name, data):
     draw, size, width = data.draw, data.draw(st.integers(4, 20)), data.draw(st.integers(3, 4))
