@@ -14,6 +14,9 @@ from rocsolid.runtime import jit
 _DIGIT_BITS = 3
 _BASE = 1 << _DIGIT_BITS
 _AHEAD = 16
+_HIGHER = np.triu(np.ones((_BASE, _BASE)), 1)
+# What a digit adds to each cell of its node: first among the leaves, where a tie counts half, and then above them.
+_SHARES = np.append(_HIGHER + np.eye(_BASE) / 2, _HIGHER)
 
 
 @jit.kernel
@@ -23,13 +26,15 @@ def _sweep(ranks: Ints, weights: Floats, ends: Ints, levels: Array, shares: Floa
         while n_added < ends[row]:
             prefetch(tree, ranks[min(n_added + _AHEAD, last)])
             rank, weight, table = u64(ranks[n_added]), weights[n_added], u64(0)
-            for level in levels if weight else levels[:0]:
+            n_added += 1
+            if not weight:
+                continue
+            for level in levels:
                 digit = rank & u64(_BASE - 1)
                 node, share = level + rank - digit, table + digit * u64(_BASE)
                 for cell in range(_BASE):
                     tree[node + u64(cell)] += weight * shares[share + u64(cell)]
                 rank, table = rank >> u64(_DIGIT_BITS), u64(_BASE * _BASE)
-            n_added += 1
         prefetch(tree, ranks[min(row + _AHEAD, last)])
         rank, lower = u64(ranks[row]), 0.0
         for level in levels:
@@ -42,7 +47,5 @@ def _sweep(ranks: Ints, weights: Floats, ends: Ints, levels: Array, shares: Floa
 def weight_outranked(ranks: Ints, weights: Floats, ends: Ints, n_bits: int) -> Floats:
     """Does `survival.pairs.weight_outranked` in one sweep."""
     sizes = [max(1 << bits, _BASE) for bits in range(max(n_bits, 1), 0, -_DIGIT_BITS)]
-    starts, above = np.cumsum([0, *sizes], dtype=np.uint64), np.triu(np.ones((_BASE, _BASE)), 1)
-    # What a digit adds to each cell of its node: first among the leaves, where a tie counts half, and then above them.
-    shares = np.append(above + np.eye(_BASE) / 2, above)
-    return np.asarray(_sweep(ranks, weights, ends, starts[:-1], shares, np.zeros(starts[-1])))
+    starts = np.cumsum([0, *sizes], dtype=np.uint64)
+    return np.asarray(_sweep(ranks, weights, ends, starts[:-1], _SHARES, np.zeros(starts[-1])))
